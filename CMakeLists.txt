@@ -1,0 +1,35 @@
+cmake_minimum_required(VERSION 3.25)
+project(gaso VERSION 0.1.0 LANGUAGES C CXX)
+
+option(GASO_CPU "Build the CPU back end, which needs LLVM and oneTBB" ON)
+option(GASO_TESTS "Build the tests, examples and benchmarks" ${PROJECT_IS_TOP_LEVEL})
+option(GASO_PORTABLE "Make binaries that run on a host without the build's packages" OFF)
+option(GASO_WERROR "Treat warnings as errors" OFF)
+
+include(cmake/Toolchain.cmake)
+include(cmake/Modules.cmake)
+
+# Each module may depend only on those before it.
+foreach(module base image cuda media ir opt graph shader filters chain lower backend/cuda)
+  add_subdirectory(src/${module})
+endforeach()
+if(GASO_CPU)
+  add_subdirectory(src/backend/cpu)
+endif()
+add_subdirectory(src/engine)
+add_library(gaso::gaso ALIAS gaso_engine)
+
+foreach(folder cli)
+  if(EXISTS ${PROJECT_SOURCE_DIR}/${folder}/CMakeLists.txt)
+    add_subdirectory(${folder})
+  endif()
+endforeach()
+
+if(GASO_TESTS)
+  enable_testing()
+  foreach(folder examples bench tests)
+    if(EXISTS ${PROJECT_SOURCE_DIR}/${folder}/CMakeLists.txt)
+      add_subdirectory(${folder})
+    endif()
+  endforeach()
+endif()

@@ -1,0 +1,34 @@
+# Makes the current folder under src/ a library named after it, such as gaso_backend_cpu.
+# Its headers are reached through a link that only its dependents see, so including a module
+# without depending on it fails to build.
+function(gaso_module)
+  cmake_parse_arguments(PARSE_ARGV 0 arg "" "" "USES;PRIVATE")
+  file(RELATIVE_PATH folder ${PROJECT_SOURCE_DIR}/src ${CMAKE_CURRENT_SOURCE_DIR})
+  string(REPLACE / _ name ${folder})
+  set(root ${PROJECT_BINARY_DIR}/modules/${name})
+  cmake_path(GET folder PARENT_PATH parent)
+  file(MAKE_DIRECTORY ${root}/${parent})
+  file(CREATE_LINK ${CMAKE_CURRENT_SOURCE_DIR} ${root}/${folder} SYMBOLIC)
+
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
+  if(NOT sources)
+    file(CONFIGURE OUTPUT ${root}/empty.cpp CONTENT "")
+    set(sources ${root}/empty.cpp)
+  endif()
+  add_library(gaso_${name} STATIC ${sources})
+  list(TRANSFORM arg_USES PREPEND gaso_)
+  target_include_directories(gaso_${name} PUBLIC ${root} ${PROJECT_SOURCE_DIR}/include)
+  target_link_libraries(gaso_${name} PUBLIC ${arg_USES} PRIVATE ${arg_PRIVATE})
+endfunction()
+
+# Makes the current folder under tests/ one GoogleTest program, such as ir_test.
+function(gaso_test)
+  file(RELATIVE_PATH folder ${PROJECT_SOURCE_DIR}/tests ${CMAKE_CURRENT_SOURCE_DIR})
+  string(REPLACE / _ name ${folder}_test)
+  file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+  add_executable(${name} ${sources})
+  target_link_libraries(${name} PRIVATE ${ARGN} gaso_test_support GTest::gmock_main)
+  target_compile_options(${name} PRIVATE -O1)
+  gtest_discover_tests(${name} DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60 NO_PRETTY_VALUES
+    PROPERTIES ENVIRONMENT GASO_CACHE_DIR=${PROJECT_BINARY_DIR}/test-cache TIMEOUT 600)
+endfunction()

@@ -1,0 +1,69 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+
+namespace gaso {
+
+enum class SampleType : std::uint8_t { u8, u16, f16, f32 };
+
+// What the channels are, in their order in memory.
+enum class Channels : std::uint8_t { gray, graya, rgb, bgr, rgba, bgra, yuv444, yuv422, yuv420 };
+
+enum class Packing : std::uint8_t {
+  interleaved,  // One plane. Not for YUV.
+  planar,       // A plane for each channel.
+  semiplanar,   // A plane of Y, and one of interleaved U and V.
+};
+
+struct Format {
+  Channels channels = Channels::rgb;
+  SampleType type = SampleType::u8;
+  Packing packing = Packing::interleaved;
+  // The bits used by u16 YUV, or 0 for all: the low ones if planar, the high ones if semiplanar.
+  int depth = 0;
+
+  // Reads names such as "rgb8", "graya16f", "rgbp32f" (planar), "nv12" and "yuv422p10".
+  static Format parse(std::string_view name);
+  std::string name() const;
+
+  int channel_count() const;
+  int plane_count() const;
+  bool is_yuv() const { return channels >= Channels::yuv444; }
+  bool has_alpha() const;
+
+  bool operator==(const Format&) const = default;
+};
+
+enum class Alpha : std::uint8_t {
+  independent,  // A channel like any other.
+  straight,     // Opacity: filters that blend neighbours weight colour by it.
+};
+enum class Matrix : std::uint8_t { unspecified, bt601, bt709, bt2020 };
+enum class Range : std::uint8_t { unspecified, limited, full };
+// Where a subsampled chroma sample lies among the luma samples that it covers.
+enum class Siting : std::uint8_t { left, center, top_left };
+
+// How to read the samples. All but `alpha` concern YUV only.
+struct Tags {
+  Alpha alpha = Alpha::independent;
+  Matrix matrix = Matrix::unspecified;
+  Range range = Range::unspecified;
+  Siting siting = Siting::left;
+
+  bool operator==(const Tags&) const = default;
+};
+
+// Everything about a batch of images except where its samples are.
+struct Layout {
+  int width = 0;
+  int height = 0;
+  Format format;
+  int frames = 1;
+  Tags tags;
+
+  bool operator==(const Layout&) const = default;
+};
+
+}  // namespace gaso

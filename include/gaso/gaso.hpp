@@ -1,0 +1,4 @@
+#pragma once
+
+#include "gaso/error.hpp"
+#include "gaso/pipeline.hpp"

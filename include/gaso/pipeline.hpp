@@ -1,0 +1,40 @@
+#pragma once
+
+#include <filesystem>
+#include <memory>
+#include <string>
+#include <string_view>
+
+#include "gaso/program.hpp"
+
+namespace gaso {
+
+// A chain of filters, not yet tied to a size, a format or a device. Cheap to copy.
+class Pipeline {
+ public:
+  struct Calls;
+
+  // Copies its input.
+  Pipeline();
+  explicit Pipeline(std::shared_ptr<const Calls> calls);
+
+  // Files that the chain names are looked for in `folder`.
+  static Pipeline parse(std::string_view chain, const std::filesystem::path& folder = {});
+  // Reads a chain file. Files that it names are looked for beside it.
+  static Pipeline from_file(const std::filesystem::path& file);
+
+  // Chain text that parses to the same filters.
+  std::string text() const;
+  const Calls& calls() const { return *calls_; }
+
+  Program compile(const Layout& input, Device device, const CompileOptions& options = {}) const;
+  // Compiles for the device that holds `input`, runs once and waits.
+  Image operator()(const ConstView& input, Variables variables = {}) const;
+
+ private:
+  std::shared_ptr<const Calls> calls_;
+};
+
+Pipeline operator|(const Pipeline& first, const Pipeline& second);
+
+}  // namespace gaso

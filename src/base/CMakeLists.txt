@@ -1,0 +1,5 @@
+find_package(fmt REQUIRED GLOBAL)
+gaso_carry_library(fmt::fmt)
+find_library(GASO_XXHASH xxhash REQUIRED)
+gaso_module(PRIVATE ${GASO_XXHASH} ${CMAKE_DL_LIBS})
+target_link_libraries(gaso_base PUBLIC fmt::fmt Threads::Threads)

@@ -1,0 +1,5 @@
+gaso_module(USES chain backend_cuda)
+if(GASO_CPU)
+  target_link_libraries(gaso_engine PUBLIC gaso_backend_cpu)
+  set_property(SOURCE backends.cpp PROPERTY COMPILE_DEFINITIONS GASO_CPU)
+endif()

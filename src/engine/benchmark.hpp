@@ -1,0 +1,17 @@
+#pragma once
+
+#include "gaso/pipeline.hpp"
+
+namespace gaso::engine {
+
+struct Timing {
+  double ms = 0;          // Median, for the whole batch, with the data already on the device.
+  double copy_ms = 0;     // A plain copy that moves as many bytes as input and output together.
+  double compile_ms = 0;  // From the pipeline to a program, without starting the device.
+  int launches = 0;
+};
+
+Timing benchmark(const Pipeline& pipeline, const ConstView& input, Device device,
+                 const CompileOptions& options, Variables variables = {});
+
+}  // namespace gaso::engine

@@ -1,0 +1,12 @@
+#pragma once
+
+#include "base/disk_cache.hpp"
+#include "gaso/pipeline.hpp"
+#include "graph/graph.hpp"
+
+namespace gaso::engine {
+
+// Applies each filter in turn to an input of this layout. `cache` keeps compiled shaders.
+graph::Graph build_graph(const Pipeline& pipeline, const Layout& input, const DiskCache& cache);
+
+}  // namespace gaso::engine

@@ -1,0 +1,43 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "gaso/pipeline.hpp"
+
+namespace gaso::engine {
+
+struct StageReport {
+  std::string name;
+  int width = 0;
+  int height = 0;
+  int channels = 0;
+  std::string placement;  // "inlined", "tile" (shared memory or cache), "temporary" or "output".
+};
+
+struct KernelReport {
+  std::vector<StageReport> stages;
+  std::string schedule;  // In words: the block, and the pixels that a thread or vector takes.
+  std::int64_t bytes_read = 0;  // For the whole batch, counting each image once.
+  std::int64_t bytes_written = 0;
+  std::int64_t tile_bytes = 0;  // Shared memory for a block, or scratch for a CPU thread.
+};
+
+struct Explanation {
+  Device device;
+  Layout input;
+  Layout output;
+  std::vector<KernelReport> kernels;  // One for each launch.
+  std::int64_t temporary_bytes = 0;   // Whole images held between kernels.
+};
+
+enum class Code : std::uint8_t { ir, cuda, llvm };
+
+// Neither of these needs the device to be present.
+Explanation explain(const Pipeline& pipeline, const Layout& input, Device device,
+                    const CompileOptions& options);
+// `Code::cuda` and `Code::llvm` choose their own device; `device` is for the IR.
+std::string emit(const Pipeline& pipeline, const Layout& input, Device device,
+                 const CompileOptions& options, Code code);
+
+}  // namespace gaso::engine

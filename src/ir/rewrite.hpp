@@ -1,0 +1,21 @@
+#pragma once
+
+#include <functional>
+
+#include "ir/builder.hpp"
+
+namespace gaso::ir {
+
+// Is shown node `id` of the source, with its operands already translated to the target builder.
+// Returns the value to stand for it, or nothing to have it copied.
+using Rule = std::function<std::optional<Value>(Id id, const Node& translated)>;
+
+// Copies `source` into `target` node by node, and returns its results there.
+Values replay(const Function& source, Builder& target, const Rule& rule);
+
+// Marks what `roots` need, the machinery of their loops included.
+std::vector<bool> live_nodes(const Function& function, std::span<const Id> roots);
+// Keeps only what `roots` need, and makes them the results.
+Function slice(const Function& function, std::span<const Id> roots);
+
+}  // namespace gaso::ir
