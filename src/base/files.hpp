@@ -1,0 +1,93 @@
+// Reading and writing files, with errors that name the file and the cause.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <filesystem>
+#include <string>
+#include <string_view>
+#include <utility>
+
+namespace gaso {
+
+std::string read_file(const std::filesystem::path& path);
+// UTF-8 with LF line ends and no byte-order mark, from UTF-8 or UTF-16 with any line ends.
+// Bytes of another encoding, as in an old comment, become U+FFFD. A binary file is an error.
+std::string read_text_file(const std::filesystem::path& path);
+
+// Owns an open file of the system's.
+class Descriptor {
+ public:
+  explicit Descriptor(int number = -1) : number_(number) {}
+  Descriptor(Descriptor&& other) noexcept : number_(std::exchange(other.number_, -1)) {}
+  Descriptor& operator=(Descriptor&& other) noexcept {
+    std::swap(number_, other.number_);
+    return *this;
+  }
+  ~Descriptor();
+
+  int get() const { return number_; }
+  explicit operator bool() const { return number_ >= 0; }
+
+ private:
+  int number_;
+};
+
+// A file, pipe or device, read from its start.
+class InputFile {
+ public:
+  explicit InputFile(std::filesystem::path path);
+
+  // Appends the next `count` bytes, or all that are left.
+  void append_to(std::string& bytes, std::size_t count = SIZE_MAX);
+  // Whether it is the user's own, and nobody else may change it.
+  bool is_private() const;
+
+ private:
+  std::filesystem::path path_;
+  Descriptor file_;
+};
+
+struct OutputOptions {
+  bool replace = true;
+  bool owner_only = false;  // Otherwise it gets the old file's permissions, or the umask's.
+  bool durable = true;      // Whether the bytes reach the disk before the name does.
+};
+
+// A file that appears whole under its name at `commit`, or leaves no trace. Symbolic links are
+// followed. Pipes and devices are written directly, and are never thought to be in the way.
+class OutputFile {
+ public:
+  explicit OutputFile(std::filesystem::path path, const OutputOptions& options = {});
+  OutputFile(const OutputFile&) = delete;
+  OutputFile& operator=(const OutputFile&) = delete;
+  ~OutputFile();
+
+  void write(std::string_view bytes);
+  void commit();
+
+ private:
+  void open_temporary();
+  void flush();
+  void move_into_place();
+
+  std::filesystem::path path_;
+  OutputOptions options_;
+  std::filesystem::path target_;     // Where the links lead; empty for a pipe or device.
+  std::filesystem::path temporary_;  // Empty while the file has no name.
+  Descriptor file_;
+  std::string pending_;
+};
+
+// Whether writing to `path` would replace a file.
+bool would_replace(const std::filesystem::path& path);
+// Throws what opening an OutputFile is expected to throw, and changes nothing.
+void check_output(const std::filesystem::path& path, const OutputOptions& options = {});
+void write_file(const std::filesystem::path& path, std::string_view bytes,
+                const OutputOptions& options = {});
+
+// For a program, not a library: makes a closed pipe or a limit on file size fail the write
+// instead of killing the process.
+void report_write_signals_as_errors();
+
+}  // namespace gaso

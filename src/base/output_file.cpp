@@ -1,0 +1,188 @@
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <cerrno>
+#include <csignal>
+#include <cstdio>
+#include <random>
+#include <system_error>
+
+#include "base/error.hpp"
+#include "base/files.hpp"
+
+namespace gaso {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr std::size_t buffer_bytes = std::size_t{256} << 10;
+
+std::string cause_of(int error) {
+  switch (error) {
+    case ENOSPC:
+      return "the disk is full; free some space or write elsewhere";
+    case EDQUOT:
+      return "the disk quota is used up; free some space or write elsewhere";
+    case EFBIG:
+      return "it is larger than the disk or this process's limit allows a file to be";
+    case ENOENT:
+      return "its folder does not exist";
+    case EISDIR:
+      return "it is a folder, not a file";
+    case EEXIST:
+      return "it already exists";
+    case EPIPE:
+      return "the reader closed the pipe";
+    default:
+      return std::generic_category().message(error);
+  }
+}
+
+[[noreturn]] void cannot_write(const fs::path& path, int error = errno) {
+  fail("cannot write '{}': {}", path.string(), cause_of(error));
+}
+
+fs::file_status status_of(const fs::path& path) {
+  std::error_code error;
+  const fs::file_status status = fs::status(path, error);
+  if (error && error.value() != ENOENT) cannot_write(path, error.value());
+  return status;
+}
+
+// Unlike `canonical`, this also follows a link to a file that does not exist yet.
+fs::path follow_links(fs::path path) {
+  constexpr int most_links = 40;
+  for (int links = 0; links < most_links; ++links) {
+    std::error_code not_a_link;
+    const fs::path next = fs::read_symlink(path, not_a_link);
+    if (not_a_link) return path;
+    path = path.parent_path() / next;
+  }
+  cannot_write(path, ELOOP);
+}
+
+fs::path folder_of(const fs::path& file) {
+  return file.has_parent_path() ? file.parent_path() : ".";
+}
+
+fs::path temporary_beside(const fs::path& file) {
+  std::random_device random;
+  return folder_of(file) / fmt::format(".gaso-{:08x}{:08x}.tmp", random(), random());
+}
+
+std::string link_to(const Descriptor& file) { return fmt::format("/proc/self/fd/{}", file.get()); }
+
+void write_all(const Descriptor& file, std::string_view bytes, const fs::path& path) {
+  while (!bytes.empty()) {
+    const ssize_t written = TEMP_FAILURE_RETRY(write(file.get(), bytes.data(), bytes.size()));
+    if (written < 0) cannot_write(path);
+    bytes.remove_prefix(written);
+  }
+}
+
+}  // namespace
+
+OutputFile::OutputFile(fs::path path, const OutputOptions& options)
+    : path_(std::move(path)), options_(options) {
+  check_output(path_, options_);
+  if (fs::is_other(status_of(path_))) {
+    file_ = Descriptor(open(path_.c_str(), O_WRONLY | O_CLOEXEC));
+    if (!file_) cannot_write(path_);
+    return;
+  }
+  target_ = follow_links(path_);
+  open_temporary();
+  struct stat old{};
+  if (!options_.owner_only && stat(target_.c_str(), &old) == 0) {
+    // As far as the user and the file system allow; a file that cannot keep its group is not
+    // opened to another one.
+    const bool same_group = fchown(file_.get(), old.st_uid, old.st_gid) == 0 ||
+                            fchown(file_.get(), static_cast<uid_t>(-1), old.st_gid) == 0;
+    fchmod(file_.get(), old.st_mode & (same_group ? 0777 : 0707));
+  }
+}
+
+OutputFile::~OutputFile() {
+  if (!temporary_.empty()) unlink(temporary_.c_str());
+}
+
+void OutputFile::open_temporary() {
+  const mode_t mode = options_.owner_only ? 0600 : 0666;
+  // A file without a name vanishes even if the process is killed. Naming it later needs /proc.
+  file_ = Descriptor(open(folder_of(target_).c_str(), O_TMPFILE | O_WRONLY | O_CLOEXEC, mode));
+  if (file_ && access(link_to(file_).c_str(), F_OK) == 0) return;
+
+  fs::path name = temporary_beside(target_);
+  file_ = Descriptor(open(name.c_str(), O_CREAT | O_EXCL | O_WRONLY | O_CLOEXEC, mode));
+  if (!file_) cannot_write(path_);
+  temporary_ = std::move(name);
+}
+
+void OutputFile::write(std::string_view bytes) {
+  ensure(static_cast<bool>(file_), "a file was written after its commit");
+  if (pending_.size() + bytes.size() > buffer_bytes) flush();
+  if (bytes.size() > buffer_bytes) {
+    write_all(file_, bytes, path_);
+  } else {
+    pending_ += bytes;
+  }
+}
+
+void OutputFile::flush() {
+  write_all(file_, pending_, path_);
+  pending_.clear();
+}
+
+void OutputFile::commit() {
+  flush();
+  if (!target_.empty()) {
+    // Some file systems report a full disk only here.
+    if (options_.durable && fsync(file_.get()) != 0 && errno != EINVAL) cannot_write(path_);
+    move_into_place();
+  }
+  file_ = Descriptor();
+}
+
+void OutputFile::move_into_place() {
+  if (temporary_.empty()) {
+    fs::path name = temporary_beside(target_);
+    if (linkat(AT_FDCWD, link_to(file_).c_str(), AT_FDCWD, name.c_str(), AT_SYMLINK_FOLLOW) != 0) {
+      cannot_write(path_);
+    }
+    temporary_ = std::move(name);
+  }
+  const unsigned flags = options_.replace ? 0 : RENAME_NOREPLACE;
+  if (renameat2(AT_FDCWD, temporary_.c_str(), AT_FDCWD, target_.c_str(), flags) != 0) {
+    if (errno != EINVAL && errno != ENOSYS) cannot_write(path_);
+    // This file system cannot check and rename in one step.
+    check_output(path_, options_);
+    if (rename(temporary_.c_str(), target_.c_str()) != 0) cannot_write(path_);
+  }
+  temporary_.clear();
+}
+
+bool would_replace(const fs::path& path) { return fs::is_regular_file(status_of(path)); }
+
+void check_output(const fs::path& path, const OutputOptions& options) {
+  const fs::file_status status = status_of(path);
+  if (fs::is_directory(status) || !path.has_filename()) cannot_write(path, EISDIR);
+  if (fs::is_regular_file(status) && !options.replace) cannot_write(path, EEXIST);
+  // A rename would replace a read-only file too, which its owner did not mean to allow.
+  if (fs::exists(status) && access(path.c_str(), W_OK) != 0) cannot_write(path);
+  if (fs::is_other(status)) return;
+  if (access(folder_of(follow_links(path)).c_str(), W_OK | X_OK) != 0) cannot_write(path);
+}
+
+void write_file(const fs::path& path, std::string_view bytes, const OutputOptions& options) {
+  OutputFile file(path, options);
+  file.write(bytes);
+  file.commit();
+}
+
+void report_write_signals_as_errors() {
+  std::signal(SIGPIPE, SIG_IGN);
+  std::signal(SIGXFSZ, SIG_IGN);
+}
+
+}  // namespace gaso
