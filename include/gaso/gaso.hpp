@@ -1,4 +1,5 @@
 #pragma once
 
 #include "gaso/error.hpp"
+#include "gaso/io.hpp"
 #include "gaso/pipeline.hpp"
