@@ -26,6 +26,7 @@ struct Stage {
   std::shared_ptr<const Image> image;  // If constant.
   int first_channel = 0;               // Of the input or of `image`.
   bool ends_filter = false;            // Unfused, exactly these stages are written to memory.
+  bool holds_halves = false;           // Every value is an f16.
 };
 
 // An image between two filters. Its channels are in the format's order, in one stage; or, for

@@ -27,6 +27,9 @@ class Interpreter {
   std::span<const std::uint32_t> run(int x, int y, int frame = 0);
 
  private:
+  // Returns the node after which to go on.
+  Id finish_iteration(Id end);
+
   const Function& function_;
   std::vector<std::uint32_t> uniforms_;
   Loader loader_;

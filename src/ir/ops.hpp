@@ -1,0 +1,34 @@
+// Facts about each operation, in one table.
+#pragma once
+
+#include "ir/function.hpp"
+
+namespace gaso::ir {
+
+struct OpInfo {
+  std::string_view name;
+  // A letter for each operand, and one for the result: `b`oolean, `i`32, `f`32, `n` for the
+  // operation's one number type, `l` for its one of boolean and i32, `a` for its one of any, and
+  // `o` for the other number type.
+  std::string_view operands;
+  char result;
+  bool pure;  // The result depends on the node and its operands alone.
+};
+
+const OpInfo& info_of(Op op);
+
+// Parts of a loop have an identity, so two that look alike are still two.
+inline bool is_loop_part(Op op) { return op >= Op::loop && op <= Op::end_loop; }
+
+struct LoopParts {
+  std::vector<Id> carried;
+  std::vector<Id> carries;  // In the same order.
+  Id end = none;
+};
+
+LoopParts parts_of(const Function& function, Id loop);
+
+// The number that `bits` stand for.
+double number_of(Type type, std::uint32_t bits);
+
+}  // namespace gaso::ir
