@@ -1,0 +1,76 @@
+#include "chain/call.hpp"
+
+#include <algorithm>
+
+#include "base/error.hpp"
+
+namespace gaso::chain {
+namespace {
+
+using filters::Literal;
+
+// Adds a place to any error of `work`, keeping its kind. `whole` is for those that have none.
+template <class Work>
+auto with_place(const Source& source, filters::Place whole, Work work) {
+  try {
+    return work();
+  } catch (const filters::PlacedError& error) {
+    throw UsageError(annotate(source, error.place().empty() ? whole : error.place(), error.what()));
+  } catch (const UsageError& error) {
+    throw UsageError(annotate(source, whole, error.what()));
+  } catch (const InternalError&) {
+    throw;
+  } catch (const Error& error) {
+    throw Error(annotate(source, whole, error.what()));
+  }
+}
+
+bool names_a_file(const Call& call, std::size_t position) {
+  const filters::Argument& argument = call.written.arguments[position];
+  if (argument.value.kind != Literal::Kind::string) return false;
+  const auto& parameters = call.filter->parameters;
+  const auto parameter = argument.name.empty() ? parameters.begin() + position
+                                               : std::ranges::find(parameters, argument.name,
+                                                                   &filters::Parameter::name);
+  return parameter == parameters.end() || parameter->kind == filters::Kind::file;
+}
+
+}  // namespace
+
+std::vector<Call> parse(Source source) {
+  const auto shared = std::make_shared<const Source>(std::move(source));
+  std::vector<Call> calls;
+  for (const WrittenCall& written :
+       with_place(*shared, {}, [&] { return read_calls(shared->text); })) {
+    calls.push_back(with_place(*shared, written.place, [&] {
+      const filters::Filter& filter = filters::find_filter(written.name);
+      return Call{shared, written, &filter, filters::Arguments(filter, written.arguments)};
+    }));
+  }
+  return calls;
+}
+
+graph::Picture apply(const Call& call, graph::Graph& graph, const graph::Picture& input,
+                     const DiskCache& cache) {
+  return with_place(*call.source, call.written.place, [&] {
+    graph::Picture result =
+        filters::apply(*call.filter, {graph, cache, call.source->folder}, input, call.arguments);
+    graph.end_filter(result);
+    return result;
+  });
+}
+
+std::string to_text(const Call& call) {
+  std::string list;
+  for (std::size_t i = 0; i < call.written.arguments.size(); ++i) {
+    const filters::Argument& argument = call.written.arguments[i];
+    if (i > 0) list += ", ";
+    if (!argument.name.empty()) list += argument.name + "=";
+    list += names_a_file(call, i)
+                ? filters::in_quotes((call.source->folder / argument.value.text).string())
+                : filters::to_text(argument.value);
+  }
+  return list.empty() ? call.written.name : fmt::format("{}({})", call.written.name, list);
+}
+
+}  // namespace gaso::chain

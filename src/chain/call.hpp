@@ -1,0 +1,34 @@
+// From chain text to calls of filters, and from those to stages or back to text.
+#pragma once
+
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "chain/source.hpp"
+#include "chain/syntax.hpp"
+#include "filters/registry.hpp"
+#include "gaso/pipeline.hpp"
+
+namespace gaso::chain {
+
+struct Call {
+  std::shared_ptr<const Source> source;
+  WrittenCall written;
+  const filters::Filter* filter = nullptr;
+  filters::Arguments arguments;
+};
+
+// The errors of these two show their place in the text.
+std::vector<Call> parse(Source source);
+graph::Picture apply(const Call& call, graph::Graph& graph, const graph::Picture& input,
+                     const DiskCache& cache);
+
+// On one line, with file names that need no folder.
+std::string to_text(const Call& call);
+
+}  // namespace gaso::chain
+
+struct gaso::Pipeline::Calls {
+  std::vector<chain::Call> list;
+};

@@ -1,0 +1,21 @@
+#pragma once
+
+#include <filesystem>
+#include <string>
+#include <string_view>
+
+#include "filters/literal.hpp"
+
+namespace gaso::chain {
+
+// A chain's text, kept so that later errors can point into it.
+struct Source {
+  std::string text;
+  std::filesystem::path folder;  // Where the files that it names are.
+  std::string file;              // Empty unless it was read from one.
+};
+
+// `message`, then the line that holds `place` with a mark under it.
+std::string annotate(const Source& source, filters::Place place, std::string_view message);
+
+}  // namespace gaso::chain

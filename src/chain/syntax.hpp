@@ -1,0 +1,28 @@
+// The grammar of chains, which knows nothing of any filter.
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "filters/literal.hpp"
+
+namespace gaso::chain {
+
+// What a first line of `#gaso N` may ask for.
+inline constexpr int newest_version = 1;
+inline constexpr int deepest_nesting = 16;
+
+struct WrittenCall {
+  std::string name;
+  filters::Place place;  // Of the name.
+  std::vector<filters::Argument> arguments;
+};
+
+// Throws filters::PlacedError.
+std::vector<WrittenCall> read_calls(std::string_view text);
+
+// Whether `text` can stand for a name without quotes.
+bool is_word(std::string_view text);
+
+}  // namespace gaso::chain

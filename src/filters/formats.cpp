@@ -1,0 +1,187 @@
+// Filters that change how an image is stored or labelled.
+#include <algorithm>
+
+#include "base/error.hpp"
+#include "filters/registry.hpp"
+#include "filters/yuv.hpp"
+#include "graph/levels.hpp"
+
+namespace gaso::filters {
+namespace {
+
+using graph::Picture;
+using ir::Value;
+using ir::Values;
+
+bool is_gray(const Format& format) { return format.channels <= Channels::graya; }
+
+bool is_bgr(const Format& format) {
+  return format.channels == Channels::bgr || format.channels == Channels::bgra;
+}
+
+Value rescaled(Value sample, SampleType from, SampleType to) {
+  if (from == to) return sample;
+  if (from == SampleType::u8 && to == SampleType::u16) return sample * 257;
+  if (from == SampleType::u16 && to == SampleType::u8) return floor_div(sample + 128, 257);
+  return graph::from_level(graph::to_level(sample, from), to);
+}
+
+Value gray_of(const Values& rgb, SampleType from, SampleType to) {
+  const double scale = 1.0 * full_scale(to) / full_scale(from);
+  const Value sum = fma(to_float(rgb[0]), 0.299 * scale,
+                        fma(to_float(rgb[1]), 0.587 * scale, to_float(rgb[2]) * (0.114 * scale)));
+  return graph::quantize(sum, to);
+}
+
+// From one gray sample, or from red, green and blue, all of the format's type.
+Values arranged(Values colour, std::optional<Value> alpha, const Format& format) {
+  if (!is_gray(format)) colour.resize(3, Value(colour.front()));
+  if (is_bgr(format)) std::ranges::reverse(colour);
+  if (!format.has_alpha()) return colour;
+  const Value first = colour.front();
+  colour.push_back(alpha ? *alpha : first.builder->constant(first.type(), full_scale(format.type)));
+  return colour;
+}
+
+Values converted(Values pixel, const Format& from, const Format& to) {
+  std::optional<Value> alpha;
+  if (from.has_alpha()) {
+    alpha = rescaled(pixel.back(), from.type, to.type);
+    pixel.pop_back();
+  }
+  if (is_bgr(from)) std::ranges::reverse(pixel);
+  if (is_gray(to) && !is_gray(from)) {
+    return arranged({gray_of(pixel, from.type, to.type)}, alpha, to);
+  }
+  for (Value& sample : pixel) sample = rescaled(sample, from.type, to.type);
+  return arranged(pixel, alpha, to);
+}
+
+Picture from_rgb(graph::Graph& graph, std::string name, const Picture& input, const Format& to) {
+  const Format& from = input.layout.format;
+  Picture result = input;
+  result.layout.format = to;
+  if (from.channels == to.channels && from.type == to.type) return result;
+  result.stages = {map_pixels(graph, std::move(name), input.stage(),
+                              [&](const Values& pixel) { return converted(pixel, from, to); })};
+  return result;
+}
+
+Picture from_yuv(graph::Graph& graph, const Picture& input, const Format& to, Chroma chroma) {
+  Layout layout = input.layout;
+  layout.format = to;
+  layout.tags = {};
+  graph::StageBuilder stage(graph, "convert", {layout.width, layout.height});
+  Values colour =
+      is_gray(to) ? Values{luma_level(stage, input)} : rgb_levels(graph, stage, input, chroma);
+  for (Value& level : colour) level = graph::from_level(clamp(level, 0, 1), to.type);
+  return {layout, {stage.finish(arranged(colour, std::nullopt, to))}};
+}
+
+// The choices of `matrix` and `range` follow their enumerations, but leave out `unspecified`.
+Picture with_colour_tags(Picture picture, const Arguments& arguments) {
+  Tags& tags = picture.layout.tags;
+  if (arguments.has("matrix")) tags.matrix = Matrix(1 + arguments.choice<int>("matrix"));
+  if (arguments.has("range")) tags.range = Range(1 + arguments.choice<int>("range"));
+  return picture;
+}
+
+Picture convert(const Context& context, const Picture& input, const Arguments& arguments) {
+  const Format& from = input.layout.format;
+  const Format to = arguments.format("format");
+  if (to.is_yuv()) {
+    arguments.reject("format",
+                     fmt::format("converting {} to YUV is not supported; choose an RGB or "
+                                 "gray format, such as rgb8",
+                                 from.name()));
+  }
+  if (!from.is_yuv()) return from_rgb(context.graph, "convert", input, to);
+  return from_yuv(context.graph, with_colour_tags(input, arguments), to,
+                  arguments.choice<Chroma>("chroma"));
+}
+
+Picture cast(const Context& context, const Picture& input, const Arguments& arguments) {
+  Format format = input.layout.format;
+  format.type = arguments.choice<SampleType>("type");
+  return from_rgb(context.graph, "cast", input, format);
+}
+
+Picture planar(const Context&, const Picture& input, const Arguments&) {
+  Picture result = input;
+  result.layout.format.packing = Packing::planar;
+  return result;
+}
+
+Picture assume(const Context&, const Picture& input, const Arguments& arguments) {
+  Picture result = with_colour_tags(input, arguments);
+  Layout& layout = result.layout;
+  if (arguments.has("alpha")) layout.tags.alpha = arguments.choice<Alpha>("alpha");
+  if (arguments.has("siting")) layout.tags.siting = arguments.choice<Siting>("siting");
+  if (!arguments.has("order") || is_gray(layout.format)) return result;
+  if (layout.format.is_yuv()) {
+    arguments.reject("order", fmt::format("{} has no order of red and blue; use convert instead",
+                                          layout.format.name()));
+  }
+  const bool bgr = arguments.text("order") == "bgr";
+  layout.format.channels = layout.format.has_alpha() ? (bgr ? Channels::bgra : Channels::rgba)
+                                                     : (bgr ? Channels::bgr : Channels::rgb);
+  return result;
+}
+
+Parameter label(std::string_view name, std::vector<std::string_view> choices,
+                std::string_view help) {
+  return {.name = name,
+          .kind = Kind::choice,
+          .help = help,
+          .otherwise = "the image's own",
+          .choices = std::move(choices)};
+}
+
+}  // namespace
+
+std::vector<Filter> format_filters() {
+  const Parameter matrix =
+      label("matrix", {"bt601", "bt709", "bt2020"}, "The standard that a YUV input follows.");
+  const Parameter range = label("range", {"limited", "full"},
+                                "Whether YUV luma spans 16 to 235 or 0 to 255, in 8 bits.");
+  return {
+      {.name = "cast",
+       .summary = "Changes the sample type, keeping levels: 255 as u8 is 1.0 as f32.",
+       .parameters = {{.name = "type",
+                       .kind = Kind::choice,
+                       .help = "The new sample type.",
+                       .choices = {"u8", "u16", "f16", "f32"}}},
+       .example = "cast(f32)",
+       .apply = cast},
+      {.name = "convert",
+       .summary = "Converts gray, RGB or YUV to a gray or RGB format.",
+       .parameters = {{.name = "format", .kind = Kind::format, .help = "The new format."},
+                      matrix,
+                      range,
+                      {.name = "chroma",
+                       .kind = Kind::choice,
+                       .help = "How subsampled chroma is enlarged.",
+                       .fallback = "bilinear",
+                       .choices = {"bilinear", "nearest"}}},
+       .example = "convert(rgb8)",
+       .apply = convert,
+       .takes_yuv = true},
+      {.name = "planar",
+       .summary = "Stores each channel in a plane of its own, as neural networks expect.",
+       .example = "planar",
+       .apply = planar},
+      {.name = "assume",
+       .summary = "Relabels the image without changing a sample.",
+       .parameters = {label("alpha", {"independent", "straight"},
+                            "Whether blending weights colour by alpha (straight) or does not."),
+                      label("order", {"rgb", "bgr"}, "The order that the channels are really in."),
+                      matrix, range,
+                      label("siting", {"left", "center", "top_left"},
+                            "Where a subsampled chroma sample lies among its luma samples.")},
+       .example = "assume(alpha=straight)",
+       .apply = assume,
+       .takes_yuv = true},
+  };
+}
+
+}  // namespace gaso::filters

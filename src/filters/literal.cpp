@@ -1,0 +1,36 @@
+#include "filters/literal.hpp"
+
+#include "base/error.hpp"
+
+namespace gaso::filters {
+
+std::string to_text(double number) { return fmt::format("{}", number); }
+
+std::string in_quotes(std::string_view text) {
+  std::string result = "\"";
+  for (const char c : text) {
+    if (c == '"' || c == '\\') result += '\\';
+    result += c;
+  }
+  return result + '"';
+}
+
+std::string to_text(const Literal& literal) {
+  switch (literal.kind) {
+    case Literal::Kind::number:
+      return to_text(literal.number);
+    case Literal::Kind::word:
+      return literal.text;
+    case Literal::Kind::string:
+      return in_quotes(literal.text);
+    case Literal::Kind::variable:
+      return "$" + literal.text;
+    case Literal::Kind::list:
+      break;
+  }
+  std::string items;
+  for (const Literal& item : literal.items) items += (items.empty() ? "" : ", ") + to_text(item);
+  return "[" + items + "]";
+}
+
+}  // namespace gaso::filters

@@ -1,0 +1,81 @@
+#include "filters/registry.hpp"
+
+#include <algorithm>
+
+#include "base/error.hpp"
+#include "base/suggest.hpp"
+
+namespace gaso::filters {
+namespace {
+
+std::vector<Filter> gather() {
+  std::vector<Filter> filters;
+  for (const auto family : {
+           geometry_filters,
+           format_filters,
+           tone_filters,
+       }) {
+    std::ranges::move(family(), std::back_inserter(filters));
+  }
+  return filters;
+}
+
+std::string terms_of(const Parameter& parameter) {
+  std::string terms = accepted_values(parameter);
+  if (parameter.variable) terms += ", or a $name";
+  if (parameter.required()) return terms;
+  return fmt::format("{}; default {}{}", terms, parameter.fallback, parameter.otherwise);
+}
+
+}  // namespace
+
+std::span<const Filter> all_filters() {
+  static const std::vector<Filter> filters = gather();
+  return filters;
+}
+
+const Filter& find_filter(std::string_view name) {
+  std::vector<std::string_view> names;
+  for (const Filter& filter : all_filters()) {
+    if (filter.name == name) return filter;
+    names.push_back(filter.name);
+  }
+  const std::string suggestion = did_you_mean(name, names);
+  fail<UsageError>("unknown filter '{}'{}", name,
+                   suggestion.empty() ? "; 'gaso filters' lists them" : suggestion);
+}
+
+std::string signature(const Filter& filter) {
+  std::string list;
+  for (const Parameter& parameter : filter.parameters) {
+    list += fmt::format("{}{}{}{}", list.empty() ? "" : ", ", parameter.name,
+                        parameter.required() ? "" : "=", parameter.fallback);
+  }
+  if (!filter.others.empty()) list += ", ...";
+  return list.empty() ? std::string(filter.name) : fmt::format("{}({})", filter.name, list);
+}
+
+std::string help(const Filter& filter) {
+  std::string text = fmt::format("{}\n\n{}\n", signature(filter), filter.summary);
+  if (!filter.parameters.empty()) text += '\n';
+  for (const Parameter& parameter : filter.parameters) {
+    text += fmt::format("  {:<10} {}\n  {:<10} ({})\n", parameter.name, parameter.help, "",
+                        terms_of(parameter));
+  }
+  if (!filter.others.empty()) text += fmt::format("  {:<10} {}\n", "...", filter.others);
+  if (!filter.example.empty()) text += fmt::format("\nExample: {}\n", filter.example);
+  return text;
+}
+
+graph::Picture apply(const Filter& filter, const Context& context, const graph::Picture& input,
+                     const Arguments& arguments) {
+  const Format& format = input.layout.format;
+  if (format.is_yuv() && !filter.takes_yuv) {
+    const Format rgb{.channels = Channels::rgb, .type = format.type};
+    fail<UsageError>("{} does not work on YUV, and its input is {}; put convert({}) before it",
+                     filter.name, format.name(), rgb.name());
+  }
+  return filter.apply(context, input, arguments);
+}
+
+}  // namespace gaso::filters

@@ -1,0 +1,61 @@
+// One entry for each filter. The chain language, the help and the reference all come from these.
+#pragma once
+
+#include <filesystem>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "base/disk_cache.hpp"
+#include "filters/arguments.hpp"
+#include "graph/graph.hpp"
+
+namespace gaso::filters {
+
+struct Context {
+  graph::Graph& graph;
+  const DiskCache& cache;
+  std::filesystem::path folder;  // A chain's file names stand for `folder / name`.
+};
+
+struct Filter {
+  std::string_view name;
+  std::string_view summary;           // One sentence.
+  std::vector<Parameter> parameters;  // In positional order.
+  // If not empty, the filter takes arguments of any other name too, and this is their help.
+  // Strings among them are file names.
+  std::string_view others;
+  std::string_view example;  // A chain that uses it.
+  // Adds the filter's stages to the graph. Any error is shown with its place in the chain.
+  graph::Picture (*apply)(const Context& context, const graph::Picture& input,
+                          const Arguments& arguments) = nullptr;
+  // Checks what concerns several arguments, before there is an image. May be null.
+  void (*check)(const Arguments& arguments) = nullptr;
+  bool takes_yuv = false;  // If not, YUV is refused before `apply` is called.
+};
+
+// In the order of the reference.
+std::span<const Filter> all_filters();
+// Throws UsageError, with a suggestion, if there is none.
+const Filter& find_filter(std::string_view name);
+
+// Such as "gaussian(sigma, radius=, border=clamp)".
+std::string signature(const Filter& filter);
+// What `gaso filters NAME` prints: the signature, summary, parameters and example.
+std::string help(const Filter& filter);
+
+// Calls `filter.apply` on an input that it takes.
+graph::Picture apply(const Filter& filter, const Context& context, const graph::Picture& input,
+                     const Arguments& arguments);
+
+// The families, one to a file.
+std::vector<Filter> linear_filters();
+std::vector<Filter> rank_filters();
+std::vector<Filter> resize_filters();
+std::vector<Filter> geometry_filters();
+std::vector<Filter> format_filters();
+std::vector<Filter> tone_filters();
+std::vector<Filter> shader_filters();
+
+}  // namespace gaso::filters
