@@ -79,6 +79,8 @@ class OutputFile {
   std::string pending_;
 };
 
+// Whether `path` is written directly: a pipe, a device, or a name such as /dev/stdout.
+bool is_stream(const std::filesystem::path& path);
 // Whether writing to `path` would replace a file.
 bool would_replace(const std::filesystem::path& path);
 // Throws what opening an OutputFile is expected to throw, and changes nothing.

@@ -50,6 +50,12 @@ fs::file_status status_of(const fs::path& path) {
   return status;
 }
 
+// Such a file is already open in whoever started us, who would not see a renamed one.
+bool names_a_descriptor(const fs::path& path) {
+  const fs::path folder = path.parent_path();
+  return path == "/dev/stdout" || folder == "/dev/fd" || folder == "/proc/self/fd";
+}
+
 // Unlike `canonical`, this also follows a link to a file that does not exist yet.
 fs::path follow_links(fs::path path) {
   constexpr int most_links = 40;
@@ -86,8 +92,9 @@ void write_all(const Descriptor& file, std::string_view bytes, const fs::path& p
 OutputFile::OutputFile(fs::path path, const OutputOptions& options)
     : path_(std::move(path)), options_(options) {
   check_output(path_, options_);
-  if (fs::is_other(status_of(path_))) {
-    file_ = Descriptor(open(path_.c_str(), O_WRONLY | O_CLOEXEC));
+  if (is_stream(path_)) {
+    const int append = names_a_descriptor(path_) ? O_APPEND : 0;
+    file_ = Descriptor(open(path_.c_str(), O_WRONLY | O_CLOEXEC | append));
     if (!file_) cannot_write(path_);
     return;
   }
@@ -162,15 +169,22 @@ void OutputFile::move_into_place() {
   temporary_.clear();
 }
 
-bool would_replace(const fs::path& path) { return fs::is_regular_file(status_of(path)); }
+bool is_stream(const fs::path& path) {
+  std::error_code unknown;
+  return names_a_descriptor(path) || fs::is_other(path, unknown);
+}
+
+bool would_replace(const fs::path& path) {
+  return !is_stream(path) && fs::is_regular_file(status_of(path));
+}
 
 void check_output(const fs::path& path, const OutputOptions& options) {
   const fs::file_status status = status_of(path);
   if (fs::is_directory(status) || !path.has_filename()) cannot_write(path, EISDIR);
-  if (fs::is_regular_file(status) && !options.replace) cannot_write(path, EEXIST);
+  if (!options.replace && would_replace(path)) cannot_write(path, EEXIST);
   // A rename would replace a read-only file too, which its owner did not mean to allow.
   if (fs::exists(status) && access(path.c_str(), W_OK) != 0) cannot_write(path);
-  if (fs::is_other(status)) return;
+  if (is_stream(path)) return;
   if (access(folder_of(follow_links(path)).c_str(), W_OK | X_OK) != 0) cannot_write(path);
 }
 

@@ -73,6 +73,7 @@ const Codec& codec_for_content(std::string_view start) {
 
 const Codec& codec_for_name(const Path& path) {
   const std::string extension = lower_case(path.extension().string());
+  if (extension.empty() && is_stream(path)) return media::png_codec;
   for (const Codec* codec : codecs) {
     if (std::ranges::count(codec->extensions, extension) > 0) return *codec;
   }
