@@ -14,6 +14,7 @@ std::vector<Filter> gather() {
            geometry_filters,
            format_filters,
            tone_filters,
+           shader_filters,
        }) {
     std::ranges::move(family(), std::back_inserter(filters));
   }

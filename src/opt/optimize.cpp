@@ -2,7 +2,8 @@
 
 namespace gaso::opt {
 
-ir::Function optimize(ir::Function function, const Geometry& /*geometry*/) {
+ir::Function optimize(ir::Function function, const Geometry& geometry) {
+  function = resolve_samples(std::move(function), geometry);
   ir::verify(function);
   return function;
 }

@@ -13,6 +13,10 @@ struct Geometry {
   std::function<std::array<int, 2>(int image)> input;
 };
 
+// Replaces every `sample` by loads. Coordinates that miss a whole pixel, or a simple fraction of
+// one, only by the rounding of floats are moved onto it: that is part of a shader's meaning.
+ir::Function resolve_samples(ir::Function function, const Geometry& geometry);
+
 // Runs every pass.
 ir::Function optimize(ir::Function function, const Geometry& geometry);
 

@@ -1,1 +1,6 @@
-gaso_module(USES graph)
+# glslang's package names these targets without looking for them.
+find_package(SPIRV-Tools REQUIRED GLOBAL)
+find_package(SPIRV-Tools-opt REQUIRED GLOBAL)
+find_package(SPIRV-Tools-link REQUIRED GLOBAL)
+find_package(glslang REQUIRED GLOBAL)
+gaso_module(USES graph PRIVATE glslang::SPIRV glslang::glslang-default-resource-limits)

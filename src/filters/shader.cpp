@@ -1,0 +1,141 @@
+// Filters that the user writes in GLSL.
+#include "shader/shader.hpp"
+
+#include <algorithm>
+
+#include "base/error.hpp"
+#include "base/files.hpp"
+#include "filters/registry.hpp"
+#include "gaso/io.hpp"
+
+namespace gaso::filters {
+namespace {
+
+using graph::Picture;
+
+bool is_boolean(const Literal& value) {
+  return value.kind == Literal::Kind::word && (value.text == "true" || value.text == "false");
+}
+
+void flatten(const Literal& value, std::vector<double>& numbers) {
+  if (value.kind == Literal::Kind::list) {
+    for (const Literal& item : value.items) flatten(item, numbers);
+  } else if (value.kind == Literal::Kind::number) {
+    numbers.push_back(value.number);
+  } else if (is_boolean(value)) {
+    numbers.push_back(value.text == "true" ? 1 : 0);
+  } else if (value.kind == Literal::Kind::variable) {
+    throw PlacedError(value.place, "a $name cannot be in a list; let it stand for the whole list");
+  } else {
+    throw PlacedError(value.place, fmt::format("a uniform takes numbers, true or false, not {}; "
+                                               "put a file's name in quotes",
+                                               to_text(value)));
+  }
+}
+
+Picture load_picture(const Context& context, const std::string& name) {
+  auto image = std::make_shared<const Image>(load(context.folder / name));
+  return context.graph.add_constant(std::move(image));
+}
+
+std::vector<shader::Argument> uniform_arguments(const Context& context, const Arguments& given) {
+  std::vector<shader::Argument> arguments;
+  for (const Argument& other : given.others()) {
+    shader::Argument& argument = arguments.emplace_back(shader::Argument{other.name});
+    if (other.value.kind == Literal::Kind::variable) {
+      argument.variable = other.value.text;
+    } else if (other.value.kind == Literal::Kind::string) {
+      argument.image = [&] { return load_picture(context, other.value.text); };
+    } else {
+      flatten(other.value, argument.numbers);
+    }
+  }
+  return arguments;
+}
+
+// Marks the argument that an error of `action` is about.
+template <class Action>
+Picture with_places(const Arguments& arguments, const Action& action) {
+  try {
+    return action();
+  } catch (const shader::ArgumentError& error) {
+    const auto others = arguments.others();
+    const Argument& wrong = *std::ranges::find(others, error.argument(), &Argument::name);
+    throw PlacedError({wrong.name_place.begin, wrong.value.place.end}, error.what());
+  }
+}
+
+Layout output_layout(Layout layout, const Arguments& arguments) {
+  if (arguments.has("width")) layout.width = arguments.integer("width");
+  if (arguments.has("height")) layout.height = arguments.integer("height");
+  if (arguments.has("format")) layout.format = arguments.format("format");
+  if (!layout.format.has_alpha()) layout.tags.alpha = Alpha::independent;
+  return layout;
+}
+
+Picture run_file(const Context& context, const Picture& input, const Arguments& arguments) {
+  const std::string& name = arguments.text("file");
+  return with_places(arguments, [&] {
+    const shader::Call call{{name, read_text_file(context.folder / name)},
+                            uniform_arguments(context, arguments),
+                            output_layout(input.layout, arguments)};
+    return shader::apply(context.graph, input, call, context.cache);
+  });
+}
+
+Picture run_expression(const Context& context, const Picture& input, const Arguments& arguments) {
+  return with_places(arguments, [&] {
+    shader::Call call{.arguments = uniform_arguments(context, arguments), .output = input.layout};
+    call.source = shader::expression_source(arguments.text("expression"), call.arguments);
+    return shader::apply(context.graph, input, call, context.cache);
+  });
+}
+
+void check_not_yuv(const Literal& value) {
+  if (!Format::parse(value.text).is_yuv()) return;
+  fail<UsageError>("a shader cannot write YUV; put convert({}) after it", value.text);
+}
+
+Parameter extent(std::string_view name, std::string_view help) {
+  return {.name = name,
+          .kind = Kind::integer,
+          .help = help,
+          .otherwise = "the input's",
+          .low = 1,
+          .high = max_extent};
+}
+
+}  // namespace
+
+std::vector<Filter> shader_filters() {
+  return {
+      {.name = "shader",
+       .summary = "Runs a GLSL fragment shader, whose first sampler2D is the input.",
+       .parameters = {{.name = "file", .kind = Kind::file, .help = "The shader's source."},
+                      extent("width", "The width of the result."),
+                      extent("height", "The height of the result."),
+                      {.name = "format",
+                       .kind = Kind::format,
+                       .help = "The format of the result, other than YUV.",
+                       .otherwise = "the input's",
+                       .check = check_not_yuv},
+                      {.name = "fast",
+                       .kind = Kind::boolean,
+                       .help = "Permits approximate functions, so that devices may differ.",
+                       .fallback = "false"}},
+       .others = "Its uniforms by name: a number, a list, a $name, or a sampler's \"FILE\".",
+       .example = "shader(\"sharpen.glsl\", gain=2)",
+       .apply = run_file},
+      {.name = "expr",
+       .summary = "Computes each pixel's colour by a GLSL expression, and leaves alpha alone.",
+       .parameters = {{.name = "expression",
+                       .kind = Kind::text,
+                       .help =
+                           "Gives a float, vec3 or vec4 from the pixel c, a vec4, and its uv."}},
+       .others = "Names for the expression: a number, a list of 2 to 4, a $name, or a \"FILE\".",
+       .example = "expr(\"1.0 - c\")",
+       .apply = run_expression},
+  };
+}
+
+}  // namespace gaso::filters

@@ -1,0 +1,30 @@
+// Values as sums of other values, in real numbers: what a shader's author meant by a coordinate,
+// before rounding. Image sizes count as the numbers that they are.
+#pragma once
+
+#include <vector>
+
+#include "ir/function.hpp"
+
+namespace gaso::opt {
+
+struct Term {
+  ir::Id atom = ir::none;
+  double factor = 1;
+};
+
+// constant + Σ factor · atom
+struct LinearForm {
+  std::vector<Term> terms;
+  double constant = 0;
+
+  bool is_constant() const { return terms.empty(); }
+};
+
+LinearForm operator*(LinearForm form, double factor);
+LinearForm operator+(LinearForm a, const LinearForm& b);
+
+// A form for each node. One that is no sum of others is its own atom.
+std::vector<LinearForm> linear_forms(const ir::Function& function);
+
+}  // namespace gaso::opt

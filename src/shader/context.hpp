@@ -1,0 +1,70 @@
+// What the translation of one shader's instructions shares.
+#pragma once
+
+#include <map>
+#include <string>
+#include <vector>
+
+#include "ir/builder.hpp"
+#include "shader/module.hpp"
+#include "shader/path.hpp"
+#include "shader/source.hpp"
+
+namespace gaso::shader {
+
+// An image that the shader samples.
+struct Texture {
+  std::array<int, 2> size{};
+  // What red, green, blue and alpha read. Without a channel it is 1.
+  std::array<std::optional<ir::Channel>, 4> rgba;
+};
+
+struct Pointer {
+  int variable = -1;
+  // The scalars at which it may start. If there are several, `choice` says which.
+  std::vector<int> offsets{0};
+  ir::Value choice;
+};
+
+// A scalar of a global variable that has no value, or whose value would be lost.
+struct Slot {
+  int variable = 0;
+  int offset = 0;
+
+  auto operator<=>(const Slot&) const = default;
+};
+
+struct Context {
+  Context(const Source& shader, const Module& code, ir::Builder& target);
+
+  const Source& source;
+  const Module& module;
+  ir::Builder& builder;
+
+  std::vector<Texture> textures;
+  std::map<Slot, std::string> unreadable;  // With the error that reading it is.
+  std::map<Slot, std::string> unwritable;
+  int discarded = 0;  // The variable that says whether the pixel was discarded.
+
+  // The latest result of each instruction. GLSL has no recursion, so one of each is enough.
+  std::vector<ir::Values> values;
+  std::vector<Pointer> pointers;
+  std::map<std::pair<ir::Type, std::vector<std::uint32_t>>, std::shared_ptr<const ir::Table>>
+      tables;
+
+  int depth = 0;            // Of the calls and loops being translated.
+  int open_loops = 0;       // IR loops, trial ones included.
+  int trials = 0;           // Loops whose body is being translated only to be analysed.
+  ir::Id trial_nodes = 0;   // How many of the builder's nodes those made.
+  std::int64_t effort = 0;  // Roughly, the scalars handled so far.
+
+  const ir::Values& operand(const Instruction& instruction, int index) const {
+    return values[instruction.operands[index]];
+  }
+  ir::Values zeros(SpirvId type) const;
+  // Counts work, and rejects a shader that takes too much, so that translation always ends.
+  void spend(std::size_t amount, int line);
+  [[noreturn]] void unsupported(int line, std::string_view what) const;
+};
+
+}  // namespace gaso::shader

@@ -1,0 +1,84 @@
+#include "shader/diagnostics.hpp"
+
+#include <algorithm>
+#include <charconv>
+#include <sstream>
+
+#include "base/error.hpp"
+
+namespace gaso::shader {
+namespace {
+
+constexpr std::size_t longest_shown_line = 160;
+
+void replace_all(std::string& text, std::string_view from, std::string_view to) {
+  for (std::size_t at = text.find(from); at != std::string::npos; at = text.find(from, at)) {
+    text.replace(at, from.size(), to);
+  }
+}
+
+std::string_view trim(std::string_view text) {
+  text.remove_prefix(std::min(text.find_first_not_of(" \t"), text.size()));
+  return text.substr(0, text.find_last_not_of(" \t") + 1);
+}
+
+std::string line_of(const std::string& text, int number) {
+  std::istringstream lines(text);
+  std::string line;
+  for (int i = 0; i < number; ++i) {
+    if (!std::getline(lines, line)) return {};
+  }
+  return std::string(trim(line));
+}
+
+std::string reword(std::string message) {
+  if (message.find("Missing entry point") != std::string::npos) {
+    return "there is no main(); a filter is a fragment shader with a `void main()`";
+  }
+  if (message.find("Recursion detected") != std::string::npos) {
+    return "a function calls itself, which GLSL does not allow; use a loop";
+  }
+  if (message.starts_with("'#include'")) {
+    return "#include is not supported yet; paste the file's text in its place";
+  }
+  replace_all(message, "  ", " ");
+  // Storage and precision, which glslang puts before the name of each type.
+  for (const char* word : {"temp ", "global ", "smooth in ", "highp ", "mediump ", "lowp "}) {
+    replace_all(message, fmt::format("' {}", word), "' ");
+  }
+  replace_all(message, "type ' ", "type '");
+  replace_all(message, "'' : ", "");
+  replace_all(message, "' : ", "': ");
+  replace_all(message, "Linking fragment stage: ", "");
+  return std::string(trim(message));
+}
+
+}  // namespace
+
+Diagnostic first_error(std::string_view log) {
+  constexpr std::string_view mark = "ERROR: ";
+  if (const std::size_t at = log.find(mark); at != std::string::npos) {
+    log.remove_prefix(at + mark.size());
+  }
+  log = log.substr(0, log.find('\n'));
+
+  // "0:14: message", where 0 is the number of the source string.
+  Diagnostic error;
+  if (const std::size_t colon = log.find_first_not_of("0123456789");
+      colon != 0 && colon != std::string::npos && log[colon] == ':') {
+    const char* end = std::from_chars(log.begin() + colon + 1, log.end(), error.line).ptr;
+    log = std::string_view(std::min(end + 1, log.end()), log.end());
+  }
+  error.message = reword(std::string(trim(log)));
+  return error;
+}
+
+void report(const Source& source, const Diagnostic& error) {
+  // After #line, the number no longer tells which line of the text it is.
+  const bool renumbered = source.text.find("#line") != std::string::npos;
+  const std::string line = source.generated || renumbered ? "" : line_of(source.text, error.line);
+  if (line.empty() || line.size() > longest_shown_line) source.reject(error.line, error.message);
+  source.reject(error.line, fmt::format("{}\n  {}", error.message, line));
+}
+
+}  // namespace gaso::shader

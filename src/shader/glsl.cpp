@@ -1,0 +1,139 @@
+#include "shader/glsl.hpp"
+
+#include <glslang/MachineIndependent/localintermediate.h>
+#include <glslang/Public/ResourceLimits.h>
+#include <glslang/Public/ShaderLang.h>
+#include <glslang/SPIRV/GlslangToSpv.h>
+#include <glslang/build_info.h>
+
+#include <algorithm>
+#include <array>
+#include <cstring>
+#include <mutex>
+#include <sstream>
+
+#include "base/error.hpp"
+#include "shader/diagnostics.hpp"
+
+namespace gaso::shader {
+namespace {
+
+// Raise this when a change to this file alters what some shader compiles to.
+constexpr int revision = 1;
+
+// The rules to read a shader by. glslang refuses old versions and their built-ins only when told
+// that SPIR-V is the target, so it is not told, and the text needs no rewriting.
+struct Language {
+  int version = 0;
+  EProfile profile = ENoProfile;
+  bool vulkan = false;
+};
+
+// Drivers accept more than a shader declares, and a shader without #version may rely on its host
+// to add one. So there are several languages to try, the most literal first.
+std::vector<Language> languages_for(const Source& source) {
+  constexpr Language newest{460, ECompatibilityProfile};
+  const std::optional<Version> version = version_of(source.text);
+  if (!version) return {{120}, {100}, newest, {320, EEsProfile}};
+
+  constexpr std::array known{100, 110, 120, 130, 140, 150, 300, 310, 320,
+                             330, 400, 410, 420, 430, 440, 450, 460};
+  const int number = version->number;
+  if (std::ranges::find(known, number) == known.end()) {
+    source.reject(version->line, "unknown #version; use GLSL 110 to 460, or ES 100 to 320");
+  }
+  if (number == 100) return {{number}};
+  if (version->es && number < 310) return {{number, EEsProfile}};
+  if (version->es) return {{number, EEsProfile}, {number, EEsProfile, true}};
+  if (number < 150) return {{number}, newest};
+  if (number < 450) return {{number, ECompatibilityProfile}};
+  return {{number, ECompatibilityProfile}, {number, ECoreProfile, true}};
+}
+
+// A cache entry: a line of the declared names, then the words.
+std::string entry_of(const glslang::TIntermediate& tree, const Source& source) {
+  std::string entry;
+  for (const TIntermNode* node : tree.findLinkerObjects()->getSequence()) {
+    entry += std::string_view(node->getAsSymbolNode()->getName());
+    entry += ' ';
+  }
+  entry += '\n';
+
+  std::vector<unsigned> words;
+  spv::SpvBuildLogger logger;
+  glslang::SpvOptions options;
+  options.generateDebugInfo = true;
+  glslang::GlslangToSpv(tree, words, &logger, &options);
+  if (const std::string log = logger.getAllMessages(); log.find("Missing") != std::string::npos) {
+    source.reject(0, fmt::format("uses something that is not supported yet ({})",
+                                 log.substr(0, log.find('\n'))));
+  }
+  entry.append(reinterpret_cast<const char*>(words.data()), words.size() * sizeof(unsigned));
+  return entry;
+}
+
+// Gives a cache entry, or else fills `log`.
+std::optional<std::string> try_language(const Source& source, Language language, std::string& log) {
+  glslang::TShader shader(EShLangFragment);
+  const char* text = source.text.c_str();
+  shader.setStrings(&text, 1);
+  if (language.vulkan) {
+    shader.setEnvInput(glslang::EShSourceGlsl, EShLangFragment, glslang::EShClientVulkan, 100);
+    shader.setEnvClient(glslang::EShClientVulkan, glslang::EShTargetVulkan_1_0);
+    shader.setEnvTarget(glslang::EShTargetSpv, glslang::EShTargetSpv_1_0);
+    shader.setAutoMapBindings(true);
+    shader.setAutoMapLocations(true);
+  }
+  const auto messages = static_cast<EShMessages>(EShMsgRelaxedErrors | EShMsgSuppressWarnings);
+  if (!shader.parse(GetDefaultResources(), language.version, language.profile,
+                    /*forceDefaultVersionAndProfile=*/true, /*forwardCompatible=*/false,
+                    messages)) {
+    log = shader.getInfoLog();
+    return std::nullopt;
+  }
+  glslang::TProgram program;
+  program.addShader(&shader);
+  if (!program.link(messages)) {
+    log = program.getInfoLog();
+    return std::nullopt;
+  }
+  return entry_of(*program.getIntermediate(EShLangFragment), source);
+}
+
+std::string compile(const Source& source) {
+  // glslang's tables are shared by the process, and a compilation may add to them.
+  static std::mutex mutex;
+  const std::scoped_lock lock(mutex);
+  static const bool started = glslang::InitializeProcess();
+  ensure(started, "glslang starts");
+
+  // The language that got furthest is most likely the one that the author meant.
+  std::optional<Diagnostic> furthest;
+  for (const Language language : languages_for(source)) {
+    std::string log;
+    if (auto entry = try_language(source, language, log)) return std::move(*entry);
+    const Diagnostic error = first_error(log);
+    if (!furthest || error.line == 0 || error.line > furthest->line) furthest = error;
+    if (error.line == 0) break;
+  }
+  report(source, *furthest);
+}
+
+}  // namespace
+
+Spirv compile_glsl(const Source& source, const DiskCache& cache) {
+  const std::string key =
+      fmt::format("spirv {} glslang {}.{}.{}\n{}", revision, GLSLANG_VERSION_MAJOR,
+                  GLSLANG_VERSION_MINOR, GLSLANG_VERSION_PATCH, source.text);
+  const std::string entry = cache.get_or_make(key, [&] { return compile(source); });
+
+  Spirv spirv;
+  const std::size_t start = entry.find('\n') + 1;
+  std::istringstream names(entry.substr(0, start));
+  for (std::string name; names >> name;) spirv.declared.push_back(name);
+  spirv.words.resize((entry.size() - start) / sizeof(std::uint32_t));
+  std::memcpy(spirv.words.data(), &entry[start], spirv.words.size() * sizeof(std::uint32_t));
+  return spirv;
+}
+
+}  // namespace gaso::shader

@@ -1,0 +1,136 @@
+// Operators, comparisons and conversions.
+#include <functional>
+#include <limits>
+
+#include "shader/operations.hpp"
+#include "shader/operations/scalars.hpp"
+
+namespace gaso::shader {
+namespace {
+
+using ir::Op;
+using ir::Value;
+
+// GLSL leaves `%` of negative numbers open. This is C's, which glslang also uses for constants.
+Value remainder(Op division, Value a, Value b) {
+  const double divisor = b.constant().value_or(0);
+  if (divisor > 0 && a.bounds().low >= 0) return ir::floor_mod(a, static_cast<int>(divisor));
+  return a - apply(division, a, b) * b;
+}
+
+Value below(Value a, Value b) { return apply(Op::less_unsigned, a, b); }
+
+// Saturates above. Negative numbers wrap, as they would by way of an int.
+Value to_unsigned(Value a) {
+  constexpr double top_bit = 0x1p31;
+  return ir::select(a >= top_bit, ir::to_int(a - top_bit) ^ -top_bit, ir::to_int(a));
+}
+
+Value reduce(Op op, const ir::Values& values) {
+  Value result = values[0];
+  for (const Value value : std::span(values).subspan(1)) result = apply(op, result, value);
+  return result;
+}
+
+}  // namespace
+
+Result translate_arithmetic(Context& context, const Instruction& instruction) {
+  const auto operand = [&](int index) -> auto& { return context.operand(instruction, index); };
+  const auto unary = [&](const auto& function) { return each(function, operand(0)); };
+  const auto binary = [&](const auto& function) { return each(function, operand(0), operand(1)); };
+  switch (instruction.op) {
+    case spv::OpFAdd:
+      return binary(add);
+    case spv::OpIAdd:
+      return binary(std::plus());
+    case spv::OpFSub:
+    case spv::OpISub:
+      return binary(std::minus());
+    case spv::OpFMul:
+    case spv::OpIMul:
+    case spv::OpVectorTimesScalar:
+    case spv::OpMatrixTimesScalar:
+      return binary(std::multiplies());
+    case spv::OpFDiv:
+      return binary(divide);
+    case spv::OpFMod:
+      return binary([](Value a, Value b) { return a - b * ir::floor(divide(a, b)); });
+    case spv::OpFNegate:
+      return unary(std::negate());
+    case spv::OpSNegate:
+      return unary([](Value a) { return 0 - a; });
+    case spv::OpSDiv:
+      return binary(std::bind_front(apply, Op::div_signed));
+    case spv::OpUDiv:
+      return binary(std::bind_front(apply, Op::div_unsigned));
+    case spv::OpSMod:
+      return binary(std::bind_front(remainder, Op::div_signed));
+    case spv::OpUMod:
+      return binary(std::bind_front(remainder, Op::div_unsigned));
+
+    case spv::OpFOrdEqual:
+    case spv::OpIEqual:
+      return binary(ir::equal);
+    case spv::OpFUnordNotEqual:
+    case spv::OpINotEqual:
+      return binary([](Value a, Value b) { return !ir::equal(a, b); });
+    case spv::OpFOrdLessThan:
+    case spv::OpSLessThan:
+      return binary(std::less());
+    case spv::OpFOrdLessThanEqual:
+    case spv::OpSLessThanEqual:
+      return binary(std::less_equal());
+    case spv::OpFOrdGreaterThan:
+    case spv::OpSGreaterThan:
+      return binary(std::greater());
+    case spv::OpFOrdGreaterThanEqual:
+    case spv::OpSGreaterThanEqual:
+      return binary(std::greater_equal());
+    case spv::OpULessThan:
+      return binary(below);
+    case spv::OpULessThanEqual:
+      return binary([](Value a, Value b) { return !below(b, a); });
+    case spv::OpUGreaterThan:
+      return binary([](Value a, Value b) { return below(b, a); });
+    case spv::OpUGreaterThanEqual:
+      return binary([](Value a, Value b) { return !below(a, b); });
+    case spv::OpIsNan:
+      return unary([](Value a) { return !ir::equal(a, a); });
+    case spv::OpIsInf:
+      return unary([](Value a) { return ir::abs(a) > std::numeric_limits<float>::max(); });
+
+    case spv::OpLogicalAnd:
+      return binary(std::bit_and());
+    case spv::OpLogicalOr:
+      return binary(std::bit_or());
+    case spv::OpLogicalNot:
+      return unary(std::logical_not());
+    case spv::OpLogicalNotEqual:
+      return binary(std::bit_xor());
+    case spv::OpLogicalEqual:
+      return binary([](Value a, Value b) { return !(a ^ b); });
+    case spv::OpAll:
+      return ir::Values{reduce(Op::bit_and, operand(0))};
+    case spv::OpAny:
+      return ir::Values{reduce(Op::bit_or, operand(0))};
+    case spv::OpSelect:
+      return each(ir::select, operand(0), operand(1), operand(2));
+
+    case spv::OpConvertSToF:
+      return unary(ir::to_float);
+    case spv::OpConvertUToF:
+      return unary([](Value a) { return apply(Op::unsigned_to_float, a); });
+    case spv::OpConvertFToS:
+      return unary(ir::to_int);
+    case spv::OpConvertFToU:
+      return unary(to_unsigned);
+    case spv::OpBitcast: {
+      const ir::Type type = ir_type(context.module.type(instruction.type).scalars.at(0));
+      return unary(std::bind_front(ir::bitcast, type));
+    }
+    default:
+      return std::nullopt;
+  }
+}
+
+}  // namespace gaso::shader

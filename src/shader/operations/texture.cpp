@@ -1,0 +1,139 @@
+// Reading images. Each has one level, so a level of detail, a bias or a gradient changes nothing.
+// Every read is a `sample`, and opt::resolve_samples finds those that fall on whole pixels.
+#include <bit>
+
+#include "base/error.hpp"
+#include "shader/operations.hpp"
+#include "shader/operations/scalars.hpp"
+
+namespace gaso::shader {
+namespace {
+
+using ir::Value;
+using ir::Values;
+
+class Sampler {
+ public:
+  Sampler(const Context& context, const Instruction& instruction) : builder_(context.builder) {
+    const auto index = context.operand(instruction, 0).at(0).constant();
+    if (!index) context.unsupported(instruction.line, "choosing a sampler as the shader runs");
+    texture_ = context.textures.at(static_cast<std::size_t>(*index));
+  }
+
+  Values size() const {
+    return {builder_.extent(0, texture_.size[0]), builder_.extent(1, texture_.size[1])};
+  }
+
+  Value channel(int index, const Values& uv) const {
+    const auto& stored = texture_.rgba.at(index);
+    return stored ? builder_.sample(*stored, uv[0], uv[1], ir::Border::clamp) : builder_.real(1);
+  }
+
+  Values at(const Values& uv) const {
+    return {channel(0, uv), channel(1, uv), channel(2, uv), channel(3, uv)};
+  }
+
+  // `offset` is in pixels, and may be empty.
+  Values shifted(const Values& uv, const Values& offset) const {
+    if (offset.empty()) return uv;
+    const auto shift = [](Value u, Value pixels, Value extent) {
+      return u + ir::to_float(pixels) / ir::to_float(extent);
+    };
+    return each(shift, uv, offset, size());
+  }
+
+  Values center_of(const Values& pixel) const {
+    const auto center = [](Value index, Value extent) {
+      return (ir::to_float(index) + 0.5) / ir::to_float(extent);
+    };
+    return each(center, pixel, size());
+  }
+
+  // The upper left of the four pixels that a bilinear sample would blend.
+  Values corner_of(const Values& uv) const {
+    const auto corner = [](Value u, Value extent) {
+      return ir::floor(u * ir::to_float(extent) - 0.5);
+    };
+    return each(corner, uv, size());
+  }
+
+ private:
+  ir::Builder& builder_;
+  Texture texture_;
+};
+
+// The offsets among the optional operands that start at `first`; empty if there are none.
+Values offsets_of(const Context& context, const Instruction& instruction, int first) {
+  if (std::ssize(instruction.operands) <= first) return {};
+  const std::uint32_t mask = instruction.operands[first];
+  constexpr std::uint32_t offset_bits = std::uint32_t{spv::ImageOperandsConstOffsetMask} |
+                                        spv::ImageOperandsOffsetMask |
+                                        spv::ImageOperandsConstOffsetsMask;
+  if ((mask & offset_bits) == 0) return {};
+  // A bias or a level comes before it as one operand, and a gradient as two.
+  const int before = std::popcount(mask & 3U) + ((mask & spv::ImageOperandsGradMask) != 0 ? 2 : 0);
+  return context.operand(instruction, first + 1 + before);
+}
+
+Values sample(const Context& context, const Instruction& instruction, bool projected) {
+  const Sampler sampler(context, instruction);
+  const Values& given = context.operand(instruction, 1);
+  Values uv{given[0], given[1]};
+  if (projected) uv = each(divide, uv, Values{given[2]});
+  return sampler.at(sampler.shifted(uv, offsets_of(context, instruction, 2)));
+}
+
+Values fetch(const Context& context, const Instruction& instruction) {
+  const Sampler sampler(context, instruction);
+  const Values center = sampler.center_of(context.operand(instruction, 1));
+  return sampler.at(sampler.shifted(center, offsets_of(context, instruction, 2)));
+}
+
+Values gather(const Context& context, const Instruction& instruction) {
+  const Sampler sampler(context, instruction);
+  const Values corner = sampler.corner_of(context.operand(instruction, 1));
+  const auto channel = context.operand(instruction, 2)[0].constant();
+  ensure(channel.has_value(), "a gather names its channel by a constant");
+  const Values offsets = offsets_of(context, instruction, 3);
+
+  constexpr std::array<std::array<int, 2>, 4> order{{{0, 1}, {1, 1}, {1, 0}, {0, 0}}};
+  Values result;
+  for (std::size_t i = 0; i < order.size(); ++i) {
+    // With an offset for each of the four, each is the corner of its own footprint.
+    const bool separate = offsets.size() > 2;
+    const Values pixel =
+        separate ? corner : Values{corner[0] + order[i][0], corner[1] + order[i][1]};
+    const Values offset = separate ? Values{offsets[2 * i], offsets[2 * i + 1]} : offsets;
+    const Values uv = sampler.shifted(sampler.center_of(pixel), offset);
+    result.push_back(sampler.channel(static_cast<int>(*channel), uv));
+  }
+  return result;
+}
+
+}  // namespace
+
+Result translate_texture(Context& context, const Instruction& instruction) {
+  switch (instruction.op) {
+    case spv::OpImage:
+    case spv::OpSampledImage:
+      return context.operand(instruction, 0);
+    case spv::OpImageSampleImplicitLod:
+    case spv::OpImageSampleExplicitLod:
+      return sample(context, instruction, false);
+    case spv::OpImageSampleProjImplicitLod:
+    case spv::OpImageSampleProjExplicitLod:
+      return sample(context, instruction, true);
+    case spv::OpImageFetch:
+      return fetch(context, instruction);
+    case spv::OpImageGather:
+      return gather(context, instruction);
+    case spv::OpImageQuerySizeLod:
+      return Sampler(context, instruction).size();
+    case spv::OpImageQueryLevels:
+      return Values{context.builder.integer(1)};
+    default:
+      return std::nullopt;
+  }
+}
+
+}  // namespace gaso::shader

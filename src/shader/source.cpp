@@ -1,0 +1,75 @@
+#include "shader/source.hpp"
+
+#include <algorithm>
+#include <cctype>
+#include <charconv>
+#include <vector>
+
+#include "base/error.hpp"
+
+namespace gaso::shader {
+namespace {
+
+bool in_word(char c) { return std::isalnum(static_cast<unsigned char>(c)) != 0 || c == '_'; }
+
+// Words and single marks, without comments and white space.
+std::vector<std::string_view> tokens_of(std::string_view text) {
+  std::vector<std::string_view> tokens;
+  std::size_t at = 0;
+  while (at < text.size()) {
+    const std::string_view rest = text.substr(at);
+    std::size_t length = 1;
+    if (rest.starts_with("//")) {
+      length = std::min(rest.find('\n'), rest.size());
+    } else if (rest.starts_with("/*")) {
+      length = std::min(rest.find("*/", 2), rest.size()) + 2;
+    } else if (std::isspace(static_cast<unsigned char>(rest[0])) == 0) {
+      if (in_word(rest[0])) length = std::ranges::find_if_not(rest, in_word) - rest.begin();
+      tokens.push_back(rest.substr(0, length));
+    }
+    at += length;
+  }
+  return tokens;
+}
+
+bool starts_a_line(std::string_view text, std::string_view prefix) {
+  return text.starts_with(prefix) || text.find(fmt::format("\n{}", prefix)) != std::string::npos;
+}
+
+}  // namespace
+
+std::string Source::place(int line) const {
+  return line == 0 || generated ? name : fmt::format("{}:{}", name, line);
+}
+
+void Source::reject(int line, std::string_view message) const {
+  fail<UsageError>("{}: {}", place(line), message);
+}
+
+Dialect dialect_of(std::string_view text) {
+  if (starts_a_line(text, "//!HOOK")) return Dialect::mpv;
+  const auto tokens = tokens_of(text);
+  const auto has = [&](std::string_view word) {
+    return std::ranges::find(tokens, word) != tokens.end();
+  };
+  if (has("local_size_x") || has("gl_GlobalInvocationID")) return Dialect::compute;
+  if (has("mainImage") && !has("main")) return Dialect::shadertoy;
+  // One file may hold both stages, behind #if.
+  if (has("gl_Position") && std::ranges::count(tokens, "main") == 1) return Dialect::vertex;
+  return Dialect::plain;
+}
+
+std::optional<Version> version_of(std::string_view text) {
+  const auto tokens = tokens_of(text);
+  for (std::size_t i = 0; i + 2 < tokens.size(); ++i) {
+    if (tokens[i] != "#" || tokens[i + 1] != "version") continue;
+    Version version;
+    std::from_chars(tokens[i + 2].begin(), tokens[i + 2].end(), version.number);
+    version.es = version.number == 100 || (version.number >= 300 && version.number <= 320);
+    version.line = 1 + static_cast<int>(std::count(text.begin(), tokens[i].begin(), '\n'));
+    return version;
+  }
+  return std::nullopt;
+}
+
+}  // namespace gaso::shader

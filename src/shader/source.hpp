@@ -1,0 +1,34 @@
+// The text of a shader, and messages that point into it.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+
+namespace gaso::shader {
+
+struct Source {
+  std::string name;  // How messages refer to it, such as "grain.glsl".
+  std::string text;
+  bool generated = false;  // The user never saw the text, so its lines mean nothing to them.
+
+  // "grain.glsl:14", or the name alone for line 0.
+  std::string place(int line) const;
+  // Throws a UsageError that starts with the place.
+  [[noreturn]] void reject(int line, std::string_view message) const;
+};
+
+enum class Dialect : unsigned char { plain, mpv, shadertoy, compute, vertex };
+
+Dialect dialect_of(std::string_view text);
+
+struct Version {
+  int number = 0;
+  bool es = false;
+  int line = 0;
+};
+
+// What the `#version` line says, if there is one.
+std::optional<Version> version_of(std::string_view text);
+
+}  // namespace gaso::shader
