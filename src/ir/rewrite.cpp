@@ -5,18 +5,6 @@
 namespace gaso::ir {
 namespace {
 
-Value copy_node(const Function& source, Id id, const Node& node, Builder& target) {
-  if (node.op == Op::uniform) {
-    return target.uniform(source.uniforms[node.immediate], source.bounds[id]);
-  }
-  if (node.op == Op::table) {
-    return target.table(source.tables[node.immediate], {&target, node.args[0]});
-  }
-  // A rule may have changed what lies beneath, so derived bounds are derived again.
-  if (node.op == Op::carry) return target.make(node, target.function().bounds[node.args[1]]);
-  return target.make(node, info_of(node.op).pure ? Interval{} : source.bounds[id]);
-}
-
 // The new index of `items[index]`, which is moved to `kept` when it is first asked for.
 template <class Item>
 int keep(const std::vector<Item>& items, int index, std::vector<int>& places,
@@ -29,6 +17,18 @@ int keep(const std::vector<Item>& items, int index, std::vector<int>& places,
 }
 
 }  // namespace
+
+Value copy_node(const Function& source, Id id, const Node& node, Builder& target) {
+  if (node.op == Op::uniform) {
+    return target.uniform(source.uniforms[node.immediate], source.bounds[id]);
+  }
+  if (node.op == Op::table) {
+    return target.table(source.tables[node.immediate], {&target, node.args[0]});
+  }
+  // A rule may have changed what lies beneath, so derived bounds are derived again.
+  if (node.op == Op::carry) return target.make(node, target.function().bounds[node.args[1]]);
+  return target.make(node, info_of(node.op).pure ? Interval{} : source.bounds[id]);
+}
 
 Values replay(const Function& source, Builder& target, const Rule& rule) {
   std::vector<Id> copies(source.nodes.size());

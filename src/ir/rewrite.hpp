@@ -10,6 +10,9 @@ namespace gaso::ir {
 // Returns the value to stand for it, or nothing to have it copied.
 using Rule = std::function<std::optional<Value>(Id id, const Node& translated)>;
 
+// Makes node `id` of `source` in `target`; `node` is that node with its operands translated.
+Value copy_node(const Function& source, Id id, const Node& node, Builder& target);
+
 // Copies `source` into `target` node by node, and returns its results there.
 Values replay(const Function& source, Builder& target, const Rule& rule);
 

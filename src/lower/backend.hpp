@@ -1,0 +1,54 @@
+// What the engine asks of a device.
+#pragma once
+
+#include <functional>
+#include <memory>
+
+#include "base/disk_cache.hpp"
+#include "gaso/program.hpp"
+#include "lower/plan.hpp"
+
+namespace gaso::lower {
+
+using Plane = BasicPlane<std::byte>;
+
+// For one launch, in the order of the kernel's own lists. The planes of tiles are left empty.
+struct Arguments {
+  std::span<const Plane> planes;
+  std::span<const std::uint32_t> uniforms;
+};
+
+// Starts a plan's kernels, in order, without allocating.
+class Queue {
+ public:
+  virtual ~Queue() = default;
+  virtual void launch(std::size_t kernel, const Arguments& arguments) = 0;
+  virtual void wait() = 0;
+};
+
+// A compiled plan, with its tables. The plan outlives it, and it outlives its queues.
+class Executable {
+ public:
+  virtual ~Executable() = default;
+  virtual std::unique_ptr<Queue> make_queue(CUstream_st* stream) const = 0;
+};
+
+class Backend {
+ public:
+  virtual ~Backend() = default;
+
+  virtual Device device() const = 0;
+  virtual Target target() const = 0;
+  virtual std::unique_ptr<Executable> compile(const Plan& plan, const DiskCache& cache) const = 0;
+
+  virtual std::shared_ptr<void> allocate(std::size_t bytes) const = 0;
+  // Between this device and itself or the host. Waits.
+  virtual void copy(const ConstView& from, const View& to) const = 0;
+
+  // For benchmarks, on the default stream: the device's fastest copy, and the milliseconds that
+  // it takes over the work that `start` starts.
+  virtual void start_copy(const void* from, void* to, std::size_t bytes) const = 0;
+  virtual double time(const std::function<void()>& start) const = 0;
+};
+
+}  // namespace gaso::lower

@@ -1,0 +1,121 @@
+#include "lower/buffers.hpp"
+
+#include <algorithm>
+#include <map>
+
+#include "base/arithmetic.hpp"
+
+namespace gaso::lower {
+namespace {
+
+Storage storage_of(SampleType type) {
+  return std::array{Storage::u8, Storage::u16, Storage::f16, Storage::bits32}.at(
+      static_cast<std::size_t>(type));
+}
+
+Storage narrowest_storage(const graph::Stage& stage) {
+  const auto all_up_to = [&](double high) {
+    return std::ranges::all_of(stage.channels, [&](const ir::Channel& channel) {
+      return channel.type == ir::Type::i32 && channel.bounds.within(0, high);
+    });
+  };
+  if (stage.holds_halves) return Storage::f16;
+  if (all_up_to(255)) return Storage::u8;
+  return all_up_to(65535) ? Storage::u16 : Storage::bits32;
+}
+
+void follow_format(Buffer& buffer, const Format& format, int first_channel, int channels) {
+  buffer.storage = storage_of(format.type);
+  buffer.view_plane = place_of(format, first_channel).plane;
+  for (int channel = 0; channel < channels; ++channel) {
+    ChannelPlace place = place_of(format, first_channel + channel);
+    place.plane -= buffer.view_plane;
+    buffer.places.push_back(place);
+  }
+}
+
+struct Reservation {
+  std::int64_t begin = 0;
+  std::int64_t end = 0;
+  std::size_t last_use = 0;
+};
+
+std::int64_t first_gap(std::vector<Reservation> taken, std::int64_t bytes) {
+  std::ranges::sort(taken, {}, &Reservation::begin);
+  std::int64_t begin = 0;
+  for (const Reservation& other : taken) {
+    if (begin + bytes <= other.begin) break;
+    begin = std::max(begin, other.end);
+  }
+  return begin;
+}
+
+}  // namespace
+
+Buffer buffer_for(const graph::Graph& graph, StageId id, bool interleave) {
+  const graph::Stage& stage = graph[id];
+  const int channels = static_cast<int>(stage.channels.size());
+  const graph::Picture& output = graph.output();
+  Buffer buffer{.stage = id, .size = stage.size, .image = stage.image};
+  if (stage.kind != graph::Stage::Kind::computed) {
+    buffer.home = stage.image ? Buffer::Home::constant : Buffer::Home::input;
+    const Layout& layout = stage.image ? stage.image->layout() : graph.input().layout;
+    follow_format(buffer, layout.format, stage.first_channel, channels);
+  } else if (std::ranges::count(output.stages, id) > 0) {
+    buffer.home = Buffer::Home::output;
+    follow_format(buffer, output.layout.format, id == output.stage() ? 0 : 1, channels);
+  } else {
+    buffer.storage = narrowest_storage(stage);
+    for (int channel = 0; channel < channels; ++channel) {
+      buffer.places.push_back(interleave ? ChannelPlace{0, channel, channels}
+                                         : ChannelPlace{channel, 0, 1});
+    }
+  }
+  return buffer;
+}
+
+void place_tiles(Kernel& kernel, const Target& target) {
+  for (const Phase& phase : kernel.phases) {
+    Buffer& tile = kernel.buffers[phase.buffer];
+    if (tile.home != Buffer::Home::tile) continue;
+    int columns = 0;
+    for (const Span span : phase.columns) {
+      columns = std::max(columns, span.end - round_down(span.begin, column_alignment(tile)));
+    }
+    const int rows = std::ranges::max(phase.rows, {}, &Span::size).size();
+    tile.offset = kernel.tile_bytes;
+    tile.row_stride = round_up(columns * tile.pixel_bytes(), target.is_gpu() ? 16 : 64);
+    // Rows a multiple of 1 KiB apart would compete for the same few cache sets.
+    if (!target.is_gpu() && tile.row_stride % 1024 == 0) tile.row_stride += 64;
+    tile.plane_stride = tile.row_stride * round_up(rows, phase.shape.height);
+    kernel.tile_bytes += tile.plane_stride * tile.plane_count();
+  }
+}
+
+void place_temporaries(Plan& plan) {
+  constexpr int row_alignment = 128;
+  std::map<StageId, std::size_t> last_use;
+  for (std::size_t index = 0; index < plan.kernels.size(); ++index) {
+    for (const Buffer& buffer : plan.kernels[index].buffers) last_use[buffer.stage] = index;
+  }
+  std::map<StageId, std::int64_t> offsets;
+  std::vector<Reservation> taken;
+  for (std::size_t index = 0; index < plan.kernels.size(); ++index) {
+    std::erase_if(taken, [&](const Reservation& old) { return old.last_use < index; });
+    for (Buffer& buffer : plan.kernels[index].buffers) {
+      if (buffer.home != Buffer::Home::temporary) continue;
+      buffer.row_stride = round_up(buffer.size.width * buffer.pixel_bytes(), row_alignment);
+      buffer.plane_stride = buffer.row_stride * buffer.size.height;
+      if (!offsets.contains(buffer.stage)) {
+        const std::int64_t bytes =
+            checked_multiply(buffer.plane_stride * buffer.plane_count(), plan.output.frames);
+        const std::int64_t begin = offsets[buffer.stage] = first_gap(taken, bytes);
+        taken.push_back({begin, begin + bytes, last_use[buffer.stage]});
+        plan.temporary_bytes = std::max(plan.temporary_bytes, begin + bytes);
+      }
+      buffer.offset = offsets[buffer.stage];
+    }
+  }
+}
+
+}  // namespace gaso::lower

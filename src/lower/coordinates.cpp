@@ -1,0 +1,177 @@
+#include "lower/coordinates.hpp"
+
+#include <algorithm>
+#include <utility>
+
+#include "base/arithmetic.hpp"
+
+namespace gaso::lower {
+namespace {
+
+using ir::Op;
+using Kind = Coordinate::Kind;
+
+// Larger numbers could have wrapped in the code, or overflow here.
+constexpr std::int64_t largest_term = 1 << 28;
+constexpr int deepest_search = 8;
+
+Reach hull(Reach a, Reach b) { return {std::min(a.low, b.low), std::max(a.high, b.high)}; }
+
+Coordinate offset_only(Reach offset) { return {.kind = Kind::affine, .offset = offset}; }
+bool is_offset_only(const Coordinate& c) { return c.kind == Kind::affine && c.scale == 0; }
+bool is_linear(const Coordinate& c) { return c.kind == Kind::affine && c.divisor == 1; }
+
+Coordinate times(Coordinate c, std::int64_t factor) {
+  if (!is_linear(c)) return {};
+  c.scale *= factor;
+  c.offset = hull({c.offset.low * factor, c.offset.low * factor},
+                  {c.offset.high * factor, c.offset.high * factor});
+  return c;
+}
+
+Coordinate plus(Coordinate a, Coordinate b) {
+  if (is_offset_only(a)) std::swap(a, b);
+  if (a.kind == Kind::unknown || !(is_offset_only(b) || (is_linear(a) && is_linear(b)))) return {};
+  a.scale += b.scale;
+  a.offset = {a.offset.low + b.offset.low, a.offset.high + b.offset.high};
+  a.scattered = a.scattered || b.scattered;
+  a.compiled_in = a.compiled_in && b.compiled_in;
+  return a;
+}
+
+Coordinate divided(Coordinate c, std::int64_t divisor) {
+  if (!is_linear(c)) return {};
+  if (c.scale == 0) {
+    c.offset = {floor_div(c.offset.low, divisor), floor_div(c.offset.high, divisor)};
+    return c;
+  }
+  c.divisor = divisor;
+  c.bias = std::exchange(c.offset, {});
+  return c;
+}
+
+class Matcher {
+ public:
+  Matcher(const ir::Function& function, int axis) : function_(function), axis_(axis) {}
+
+  Coordinate of(ir::Id id, int depth = 0) const {
+    const Coordinate found = depth < deepest_search ? by_structure(id, depth + 1) : Coordinate{};
+    const std::int64_t largest =
+        std::max({std::abs(found.scale), -found.offset.low, found.offset.high, found.divisor});
+    if (found.kind != Kind::unknown && largest <= largest_term) return found;
+    Coordinate loose = by_bounds(id);
+    loose.scattered = true;
+    return loose;
+  }
+
+ private:
+  Coordinate by_bounds(ir::Id id) const {
+    const ir::Interval bounds = function_.bounds[id];
+    if (!bounds.within(-0x1p20, 0x1p20)) return {};
+    Coordinate c = offset_only(
+        {static_cast<std::int64_t>(bounds.low), static_cast<std::int64_t>(bounds.high)});
+    c.compiled_in = false;
+    return c;
+  }
+
+  Coordinate by_structure(ir::Id id, int depth) const {
+    const ir::Node& node = function_[id];
+    const auto operand = [&](int index) { return of(node.args[index], depth); };
+    switch (node.op) {
+      case Op::constant:
+        return offset_only({node.immediate, node.immediate});
+      case Op::x:
+      case Op::y:
+        if ((node.op == Op::y) != (axis_ == 1)) return {};
+        return {.kind = Kind::affine, .scale = 1};
+      case Op::loop:
+        return by_bounds(id);
+      case Op::uniform:
+        return of_uniform(function_.uniforms[node.immediate]);
+      case Op::add:
+        return plus(operand(0), operand(1));
+      case Op::sub:
+        return plus(operand(0), times(operand(1), -1));
+      case Op::mul:
+        if (function_[node.args[1]].op != Op::constant) return {};
+        return times(operand(0), function_[node.args[1]].immediate);
+      case Op::floor_div:
+        return divided(operand(0), function_[node.args[1]].immediate);
+      case Op::table: {
+        const Coordinate index = operand(0);
+        if (!index.fixed() || index.scale != 1 || index.offset.low != 0) return {};
+        return {.kind = Kind::table, .table = function_.tables[node.immediate].get()};
+      }
+      default:
+        return {};
+    }
+  }
+
+  static Coordinate of_uniform(const ir::Uniform& uniform) {
+    if (!uniform.variable.empty()) return {};
+    const auto value = static_cast<std::int32_t>(uniform.bits);
+    Coordinate c = offset_only({value, value});
+    c.compiled_in = false;
+    return c;
+  }
+
+  const ir::Function& function_;
+  int axis_;
+};
+
+}  // namespace
+
+Reach Coordinate::reach(Span span) const {
+  ensure(kind != Kind::unknown && !span.empty(), "the reach of an unknown coordinate");
+  Reach base;
+  if (kind == Kind::table) {
+    const auto entry = [&](int p) { return static_cast<std::int32_t>(table->bits.at(p)); };
+    base = {entry(span.begin), entry(span.begin)};
+    for (int p = span.begin; p < span.end; ++p) base = hull(base, {entry(p), entry(p)});
+  } else {
+    const auto [least, most] = std::minmax({scale * span.begin, scale * (span.end - 1)});
+    base = {floor_div(least + bias.low, divisor), floor_div(most + bias.high, divisor)};
+  }
+  return {base.low + offset.low, base.high + offset.high};
+}
+
+Span Coordinate::inside(Span span, std::int64_t extent) const {
+  // The bounds on scale·p.
+  std::int64_t least = -offset.low * divisor - bias.low;
+  std::int64_t most = (extent - offset.high) * divisor - 1 - bias.high;
+  if (scale == 0) return least <= 0 && most >= 0 ? span : Span{};
+  if (scale < 0) least = -std::exchange(most, -least);
+  const std::int64_t begin = std::max<std::int64_t>(span.begin, ceil_div(least, std::abs(scale)));
+  const std::int64_t end = std::min<std::int64_t>(span.end, floor_div(most, std::abs(scale)) + 1);
+  return begin < end ? Span{static_cast<int>(begin), static_cast<int>(end)} : Span{};
+}
+
+Coordinate coordinate_of(const ir::Function& function, ir::Id id, int axis) {
+  return Matcher(function, axis).of(id);
+}
+
+Coordinate merged(const Coordinate& a, const Coordinate& b) {
+  if (a.kind != b.kind || a.scale != b.scale || a.divisor != b.divisor || a.table != b.table) {
+    return {};
+  }
+  Coordinate both = a;
+  both.bias = hull(a.bias, b.bias);
+  both.offset = hull(a.offset, b.offset);
+  both.scattered = a.scattered || b.scattered;
+  both.compiled_in = a.compiled_in && b.compiled_in;
+  return both;
+}
+
+Span after_border(Reach reach, ir::Border border, int extent) {
+  if (border == ir::Border::wrap && !reach.inside(extent)) return {0, extent};
+  if (border == ir::Border::symmetric || border == ir::Border::reflect101) {
+    reach = {std::min(reach.low, std::int64_t{2} * (extent - 1) - reach.high),
+             std::max(reach.high, -reach.low)};
+  }
+  const auto clamped = [&](std::int64_t p) {
+    return static_cast<int>(std::clamp<std::int64_t>(p, 0, extent - 1));
+  };
+  return {clamped(reach.low), clamped(reach.high) + 1};
+}
+
+}  // namespace gaso::lower

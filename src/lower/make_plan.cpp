@@ -1,0 +1,112 @@
+// The steps from a graph to kernels, in order.
+#include <algorithm>
+#include <set>
+
+#include "graph/variables.hpp"
+#include "lower/buffers.hpp"
+#include "lower/inline_stages.hpp"
+#include "lower/regions.hpp"
+#include "lower/schedule.hpp"
+#include "lower/strided_reads.hpp"
+#include "lower/widen.hpp"
+
+namespace gaso::lower {
+namespace {
+
+std::vector<Buffer> buffers_of(const Analysis& analysis, const KernelSchedule& schedule) {
+  std::set<StageId> used;
+  for (const PhaseSchedule& phase : schedule.phases) {
+    used.insert(phase.stage);
+    std::vector<StageId> computed = phase.inlined;
+    computed.push_back(phase.stage);
+    for (const StageId id : computed) {
+      for (const Access& access : analysis.summaries[id].accesses) {
+        if (std::ranges::count(computed, access.stage) == 0) used.insert(access.stage);
+      }
+    }
+  }
+  std::vector<Buffer> buffers;
+  int planes = 0;
+  for (const StageId id : used) {
+    Buffer& buffer = buffers.emplace_back(analysis.buffers[id]);
+    buffer.first_plane = planes;
+    planes += buffer.plane_count();
+    if (id != schedule.phases.back().stage &&
+        std::ranges::count(schedule.phases, id, &PhaseSchedule::stage) > 0) {
+      buffer.home = Buffer::Home::tile;
+    }
+  }
+  return buffers;
+}
+
+template <class Item>
+int index_in(std::vector<Item>& items, const Item& item) {
+  if (std::ranges::count(items, item) == 0) items.push_back(item);
+  return static_cast<int>(std::ranges::find(items, item) - items.begin());
+}
+
+// Makes the code name the kernel's uniforms and tables in place of its own.
+void share_arguments(ir::Function& code, Kernel& kernel) {
+  for (ir::Node& node : code.nodes) {
+    if (node.op == ir::Op::uniform) {
+      node.immediate = index_in(kernel.uniforms, code.uniforms[node.immediate]);
+    } else if (node.op == ir::Op::table) {
+      node.immediate = index_in(kernel.tables, code.tables[node.immediate]);
+    }
+  }
+  code.uniforms = kernel.uniforms;
+  code.tables = kernel.tables;
+  ir::verify(code);
+}
+
+Kernel make_kernel(const Analysis& analysis, const KernelSchedule& schedule) {
+  Kernel kernel{.buffers = buffers_of(analysis, schedule),
+                .block = schedule.block,
+                .threads = schedule.threads,
+                .channelwise = analysis.channelwise};
+  for (const PhaseSchedule& scheduled : schedule.phases) {
+    const auto buffer = std::ranges::find(kernel.buffers, scheduled.stage, &Buffer::stage);
+    Phase phase{.buffer = static_cast<int>(buffer - kernel.buffers.begin()),
+                .inlined = scheduled.inlined,
+                .shape = scheduled.shape,
+                .alignment = std::vector(kernel.plane_count(), 1)};
+    inline_stages(analysis, scheduled.stage, kernel.buffers, phase);
+    if (analysis.target.is_gpu()) {
+      widen(kernel.buffers, analysis.target, phase);
+    } else {
+      fit_strided_reads(kernel.buffers, phase);
+    }
+    share_arguments(phase.group.code, kernel);
+    share_arguments(phase.pixel.code, kernel);
+    kernel.phases.push_back(std::move(phase));
+  }
+  find_regions(analysis, kernel);
+  place_tiles(kernel, analysis.target);
+  return kernel;
+}
+
+std::vector<Kernel> make_kernels(const Analysis& analysis, const ScheduleOptions& options) {
+  std::vector<Kernel> kernels;
+  for (const KernelSchedule& schedule : choose_schedule(analysis, options)) {
+    kernels.push_back(make_kernel(analysis, schedule));
+    // The schedule takes a table's entries to be evenly spaced, which they need not be.
+    if (analysis.target.is_gpu() && kernels.back().tile_bytes > most_gpu_tile_bytes) {
+      return make_kernels(analysis, {.fuse_filters = options.fuse_filters, .use_tiles = false});
+    }
+  }
+  return kernels;
+}
+
+}  // namespace
+
+Plan make_plan(const graph::Graph& graph, const Target& target, bool fuse) {
+  const Analysis analysis(graph, target);
+  Plan plan{.input = graph.input().layout,
+            .output = graph.output().layout,
+            .kernels = make_kernels(analysis, {.fuse_filters = fuse}),
+            .variables = graph::variable_names(graph)};
+  place_temporaries(plan);
+  return plan;
+}
+
+}  // namespace gaso::lower

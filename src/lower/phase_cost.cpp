@@ -1,0 +1,237 @@
+#include "lower/phase_cost.hpp"
+
+#include <algorithm>
+#include <map>
+#include <numeric>
+
+namespace gaso::lower {
+namespace {
+
+// Compile time follows these.
+constexpr double longest_gpu_group = 1000;
+constexpr double longest_cpu_group = 400;
+constexpr double longest_pixel = 500;
+// Beyond this a GPU thread spills, or too few of them fit to hide the latency of memory.
+constexpr double most_registers = 72;
+
+// The pixels of one stage that a group needs.
+struct Demand {
+  struct Axis {
+    double count = 1;
+    double span = 1;
+    double step = 1;       // From one group to the next.
+    bool in_order = true;  // Coordinates are the group's plus constants, so neighbours share taps.
+  };
+
+  std::array<Axis, 2> axes;
+  double evaluations = 1;
+  double copies = 1;  // In the code.
+  Footprint footprint;
+};
+
+struct Totals {
+  double operations = 0;
+  double code = 0;
+  double own_code = 0;  // With every inlined stage counted once.
+  double registers = 0;
+  std::vector<StageId> inlined;
+  std::vector<Footprint> footprints;
+};
+
+Demand::Axis through(const Demand::Axis& from, const Access::Axis& access) {
+  const Coordinate& at = access.coordinate;
+  const double ratio = std::abs(at.scale) / static_cast<double>(at.divisor);
+  Demand::Axis to{.count = from.count * access.taps, .step = from.step * ratio};
+  to.in_order = from.in_order && at.regular() && to.step == std::floor(to.step);
+  to.span =
+      std::floor(((from.span - 1) * std::abs(at.scale) + at.bias.high - at.bias.low) / at.divisor) +
+      1 + (at.offset.high - at.offset.low);
+  if (to.in_order && (at.compiled_in || access.taps == 1)) to.count = std::min(to.count, to.span);
+  return to;
+}
+
+Footprint through(Footprint footprint, const Access& access, Size consumer, Size producer) {
+  footprint.stage = access.stage;
+  for (int index = 0; index < 2; ++index) {
+    const Coordinate& at = access.axes[index].coordinate;
+    const bool exact = at.kind == Coordinate::Kind::affine && at.divisor == 1;
+    const double ratio = at.kind == Coordinate::Kind::table
+                             ? along(producer, index) / static_cast<double>(along(consumer, index))
+                             : std::abs(at.scale) / static_cast<double>(at.divisor);
+    footprint.density[index] *= ratio;
+    footprint.halo[index] =
+        footprint.halo[index] * ratio + (at.offset.high - at.offset.low) + (exact ? 0 : 2);
+    footprint.bounded = footprint.bounded && at.kind != Coordinate::Kind::unknown &&
+                        !(access.border == ir::Border::wrap && access.axes[index].leaves);
+  }
+  return footprint;
+}
+
+// For one row of one plane on a GPU. A word from shared memory or L1 takes as long as four
+// operations, and longer if the threads of a warp are more than 16 bytes apart.
+double gpu_row_cost(double bytes, double step_bytes) {
+  const double chunk = std::gcd(static_cast<std::int64_t>(step_bytes), 16);
+  const double spread = std::clamp(step_bytes / 16, 1.0, 4.0);
+  const bool conflicts = static_cast<std::int64_t>(step_bytes) % 32 == 0;
+  return 3 + std::max(std::ceil(bytes / chunk) * 6, bytes * (conflicts ? spread : 1.0));
+}
+
+class Estimator {
+ public:
+  Estimator(const Analysis& analysis, std::span<const Placement> placements, bool on_rim)
+      : analysis_(analysis), placements_(placements), on_rim_(on_rim) {}
+
+  Totals run(StageId root, Size shape) && {
+    const double width = shape.width;
+    const double height = shape.height;
+    demands_[root] = {
+        {{{width, width, width}, {height, height, height}}}, width * height, width * height};
+    add_stores(analysis_.buffers[root], shape);
+    // Consumers come later in a graph than their producers, and the map is in falling order.
+    for (const auto& [id, demand] : demands_) {
+      const Summary& summary = analysis_.summaries[id];
+      totals_.operations += demand.evaluations * summary.work * narrowing(id);
+      totals_.code += demand.copies * summary.code * narrowing(id);
+      totals_.own_code += summary.code;
+      if (id != root) totals_.inlined.push_back(id);
+      for (const Access& access : summary.accesses) add_access(id, demand, access);
+    }
+    return std::move(totals_);
+  }
+
+ private:
+  bool on_gpu() const { return analysis_.target.is_gpu(); }
+
+  // Work on 16 bits or fewer runs two to a lane.
+  double narrowing(StageId id) const {
+    const Storage storage = analysis_.buffers[id].storage;
+    const auto& accesses = analysis_.summaries[id].accesses;
+    const bool from_integers = std::ranges::all_of(accesses, [&](const Access& access) {
+      return analysis_.buffers[access.stage].storage <= Storage::u16;
+    });
+    return !on_rim_ && storage <= Storage::u16 && from_integers ? 0.5 : 1;
+  }
+
+  void add_access(StageId consumer, const Demand& from, const Access& access) {
+    Demand to{{through(from.axes[0], access.axes[0]), through(from.axes[1], access.axes[1])}};
+    to.evaluations =
+        std::min(to.axes[0].count * to.axes[1].count, from.evaluations * access.points);
+    to.copies = std::min(to.evaluations, from.copies * access.points_in_code);
+    to.footprint = through(from.footprint, access, analysis_.graph[consumer].size,
+                           analysis_.graph[access.stage].size);
+    totals_.own_code += 2.0 * access.points_in_code * access.channels;
+    if (placements_[access.stage] != Placement::inlined) return add_reads(to, access);
+
+    // Once a border has been applied, equal coordinates no longer look alike.
+    if (access.axes[1].leaves) to.axes[1].in_order = false;
+    if (access.axes[0].leaves && on_rim_) to.axes[0].in_order = false;
+    if (to.axes[1].count < from.axes[1].count * access.axes[1].taps) {
+      const double window = access.axes[1].taps * to.axes[0].count * access.channels;
+      const bool packs = analysis_.buffers[access.stage].storage <= Storage::u16;
+      totals_.registers += packs ? window / 2 : window;
+    }
+    const auto [place, is_new] = demands_.try_emplace(access.stage, to);
+    if (!is_new) combine(place->second, to);
+  }
+
+  static void combine(Demand& into, const Demand& more) {
+    into.evaluations += more.evaluations;
+    into.copies += more.copies;
+    into.footprint.bounded = into.footprint.bounded && more.footprint.bounded &&
+                             into.footprint.density == more.footprint.density;
+    for (int index = 0; index < 2; ++index) {
+      Demand::Axis& axis = into.axes[index];
+      axis.count += more.axes[index].count;
+      axis.span += more.axes[index].span;
+      axis.in_order = axis.in_order && more.axes[index].in_order;
+      into.footprint.halo[index] += more.footprint.halo[index];
+    }
+  }
+
+  void add_reads(const Demand& demand, const Access& access) {
+    const Buffer& buffer = analysis_.buffers[access.stage];
+    const Demand::Axis& across = demand.axes[0];
+    const Coordinate& row = access.axes[1].coordinate;
+    const bool same_row = row.kind != Coordinate::Kind::unknown && !row.scattered;
+    const double samples = demand.evaluations * access.channels;
+    const double sample_bytes = bytes_of(buffer.storage);
+    totals_.footprints.push_back(demand.footprint);
+    totals_.code += demand.copies * access.channels * (on_rim_ ? 2 : on_gpu() ? 0.6 : 1);
+    if (on_rim_) {
+      totals_.operations += samples * 4;
+    } else if (!on_gpu()) {
+      const double stride = analysis_.channelwise ? 1 : across.step * buffer.places[0].step;
+      const bool contiguous = across.in_order && same_row && stride <= 8;
+      totals_.operations += samples * (contiguous ? stride + (sample_bytes < 4 ? 0.5 : 0) : 20);
+    } else if (across.in_order && same_row && access.axes[0].coordinate.compiled_in) {
+      const double planes = std::min(access.channels, buffer.plane_count());
+      const double bytes = std::min(across.span * buffer.pixel_bytes(), across.count * 16);
+      totals_.operations +=
+          demand.axes[1].count * planes * gpu_row_cost(bytes, across.step * buffer.pixel_bytes()) +
+          (sample_bytes < 4 ? samples * 0.7 : 0);
+    } else {
+      const double apart = group_width_ * demand.footprint.density[0] * buffer.pixel_bytes() / 4;
+      totals_.operations += samples * (2 + 4 * std::clamp(apart, 1.0, 8.0));
+    }
+  }
+
+  void add_stores(const Buffer& buffer, Size shape) {
+    group_width_ = shape.width;
+    const double rows = static_cast<double>(shape.height) * buffer.plane_count();
+    const double bytes = static_cast<double>(shape.width) * buffer.pixel_bytes();
+    const double samples = shape.width * buffer.places[0].step;
+    totals_.code += rows * samples * 0.5;
+    if (on_gpu()) {
+      // A store that covers part of a sector costs as much as a whole one.
+      const double pieces = bytes / std::gcd(static_cast<int>(bytes), 16);
+      totals_.operations += 40 + rows * (gpu_row_cost(bytes, bytes) + (pieces - 1) * pieces * 8);
+    } else {
+      totals_.operations += 2 + rows * samples * (analysis_.channelwise ? 1 : 1 + samples);
+    }
+  }
+
+  const Analysis& analysis_;
+  std::span<const Placement> placements_;
+  bool on_rim_;
+  int group_width_ = 1;
+  std::map<StageId, Demand, std::greater<>> demands_;
+  Totals totals_;
+};
+
+std::vector<Size> shapes_for(const Analysis& analysis) {
+  const bool gpu = analysis.target.is_gpu();
+  // A CPU's lanes already lie side by side, so its groups widen only to unroll a scale's phases.
+  std::vector<int> widths = gpu ? std::vector{1, 2, 4, 8, 16} : std::vector{1, 2, 3, 4};
+  if (analysis.channelwise) widths = {1};
+  std::vector<Size> shapes;
+  for (const int width : widths) {
+    for (const int height : gpu ? std::vector{1, 2, 4, 8} : std::vector{1, 2, 4}) {
+      shapes.push_back({width, height});
+    }
+  }
+  return shapes;
+}
+
+}  // namespace
+
+PhaseCost estimate_phase(const Analysis& analysis, std::span<const Placement> placements,
+                         StageId root) {
+  Totals pixel = Estimator(analysis, placements, true).run(root, {1, 1});
+  PhaseCost cost{std::move(pixel.inlined), std::move(pixel.footprints), {}, pixel.operations};
+  if (pixel.code > std::max(longest_pixel, 1.25 * pixel.own_code)) return cost;
+
+  const bool gpu = analysis.target.is_gpu();
+  const double channels = analysis.channelwise ? analysis.graph[root].channels.size() : 1;
+  const double longest = gpu ? longest_gpu_group : longest_cpu_group * channels;
+  for (const Size shape : shapes_for(analysis)) {
+    const Totals group = Estimator(analysis, placements, false).run(root, shape);
+    const int pixels = shape.width * shape.height;
+    if (pixels > 1 && (group.code > longest || (gpu && group.registers > most_registers))) continue;
+    // Long code must earn its compile time and its registers.
+    const double burden = 1 + 0.25 * std::min(group.code / longest, 1.0);
+    cost.groups.push_back({shape, burden * group.operations / pixels});
+  }
+  return cost;
+}
+
+}  // namespace gaso::lower

@@ -1,0 +1,39 @@
+// What it costs to compute a stage in groups of some shape, with some producers inlined.
+#pragma once
+
+#include <span>
+
+#include "lower/summary.hpp"
+
+namespace gaso::lower {
+
+enum class Placement : std::uint8_t {
+  memory,   // A kernel of its own writes the whole image.
+  tile,     // Each block of its consumers' kernel first computes the part that it needs.
+  inlined,  // Its consumers compute it wherever they read it.
+};
+
+// n pixels of a phase need `n·density + halo` of a buffer, along each axis.
+struct Footprint {
+  StageId stage = 0;
+  std::array<double, 2> density{1, 1};
+  std::array<double, 2> halo{0, 0};
+  bool bounded = true;  // If not, they may need any part of it.
+};
+
+struct GroupCost {
+  Size shape;
+  double per_pixel = 0;  // In simple operations.
+};
+
+struct PhaseCost {
+  std::vector<StageId> inlined;
+  std::vector<Footprint> footprints;
+  std::vector<GroupCost> groups;  // The shapes worth trying; none if the code would be too long.
+  double per_rim_pixel = 0;
+};
+
+PhaseCost estimate_phase(const Analysis& analysis, std::span<const Placement> placements,
+                         StageId root);
+
+}  // namespace gaso::lower

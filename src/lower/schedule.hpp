@@ -1,0 +1,31 @@
+// Decides which stages share a kernel, and the shapes of its blocks and groups.
+#pragma once
+
+#include "lower/phase_cost.hpp"
+
+namespace gaso::lower {
+
+// The shared memory that every GPU gives a block without being asked.
+inline constexpr std::int64_t most_gpu_tile_bytes = 48 << 10;
+
+struct PhaseSchedule {
+  StageId stage = 0;
+  std::vector<StageId> inlined;
+  Size shape;
+};
+
+struct KernelSchedule {
+  std::vector<PhaseSchedule> phases;  // In running order.
+  Size block;
+  int threads = 1;
+};
+
+struct ScheduleOptions {
+  bool fuse_filters = true;
+  bool use_tiles = true;
+};
+
+std::vector<KernelSchedule> choose_schedule(const Analysis& analysis,
+                                            const ScheduleOptions& options);
+
+}  // namespace gaso::lower

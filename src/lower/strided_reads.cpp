@@ -1,0 +1,31 @@
+#include "lower/strided_reads.hpp"
+
+#include "base/arithmetic.hpp"
+#include "lower/coordinates.hpp"
+
+namespace gaso::lower {
+
+std::optional<StridedRead> strided_read(const ir::Function& code, const ir::Node& read) {
+  constexpr int longest_stride = 8;
+  const Coordinate column = coordinate_of(code, read.args[0], 0);
+  const std::int64_t length = std::abs(column.scale);
+  if (!column.regular() || column.divisor != 1 || length == 0 || length > longest_stride) return {};
+  const std::int64_t pick = column.fixed() ? floor_mod(column.offset.low, length) : 0;
+  return StridedRead{static_cast<int>(column.scale), static_cast<int>(pick)};
+}
+
+void fit_strided_reads(std::span<const Buffer> buffers, Phase& phase) {
+  const ir::Function& code = phase.group.code;
+  for (const ir::Node& node : code.nodes) {
+    // A tile has room to spare on both sides.
+    if (node.op != ir::Op::read || buffers[node.immediate].home == Buffer::Home::tile) continue;
+    const std::optional<StridedRead> read = strided_read(code, node);
+    if (!read) continue;
+    Coordinate run = coordinate_of(code, node.args[0], 0);
+    run.offset.low -= read->pick;
+    run.offset.high += std::abs(read->stride) - 1 - read->pick;
+    phase.interior = run.inside(phase.interior, buffers[node.immediate].size.width);
+  }
+}
+
+}  // namespace gaso::lower

@@ -1,0 +1,23 @@
+// How a CPU vector, whose lanes are neighbouring groups, reads a row.
+#pragma once
+
+#include <optional>
+
+#include "lower/plan.hpp"
+
+namespace gaso::lower {
+
+// Each lane takes pixel `pick` of a run of |stride| pixels, and the runs lie end to end, so whole
+// vectors can be loaded and shuffled. Reads that differ only in `pick` or channel share the loads.
+struct StridedRead {
+  int stride = 1;
+  int pick = 0;
+};
+
+// Nothing if the read needs a gather.
+std::optional<StridedRead> strided_read(const ir::Function& code, const ir::Node& read);
+
+// Narrows the phase's interior until every run lies within its row.
+void fit_strided_reads(std::span<const Buffer> buffers, Phase& phase);
+
+}  // namespace gaso::lower

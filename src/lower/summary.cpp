@@ -1,0 +1,137 @@
+#include "lower/summary.hpp"
+
+#include <algorithm>
+#include <map>
+
+#include "base/error.hpp"
+#include "ir/ops.hpp"
+#include "lower/buffers.hpp"
+#include "lower/channelwise.hpp"
+
+namespace gaso::lower {
+namespace {
+
+using ir::Id;
+using ir::Op;
+
+// How often each node takes a new value for one pixel.
+std::vector<double> repetitions(const ir::Function& body) {
+  constexpr double guessed_iterations = 16;
+  std::vector<double> counts(body.nodes.size(), 1);
+  std::vector<double> open{1};
+  for (Id id = 0; id < body.size(); ++id) {
+    const ir::Node& node = body[id];
+    if (node.op == Op::loop) {
+      open.push_back(open.back() * (node.immediate > 0 ? node.immediate : guessed_iterations));
+      counts[id] = open.back();
+    } else if (node.op == Op::carry) {
+      counts[id] = open[open.size() - 2];
+    } else if (node.op == Op::end_loop) {
+      open.pop_back();
+    } else {
+      for (const Id arg : node.args) {
+        if (arg != ir::none) counts[id] = std::max(counts[id], counts[arg]);
+      }
+    }
+  }
+  return counts;
+}
+
+double weight_of(Op op) {
+  if (op == Op::div || op == Op::sqrt) return 8;
+  if (op == Op::div_signed || op == Op::div_unsigned) return 20;
+  if (op == Op::table) return 3;
+  return ir::info_of(op).pure || op == Op::end_loop ? 1 : 0;
+}
+
+// Regular coordinates fold into addresses, and cost next to nothing.
+void count_work(const ir::Function& body, const std::vector<double>& counts, Summary& summary) {
+  std::vector<bool> counted(body.nodes.size());
+  for (const Id result : body.results) counted[result] = true;
+  for (Id id = body.size() - 1; id >= 0; --id) {
+    const ir::Node& node = body[id];
+    if (!counted[id] && !ir::is_loop_part(node.op)) continue;
+    summary.work += weight_of(node.op) * counts[id];
+    summary.code += weight_of(node.op) > 0 ? 1 : 0;
+    for (int index = 0; index < ir::operand_count(node.op); ++index) {
+      if (node.op != Op::load || !summary.access(node).axes[index].coordinate.regular()) {
+        counted[node.args[index]] = true;
+      }
+    }
+  }
+}
+
+Access describe_loads(const graph::Graph& graph, const graph::Stage& stage,
+                      const std::vector<Id>& loads, const std::vector<double>& counts) {
+  const ir::Node& first = stage.body[loads.front()];
+  Access access{.stage = first.immediate, .border = first.border};
+  std::map<std::array<Id, 3>, double> points;
+  std::map<int, bool> channels;
+  for (const Id load : loads) {
+    points[stage.body[load].args] = counts[load];
+    channels[stage.body[load].channel] = true;
+  }
+  for (const auto& [args, count] : points) access.points += count;
+  access.points_in_code = static_cast<int>(points.size());
+  access.channels = static_cast<int>(channels.size());
+
+  for (int index = 0; index < 2; ++index) {
+    Access::Axis& axis = access.axes[index];
+    std::map<Id, double> taps;
+    for (const auto& [args, count] : points) taps[args[index]] = counts[args[index]];
+    for (const auto& [id, count] : taps) {
+      const Coordinate coordinate = coordinate_of(stage.body, id, index);
+      axis.coordinate = axis.taps == 0 ? coordinate : merged(axis.coordinate, coordinate);
+      axis.taps += count;
+    }
+    axis.leaves = access.border != ir::Border::inside;
+    if (!axis.leaves || axis.coordinate.kind == Coordinate::Kind::unknown) continue;
+    const int extent = along(graph[access.stage].size, index);
+    const Reach reach = axis.coordinate.reach({0, along(stage.size, index)});
+    axis.leaves = !reach.inside(extent);
+    axis.far = reach.low <= -extent || reach.high > std::int64_t{2} * (extent - 1);
+  }
+  return access;
+}
+
+Summary summarise(const graph::Graph& graph, const graph::Stage& stage) {
+  const std::vector<double> counts = repetitions(stage.body);
+  std::map<std::pair<StageId, ir::Border>, std::vector<Id>> loads;
+  for (Id id = 0; id < stage.body.size(); ++id) {
+    const ir::Node& node = stage.body[id];
+    if (node.op == Op::load) loads[{node.immediate, node.border}].push_back(id);
+  }
+  Summary summary;
+  for (const auto& [source, ids] : loads) {
+    summary.accesses.push_back(describe_loads(graph, stage, ids, counts));
+  }
+  count_work(stage.body, counts, summary);
+  return summary;
+}
+
+}  // namespace
+
+const Access& Summary::access(const ir::Node& load) const {
+  for (const Access& candidate : accesses) {
+    if (candidate.stage == load.immediate && candidate.border == load.border) return candidate;
+  }
+  broken_invariant("a load has no summary");
+}
+
+Analysis::Analysis(const graph::Graph& source, const Target& device)
+    : graph(source), target(device), summaries(source.size()), live(source.size()) {
+  for (const StageId output : graph.output().stages) live[output] = true;
+  channelwise = !target.is_gpu() && graph.input().layout.format.plane_count() == 1 &&
+                graph.output().layout.format.plane_count() == 1;
+  for (StageId id = graph.size() - 1; id >= 0; --id) {
+    if (!live[id]) continue;
+    summaries[id] = summarise(graph, graph[id]);
+    for (const Access& access : summaries[id].accesses) live[access.stage] = true;
+    channelwise = channelwise && is_channelwise(graph, id);
+  }
+  for (StageId id = 0; id < graph.size(); ++id) {
+    buffers.push_back(buffer_for(graph, id, channelwise));
+  }
+}
+
+}  // namespace gaso::lower

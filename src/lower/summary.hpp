@@ -1,0 +1,51 @@
+// What the planner needs to know of each stage: what it reads, and how much work it does.
+#pragma once
+
+#include <array>
+
+#include "lower/coordinates.hpp"
+
+namespace gaso::lower {
+
+inline int along(Size size, int axis) { return axis == 0 ? size.width : size.height; }
+
+// All the loads of one stage from another, under one border.
+struct Access {
+  struct Axis {
+    Coordinate coordinate;
+    double taps = 0;     // Different coordinates for one pixel, counting a loop's iterations.
+    bool leaves = true;  // It may land beyond the edge,
+    bool far = true;     // and by as much as the image's size.
+  };
+
+  StageId stage = 0;
+  ir::Border border = ir::Border::inside;
+  std::array<Axis, 2> axes;
+  double points = 0;  // Different pixels, counting a loop's iterations.
+  int points_in_code = 0;
+  int channels = 0;
+};
+
+struct Summary {
+  std::vector<Access> accesses;
+  double work = 0;  // Operations for one pixel, without its loads and regular coordinates.
+  int code = 0;     // The same, counting a loop's body once.
+
+  const Access& access(const ir::Node& load) const;
+};
+
+// A graph, and what is known of it before any choice is made.
+struct Analysis {
+  Analysis(const graph::Graph& source, const Target& device);
+
+  const graph::Graph& graph;
+  Target target;
+  std::vector<Summary> summaries;
+  std::vector<bool> live;       // The output needs the stage.
+  bool channelwise = false;     // See Kernel::channelwise.
+  std::vector<Buffer> buffers;  // How each stage lies in memory, if it does.
+
+  bool is_computed(StageId id) const { return graph[id].kind == graph::Stage::Kind::computed; }
+};
+
+}  // namespace gaso::lower
