@@ -1,0 +1,190 @@
+"""NVIDIA's NPP, called through ctypes on CuPy's memory."""
+
+import contextlib
+import ctypes
+import os
+import sys
+from typing import Any
+
+import cupy
+
+import peer_cupy
+from peer_cupy import noise
+from reference import DEVIATION, MEAN, gaussian_taps, shrunk
+from rows import Size
+from timers import Work
+
+REPLICATE = 2
+LINEAR, LANCZOS = 2, 16
+MASK_5_BY_5 = 201
+
+
+class Pair(ctypes.Structure):
+    """NppiSize and NppiPoint."""
+
+    _fields_ = (("x", ctypes.c_int), ("y", ctypes.c_int))
+
+
+class Rectangle(ctypes.Structure):
+    _fields_ = (("origin", Pair), ("size", Pair))
+
+
+class StreamContext(ctypes.Structure):
+    _fields_ = (
+        ("stream", ctypes.c_void_p),
+        ("device", ctypes.c_int),
+        ("multiprocessors", ctypes.c_int),
+        ("threads_per_multiprocessor", ctypes.c_int),
+        ("threads_per_block", ctypes.c_int),
+        ("shared_bytes_per_block", ctypes.c_size_t),
+        ("major", ctypes.c_int),
+        ("minor", ctypes.c_int),
+        ("stream_flags", ctypes.c_uint),
+        ("reserved", ctypes.c_int),
+    )
+
+
+def _load() -> list[ctypes.CDLL]:
+    homes = [os.environ.get("CUDA_HOME"), cupy.cuda.get_cuda_path(), "/usr/local/cuda"]
+    folders = [f"{home}/{name}/" for home in homes if home for name in ("lib64", "lib")]
+    folders += [f"{site}/nvidia/{name}/lib/" for site in sys.path for name in ("cu13", "npp")]
+    parts = ("c", "if", "ig", "icc", "idei", "ial")  # The others need the first.
+    for major in (13, 12):
+        for folder in ["", *folders]:
+            with contextlib.suppress(OSError):
+                return [ctypes.CDLL(f"{folder}libnpp{part}.so.{major}") for part in parts]
+    raise ImportError("its libraries were not found; set CUDA_HOME or pip install nvidia-npp")
+
+
+def _version() -> str:
+    function = LIBRARIES[0].nppGetLibVersion
+    function.restype = ctypes.POINTER(ctypes.c_int)
+    return ".".join(str(number) for number in function()[:3])
+
+
+def _default_stream() -> StreamContext:
+    card = cupy.cuda.runtime.getDeviceProperties(0)
+    return StreamContext(
+        multiprocessors=card["multiProcessorCount"],
+        threads_per_multiprocessor=card["maxThreadsPerMultiProcessor"],
+        threads_per_block=card["maxThreadsPerBlock"],
+        shared_bytes_per_block=card["sharedMemPerBlock"],
+        major=card["major"],
+        minor=card["minor"],
+    )
+
+
+LIBRARIES = _load()
+VERSION = f"{_version()} (its Lanczos does not antialias, so it does less than the resize row)"
+CONTEXT = _default_stream()
+ORIGIN = Pair(0, 0)
+time = peer_cupy.time
+
+
+def _bind(name: str, *arguments: Any) -> Work:
+    """An image among the arguments stands for its address and row stride, as NPP takes them."""
+    symbol = f"nppi{name}_Ctx"
+    function = next(getattr(part, symbol) for part in LIBRARIES if hasattr(part, symbol))
+    flat = []
+    for argument in arguments:
+        if isinstance(argument, cupy.ndarray):
+            flat.append(ctypes.c_void_p(argument.data.ptr))
+            flat += [argument.strides[0]] if argument.ndim > 1 else []
+        else:
+            flat.append(argument)
+
+    def work() -> object:
+        if (status := function(*flat, CONTEXT)) < 0:
+            raise RuntimeError(f"{symbol} returned {status}")
+        return arguments  # Holding them keeps their memory alive.
+
+    return work
+
+
+def _in_turn(*steps: Work) -> Work:
+    return lambda: [step() for step in steps]
+
+
+def _size(image: Any) -> Pair:
+    return Pair(image.shape[1], image.shape[0])
+
+
+def _addresses(planes: Any) -> Any:
+    pointers = (ctypes.c_void_p * len(planes))(*(plane.data.ptr for plane in planes))
+    pointers.planes = planes  # type: ignore[attr-defined]
+    return pointers
+
+
+def _bordered(name: str, image: Any, out: Any, *window: Any) -> Work:
+    return _bind(name, image, _size(image), ORIGIN, out, _size(out), *window, REPLICATE)
+
+
+def _scaled(image: Any, out: Any, method: int) -> Work:
+    source, target = ((one, _size(one), Rectangle(ORIGIN, _size(one))) for one in (image, out))
+    return _bind("Resize_8u_C3R", *source, *target, method)
+
+
+def _mean3(size: Size) -> Work:
+    image = noise(size.height, size.width)
+    out = cupy.empty_like(image)
+    return _bordered("FilterBoxBorder_8u_C1R", image, out, Pair(3, 3), Pair(1, 1))
+
+
+def _median3(size: Size) -> Work:
+    image = noise(size.height, size.width)
+    out = cupy.empty_like(image)
+    needed = ctypes.c_size_t()
+    query = "FilterMedianBorderGetBufferSize_8u_C1R"
+    _bind(query, _size(image), Pair(3, 3), ctypes.byref(needed), REPLICATE)()
+    scratch = cupy.empty(max(needed.value, 1), cupy.uint8)
+    return _bordered("FilterMedianBorder_8u_C1R", image, out, Pair(3, 3), Pair(1, 1), scratch)
+
+
+def _gauss5(size: Size) -> Work:
+    image = noise(size.height, size.width, 4)
+    return _bordered("FilterGaussBorder_8u_C4R", image, cupy.empty_like(image), MASK_5_BY_5)
+
+
+def _gauss19(size: Size) -> Work:
+    image = noise(size.height, size.width).astype(cupy.float32)
+    between, out = cupy.empty_like(image), cupy.empty_like(image)
+    taps = cupy.asarray(gaussian_taps(3, 9), dtype=cupy.float32)
+    return _in_turn(
+        _bordered("FilterRowBorder_32f_C1R", image, between, taps, 19, 9),
+        _bordered("FilterColumnBorder_32f_C1R", between, out, taps, 19, 9),
+    )
+
+
+def _resize(size: Size) -> Work:
+    out = cupy.empty((shrunk(size.height), shrunk(size.width), 3), cupy.uint8)
+    return _scaled(noise(size.height, size.width, 3), out, LANCZOS)
+
+
+def _preprocess(size: Size) -> Work:
+    """Stacks the frames into one tall image, which spares NPP a launch for each."""
+    rows, width = size.height * size.frames, size.width
+    nv12 = _addresses([noise(rows, width), noise(rows // 2, width)])
+    rgb = cupy.empty((rows, width, 3), cupy.uint8)
+    half = cupy.empty((rows // 2, width // 2, 3), cupy.uint8)
+    floats = cupy.empty(half.shape, cupy.float32)
+    planes = _addresses([cupy.empty(half.shape[:2], cupy.float32) for _ in range(3)])
+    mean = (ctypes.c_float * 3)(*(255 * level for level in MEAN))
+    scale = (ctypes.c_float * 3)(*(1 / (255 * level) for level in DEVIATION))
+    return _in_turn(
+        _bind("NV12ToRGB_709CSC_8u_P2C3R", nv12, width, rgb, _size(rgb)),
+        _scaled(rgb, half, LINEAR),
+        _bind("Convert_8u32f_C3R", half, floats, _size(half)),
+        _bind("SubC_32f_C3IR", mean, floats, _size(half)),
+        _bind("MulC_32f_C3IR", scale, floats, _size(half)),
+        _bind("Copy_32f_C3P3R", floats, planes, 4 * (width // 2), _size(half)),
+    )
+
+
+TASKS = {
+    "mean3": _mean3,
+    "median3": _median3,
+    "gauss5": _gauss5,
+    "gauss19": _gauss19,
+    "resize": _resize,
+    "preprocess": _preprocess,
+}
