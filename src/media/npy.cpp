@@ -53,7 +53,7 @@ Layout layout_of(const NpyHeader& header, Axes axes) {
           .frames = extent('n')};
 }
 
-void copy_from_fortran_order(const char* from, Shape shape, std::int64_t size, std::byte* to) {
+void copy_from_fortran_order(std::string_view from, Shape shape, std::int64_t size, std::byte* to) {
   shape.resize(4, 1);
   std::array<std::int64_t, 4> strides{size};
   for (std::size_t axis = 1; axis < 4; ++axis) strides[axis] = strides[axis - 1] * shape[axis - 1];
@@ -61,7 +61,7 @@ void copy_from_fortran_order(const char* from, Shape shape, std::int64_t size, s
     for (std::int64_t j = 0; j < shape[1]; ++j) {
       for (std::int64_t k = 0; k < shape[2]; ++k) {
         for (std::int64_t l = 0; l < shape[3]; ++l, to += size) {
-          std::memcpy(to, from + i * strides[0] + j * strides[1] + k * strides[2] + l * strides[3],
+          std::memcpy(to, &from[i * strides[0] + j * strides[1] + k * strides[2] + l * strides[3]],
                       size);
         }
       }
@@ -81,7 +81,7 @@ Image decode(std::string_view bytes, const LoadOptions& options) {
   Image image(layout);
   std::byte* samples = image.view().planes[0].data;
   if (header.fortran_order) {
-    copy_from_fortran_order(bytes.data(), header.shape, size, samples);
+    copy_from_fortran_order(bytes, header.shape, size, samples);
   } else {
     std::memcpy(samples, bytes.data(), total);
   }
