@@ -1,0 +1,105 @@
+#include "command_line.hpp"
+
+#include <CLI/App.hpp>
+#include <CLI/Config.hpp>
+#include <CLI/Formatter.hpp>
+
+#include "base/error.hpp"
+#include "base/suggest.hpp"
+
+namespace gaso::cli {
+namespace {
+
+CLI::App& add_command(CLI::App& app, Request& request, Command command, const char* name,
+                      const char* summary) {
+  return *app.add_subcommand(name, summary)->callback([&request, command] {
+    request.command = command;
+  });
+}
+
+void add_job_options(CLI::App& command, Request& request, bool needs_chain) {
+  command
+      .add_option("INPUT", request.input, "A PNG, JPEG or .npy file, or noise:WxH[xFRAMES]:FORMAT")
+      ->type_name("")
+      ->required();
+  command
+      .add_option("-f,--filters", request.chain, "The filters, or @FILE to read them from a file")
+      ->type_name("CHAIN")
+      ->required(needs_chain);
+  command.add_option("--set", request.settings, "A number or [list] for the chain's $NAME")
+      ->type_name("NAME=VALUE")
+      ->allow_extra_args(false);
+  command.add_option("--device", request.device, "auto (the default), cpu, cuda or cuda:N")
+      ->type_name("DEVICE");
+  command
+      .add_option("--layout", request.layout,
+                  "Of a .npy input: hwc (the default), chw, nhw, nhwc or nchw")
+      ->type_name("AXES");
+  command.add_flag("--no-fuse", request.no_fuse, "Write each filter's result to memory");
+}
+
+void describe_commands(CLI::App& app, Request& request) {
+  CLI::App& run = add_command(app, request, Command::run, "run", "Filter an image");
+  add_job_options(run, request, false);
+  run.add_option("OUTPUT", request.output, "A .png, .jpg or .npy file")->type_name("")->required();
+  run.add_flag("-y,--yes", request.replace, "Replace OUTPUT if it exists");
+  run.add_option("--quality", request.quality, "Of a JPEG output, from 1 to 100; the default is 90")
+      ->type_name("N");
+
+  CLI::App& explain = add_command(app, request, Command::explain, "explain",
+                                  "Show the kernels that a chain becomes");
+  add_job_options(explain, request, true);
+  explain.add_option("--emit", request.emit, "Print the generated code: ir, cuda or llvm")
+      ->type_name("CODE");
+
+  CLI::App& bench =
+      add_command(app, request, Command::bench, "bench", "Time a chain beside a copy");
+  add_job_options(bench, request, true);
+
+  add_command(app, request, Command::filters, "filters", "List the filters, or describe one")
+      .add_option("NAME", request.filter, "The filter to describe")
+      ->type_name("");
+
+  CLI::App& devices = add_command(app, request, Command::devices, "devices", "List the devices");
+  for (CLI::App* command : {&explain, &bench, &devices}) {
+    command->add_flag("--json", request.json, "Print JSON");
+  }
+}
+
+[[noreturn]] void reject_command(CLI::App& app, std::string_view word) {
+  if (word == "view" || word == "render") {
+    fail<UsageError>("this version of gaso has no '{}' command; see 'gaso --help'", word);
+  }
+  std::vector<std::string> names;
+  for (const CLI::App* command : app.get_subcommands({})) names.push_back(command->get_name());
+  const std::string hint = did_you_mean(word, names);
+  fail<UsageError>("unknown command '{}'{}", word, hint.empty() ? "; see 'gaso --help'" : hint);
+}
+
+}  // namespace
+
+Request parse_command_line(int count, const char* const* words) {
+  Request request;
+  CLI::App app("Filters images as fast as memory can move them, on CUDA or the CPU.", "gaso");
+  app.set_version_flag("--version", "gaso " GASO_VERSION, "Print the version");
+  app.require_subcommand(1);
+  describe_commands(app, request);
+  app.footer("Example:\n  gaso run in.jpg out.png -f 'resize(1280, 720) | gaussian(2)'");
+  try {
+    app.parse(count, words);
+  } catch (const CLI::CallForHelp&) {
+    return {.text = app.help()};
+  } catch (const CLI::CallForVersion& version) {
+    return {.text = std::string(version.what()) + '\n'};
+  } catch (const CLI::ParseError& error) {
+    const std::vector<CLI::App*> chosen = app.get_subcommands();
+    if (!chosen.empty()) {
+      fail<UsageError>("{}; see 'gaso {} --help'", error.what(), chosen.front()->get_name());
+    }
+    if (count < 2) fail<UsageError>("no command was given; see 'gaso --help'");
+    reject_command(app, words[1]);
+  }
+  return request;
+}
+
+}  // namespace gaso::cli

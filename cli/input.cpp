@@ -1,0 +1,71 @@
+#include "input.hpp"
+
+#include <charconv>
+#include <vector>
+
+#include "base/error.hpp"
+#include "image/layout.hpp"
+#include "image/samples.hpp"
+
+namespace gaso::cli {
+namespace {
+
+constexpr std::string_view noise_prefix = "noise:";
+
+[[noreturn]] void reject_noise(std::string_view name) {
+  fail<UsageError>("'{}' is not noise:WxH[xFRAMES]:FORMAT, such as noise:1920x1080:rgb8", name);
+}
+
+Layout noise_layout(std::string_view name) {
+  std::string_view rest = name.substr(noise_prefix.size());
+  std::vector<int> extents;
+  for (char separator = 'x'; separator != ':';) {
+    const char* first = rest.data();
+    const char* last = first + rest.size();
+    const auto [end, error] = std::from_chars(first, last, extents.emplace_back());
+    if (error != std::errc() || end == last || (*end != 'x' && *end != ':')) reject_noise(name);
+    separator = *end;
+    rest = {end + 1, last};
+  }
+  if (extents.size() == 2) extents.push_back(1);
+  if (extents.size() != 3) reject_noise(name);
+  const Layout layout{extents[0], extents[1], Format::parse(rest), extents[2]};
+  check_layout(layout, "the input");
+  return layout;
+}
+
+}  // namespace
+
+Input::Input(const std::string& name, const LoadOptions& options) {
+  if (name.starts_with(noise_prefix)) {
+    layout_ = noise_layout(name);
+    return;
+  }
+  check_names_one_file(name);
+  std::error_code unknown;
+  if (name.find_first_of("*?") != std::string::npos && !std::filesystem::exists(name, unknown)) {
+    fail("there is no file '{}', and this version of gaso does not expand patterns", name);
+  }
+  image_ = load(name, options);
+  layout_ = image_->layout();
+}
+
+ConstView Input::samples() {
+  if (!image_) image_ = noise_image(layout_);
+  return *image_;
+}
+
+void check_names_one_file(const std::string& name) {
+  if (name.empty()) fail<UsageError>("a file's name is empty");
+  if (name == "-") {
+    fail(
+        "'-' stands for Y4M video, which this version of gaso does not handle; for a picture, "
+        "use /dev/stdin or /dev/stdout");
+  }
+  std::error_code unknown;
+  if (std::filesystem::is_directory(name, unknown)) {
+    fail("'{}' is a folder, and this version of gaso takes one file at a time", name);
+  }
+}
+
+}  // namespace gaso::cli
