@@ -76,9 +76,9 @@ Layout output_layout(Layout layout, const Arguments& arguments) {
 Picture run_file(const Context& context, const Picture& input, const Arguments& arguments) {
   const std::string& name = arguments.text("file");
   return with_places(arguments, [&] {
-    const shader::Call call{{name, read_text_file(context.folder / name)},
-                            uniform_arguments(context, arguments),
-                            output_layout(input.layout, arguments)};
+    shader::Call call{.output = output_layout(input.layout, arguments)};
+    call.source = {name, read_text_file(context.folder / name)};
+    call.arguments = uniform_arguments(context, arguments);
     return shader::apply(context.graph, input, call, context.cache);
   });
 }

@@ -252,9 +252,10 @@ Value cosh(Value x) {
 }
 
 Value tanh(Value x) {
-  return select(abs(x) < 0.625,
-                odd_series(x, {-0.3333328F, 0.13331413F, -0.05373758F, 0.02063278F, -0.0056985F}),
-                copysign(1 - 2 / (exp(2 * abs(x)) + 1), x));
+  const Value a = abs(x);
+  const Value near_zero =
+      odd_series(a, {-0.3333328F, 0.13331413F, -0.05373758F, 0.02063278F, -0.0056985F});
+  return copysign(select(a < 0.625, near_zero, 1 - 2 / (exp(2 * a) + 1)), x);
 }
 
 Value asinh(Value x) {

@@ -23,7 +23,8 @@ Value log2(Value x);
 // constants become products and square roots.
 Value pow(Value x, Value y);
 
-// Within 3 ULP for |x| up to 10^5, within 10^-6 up to 10^8, and never beyond -1 and 1.
+// Within 2 ULP for |x| up to 10^5, within 10^-6 up to 10^8, and never beyond -1 and 1.
+// The sine and tangent of -0 are +0.
 Value sin(Value x);
 Value cos(Value x);
 // Within 5 ULP for |x| up to 10^5.

@@ -41,6 +41,9 @@ std::string reword(std::string message) {
   if (message.starts_with("'#include'")) {
     return "#include is not supported yet; paste the file's text in its place";
   }
+  if (message.starts_with("'gaso_color'")) {
+    return "the expression must give a float, a vec3 or a vec4";
+  }
   replace_all(message, "  ", " ");
   // Storage and precision, which glslang puts before the name of each type.
   for (const char* word : {"temp ", "global ", "smooth in ", "highp ", "mediump ", "lowp "}) {

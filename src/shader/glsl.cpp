@@ -50,6 +50,18 @@ std::vector<Language> languages_for(const Source& source) {
   return {{number, ECompatibilityProfile}, {number, ECoreProfile, true}};
 }
 
+// The language is given to glslang directly. It would refuse a #version that follows a comment in
+// ES, as it often does in WebGL's shaders, or one that disagrees with the language.
+std::string without_version(const std::string& text) {
+  std::string blanked = text;
+  if (const std::optional<Version> version = version_of(text)) {
+    const auto first = blanked.begin() + (version->directive.data() - text.data());
+    std::replace_if(
+        first, first + std::ssize(version->directive), [](char c) { return c != '\n'; }, ' ');
+  }
+  return blanked;
+}
+
 // A cache entry: a line of the declared names, then the words.
 std::string entry_of(const glslang::TIntermediate& tree, const Source& source) {
   std::string entry;
@@ -75,8 +87,9 @@ std::string entry_of(const glslang::TIntermediate& tree, const Source& source) {
 // Gives a cache entry, or else fills `log`.
 std::optional<std::string> try_language(const Source& source, Language language, std::string& log) {
   glslang::TShader shader(EShLangFragment);
-  const char* text = source.text.c_str();
-  shader.setStrings(&text, 1);
+  const std::string text = without_version(source.text);
+  const char* characters = text.c_str();
+  shader.setStrings(&characters, 1);
   if (language.vulkan) {
     shader.setEnvInput(glslang::EShSourceGlsl, EShLangFragment, glslang::EShClientVulkan, 100);
     shader.setEnvClient(glslang::EShClientVulkan, glslang::EShTargetVulkan_1_0);

@@ -67,6 +67,11 @@ std::optional<Version> version_of(std::string_view text) {
     std::from_chars(tokens[i + 2].begin(), tokens[i + 2].end(), version.number);
     version.es = version.number == 100 || (version.number >= 300 && version.number <= 320);
     version.line = 1 + static_cast<int>(std::count(text.begin(), tokens[i].begin(), '\n'));
+    std::string_view last = tokens[i + 2];
+    for (const char* profile : {"es", "core", "compatibility"}) {
+      if (i + 3 < tokens.size() && tokens[i + 3] == profile) last = tokens[i + 3];
+    }
+    version.directive = {tokens[i].begin(), last.end()};
     return version;
   }
   return std::nullopt;

@@ -26,6 +26,7 @@ struct Version {
   int number = 0;
   bool es = false;
   int line = 0;
+  std::string_view directive;  // Its place in the text, from the `#` to the number or profile.
 };
 
 // What the `#version` line says, if there is one.
