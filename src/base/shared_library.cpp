@@ -1,0 +1,59 @@
+#include "base/shared_library.hpp"
+
+#include <dlfcn.h>
+
+#include <fstream>
+#include <memory>
+#include <vector>
+
+#include "base/error.hpp"
+
+namespace gaso {
+namespace {
+
+namespace fs = std::filesystem;
+
+// The program's run path, LD_LIBRARY_PATH and the system's folders.
+std::vector<fs::path> loader_folders() {
+  const std::unique_ptr<void, int (*)(void*)> program(dlopen(nullptr, RTLD_LAZY), dlclose);
+  Dl_serinfo size{};
+  if (!program || dlinfo(program.get(), RTLD_DI_SERINFOSIZE, &size) != 0) return {};
+  std::vector<Dl_serinfo> storage(size.dls_size / sizeof size + 1, size);
+  if (dlinfo(program.get(), RTLD_DI_SERINFO, storage.data()) != 0) return {};
+  const Dl_serpath* entries = storage.front().dls_serpath;
+  std::vector<fs::path> folders;
+  for (unsigned i = 0; i < size.dls_cnt; ++i) folders.emplace_back(entries[i].dls_name);
+  return folders;
+}
+
+// Every version of ldconfig's cache keeps its paths as strings that end in a zero.
+std::optional<fs::path> locate_in_loader_cache(std::string_view name) {
+  std::ifstream cache("/etc/ld.so.cache", std::ios::binary);
+  const std::string suffix = fmt::format("/{}", name);
+  std::error_code ignored;
+  for (std::string text; std::getline(cache, text, '\0');) {
+    if (text.starts_with('/') && text.ends_with(suffix) && fs::is_regular_file(text, ignored)) {
+      return text;
+    }
+  }
+  return std::nullopt;
+}
+
+}  // namespace
+
+SharedLibrary::SharedLibrary(const std::string& name)
+    : handle_(dlopen(name.c_str(), RTLD_LAZY | RTLD_LOCAL)) {
+  if (handle_ == nullptr) fail("{}", dlerror());
+}
+
+std::optional<fs::path> SharedLibrary::locate(std::string_view name) {
+  std::error_code ignored;
+  for (const fs::path& folder : loader_folders()) {
+    if (fs::is_regular_file(folder / name, ignored)) return folder / name;
+  }
+  return locate_in_loader_cache(name);
+}
+
+void* SharedLibrary::address_of(const char* symbol) const { return dlsym(handle_, symbol); }
+
+}  // namespace gaso

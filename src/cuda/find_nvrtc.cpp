@@ -1,0 +1,111 @@
+#include "cuda/find_nvrtc.hpp"
+
+#include <algorithm>
+#include <array>
+#include <cstdlib>
+#include <sstream>
+#include <vector>
+
+#include "base/error.hpp"
+#include "base/shared_library.hpp"
+
+namespace gaso::cuda::detail {
+namespace {
+
+namespace fs = std::filesystem;
+using Paths = std::vector<fs::path>;
+
+constexpr std::array<std::string_view, 2> library_names{"libnvrtc.so.13", "libnvrtc.so.12"};
+
+bool is_file(const fs::path& path) {
+  std::error_code ignored;
+  return fs::is_regular_file(path, ignored);
+}
+
+std::optional<fs::path> find_in(const Paths& folders) {
+  for (const fs::path& folder : folders) {
+    for (const std::string_view name : library_names) {
+      if (is_file(folder / name)) return folder / name;
+    }
+  }
+  return std::nullopt;
+}
+
+Paths split(const std::string& list) {
+  Paths paths;
+  std::istringstream text(list);
+  // A relative entry would load code from wherever the program happens to be run.
+  for (std::string path; std::getline(text, path, ':');) {
+    if (path.starts_with('/')) paths.emplace_back(path);
+  }
+  return paths;
+}
+
+Paths toolkit_folders(const SearchPlaces& places) {
+  Paths homes = split(places.variable("CUDA_HOME"));
+  homes.push_back(places.root / "usr/local/cuda");
+  Paths folders;
+  for (const fs::path& home : homes) folders.insert(folders.end(), {home / "lib64", home / "lib"});
+  return folders;
+}
+
+Paths python_prefixes(const SearchPlaces& places) {
+  Paths prefixes = split(places.variable("VIRTUAL_ENV") + ":" + places.variable("CONDA_PREFIX"));
+  for (const fs::path& folder : split(places.variable("PATH"))) {
+    if (is_file(folder / "python3")) prefixes.push_back((folder / "..").lexically_normal());
+  }
+  for (const fs::path& home : split(places.variable("HOME"))) prefixes.push_back(home / ".local");
+  prefixes.insert(prefixes.end(), {places.root / "usr/local", places.root / "usr"});
+  return prefixes;
+}
+
+Paths python_folders(const SearchPlaces& places) {
+  Paths sites = split(places.variable("PYTHONPATH"));
+  for (const fs::path& prefix : python_prefixes(places)) {
+    Paths versions;
+    std::error_code ignored;
+    for (const fs::path& entry : fs::directory_iterator(prefix / "lib", ignored)) {
+      if (entry.filename().string().starts_with("python3")) versions.push_back(entry);
+    }
+    std::ranges::sort(versions);
+    for (const fs::path& version : versions) {
+      sites.insert(sites.end(), {version / "site-packages", version / "dist-packages"});
+    }
+  }
+  Paths folders;
+  for (const fs::path& site : sites) {
+    folders.insert(folders.end(), {site / "nvidia/cu13/lib", site / "nvidia/cuda_nvrtc/lib"});
+  }
+  return folders;
+}
+
+}  // namespace
+
+SearchPlaces SearchPlaces::of_this_process() {
+  return {[](const char* name) {
+            const char* value = std::getenv(name);
+            return std::string(value != nullptr ? value : "");
+          },
+          SharedLibrary::locate};
+}
+
+fs::path find_nvrtc(const SearchPlaces& places) {
+  if (const fs::path chosen = places.variable("GASO_NVRTC"); !chosen.empty()) {
+    if (is_file(chosen)) return fs::absolute(chosen);
+    if (const auto found = find_in({chosen})) return fs::absolute(*found);
+    fail("GASO_NVRTC is '{}', where there is no NVRTC; set it to the path of {}, or unset it",
+         chosen.string(), library_names.front());
+  }
+  for (const std::string_view name : library_names) {
+    if (const auto found = places.on_loader_path(name)) return *found;
+  }
+  if (const auto found = find_in(toolkit_folders(places))) return *found;
+  if (const auto found = find_in(python_folders(places))) return *found;
+  fail(
+      "compiling for CUDA needs NVRTC 12 or 13, which was not found; run "
+      "'pip install nvidia-cuda-nvrtc', install the CUDA toolkit, or set GASO_NVRTC to the path "
+      "of {}",
+      library_names.front());
+}
+
+}  // namespace gaso::cuda::detail

@@ -1,0 +1,24 @@
+#pragma once
+
+#include <filesystem>
+#include <functional>
+#include <optional>
+#include <string>
+#include <string_view>
+
+namespace gaso::cuda::detail {
+
+// What the search for NVRTC asks of the system. Tests supply their own.
+struct SearchPlaces {
+  std::function<std::string(const char*)> variable;  // Empty if it is unset.
+  std::function<std::optional<std::filesystem::path>(std::string_view)> on_loader_path;
+  std::filesystem::path root = "/";
+
+  static SearchPlaces of_this_process();
+};
+
+// The library named by GASO_NVRTC, or else the first on the loader's path, in a toolkit or in
+// NVIDIA's Python package. Throws if there is none.
+std::filesystem::path find_nvrtc(const SearchPlaces& places);
+
+}  // namespace gaso::cuda::detail
