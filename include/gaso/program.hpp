@@ -44,7 +44,7 @@ class Runner {
   Runner& operator=(Runner&& other) noexcept;
   ~Runner();
 
-  // The views must have the program's sizes and formats, lie on its device and not overlap.
+  // The views must have the program's layouts, lie on its device and not overlap.
   // Allocates nothing. On CUDA it returns once the work is queued on the runner's stream.
   void run(const ConstView& input, const View& output, Variables variables = {});
   // Returns when all work queued so far is done.
@@ -71,13 +71,11 @@ class Program {
   // Runs once and waits. The input may be anywhere; the result is on the same device.
   Image operator()(const ConstView& input, Variables variables = {}) const;
 
-  const State& state() const { return *state_; }
-
  private:
   std::shared_ptr<const State> state_;
 };
 
-// Memory on `device`, not initialised, with rows aligned for its widest loads.
+// Memory on `device`, not initialised. A GPU's rows are aligned for its widest loads.
 Image allocate(const Layout& layout, Device device);
 // Copies between views of one size and format, on any devices, and waits.
 void copy(const ConstView& from, const View& to);

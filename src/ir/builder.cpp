@@ -4,6 +4,7 @@
 #include <bit>
 
 #include "base/error.hpp"
+#include "base/lists.hpp"
 #include "ir/bounds.hpp"
 #include "ir/interpreter.hpp"
 #include "ir/ops.hpp"
@@ -20,13 +21,6 @@ std::size_t hash_of(const Node& node) {
     hash = (std::rotl(hash, 23) ^ word) * 0x9E3779B97F4A7C15;
   }
   return hash >> 32;
-}
-
-template <class Item>
-int index_in(std::vector<Item>& items, const Item& item) {
-  const auto index = static_cast<std::size_t>(std::ranges::find(items, item) - items.begin());
-  if (index == items.size()) items.push_back(item);
-  return static_cast<int>(index);
 }
 
 Interval intersection(Interval a, Interval b) {
@@ -96,7 +90,7 @@ Value Builder::y(int last) { return make({.op = Op::y}, {0, static_cast<double>(
 Value Builder::frame() { return make({.op = Op::frame}, {0, 0x1p31}); }
 
 Value Builder::uniform(const Uniform& uniform, Interval bounds) {
-  const int index = index_in(function_.uniforms, uniform);
+  const int index = find_or_add(function_.uniforms, uniform);
   return make({.op = Op::uniform, .type = uniform.type, .immediate = index}, bounds);
 }
 
@@ -106,7 +100,7 @@ Value Builder::extent(int axis, int value) {
 }
 
 Value Builder::table(const std::shared_ptr<const Table>& table, Value index) {
-  const int which = index_in(function_.tables, table);
+  const int which = find_or_add(function_.tables, table);
   return make(
       {.op = Op::table, .type = table->type, .immediate = which, .args = {index.id, none, none}},
       table->bounds);

@@ -1,23 +1,9 @@
 #include "ir/rewrite.hpp"
 
+#include "base/lists.hpp"
 #include "ir/ops.hpp"
 
 namespace gaso::ir {
-namespace {
-
-// The new index of `items[index]`, which is moved to `kept` when it is first asked for.
-template <class Item>
-int keep(const std::vector<Item>& items, int index, std::vector<int>& places,
-         std::vector<Item>& kept) {
-  if (places[index] < 0) {
-    places[index] = static_cast<int>(kept.size());
-    kept.push_back(items[index]);
-  }
-  return places[index];
-}
-
-}  // namespace
-
 Value copy_node(const Function& source, Id id, const Node& node, Builder& target) {
   if (node.op == Op::uniform) {
     return target.uniform(source.uniforms[node.immediate], source.bounds[id]);
@@ -68,26 +54,35 @@ std::vector<bool> live_nodes(const Function& function, std::span<const Id> roots
 Function slice(const Function& function, std::span<const Id> roots) {
   const std::vector<bool> live = live_nodes(function, roots);
   std::vector<Id> places(function.nodes.size(), none);
-  std::vector<int> uniform_places(function.uniforms.size(), -1);
-  std::vector<int> table_places(function.tables.size(), -1);
-  Function kept;
+  Function kept{.uniforms = function.uniforms, .tables = function.tables};
   for (Id id = 0; id < function.size(); ++id) {
     if (!live[id]) continue;
     Node node = function[id];
     for (Id& arg : node.args) {
       if (arg != none) arg = places[arg];
     }
-    if (node.op == Op::uniform) {
-      node.immediate = keep(function.uniforms, node.immediate, uniform_places, kept.uniforms);
-    } else if (node.op == Op::table) {
-      node.immediate = keep(function.tables, node.immediate, table_places, kept.tables);
-    }
     places[id] = kept.size();
     kept.nodes.push_back(node);
     kept.bounds.push_back(function.bounds[id]);
   }
   for (const Id root : roots) kept.results.push_back(places[root]);
+  std::vector<Uniform> used_uniforms;
+  std::vector<std::shared_ptr<const Table>> used_tables;
+  share_arguments(kept, used_uniforms, used_tables);
   return kept;
+}
+
+void share_arguments(Function& function, std::vector<Uniform>& uniforms,
+                     std::vector<std::shared_ptr<const Table>>& tables) {
+  for (Node& node : function.nodes) {
+    if (node.op == Op::uniform) {
+      node.immediate = find_or_add(uniforms, function.uniforms[node.immediate]);
+    } else if (node.op == Op::table) {
+      node.immediate = find_or_add(tables, function.tables[node.immediate]);
+    }
+  }
+  function.uniforms = uniforms;
+  function.tables = tables;
 }
 
 }  // namespace gaso::ir

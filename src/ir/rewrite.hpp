@@ -21,4 +21,8 @@ std::vector<bool> live_nodes(const Function& function, std::span<const Id> roots
 // Keeps only what `roots` need, and makes them the results.
 Function slice(const Function& function, std::span<const Id> roots);
 
+// Makes `function` name entries of these lists in place of its own, adding those that they lack.
+void share_arguments(Function& function, std::vector<Uniform>& uniforms,
+                     std::vector<std::shared_ptr<const Table>>& tables);
+
 }  // namespace gaso::ir

@@ -16,6 +16,7 @@ using Plane = BasicPlane<std::byte>;
 struct Arguments {
   std::span<const Plane> planes;
   std::span<const std::uint32_t> uniforms;
+  int frames = 1;
 };
 
 // Starts a plan's kernels, in order, without allocating.

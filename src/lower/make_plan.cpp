@@ -3,6 +3,7 @@
 #include <set>
 
 #include "graph/variables.hpp"
+#include "ir/rewrite.hpp"
 #include "lower/buffers.hpp"
 #include "lower/inline_stages.hpp"
 #include "lower/regions.hpp"
@@ -39,26 +40,6 @@ std::vector<Buffer> buffers_of(const Analysis& analysis, const KernelSchedule& s
   return buffers;
 }
 
-template <class Item>
-int index_in(std::vector<Item>& items, const Item& item) {
-  if (std::ranges::count(items, item) == 0) items.push_back(item);
-  return static_cast<int>(std::ranges::find(items, item) - items.begin());
-}
-
-// Makes the code name the kernel's uniforms and tables in place of its own.
-void share_arguments(ir::Function& code, Kernel& kernel) {
-  for (ir::Node& node : code.nodes) {
-    if (node.op == ir::Op::uniform) {
-      node.immediate = index_in(kernel.uniforms, code.uniforms[node.immediate]);
-    } else if (node.op == ir::Op::table) {
-      node.immediate = index_in(kernel.tables, code.tables[node.immediate]);
-    }
-  }
-  code.uniforms = kernel.uniforms;
-  code.tables = kernel.tables;
-  ir::verify(code);
-}
-
 Kernel make_kernel(const Analysis& analysis, const KernelSchedule& schedule) {
   Kernel kernel{.buffers = buffers_of(analysis, schedule),
                 .block = schedule.block,
@@ -76,8 +57,10 @@ Kernel make_kernel(const Analysis& analysis, const KernelSchedule& schedule) {
     } else {
       fit_strided_reads(kernel.buffers, phase);
     }
-    share_arguments(phase.group.code, kernel);
-    share_arguments(phase.pixel.code, kernel);
+    for (Routine* routine : {&phase.group, &phase.pixel}) {
+      ir::share_arguments(routine->code, kernel.uniforms, kernel.tables);
+      ir::verify(routine->code);
+    }
     kernel.phases.push_back(std::move(phase));
   }
   find_regions(analysis, kernel);

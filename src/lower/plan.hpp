@@ -64,6 +64,11 @@ struct Buffer {
   }
 };
 
+inline const char* name_of(Buffer::Home home) {
+  return std::array{"input", "output", "constant", "temporary", "tile"}.at(
+      static_cast<std::size_t>(home));
+}
+
 // A tile's first column is a multiple of this, so that wide accesses to it are aligned.
 inline int column_alignment(const Buffer& tile) { return 16 / bytes_of(tile.storage); }
 

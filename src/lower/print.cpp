@@ -15,15 +15,13 @@ std::string print(const Routine& routine) {
 }
 
 std::string print(const Kernel& kernel) {
-  constexpr std::array homes{"input", "output", "constant", "temporary", "tile"};
   constexpr std::array storages{"u8", "u16", "f16", "32 bits"};
   std::string text;
   for (std::size_t index = 0; index < kernel.buffers.size(); ++index) {
     const Buffer& buffer = kernel.buffers[index];
     text += fmt::format("buffer b{}: s{} as {}, {}, {} planes from p{}\n", index, buffer.stage,
-                        homes.at(static_cast<std::size_t>(buffer.home)),
-                        storages.at(static_cast<std::size_t>(buffer.storage)), buffer.plane_count(),
-                        buffer.first_plane);
+                        name_of(buffer.home), storages.at(static_cast<std::size_t>(buffer.storage)),
+                        buffer.plane_count(), buffer.first_plane);
   }
   for (const Phase& phase : kernel.phases) {
     text += fmt::format("group of {}x{} for b{}, where {} <= x < {}\n", phase.shape.width,

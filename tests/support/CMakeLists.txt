@@ -1,6 +1,6 @@
-add_library(gaso_test_support STATIC files.cpp images.cpp)
+add_library(gaso_test_support STATIC files.cpp images.cpp random.cpp)
 target_include_directories(gaso_test_support PUBLIC ${PROJECT_SOURCE_DIR}/tests)
-target_link_libraries(gaso_test_support PUBLIC gaso_image GTest::gmock)
+target_link_libraries(gaso_test_support PUBLIC gaso_image gaso_ir GTest::gmock)
 
 # Apart from the rest, so that the tests of the lower modules need not link the engine.
 add_library(gaso_test_devices STATIC devices.cpp)

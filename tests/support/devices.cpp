@@ -1,6 +1,7 @@
 #include "support/devices.hpp"
 
 #include "engine/build_graph.hpp"
+#include "engine/devices.hpp"
 #include "graph/evaluate.hpp"
 
 namespace gaso::test {
@@ -11,11 +12,14 @@ Image interpret(const Pipeline& pipeline, const ConstView& input, Variables vari
 }
 
 void OnEveryDevice::SetUp() {
-  if (GetParam() != "interpreter") GTEST_SKIP() << "this build has no back end";
+  if (GetParam() == "interpreter") return;
+  if (const std::string problem = engine::problem_with(device()); !problem.empty())
+    GTEST_SKIP() << problem;
 }
 
 Image OnEveryDevice::run(const Pipeline& pipeline, const ConstView& input, Variables variables) {
-  return interpret(pipeline, input, variables);
+  if (GetParam() == "interpreter") return interpret(pipeline, input, variables);
+  return pipeline.compile(input.layout, device())(input, variables);
 }
 
 Image OnEveryDevice::run(std::string_view chain, const ConstView& input, Variables variables) {

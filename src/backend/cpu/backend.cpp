@@ -1,0 +1,132 @@
+#include "backend/cpu/backend.hpp"
+
+#include <oneapi/tbb/parallel_for.h>
+#include <oneapi/tbb/task_arena.h>
+
+#include <atomic>
+#include <chrono>
+#include <cstring>
+
+#include "backend/cpu/jit.hpp"
+#include "backend/cpu/worker.hpp"
+#include "image/memory.hpp"
+#include "image/samples.hpp"
+
+namespace gaso::cpu {
+namespace {
+
+// Below this, waking another thread takes longer than the work.
+constexpr std::int64_t least_pixels_for_a_thread = 1 << 14;
+
+class CpuQueue final : public lower::Queue {
+ public:
+  explicit CpuQueue(const std::vector<CompiledKernel>& kernels) : kernels_(kernels) {
+    for (int index = 0; index < thread_count(); ++index) workers_.emplace_back(kernels);
+  }
+
+  void launch(std::size_t index, const lower::Arguments& arguments) override {
+    const CompiledKernel& compiled = kernels_[index];
+    const lower::Kernel& kernel = *compiled.kernel;
+    const Size size = kernel.result().size;
+    const std::int64_t blocks =
+        std::int64_t{kernel.grid.width} * kernel.grid.height * arguments.frames;
+    const std::int64_t pixels = std::int64_t{size.width} * size.height * arguments.frames;
+    const std::int64_t threads =
+        std::min({std::ssize(workers_), blocks, pixels / least_pixels_for_a_thread + 1});
+    // A thread takes several blocks in a row, since neighbours read many of the same rows.
+    const std::int64_t batch = std::max<std::int64_t>(1, blocks / (16 * threads));
+    std::atomic<std::int64_t> next = 0;
+    const auto work = [&](std::int64_t worker) {
+      for (std::int64_t first = 0; (first = next.fetch_add(batch)) < blocks;) {
+        for (std::int64_t block = first; block < std::min(first + batch, blocks); ++block) {
+          workers_[worker].run_block(compiled, arguments, block);
+        }
+      }
+    };
+    threads == 1 ? work(0)
+                 : tbb::parallel_for(std::int64_t{0}, threads, work, tbb::simple_partitioner());
+  }
+
+  void wait() override {}
+
+ private:
+  const std::vector<CompiledKernel>& kernels_;
+  std::vector<Worker> workers_;
+};
+
+class CpuExecutable final : public lower::Executable {
+ public:
+  CpuExecutable(const lower::Plan& plan, const Processor& processor, const DiskCache& cache) {
+    std::vector<std::pair<std::size_t, const lower::Phase*>> phases;
+    for (const lower::Kernel& kernel : plan.kernels) {
+      for (const lower::Phase& phase : kernel.phases) phases.emplace_back(kernels_.size(), &phase);
+      kernels_.push_back({.kernel = &kernel});
+      for (const auto& table : kernel.tables) kernels_.back().tables.push_back(table->bits.data());
+    }
+    std::vector<std::string> objects(phases.size());
+    tbb::parallel_for(std::size_t{0}, phases.size(), [&](std::size_t index) {
+      const auto [kernel, phase] = phases[index];
+      objects[index] = compile_phase(plan.kernels[kernel], *phase, processor, cache);
+    });
+    for (std::size_t index = 0; index < phases.size(); ++index) {
+      const auto [kernel, phase] = phases[index];
+      kernels_[kernel].phases.push_back(
+          {linker_.load(objects[index]), lanes_for(*phase, processor)});
+    }
+  }
+
+  std::unique_ptr<lower::Queue> make_queue(CUstream_st* /*stream*/) const override {
+    return std::make_unique<CpuQueue>(kernels_);
+  }
+
+ private:
+  Linker linker_;
+  std::vector<CompiledKernel> kernels_;
+};
+
+class CpuBackend final : public lower::Backend {
+ public:
+  explicit CpuBackend(Processor processor) : processor_(std::move(processor)) {}
+
+  Device device() const override { return Device::cpu(); }
+  lower::Target target() const override { return {}; }
+
+  std::unique_ptr<lower::Executable> compile(const lower::Plan& plan,
+                                             const DiskCache& cache) const override {
+    return std::make_unique<CpuExecutable>(plan, processor_, cache);
+  }
+
+  std::shared_ptr<void> allocate(std::size_t bytes) const override {
+    return allocate_on_host(bytes);
+  }
+  void copy(const ConstView& from, const View& to) const override { copy_on_host(from, to); }
+
+  void start_copy(const void* from, void* to, std::size_t bytes) const override {
+    const std::size_t parts = thread_count();
+    tbb::parallel_for(std::size_t{0}, parts, [&](std::size_t part) {
+      const std::size_t begin = bytes * part / parts;
+      std::memcpy(static_cast<std::byte*>(to) + begin, static_cast<const std::byte*>(from) + begin,
+                  bytes * (part + 1) / parts - begin);
+    });
+  }
+
+  double time(const std::function<void()>& start) const override {
+    const auto begin = std::chrono::steady_clock::now();
+    start();
+    return std::chrono::duration<double, std::milli>(std::chrono::steady_clock::now() - begin)
+        .count();
+  }
+
+ private:
+  Processor processor_;
+};
+
+}  // namespace
+
+std::shared_ptr<const lower::Backend> make_backend(const Processor& processor) {
+  return std::make_shared<CpuBackend>(processor);
+}
+
+int thread_count() { return tbb::this_task_arena::max_concurrency(); }
+
+}  // namespace gaso::cpu

@@ -1,0 +1,305 @@
+#include "backend/cpu/emit.hpp"
+
+#include <llvm/IR/Module.h>
+
+#include <algorithm>
+
+#include "backend/cpu/memory_access.hpp"
+#include "backend/cpu/routine.hpp"
+#include "ir/ops.hpp"
+#include "ir/rewrite.hpp"
+
+namespace gaso::cpu {
+namespace {
+
+using ir::Id;
+using ir::Op;
+using llvm::Value;
+
+// The parameters of a RoutineFunction.
+enum Parameter : std::uint8_t { planes, uniforms, tables, frame, left, right, top, bottom };
+
+struct RoutineShape {
+  Size group{1, 1};
+  int row_period = 1;
+  int lanes = 1;
+  bool over_samples = false;  // The code computes channel 0, and serves for every channel.
+};
+
+// Lanes leave a loop at different times, and keep the values that they had then.
+struct Loop {
+  Id id = 0;
+  llvm::BasicBlock* body = nullptr;
+  llvm::PHINode* iteration = nullptr;
+  llvm::PHINode* running = nullptr;  // Null if all lanes leave together.
+  Value* entered = nullptr;          // The lanes running in the loops around it; null for all.
+};
+
+llvm::Function* declare_routine(llvm::Module& module, const char* name,
+                                const Processor& processor) {
+  llvm::Type* pointer = llvm::PointerType::get(module.getContext(), 0);
+  llvm::Type* integer = llvm::Type::getInt32Ty(module.getContext());
+  auto* type = llvm::FunctionType::get(
+      llvm::Type::getVoidTy(module.getContext()),
+      {pointer, pointer, pointer, integer, integer, integer, integer, integer}, false);
+  auto* function = llvm::Function::Create(type, llvm::Function::ExternalLinkage, name, module);
+  function->setDoesNotThrow();
+  const std::string vector_bits = std::to_string(8 * processor.vector_bytes);
+  function->addFnAttr("prefer-vector-width", vector_bits);
+  function->addFnAttr("min-legal-vector-width", vector_bits);
+  return function;
+}
+
+class RoutineEmitter {
+ public:
+  RoutineEmitter(llvm::Function* function, const lower::Kernel& kernel, const ir::Function& code,
+                 const Processor& processor, RoutineShape shape)
+      : function_(function),
+        code_(code),
+        shape_(shape),
+        builder_(function->getContext(), processor, shape.lanes),
+        memory_(builder_, kernel, function->getArg(planes)),
+        values_(code.nodes.size()) {}
+
+  void emit(const lower::Buffer& result) {
+    builder_.SetInsertPoint(new_block());
+    Value* samples = builder_.getInt32(shape_.over_samples ? result.places[0].step : 1);
+    Value* first = builder_.CreateMul(function_->getArg(left), samples);
+    Value* end = builder_.CreateMul(function_->getArg(right), samples);
+    Value* last_vector = builder_.CreateSub(end, builder_.getInt32(shape_.lanes));
+    count(function_->getArg(top), function_->getArg(bottom), shape_.group.height, [&](Value* row) {
+      y_ = builder_.CreateUDiv(row, builder_.getInt32(shape_.row_period));
+      count(first, end, shape_.lanes, [&](Value* position) {
+        x_ = shape_.lanes == 1 ? position : smaller(position, last_vector);
+        for (Id id = 0; id < code_.size(); ++id) values_[id] = emit_node(id);
+        write_results(result, row);
+      });
+    });
+    builder_.CreateRetVoid();
+  }
+
+ private:
+  llvm::BasicBlock* new_block() {
+    return llvm::BasicBlock::Create(builder_.getContext(), "", function_);
+  }
+
+  Value* smaller(Value* a, Value* b) {
+    return builder_.CreateBinaryIntrinsic(llvm::Intrinsic::smin, a, b);
+  }
+
+  // Starts a block that will be a loop's body, and returns the block before it.
+  llvm::BasicBlock* enter_body() {
+    llvm::BasicBlock* before = builder_.GetInsertBlock();
+    llvm::BasicBlock* body = new_block();
+    builder_.CreateBr(body);
+    builder_.SetInsertPoint(body);
+    return before;
+  }
+
+  llvm::PHINode* starting_at(Value* initial, llvm::BasicBlock* before) {
+    llvm::PHINode* phi = builder_.CreatePHI(initial->getType(), 2);
+    phi->addIncoming(initial, before);
+    return phi;
+  }
+
+  void repeat_if(Value* again, llvm::BasicBlock* body) {
+    llvm::BasicBlock* after = new_block();
+    builder_.CreateCondBr(again, body, after);
+    builder_.SetInsertPoint(after);
+  }
+
+  // Runs `body` at least once.
+  void count(Value* begin, Value* end, int step, llvm::function_ref<void(Value*)> body) {
+    llvm::PHINode* counter = starting_at(begin, enter_body());
+    body(counter);
+    Value* next = builder_.CreateNSWAdd(counter, builder_.getInt32(step));
+    counter->addIncoming(next, builder_.GetInsertBlock());
+    repeat_if(builder_.CreateICmpSLT(next, end), counter->getParent());
+  }
+
+  Lanes emit_node(Id id) {
+    const ir::Node& node = code_[id];
+    llvm::Type* type = builder_.scalar_type(node.type);
+    const auto operand = [&](int index) { return values_[node.args[index]]; };
+    const std::size_t index = static_cast<std::uint32_t>(node.immediate);
+    switch (node.op) {
+      case Op::constant:
+        if (node.type == ir::Type::boolean) return {nullptr, builder_.getInt1(index != 0)};
+        return {nullptr, builder_.CreateBitCast(builder_.getInt32(node.immediate), type)};
+      case Op::x:
+        if (shape_.over_samples) return {nullptr, builder_.getInt32(0)};
+        return {nullptr, x_, shape_.lanes == 1 ? 0 : 1};
+      case Op::y:
+        return {nullptr, y_};
+      case Op::frame:
+        return {nullptr, function_->getArg(frame)};
+      case Op::uniform:
+        return {nullptr, memory_.argument(type, function_->getArg(uniforms), 4 * index)};
+      case Op::table:
+        return memory_.table(
+            memory_.argument(builder_.getPtrTy(), function_->getArg(tables), sizeof(void*) * index),
+            type, operand(0));
+      case Op::read:
+        if (!shape_.over_samples) return memory_.read(code_, node, operand(0), operand(1));
+        return memory_.read_samples(node, x_, operand(0).scalar, operand(1).scalar);
+      case Op::loop:
+        return begin_loop(id);
+      case Op::carried:
+        return values_[id];
+      case Op::carry:
+        return carry(node);
+      case Op::end_loop:
+        end_loop(operand(1));
+        return {};
+      default:
+        return builder_.compute(code_, id, values_);
+    }
+  }
+
+  Value* for_each_lane(const Lanes& value) {
+    return shape_.lanes == 1 ? value.scalar : builder_.vector(value);
+  }
+
+  Lanes in_each_lane(Value* value) const {
+    return shape_.lanes == 1 ? Lanes{nullptr, value} : Lanes{value};
+  }
+
+  Value* both(Value* a, Value* b) {
+    if (a == nullptr || b == nullptr) return a == nullptr ? b : a;
+    return builder_.CreateAnd(a, b);
+  }
+
+  Lanes begin_loop(Id id) {
+    const ir::LoopParts parts = ir::parts_of(code_, id);
+    Loop loop{.id = id};
+    if (!loops_.empty()) loop.entered = both(loops_.back().entered, loops_.back().running);
+    std::vector<Value*> initial;
+    initial.reserve(parts.carried.size());
+    for (const Id carried : parts.carried) {
+      initial.push_back(for_each_lane(values_[code_[carried].args[0]]));
+    }
+    llvm::BasicBlock* before = enter_body();
+    loop.body = builder_.GetInsertBlock();
+    loop.iteration = starting_at(builder_.getInt32(0), before);
+    if (shape_.lanes > 1 && code_[code_[parts.end].args[1]].op != Op::constant) {
+      loop.running = starting_at(
+          llvm::Constant::getAllOnesValue(builder_.vector_of(builder_.getInt1Ty())), before);
+    }
+    for (std::size_t index = 0; index < initial.size(); ++index) {
+      values_[parts.carried[index]] = in_each_lane(starting_at(initial[index], before));
+    }
+    loops_.push_back(loop);
+    return {nullptr, loop.iteration};
+  }
+
+  Lanes carry(const ir::Node& node) {
+    auto* carried = llvm::cast<llvm::PHINode>(for_each_lane(values_[node.args[0]]));
+    Value* next = for_each_lane(values_[node.args[1]]);
+    if (Value* running = loops_.back().running)
+      next = builder_.CreateSelect(running, next, carried);
+    carried->addIncoming(next, builder_.GetInsertBlock());
+    return in_each_lane(next);
+  }
+
+  void end_loop(const Lanes& condition) {
+    const Loop loop = loops_.back();
+    loops_.pop_back();
+    Value* again = condition.scalar;
+    if (loop.running != nullptr) {
+      Value* running = both(both(loop.entered, loop.running), builder_.vector(condition));
+      loop.running->addIncoming(running, builder_.GetInsertBlock());
+      again = builder_.CreateOrReduce(running);
+    }
+    Value* next = builder_.CreateAdd(loop.iteration, builder_.getInt32(1));
+    loop.iteration->addIncoming(next, builder_.GetInsertBlock());
+    if (const int limit = code_[loop.id].immediate; limit != 0) {
+      again = builder_.CreateAnd(again, builder_.CreateICmpSLT(next, builder_.getInt32(limit)));
+    }
+    repeat_if(again, loop.body);
+  }
+
+  // Surplus rows land on the last real one. Going upwards, its own values are written last.
+  void write_results(const lower::Buffer& result, Value* top_row) {
+    const std::vector<ChannelPlace> places =
+        shape_.over_samples ? std::vector{ChannelPlace{}} : result.places;
+    const int run = shape_.group.width * places[0].step;
+    Value* first = builder_.CreateNSWMul(x_, builder_.getInt32(run));
+    Value* last_row = builder_.CreateSub(function_->getArg(bottom), builder_.getInt32(1));
+    for (int row = shape_.group.height - 1; row >= 0; --row) {
+      std::vector runs(result.plane_count(), std::vector<Lanes>(run));
+      std::size_t next = places.size() * shape_.group.width * row;
+      for (int column = 0; column < shape_.group.width; ++column) {
+        for (const ChannelPlace& place : places) {
+          runs[place.plane][column * place.step + place.offset] = values_[code_.results[next++]];
+        }
+      }
+      Value* y = smaller(builder_.CreateNSWAdd(top_row, builder_.getInt32(row)), last_row);
+      for (int plane = 0; plane < result.plane_count(); ++plane) {
+        memory_.write(result, plane, first, y, runs[plane]);
+      }
+    }
+  }
+
+  llvm::Function* function_;
+  const ir::Function& code_;
+  RoutineShape shape_;
+  LaneBuilder builder_;
+  MemoryAccess memory_;
+  std::vector<Lanes> values_;
+  std::vector<Loop> loops_;
+  Value* x_ = nullptr;
+  Value* y_ = nullptr;
+};
+
+// Unlike a slice, this keeps the numbers of the kernel's uniforms and tables.
+ir::Function first_channel_of(const ir::Function& code, std::size_t channels) {
+  std::vector<Id> roots;
+  for (std::size_t index = 0; index < code.results.size(); index += channels) {
+    roots.push_back(code.results[index]);
+  }
+  ir::Function first = ir::slice(code, roots);
+  std::vector uniform_list = code.uniforms;
+  std::vector table_list = code.tables;
+  ir::share_arguments(first, uniform_list, table_list);
+  return first;
+}
+
+}  // namespace
+
+int lanes_for(const lower::Phase& phase, const Processor& processor) {
+  const ir::Function& code = phase.group.code;
+  // Coordinates stay in scalars, so only what comes from reads decides.
+  std::vector<bool> from_reads(code.nodes.size());
+  int bits = 8;
+  for (Id id = 0; id < code.size(); ++id) {
+    const ir::Node& node = code[id];
+    from_reads[id] = node.op == Op::read || std::ranges::any_of(node.args, [&](Id arg) {
+                       return arg != ir::none && from_reads[arg];
+                     });
+    if (node.type == ir::Type::f32) bits = 32;
+    if (from_reads[id] && node.type == ir::Type::i32)
+      bits = std::max(bits, bits_for(code.bounds[id]));
+  }
+  // A short loop waits on its own sum, so it takes two vectors at once.
+  const bool short_loop =
+      code.size() < 100 && std::ranges::count(code.nodes, Op::loop, &ir::Node::op) > 0;
+  return std::max(8, processor.vector_bytes * 8 / bits * (short_loop && bits == 32 ? 2 : 1));
+}
+
+std::unique_ptr<llvm::Module> emit_phase(llvm::LLVMContext& context, const lower::Kernel& kernel,
+                                         const lower::Phase& phase, const Processor& processor) {
+  auto module = std::make_unique<llvm::Module>("gaso", context);
+  const lower::Buffer& result = kernel.buffers[phase.buffer];
+  const ir::Function group = kernel.channelwise
+                                 ? first_channel_of(phase.group.code, result.places.size())
+                                 : phase.group.code;
+  RoutineEmitter(declare_routine(*module, "group", processor), kernel, group, processor,
+                 {phase.shape, phase.row_period, lanes_for(phase, processor), kernel.channelwise})
+      .emit(result);
+  RoutineEmitter(declare_routine(*module, "pixel", processor), kernel, phase.pixel.code, processor,
+                 {})
+      .emit(result);
+  return module;
+}
+
+}  // namespace gaso::cpu

@@ -1,0 +1,19 @@
+#pragma once
+
+#include <memory>
+
+#include "backend/cpu/processor.hpp"
+#include "lower/plan.hpp"
+
+namespace llvm {
+class LLVMContext;
+class Module;
+}  // namespace llvm
+
+namespace gaso::cpu {
+
+// A module with the RoutineFunctions "group" and "pixel". It uses no processor's own intrinsics.
+std::unique_ptr<llvm::Module> emit_phase(llvm::LLVMContext& context, const lower::Kernel& kernel,
+                                         const lower::Phase& phase, const Processor& processor);
+
+}  // namespace gaso::cpu

@@ -1,0 +1,57 @@
+// IR values across the lanes of a vector, and arithmetic on them in the fewest bits that suffice.
+#pragma once
+
+#include <llvm/IR/IRBuilder.h>
+
+#include "backend/cpu/processor.hpp"
+#include "ir/function.hpp"
+
+namespace gaso::cpu {
+
+// Either `vector`, or `scalar + lane·stride`. With a stride of 0, all lanes are equal.
+struct Lanes {
+  llvm::Value* vector = nullptr;
+  llvm::Value* scalar = nullptr;
+  int stride = 0;
+  bool may_be_negative = true;  // Says how to widen a vector of fewer than 32 bits.
+
+  bool same_in_all() const { return vector == nullptr && stride == 0; }
+};
+
+// The narrowest of 8, 16 and 32 bits that hold every value within `bounds`.
+int bits_for(ir::Interval bounds);
+
+class LaneBuilder : public llvm::IRBuilder<> {
+ public:
+  LaneBuilder(llvm::LLVMContext& context, const Processor& processor, int lanes)
+      : IRBuilder(context), has_fma_(processor.has_fma), lanes_(lanes) {}
+
+  int lanes() const { return lanes_; }
+  llvm::Type* scalar_type(ir::Type type);
+  llvm::Type* vector_of(llvm::Type* element) const;
+  // A scalar or vector like `value`, of other elements.
+  static llvm::Type* shaped_like(llvm::Value* value, llvm::Type* element);
+
+  // `bits` applies to integers.
+  llvm::Value* vector(const Lanes& value, int bits = 32);
+  llvm::Value* half_to_float(llvm::Value* bits);
+  llvm::Value* float_to_half(llvm::Value* value);
+
+  // A pure node of `code`, given the values of all nodes before it.
+  Lanes compute(const ir::Function& code, ir::Id id, const std::vector<Lanes>& values);
+
+ private:
+  using Operands = std::array<llvm::Value*, 3>;
+
+  llvm::Value* on_integers(ir::Op op, const Operands& operands, bool is_signed);
+  llvm::Value* on_floats(ir::Op op, const Operands& operands, ir::Interval first);
+  llvm::Value* floor_div(llvm::Value* value, llvm::Value* divisor, bool is_signed);
+  llvm::Value* guarded_div(llvm::Value* value, llvm::Value* divisor, bool is_signed);
+  llvm::Value* to_int(llvm::Value* value, ir::Interval bounds);
+  llvm::Value* fma_in_doubles(const Operands& operands);
+
+  bool has_fma_;
+  int lanes_;
+};
+
+}  // namespace gaso::cpu

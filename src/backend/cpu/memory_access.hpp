@@ -1,0 +1,42 @@
+// Loads and stores for a vector whose lanes are neighbouring groups or samples.
+#pragma once
+
+#include "backend/cpu/lanes.hpp"
+#include "lower/plan.hpp"
+
+namespace gaso::cpu {
+
+class MemoryAccess {
+ public:
+  // `planes` points to the kernel's HostPlanes.
+  MemoryAccess(LaneBuilder& builder, const lower::Kernel& kernel, llvm::Value* planes)
+      : builder_(builder), kernel_(kernel), planes_(planes) {}
+
+  // A load of something that no routine writes.
+  llvm::Value* argument(llvm::Type* type, llvm::Value* base, std::size_t offset);
+  Lanes table(llvm::Value* entries, llvm::Type* type, const Lanes& index);
+
+  Lanes read(const ir::Function& code, const ir::Node& read, const Lanes& column, const Lanes& row);
+  // For a channelwise kernel: the samples `pixels` to the right of those from `sample` on.
+  Lanes read_samples(const ir::Node& read, llvm::Value* sample, llvm::Value* pixels,
+                     llvm::Value* row);
+
+  // Interleaves the lanes of `values`, and stores them from sample `first` of the row.
+  void write(const lower::Buffer& buffer, int plane, llvm::Value* first, llvm::Value* row,
+             const std::vector<Lanes>& values);
+
+ private:
+  llvm::Type* element_of(const lower::Buffer& buffer);
+  llvm::Value* field(int plane, llvm::Type* type, std::size_t offset);
+  llvm::Value* row_offset(int plane, llvm::Value* row);
+  llvm::Value* address(const lower::Buffer& buffer, int plane, llvm::Value* sample,
+                       llvm::Value* row);
+  llvm::Value* gather(llvm::Value* base, llvm::Value* offsets, int bytes);
+  llvm::Value* decoded(llvm::Value* stored, const ir::Node& read);
+
+  LaneBuilder& builder_;
+  const lower::Kernel& kernel_;
+  llvm::Value* planes_;
+};
+
+}  // namespace gaso::cpu

@@ -1,0 +1,31 @@
+// How the host calls generated code.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+#include "backend/cpu/processor.hpp"
+#include "lower/plan.hpp"
+
+namespace gaso::cpu {
+
+struct HostPlane {
+  std::uintptr_t origin = 0;  // Where pixel (0, 0) is, or for a tile would be.
+  std::int64_t row_stride = 0;
+  std::int32_t first_row = 0;
+  std::int32_t last_row = 0;
+};
+
+// Computes rows `top` to `bottom` for x from `left` to `right`, ends excluded. A group routine
+// needs at least a vector's worth of x, since its last vector overlaps the one before.
+using RoutineFunction = void (*)(const HostPlane* planes, const std::uint32_t* uniforms,
+                                 const void* const* tables, int frame, int left, int right, int top,
+                                 int bottom);
+
+// How far a vector may read before or after a tile.
+inline constexpr std::size_t tile_margin = 256;
+
+// The lanes of the phase's group routine: groups or, if the kernel is channelwise, samples.
+int lanes_for(const lower::Phase& phase, const Processor& processor);
+
+}  // namespace gaso::cpu

@@ -1,0 +1,93 @@
+#include "backend/cpu/worker.hpp"
+
+#include <algorithm>
+
+#include "base/arithmetic.hpp"
+#include "image/memory.hpp"
+
+namespace gaso::cpu {
+namespace {
+
+using lower::Buffer;
+using lower::Span;
+
+Span block_span(int block, int length, int extent) {
+  return {block * length, std::min((block + 1) * length, extent)};
+}
+
+}  // namespace
+
+Worker::Worker(std::span<const CompiledKernel> kernels) {
+  std::int64_t tile_bytes = 0;
+  int planes = 0;
+  for (const CompiledKernel& compiled : kernels) {
+    tile_bytes = std::max(tile_bytes, compiled.kernel->tile_bytes);
+    planes = std::max(planes, compiled.kernel->plane_count());
+  }
+  scratch_ = allocate_on_host(tile_bytes + 2 * tile_margin);
+  planes_.resize(planes);
+}
+
+void Worker::bind_images(const lower::Kernel& kernel, const lower::Arguments& arguments,
+                         int frame) {
+  for (const Buffer& buffer : kernel.buffers) {
+    if (buffer.home == Buffer::Home::tile) continue;
+    for (int index = buffer.first_plane; index < buffer.first_plane + buffer.plane_count();
+         ++index) {
+      const lower::Plane& plane = arguments.planes[index];
+      planes_[index] = {reinterpret_cast<std::uintptr_t>(plane.row(0, frame)), plane.row_stride, 0,
+                        buffer.size.height - 1};
+    }
+  }
+}
+
+void Worker::bind_tile(const Buffer& tile, Span columns, Span rows) {
+  const std::int64_t first_column = round_down(columns.begin, lower::column_alignment(tile));
+  const std::uintptr_t origin = reinterpret_cast<std::uintptr_t>(scratch_.get()) + tile_margin +
+                                tile.offset - rows.begin * tile.row_stride -
+                                first_column * tile.pixel_bytes();
+  for (int plane = 0; plane < tile.plane_count(); ++plane) {
+    planes_[tile.first_plane + plane] = {origin + plane * tile.plane_stride, tile.row_stride,
+                                         rows.begin, rows.end - 1};
+  }
+}
+
+void Worker::run_block(const CompiledKernel& compiled, const lower::Arguments& arguments,
+                       std::int64_t block) {
+  const lower::Kernel& kernel = *compiled.kernel;
+  const int column = static_cast<int>(block % kernel.grid.width);
+  const int row = static_cast<int>(block / kernel.grid.width % kernel.grid.height);
+  const int frame = static_cast<int>(block / kernel.grid.width / kernel.grid.height);
+  bind_images(kernel, arguments, frame);
+
+  for (std::size_t index = 0; index < kernel.phases.size(); ++index) {
+    const lower::Phase& phase = kernel.phases[index];
+    const Buffer& buffer = kernel.buffers[phase.buffer];
+    const bool is_tile = buffer.home == Buffer::Home::tile;
+    const Span columns =
+        is_tile ? phase.columns[column] : block_span(column, kernel.block.width, buffer.size.width);
+    const Span rows =
+        is_tile ? phase.rows[row] : block_span(row, kernel.block.height, buffer.size.height);
+    if (is_tile) bind_tile(buffer, columns, rows);
+
+    const auto call = [&](RoutineFunction routine, int left, int right) {
+      if (left >= right) return;
+      routine(planes_.data(), arguments.uniforms.data(), compiled.tables.data(), frame, left, right,
+              rows.begin, rows.end);
+    };
+    const auto [routines, lanes] = compiled.phases[index];
+    const int width = phase.shape.width;
+    Span groups{std::max(columns.begin / width, phase.interior.begin),
+                std::min(columns.end / width, phase.interior.end)};
+    const int lanes_in_a_group = kernel.channelwise ? buffer.places[0].step : 1;
+    if (groups.size() * lanes_in_a_group < lanes) {
+      call(routines.pixel, columns.begin, columns.end);
+      continue;
+    }
+    call(routines.group, groups.begin, groups.end);
+    call(routines.pixel, columns.begin, groups.begin * width);
+    call(routines.pixel, groups.end * width, columns.end);
+  }
+}
+
+}  // namespace gaso::cpu

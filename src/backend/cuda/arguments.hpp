@@ -1,0 +1,32 @@
+// The one argument of a generated kernel, as the source declares it and as the host fills it in.
+#pragma once
+
+#include "lower/backend.hpp"
+
+namespace gaso::gpu {
+
+// The declaration of `struct Arguments`.
+std::string declare_arguments(const lower::Kernel& kernel);
+
+// The kernel's tables and its tiles' rectangles, to be copied to the device in one piece.
+std::vector<std::uint32_t> constant_data(const lower::Kernel& kernel);
+
+class ArgumentBlock {
+ public:
+  // `constants` is where constant_data() lies on the device.
+  ArgumentBlock(const lower::Kernel& kernel, const std::uint32_t* constants);
+
+  void set(const lower::Arguments& arguments);
+  // A grid has at most 65,535 rows and frames, so more take several launches.
+  void set_origin(int block_row, int frame);
+  std::span<const std::byte> bytes() const { return bytes_; }
+
+ private:
+  template <class T>
+  void put(std::size_t offset, const T& value);
+
+  const lower::Kernel& kernel_;
+  std::vector<std::byte> bytes_;
+};
+
+}  // namespace gaso::gpu

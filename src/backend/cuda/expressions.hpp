@@ -1,0 +1,15 @@
+// Pure IR operations as CUDA C expressions.
+#pragma once
+
+#include <string>
+
+#include "ir/function.hpp"
+
+namespace gaso::gpu {
+
+std::string_view type_name(ir::Type type);
+// The variable that holds a value, or its literal.
+std::string name_of(const ir::Function& code, ir::Id id);
+std::string expression_for(const ir::Function& code, ir::Id id);
+
+}  // namespace gaso::gpu

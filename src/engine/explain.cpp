@@ -1,0 +1,88 @@
+#include "engine/explain.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "backend/cuda/compile.hpp"
+#include "backend/cuda/emit.hpp"
+#include "engine/backends.hpp"
+#include "engine/build_graph.hpp"
+
+namespace gaso::engine {
+namespace {
+
+using lower::Buffer;
+
+cuda::Architecture architecture_of(Device device) {
+  const bool present = device.index < cuda::device_count();
+  return present ? cuda::Device(device.index).properties().architecture : gpu::default_architecture;
+}
+
+lower::Plan plan_for(const graph::Graph& graph, Device device, const CompileOptions& options) {
+  const bool on_gpu = device.kind == Device::Kind::cuda;
+  return lower::make_plan(
+      graph, on_gpu ? gpu::target_for(architecture_of(device)) : lower::Target{}, options.fuse);
+}
+
+std::string describe_schedule(const lower::Kernel& kernel) {
+  std::string text =
+      fmt::format("blocks of {}x{} pixels",
+                  std::min(kernel.block.width, kernel.result().size.width), kernel.block.height);
+  if (kernel.threads > 1) text += fmt::format(" on {} threads", kernel.threads);
+  text += kernel.threads > 1 ? "; a thread takes " : "; a vector lane takes ";
+  for (const lower::Phase& phase : kernel.phases) {
+    text += fmt::format("{}{}x{}", &phase == &kernel.phases.front() ? "" : ", then ",
+                        phase.shape.width, phase.shape.height);
+  }
+  return text + (kernel.channelwise ? " samples" : " pixels");
+}
+
+KernelReport report_on(const graph::Graph& graph, const lower::Kernel& kernel) {
+  KernelReport report{.schedule = describe_schedule(kernel), .tile_bytes = kernel.tile_bytes};
+  const auto add_stage = [&](graph::StageId id, const char* placement) {
+    const graph::Stage& stage = graph[id];
+    report.stages.push_back({stage.name, stage.size.width, stage.size.height,
+                             static_cast<int>(stage.channels.size()), placement});
+  };
+  for (const lower::Phase& phase : kernel.phases) {
+    std::for_each(phase.inlined.rbegin(), phase.inlined.rend(),
+                  [&](graph::StageId id) { add_stage(id, "inlined"); });
+    const Buffer& buffer = kernel.buffers[phase.buffer];
+    add_stage(buffer.stage, lower::name_of(buffer.home));
+  }
+  for (const Buffer& buffer : kernel.buffers) {
+    if (buffer.home == Buffer::Home::tile) continue;
+    const int frames = buffer.image ? 1 : graph.input().layout.frames;
+    (&buffer == &kernel.result() ? report.bytes_written : report.bytes_read) +=
+        buffer.frame_bytes() * frames;
+  }
+  return report;
+}
+
+}  // namespace
+
+Explanation explain(const Pipeline& pipeline, const Layout& input, Device device,
+                    const CompileOptions& options) {
+  const graph::Graph graph = build_graph(pipeline, input, DiskCache::from_environment());
+  const lower::Plan plan = plan_for(graph, device, options);
+  Explanation explanation{device, plan.input, plan.output, {}, plan.temporary_bytes};
+  for (const lower::Kernel& kernel : plan.kernels)
+    explanation.kernels.push_back(report_on(graph, kernel));
+  return explanation;
+}
+
+std::string emit(const Pipeline& pipeline, const Layout& input, Device device,
+                 const CompileOptions& options, Code code) {
+  const graph::Graph graph = build_graph(pipeline, input, DiskCache::from_environment());
+  if (code == Code::ir) return graph::print(graph) + lower::print(plan_for(graph, device, options));
+  if (code == Code::llvm) return emit_llvm(plan_for(graph, Device::cpu(), options));
+  std::string text;
+  for (const lower::Kernel& kernel : plan_for(graph, Device::cuda(device.index), options).kernels) {
+    text +=
+        (text.empty() ? "" : "\n// The next kernel, compiled apart.\n") + gpu::emit_cuda(kernel);
+  }
+  return text;
+}
+
+}  // namespace gaso::engine

@@ -1,0 +1,39 @@
+// Images on any device.
+#include "base/error.hpp"
+#include "engine/backends.hpp"
+#include "engine/program_state.hpp"
+#include "image/samples.hpp"
+
+namespace gaso {
+
+Image engine::allocate(const Layout& layout, const lower::Backend& backend) {
+  // A warp's 16-byte accesses then cover whole sectors of 32 bytes.
+  constexpr int row_alignment = 32;
+  std::shared_ptr<void> memory = backend.allocate(aligned_size(layout, row_alignment));
+  const View view = aligned_view(memory.get(), layout, backend.device(), row_alignment);
+  return {view, std::move(memory)};
+}
+
+Image allocate(const Layout& layout, Device device) {
+  return device == Device::cpu() ? Image(layout)
+                                 : engine::allocate(layout, *engine::backend_for(device));
+}
+
+void copy(const ConstView& from, const View& to) {
+  check_view(from, "the source");
+  check_view(to, "the target");
+  if (!same_shape(from.layout, to.layout)) {
+    fail<UsageError>("cannot copy {} to {}; sizes and formats must be equal", describe(from.layout),
+                     describe(to.layout));
+  }
+  const Device device = to.device == Device::cpu() ? from.device : to.device;
+  device == Device::cpu() ? copy_on_host(from, to) : engine::backend_for(device)->copy(from, to);
+}
+
+Image copy_to(Device device, const ConstView& from) {
+  Image image = allocate(from.layout, device);
+  copy(from, image);
+  return image;
+}
+
+}  // namespace gaso

@@ -1,0 +1,26 @@
+#pragma once
+
+#include <map>
+
+#include "gaso/program.hpp"
+#include "lower/backend.hpp"
+
+namespace gaso {
+
+struct Program::State {
+  std::shared_ptr<const lower::Backend> backend;
+  lower::Plan plan;
+  std::map<const Image*, Image> constants;  // The plan's constant images, on the device.
+  std::unique_ptr<lower::Executable> executable;
+};
+
+namespace engine {
+
+Program compile(const graph::Graph& graph, std::shared_ptr<const lower::Backend> backend,
+                const CompileOptions& options, const DiskCache& cache);
+
+Image allocate(const Layout& layout, const lower::Backend& backend);
+Runner make_runner(std::shared_ptr<const Program::State> program, CUstream_st* stream);
+
+}  // namespace engine
+}  // namespace gaso

@@ -1,0 +1,1 @@
+gaso_test()
