@@ -11,6 +11,9 @@ namespace {
 std::vector<Filter> gather() {
   std::vector<Filter> filters;
   for (const auto family : {
+           linear_filters,
+           rank_filters,
+           resize_filters,
            geometry_filters,
            format_filters,
            tone_filters,

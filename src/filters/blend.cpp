@@ -1,0 +1,172 @@
+#include "filters/blend.hpp"
+
+#include <cmath>
+
+#include "filters/numbers.hpp"
+#include "graph/levels.hpp"
+
+namespace gaso::filters {
+namespace {
+
+using graph::Picture;
+using ir::Value;
+using ir::Values;
+
+enum class Arithmetic : std::uint8_t {
+  real,    // f32.
+  narrow,  // i32.
+  wide,    // Every sum twice, first as a wrapping i32 and then as an f32; see Whole.
+};
+
+enum class AlphaRole : std::uint8_t {
+  none,    // Or a channel like any other.
+  weight,  // The sums are of each colour, of alpha, and of each colour times alpha.
+  kept,    // Weights that total 0 find edges and blend nothing, so alpha stays as it is.
+};
+
+// Applies one blend to one picture.
+class Blender {
+ public:
+  Blender(const Picture& input, const Blend& recipe)
+      : input_(input),
+        recipe_(recipe),
+        type_(input.layout.format.type),
+        top_(full_scale(type_)),
+        channels_(input.layout.format.channel_count()),
+        alpha_(alpha_role()),
+        arithmetic_(arithmetic()) {}
+
+  Picture apply(graph::Graph& graph) const {
+    graph::StageId from = input_.stage();
+    if (alpha_ == AlphaRole::weight || (arithmetic_ != Arithmetic::narrow && !is_float(type_))) {
+      from = map_pixels(graph, recipe_.name + ".terms", from,
+                        [&](const Values& pixel) { return terms_of(pixel); });
+    }
+    Layout layout = input_.layout;
+    for (const Pass& pass : recipe_.passes) {
+      graph::StageBuilder stage(graph, pass.name, pass.size);
+      const Values sums = pass.sums(stage, from);
+      from = stage.finish(&pass == &recipe_.passes.back() ? pixel_of(stage, sums) : sums);
+      layout.width = pass.size.width;
+      layout.height = pass.size.height;
+    }
+    return {layout, {from}};
+  }
+
+ private:
+  AlphaRole alpha_role() const {
+    const Layout& layout = input_.layout;
+    if (!layout.format.has_alpha() || layout.tags.alpha != Alpha::straight) return AlphaRole::none;
+    return recipe_.total == 0 ? AlphaRole::kept : AlphaRole::weight;
+  }
+
+  bool has_offset() const {
+    return recipe_.offset.kind == Literal::Kind::variable || recipe_.offset.number != 0;
+  }
+
+  // What to add to a whole sum before dividing it and rounding down.
+  double bias() const {
+    const double half = recipe_.rounding == Rounding::nearest ? 0.5 : 0;
+    return std::floor((recipe_.offset.number * top_ + half) * recipe_.divisor);
+  }
+
+  Arithmetic arithmetic() const {
+    const bool weighted = alpha_ == AlphaRole::weight;
+    if (is_float(type_) || !recipe_.whole_magnitude ||
+        recipe_.offset.kind == Literal::Kind::variable ||
+        (weighted && (has_offset() || recipe_.total != recipe_.divisor))) {
+      return Arithmetic::real;
+    }
+    const double largest = *recipe_.whole_magnitude * top_ * (weighted ? top_ : 1);
+    if (largest + std::abs(bias()) + recipe_.divisor < 0x1p30) return Arithmetic::narrow;
+    return has_offset() ? Arithmetic::real : Arithmetic::wide;
+  }
+
+  Values terms_of(const Values& pixel) const {
+    Values terms;
+    const auto add = [&](const auto& as_number) {
+      for (const Value sample : pixel) terms.push_back(as_number(sample));
+      for (int c = 0; alpha_ == AlphaRole::weight && c < channels_ - 1; ++c) {
+        terms.push_back(as_number(pixel[c]) * as_number(pixel.back()));
+      }
+    };
+    if (arithmetic_ != Arithmetic::real) add(std::identity{});
+    if (arithmetic_ != Arithmetic::narrow) add(ir::to_float);
+    return terms;
+  }
+
+  Values pixel_of(graph::StageBuilder& stage, const Values& sums) const {
+    Values pixel;
+    for (int c = 0; c < channels_; ++c) {
+      pixel.push_back(arithmetic_ == Arithmetic::real ? real_sample(sums, c)
+                                                      : exact_sample(sums, c));
+    }
+    if (alpha_ == AlphaRole::kept) pixel.back() = stage.pixel(input_.stage()).back();
+    return pixel;
+  }
+
+  // Alpha is averaged whatever the weights total, so an opaque image stays opaque.
+  Value real_sample(const Values& sums, int c) const {
+    const Value alpha = sums[channels_ - 1];
+    const bool weighted = alpha_ == AlphaRole::weight;
+    if (weighted && c == channels_ - 1) return rounded(divide_by_constant(alpha, recipe_.total));
+    Value result = divide_by_constant(sums[c], recipe_.divisor);
+    if (weighted) {
+      const Value mean = sums[channels_ + c] / alpha;
+      result = select(equal(alpha, 0), result, mean * (recipe_.total / recipe_.divisor));
+    }
+    if (has_offset()) result = result + number_value(*result.builder, recipe_.offset) * top_;
+    return rounded(result);
+  }
+
+  Value rounded(Value value) const {
+    if (!recipe_.lifts_halves || is_float(type_)) return graph::quantize(value, type_);
+    return to_int(clamp(fma(value, 1 + 0x1p-22, 0.5), 0, top_ + 0.75));
+  }
+
+  Value exact_sample(const Values& sums, int c) const {
+    const auto whole = [&](int index) {
+      if (arithmetic_ == Arithmetic::narrow) return Whole{sums[index], std::nullopt};
+      return Whole{sums[index], sums[sums.size() / 2 + index]};
+    };
+    const Value plain = exact_mean(whole(c));
+    if (alpha_ != AlphaRole::weight || c == channels_ - 1) return plain;
+    const Whole alpha = whole(channels_ - 1);
+    return select(equal(approximate(alpha), 0), plain,
+                  quotient(whole(channels_ + c), alpha, recipe_.rounding, top_));
+  }
+
+  Value exact_mean(const Whole& sum) const {
+    const double divisor = recipe_.divisor;
+    if (!sum.estimate) {
+      return graph::quantize(floor_div(sum.low_bits + bias(), static_cast<int>(divisor)), type_);
+    }
+    ir::Builder& builder = *sum.low_bits.builder;
+    const Whole constant{builder.constant(ir::Type::i32, std::fmod(divisor, 0x1p32)),
+                         builder.constant(ir::Type::f32, divisor)};
+    return quotient(sum, constant, recipe_.rounding, top_);
+  }
+
+  const Picture& input_;
+  const Blend& recipe_;
+  SampleType type_;
+  int top_;
+  int channels_;
+  AlphaRole alpha_;
+  Arithmetic arithmetic_;
+};
+
+}  // namespace
+
+Pass window_pass(std::string name, Size size, Window window) {
+  return {std::move(name), size,
+          [window = std::move(window)](graph::StageBuilder& stage, graph::StageId from) {
+            return weighted_sum(stage, from, window);
+          }};
+}
+
+Picture blend(graph::Graph& graph, const Picture& input, const Blend& recipe) {
+  return recipe.passes.empty() ? input : Blender(input, recipe).apply(graph);
+}
+
+}  // namespace gaso::filters

@@ -1,0 +1,41 @@
+// What every filter that blends neighbours shares: the arithmetic, alpha and the one rounding.
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "filters/quotient.hpp"
+#include "filters/window.hpp"
+
+namespace gaso::filters {
+
+// One stage of weighted sums, which treats all the channels of `from` alike.
+struct Pass {
+  std::string name;
+  Size size;
+  std::function<ir::Values(graph::StageBuilder& stage, graph::StageId from)> sums;
+};
+
+Pass window_pass(std::string name, Size size, Window window);
+
+// The passes, one after another, then `sum / divisor + offset`.
+struct Blend {
+  std::string name;
+  std::vector<Pass> passes;
+  double total = 1;    // Of the weights of all passes together.
+  double divisor = 1;  // Positive.
+  // If the weights and the divisor are whole, the total without signs. Integer samples then give
+  // exact results.
+  std::optional<double> whole_magnitude;
+  Literal offset;                         // A level or a variable.
+  Rounding rounding = Rounding::nearest;  // Anything else needs whole weights.
+  // Set it if the weights are simple fractions that floats cannot hold. Many sums are then true
+  // halves, and those that fall just short would darken the image.
+  bool lifts_halves = false;
+};
+
+graph::Picture blend(graph::Graph& graph, const graph::Picture& input, const Blend& recipe);
+
+}  // namespace gaso::filters

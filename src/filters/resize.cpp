@@ -1,0 +1,199 @@
+#include <cmath>
+#include <numeric>
+
+#include "base/error.hpp"
+#include "filters/blend.hpp"
+#include "filters/registry.hpp"
+#include "filters/resampling.hpp"
+
+namespace gaso::filters {
+namespace {
+
+using graph::Picture;
+using graph::StageBuilder;
+using ir::Value;
+
+constexpr int across = 0;
+constexpr int down = 1;
+// A ratio with larger terms has too many phases to be worth a kernel of its own.
+constexpr int largest_simple_term = 8;
+
+int along(int axis, Size size) { return axis == across ? size.width : size.height; }
+
+Value nearest_input(StageBuilder& stage, Value output, int inputs, int outputs) {
+  const int common = std::gcd(inputs, outputs);
+  const int numerator = inputs / common;
+  const int denominator = outputs / common;
+  if (std::max(numerator, denominator) > largest_simple_term) {
+    return stage.table(ir::Table::of(nearest_inputs(inputs, outputs)), output);
+  }
+  const int half = numerator / 2;
+  return floor_div(output * numerator + half, denominator);
+}
+
+Picture pick_nearest(graph::Graph& graph, const Picture& input, Size size) {
+  Layout layout = input.layout;
+  StageBuilder stage(graph, "resize", size);
+  const Value x = nearest_input(stage, stage.x(), layout.width, size.width);
+  const Value y = nearest_input(stage, stage.y(), layout.height, size.height);
+  layout.width = size.width;
+  layout.height = size.height;
+  return {layout, {stage.finish(stage.pixel(input.stage(), x, y, ir::Border::inside))}};
+}
+
+Pass table_pass(std::string name, int axis, Size size, const Resampling& plan) {
+  const auto sums = [axis, outputs = along(axis, size), taps = plan.taps,
+                     first = ir::Table::of(plan.first), weights = ir::Table::of(plan.weights)](
+                        StageBuilder& stage, graph::StageId from) {
+    const Value x = stage.x();
+    const Value y = stage.y();
+    const Value output = axis == across ? x : y;
+    return sum_of_taps(stage, taps, [&](Value k) {
+      const Value input = stage.table(first, output) + k;
+      const Value weight = stage.table(weights, k * stage.extent(axis, outputs) + output);
+      return Tap{stage.pixel(from, axis == across ? input : x, axis == across ? y : input,
+                             ir::Border::inside),
+                 [weight](ir::Type) { return weight; }};
+    });
+  };
+  return {std::move(name), size, sums};
+}
+
+Window block_of(int axis, int factor) {
+  const Size size = axis == across ? Size{factor, 1} : Size{1, factor};
+  return {.size = size, .weights = std::vector<double>(factor, 1), .step = size};
+}
+
+Blend resize_recipe(Size from, Size to, Method method, bool antialias) {
+  Blend recipe{.name = "resize"};
+  for (const int axis : {down, across}) {
+    const int inputs = along(axis, from);
+    const int outputs = along(axis, to);
+    if (inputs == outputs) continue;
+    const std::string name = axis == down ? "resize.down" : "resize.across";
+    const Size size = axis == down ? Size{from.width, to.height} : to;
+    if (method == Method::area && inputs % outputs == 0) {
+      const int factor = inputs / outputs;
+      recipe.passes.push_back(window_pass(name, size, block_of(axis, factor)));
+      recipe.divisor *= factor;
+    } else {
+      recipe.passes.push_back(
+          table_pass(name, axis, size, resampling(inputs, outputs, method, antialias)));
+      recipe.lifts_halves = true;
+    }
+  }
+  recipe.total = recipe.divisor;
+  if (!recipe.lifts_halves) recipe.whole_magnitude = recipe.total;
+  return recipe;
+}
+
+// The width and height, which may be too large to be ints.
+std::array<double, 2> wanted_size(const Arguments& arguments, double width, double height) {
+  const auto nearest = [](double length, double multiple) {
+    return multiple * std::max(1.0, std::floor(length / multiple + 0.5));
+  };
+  if (arguments.has("scale")) {
+    const double scale = arguments.number("scale");
+    return {nearest(width * scale, 1), nearest(height * scale, 1)};
+  }
+  if (arguments.has("short")) {
+    // The longer side is rounded down, as in torchvision.
+    const double side = arguments.number("short");
+    const double shorter = std::min(width, height);
+    return {std::floor(width * side / shorter), std::floor(height * side / shorter)};
+  }
+  const double new_width = arguments.number("width");
+  const double new_height = arguments.number("height");
+  return {new_width > 0 ? new_width : nearest(width * new_height / height, -new_width),
+          new_height > 0 ? new_height : nearest(height * new_width / width, -new_height)};
+}
+
+Picture resize(const Context& context, const Picture& input, const Arguments& arguments) {
+  const Size from{input.layout.width, input.layout.height};
+  const auto [width, height] = wanted_size(arguments, from.width, from.height);
+  if (std::max(width, height) > max_extent) {
+    fail<UsageError>("resize would make its {}x{} input {:.0f}x{:.0f}; a side can be at most {}",
+                     from.width, from.height, width, height, max_extent);
+  }
+  const Size to{static_cast<int>(width), static_cast<int>(height)};
+  if (to == from) return input;
+  const auto method = arguments.choice<Method>("method");
+  if (method == Method::nearest) return pick_nearest(context.graph, input, to);
+  return blend(context.graph, input,
+               resize_recipe(from, to, method, arguments.boolean("antialias")));
+}
+
+void check_size_is_given_once(const Arguments& arguments) {
+  const bool sides = arguments.has("width") || arguments.has("height");
+  const int ways = int{sides} + int{arguments.has("short")} + int{arguments.has("scale")};
+  if (ways != 1) {
+    arguments.reject(arguments.has("scale") ? "scale" : "short",
+                     "give the size in exactly one way, as in resize(640, 360), resize(short=256) "
+                     "or resize(scale=0.5)");
+  }
+  if (!sides) return;
+  if (!arguments.has("width") || !arguments.has("height")) {
+    arguments.reject(arguments.has("width") ? "width" : "height",
+                     "give both a width and a height; -1 for one of them keeps the aspect ratio");
+  }
+  if (arguments.number("width") < 0 && arguments.number("height") < 0) {
+    arguments.reject("height",
+                     "only one side can follow the aspect ratio; give the other in pixels");
+  }
+}
+
+void check_side(const Literal& side) {
+  if (side.number != 0) return;
+  fail<UsageError>("a width or height cannot be 0; use -1 to keep the aspect ratio");
+}
+
+void check_scale(const Literal& scale) {
+  if (scale.number <= 0) fail<UsageError>("the scale must be above 0; 0.5 halves the size");
+}
+
+Parameter side(std::string_view name, std::string_view help) {
+  return {.name = name,
+          .kind = Kind::integer,
+          .help = help,
+          .otherwise = "set by short or scale",
+          .low = -2,
+          .high = max_extent,
+          .check = check_side};
+}
+
+}  // namespace
+
+std::vector<Filter> resize_filters() {
+  return {
+      {.name = "resize",
+       .summary = "Resamples the image to another size.",
+       .parameters = {side("width",
+                           "The new width; -1 keeps the aspect ratio, and -2 also makes it even."),
+                      side("height", "The new height, or -1 or -2 as for the width."),
+                      {.name = "method",
+                       .kind = Kind::choice,
+                       .help = "How samples are interpolated.",
+                       .fallback = "bicubic",
+                       .choices = {"nearest", "bilinear", "bicubic", "lanczos", "area"}},
+                      {.name = "antialias",
+                       .kind = Kind::boolean,
+                       .help =
+                           "Whether shrinking widens the kernel of bilinear, bicubic and lanczos.",
+                       .fallback = "true"},
+                      {.name = "short",
+                       .kind = Kind::integer,
+                       .help = "The new length of the shorter side, in place of width and height.",
+                       .otherwise = "none",
+                       .low = 1,
+                       .high = max_extent},
+                      {.name = "scale",
+                       .help = "A factor for both sides, in place of width and height.",
+                       .otherwise = "none",
+                       .check = check_scale}},
+       .example = "resize(1280, -2, method=lanczos)",
+       .apply = resize,
+       .check = check_size_is_given_once},
+  };
+}
+
+}  // namespace gaso::filters

@@ -1,0 +1,39 @@
+// Weighted sums of neighbouring pixels. Integer channels stay integers, and may wrap.
+#pragma once
+
+#include <functional>
+#include <vector>
+
+#include "filters/arguments.hpp"
+#include "graph/graph.hpp"
+
+namespace gaso::filters {
+
+// Pixel (x, y) of the result has its first tap at (x·step.width + left, y·step.height + top).
+struct Window {
+  Size size;
+  std::vector<double> weights;  // Row by row.
+  int left = 0;
+  int top = 0;
+  Size step{1, 1};
+  ir::Border border = ir::Border::inside;
+};
+
+Window centred_window(Size size, std::vector<double> weights, ir::Border border);
+ir::Values weighted_sum(graph::StageBuilder& stage, graph::StageId from, const Window& window);
+
+struct Tap {
+  ir::Values pixel;
+  // Gives the weight in the type of a channel. If null, it is 1.
+  std::function<ir::Value(ir::Type)> weight;
+};
+
+// The sum of `tap(k)` for k from 0 to `count` - 1: written out if short, and otherwise a loop.
+ir::Values sum_of_taps(ir::Builder& builder, int count, const std::function<Tap(ir::Value k)>& tap);
+
+Parameter border_parameter();
+ir::Border border_of(const Arguments& arguments);
+// For Parameter::check, on the size of a window.
+void check_odd(const Literal& size);
+
+}  // namespace gaso::filters
