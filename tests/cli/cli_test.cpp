@@ -1,0 +1,338 @@
+// Runs the real program, as a user's shell would.
+#include <sys/wait.h>
+
+#include <cstdlib>
+#include <set>
+
+#include "base/error.hpp"
+#include "base/files.hpp"
+#include "engine/build_graph.hpp"
+#include "gaso/io.hpp"
+#include "graph/evaluate.hpp"
+#include "support/files.hpp"
+#include "support/images.hpp"
+
+namespace gaso {
+namespace {
+
+namespace fs = std::filesystem;
+using test::identical;
+using test::layout_of;
+using testing::AllOf;
+using testing::ContainsRegex;
+using testing::HasSubstr;
+using testing::Not;
+
+constexpr std::string_view sharpen = R"(#version 330
+uniform sampler2D image;
+uniform float gain = 1.0;
+in vec2 uv;
+out vec4 color;
+void main() {
+  vec2 texel = 1.0 / vec2(textureSize(image, 0));
+  vec4 around = texture(image, uv + vec2(texel.x, 0)) + texture(image, uv - vec2(texel.x, 0)) +
+                texture(image, uv + vec2(0, texel.y)) + texture(image, uv - vec2(0, texel.y));
+  color = texture(image, uv) + gain * (texture(image, uv) - around / 4.0);
+})";
+
+std::string headline_chain(int width, int height) {
+  return fmt::format(
+      R"(resize({}, {}, method=lanczos) | gaussian(1.5) | shader("sharpen.glsl", gain=2))", width,
+      height);
+}
+
+struct Outcome {
+  int status = 0;
+  std::string out;
+  std::string err;
+};
+
+class Cli : public testing::Test {
+ protected:
+  Cli() {
+    save(input, work / "in.png");
+    work.write("sharpen.glsl", sharpen);
+  }
+
+  // In `work`, with a cache of its own. The program is found beside this one, wherever that is.
+  Outcome shell(std::string_view script) const {
+    const std::string line = fmt::format(
+        "cd '{0}'; export PATH='{1}':\"$PATH\" GASO_CACHE_DIR='{2}/cache'; ({3}) >'{2}/out' "
+        "2>'{2}/err'",
+        work.path().string(), fs::canonical("/proc/self/exe").parent_path().string(),
+        scratch.path().string(), script);
+    const int status = std::system(line.c_str());
+    return {WEXITSTATUS(status), read_file(scratch / "out"), read_file(scratch / "err")};
+  }
+
+  // Expects success in silence, and returns standard output.
+  std::string output_of(std::string_view script) const {
+    const Outcome outcome = shell(script);
+    EXPECT_EQ(outcome.status, 0) << script;
+    EXPECT_EQ(outcome.err, "") << script;
+    return outcome.out;
+  }
+
+  // Expects one message, and no file made or changed.
+  void expect_error(std::string_view script, int status, const std::string& part) const {
+    const auto before = files();
+    const Outcome outcome = shell(script);
+    SCOPED_TRACE(script);
+    EXPECT_EQ(outcome.status, status) << outcome.err;
+    EXPECT_THAT(outcome.err, AllOf(testing::StartsWith("error: "), HasSubstr(part),
+                                   Not(HasSubstr("\nerror: ")), testing::EndsWith("\n")));
+    EXPECT_EQ(outcome.out, "");
+    EXPECT_TRUE(files() == before);
+  }
+
+  bool has_device(const std::string& name) const {
+    const std::string list = "\n" + output_of("gaso devices");
+    return !testing::Value(list, ContainsRegex("\n" + name + "[:0]* +unavailable")) &&
+           testing::Value(list, HasSubstr("\n" + name));
+  }
+
+  testing::AssertionResult holds(std::string_view name, std::string_view chain,
+                                 Variables variables = {}) const {
+    const Pipeline pipeline = Pipeline::parse(chain, work.path());
+    return identical(
+        load(work / name),
+        graph::evaluate(engine::build_graph(pipeline, input.layout(), {}), input, variables));
+  }
+
+  const Image input = noise_image(layout_of(60, 40, "rgb8"), 7);
+  test::TemporaryFolder work;
+  test::TemporaryFolder scratch;
+
+ private:
+  std::set<std::pair<fs::path, std::string>> files() const {
+    std::set<std::pair<fs::path, std::string>> all;
+    for (const auto& file : fs::recursive_directory_iterator(work.path())) {
+      all.emplace(file.path(), file.is_regular_file() ? read_file(file) : "");
+    }
+    return all;
+  }
+};
+
+TEST_F(Cli, DescribesItself) {
+  EXPECT_THAT(output_of("gaso --version"), testing::MatchesRegex("gaso [0-9.]+\n"));
+  EXPECT_THAT(output_of("gaso --help"), HasSubstr("explain"));
+  EXPECT_THAT(output_of("gaso run --help"), HasSubstr("--no-fuse"));
+  EXPECT_THAT(output_of("gaso filters"), AllOf(HasSubstr("\ngaussian "), HasSubstr("\nshader ")));
+  EXPECT_THAT(output_of("gaso filters gaussian"), HasSubstr("sigma"));
+  EXPECT_THAT(output_of("gaso devices --json"), HasSubstr(R"("name": "cpu")"));
+}
+
+TEST_F(Cli, WrongUsageHasStatus2) {
+  expect_error("gaso", 2, "gaso --help");
+  expect_error("gaso explian", 2, "did you mean 'explain'?");
+  expect_error("gaso view in.png", 2, "no 'view' command");
+  expect_error("gaso filters gausian", 2, "did you mean 'gaussian'?");
+  expect_error("gaso run in.png", 2, "OUTPUT");
+  expect_error("gaso run in.png out.png --fast", 2, "--fast");
+  expect_error("gaso run in.png out.png --device tpu", 2, "tpu");
+  expect_error("gaso run in.png out.png --layout whc", 2, "nchw");
+  expect_error("gaso run in.png out.jpg --quality 0", 2, "from 1 to 100");
+  expect_error("gaso run in.png out.mkv", 2, ".png, .jpg or .npy");
+  expect_error("gaso explain in.png -f invert --emit ptx", 2, "ir, cuda or llvm");
+  for (const char* setting :
+       {"a", "=1", "a=", "a=x", "a=nan", "a=[1,", "a=[1,2", "a=1 2", "a=[]"}) {
+    expect_error(fmt::format("gaso run in.png out.png --set '{}'", setting), 2, "NAME=NUMBER");
+  }
+}
+
+TEST_F(Cli, WrongNoiseIsExplained) {
+  for (const char* rest : {"", "8:rgb8", "8x8", "8x:rgb8", "1x2x3x4:rgb8", "9999999999x1:rgb8"}) {
+    expect_error(fmt::format("gaso run noise:{} out.png", rest), 2, "noise:WxH[xFRAMES]:FORMAT");
+  }
+  expect_error("gaso run noise:0x8:rgb8 out.png", 2, "0x8");
+  expect_error("gaso run noise:8x8x0:rgb8 out.png", 2, "0 frames");
+  expect_error("gaso run noise:8x8:rgb9 out.png", 2, "unknown format 'rgb9'");
+}
+
+TEST_F(Cli, AWrongChainIsShownWithItsPlace) {
+  expect_error("gaso run in.png out.png -f 'resize(640, 360) | gausian(2)'", 2,
+               "error: unknown filter 'gausian'; did you mean 'gaussian'?\n"
+               "  resize(640, 360) | gausian(2)\n"
+               "                     ^~~~~~~\n");
+  expect_error("gaso run missing.png out.png -f 'gaussian('", 2, "gaussian(");
+  expect_error("gaso explain in.png --device cuda -f 'crop(50, 0, 20, 20)'", 2, "crop");
+}
+
+TEST_F(Cli, AShaderThatDoesNotCompileIsShownWithItsLine) {
+  work.write("bad.glsl", "#version 330\nout vec4 color;\nvoid main() { color = colour; }\n");
+  expect_error(R"(gaso explain in.png --device cuda -f 'shader("bad.glsl")')", 2, "bad.glsl:3");
+}
+
+TEST_F(Cli, AMissingOrCutOffFileIsNamed) {
+  expect_error("gaso run missing.png out.png", 1, "'missing.png': there is no such file");
+  expect_error("gaso run in.png out.png -f @missing.txt", 1, "'missing.txt'");
+  expect_error("gaso run in.png missing/out.png", 1, "its folder does not exist");
+  for (const std::string name : {"cut.png", "cut.jpg", "cut.npy"}) {
+    save(input, work / name);
+    fs::resize_file(work / name, fs::file_size(work / name) / 2);
+    expect_error("gaso run " + name + " out.png", 1, name + "': the file is cut off");
+  }
+}
+
+TEST_F(Cli, WhatThisVersionLacksIsNamed) {
+  expect_error("gaso run in.png out.png --device gl", 1, "no OpenGL back end");
+  expect_error("gaso explain in.png -f invert --emit glsl", 1, "no OpenGL back end");
+  expect_error("gaso run - out.png", 1, "Y4M");
+  expect_error("gaso run in.png -", 1, "Y4M");
+  expect_error("gaso run . out.png", 1, "is a folder");
+  expect_error("gaso run '*.png' out.png", 1, "patterns");
+}
+
+TEST_F(Cli, AMissingGpuIsAnErrorExceptToExplain) {
+  const std::string gaso = "CUDA_VISIBLE_DEVICES= gaso ";
+  expect_error(gaso + "run in.png out.png -f invert --device cuda", 1, "CUDA");
+  expect_error(gaso + "bench in.png -f invert --device cuda", 1, "CUDA");
+  EXPECT_THAT(output_of(gaso + "devices"), ContainsRegex("cuda[:0]* +unavailable: ."));
+  const std::string explain = gaso + "explain in.png -f 'box(3) | invert' --device cuda ";
+  EXPECT_THAT(output_of(explain), ContainsRegex("launches +1\n"));
+  EXPECT_THAT(output_of(explain + "--json"), HasSubstr(R"("launches": 1,)"));
+  EXPECT_THAT(output_of(explain + "--json --no-fuse"), HasSubstr(R"("launches": 2,)"));
+  EXPECT_THAT(output_of(explain + "--emit cuda"), HasSubstr("__global__"));
+  EXPECT_NE(output_of(explain + "--emit ir"), output_of(explain));
+}
+
+class CliWithCpu : public Cli {
+ protected:
+  void SetUp() override {
+    if (!has_device("cpu")) GTEST_SKIP() << "this build has no CPU back end";
+  }
+};
+
+TEST_F(CliWithCpu, AutoDoesWithoutAGpu) {
+  output_of("CUDA_VISIBLE_DEVICES= gaso run in.png out.png -f invert");
+  EXPECT_TRUE(holds("out.png", "invert"));
+  EXPECT_THAT(output_of("gaso explain in.png -f invert --emit llvm"), HasSubstr("define "));
+}
+
+TEST_F(CliWithCpu, TheHeadlineCommandGivesTheSamePixelsOnCuda) {
+  if (!has_device("cuda")) GTEST_SKIP() << "there is no CUDA device";
+  const fs::path photo = test::test_data() / "photos/coffee.png";
+  save(fs::exists(photo) ? load(photo) : noise_image(layout_of(600, 400, "rgb8")), work / "in.png");
+  for (const char* device : {"cpu", "cuda"}) {
+    output_of(fmt::format("gaso run in.png {0}.png --device {0} -f '{1}'", device,
+                          headline_chain(1200, 800)));
+  }
+  EXPECT_EQ(load(work / "cpu.png").layout(), layout_of(1200, 800, "rgb8"));
+  EXPECT_TRUE(identical(load(work / "cuda.png"), load(work / "cpu.png")));
+}
+
+class Running : public Cli, public testing::WithParamInterface<std::string> {
+ protected:
+  void SetUp() override {
+    if (!has_device(GetParam())) GTEST_SKIP() << "there is no " << GetParam() << " device";
+  }
+  static std::string run(std::string_view arguments) {
+    return fmt::format("gaso run --device {} {}", GetParam(), arguments);
+  }
+};
+
+INSTANTIATE_TEST_SUITE_P(, Running, testing::Values("cpu", "cuda"),
+                         [](const auto& instance) { return instance.param; });
+
+TEST_P(Running, GivesTheInterpretersPixelsFusedOrNot) {
+  const std::string chain = headline_chain(120, 80);
+  output_of(run("in.png fused.png -f '" + chain + "'"));
+  output_of(run("in.png apart.npy --no-fuse -f '" + chain + "'"));
+  EXPECT_TRUE(holds("fused.png", chain));
+  EXPECT_TRUE(holds("apart.npy", chain));
+}
+
+TEST_P(Running, ReplacesAFileOnlyWhenTold) {
+  expect_error(run("in.png in.png -f invert"), 1, "'in.png' already exists; add -y");
+  expect_error(run("missing.png in.png"), 1, "already exists");
+  output_of(run("in.png in.png -f invert -y"));
+  EXPECT_TRUE(holds("in.png", "invert"));
+}
+
+TEST_P(Running, ReadsAChainFileAndItsVariables) {
+  fs::create_directory(work / "looks");
+  work.write("looks/crisp.glsl", sharpen);
+  work.write("looks/crisp", "\xEF\xBB\xBF# A look.\r\nshader(\"crisp.glsl\", gain=$gain)\r\n");
+  output_of(run("--set gain=1 --set gain=-0.5 in.png out.png -f @looks/crisp"));
+  EXPECT_TRUE(holds("out.png", R"(shader("sharpen.glsl", gain=$gain))", {{"gain", -0.5}}));
+  expect_error(run("in.png unset.png -f @looks/crisp"), 2, "gain");
+  expect_error(run("in.png stray.png -f @looks/crisp --set gain=1 --set tint=1"), 2, "tint");
+}
+
+TEST_P(Running, TakesListsForVectors) {
+  work.write("fill.glsl", "uniform vec3 tint; void main() { gl_FragColor = vec4(tint, 1.0); }");
+  output_of(
+      run(R"(noise:1x1:rgb8 out.png -f 'shader("fill.glsl", tint=$t)' --set 't=[1, 0.2, 0]')"));
+  EXPECT_THAT(test::samples_of(load(work / "out.png")), testing::ElementsAre(255, 51, 0));
+}
+
+TEST_P(Running, CarriesBatchesThroughArrays) {
+  output_of(run("noise:7x5x3:rgb16f planes.npy -f planar"));
+  expect_error(run("planes.npy again.npy"), 2, "--layout nhwc or nchw");
+  output_of(run("planes.npy again.npy --layout nchw"));
+  EXPECT_EQ(test::samples_of(load(work / "again.npy", {Axes::nchw})),
+            test::samples_of(noise_image(layout_of(7, 5, "rgb16f", 3))));
+}
+
+TEST_P(Running, NotesALossAndRefusesWhatCannotBeSaved) {
+  const Outcome outcome = shell(run("noise:8x8:rgba8 out.jpg --quality 50"));
+  EXPECT_EQ(outcome.status, 0);
+  EXPECT_THAT(outcome.err, testing::StartsWith("note: JPEG cannot hold alpha"));
+  expect_error(run("noise:8x8:nv12 out.png"), 2, "convert(rgb8)");
+  // The refusal comes before these 300 GB would be allocated.
+  expect_error(run("noise:1000x1000x100000:rgb8 out.png"), 2, "100000 frames");
+}
+
+TEST_P(Running, ReadsAndWritesPipes) {
+  output_of("cat in.png | " + run("/dev/stdin /dev/stdout -f invert") + " | cat >piped.png");
+  output_of(run("in.png /dev/stdout -f invert") + " >redirected.png");
+  EXPECT_TRUE(holds("piped.png", "invert"));
+  EXPECT_TRUE(holds("redirected.png", "invert"));
+}
+
+// A limit on the size of files stands in for the disk.
+TEST_P(Running, AFullDiskHarmsNothing) {
+  const std::string limited = "ulimit -f 1000; " + run("noise:1024x1024:rgb8 ");
+  for (const std::string name : {"in.png", "new.npy", "new.jpg"}) {
+    expect_error(limited + name + " -y --quality 100", 1, "cannot write '" + name + "'");
+  }
+}
+
+TEST_P(Running, ADamagedOrUnusableCacheChangesNothing) {
+  const std::string chain = R"(box(3) | shader("sharpen.glsl"))";
+  const std::string command = run("in.png out.png -y -f '" + chain + "'");
+  output_of(command);
+  int damaged = 0;
+  for (const auto& entry : fs::directory_iterator(scratch / "cache")) {
+    std::string bytes = read_file(entry);
+    bytes[bytes.size() / 2] ^= 0x40;
+    write_file(entry, bytes);
+    ++damaged;
+  }
+  EXPECT_GT(damaged, 1);
+  for (const char* cache : {"", "GASO_CACHE_DIR=in.png/cache "}) {
+    fs::remove(work / "out.png");
+    output_of(cache + command);
+    EXPECT_TRUE(holds("out.png", chain));
+  }
+}
+
+TEST_P(Running, OutOfMemoryIsAMessage) {
+#ifdef __SANITIZE_ADDRESS__
+  GTEST_SKIP() << "the sanitizer reports a huge allocation itself";
+#endif
+  expect_error(run("noise:40000x40000x1000000:gray8 out.npy"), 1, "out of memory");
+}
+
+TEST_P(Running, BenchReportsItsFigures) {
+  const std::string bench = "gaso bench noise:64x64x2:gray8 -f 'box(3)' --device " + GetParam();
+  const std::string json = output_of(bench + " --json");
+  EXPECT_THAT(json, HasSubstr(R"("launches": 1,)"));
+  for (const std::string key : {"ms", "copy_ms", "compile_ms"}) {
+    EXPECT_THAT(json, ContainsRegex('"' + key + "\": [0-9.]*[1-9]"));
+  }
+  EXPECT_THAT(output_of(bench), HasSubstr("% of copy speed"));
+}
+
+}  // namespace
+}  // namespace gaso
