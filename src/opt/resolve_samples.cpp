@@ -21,8 +21,9 @@ constexpr int largest_denominator = 64;
 // Whole terms stay below this, so that their sum cannot wrap.
 constexpr double largest_term = 0x1p28;
 
-// How far a value that reaches `span` may be moved: four roundings of a float.
-double tolerance_for(double span) { return 0x1p-22 * std::max(span, 32.0); }
+// How far a value that reaches `span` may be moved: four roundings of a float, but never more
+// than the 1/256 of a pixel that a GPU's samplers resolve.
+double tolerance_for(double span) { return std::clamp(0x1p-22 * span, 0x1p-17, 0x1p-8); }
 
 // (Σ factor · atom + constant + fraction) / denominator, all whole but the fraction, from 0 to 1.
 struct Ratio {
@@ -245,7 +246,9 @@ class Rewriter {
       const auto inner = unclamped(position, extent);
       if (!inner) break;
       position = *inner;
-      if (auto simpler = snapper_.ratio_of(position, extent)) ratio = std::move(simpler);
+      auto simpler = snapper_.ratio_of(position, extent);
+      if (ratio && !simpler) break;
+      ratio = std::move(simpler);
     }
     if (!ratio) return computed_taps(copy_of(node.args[axis]), builder_.extent(axis, extent));
 

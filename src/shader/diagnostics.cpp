@@ -38,6 +38,9 @@ std::string reword(std::string message) {
   if (message.find("Recursion detected") != std::string::npos) {
     return "a function calls itself, which GLSL does not allow; use a loop";
   }
+  if (message.find("memory exhausted") != std::string::npos) {
+    return "blocks or parentheses are nested too deeply";
+  }
   if (message.starts_with("'#include'")) {
     return "#include is not supported yet; paste the file's text in its place";
   }

@@ -2,13 +2,12 @@
 // then as the last part of each round. A trial round shows whether the loop can be unrolled.
 #include "shader/loop.hpp"
 
-#include <glslang/SPIRV/GLSL.std.450.h>
-
 #include <algorithm>
 #include <set>
 
 #include "base/error.hpp"
 #include "shader/loop_analysis.hpp"
+#include "shader/writes.hpp"
 
 namespace gaso::shader {
 namespace {
@@ -19,49 +18,6 @@ constexpr std::int64_t unrolling_budget = 2500;
 constexpr int most_unrolled_rounds = 256;
 
 void append(Paths& paths, Paths more) { std::ranges::move(more, std::back_inserter(paths)); }
-
-// The variables and parameters that some blocks may write to, through any calls.
-class Writes {
- public:
-  explicit Writes(const Module& module) : module_(module) {}
-
-  void scan(std::span<const Block> blocks, bool in_callee) {
-    for (const Block& block : blocks) {
-      for (const Instruction& instruction : block.body) scan(instruction, in_callee);
-    }
-  }
-
-  const std::set<SpirvId>& roots() const { return roots_; }
-
- private:
-  void scan(const Instruction& instruction, bool in_callee) {
-    const auto operands = instruction.operands;
-    if (instruction.op == spv::OpStore) note(operands[0], in_callee);
-    if (instruction.op == spv::OpExtInst && operands[1] == GLSLstd450Modf) {
-      note(operands[3], in_callee);
-    }
-    if (instruction.op != spv::OpFunctionCall) return;
-    for (const SpirvId argument : operands.subspan(1)) {
-      const Type& type = module_.type_of(argument);
-      const bool is_sampler =
-          type.kind == spv::OpTypePointer && module_.type(type.element).kind == spv::OpTypeImage;
-      if (type.kind == spv::OpTypePointer && !is_sampler) note(argument, in_callee);
-    }
-    if (called_.insert(operands[0]).second) scan(module_.functions.at(operands[0]).blocks, true);
-  }
-
-  void note(SpirvId pointer, bool in_callee) {
-    const SpirvId root = module_.root_of(pointer);
-    const Instruction& definition = module_.definitions[root];
-    const bool is_global =
-        definition.op == spv::OpVariable && definition.operands[0] != spv::StorageClassFunction;
-    if (is_global || !in_callee) roots_.insert(root);
-  }
-
-  const Module& module_;
-  std::set<SpirvId> roots_;
-  std::set<SpirvId> called_;
-};
 
 // The paths that one round ends in.
 struct Round {
@@ -91,7 +47,9 @@ class LoopRunner {
     std::vector<Decision> decisions = entry.decisions;
     Waiting waiting;
     waiting.at[header_].push_back(std::move(entry));
-    if (std::optional<Path> first = keep_exits(run_test(waiting))) repeat(std::move(*first));
+    if (std::optional<Path> first = keep_exits(run_test(waiting))) {
+      repeat(std::move(*first), leaving_.empty());
+    }
 
     if (!leaving_.empty()) {
       Path after = join(builder_, std::move(leaving_));
@@ -137,7 +95,7 @@ class LoopRunner {
     return std::move(round.repeating);
   }
 
-  void repeat(Path path) {
+  void repeat(Path path, bool all_entered) {
     const Trial trial = try_round(path);
     const LoopFacts& facts = trial.facts;
     if (facts.kind == LoopFacts::Kind::endless) {
@@ -151,18 +109,19 @@ class LoopRunner {
     }
     if (should_unroll(facts)) {
       unroll(std::move(path), facts.rounds);
-    } else {
+    } else if (facts.kind != LoopFacts::Kind::unbounded || !all_entered || !try_to_unroll(path)) {
       roll(std::move(path), trial);
     }
   }
 
+  ir::Id code_size() const { return builder_.function().size() - context_.trial_nodes; }
+
   bool should_unroll(const LoopFacts& facts) const {
     if (facts.rounds == 0 || facts.rounds > most_unrolled_rounds) return false;
-    const std::int64_t so_far = builder_.function().size() - context_.trial_nodes;
     const std::int64_t added = std::int64_t{facts.rounds} * facts.size;
     // A loop over the channels of a pixel is hardly larger unrolled, and its indices fold.
     const bool small = facts.rounds == 1 || (facts.rounds <= 4 && added <= 100);
-    return small || so_far + added <= unrolling_budget;
+    return small || code_size() + added <= unrolling_budget;
   }
 
   void unroll(std::optional<Path> path, int rounds) {
@@ -172,11 +131,29 @@ class LoopRunner {
     ensure(!path, "a loop ends after the rounds that were counted");
   }
 
+  // For a loop such as `for (int i = x - 1; i <= x + 1; i++)`, whose tests fold though it has no
+  // constant counter. Gives up at the first test that does not.
+  bool try_to_unroll(Path path) {
+    const ir::Id kept = code_size();
+    for (int count = 0; count < most_unrolled_rounds && code_size() <= unrolling_budget; ++count) {
+      Round round = run_round(std::move(path));
+      if (!round.repeating) {
+        keep_exits(std::move(round));
+        return true;
+      }
+      if (!round.leaving.empty() || !round.returning.empty()) break;
+      path = std::move(*round.repeating);
+    }
+    context_.trial_nodes = builder_.function().size() - kept;
+    return false;
+  }
+
   std::vector<Slot> written_slots(const Memory& memory) const {
-    Writes writes(context_.module);
-    writes.scan(std::span(function_.blocks).subspan(header_, merge_ - header_), false);
+    const auto blocks = std::span(function_.blocks).subspan(header_, merge_ - header_);
     std::set<int> variables;
-    for (const SpirvId root : writes.roots()) variables.insert(context_.pointers[root].variable);
+    for (const SpirvId root : written_by(context_.module, blocks)) {
+      variables.insert(context_.pointers[root].variable);
+    }
     std::vector<Slot> slots;
     for (const int variable : variables) {
       for (int i = 0; i < std::ssize(memory[variable]); ++i) slots.push_back({variable, i});
@@ -198,7 +175,7 @@ class LoopRunner {
 
   // Leaves a closed loop in the builder that nothing uses.
   Trial try_round(Path path) {
-    const ir::Id kept = builder_.function().size() - context_.trial_nodes;
+    const ir::Id kept = code_size();
     const std::vector<Slot> slots = written_slots(path.memory);
     context_.spend(slots.size(), line_);
     const ir::OpenLoop loop = builder_.begin_loop(read(path.memory, slots));

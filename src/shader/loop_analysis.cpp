@@ -18,6 +18,9 @@ using ir::Op;
 constexpr std::int64_t patience = 1 << 16;
 constexpr std::int64_t most_patience = 1 << 24;
 
+// Four loads and three interpolations, and a share of their coordinates.
+constexpr int nodes_in_a_blend = 12;
+
 // Splits `a && b` and `!(a || b)`, so that a counter's test is seen beside a pixel's.
 std::vector<Decision> conjuncts_of(std::span<const Decision> decisions) {
   std::vector<Decision> pending(decisions.begin(), decisions.end());
@@ -117,12 +120,34 @@ class Analysis {
 
   Id first_of_body() const { return start_ + 1 + static_cast<Id>(next_.size()); }
 
+  // A guess at whether a sample will become one load: its coordinates are short sums of what is
+  // known when compiling.
+  bool looks_whole(const ir::Node& sample) {
+    std::vector<Id> pending{sample.args[0], sample.args[1]};
+    for (int visits = 0; !pending.empty(); ++visits) {
+      const Id id = pending.back();
+      pending.pop_back();
+      if (known(id)) continue;
+      const ir::Node& node = function_[id];
+      if (visits > 200 || node.op == Op::sample || node.op == Op::sqrt || node.op == Op::bitcast) {
+        return false;
+      }
+      if (node.op == Op::uniform && !function_.uniforms[node.immediate].variable.empty()) {
+        return false;
+      }
+      if (ir::info_of(node.op).pure)
+        pending.insert(pending.end(), node.args.begin(), node.args.end());
+    }
+    return true;
+  }
+
   int unrolled_size() {
     int size = 0;
     for (Id id = first_of_body(); id < function_.size(); ++id) {
       const ir::Node& node = function_[id];
       const bool folds = known(id) || (node.op == Op::select && known(node.args[0]));
-      if (varies(id) && !folds) ++size;
+      if (!varies(id) || folds) continue;
+      size += node.op == Op::sample && !looks_whole(node) ? nodes_in_a_blend : 1;
     }
     return size;
   }

@@ -32,6 +32,10 @@ std::vector<std::string_view> tokens_of(std::string_view text) {
   return tokens;
 }
 
+int line_of(std::string_view text, std::string_view token) {
+  return 1 + static_cast<int>(std::count(text.begin(), token.begin(), '\n'));
+}
+
 bool starts_a_line(std::string_view text, std::string_view prefix) {
   return text.starts_with(prefix) || text.find(fmt::format("\n{}", prefix)) != std::string::npos;
 }
@@ -59,6 +63,21 @@ Dialect dialect_of(std::string_view text) {
   return Dialect::plain;
 }
 
+void check_expression_lengths(const Source& source) {
+  constexpr int most_operators = 4000;
+  std::vector<int> operators{0};  // In the current expression at each depth of parentheses.
+  for (const std::string_view token : tokens_of(source.text)) {
+    if (token == "(") operators.push_back(0);
+    if (token == ")" && operators.size() > 1) operators.pop_back();
+    if (token.find_first_of(",;{}#") == 0) operators.back() = 0;
+    if (token.find_first_of("+-*/%&|^") == 0 && ++operators.back() > most_operators) {
+      source.reject(line_of(source.text, token),
+                    fmt::format("an expression has over {} operators; split it into statements",
+                                most_operators));
+    }
+  }
+}
+
 std::optional<Version> version_of(std::string_view text) {
   const auto tokens = tokens_of(text);
   for (std::size_t i = 0; i + 2 < tokens.size(); ++i) {
@@ -66,7 +85,7 @@ std::optional<Version> version_of(std::string_view text) {
     Version version;
     std::from_chars(tokens[i + 2].begin(), tokens[i + 2].end(), version.number);
     version.es = version.number == 100 || (version.number >= 300 && version.number <= 320);
-    version.line = 1 + static_cast<int>(std::count(text.begin(), tokens[i].begin(), '\n'));
+    version.line = line_of(text, tokens[i]);
     std::string_view last = tokens[i + 2];
     for (const char* profile : {"es", "core", "compatibility"}) {
       if (i + 3 < tokens.size() && tokens[i + 3] == profile) last = tokens[i + 3];

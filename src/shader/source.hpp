@@ -22,6 +22,10 @@ enum class Dialect : unsigned char { plain, mpv, shadertoy, compute, vertex };
 
 Dialect dialect_of(std::string_view text);
 
+// Rejects an expression so long that glslang, which recurses once for each operator, might run
+// out of stack.
+void check_expression_lengths(const Source& source);
+
 struct Version {
   int number = 0;
   bool es = false;

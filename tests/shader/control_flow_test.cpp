@@ -88,6 +88,9 @@ TEST(ControlFlow, LoopsThatDifferByPixel) {
   check({
       BOTH(int n = 0; for (int i = 0; i < a; i++) for (int j = i; j < b; j++) n += j; return n;),
       BOTH(int n = 0; a++; while (a != 1) { a = a % 2 == 0 ? a / 2 : 3 * a + 1; n++; } return n;),
+      BOTH(int n = 0; for (int i = a - 2; i < a + 900; i++) n = (n + i * b) % 1009; return n;),
+      BOTH(int n = 0; for (int i = a; i <= a + 3; i++) { n += i; if (i == a + 2 && b > 4) break; }
+           return n;),
       BOTH(while (b != 0) { int t = a % b; a = b; b = t; } return a;),
       BOTH(for (int i = 0; i < a; i++) { for (int j = 0; j < b; j++) { if (i * j == 12) return j; }
                                           if (i == 7) break; }

@@ -193,6 +193,14 @@ TEST(Errors, GiveTheUsersLine) {
               fails_with("gone.glsl"));
 }
 
+TEST(Errors, HugeExpressionsDoNotOverflowTheStack) {
+  std::string sum = "color = p";
+  for (int i = 0; i < 100'000; ++i) sum += " + p";
+  EXPECT_THAT(error_of(shader_with(sum + ";")), HasSubstr("test.glsl:6: an expression has over"));
+  const std::string nested = std::string(50'000, '(') + "p" + std::string(50'000, ')');
+  EXPECT_THAT(error_of(shader_with("color = " + nested + ";")), HasSubstr("nested too deeply"));
+}
+
 TEST(Errors, NameWhatIsNotSupported) {
   for (const auto& [declaration, statement, message] :
        std::initializer_list<std::array<const char*, 3>>{

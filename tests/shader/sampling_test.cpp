@@ -63,6 +63,24 @@ TEST(Sampling, LoopedMeanIsNineLoadsAndASum) {
                       [&](int x, int y, int) { return std::round(mean_at(in, x, y, 1)); }));
 }
 
+TEST(Sampling, ALoopAroundThePixelIsUnrolled) {
+  const ShaderFile file(shader_with(R"(
+    for (int y = at.y - 1; y <= at.y + 1; y++)
+      for (int x = at.x + 1; x > at.x - 2; x--) color += texelFetch(image, ivec2(x, y), 0) / 9;)"));
+  const Image in = gray_noise();
+  const ir::Function stage = file.stage(in.layout());
+  EXPECT_EQ(count_of(stage, Op::load), 9);
+  EXPECT_EQ(count_of(stage, Op::loop) + count_of(stage, Op::to_float), 0);
+  EXPECT_TRUE(
+      matches(file.interpret(in), [&](int x, int y, int) { return mean_at(in, x, y, 1); }, 1e-6));
+}
+
+TEST(Sampling, BlendsCountAgainstUnrolling) {
+  const ShaderFile file(
+      shader_with("for (int i = 0; i < 100; i++) color += texture(image, uv + i * p.rg);"));
+  EXPECT_LT(file.stage(layout_of(width, height, "rgba8")).size(), 2500);
+}
+
 TEST(Sampling, LargeAndVariableWindowsNeedNoBlending) {
   const ShaderFile file(shader_with(mean_body, "uniform int radius;"));
   const Image in = gray_noise();
@@ -171,6 +189,8 @@ TEST(Sampling, FlipsBlocksAndTransposesAreSingleLoads) {
            {"uv.yx", [&](int x, int y, int) { return clamped(in, y, x, 0); }},
            {"(floor(uv * size / 5.0) * 5.0 + 2.5) * texel",
             [&](int x, int y, int) { return clamped(in, x / 5 * 5 + 2, y / 5 * 5 + 2, 0); }},
+           {"(min(at % 2 * 1000000000, 23) + 0.5) * texel",
+            [&](int x, int y, int) { return clamped(in, x % 2 * 23, y % 2 * 23, 0); }},
            // This clamp lies inside the image, so it must stay.
            {"(clamp(at, 3, 20) + 0.5) * texel",
             [&](int x, int y, int) {

@@ -18,6 +18,22 @@ Value remainder(Op division, Value a, Value b) {
   return a - apply(division, a, b) * b;
 }
 
+// A value as another plus a constant, where that sum cannot wrap.
+std::pair<Value, double> split_sum(Value a) {
+  const bool is_sum =
+      a.op() == Op::add && a.arg(1).constant() && a.bounds().within(-0x1p30, 0x1p30);
+  return is_sum ? std::pair(a.arg(0), *a.arg(1).constant()) : std::pair(a, 0.0);
+}
+
+// Folds `x + 1 < x + 2`, which lets a loop from `x - 1` to `x + 1` be unrolled.
+template <class Compare>
+Value compare_integers(Value a, Value b) {
+  const auto [a_base, a_offset] = split_sum(a);
+  const auto [b_base, b_offset] = split_sum(b);
+  return a_base.same_as(b_base) ? a.builder->boolean(Compare()(a_offset, b_offset))
+                                : Compare()(a, b);
+}
+
 Value below(Value a, Value b) { return apply(Op::less_unsigned, a, b); }
 
 // Saturates above. Negative numbers wrap, as they would by way of an int.
@@ -75,17 +91,21 @@ Result translate_arithmetic(Context& context, const Instruction& instruction) {
     case spv::OpINotEqual:
       return binary([](Value a, Value b) { return !ir::equal(a, b); });
     case spv::OpFOrdLessThan:
-    case spv::OpSLessThan:
       return binary(std::less());
+    case spv::OpSLessThan:
+      return binary(compare_integers<std::less<>>);
     case spv::OpFOrdLessThanEqual:
-    case spv::OpSLessThanEqual:
       return binary(std::less_equal());
+    case spv::OpSLessThanEqual:
+      return binary(compare_integers<std::less_equal<>>);
     case spv::OpFOrdGreaterThan:
-    case spv::OpSGreaterThan:
       return binary(std::greater());
+    case spv::OpSGreaterThan:
+      return binary(compare_integers<std::greater<>>);
     case spv::OpFOrdGreaterThanEqual:
-    case spv::OpSGreaterThanEqual:
       return binary(std::greater_equal());
+    case spv::OpSGreaterThanEqual:
+      return binary(compare_integers<std::greater_equal<>>);
     case spv::OpULessThan:
       return binary(below);
     case spv::OpULessThanEqual:

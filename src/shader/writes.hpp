@@ -1,0 +1,14 @@
+#pragma once
+
+#include <set>
+#include <span>
+
+#include "shader/module.hpp"
+
+namespace gaso::shader {
+
+// The globals, and their own function's variables and parameters, that `blocks` may write to,
+// directly or through calls.
+std::set<SpirvId> written_by(const Module& module, std::span<const Block> blocks);
+
+}  // namespace gaso::shader
