@@ -9,36 +9,37 @@
 namespace gaso::engine {
 namespace {
 
-// Quick work is timed in bursts, so that the clock's own cost and the wait for the first launch
-// do not count.
-double median_ms(const lower::Backend& backend, const std::function<void()>& start) {
-  constexpr double least_burst_ms = 2;
-  constexpr double enough_ms = 2000;
-  backend.time(start);
-  const double once = std::max(backend.time(start), 1e-3);
-  const int burst = std::clamp(static_cast<int>(least_burst_ms / once), 1, 200);
-  std::vector<double> times(std::clamp(static_cast<int>(enough_ms / once), 3, 21));
-  for (double& time : times) {
-    time = backend.time([&] {
-      for (int run = 0; run < burst; ++run) start();
-    }) / burst;
-  }
-  std::ranges::sort(times);
-  return times[times.size() / 2];
-}
-
 double copy_ms(const lower::Backend& backend, std::size_t bytes_moved) {
   // Real data, since memory that was never written can be quicker to read.
   constexpr int width = 4096;
   const Layout layout{width, static_cast<int>(bytes_moved / 2 / width + 1), {Channels::gray}};
   const Image from = copy_to(backend.device(), noise_image(layout));
   Image to = allocate(layout, backend.device());
-  return median_ms(backend, [&] {
+  return median_ms(backend.device(), [&] {
     backend.start_copy(from.view().planes[0].data, to.view().planes[0].data, bytes_moved / 2);
   });
 }
 
 }  // namespace
+
+// Quick work is timed in bursts, so that the clock's own cost and the wait for the first launch
+// do not count.
+double median_ms(Device device, const std::function<void()>& start) {
+  const auto backend = backend_for(device);
+  constexpr double least_burst_ms = 2;
+  constexpr double enough_ms = 500;
+  backend->time(start);
+  const double once = std::max(backend->time(start), 1e-3);
+  const int burst = std::clamp(static_cast<int>(least_burst_ms / once), 1, 200);
+  std::vector<double> times(std::clamp(static_cast<int>(enough_ms / once), 3, 21));
+  for (double& time : times) {
+    time = backend->time([&] {
+      for (int run = 0; run < burst; ++run) start();
+    }) / burst;
+  }
+  std::ranges::sort(times);
+  return times[times.size() / 2];
+}
 
 Timing benchmark(const Pipeline& pipeline, const ConstView& input, Device device,
                  const CompileOptions& options, Variables variables) {
@@ -52,7 +53,7 @@ Timing benchmark(const Pipeline& pipeline, const ConstView& input, Device device
   const ConstView source = input.device == device ? input : moved.view();
   Image output = allocate(program.output_layout(), device);
   Runner runner = program.runner();
-  return {.ms = median_ms(*backend, [&] { runner.run(source, output, variables); }),
+  return {.ms = median_ms(device, [&] { runner.run(source, output, variables); }),
           .copy_ms = copy_ms(*backend, packed_size(input.layout) + packed_size(output.layout())),
           .compile_ms = compiling.count(),
           .launches = program.launches()};

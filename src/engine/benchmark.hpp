@@ -1,5 +1,7 @@
 #pragma once
 
+#include <functional>
+
 #include "gaso/pipeline.hpp"
 
 namespace gaso::engine {
@@ -10,6 +12,9 @@ struct Timing {
   double compile_ms = 0;  // From the pipeline to a program, without starting the device.
   int launches = 0;
 };
+
+// The median time of the work that `start` starts on the device's default stream.
+double median_ms(Device device, const std::function<void()>& start);
 
 Timing benchmark(const Pipeline& pipeline, const ConstView& input, Device device,
                  const CompileOptions& options, Variables variables = {});

@@ -6,10 +6,10 @@
 
 namespace gaso {
 
-Program engine::compile(const graph::Graph& graph, std::shared_ptr<const lower::Backend> backend,
-                        const CompileOptions& options, const DiskCache& cache) {
+Program engine::compile(lower::Plan plan, std::shared_ptr<const lower::Backend> backend,
+                        const DiskCache& cache) {
   auto state = std::make_shared<Program::State>();
-  state->plan = lower::make_plan(graph, backend->target(), options.fuse);
+  state->plan = std::move(plan);
   for (const lower::Kernel& kernel : state->plan.kernels) {
     for (const lower::Buffer& buffer : kernel.buffers) {
       if (!buffer.image || state->constants.contains(buffer.image.get())) continue;
@@ -27,7 +27,8 @@ Program Pipeline::compile(const Layout& input, Device device, const CompileOptio
   const DiskCache cache = DiskCache::from_environment();
   // A wrong chain is reported before a missing device.
   const graph::Graph graph = engine::build_graph(*this, input, cache);
-  return engine::compile(graph, engine::backend_for(device), options, cache);
+  const auto backend = engine::backend_for(device);
+  return engine::compile(lower::make_plan(graph, backend->target(), options.fuse), backend, cache);
 }
 
 Image Pipeline::operator()(const ConstView& input, Variables variables) const {

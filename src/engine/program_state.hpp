@@ -16,8 +16,8 @@ struct Program::State {
 
 namespace engine {
 
-Program compile(const graph::Graph& graph, std::shared_ptr<const lower::Backend> backend,
-                const CompileOptions& options, const DiskCache& cache);
+Program compile(lower::Plan plan, std::shared_ptr<const lower::Backend> backend,
+                const DiskCache& cache);
 
 Image allocate(const Layout& layout, const lower::Backend& backend);
 Runner make_runner(std::shared_ptr<const Program::State> program, CUstream_st* stream);

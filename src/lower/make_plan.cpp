@@ -68,28 +68,26 @@ Kernel make_kernel(const Analysis& analysis, const KernelSchedule& schedule) {
   return kernel;
 }
 
-std::vector<Kernel> make_kernels(const Analysis& analysis, const ScheduleOptions& options) {
-  std::vector<Kernel> kernels;
-  for (const KernelSchedule& schedule : choose_schedule(analysis, options)) {
-    kernels.push_back(make_kernel(analysis, schedule));
-    // The schedule takes a table's entries to be evenly spaced, which they need not be.
-    if (analysis.target.is_gpu() && kernels.back().tile_bytes > most_gpu_tile_bytes) {
-      return make_kernels(analysis, {.fuse_filters = options.fuse_filters, .use_tiles = false});
-    }
-  }
-  return kernels;
-}
-
 }  // namespace
+
+Plan make_plan(const Analysis& analysis, const Schedule& schedule) {
+  Plan plan{.input = analysis.graph.input().layout, .output = analysis.graph.output().layout};
+  plan.variables = graph::variable_names(analysis.graph);
+  for (const KernelSchedule& kernel : schedule)
+    plan.kernels.push_back(make_kernel(analysis, kernel));
+  place_temporaries(plan);
+  return plan;
+}
 
 Plan make_plan(const graph::Graph& graph, const Target& target, bool fuse) {
   const Analysis analysis(graph, target);
-  Plan plan{.input = graph.input().layout,
-            .output = graph.output().layout,
-            .kernels = make_kernels(analysis, {.fuse_filters = fuse}),
-            .variables = graph::variable_names(graph)};
-  place_temporaries(plan);
-  return plan;
+  Plan plan = make_plan(analysis, choose_schedule(analysis, {.fuse_filters = fuse}));
+  // The schedule takes a table's entries to be evenly spaced, which they need not be.
+  const auto too_large = [](const Kernel& kernel) {
+    return kernel.tile_bytes > most_gpu_tile_bytes;
+  };
+  if (!target.is_gpu() || std::ranges::none_of(plan.kernels, too_large)) return plan;
+  return make_plan(analysis, choose_schedule(analysis, {.fuse_filters = fuse, .use_tiles = false}));
 }
 
 }  // namespace gaso::lower

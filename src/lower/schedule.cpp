@@ -40,7 +40,11 @@ class Scheduler {
       : analysis_(analysis), placements_(analysis.graph.size(), Placement::memory) {}
 
   // Starts with every stage in memory, and moves one at a time to where the whole costs least.
-  std::vector<KernelSchedule> run(const ScheduleOptions& options) {
+  Schedule run(const ScheduleOptions& options) {
+    if (!options.placements.empty()) {
+      placements_ = options.placements;
+      return in_running_order(evaluate().value_or(std::vector<Costed>{}));
+    }
     std::vector<Costed> best = *evaluate();
     for (int sweep = 0; sweep < 2; ++sweep) {
       for (StageId id = analysis_.graph.size() - 1; id >= 0; --id) {
@@ -51,14 +55,18 @@ class Scheduler {
         try_placement(id, Placement::memory, best);
       }
     }
-    std::vector<KernelSchedule> kernels;
-    for (auto kernel = best.rbegin(); kernel != best.rend(); ++kernel) {
-      kernels.push_back(std::move(kernel->schedule));
-    }
-    return kernels;
+    return in_running_order(best);
   }
 
  private:
+  static Schedule in_running_order(const std::vector<Costed>& kernels) {
+    Schedule schedule;
+    for (auto kernel = kernels.rbegin(); kernel != kernels.rend(); ++kernel) {
+      schedule.push_back(kernel->schedule);
+    }
+    return schedule;
+  }
+
   bool on_gpu() const { return analysis_.target.is_gpu(); }
 
   static double total(const std::vector<Costed>& kernels) {
@@ -219,8 +227,7 @@ class Scheduler {
 
 }  // namespace
 
-std::vector<KernelSchedule> choose_schedule(const Analysis& analysis,
-                                            const ScheduleOptions& options) {
+Schedule choose_schedule(const Analysis& analysis, const ScheduleOptions& options) {
   return Scheduler(analysis).run(options);
 }
 

@@ -23,9 +23,15 @@ struct KernelSchedule {
 struct ScheduleOptions {
   bool fuse_filters = true;
   bool use_tiles = true;
+  std::vector<Placement> placements;  // If given, one for each stage, in place of the search.
 };
 
-std::vector<KernelSchedule> choose_schedule(const Analysis& analysis,
-                                            const ScheduleOptions& options);
+using Schedule = std::vector<KernelSchedule>;
+
+// Empty if the given placements cannot be honoured.
+Schedule choose_schedule(const Analysis& analysis, const ScheduleOptions& options);
+
+// Any schedule gives the same pixels, as long as its blocks are multiples of its last shapes.
+Plan make_plan(const Analysis& analysis, const Schedule& schedule);
 
 }  // namespace gaso::lower

@@ -141,8 +141,11 @@ class Widener {
     const Value a{&builder_, node.args[0]};
     if (node.op == Op::to_float && a.op() == Op::permute && a.bounds().within(0, 65535)) {
       // In the mantissa of 2^23, a small integer needs only a subtraction.
-      const Value magic = builder_.integer(std::bit_cast<int>(0x1p23F));
-      const Value biased = bitcast(Type::f32, assemble({{{a, 0}, {a, 1}, {magic, 2}, {magic, 3}}}));
+      // As a literal it would take the permute's one place for a literal from its selector.
+      const Value magic = builder_.uniform({.bits = std::bit_cast<std::uint32_t>(0x1p23F)});
+      const bool one_byte = a.bounds().high < 256;
+      const Value biased = bitcast(
+          Type::f32, assemble({{{a, 0}, {one_byte ? magic : a, 1}, {magic, 2}, {magic, 3}}}));
       return bounded(Op::add, Type::f32, biased, builder_.real(-0x1p23F), bounds);
     }
     if (node.op == Op::to_int && a.bounds().within(0, 0x1p23 - 1)) {

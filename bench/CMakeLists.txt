@@ -1,0 +1,2 @@
+add_executable(schedules schedules.cpp)
+target_link_libraries(schedules PRIVATE gaso_engine)

@@ -1,0 +1,155 @@
+#include "host_cuda.hpp"
+
+#include <dlfcn.h>
+
+#include <cstdlib>
+
+#include "backend/cuda/arguments.hpp"
+#include "backend/cuda/emit.hpp"
+#include "base/error.hpp"
+#include "image/memory.hpp"
+#include "image/samples.hpp"
+#include "support/files.hpp"
+
+namespace gaso::test {
+namespace {
+
+#ifdef __SANITIZE_ADDRESS__
+constexpr std::string_view checks =
+    "-fsanitize=address,alignment,signed-integer-overflow -fno-sanitize-recover=all";
+#else
+constexpr std::string_view checks;
+#endif
+
+constexpr std::string_view shim = R"(
+#define DEVICE static inline
+#define __align__(n) alignas(n)
+struct alignas(8) uint2 { unsigned x, y; };
+struct alignas(16) uint4 { unsigned x, y, z, w; };
+template <class T> T __ldg(const T* at) { return *at; }
+template <class T> void store_if(bool wanted, unsigned char* at, T value) { if (wanted) *(T*)at = value; }
+DEVICE int min(int a, int b) { return a < b ? a : b; }
+DEVICE int max(int a, int b) { return a > b ? a : b; }
+DEVICE float lesser(float a, float b) { return a < b ? a : b; }
+DEVICE float greater(float a, float b) { return a > b ? a : b; }
+#define fminf lesser
+#define fmaxf greater
+#define fabsf __builtin_fabsf
+#define floorf __builtin_floorf
+#define rintf __builtin_rintf
+#define __fmaf_rn __builtin_fmaf
+#define __fsqrt_rn __builtin_sqrtf
+DEVICE float __saturatef(float a) { return lesser(greater(a, 0), 1); }
+DEVICE float __fadd_rd(float a, float whole) { return floorf(a) + whole; }
+DEVICE float __int_as_float(int a) { return __builtin_bit_cast(float, a); }
+DEVICE int __float_as_int(float a) { return __builtin_bit_cast(int, a); }
+DEVICE int __float2int_rz(float a) { return a != a ? 0 : a >= 0x1p31f ? 0x7fffffff : int(greater(a, -0x1p31f)); }
+DEVICE float half_to_float(unsigned short a) { return __builtin_bit_cast(_Float16, a); }
+DEVICE int float_to_half(float a) { return __builtin_bit_cast(unsigned short, _Float16(a)); }
+DEVICE unsigned __umulhi(unsigned a, unsigned b) { return (unsigned long long)a * b >> 32; }
+DEVICE unsigned __vminu2(unsigned a, unsigned b) { return min(a & 65535, b & 65535) | unsigned(min(a >> 16, b >> 16)) << 16; }
+DEVICE unsigned __vmaxu2(unsigned a, unsigned b) { return max(a & 65535, b & 65535) | unsigned(max(a >> 16, b >> 16)) << 16; }
+DEVICE unsigned __byte_perm(unsigned a, unsigned b, unsigned picks) {
+  unsigned result = 0;
+  for (int i = 0; i < 4; ++i) result |= (((unsigned long long)b << 32 | a) >> 8 * (picks >> 4 * i & 7) & 255) << 8 * i;
+  return result;
+}
+)";
+
+using BlockFunction = void (*)(const void* arguments, int column, int row, int frame, void* tiles);
+
+std::string host_source(const lower::Plan& plan) {
+  std::string text(shim);
+  for (std::size_t index = 0; index < plan.kernels.size(); ++index) {
+    const lower::Kernel& kernel = plan.kernels[index];
+    text += fmt::format(
+        "namespace k{0} {{\n{1}static_assert(sizeof(Arguments) == {2});\n"
+        "extern \"C\" void block{0}(const Arguments* a, int column, int row, int frame, byte* "
+        "tiles) {{\n",
+        index, gpu::emit_phases(kernel),
+        gpu::ArgumentBlock(kernel, gpu::constant_data(kernel).data()).bytes().size());
+    for (std::size_t phase = 0; phase < kernel.phases.size(); ++phase) {
+      text += fmt::format(
+          "for (int t = 0; t < {}; ++t) phase{}(*a, {{column, row, frame, t}}, tiles);\n",
+          kernel.threads, phase);
+    }
+    text += "}}\n";
+  }
+  return text;
+}
+
+class HostQueue final : public lower::Queue {
+ public:
+  HostQueue(const lower::Plan& plan, void* library) : plan_(plan), library_(library) {}
+
+  void launch(std::size_t index, const lower::Arguments& arguments) override {
+    const lower::Kernel& kernel = plan_.kernels[index];
+    const auto run =
+        reinterpret_cast<BlockFunction>(dlsym(library_, fmt::format("block{}", index).c_str()));
+    const std::vector<std::uint32_t> constants = gpu::constant_data(kernel);
+    gpu::ArgumentBlock block(kernel, constants.data());
+    block.set(arguments);
+    for (int frame = 0; frame < arguments.frames; ++frame) {
+      for (int row = 0; row < kernel.grid.height; ++row) {
+        for (int column = 0; column < kernel.grid.width; ++column) {
+          // Fresh rubbish, so that no block can lean on what another left behind.
+          std::vector<std::byte> tiles(kernel.tile_bytes, std::byte{0xA5});
+          run(block.bytes().data(), column, row, frame, tiles.data());
+        }
+      }
+    }
+  }
+
+  void wait() override {}
+
+ private:
+  const lower::Plan& plan_;
+  void* library_;
+};
+
+class HostExecutable final : public lower::Executable {
+ public:
+  explicit HostExecutable(const lower::Plan& plan) : plan_(plan) {
+    const std::string library = folder_ / "kernels.so";
+    const std::string command =
+        fmt::format("c++ -std=c++20 -w -shared -fPIC -ffp-contract=off {} -o '{}' '{}'", checks,
+                    library, folder_.write("kernels.cpp", host_source(plan)).string());
+    if (std::system(command.c_str()) != 0) fail("the emitted CUDA does not compile as C++");
+    library_.reset(dlopen(library.c_str(), RTLD_NOW));
+    if (!library_) fail("{}", dlerror());
+  }
+
+  std::unique_ptr<lower::Queue> make_queue(CUstream_st* /*stream*/) const override {
+    return std::make_unique<HostQueue>(plan_, library_.get());
+  }
+
+ private:
+  const lower::Plan& plan_;
+  TemporaryFolder folder_;
+  std::unique_ptr<void, int (*)(void*)> library_{nullptr, dlclose};
+};
+
+class HostBackend final : public lower::Backend {
+ public:
+  Device device() const override { return Device::cpu(); }
+  lower::Target target() const override { return {Device::Kind::cuda, true}; }
+  std::unique_ptr<lower::Executable> compile(const lower::Plan& plan,
+                                             const DiskCache&) const override {
+    return std::make_unique<HostExecutable>(plan);
+  }
+  std::shared_ptr<void> allocate(std::size_t bytes) const override {
+    return allocate_on_host(bytes);
+  }
+  void copy(const ConstView& from, const View& to) const override { copy_on_host(from, to); }
+  void start_copy(const void*, void*, std::size_t) const override { fail("not for timing"); }
+  double time(const std::function<void()>&) const override { fail("not for timing"); }
+};
+
+}  // namespace
+
+std::shared_ptr<const lower::Backend> host_cuda_backend() {
+  return std::make_shared<HostBackend>();
+}
+bool has_host_compiler() { return std::system("c++ --version >/dev/null 2>&1") == 0; }
+
+}  // namespace gaso::test

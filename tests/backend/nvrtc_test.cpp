@@ -1,0 +1,59 @@
+// What the real compiler makes of the emitted CUDA. No GPU is needed.
+#include "backend/cuda/compile.hpp"
+#include "backend/cuda/emit.hpp"
+#include "engine/build_graph.hpp"
+#include "gaso/cuda/resources.hpp"
+#include "support/images.hpp"
+#include "support/random.hpp"
+
+namespace gaso::gpu {
+namespace {
+
+using test::layout_of;
+using testing::ContainsRegex;
+
+class Nvrtc : public testing::TestWithParam<std::string> {
+ protected:
+  void SetUp() override {
+    if (const auto problem = cuda::why_no_nvrtc()) GTEST_SKIP() << *problem;
+  }
+
+  static std::vector<cuda::Compiled> compile_without_spills(const std::string& chain,
+                                                            const Layout& input) {
+    const auto architecture = cuda::Architecture::parse(GetParam());
+    const graph::Graph graph =
+        engine::build_graph(Pipeline::parse(chain), input, DiskCache::from_environment());
+    std::vector<cuda::Compiled> compiled;
+    for (const lower::Kernel& kernel :
+         lower::make_plan(graph, target_for(architecture), true).kernels) {
+      compiled.push_back(compile_kernel(kernel, architecture));
+      EXPECT_EQ(cuda::read_resources(compiled.back().log, kernel_name).stack_bytes, 0) << chain;
+    }
+    return compiled;
+  }
+};
+
+INSTANTIATE_TEST_SUITE_P(, Nvrtc, testing::Values("sm_75", "sm_90", "sm_120"),
+                         [](const auto& instance) { return instance.param; });
+
+TEST_P(Nvrtc, StencilsMoveSixteenBytesAtATime) {
+  const std::vector<std::pair<std::string, const char*>> cases{{"box(3, round=down)", "gray8"},
+                                                               {"separable([1,4,6,4,1])", "rgba8"},
+                                                               {"median(3)", "gray16"},
+                                                               {"gaussian(3)", "gray32f"}};
+  for (const auto& [chain, format] : cases) {
+    const std::string ptx = compile_without_spills(chain, layout_of(1920, 1080, format)).at(0).ptx;
+    EXPECT_THAT(ptx, ContainsRegex("ld\\.global\\.nc\\.v4\\.[bu]32")) << chain;
+    EXPECT_THAT(ptx, ContainsRegex("st\\.global\\.v4\\.u32")) << chain;
+  }
+}
+
+TEST_P(Nvrtc, RandomChainsDoNotSpill) {
+  for (unsigned seed = 0; seed < 6; ++seed) {
+    const auto [layout, chain] = test::random_case(2000 + seed);
+    EXPECT_FALSE(compile_without_spills(chain, layout).empty());
+  }
+}
+
+}  // namespace
+}  // namespace gaso::gpu

@@ -1,0 +1,34 @@
+// Code for older processors runs on this one too, and must give the same bits.
+#include <gtest/gtest.h>
+
+#include "agreement.hpp"
+
+#if defined(GASO_CPU) && defined(__x86_64__)
+#include "backend/cpu/backend.hpp"
+#endif
+
+namespace gaso::test {
+namespace {
+
+using OlderProcessor = testing::TestWithParam<int>;
+INSTANTIATE_TEST_SUITE_P(, OlderProcessor, testing::Values(2, 3), [](const auto& instance) {
+  return instance.param == 2 ? "sse4" : "avx2";
+});
+
+TEST_P(OlderProcessor, AgreesWithTheInterpreter) {
+#if defined(GASO_CPU) && defined(__x86_64__)
+  const bool avx2 = GetParam() == 3;
+  if (avx2 && cpu::Processor::host().vector_bytes < 32) GTEST_SKIP() << "this processor lacks AVX2";
+  const auto backend =
+      cpu::make_backend({"x86-64-v" + std::to_string(GetParam()), "", avx2 ? 32 : 16, avx2});
+  for (unsigned seed = 0; seed < seeds(16); ++seed)
+    expect_random_chain_agrees(backend, 1000 + seed, true);
+  for (unsigned seed = 0; seed < seeds(6); ++seed)
+    expect_random_operations_agree(backend, 1000 + seed);
+#else
+  GTEST_SKIP() << "this build has no CPU back end for x86-64";
+#endif
+}
+
+}  // namespace
+}  // namespace gaso::test

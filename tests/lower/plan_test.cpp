@@ -1,0 +1,105 @@
+#include "backend/cuda/emit.hpp"
+#include "engine/build_graph.hpp"
+#include "ir/interpreter.hpp"
+#include "lower/coordinates.hpp"
+#include "support/images.hpp"
+#include "support/random.hpp"
+
+namespace gaso::lower {
+namespace {
+
+using test::layout_of;
+
+constexpr Target gpu{Device::Kind::cuda, true};
+constexpr std::string_view preprocess =
+    "convert(rgb32f, chroma=nearest) | resize(960, 540, method=area) | "
+    "normalize([.485,.456,.406], [.229,.224,.225]) | planar";
+
+Plan plan_of(std::string_view chain, const Layout& input, const Target& target, bool fuse = true) {
+  return make_plan(engine::build_graph(Pipeline::parse(chain), input, {}), target, fuse);
+}
+
+TEST(Plan, FusedStagesHaveNoBufferBetweenThem) {
+  const std::vector<std::pair<std::string_view, const char*>> cases{
+      {preprocess, "nv12"},
+      {"invert | cast(f32) | normalize(0.5, 0.2) | flip(y) | planar", "rgb8"},
+      {"box(3) | invert | separable([1,2,1])", "gray8"},
+      {"cast(f32) | gaussian(1) | resize(1200, 700) | cast(u8)", "gray8"},
+  };
+  for (const auto& [chain, format] : cases) {
+    for (const Target& target : {Target{}, gpu}) {
+      const Plan plan = plan_of(chain, layout_of(1920, 1080, format), target);
+      EXPECT_EQ(plan.kernels.size(), 1) << chain;
+      EXPECT_EQ(plan.temporary_bytes, 0) << chain;
+    }
+  }
+}
+
+TEST(Plan, UnfusedFiltersEachHaveAKernelAndShareTwoTemporaries) {
+  const Plan plan = plan_of("invert | box(3) | invert | box(5) | invert",
+                            layout_of(1024, 100, "gray8"), gpu, false);
+  EXPECT_EQ(plan.kernels.size(), 5);
+  EXPECT_EQ(plan.temporary_bytes, 2 * 1024 * 100);
+}
+
+TEST(Plan, DoesNotFuseWhereHalosWouldSwampTheBlock) {
+  EXPECT_GT(
+      plan_of("gaussian(40) | gaussian(40)", layout_of(4000, 4000, "rgb32f"), gpu).kernels.size(),
+      1);
+}
+
+TEST(Plan, OneKernelServesEverySize) {
+  for (const char* chain :
+       {"box(3)", "gaussian(2, border=symmetric) | median(3)", R"x(expr("c * c"))x"}) {
+    const auto source = [&](int width, int height) {
+      return gpu::emit_cuda(plan_of(chain, layout_of(width, height, "rgb8"), gpu).kernels.at(0));
+    };
+    EXPECT_EQ(source(640, 480), source(4001, 3003)) << chain;
+  }
+}
+
+TEST(Plan, PacksSmallIntegersTwoToARegister) {
+  const Plan plan = plan_of("median(3)", layout_of(640, 480, "gray8"), gpu);
+  const auto& nodes = plan.kernels.at(0).phases.at(0).group.code.nodes;
+  EXPECT_GT(std::ranges::count(nodes, ir::Op::min_pair, &ir::Node::op), 0);
+  EXPECT_EQ(std::ranges::count(nodes, ir::Op::min, &ir::Node::op), 0);
+}
+
+TEST(Coordinate, ReachAndInsideAgreeWithTheInterpreter) {
+  for (unsigned seed = 0; seed < 500; ++seed) {
+    test::Random random(seed);
+    ir::Builder builder;
+    ir::Value value = builder.x() * random.between(-4, 4);
+    value = value + random.between(-30, 30);
+    value = floor_div(value, random.between(1, 4));
+    const ir::Function function = builder.finish(ir::Values{value + random.between(-9, 60)});
+    const Coordinate coordinate = coordinate_of(function, function.results[0], 0);
+    ASSERT_TRUE(coordinate.regular());
+    const Span inside = coordinate.inside({0, 40}, 50);
+    ir::Interpreter interpreter(function, {}, {});
+    for (int x = 0; x < 40; ++x) {
+      const int at = static_cast<int>(interpreter.run(x, 0)[0]);
+      ASSERT_EQ(coordinate.reach({x, x + 1}).low, at) << seed;
+      ASSERT_EQ(x >= inside.begin && x < inside.end, at >= 0 && at < 50) << seed;
+    }
+  }
+}
+
+TEST(Coordinate, TheSpanAfterABorderHoldsEveryPixelRead) {
+  using enum ir::Border;
+  for (unsigned seed = 0; seed < 2000; ++seed) {
+    test::Random random(seed);
+    const ir::Border border = random.pick({clamp, symmetric, reflect101, wrap});
+    const int extent = random.between(1, 12);
+    const int low = random.between(-30, 30);
+    const int high = low + random.between(0, 9);
+    const Span span = after_border({low, high}, border, extent);
+    for (int position = low; position <= high; ++position) {
+      const int read = ir::apply_border(border, position, extent);
+      ASSERT_TRUE(read >= span.begin && read < span.end) << seed;
+    }
+  }
+}
+
+}  // namespace
+}  // namespace gaso::lower
