@@ -38,6 +38,7 @@ TEST_P(Shaders, FuseWithBuiltIns) {
                          Pipeline::parse(R"(expr("c.bgr * c.g") | flip(x))");
   const Image in = noise_image(layout_of(90, 41, "rgb8"));
   EXPECT_TRUE(agrees(chain, in));
+  EXPECT_TRUE(identical(chain.compile(in.layout(), device(), {.fuse = false})(in), run(chain, in)));
 }
 
 TEST_P(Shaders, Windows) {

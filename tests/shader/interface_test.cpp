@@ -30,6 +30,19 @@ TEST(Versions, EveryDialectOfGlslCopies) {
   const std::string new_style =
       "uniform sampler2D t; in vec2 uv; out vec4 o; void main() { o = texture(t, uv); }";
   const std::string precision = "precision mediump float;\n";
+  const std::string fixed_function =
+      "uniform sampler2D t; void main() { gl_FragData[0] = gl_Color * texture2D(t, "
+      "gl_TexCoord[0].st); }";
+  // These names became keywords and built-in functions later.
+  const std::string later_names =
+      "uniform sampler2D texture; varying vec2 uv; vec4 inverse(vec4 flat) { return flat; }\n"
+      "void main() { vec4 sample = texture2D(texture, uv), buffer = sample; "
+      "gl_FragColor = inverse(buffer); }";
+  const std::string vulkan =
+      "#version 450\nlayout(set = 0, binding = 0) uniform texture2D t; "
+      "layout(set = 0, binding = 1) uniform sampler s; layout(location = 0) in vec2 uv;\n"
+      "layout(constant_id = 0) const int one = 1; layout(location = 0) out vec4 o;\n"
+      "void main() { o = texture(sampler2D(t, s), uv) * (one + 1) / 2; }";
   std::vector<std::string> texts{
       old_style,
       new_style,
@@ -41,19 +54,12 @@ TEST(Versions, EveryDialectOfGlslCopies) {
       "#version 330 core\n" + old_style,
       "/* #version 9 */\n\n  #  version 300 es\n" + precision + new_style,
       "\xEF\xBB\xBF#version 330\r\n// caf\xE9\r\n" + new_style + "\r\n",
-      "uniform sampler2D t; void main() { gl_FragData[0] = gl_Color * texture2D(t, "
-      "gl_TexCoord[0].st); }",
-      // These names became keywords and built-in functions later.
-      "uniform sampler2D texture; varying vec2 uv; vec4 inverse(vec4 flat) { return flat; }\n"
-      "void main() { vec4 sample = texture2D(texture, uv), buffer = sample; "
-      "gl_FragColor = inverse(buffer); }",
+      fixed_function,
+      later_names,
       "#version 100\n#extension GL_EXT_shader_texture_lod : enable\n" + precision +
           "uniform lowp sampler2D t; varying highp vec2 uv;\n"
           "void main() { gl_FragColor = texture2DLodEXT(t, uv, 0.0); }",
-      "#version 450\nlayout(set = 0, binding = 0) uniform texture2D t; "
-      "layout(set = 0, binding = 1) uniform sampler s; layout(location = 0) in vec2 uv;\n"
-      "layout(constant_id = 0) const int one = 1; layout(location = 0) out vec4 o;\n"
-      "void main() { o = texture(sampler2D(t, s), uv) * (one + 1) / 2; }",
+      vulkan,
   };
   for (const char* version : {"110", "120", "130"}) {
     texts.push_back(fmt::format("#version {}\n{}", version, old_style));
