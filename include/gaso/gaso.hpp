@@ -1,5 +1,6 @@
 #pragma once
 
 #include "gaso/error.hpp"
+#include "gaso/filters.hpp"
 #include "gaso/io.hpp"
 #include "gaso/pipeline.hpp"

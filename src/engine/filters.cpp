@@ -1,0 +1,186 @@
+// Each function writes its call as chain text, so the two cannot differ in checks or meaning.
+#include "gaso/filters.hpp"
+
+#include <algorithm>
+
+#include "base/error.hpp"
+#include "chain/syntax.hpp"
+#include "filters/registry.hpp"
+
+namespace gaso {
+namespace {
+
+const std::string& checked_name(const std::string& name) {
+  if (chain::is_word(name)) return name;
+  fail<UsageError>("'{}' is not a name; use letters, digits and _, starting with a letter", name);
+}
+
+std::string written(double number) { return filters::to_text(number); }
+std::string written(const std::string& text) { return filters::in_quotes(text); }
+std::string written(const VariableName& variable) { return "$" + checked_name(variable.name); }
+
+template <class Item>
+std::string written(const std::vector<Item>& items) {
+  std::string list;
+  for (const Item& item : items) list += (list.empty() ? "" : ", ") + written(item);
+  return "[" + list + "]";
+}
+
+class CallText {
+ public:
+  template <class... Positional>
+  explicit CallText(std::string_view filter, const Positional&... values) : filter_(filter) {
+    (append(written(values)), ...);
+  }
+
+  CallText& word(std::string_view name, std::string_view text) {
+    const filters::Parameter* known = parameter(name);
+    if (known == nullptr || known->fallback != text) append(fmt::format("{}={}", name, text));
+    return *this;
+  }
+
+  template <class Value>
+  CallText& value(std::string_view name, const Value& given) {
+    return word(name, written(given));
+  }
+
+  // The enumerators from `first` on are in the order of the parameter's choices.
+  template <class Enum>
+  CallText& choice(std::string_view name, Enum given, Enum first = {}) {
+    if (given < first) return *this;
+    const auto index = static_cast<std::size_t>(given) - static_cast<std::size_t>(first);
+    const auto& choices = parameter(name)->choices;
+    return word(name, index < choices.size() ? choices[index] : "unknown");
+  }
+
+  template <class Enum>
+  CallText& choice(std::string_view name, std::optional<Enum> given) {
+    return given ? choice(name, *given) : *this;
+  }
+
+  Pipeline parse() const { return Pipeline::parse(fmt::format("{}({})", filter_, arguments_)); }
+
+ private:
+  void append(const std::string& text) { arguments_ += (arguments_.empty() ? "" : ", ") + text; }
+
+  const filters::Parameter* parameter(std::string_view name) const {
+    const auto& parameters = filters::find_filter(filter_).parameters;
+    const auto found = std::ranges::find(parameters, name, &filters::Parameter::name);
+    return found != parameters.end() ? &*found : nullptr;
+  }
+
+  std::string_view filter_;
+  std::string arguments_;
+};
+
+Pipeline with_options(CallText call, const ResizeOptions& options) {
+  return call.choice("method", options.method)
+      .word("antialias", options.antialias ? "true" : "false")
+      .parse();
+}
+
+Pipeline with_arguments(CallText call, const std::vector<ShaderArgument>& arguments) {
+  for (const ShaderArgument& argument : arguments) {
+    std::visit([&](const auto& given) { call.value(checked_name(argument.name), given); },
+               argument.value);
+  }
+  return call.parse();
+}
+
+}  // namespace
+
+inline namespace builtin {
+
+Pipeline box(int size, const BoxOptions& options) {
+  return CallText("box", size)
+      .choice("round", options.round)
+      .choice("border", options.border)
+      .parse();
+}
+
+Pipeline separable(const std::vector<double>& taps, const WindowOptions& options) {
+  return CallText("separable", taps).choice("border", options.border).parse();
+}
+
+Pipeline gaussian(double sigma, const GaussianOptions& options) {
+  CallText call("gaussian", sigma);
+  if (options.radius) call.value("radius", *options.radius);
+  return call.choice("border", options.border).parse();
+}
+
+Pipeline convolve(const std::vector<std::vector<double>>& rows, const ConvolveOptions& options) {
+  return CallText("convolve", rows)
+      .value("divisor", options.divisor)
+      .value("offset", options.offset)
+      .choice("border", options.border)
+      .parse();
+}
+
+Pipeline median(int size, const WindowOptions& options) {
+  return CallText("median", size).choice("border", options.border).parse();
+}
+
+Pipeline resize(int width, int height, const ResizeOptions& options) {
+  return with_options(CallText("resize", width, height), options);
+}
+
+Pipeline resize_short(int shorter_side, const ResizeOptions& options) {
+  return with_options(CallText("resize").value("short", shorter_side), options);
+}
+
+Pipeline resize_by(double scale, const ResizeOptions& options) {
+  return with_options(CallText("resize").value("scale", scale), options);
+}
+
+Pipeline crop(int x, int y, int width, int height) {
+  return CallText("crop", x, y, width, height).parse();
+}
+
+Pipeline center_crop(int width, int height) {
+  return CallText("center_crop", width, height).parse();
+}
+
+Pipeline flip(Flip axis) { return CallText("flip").choice("axis", axis).parse(); }
+
+Pipeline cast(SampleType type) { return CallText("cast").choice("type", type).parse(); }
+
+Pipeline convert(const Format& format, const ConvertOptions& options) {
+  if (options.chroma > Interpolation::bilinear) {
+    fail<UsageError>("convert: chroma must be bilinear or nearest");
+  }
+  return CallText("convert")
+      .word("format", format.name())
+      .choice("matrix", options.matrix, Matrix::bt601)
+      .choice("range", options.range, Range::limited)
+      .word("chroma", options.chroma == Interpolation::nearest ? "nearest" : "bilinear")
+      .parse();
+}
+
+Pipeline planar() { return CallText("planar").parse(); }
+
+Pipeline assume(const AssumeOptions& options) {
+  return CallText("assume")
+      .choice("alpha", options.alpha)
+      .choice("order", options.order)
+      .choice("matrix", options.matrix, Matrix::bt601)
+      .choice("range", options.range, Range::limited)
+      .choice("siting", options.siting)
+      .parse();
+}
+
+Pipeline normalize(const std::vector<double>& mean, const std::vector<double>& deviation) {
+  return CallText("normalize", mean, deviation).parse();
+}
+
+Pipeline invert() { return CallText("invert").parse(); }
+
+Pipeline shader(const std::filesystem::path& file, const std::vector<ShaderArgument>& arguments) {
+  return with_arguments(CallText("shader", file.string()), arguments);
+}
+
+Pipeline expr(std::string_view expression, const std::vector<ShaderArgument>& arguments) {
+  return with_arguments(CallText("expr", std::string(expression)), arguments);
+}
+
+}  // namespace builtin
+}  // namespace gaso
