@@ -77,7 +77,7 @@ Picture run_file(const Context& context, const Picture& input, const Arguments& 
   const std::string& name = arguments.text("file");
   return with_places(arguments, [&] {
     shader::Call call{.output = output_layout(input.layout, arguments)};
-    call.source = {name, read_text_file(context.folder / name)};
+    call.source = {name, shader::with_plain_spaces(read_text_file(context.folder / name))};
     call.arguments = uniform_arguments(context, arguments);
     return shader::apply(context.graph, input, call, context.cache);
   });

@@ -41,6 +41,10 @@ std::string reword(std::string message) {
   if (message.find("memory exhausted") != std::string::npos) {
     return "blocks or parentheses are nested too deeply";
   }
+  // glslang would quote a single byte of the character.
+  if (std::ranges::any_of(message, [](unsigned char c) { return c >= 0x80; })) {
+    return "a character that is not ASCII stands outside a comment; remove or retype it";
+  }
   if (message.starts_with("'#include'")) {
     return "#include is not supported yet; paste the file's text in its place";
   }

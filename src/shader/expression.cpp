@@ -59,6 +59,7 @@ void main() {{
   ));
 }})",
                              expression);
+  source.text = with_plain_spaces(std::move(source.text));
   return source;
 }
 

@@ -50,6 +50,14 @@ void Source::reject(int line, std::string_view message) const {
   fail<UsageError>("{}: {}", place(line), message);
 }
 
+std::string with_plain_spaces(std::string text) {
+  constexpr std::string_view no_break = "\xC2\xA0";
+  for (auto at = text.find(no_break); at != std::string::npos; at = text.find(no_break, at)) {
+    text.replace(at, no_break.size(), " ");
+  }
+  return text;
+}
+
 Dialect dialect_of(std::string_view text) {
   if (starts_a_line(text, "//!HOOK")) return Dialect::mpv;
   const auto tokens = tokens_of(text);

@@ -18,6 +18,9 @@ struct Source {
   [[noreturn]] void reject(int line, std::string_view message) const;
 };
 
+// Makes no-break spaces, which code copied from a web page often has, ordinary ones.
+std::string with_plain_spaces(std::string text);
+
 enum class Dialect : unsigned char { plain, mpv, shadertoy, compute, vertex };
 
 Dialect dialect_of(std::string_view text);

@@ -54,6 +54,7 @@ TEST(Versions, EveryDialectOfGlslCopies) {
       "#version 330 core\n" + old_style,
       "/* #version 9 */\n\n  #  version 300 es\n" + precision + new_style,
       "\xEF\xBB\xBF#version 330\r\n// caf\xE9\r\n" + new_style + "\r\n",
+      "#version\u00A0330\n\u00A0\u00A0" + new_style,
       fixed_function,
       later_names,
       "#version 100\n#extension GL_EXT_shader_texture_lod : enable\n" + precision +
@@ -191,6 +192,8 @@ TEST(Errors, GiveTheUsersLine) {
   // Without a #version, the error is that of the version that reads furthest.
   EXPECT_THAT(error_of("precision highp float;\nout vec4 o;\nvoid main() {\no = 1 * oops; }"),
               HasSubstr("test.glsl:4: 'oops'"));
+  EXPECT_THAT(error_of(shader_with("color = \u2212p;")),
+              HasSubstr("test.glsl:6: a character that"));
   EXPECT_THAT(error_of(""), HasSubstr("test.glsl: there is no main()"));
   EXPECT_THAT(error_of("void main() {}"), HasSubstr("no colour is written"));
   EXPECT_THAT(error_of(shader_with("color.r = f(1);", "int f(int n) { return f(n); }")),
