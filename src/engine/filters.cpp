@@ -10,7 +10,7 @@
 namespace gaso {
 namespace {
 
-const std::string& checked_name(const std::string& name) {
+std::string checked_name(const std::string& name) {
   if (chain::is_word(name)) return name;
   fail<UsageError>("'{}' is not a name; use letters, digits and _, starting with a letter", name);
 }

@@ -64,14 +64,22 @@ Window block_of(int axis, int factor) {
   return {.size = size, .weights = std::vector<double>(factor, 1), .step = size};
 }
 
+// Whole rows are the cheaper to blend, so that comes first, unless it would make the image between
+// the passes far larger than both the input and the result.
+std::array<int, 2> pass_order(Size from, Size to) {
+  const bool balloons = to.height > 2 * from.height && from.width > 2 * to.width;
+  return balloons ? std::array{across, down} : std::array{down, across};
+}
+
 Blend resize_recipe(Size from, Size to, Method method, bool antialias) {
   Blend recipe{.name = "resize"};
-  for (const int axis : {down, across}) {
+  Size size = from;
+  for (const int axis : pass_order(from, to)) {
     const int inputs = along(axis, from);
     const int outputs = along(axis, to);
     if (inputs == outputs) continue;
     const std::string name = axis == down ? "resize.down" : "resize.across";
-    const Size size = axis == down ? Size{from.width, to.height} : to;
+    (axis == across ? size.width : size.height) = outputs;
     if (method == Method::area && inputs % outputs == 0) {
       const int factor = inputs / outputs;
       recipe.passes.push_back(window_pass(name, size, block_of(axis, factor)));

@@ -86,7 +86,7 @@ TEST(Chain, FindsFilesBesideAChainFile) {
   const test::TemporaryFolder folder;
   folder.write("white.glsl", "void main() { gl_FragColor = vec4(1.0); }");
   const auto pipeline =
-      Pipeline::from_file(folder.write("look.gaso", "shader('white.glsl', format='rgb16')"));
+      Pipeline::from_file(folder.write("look.chain", "shader('white.glsl', format='rgb16')"));
   EXPECT_NO_THROW(build(Pipeline::parse("invert") | pipeline));
   EXPECT_NO_THROW(build(Pipeline::parse(pipeline.text())));
   EXPECT_EQ(Pipeline::parse("expr('c', n='n.png', m='/m.png')", "in").text(),
@@ -105,10 +105,10 @@ TEST(ChainErrors, ShowTheLineAndAMark) {
 
 TEST(ChainErrors, NameTheFile) {
   const test::TemporaryFolder folder;
-  const auto file = folder.write("look.gaso", "# Cut.\ncrop(0, 0, 65, 1)\n");
+  const auto file = folder.write("look.chain", "# Cut.\ncrop(0, 0, 65, 1)\n");
   EXPECT_THAT([&] { build(Pipeline::from_file(file)); },
-              fails_with<UsageError>("look.gaso:2: crop: "));
-  EXPECT_THAT([&] { Pipeline::from_file(folder / "absent.gaso"); }, fails_with("absent.gaso"));
+              fails_with<UsageError>("look.chain:2: crop: "));
+  EXPECT_THAT([&] { Pipeline::from_file(folder / "absent.chain"); }, fails_with("absent.chain"));
 }
 
 TEST(ChainErrors, ShowOnlyPartOfALongLine) {

@@ -2,6 +2,7 @@
 // device, where every program costs a compilation.
 #include <fmt/core.h>
 
+#include "engine/build_graph.hpp"
 #include "reference.hpp"
 #include "support/devices.hpp"
 #include "support/images.hpp"
@@ -143,6 +144,15 @@ TEST(Definitions, ResizeByLargeFactors) {
   }
 }
 
+TEST(Definitions, ResizeFromWideToTallNeedsNoHugeImageBetween) {
+  for (const std::string& method : methods) sweep(resize(3, 20, method), {{24, 2}});
+  const graph::Graph graph = engine::build_graph(Pipeline::parse("resize(2, 50000)"),
+                                                 layout_of(50000, 2, "gray8"), DiskCache());
+  for (graph::StageId id = 0; id < graph.size(); ++id) {
+    EXPECT_LE(std::int64_t{graph[id].size.width} * graph[id].size.height, 100000);
+  }
+}
+
 TEST(Definitions, ResizeRoundsTrueHalvesUp) {
   // A sixth of these means are halves, and their weights are thirds.
   check(resize(60, 20, "area"), test_image(90, 40, "gray8"));
@@ -257,6 +267,7 @@ TEST_P(DefinitionsOn, Resize) {
   check(resize(18, 7, "area"), "gray8", {36, 21});
   check(resize(20, 30, "bicubic"), "rgba8+a");
   check(resize(3, 2, "lanczos"), "gray16");
+  check(resize(9, 50, "bicubic"), "rgb8");
   check(resize(5, 4, "bilinear"), "graya16f", {1, 1});
 }
 
