@@ -76,7 +76,8 @@ def verdict_key(root: Path, unit: Unit, version: str) -> str:
         for file in inputs
         if file.is_file()
     }
-    facts = [version, TIDY, unit.command.replace(str(root), "."), contents]
+    command = re.sub(re.escape(str(root)) + r"(?![\w.-])", ".", unit.command)
+    facts = [version, TIDY, command, contents]
     return hashlib.sha256(json.dumps(facts, sort_keys=True).encode()).hexdigest()
 
 
