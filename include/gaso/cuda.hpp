@@ -1,6 +1,7 @@
 // The CUDA driver and NVRTC as C++ objects. Link gaso::cuda; see docs/cuda.md.
 #pragma once
 
+#include "gaso/cuda/array.hpp"
 #include "gaso/cuda/compile.hpp"
 #include "gaso/cuda/context.hpp"
 #include "gaso/cuda/copy.hpp"
@@ -10,4 +11,6 @@
 #include "gaso/cuda/memory.hpp"
 #include "gaso/cuda/module.hpp"
 #include "gaso/cuda/resources.hpp"
+#include "gaso/cuda/sampler.hpp"
 #include "gaso/cuda/stream.hpp"
+#include "gaso/cuda/texture.hpp"

@@ -1,5 +1,7 @@
 #include "gaso/cuda/stream.hpp"
 
+#include <tuple>
+
 #include "base/error.hpp"
 #include "cuda/ownership.hpp"
 
@@ -81,6 +83,7 @@ void StreamRef::synchronize() const { In(context())->stream_synchronize(native()
 bool StreamRef::done() const { return is_done(In(context())->stream_query, native()); }
 
 void StreamRef::wait(const EventRef& event) const {
+  if (event.native() == nullptr) detail::used_after_move();
   In(context())->stream_wait(native(), event.native(), 0);
 }
 

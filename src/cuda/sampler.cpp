@@ -1,0 +1,188 @@
+// The texture unit's arithmetic, as fitted to what an H100 returns.
+#include "gaso/cuda/sampler.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <cstring>
+#include <optional>
+
+#include "base/arithmetic.hpp"
+#include "base/half.hpp"
+#include "cuda/extents.hpp"
+#include "cuda/texel.hpp"
+
+namespace gaso::cuda {
+namespace {
+
+using detail::Scalar;
+
+constexpr int whole_weight = 256;
+
+template <class T>
+T load(const std::byte* bytes) {
+  T value;
+  std::memcpy(&value, bytes, sizeof value);
+  return value;
+}
+
+double stored_value(Scalar scalar, const std::byte* bytes) {
+  switch (scalar) {
+    case Scalar::u8:
+      return load<std::uint8_t>(bytes);
+    case Scalar::u16:
+      return load<std::uint16_t>(bytes);
+    case Scalar::u32:
+      return load<std::uint32_t>(bytes);
+    case Scalar::i8:
+      return load<std::int8_t>(bytes);
+    case Scalar::i16:
+      return load<std::int16_t>(bytes);
+    case Scalar::i32:
+      return load<std::int32_t>(bytes);
+    case Scalar::f16:
+      return half_to_float(load<std::uint16_t>(bytes));
+    case Scalar::f32:
+      return load<float>(bytes);
+  }
+  broken_invariant("a texel of an unknown type");
+}
+
+bool is_signed(Scalar scalar) { return scalar == Scalar::i8 || scalar == Scalar::i16; }
+
+double normalized(Scalar scalar, double stored) {
+  const int bits = static_cast<int>(size_of(scalar)) * 8 - (is_signed(scalar) ? 1 : 0);
+  return std::max(stored / ((1 << bits) - 1), -1.0);
+}
+
+double decode_srgb(double value) {
+  return value <= 0.04045 ? value / 12.92 : std::pow((value + 0.055) / 1.055, 2.4);
+}
+
+// In texels. A normalised coordinate is first cut to 21 fractional bits, so 0.2 of 5 is texel 0.
+double position_of(float coordinate, std::size_t size, bool is_normalized) {
+  constexpr double far = 0x1p30;  // Beyond every texture, and safe to make an integer of.
+  const double value = std::isnan(coordinate) ? 0 : std::clamp<double>(coordinate, -far, far);
+  return is_normalized ? std::floor(value * 0x1p21) / 0x1p21 * static_cast<double>(size) : value;
+}
+
+// Nothing in the border.
+std::optional<std::int64_t> resolve(std::int64_t index, std::int64_t size, Address address) {
+  switch (address) {
+    case Address::wrap:
+      return floor_mod(index, size);
+    case Address::clamp:
+      return std::clamp<std::int64_t>(index, 0, size - 1);
+    case Address::mirror: {
+      const std::int64_t phase = floor_mod(index, 2 * size);
+      return phase < size ? phase : 2 * size - 1 - phase;
+    }
+    case Address::border:
+      break;
+  }
+  if (index < 0 || index >= size) return std::nullopt;
+  return index;
+}
+
+std::array<std::size_t, 3> sizes_of(Extent extent) {
+  return {extent.width, extent.height, extent.depth};
+}
+
+// The weights of the eight texels around a point; bit n of a corner's number is its step on axis n.
+// Products are rounded to 256ths too, and the weights still sum to one.
+std::array<int, 8> corner_weights(const std::array<int, 3>& fraction) {
+  const auto times = [](int a, int b) { return (a * b + whole_weight / 2) / whole_weight; };
+  const auto [x, y, z] = fraction;
+  std::array<int, 8> weights{};
+  for (const int slice : {0, 4}) {
+    const int all = slice == 0 ? whole_weight - z : z;
+    const int right = times(all, x);
+    const int lower_right = times(right, y);
+    const int lower_left = times(all, y) - lower_right;
+    weights[slice] = all - right - lower_left;
+    weights[slice + 1] = right - lower_right;
+    weights[slice + 2] = lower_left;
+    weights[slice + 3] = lower_right;
+  }
+  return weights;
+}
+
+// Integers are filtered in 16-bit fixed point.
+double round_blend(Scalar scalar, double value) {
+  if (scalar == Scalar::f32) return value;
+  if (scalar == Scalar::f16) return half_to_float(float_to_half(static_cast<float>(value)));
+  const double one = is_signed(scalar) ? 32767 : 65535;
+  // The sum is a whole number of 256ths of a step but for rounding error, which must not break
+  // ties.
+  return std::floor(value * one + 0.5 + 1e-6) / one;
+}
+
+}  // namespace
+
+HostSampler::HostSampler(const detail::Place& texels, detail::TexelFormat format,
+                         const Sampling& sampling, int dimensions)
+    : texels_(texels),
+      format_(format),
+      sampling_(sampling),
+      dimensions_(detail::dimensions_of(texels.extent, dimensions)) {
+  check_sampling(format, sampling, dimensions_);
+  detail::check_pitch(texels.extent, size_of(format), texels.pitch, texels.slice_rows);
+}
+
+HostSampler::Value HostSampler::texel(Index index) const {
+  const auto sizes = sizes_of(texels_.extent);
+  const std::array strides{size_of(format_), texels_.pitch, texels_.pitch * texels_.slice_rows};
+  const auto* bytes = static_cast<const std::byte*>(texels_.data);
+  for (int axis = 0; axis < dimensions_; ++axis) {
+    const auto inside = resolve(index[axis], sizes[axis], sampling_.address.axes[axis]);
+    if (!inside) return {};
+    bytes += *inside * strides[axis];
+  }
+  Value value{};
+  for (int channel = 0; channel < format_.channels; ++channel) {
+    double& one = value[channel];
+    one = stored_value(format_.scalar, bytes + channel * size_of(format_.scalar));
+    if (sampling_.read != Read::element) one = normalized(format_.scalar, one);
+    if (sampling_.read == Read::srgb && channel < 3) one = decode_srgb(one);
+  }
+  return value;
+}
+
+HostSampler::Value HostSampler::blend(const std::array<double, 3>& position) const {
+  Index first{};
+  std::array<int, 3> fraction{};
+  for (int axis = 0; axis < dimensions_; ++axis) {
+    const double steps = std::floor((position[axis] - 0.5) * whole_weight + 0.5);
+    first[axis] = floor_div(static_cast<std::int64_t>(steps), whole_weight);
+    fraction[axis] = static_cast<int>(floor_mod(static_cast<std::int64_t>(steps), whole_weight));
+  }
+  const std::array<int, 8> weights = corner_weights(fraction);
+  Value sum{};
+  for (int corner = 0; corner < 8; ++corner) {
+    if (weights[corner] == 0) continue;
+    const Value value =
+        texel({first[0] + corner % 2, first[1] + corner / 2 % 2, first[2] + corner / 4});
+    for (int i = 0; i < 4; ++i) sum[i] += value[i] * weights[corner] / whole_weight;
+  }
+  for (double& channel : sum) channel = round_blend(format_.scalar, channel);
+  return sum;
+}
+
+HostSampler::Value HostSampler::sample(float x, float y, float z) const {
+  const std::array coordinates{x, y, z};
+  const auto sizes = sizes_of(texels_.extent);
+  std::array<double, 3> position{};
+  Index nearest{};
+  for (int axis = 0; axis < dimensions_; ++axis) {
+    position[axis] = position_of(coordinates[axis], sizes[axis], sampling_.normalized_coordinates);
+    nearest[axis] = static_cast<std::int64_t>(std::floor(position[axis]));
+  }
+  return as_returned(sampling_.filter == Filter::point ? texel(nearest) : blend(position));
+}
+
+HostSampler::Value HostSampler::as_returned(Value value) const {
+  if (sampling_.read == Read::element && !is_float(format_.scalar)) return value;
+  for (double& channel : value) channel = static_cast<float>(channel);
+  return value;
+}
+
+}  // namespace gaso::cuda
