@@ -5,3 +5,4 @@ if(GASO_CPU)
   set_property(TEST examples.filter_picture
                PROPERTY ENVIRONMENT GASO_CACHE_DIR=${PROJECT_BINARY_DIR}/test-cache)
 endif()
+add_subdirectory(cuda)
