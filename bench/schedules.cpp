@@ -46,7 +46,7 @@ void add_other_placements(const lower::Analysis& analysis, std::vector<Schedule>
     }
   }
   for (graph::StageId id = 0; id < analysis.graph.size(); ++id) {
-    if (!analysis.live[id] || analysis.buffers[id].home != lower::Buffer::Home::temporary) continue;
+    if (!analysis.can_fuse(id)) continue;
     for (const Placement placement : {Placement::memory, Placement::tile, Placement::inlined}) {
       lower::ScheduleOptions options{.placements = chosen};
       options.placements[id] = placement;

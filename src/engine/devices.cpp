@@ -58,6 +58,7 @@ DeviceChoice choose_device(const Pipeline& pipeline, const Layout& input) {
   if (!problem_with(Device::cpu()).empty())
     return {Device::cuda(), "this build has no CPU back end"};
   const graph::Graph graph = build_graph(pipeline, input, DiskCache::from_environment());
+  if (graph.external_stage() != nullptr) return {Device::cuda(), "the chain has a CUDA kernel"};
   const double bytes = static_cast<double>(packed_size(input) + packed_size(graph.output().layout));
   if (operations_in(graph) / operations_a_second < seconds_to_start + bytes / bytes_a_second) {
     return {Device::cpu(), "the work is too small to repay starting a GPU and copying to it"};

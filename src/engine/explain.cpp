@@ -5,7 +5,8 @@
 #include <algorithm>
 
 #include "backend/cuda/compile.hpp"
-#include "backend/cuda/emit.hpp"
+#include "backend/cuda/inspect.hpp"
+#include "base/error.hpp"
 #include "engine/backends.hpp"
 #include "engine/build_graph.hpp"
 
@@ -38,6 +39,23 @@ std::string describe_schedule(const lower::Kernel& kernel) {
   return text + (kernel.channelwise ? " samples" : " pixels");
 }
 
+MachineCodeReport inspect(const lower::Kernel& kernel, cuda::Architecture architecture) {
+  const auto [resources, widest_load, widest_store] = gpu::inspect(kernel, architecture);
+  MachineCodeReport report{architecture.name(),
+                           resources.registers,
+                           static_cast<std::int64_t>(resources.spill_store_bytes),
+                           static_cast<std::int64_t>(resources.shared_bytes) + kernel.tile_bytes,
+                           widest_load,
+                           widest_store};
+  try {
+    report.occupancy =
+        cuda::occupancy(architecture, resources, kernel.threads, kernel.tile_bytes).fraction();
+  } catch (const Error&) {
+    report.occupancy = std::nullopt;  // The card is newer than the table of limits.
+  }
+  return report;
+}
+
 KernelReport report_on(const graph::Graph& graph, const lower::Kernel& kernel) {
   KernelReport report{.schedule = describe_schedule(kernel), .tile_bytes = kernel.tile_bytes};
   const auto add_stage = [&](graph::StageId id, const char* placement) {
@@ -67,8 +85,12 @@ Explanation explain(const Pipeline& pipeline, const Layout& input, Device device
   const graph::Graph graph = build_graph(pipeline, input, DiskCache::from_environment());
   const lower::Plan plan = plan_for(graph, device, options);
   Explanation explanation{device, plan.input, plan.output, {}, plan.temporary_bytes};
-  for (const lower::Kernel& kernel : plan.kernels)
+  for (const lower::Kernel& kernel : plan.kernels) {
     explanation.kernels.push_back(report_on(graph, kernel));
+    if (device.kind == Device::Kind::cuda && !cuda::why_no_nvrtc()) {
+      explanation.kernels.back().machine_code = inspect(kernel, architecture_of(device));
+    }
+  }
   return explanation;
 }
 
@@ -80,7 +102,7 @@ std::string emit(const Pipeline& pipeline, const Layout& input, Device device,
   std::string text;
   for (const lower::Kernel& kernel : plan_for(graph, Device::cuda(device.index), options).kernels) {
     text +=
-        (text.empty() ? "" : "\n// The next kernel, compiled apart.\n") + gpu::emit_cuda(kernel);
+        (text.empty() ? "" : "\n// The next kernel, compiled apart.\n") + gpu::source_of(kernel);
   }
   return text;
 }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -15,12 +16,24 @@ struct StageReport {
   std::string placement;  // "inlined", "tile" (shared memory or cache), "temporary" or "output".
 };
 
+// What NVRTC made of a kernel.
+struct MachineCodeReport {
+  std::string architecture;
+  int registers = 0;  // For each thread, as are the spills.
+  std::int64_t spill_bytes = 0;
+  std::int64_t shared_bytes = 0;  // For each block.
+  int widest_load = 0;            // In bytes, from global memory.
+  int widest_store = 0;
+  std::optional<double> occupancy;  // From 0 to 1.
+};
+
 struct KernelReport {
   std::vector<StageReport> stages;
   std::string schedule;  // In words: the block, and the pixels that a thread or vector takes.
   std::int64_t bytes_read = 0;  // For the whole batch, counting each image once.
   std::int64_t bytes_written = 0;
   std::int64_t tile_bytes = 0;  // Shared memory for a block, or scratch for a CPU thread.
+  std::optional<MachineCodeReport> machine_code;  // For CUDA, if NVRTC is there.
 };
 
 struct Explanation {

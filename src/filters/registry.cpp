@@ -18,6 +18,7 @@ std::vector<Filter> gather() {
            format_filters,
            tone_filters,
            shader_filters,
+           cuda_kernel_filters,
        }) {
     std::ranges::move(family(), std::back_inserter(filters));
   }

@@ -57,5 +57,6 @@ std::vector<Filter> geometry_filters();
 std::vector<Filter> format_filters();
 std::vector<Filter> tone_filters();
 std::vector<Filter> shader_filters();
+std::vector<Filter> cuda_kernel_filters();
 
 }  // namespace gaso::filters

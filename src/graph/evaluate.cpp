@@ -94,6 +94,7 @@ void write_frame(const Graph& graph, const std::vector<Samples>& done, const Vie
 Image evaluate(const Graph& graph, const ConstView& input, Variables variables) {
   check_view(input, "the input");
   ensure(same_shape(input.layout, graph.input().layout), "the graph is for another input");
+  ensure(graph.external_stage() == nullptr, "the interpreter cannot run a CUDA kernel");
   check_variables(variable_names(graph), variables);
   Image output(graph.output().layout);
   std::vector<Samples> done(graph.size());

@@ -1,6 +1,9 @@
 #include "graph/graph.hpp"
 
+#include <algorithm>
+
 #include "base/error.hpp"
+#include "graph/external.hpp"
 #include "opt/passes.hpp"
 
 namespace gaso::graph {
@@ -21,6 +24,12 @@ std::vector<int> channel_groups(const Format& format) {
 Graph::Graph(const Layout& input) {
   check_layout(input, "the input");
   output_ = input_ = add_source(with_guessed_tags(input), nullptr);
+}
+
+const Stage* Graph::external_stage() const {
+  const auto found =
+      std::ranges::find_if(stages_, [](const Stage& stage) { return stage.external != nullptr; });
+  return found == stages_.end() ? nullptr : &*found;
 }
 
 Picture Graph::add_constant(std::shared_ptr<const Image> image) {  // NOLINT(*-value-param)
@@ -68,6 +77,39 @@ StageId Graph::add_stage(std::string name, Size size, ir::Function body) {
   return this->size() - 1;
 }
 
+Picture Graph::add_external(std::shared_ptr<const External> external, const Picture& input,
+                            const Layout& output) {
+  check_layout(output, fmt::format("the result of {}", external->kernel));
+  // Filters that only relabel a picture leave its stage as it was, perhaps in another format.
+  const StageId source =
+      can_be_stored_as(input.stage(), external->input) ? input.stage() : add_copy(input.stage());
+  stages_[source].stored_as = external->input;
+  Stage stage{.name = external->kernel, .size = {output.width, output.height}};
+  for (int index = 0; index < output.format.channel_count(); ++index) {
+    stage.channels.push_back(sample_channel(size(), index, output.format.type));
+  }
+  for (const External::Value& value : external->values) {
+    std::ranges::copy(value.numbers, std::back_inserter(stage.body.uniforms));
+  }
+  stage.external = std::move(external);
+  stage.external_input = source;
+  stage.stored_as = output.format;
+  stages_.push_back(std::move(stage));
+  return {output, {size() - 1}};
+}
+
+bool Graph::can_be_stored_as(StageId id, const Format& format) const {
+  const Stage& stage = stages_[id];
+  const Format stored = stage.kind == Stage::Kind::computed ? stage.stored_as.value_or(format)
+                        : stage.image                       ? stage.image->layout().format
+                                                            : input_.layout.format;
+  return stored.type == format.type && stored.packing == format.packing;
+}
+
+StageId Graph::add_copy(StageId from) {
+  return map_pixels(*this, "copy", from, [](const ir::Values& pixel) { return pixel; });
+}
+
 void Graph::end_filter(const Picture& result) {
   const Format& format = result.layout.format;
   const std::vector<int> groups = channel_groups(format);
@@ -92,8 +134,10 @@ void Graph::end_filter(const Picture& result) {
 void Graph::set_output(Picture output) {
   // Something has to write the output, even if no filter changed a sample.
   for (StageId& stage : output.stages) {
-    if (stages_[stage].kind == Stage::Kind::computed) continue;
-    stage = map_pixels(*this, "copy", stage, [](const ir::Values& pixel) { return pixel; });
+    if (stages_[stage].kind != Stage::Kind::computed ||
+        !can_be_stored_as(stage, output.layout.format)) {
+      stage = add_copy(stage);
+    }
   }
   end_filter(output);
   output_ = std::move(output);
@@ -136,7 +180,7 @@ std::string print(const Graph& graph) {
     const Stage& stage = graph[id];
     text += fmt::format("stage s{} {}: {}x{}, {} channels\n", id, stage.name, stage.size.width,
                         stage.size.height, stage.channels.size());
-    if (stage.kind == Stage::Kind::computed) text += ir::print(stage.body);
+    if (!stage.body.results.empty()) text += ir::print(stage.body);
   }
   return text;
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <memory>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -11,6 +12,7 @@
 namespace gaso::graph {
 
 using StageId = int;
+struct External;
 
 // Stages hold stored numbers, not levels: i32 for u8 and u16 samples, f32 for the others.
 // A stage inside a filter may hold any i32 or f32 values, in any number of channels.
@@ -27,6 +29,11 @@ struct Stage {
   int first_channel = 0;               // Of the input or of `image`.
   bool ends_filter = false;            // Unfused, exactly these stages are written to memory.
   bool holds_halves = false;           // Every value is an f16.
+
+  // If set, this computes the stage from `external_input`, and there is no body.
+  std::shared_ptr<const External> external;
+  StageId external_input = 0;
+  std::optional<Format> stored_as;  // It must be written to memory in this format.
 };
 
 // An image between two filters. Its channels are in the format's order, in one stage; or, for
@@ -48,16 +55,23 @@ class Graph {
   const Stage& operator[](StageId id) const { return stages_[id]; }
   StageId size() const { return static_cast<StageId>(stages_.size()); }
 
+  // The first stage that only CUDA can compute, or null.
+  const Stage* external_stage() const;
+
   // A host image of one frame, which every frame of the batch sees.
   Picture add_constant(std::shared_ptr<const Image> image);
   // Optimises `body` and adds it. References to stages do not survive this.
   StageId add_stage(std::string name, Size size, ir::Function body);
+  Picture add_external(std::shared_ptr<const External> external, const Picture& input,
+                       const Layout& output);
   // Checks that the stages of a filter's result fit its layout.
   void end_filter(const Picture& result);
   void set_output(Picture output);
 
  private:
   Picture add_source(const Layout& layout, const std::shared_ptr<const Image>& image);
+  StageId add_copy(StageId from);
+  bool can_be_stored_as(StageId id, const Format& format) const;
 
   std::vector<Stage> stages_;
   Picture input_;

@@ -64,6 +64,8 @@ Buffer buffer_for(const graph::Graph& graph, StageId id, bool interleave) {
   } else if (std::ranges::count(output.stages, id) > 0) {
     buffer.home = Buffer::Home::output;
     follow_format(buffer, output.layout.format, id == output.stage() ? 0 : 1, channels);
+  } else if (stage.stored_as) {
+    follow_format(buffer, *stage.stored_as, 0, channels);
   } else {
     buffer.storage = narrowest_storage(stage);
     for (int channel = 0; channel < channels; ++channel) {

@@ -2,6 +2,8 @@
 #include <algorithm>
 #include <set>
 
+#include "base/error.hpp"
+#include "graph/external.hpp"
 #include "graph/variables.hpp"
 #include "ir/rewrite.hpp"
 #include "lower/buffers.hpp"
@@ -40,7 +42,20 @@ std::vector<Buffer> buffers_of(const Analysis& analysis, const KernelSchedule& s
   return buffers;
 }
 
+Kernel make_external_kernel(const Analysis& analysis, const KernelSchedule& schedule) {
+  const graph::Stage& stage = analysis.graph[schedule.phases[0].stage];
+  Kernel kernel{.buffers = buffers_of(analysis, schedule), .uniforms = stage.body.uniforms};
+  kernel.phases.push_back({.buffer = 1, .shape = {1, 1}});
+  kernel.block = stage.external->block;
+  kernel.threads = kernel.block.width * kernel.block.height;
+  kernel.external = stage.external;
+  find_regions(analysis, kernel);
+  return kernel;
+}
+
 Kernel make_kernel(const Analysis& analysis, const KernelSchedule& schedule) {
+  if (analysis.graph[schedule.phases[0].stage].external)
+    return make_external_kernel(analysis, schedule);
   Kernel kernel{.buffers = buffers_of(analysis, schedule),
                 .block = schedule.block,
                 .threads = schedule.threads,
@@ -80,6 +95,9 @@ Plan make_plan(const Analysis& analysis, const Schedule& schedule) {
 }
 
 Plan make_plan(const graph::Graph& graph, const Target& target, bool fuse) {
+  if (const graph::Stage* stage = graph.external_stage(); stage != nullptr && !target.is_gpu()) {
+    fail<UsageError>("the kernel '{}' runs only on a GPU; use --device cuda", stage->name);
+  }
   const Analysis analysis(graph, target);
   Plan plan = make_plan(analysis, choose_schedule(analysis, {.fuse_filters = fuse}));
   // The schedule takes a table's entries to be evenly spaced, which they need not be.

@@ -123,6 +123,9 @@ struct Kernel {
   // as a row of samples.
   bool channelwise = false;
 
+  // If set, this is the kernel: it reads the first buffer, and the one phase has no code.
+  std::shared_ptr<const graph::External> external;
+
   const Buffer& result() const { return buffers[phases.back().buffer]; }
   int plane_count() const { return buffers.back().first_plane + buffers.back().plane_count(); }
 };

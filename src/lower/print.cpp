@@ -23,6 +23,7 @@ std::string print(const Kernel& kernel) {
                         name_of(buffer.home), storages.at(static_cast<std::size_t>(buffer.storage)),
                         buffer.plane_count(), buffer.first_plane);
   }
+  if (kernel.external) return text;
   for (const Phase& phase : kernel.phases) {
     text += fmt::format("group of {}x{} for b{}, where {} <= x < {}\n", phase.shape.width,
                         phase.shape.height, phase.buffer, phase.interior.begin, phase.interior.end);

@@ -48,7 +48,7 @@ class Scheduler {
     std::vector<Costed> best = *evaluate();
     for (int sweep = 0; sweep < 2; ++sweep) {
       for (StageId id = analysis_.graph.size() - 1; id >= 0; --id) {
-        if (!analysis_.live[id] || analysis_.buffers[id].home != Buffer::Home::temporary) continue;
+        if (!analysis_.can_fuse(id)) continue;
         if (!options.fuse_filters && analysis_.graph[id].ends_filter) continue;
         try_placement(id, Placement::inlined, best);
         if (options.use_tiles) try_placement(id, Placement::tile, best);

@@ -95,6 +95,7 @@ Access describe_loads(const graph::Graph& graph, const graph::Stage& stage,
 }
 
 Summary summarise(const graph::Graph& graph, const graph::Stage& stage) {
+  if (stage.external) return {{Access{.stage = stage.external_input}}};
   const std::vector<double> counts = repetitions(stage.body);
   std::map<std::pair<StageId, ir::Border>, std::vector<Id>> loads;
   for (Id id = 0; id < stage.body.size(); ++id) {

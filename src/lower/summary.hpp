@@ -45,6 +45,10 @@ struct Analysis {
   bool channelwise = false;     // See Kernel::channelwise.
   std::vector<Buffer> buffers;  // How each stage lies in memory, if it does.
 
+  // Whether a schedule may keep the stage out of memory.
+  bool can_fuse(StageId id) const {
+    return live[id] && buffers[id].home == Buffer::Home::temporary && !graph[id].stored_as;
+  }
   bool is_computed(StageId id) const { return graph[id].kind == graph::Stage::Kind::computed; }
 };
 

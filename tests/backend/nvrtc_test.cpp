@@ -1,8 +1,7 @@
 // What the real compiler makes of the emitted CUDA. No GPU is needed.
 #include "backend/cuda/compile.hpp"
-#include "backend/cuda/emit.hpp"
+#include "backend/cuda/inspect.hpp"
 #include "engine/build_graph.hpp"
-#include "gaso/cuda/resources.hpp"
 #include "support/images.hpp"
 #include "support/random.hpp"
 
@@ -10,7 +9,6 @@ namespace gaso::gpu {
 namespace {
 
 using test::layout_of;
-using testing::ContainsRegex;
 
 class Nvrtc : public testing::TestWithParam<std::string> {
  protected:
@@ -18,16 +16,16 @@ class Nvrtc : public testing::TestWithParam<std::string> {
     if (const auto problem = cuda::why_no_nvrtc()) GTEST_SKIP() << *problem;
   }
 
-  static std::vector<cuda::Compiled> compile_without_spills(const std::string& chain,
-                                                            const Layout& input) {
+  static std::vector<Inspection> compile_without_spills(const std::string& chain,
+                                                        const Layout& input) {
     const auto architecture = cuda::Architecture::parse(GetParam());
     const graph::Graph graph =
         engine::build_graph(Pipeline::parse(chain), input, DiskCache::from_environment());
-    std::vector<cuda::Compiled> compiled;
+    std::vector<Inspection> compiled;
     for (const lower::Kernel& kernel :
          lower::make_plan(graph, target_for(architecture), true).kernels) {
-      compiled.push_back(compile_kernel(kernel, architecture));
-      EXPECT_EQ(cuda::read_resources(compiled.back().log, kernel_name).stack_bytes, 0) << chain;
+      compiled.push_back(inspect(kernel, architecture));
+      EXPECT_EQ(compiled.back().resources.stack_bytes, 0) << chain;
     }
     return compiled;
   }
@@ -42,9 +40,9 @@ TEST_P(Nvrtc, StencilsMoveSixteenBytesAtATime) {
                                                                {"median(3)", "gray16"},
                                                                {"gaussian(3)", "gray32f"}};
   for (const auto& [chain, format] : cases) {
-    const std::string ptx = compile_without_spills(chain, layout_of(1920, 1080, format)).at(0).ptx;
-    EXPECT_THAT(ptx, ContainsRegex("ld\\.global\\.nc\\.v4\\.[bu]32")) << chain;
-    EXPECT_THAT(ptx, ContainsRegex("st\\.global\\.v4\\.u32")) << chain;
+    const Inspection kernel = compile_without_spills(chain, layout_of(1920, 1080, format)).at(0);
+    EXPECT_EQ(kernel.widest_load, 16) << chain;
+    EXPECT_EQ(kernel.widest_store, 16) << chain;
   }
 }
 

@@ -137,7 +137,7 @@ TEST_P(Programs, ComeFromTheCacheAtAnySizeAndSurviveItsDamage) {
   const auto entries = [&] {
     std::map<fs::path, std::uintmax_t> sizes;
     for (const auto& entry : fs::recursive_directory_iterator(folder.path())) {
-      if (entry.is_regular_file()) sizes[entry.path()] = entry.file_size();
+      if (entry.path().extension() == ".gaso-cache") sizes[entry.path()] = entry.file_size();
     }
     return sizes;
   };

@@ -60,9 +60,11 @@ TEST(Plan, OneKernelServesEverySize) {
 
 TEST(Plan, PacksSmallIntegersTwoToARegister) {
   const Plan plan = plan_of("median(3)", layout_of(640, 480, "gray8"), gpu);
-  const auto& nodes = plan.kernels.at(0).phases.at(0).group.code.nodes;
-  EXPECT_GT(std::ranges::count(nodes, ir::Op::min_pair, &ir::Node::op), 0);
-  EXPECT_EQ(std::ranges::count(nodes, ir::Op::min, &ir::Node::op), 0);
+  const ir::Function& code = plan.kernels.at(0).phases.at(0).group.code;
+  EXPECT_GT(std::ranges::count(code.nodes, ir::Op::min_pair, &ir::Node::op), 0);
+  for (ir::Id id = 0; id < code.size(); ++id) {
+    EXPECT_FALSE(code[id].op == ir::Op::min && code.bounds[id].within(0, 255)) << "a lone sample";
+  }
 }
 
 TEST(Coordinate, ReachAndInsideAgreeWithTheInterpreter) {

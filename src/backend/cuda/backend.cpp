@@ -4,7 +4,7 @@
 
 #include "backend/cuda/arguments.hpp"
 #include "backend/cuda/compile.hpp"
-#include "backend/cuda/emit.hpp"
+#include "backend/cuda/external.hpp"
 #include "gaso/cuda/copy.hpp"
 #include "gaso/cuda/memory.hpp"
 #include "gaso/cuda/module.hpp"
@@ -29,6 +29,7 @@ class CudaQueue final : public lower::Queue {
   void launch(std::size_t index, const lower::Arguments& arguments) override {
     constexpr int longest_side = 65535;
     const lower::Kernel& plan = *kernels_[index].plan;
+    if (plan.external) return launch_external(kernels_[index].kernel, plan, arguments, stream_);
     ArgumentBlock& block = blocks_[index];
     block.set(arguments);
     for (std::int64_t frame = 0; frame < arguments.frames; frame += longest_side) {
@@ -57,11 +58,12 @@ class CudaExecutable final : public lower::Executable {
  public:
   CudaExecutable(cuda::Context context, const lower::Plan& plan, const DiskCache& cache)
       : context_(std::move(context)) {
-    const std::vector cubins = compile_cubins(plan, context_.properties().architecture, cache);
-    for (std::size_t index = 0; index < cubins.size(); ++index) {
+    const std::vector compiled = compile_plan(plan, context_.properties().architecture, cache);
+    for (std::size_t index = 0; index < compiled.size(); ++index) {
       const std::vector<std::uint32_t> data = constant_data(plan.kernels[index]);
       kernels_.push_back({&plan.kernels[index],
-                          cuda::Module::from_cubin(context_, cubins[index]).kernel(kernel_name),
+                          cuda::Module::from_cubin(context_, compiled[index].code.cubin)
+                              .kernel(compiled[index].symbol),
                           {context_, data.size()}});
       if (!data.empty()) cuda::copy(data, kernels_.back().constants, context_);
     }

@@ -7,6 +7,8 @@
 #include <thread>
 
 #include "backend/cuda/emit.hpp"
+#include "backend/cuda/external.hpp"
+#include "graph/external.hpp"
 
 namespace gaso::gpu {
 namespace {
@@ -14,9 +16,26 @@ namespace {
 // The IR places its own FMAs. Warning 177 is about unused variables.
 constexpr std::array flags{"--fmad=false", "--diag-suppress=177"};
 
-cuda::Compiled compile_source(const std::string& source, cuda::Architecture architecture) {
-  return cuda::compile(source, architecture,
-                       {.name = "gaso.cu", .flags = {flags.begin(), flags.end()}});
+CompiledKernel compile_external(const graph::External& external, cuda::Architecture architecture) {
+  const std::filesystem::path folder = std::filesystem::absolute(external.file).parent_path();
+  const cuda::SourceOptions options{
+      .name = external.file, .flags = {"-I" + folder.string()}, .names = {external.kernel}};
+  CompiledKernel compiled{cuda::compile(external_source(external), architecture, options)};
+  compiled.symbol = compiled.code.symbols.at(external.kernel);
+  return compiled;
+}
+
+CompiledKernel from_cache(const lower::Kernel& kernel, cuda::Architecture architecture,
+                          const DiskCache& cache) {
+  // A key could not cover the files that a user's source includes.
+  if (kernel.external) return compile_kernel(kernel, architecture);
+  std::string key = fmt::format("nvrtc {} {}", cuda::nvrtc_identity(), architecture.name());
+  for (const char* flag : flags) key += fmt::format(" {}", flag);
+  CompiledKernel compiled{{}, std::string(kernel_name)};
+  compiled.code.cubin = cache.get_or_make(key + '\n' + emit_cuda(kernel), [&] {
+    return compile_kernel(kernel, architecture).code.cubin;
+  });
+  return compiled;
 }
 
 }  // namespace
@@ -25,31 +44,32 @@ lower::Target target_for(cuda::Architecture architecture) {
   return {.kind = Device::Kind::cuda, .paired_min_max = architecture.major >= 9};
 }
 
-cuda::Compiled compile_kernel(const lower::Kernel& kernel, cuda::Architecture architecture) {
-  return compile_source(emit_cuda(kernel), architecture);
+std::string source_of(const lower::Kernel& kernel) {
+  return kernel.external ? external_source(*kernel.external) : emit_cuda(kernel);
 }
 
-std::vector<std::string> compile_cubins(const lower::Plan& plan, cuda::Architecture architecture,
-                                        const DiskCache& cache) {
-  std::string heading = fmt::format("nvrtc {} {}", cuda::nvrtc_identity(), architecture.name());
-  for (const char* flag : flags) heading += fmt::format(" {}", flag);
-  std::vector<std::string> cubins(plan.kernels.size());
+CompiledKernel compile_kernel(const lower::Kernel& kernel, cuda::Architecture architecture) {
+  if (kernel.external) return compile_external(*kernel.external, architecture);
+  const cuda::SourceOptions options{.name = "gaso.cu", .flags = {flags.begin(), flags.end()}};
+  return {cuda::compile(emit_cuda(kernel), architecture, options), std::string(kernel_name)};
+}
+
+std::vector<CompiledKernel> compile_plan(const lower::Plan& plan, cuda::Architecture architecture,
+                                         const DiskCache& cache) {
+  std::vector<CompiledKernel> compiled(plan.kernels.size());
   std::atomic<std::size_t> next = 0;
   const auto work = [&] {
-    for (std::size_t index = next++; index < cubins.size(); index = next++) {
-      const std::string source = emit_cuda(plan.kernels[index]);
-      cubins[index] = cache.get_or_make(fmt::format("{}\n{}", heading, source),
-                                        [&] { return compile_source(source, architecture).cubin; });
+    for (std::size_t index = next++; index < compiled.size(); index = next++) {
+      compiled[index] = from_cache(plan.kernels[index], architecture, cache);
     }
   };
+  const std::size_t threads =
+      std::min<std::size_t>(compiled.size(), std::thread::hardware_concurrency());
   std::vector<std::future<void>> others;
-  while (others.size() + 1 <
-         std::min<std::size_t>(cubins.size(), std::thread::hardware_concurrency())) {
-    others.push_back(std::async(std::launch::async, work));
-  }
+  while (others.size() + 1 < threads) others.push_back(std::async(std::launch::async, work));
   work();
   for (std::future<void>& other : others) other.get();
-  return cubins;
+  return compiled;
 }
 
 }  // namespace gaso::gpu

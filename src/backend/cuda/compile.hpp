@@ -10,10 +10,16 @@ namespace gaso::gpu {
 // The card that `explain` assumes where there is none.
 inline constexpr cuda::Architecture default_architecture{9, 0};
 
+struct CompiledKernel {
+  cuda::Compiled code;
+  std::string symbol;
+};
+
 lower::Target target_for(cuda::Architecture architecture);
-cuda::Compiled compile_kernel(const lower::Kernel& kernel, cuda::Architecture architecture);
-// A cubin for each of the plan's kernels. Those not in the cache are compiled side by side.
-std::vector<std::string> compile_cubins(const lower::Plan& plan, cuda::Architecture architecture,
-                                        const DiskCache& cache);
+std::string source_of(const lower::Kernel& kernel);
+CompiledKernel compile_kernel(const lower::Kernel& kernel, cuda::Architecture architecture);
+// Only the cubins and symbols. Kernels that are not in the cache are compiled side by side.
+std::vector<CompiledKernel> compile_plan(const lower::Plan& plan, cuda::Architecture architecture,
+                                         const DiskCache& cache);
 
 }  // namespace gaso::gpu
