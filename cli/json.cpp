@@ -28,11 +28,19 @@ Json json_of(const engine::KernelReport& kernel) {
                       {"channels", stage.channels},
                       {"placement", stage.placement}});
   }
-  return {{"schedule", kernel.schedule},
-          {"bytes_read", kernel.bytes_read},
-          {"bytes_written", kernel.bytes_written},
-          {"tile_bytes", kernel.tile_bytes},
-          {"stages", stages}};
+  Json json{{"schedule", kernel.schedule},
+            {"bytes_read", kernel.bytes_read},
+            {"bytes_written", kernel.bytes_written},
+            {"tile_bytes", kernel.tile_bytes},
+            {"stages", stages}};
+  if (const auto& code = kernel.machine_code) {
+    json["machine_code"] = {
+        {"architecture", code->architecture}, {"registers", code->registers},
+        {"spill_bytes", code->spill_bytes},   {"shared_bytes", code->shared_bytes},
+        {"widest_load", code->widest_load},   {"widest_store", code->widest_store}};
+    if (code->occupancy) json["machine_code"]["occupancy"] = *code->occupancy;
+  }
+  return json;
 }
 
 }  // namespace

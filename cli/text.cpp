@@ -20,6 +20,14 @@ std::string kernel_text(const engine::KernelReport& kernel, int number) {
                                  size_text(kernel.bytes_read), size_text(kernel.bytes_written));
   if (kernel.tile_bytes > 0) text += fmt::format(", tiles take {}", size_text(kernel.tile_bytes));
   text += '\n';
+  if (const auto& code = kernel.machine_code) {
+    text +=
+        fmt::format("  {}: {} registers, {} spilled, {} shared", code->architecture,
+                    code->registers, size_text(code->spill_bytes), size_text(code->shared_bytes));
+    if (code->occupancy) text += fmt::format(", {:.0f}% occupancy", 100 * *code->occupancy);
+    text += fmt::format("; loads up to {} B, stores up to {} B\n", code->widest_load,
+                        code->widest_store);
+  }
   std::size_t width = 0;
   for (const auto& stage : kernel.stages) width = std::max(width, stage.name.size());
   for (const auto& stage : kernel.stages) {

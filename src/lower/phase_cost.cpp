@@ -7,12 +7,16 @@
 namespace gaso::lower {
 namespace {
 
-// Compile time follows these.
-constexpr double longest_gpu_group = 1000;
+// Compile time follows these. The stages that read neighbours share the first.
+constexpr double gpu_code_budget = 5000;
+constexpr double longest_gpu_group = 1500;
+constexpr double longest_gpu_group_at_least = 500;
 constexpr double longest_cpu_group = 400;
 constexpr double longest_pixel = 500;
 // Beyond this a GPU thread spills, or too few of them fit to hide the latency of memory.
 constexpr double most_registers = 72;
+// Loading more than this at once begins to cost threads too.
+constexpr double comfortable_words = 56;
 
 // The pixels of one stage that a group needs.
 struct Demand {
@@ -34,6 +38,7 @@ struct Totals {
   double code = 0;
   double own_code = 0;  // With every inlined stage counted once.
   double registers = 0;
+  double words_loaded = 0;
   std::vector<StageId> inlined;
   std::vector<Footprint> footprints;
 };
@@ -166,6 +171,7 @@ class Estimator {
     } else if (across.in_order && same_row && access.axes[0].coordinate.compiled_in) {
       const double planes = std::min(access.channels, buffer.plane_count());
       const double bytes = std::min(across.span * buffer.pixel_bytes(), across.count * 16);
+      totals_.words_loaded += demand.axes[1].count * planes * bytes / 4;
       totals_.operations +=
           demand.axes[1].count * planes * gpu_row_cost(bytes, across.step * buffer.pixel_bytes()) +
           (sample_bytes < 4 ? samples * 0.7 : 0);
@@ -182,9 +188,7 @@ class Estimator {
     const double samples = shape.width * buffer.places[0].step;
     totals_.code += rows * samples * 0.5;
     if (on_gpu()) {
-      // A store that covers part of a sector costs as much as a whole one.
-      const double pieces = bytes / std::gcd(static_cast<int>(bytes), 16);
-      totals_.operations += 40 + rows * (gpu_row_cost(bytes, bytes) + (pieces - 1) * pieces * 8);
+      totals_.operations += 40 + rows * gpu_row_cost(bytes, bytes);
     } else {
       totals_.operations += 2 + rows * samples * (analysis_.channelwise ? 1 : 1 + samples);
     }
@@ -197,6 +201,21 @@ class Estimator {
   std::map<StageId, Demand, std::greater<>> demands_;
   Totals totals_;
 };
+
+// Memory serves a GPU best when each thread soon writes a few rows of whole sectors.
+double memory_slowdown(const Buffer& result, Size shape) {
+  const int bytes = shape.width * result.pixel_bytes();
+  const double scattered = 16 % bytes == 0 ? 0 : bytes * shape.height / 150.0;
+  return 1 + scattered + (shape.height > 4 ? 0.07 : 0);
+}
+
+double longest_group(const Analysis& analysis, StageId root) {
+  if (!analysis.target.is_gpu()) {
+    return longest_cpu_group * (analysis.channelwise ? analysis.graph[root].channels.size() : 1);
+  }
+  return std::clamp(gpu_code_budget / std::max(1, analysis.stencils), longest_gpu_group_at_least,
+                    longest_gpu_group);
+}
 
 std::vector<Size> shapes_for(const Analysis& analysis) {
   const bool gpu = analysis.target.is_gpu();
@@ -221,15 +240,16 @@ PhaseCost estimate_phase(const Analysis& analysis, std::span<const Placement> pl
   if (pixel.code > std::max(longest_pixel, 1.25 * pixel.own_code)) return cost;
 
   const bool gpu = analysis.target.is_gpu();
-  const double channels = analysis.channelwise ? analysis.graph[root].channels.size() : 1;
-  const double longest = gpu ? longest_gpu_group : longest_cpu_group * channels;
+  const double longest = longest_group(analysis, root);
   for (const Size shape : shapes_for(analysis)) {
     const Totals group = Estimator(analysis, placements, false).run(root, shape);
     const int pixels = shape.width * shape.height;
     if (pixels > 1 && (group.code > longest || (gpu && group.registers > most_registers))) continue;
     // Long code must earn its compile time and its registers.
-    const double burden = 1 + 0.25 * std::min(group.code / longest, 1.0);
-    cost.groups.push_back({shape, burden * group.operations / pixels});
+    const double burden = 1 + 0.08 * std::min(group.code / longest, 1.0) +
+                          std::max(0.0, group.words_loaded - comfortable_words) / 150;
+    cost.groups.push_back({shape, burden * group.operations / pixels,
+                           gpu ? memory_slowdown(analysis.buffers[root], shape) : 1});
   }
   return cost;
 }

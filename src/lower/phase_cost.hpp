@@ -23,7 +23,8 @@ struct Footprint {
 
 struct GroupCost {
   Size shape;
-  double per_pixel = 0;  // In simple operations.
+  double per_pixel = 0;        // In simple operations.
+  double memory_slowdown = 1;  // If the phase is a kernel's last.
 };
 
 struct PhaseCost {

@@ -17,7 +17,7 @@ constexpr double cost_of_a_byte = 10;
 constexpr double most_cpu_tile_bytes = 320 << 10;
 // A kernel's arguments must fit in 4 KiB.
 constexpr int most_planes = 96;
-constexpr int tiled_block_threads = 256;
+constexpr int block_threads = 128;
 
 struct Costed {
   KernelSchedule schedule;
@@ -32,6 +32,11 @@ struct PhaseDraft {
 // The phases of one kernel, last first.
 using KernelDraft = std::vector<PhaseDraft>;
 
+// Arithmetic and memory work at the same time, though never perfectly.
+double overlapped(double arithmetic, double memory) {
+  return std::cbrt(arithmetic * arithmetic * arithmetic + memory * memory * memory);
+}
+
 double area(Size size) { return static_cast<double>(size.width) * size.height; }
 
 class Scheduler {
@@ -39,17 +44,27 @@ class Scheduler {
   explicit Scheduler(const Analysis& analysis)
       : analysis_(analysis), placements_(analysis.graph.size(), Placement::memory) {}
 
-  // Starts with every stage in memory, and moves one at a time to where the whole costs least.
+  // Moves one stage at a time to where the whole costs least.
   Schedule run(const ScheduleOptions& options) {
     if (!options.placements.empty()) {
       placements_ = options.placements;
       return in_running_order(evaluate().value_or(std::vector<Costed>{}));
     }
+    std::vector<StageId> movable;
+    for (StageId id = analysis_.graph.size() - 1; id >= 0; --id) {
+      if (analysis_.can_fuse(id) && (options.fuse_filters || !analysis_.graph[id].ends_filter)) {
+        movable.push_back(id);
+      }
+    }
+    // In memory, a cheap conversion would make its neighbours look limited by memory too.
+    for (const StageId id : movable) {
+      if (!is_cheap_point_stage(id)) continue;
+      placements_[id] = Placement::inlined;
+      if (!evaluate()) placements_[id] = Placement::memory;
+    }
     std::vector<Costed> best = *evaluate();
     for (int sweep = 0; sweep < 2; ++sweep) {
-      for (StageId id = analysis_.graph.size() - 1; id >= 0; --id) {
-        if (!analysis_.can_fuse(id)) continue;
-        if (!options.fuse_filters && analysis_.graph[id].ends_filter) continue;
+      for (const StageId id : movable) {
         try_placement(id, Placement::inlined, best);
         if (options.use_tiles) try_placement(id, Placement::tile, best);
         try_placement(id, Placement::memory, best);
@@ -68,6 +83,13 @@ class Scheduler {
   }
 
   bool on_gpu() const { return analysis_.target.is_gpu(); }
+
+  bool is_cheap_point_stage(StageId id) const {
+    const Summary& summary = analysis_.summaries[id];
+    return summary.work <= 8.0 * analysis_.graph[id].channels.size() &&
+           std::ranges::all_of(summary.accesses,
+                               [](const Access& access) { return access.points == 1; });
+  }
 
   static double total(const std::vector<Costed>& kernels) {
     double sum = 0;
@@ -108,10 +130,10 @@ class Scheduler {
     }
     std::vector<Costed> kernels;
     for (const KernelDraft& draft : drafts) {
-      std::optional<Costed> kernel =
-          draft.size() == 1 ? without_tiles(draft[0]) : with_tiles(draft);
+      std::optional<Costed> kernel = draft.size() == 1 ? without_tiles(draft[0], traffic(draft))
+                                                       : with_tiles(draft, traffic(draft));
       if (!kernel) return {};
-      kernel->cost += traffic(draft);
+
       kernels.push_back(std::move(*kernel));
     }
     return kernels;
@@ -141,21 +163,23 @@ class Scheduler {
     return cost.per_rim_pixel * (on_gpu() ? 2 : 8) * columns / typical_width;
   }
 
-  Costed without_tiles(const PhaseDraft& phase) const {
-    const auto per_pixel = [&](const GroupCost& group) {
-      return group.per_pixel + rim_cost(phase.cost, group.shape);
+  Costed without_tiles(const PhaseDraft& phase, double memory) const {
+    const auto cost_of = [&](const GroupCost& group) {
+      const double per_pixel = group.per_pixel + rim_cost(phase.cost, group.shape);
+      return overlapped(per_pixel * area(analysis_.graph[phase.stage].size),
+                        memory * group.memory_slowdown);
     };
-    const GroupCost group = std::ranges::min(phase.cost.groups, {}, per_pixel);
+    const GroupCost group = std::ranges::min(phase.cost.groups, {}, cost_of);
     const Size shape = group.shape;
-    Costed kernel{{{{phase.stage, phase.cost.inlined, shape}}},
-                  per_pixel(group) * area(analysis_.graph[phase.stage].size)};
+    Costed kernel{{}, cost_of(group)};
+    kernel.schedule.phases.push_back({phase.stage, phase.cost.inlined, shape});
     // A warp lies along a row; a CPU thread takes long rows, which its prefetcher follows.
     kernel.schedule.block = on_gpu() ? Size{32 * shape.width, 4 * shape.height} : Size{12288, 16};
-    kernel.schedule.threads = on_gpu() ? 128 : 1;
+    kernel.schedule.threads = on_gpu() ? block_threads : 1;
     return kernel;
   }
 
-  std::optional<Costed> with_tiles(const KernelDraft& draft) const {
+  std::optional<Costed> with_tiles(const KernelDraft& draft, double memory) const {
     int planes = 0;
     for (const PhaseDraft& phase : draft) {
       for (const Footprint& read : phase.cost.footprints) {
@@ -167,15 +191,15 @@ class Scheduler {
     for (const int width :
          on_gpu() ? std::array{32, 64, 128, 256} : std::array{192, 384, 768, 1536}) {
       for (const int height : {8, 16, 32, 64}) {
-        std::optional<Costed> kernel = with_block(draft, {width, height});
+        std::optional<Costed> kernel = with_block(draft, {width, height}, memory);
         if (kernel && (!best || kernel->cost < best->cost)) best = std::move(kernel);
       }
     }
     return best;
   }
 
-  std::optional<Costed> with_block(const KernelDraft& draft, Size block) const {
-    Costed kernel{{{}, block, on_gpu() ? tiled_block_threads : 1}};
+  std::optional<Costed> with_block(const KernelDraft& draft, Size block, double memory) const {
+    Costed kernel{{{}, block, on_gpu() ? block_threads : 1}};
     std::map<StageId, std::array<double, 2>> regions;
     regions[draft[0].stage] = {1.0 * block.width, 1.0 * block.height};
     double tile_bytes = 0;
@@ -193,7 +217,7 @@ class Scheduler {
                idleness(width, height, group.shape);
       };
       const GroupCost group = std::ranges::min(phase.cost.groups, {}, cost_of);
-      kernel.cost += cost_of(group) + (on_gpu() ? tiled_block_threads * 60 : 0);
+      kernel.cost += cost_of(group) + (on_gpu() ? block_threads * 60 : 0);
       kernel.schedule.phases.push_back({phase.stage, phase.cost.inlined, group.shape});
       region = rounded(group.shape);
       if (is_tile) {
@@ -209,7 +233,8 @@ class Scheduler {
       }
     }
     if (tile_bytes > (on_gpu() ? most_gpu_tile_bytes : most_cpu_tile_bytes)) return {};
-    kernel.cost *= area(analysis_.graph[draft[0].stage].size) / area(block);
+    kernel.cost =
+        overlapped(kernel.cost * area(analysis_.graph[draft[0].stage].size) / area(block), memory);
     std::ranges::reverse(kernel.schedule.phases);
     return kernel;
   }
@@ -217,7 +242,7 @@ class Scheduler {
   // Threads with no group wait at the barrier, and a CPU pays to start each row.
   double idleness(double width, double height, Size shape) const {
     if (!on_gpu()) return 1 + 96 / width;
-    const double rounds = width * height / area(shape) / tiled_block_threads;
+    const double rounds = width * height / area(shape) / block_threads;
     return (1 + std::ceil(rounds) / rounds) / 2;
   }
 

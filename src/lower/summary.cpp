@@ -41,6 +41,7 @@ double weight_of(Op op) {
   if (op == Op::div || op == Op::sqrt) return 8;
   if (op == Op::div_signed || op == Op::div_unsigned) return 20;
   if (op == Op::table) return 3;
+  if (op == Op::min || op == Op::max) return 1.5;
   return ir::info_of(op).pure || op == Op::end_loop ? 1 : 0;
 }
 
@@ -128,6 +129,10 @@ Analysis::Analysis(const graph::Graph& source, const Target& device)
     if (!live[id]) continue;
     summaries[id] = summarise(graph, graph[id]);
     for (const Access& access : summaries[id].accesses) live[access.stage] = true;
+    stencils += std::ranges::any_of(summaries[id].accesses,
+                                    [](const Access& access) { return access.points > 1; })
+                    ? 1
+                    : 0;
     channelwise = channelwise && is_channelwise(graph, id);
   }
   for (StageId id = 0; id < graph.size(); ++id) {

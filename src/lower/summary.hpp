@@ -42,6 +42,7 @@ struct Analysis {
   Target target;
   std::vector<Summary> summaries;
   std::vector<bool> live;       // The output needs the stage.
+  int stencils = 0;             // Live stages that read several pixels for one.
   bool channelwise = false;     // See Kernel::channelwise.
   std::vector<Buffer> buffers;  // How each stage lies in memory, if it does.
 

@@ -31,12 +31,17 @@ class RoutineWriter {
         group_width_(group_width) {}
 
   std::string write() && {
-    // Each store follows its last operand, which frees those registers early.
-    std::multimap<Id, const lower::Store*> stores;
+    // A row is stored as soon as it is whole, which frees its registers, and its pieces together,
+    // so that they meet in the cache.
+    std::map<std::pair<int, int>, Id> row_ends;
     for (const lower::Store& store : routine_.stores) {
       const auto first = code_.results.begin() + store.first_result;
-      stores.emplace(*std::max_element(first, first + words_in(store)), &store);
+      Id& end = row_ends[{store.plane, store.row}];
+      end = std::max(end, *std::max_element(first, first + words_in(store)));
     }
+    std::multimap<Id, const lower::Store*> stores;
+    for (const lower::Store& store : routine_.stores)
+      stores.emplace(row_ends[{store.plane, store.row}], &store);
     for (Id id = 0; id < code_.size(); ++id) {
       write_node(id);
       while (pointers_.size() == 1 && !stores.empty() && stores.begin()->first <= id) {
