@@ -106,6 +106,9 @@ struct ShaderArgument {
 Pipeline shader(const std::filesystem::path& file,
                 const std::vector<ShaderArgument>& arguments = {});
 Pipeline expr(std::string_view expression, const std::vector<ShaderArgument>& arguments = {});
+// The arguments are the kernel's values, or "width", "height", "format" or "block".
+Pipeline cuda_kernel(const std::filesystem::path& file, std::string_view name,
+                     const std::vector<ShaderArgument>& arguments = {});
 
 }  // namespace builtin
 }  // namespace gaso

@@ -182,5 +182,10 @@ Pipeline expr(std::string_view expression, const std::vector<ShaderArgument>& ar
   return with_arguments(CallText("expr", std::string(expression)), arguments);
 }
 
+Pipeline cuda_kernel(const std::filesystem::path& file, std::string_view name,
+                     const std::vector<ShaderArgument>& arguments) {
+  return with_arguments(CallText("cuda_kernel", file.string(), std::string(name)), arguments);
+}
+
 }  // namespace builtin
 }  // namespace gaso

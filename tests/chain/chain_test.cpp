@@ -260,6 +260,8 @@ TEST(Functions, WriteTheSameCallsAsAChain) {
                 .text(),
             R"(shader("a\".glsl", gain=2, bias=0, tint=[1, 0.5], noise="n.png", k=$k))");
   EXPECT_EQ(expr("1.0 - c").text(), R"(expr("1.0 - c"))");
+  EXPECT_EQ(cuda_kernel("k.cu", "run", {{"block", {16, 16}}, {"gain", 2}}).text(),
+            R"(cuda_kernel("k.cu", "run", block=[16, 16], gain=2))");
 }
 
 TEST(Functions, RefuseWhatAChainRefuses) {
