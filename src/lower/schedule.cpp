@@ -33,9 +33,7 @@ struct PhaseDraft {
 using KernelDraft = std::vector<PhaseDraft>;
 
 // Arithmetic and memory work at the same time, though never perfectly.
-double overlapped(double arithmetic, double memory) {
-  return std::cbrt(arithmetic * arithmetic * arithmetic + memory * memory * memory);
-}
+double overlapped(double arithmetic, double memory) { return std::hypot(arithmetic, memory); }
 
 double area(Size size) { return static_cast<double>(size.width) * size.height; }
 
