@@ -36,7 +36,8 @@ void launch_cost(const cuda::Context& context) {
     float gain = 1;
   } values;
   const auto raw = [&, function = kernel.native(), native = stream.native()] {
-    std::array<void*, 4> pointers{&values.out, &values.in, &values.count, &values.gain};
+    std::array<void*, 4> pointers{static_cast<void*>(&values.out), static_cast<void*>(&values.in),
+                                  &values.count, &values.gain};
     if (raw_launch(function, 1, 1, 1, 32, 1, 1, 0, native, pointers.data(), nullptr) != 0) {
       throw std::runtime_error("cuLaunchKernel failed");
     }

@@ -21,8 +21,8 @@ std::vector<fs::path> loader_folders() {
   std::vector<Dl_serinfo> storage(size.dls_size / sizeof size + 1, size);
   if (dlinfo(program.get(), RTLD_DI_SERINFO, storage.data()) != 0) return {};
   const Dl_serpath* entries = storage.front().dls_serpath;
-  std::vector<fs::path> folders;
-  for (unsigned i = 0; i < size.dls_cnt; ++i) folders.emplace_back(entries[i].dls_name);
+  std::vector<fs::path> folders(size.dls_cnt);
+  for (std::size_t i = 0; i < folders.size(); ++i) folders[i] = entries[i].dls_name;
   return folders;
 }
 

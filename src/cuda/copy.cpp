@@ -44,17 +44,23 @@ CopyEnd end_of(const Place& place, std::size_t element) {
           .height = place.slice_rows};
 }
 
-template <class Word, class Fill>
-void fill_slices(const Fill& fill, const Place& to, const void* value, CUstream_st* stream) {
+template <class Word, class FillRows>
+void fill_words(const Call<void*, Word, std::size_t, CUstream_st*>& fill, const FillRows& fill_rows,
+                const Place& to, const void* value, CUstream_st* stream) {
   Word word = 0;
   std::memcpy(&word, value, sizeof word);
   const Pitched<Word> view(static_cast<Word*>(const_cast<void*>(to.data)), to.extent, to.pitch,
                            to.slice_rows);
   const auto [width, height, depth] = to.extent;
-  if (to.slice_rows == height)
-    return fill(view.data(), to.pitch, word, width, height * depth, stream);
-  for (std::size_t z = 0; z < depth; ++z)
-    fill(view.row(0, z), to.pitch, word, width, height, stream);
+  if (is_contiguous(to, sizeof word)) {
+    fill(view.data(), word, volume(to.extent), stream);
+  } else if (to.slice_rows == height) {
+    fill_rows(view.data(), to.pitch, word, width, height * depth, stream);
+  } else {
+    for (std::size_t z = 0; z < depth; ++z) {
+      fill_rows(view.row(0, z), to.pitch, word, width, height, stream);
+    }
+  }
 }
 
 }  // namespace
@@ -89,9 +95,11 @@ void fill_bytes(const Place& to, const void* value, std::size_t element, const S
   if (to.extent.empty()) return;
   const Place place = shaped(to, to.extent, element);
   const In driver(stream.context());
-  if (element == 1) fill_slices<std::uint8_t>(driver->fill_8, place, value, stream.native());
-  if (element == 2) fill_slices<std::uint16_t>(driver->fill_16, place, value, stream.native());
-  if (element == 4) fill_slices<std::uint32_t>(driver->fill_32, place, value, stream.native());
+  if (element == 1) fill_words(driver->fill_8, driver->fill_rows_8, place, value, stream.native());
+  if (element == 2)
+    fill_words(driver->fill_16, driver->fill_rows_16, place, value, stream.native());
+  if (element == 4)
+    fill_words(driver->fill_32, driver->fill_rows_32, place, value, stream.native());
 }
 
 }  // namespace gaso::cuda::detail

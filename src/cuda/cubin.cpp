@@ -3,7 +3,6 @@
 #include <elf.h>
 
 #include <cstdint>
-#include <cstring>
 
 #include "base/error.hpp"
 
@@ -41,7 +40,7 @@ std::string_view slice(std::string_view bytes, std::size_t offset, std::size_t s
 template <class T>
 T read(std::string_view bytes, std::size_t offset) {
   T value;
-  std::memcpy(&value, slice(bytes, offset, sizeof value).data(), sizeof value);
+  slice(bytes, offset, sizeof value).copy(reinterpret_cast<char*>(&value), sizeof value);
   return value;
 }
 

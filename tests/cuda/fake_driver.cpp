@@ -209,10 +209,16 @@ void install_memory() {
       }
     }
   });
-  const auto fill = [](void* data, auto pitch, auto value, auto width, auto height, auto) {
+  const auto fill_rows = [](void* data, auto pitch, auto value, auto width, auto height, auto) {
     for (std::size_t y = 0; y < height; ++y) {
       std::fill_n(static_cast<decltype(value)*>(data) + y * pitch / sizeof value, width, value);
     }
+  };
+  on<&Driver::fill_rows_8>(fill_rows);
+  on<&Driver::fill_rows_16>(fill_rows);
+  on<&Driver::fill_rows_32>(fill_rows);
+  const auto fill = [](void* data, auto value, auto count, auto) {
+    std::fill_n(static_cast<decltype(value)*>(data), count, value);
   };
   on<&Driver::fill_8>(fill);
   on<&Driver::fill_16>(fill);

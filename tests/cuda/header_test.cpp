@@ -20,11 +20,13 @@ namespace {
 template <class T>
 std::pair<std::size_t, std::size_t> shape() {
   using Target = std::remove_pointer_t<T>;
+  // NOLINTBEGIN(bugprone-sizeof-expression)
   if constexpr (std::is_pointer_v<T> && requires { sizeof(Target[1]); }) {
     return {sizeof(T), sizeof(Target)};
   } else {
     return {sizeof(T), 0};
   }
+  // NOLINTEND(bugprone-sizeof-expression)
 }
 
 template <class R, class... P>

@@ -3,6 +3,7 @@
 #include <thread>
 
 #include "common.hpp"
+#include "copy_checks.hpp"
 #include "fake_driver.hpp"
 
 namespace gaso::cuda {
@@ -219,9 +220,7 @@ void use_everything(const FakeDriver& fake) {
   context.free_memory();
   copy(all.pinned, all.buffer, all.stream);
   copy(all.pitched, all.array, all.stream);
-  fill_async(all.buffer, 0, all.stream);
-  fill_async(Buffer<char>(context, 1), 0, all.stream);
-  fill_async(Buffer<short>(context, 1), 0, all.stream);
+  check_fills(all.stream);
   all.kernel.launch({.shared_bytes = 100'000}, all.stream, all.buffer, 1);
   all.kernel.occupancy(32);
   Kernel::borrow(context, all.kernel.native());

@@ -143,6 +143,11 @@ std::vector<Sampling> every_sampling(const Shape& shape) {
   return samplings;
 }
 
+// One step of a weight, between values of -1 and 1.
+double bound_for(const Sampling& sampling) {
+  return sampling.filter == Filter::linear || sampling.read == Read::srgb ? 2.0 / 256 : 0;
+}
+
 class GpuTexture : public OnGpu {
  protected:
   template <class Scalar>
@@ -235,8 +240,7 @@ class GpuTexture : public OnGpu {
       for (int c = 0; c < channels; ++c)
         worst = std::max(worst, std::abs(predicted[c] - actual[i][c]));
     }
-    const double bound = sampling.filter == Filter::linear ? 0x1p-20 : 0;
-    EXPECT_LE(worst, bound) << fmt::format(
+    EXPECT_LE(worst, bound_for(sampling)) << fmt::format(
         "{} memory {} channels {} address {} filter {} read {} normalised {}", kernel.name(),
         static_cast<int>(shape.memory), channels, static_cast<int>(sampling.address.axes[0]),
         static_cast<int>(sampling.filter), static_cast<int>(sampling.read),

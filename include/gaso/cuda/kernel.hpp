@@ -66,7 +66,7 @@ class Kernel {
   template <class... Values>
   void launch_values(const Launch& shape, const StreamRef& stream, Values... values) const {
     static constexpr std::array<std::size_t, sizeof...(Values)> sizes{sizeof(Values)...};
-    std::array<void*, sizeof...(Values)> pointers{&values...};
+    std::array<void*, sizeof...(Values)> pointers{static_cast<void*>(&values)...};
     launch_pointers(shape, stream, sizes, pointers.data());
   }
   void launch_pointers(const Launch& shape, const StreamRef& stream,

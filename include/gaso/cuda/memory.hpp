@@ -1,5 +1,4 @@
-// Owners of memory. None is initialised. Keep one until the work that uses it has been queued, and
-// a PinnedBuffer until that work has finished.
+// Owners of memory. None is initialised. Keep one until the work that uses it has finished.
 #pragma once
 
 #include "gaso/cuda/stream.hpp"
@@ -54,7 +53,7 @@ class Buffer : public detail::Elements<T> {
   Buffer(const Context& context, std::size_t size)
       : Buffer(detail::Allocation::device(context, size, sizeof(T)), size) {}
   // From the device's pool. It is allocated and later freed in the order of `stream`, and neither
-  // step waits for the GPU.
+  // step waits for the GPU. So it may be destroyed once its work on that stream is queued.
   static Buffer on_stream(const StreamRef& stream, std::size_t size) {
     return {detail::Allocation::ordered(stream, size, sizeof(T)), size};
   }
