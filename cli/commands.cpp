@@ -50,7 +50,7 @@ struct Job {
   explicit Job(const Request& request)
       : pipeline(read_chain(request)),
         settings(request.settings),
-        load{named_axes(request.layout)},
+        axes(named_axes(request.layout)),
         device(named_device(request.device)),
         options{.fuse = !request.no_fuse} {}
 
@@ -60,7 +60,7 @@ struct Job {
 
   Pipeline pipeline;
   Settings settings;
-  LoadOptions load;
+  Axes axes;
   std::optional<Device> device;
   CompileOptions options;
 };
@@ -78,19 +78,23 @@ SaveOptions checked_output(const Request& request) {
   return options;
 }
 
+void print_notes(const std::vector<std::string>& notes) {
+  for (const std::string& note : notes) std::fprintf(stderr, "note: %s\n", note.c_str());
+}
+
 std::string run(const Request& request) {
   const Job job(request);
   const SaveOptions saving = checked_output(request);
-  Input input(request.input, job.load);
+  Input input(request.input, job.axes);
   const Device device = job.device_for(input.layout()).device;
   const Program program = job.pipeline.compile(input.layout(), device, job.options);
   check_save(program.output_layout(), request.output, saving);
 
   const std::vector<Variable> variables = job.settings.variables();
   const Image result = program(input.samples(), variables);
-  for (const std::string& note : save(result, request.output, saving)) {
-    std::fprintf(stderr, "note: %s\n", note.c_str());
-  }
+  const std::vector<std::string> unsaved = save(result, request.output, saving);
+  print_notes(input.notes());
+  print_notes(unsaved);
   return "";
 }
 
@@ -99,7 +103,7 @@ PlanReport explain(const Request& request) {
   const std::optional<engine::Code> code = named_code(request.emit);
   if (code == engine::Code::cuda) job.device = Device::cuda();
   if (code == engine::Code::llvm) job.device = Device::cpu();
-  const Layout layout = Input(request.input, job.load).layout();
+  const Layout layout = Input(request.input, job.axes).layout();
   const auto [device, reason] = job.device_for(layout);
   return {engine::explain(job.pipeline, layout, device, job.options), reason,
           code ? engine::emit(job.pipeline, layout, device, job.options, *code) : ""};
@@ -107,7 +111,7 @@ PlanReport explain(const Request& request) {
 
 BenchReport bench(const Request& request) {
   const Job job(request);
-  Input input(request.input, job.load);
+  Input input(request.input, job.axes);
   const Device device = job.device_for(input.layout()).device;
   const std::vector<Variable> variables = job.settings.variables();
   return {device, input.layout(),

@@ -36,7 +36,7 @@ Layout noise_layout(std::string_view name) {
 
 }  // namespace
 
-Input::Input(const std::string& name, const LoadOptions& options) {
+Input::Input(const std::string& name, Axes axes) {
   if (name.starts_with(noise_prefix)) {
     layout_ = noise_layout(name);
     return;
@@ -46,7 +46,7 @@ Input::Input(const std::string& name, const LoadOptions& options) {
   if (name.find_first_of("*?") != std::string::npos && !std::filesystem::exists(name, unknown)) {
     fail("there is no file '{}', and this version of gaso does not expand patterns", name);
   }
-  image_ = load(name, options);
+  image_ = load(name, {axes, &notes_});
   layout_ = image_->layout();
 }
 

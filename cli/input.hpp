@@ -2,6 +2,7 @@
 
 #include <optional>
 #include <string>
+#include <vector>
 
 #include "gaso/io.hpp"
 
@@ -10,14 +11,17 @@ namespace gaso::cli {
 // What INPUT names. Noise is made only when it is needed, since its layout is often enough.
 class Input {
  public:
-  Input(const std::string& name, const LoadOptions& options);
+  Input(const std::string& name, Axes axes);
 
   const Layout& layout() const { return layout_; }
   ConstView samples();
+  // What the file holds that the samples do not.
+  const std::vector<std::string>& notes() const { return notes_; }
 
  private:
   Layout layout_;
   std::optional<Image> image_;
+  std::vector<std::string> notes_;
 };
 
 // Throws for "-" and for a folder, as INPUT or as OUTPUT.

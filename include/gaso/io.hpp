@@ -21,10 +21,12 @@ enum class Axes : std::uint8_t {
 
 struct LoadOptions {
   Axes axes = Axes::hwc;  // For .npy, which does not record them.
+  // If set, gets a note for each thing in the file that is left out, such as a colour profile.
+  std::vector<std::string>* notes = nullptr;
 };
 
 // Reads an image into host memory. The content decides the format, not the name. Depth and alpha
-// are kept, and a JPEG is turned upright.
+// are kept, and EXIF orientation is applied.
 Image load(const std::filesystem::path& path, const LoadOptions& options = {});
 
 struct SaveOptions {

@@ -19,11 +19,20 @@ struct Storage {
   std::vector<std::string> notes;
 };
 
+struct Decoded {
+  Image image;
+  std::vector<std::string> notes;  // What was left out, each to follow the file's name.
+};
+
+inline constexpr std::string_view profile_note =
+    "has an ICC colour profile, which is neither applied nor kept; unless it is sRGB, colours will "
+    "look different";
+
 // Errors of `decode` and `storage_for` give the cause and the way out; io.cpp names the file.
 struct Codec {
   std::string_view signature;                    // What every such file starts with.
   std::span<const std::string_view> extensions;  // In lower case, with the dot.
-  Image (*decode)(std::string_view bytes, const LoadOptions& options);
+  Decoded (*decode)(std::string_view bytes, const LoadOptions& options);
   Storage (*storage_for)(const Layout& layout);
   void (*encode)(const ConstView& image, OutputFile& file, const SaveOptions& options);
 };

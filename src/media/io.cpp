@@ -107,7 +107,13 @@ Image load(const Path& path, const LoadOptions& options) {
   file.append_to(bytes, signature_bytes);
   const Codec* codec = naming_file("read", path, [&] { return &codec_for_content(bytes); });
   file.append_to(bytes);
-  return naming_file("read", path, [&] { return codec->decode(bytes, options); });
+  media::Decoded decoded = naming_file("read", path, [&] { return codec->decode(bytes, options); });
+  if (options.notes != nullptr) {
+    for (const std::string& note : decoded.notes) {
+      options.notes->push_back(fmt::format("'{}' {}", path.string(), note));
+    }
+  }
+  return std::move(decoded.image);
 }
 
 std::vector<std::string> check_save(const Layout& layout, const Path& path,

@@ -1,5 +1,6 @@
 #include <array>
 #include <cstdio>
+#include <optional>
 
 // These need <cstdio> before them, and this order.
 #include <jpeglib.h>
@@ -14,6 +15,7 @@ namespace {
 
 constexpr std::array<std::string_view, 2> extensions{".jpg", ".jpeg"};
 constexpr int exif_marker = JPEG_APP0 + 1;
+constexpr int extension_marker = JPEG_APP0 + 2;  // Profiles, and the index of further pictures.
 // From here on, halving the chroma would lose more than quantising does.
 constexpr int full_chroma_quality = 90;
 
@@ -63,13 +65,36 @@ void check_claimed_size(const jpeg_decompress_struct& jpeg, std::size_t file_byt
   }
 }
 
-int orientation_of(const jpeg_decompress_struct& jpeg) {
-  constexpr std::string_view label("Exif\0\0", 6);
+// What follows `label` and a zero byte in the first marker that starts with them.
+std::optional<std::string_view> marker_data(const jpeg_decompress_struct& jpeg,
+                                            std::string_view label) {
   for (jpeg_saved_marker_ptr marker = jpeg.marker_list; marker != nullptr; marker = marker->next) {
     const std::string_view data(reinterpret_cast<const char*>(marker->data), marker->data_length);
-    if (data.starts_with(label)) return exif_orientation(data.substr(label.size()));
+    if (data.starts_with(label) && data.find('\0') == label.size()) {
+      return data.substr(label.size() + 1);
+    }
   }
-  return 1;
+  return std::nullopt;
+}
+
+int orientation_of(const jpeg_decompress_struct& jpeg) {
+  const std::string_view exif = marker_data(jpeg, "Exif").value_or("");
+  return exif.empty() ? 1 : exif_orientation(exif.substr(1));
+}
+
+std::vector<std::string> losses_of(const jpeg_decompress_struct& jpeg) {
+  std::vector<std::string> notes;
+  if (jpeg.out_color_space == JCS_CMYK) {
+    notes.emplace_back(
+        "is CMYK, and becomes RGB without a profile, so its colours are approximate");
+  } else if (marker_data(jpeg, "ICC_PROFILE")) {
+    notes.emplace_back(profile_note);
+  }
+  if (marker_data(jpeg, "MPF")) {
+    notes.emplace_back(
+        "holds further pictures, such as a second view or an HDR gain map; only the first is read");
+  }
+  return notes;
 }
 
 // Without a profile. Files with Adobe's marker store what the ink leaves white, not the ink.
@@ -82,18 +107,20 @@ void cmyk_to_rgb(std::span<const JSAMPLE> cmyk, bool adobe, JSAMPLE* rgb) {
   }
 }
 
-Image decode(std::string_view bytes, const LoadOptions& /*options*/) {
+Decoded decode(std::string_view bytes, const LoadOptions& /*options*/) {
   Session<jpeg_decompress_struct> session;
   jpeg_decompress_struct& jpeg = session.jpeg;
   jpeg_create_decompress(&jpeg);
   jpeg_mem_src(&jpeg, reinterpret_cast<const unsigned char*>(bytes.data()), bytes.size());
   jpeg_save_markers(&jpeg, exif_marker, 0xFFFF);
+  jpeg_save_markers(&jpeg, extension_marker, 16);
   jpeg_read_header(&jpeg, TRUE);
   check_claimed_size(jpeg, bytes.size());
   if (jpeg.out_color_space == JCS_UNKNOWN) {
     fail("a JPEG of {} components is neither gray, colour nor CMYK", jpeg.num_components);
   }
   const int orientation = orientation_of(jpeg);
+  std::vector<std::string> notes = losses_of(jpeg);
 
   jpeg_start_decompress(&jpeg);
   Image image({.width = static_cast<int>(jpeg.output_width),
@@ -108,7 +135,7 @@ Image decode(std::string_view bytes, const LoadOptions& /*options*/) {
     if (is_cmyk) cmyk_to_rgb(cmyk, jpeg.saw_Adobe_marker != FALSE, row);
   }
   jpeg_finish_decompress(&jpeg);
-  return turn_upright(std::move(image), orientation);
+  return {turn_upright(std::move(image), orientation), std::move(notes)};
 }
 
 Storage storage_for(const Layout& layout) {

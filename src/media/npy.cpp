@@ -69,7 +69,7 @@ void copy_from_fortran_order(std::string_view from, Shape shape, std::int64_t si
   }
 }
 
-Image decode(std::string_view bytes, const LoadOptions& options) {
+Decoded decode(std::string_view bytes, const LoadOptions& options) {
   const NpyHeader header = take_npy_header(bytes);
   const Layout layout = layout_of(header, options.axes);
   const std::int64_t size = sample_bytes(header.type);
@@ -89,7 +89,14 @@ Image decode(std::string_view bytes, const LoadOptions& options) {
     for (std::int64_t at = 0; at < total; at += size)
       std::reverse(samples + at, samples + at + size);
   }
-  return image;
+  Decoded decoded{std::move(image)};
+  if (total < std::ssize(bytes)) {
+    decoded.notes.push_back(
+        fmt::format("has {} more bytes after its first array, which are not read; save each array "
+                    "in a file of its own",
+                    std::ssize(bytes) - total));
+  }
+  return decoded;
 }
 
 // Whether the planes differ in size or content, so that only a stack of rows can hold them.

@@ -5,7 +5,9 @@
 #include <cstring>
 
 #include "image/layout.hpp"
+#include "media/orientation.hpp"
 #include "media/picture.hpp"
+#include "media/png_chunks.hpp"
 
 namespace gaso::media {
 namespace {
@@ -75,7 +77,8 @@ void use_native_byte_order(png_structp png) {
   if constexpr (std::endian::native == std::endian::little) png_set_swap(png);
 }
 
-Image decode(std::string_view bytes, const LoadOptions& /*options*/) {
+Decoded decode(std::string_view bytes, const LoadOptions& /*options*/) {
+  const PngChunks chunks(bytes);
   const Session session(Session::Mode::read);
   png_structp png = session.png;
   png_infop info = session.info;
@@ -109,7 +112,7 @@ Image decode(std::string_view bytes, const LoadOptions& /*options*/) {
     }
   }
   png_read_end(png, nullptr);
-  return image;
+  return {turn_upright(std::move(image), exif_orientation(chunks.data("eXIf"))), chunks.losses()};
 }
 
 Storage storage_for(const Layout& layout) {

@@ -283,6 +283,13 @@ TEST_P(Running, NotesALossAndRefusesWhatCannotBeSaved) {
   expect_error(run("noise:1000x1000x100000:rgb8 out.png"), 2, "100000 frames");
 }
 
+TEST_P(Running, NotesWhatItLeavesOutOfTheInput) {
+  output_of(run("in.png one.npy") + " && cat one.npy one.npy >two.npy");
+  const Outcome outcome = shell(run("two.npy out.png"));
+  EXPECT_EQ(outcome.status, 0);
+  EXPECT_THAT(outcome.err, testing::StartsWith("note: 'two.npy' has"));
+}
+
 TEST_P(Running, ReadsAndWritesPipes) {
   output_of("cat in.png | " + run("/dev/stdin /dev/stdout -f invert") + " | cat >piped.png");
   output_of(run("in.png /dev/stdout -f invert") + " >redirected.png");

@@ -33,6 +33,11 @@ class Files : public testing::Test {
   Image load_bytes(std::string_view bytes, Axes axes = Axes::hwc) const {
     return load(folder.write("input", bytes), {axes});
   }
+  std::vector<std::string> losses(std::string_view bytes) const {
+    std::vector<std::string> found;
+    load(folder.write("input", bytes), {.notes = &found});
+    return found;
+  }
   auto loading(const std::string& bytes, Axes axes = Axes::hwc) const {
     return [=, this] { load_bytes(bytes, axes); };
   }
@@ -148,6 +153,44 @@ TEST_F(Png, HoldsFloatsIn16BitsAndSaysSo) {
   }
 }
 
+std::string big_endian(std::initializer_list<std::size_t> words) {
+  std::string bytes;
+  for (const std::size_t word : words) {
+    for (const int shift : {24, 16, 8, 0}) bytes += static_cast<char>(word >> shift);
+  }
+  return bytes;
+}
+
+// Adds a chunk, given as its name and data, after the header.
+std::string with_chunk(std::string png, const std::string& chunk) {
+  const uLong checksum = crc32(0, reinterpret_cast<const Bytef*>(chunk.data()), chunk.size());
+  return png.insert(33, big_endian({chunk.size() - 4}) + chunk + big_endian({checksum}));
+}
+
+TEST_F(Png, SaysWhatItDoesNotRead) {
+  const std::string plain = saved(noise(4, 4, "rgb8"), "a.png");
+  const std::string linear = with_chunk(plain, "gAMA" + big_endian({100000}));
+  for (const std::string& srgb :
+       {plain, with_chunk(plain, "gAMA" + big_endian({45454})), with_chunk(linear, "sRGB\0"s),
+        with_chunk(plain, "cICP\1\15\0\1"s)}) {
+    EXPECT_THAT(losses(srgb), testing::IsEmpty());
+  }
+  const std::string wide = big_endian({31270, 32900, 68000, 32000, 26500, 69000, 15000, 6000});
+  for (const std::string& other :
+       {linear, with_chunk(plain, "cHRM" + wide), with_chunk(plain, "cICP\11\20\0\1"s)}) {
+    EXPECT_THAT(losses(other), ElementsAre(HasSubstr("other than sRGB")));
+  }
+  EXPECT_THAT(losses(with_chunk(with_chunk(linear, "iCCPname"), "fdATframe")),
+              ElementsAre(HasSubstr("input' has an ICC colour profile"), HasSubstr("is animated")));
+}
+
+TEST_F(Png, AppliesOrientation) {
+  const std::string png = saved(image_of(layout_of(3, 2, "gray16"), {1, 2, 3, 4, 5, 6}), "a.png");
+  const Image image =
+      load_bytes(with_chunk(png, "eXIfMM\0*\0\0\0\x08\0\1\1\x12\0\3\0\0\0\1\0\6\0\0"s));
+  EXPECT_TRUE(identical(image, image_of(layout_of(2, 3, "gray16"), {4, 1, 5, 2, 6, 3})));
+}
+
 TEST_F(Png, DoesNotBelieveAHugeSize) {
   std::string bytes = saved(noise(4, 4, "rgba16"), "a.png");
   bytes.replace(16, 8, "\1\0\0\0\1\0\0\0"s);
@@ -242,6 +285,15 @@ TEST_F(Jpeg, ReadsProgressiveFilesButNotCutOffOnes) {
   EXPECT_THAT(loading(progressive.substr(0, progressive.rfind("\xFF\xDA"))), fails_with("cut off"));
   EXPECT_THAT(loading(baseline.substr(0, baseline.size() - 200) + "\xFF\xD9"),
               fails_with("damaged"));
+}
+
+TEST_F(Jpeg, SaysWhatItDoesNotRead) {
+  std::string bytes = saved(noise(4, 4, "rgb8"), "a.jpg");
+  EXPECT_THAT(losses(bytes), testing::IsEmpty());
+  bytes.insert(2, "\xFF\xE2\0\x10ICC_PROFILE\0\1\1\xFF\xE2\0\6MPF\0"s);
+  EXPECT_THAT(losses(bytes), ElementsAre(HasSubstr("ICC colour profile"), HasSubstr("further")));
+  EXPECT_THAT(losses(make_jpeg(noise(4, 4, "rgba8"), {JCS_CMYK, JCS_CMYK})),
+              ElementsAre(HasSubstr("is CMYK")));
 }
 
 TEST_F(Jpeg, TurnsCmykIntoRgb) {
@@ -355,6 +407,12 @@ TEST_F(Npy, ReadsOtherWritersHeaders) {
   const std::string text = R"({"shape":(1L,2L),"fortran_order":False,"descr":"u1"})";
   const std::string bytes = "\x93NUMPY\2\0"s + static_cast<char>(text.size()) + "\0\0\0"s + text;
   EXPECT_THAT(samples_of(load_bytes(bytes + "\7\10")), ElementsAre(7, 8));
+}
+
+TEST_F(Npy, SaysThatASecondArrayIsNotRead) {
+  const std::string one = saved(noise(4, 4, "gray8"), "a.npy");
+  EXPECT_THAT(losses(one), testing::IsEmpty());
+  EXPECT_THAT(losses(one + one), ElementsAre(HasSubstr("144 more bytes after its first array")));
 }
 
 TEST_F(Npy, StacksThePlanesOfNv12) {
