@@ -65,8 +65,8 @@ class Inliner {
     const Key key{id, x.id, y.id};
     if (const auto known = pixels_.find(key); known != pixels_.end()) return known->second;
     const graph::Stage& stage = analysis_.graph[id];
-    // A group's surplus rows must not index a table beyond its end.
-    if (interior_ != nullptr && !stage.body.tables.empty()) {
+    // A group at the bottom has surplus rows.
+    if (interior_ != nullptr && analysis_.summaries[id].needs_real_rows) {
       y = clamp(y, 0, builder_.extent(1, stage.size.height) - 1);
     }
     ir::Values pixel =

@@ -93,8 +93,9 @@ class Estimator {
         {{{width, width, width}, {height, height, height}}}, width * height, width * height};
     add_stores(analysis_.buffers[root], shape);
     // Consumers come later in a graph than their producers, and the map is in falling order.
-    for (const auto& [id, demand] : demands_) {
+    for (auto& [id, demand] : demands_) {
       const Summary& summary = analysis_.summaries[id];
+      if (summary.needs_real_rows) demand.axes[1].in_order = false;
       totals_.operations += demand.evaluations * summary.work * narrowing(id);
       totals_.code += demand.copies * summary.code * narrowing(id);
       totals_.own_code += summary.code;
@@ -167,7 +168,13 @@ class Estimator {
     } else if (!on_gpu()) {
       const double stride = analysis_.channelwise ? 1 : across.step * buffer.places[0].step;
       const bool contiguous = across.in_order && same_row && stride <= 8;
-      totals_.operations += samples * (contiguous ? stride + (sample_bytes < 4 ? 0.5 : 0) : 20);
+      const bool permuted = same_row && group_width_ == 1 && sample_bytes == 4 &&
+                            placements_[access.stage] == Placement::tile &&
+                            access.axes[0].coordinate.kind == Coordinate::Kind::table;
+      const double scattered =
+          permuted ? std::min(3 * std::ceil(demand.footprint.density[0]), 20.0) : 20;
+      totals_.operations +=
+          samples * (contiguous ? stride + (sample_bytes < 4 ? 0.5 : 0) : scattered);
     } else if (across.in_order && same_row && access.axes[0].coordinate.compiled_in) {
       const double planes = std::min(access.channels, buffer.plane_count());
       const double bytes = std::min(across.span * buffer.pixel_bytes(), across.count * 16);

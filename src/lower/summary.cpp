@@ -45,21 +45,32 @@ double weight_of(Op op) {
   return ir::info_of(op).pure || op == Op::end_loop ? 1 : 0;
 }
 
-// Regular coordinates fold into addresses, and cost next to nothing.
-void count_work(const ir::Function& body, const std::vector<double>& counts, Summary& summary) {
-  std::vector<bool> counted(body.nodes.size());
-  for (const Id result : body.results) counted[result] = true;
+// All but regular coordinates, which fold into addresses and cost next to nothing.
+std::vector<bool> computed_nodes(const ir::Function& body, const Summary& summary) {
+  std::vector<bool> computed(body.nodes.size());
+  for (const Id result : body.results) computed[result] = true;
   for (Id id = body.size() - 1; id >= 0; --id) {
     const ir::Node& node = body[id];
-    if (!counted[id] && !ir::is_loop_part(node.op)) continue;
-    summary.work += weight_of(node.op) * counts[id];
-    summary.code += weight_of(node.op) > 0 ? 1 : 0;
+    if (!computed[id] && !ir::is_loop_part(node.op)) continue;
+    computed[id] = true;
     for (int index = 0; index < ir::operand_count(node.op); ++index) {
       if (node.op != Op::load || !summary.access(node).axes[index].coordinate.regular()) {
-        counted[node.args[index]] = true;
+        computed[node.args[index]] = true;
       }
     }
   }
+  return computed;
+}
+
+bool needs_real_rows(const ir::Function& body, const Summary& summary,
+                     const std::vector<bool>& computed) {
+  const auto strays = [](const Access& access) { return !access.axes[0].coordinate.regular(); };
+  const bool indexes = !body.tables.empty() || std::ranges::any_of(summary.accesses, strays);
+  for (Id id = 0; id < body.size(); ++id) {
+    if (body[id].op == Op::y && computed[id] && indexes) return true;
+    if (body[id].op == Op::end_loop && body[body[id].args[1]].op != Op::constant) return true;
+  }
+  return false;
 }
 
 Access describe_loads(const graph::Graph& graph, const graph::Stage& stage,
@@ -107,7 +118,13 @@ Summary summarise(const graph::Graph& graph, const graph::Stage& stage) {
   for (const auto& [source, ids] : loads) {
     summary.accesses.push_back(describe_loads(graph, stage, ids, counts));
   }
-  count_work(stage.body, counts, summary);
+  const std::vector<bool> computed = computed_nodes(stage.body, summary);
+  for (Id id = 0; id < stage.body.size(); ++id) {
+    const double weight = computed[id] ? weight_of(stage.body[id].op) : 0;
+    summary.work += weight * counts[id];
+    summary.code += weight > 0 ? 1 : 0;
+  }
+  summary.needs_real_rows = needs_real_rows(stage.body, summary, computed);
   return summary;
 }
 

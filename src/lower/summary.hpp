@@ -30,6 +30,8 @@ struct Summary {
   std::vector<Access> accesses;
   double work = 0;  // Operations for one pixel, without its loads and regular coordinates.
   int code = 0;     // The same, counting a loop's body once.
+  // At a row that does not exist it might read beyond a table or a row, or never finish.
+  bool needs_real_rows = false;
 
   const Access& access(const ir::Node& load) const;
 };

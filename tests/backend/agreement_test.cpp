@@ -4,6 +4,7 @@
 #include "engine/backends.hpp"
 #include "engine/build_graph.hpp"
 #include "host_cuda.hpp"
+#include "support/files.hpp"
 #include "support/images.hpp"
 
 namespace gaso::test {
@@ -71,6 +72,30 @@ TEST_P(Agreement, ChainsOverManyBlocks) {
     const auto& [layout, chain] = cases[index];
     SCOPED_TRACE(chain);
     expect_agreement(backend, engine::build_graph(Pipeline::parse(chain), layout, {}),
+                     noise_image(layout));
+  }
+}
+
+// Each stage would go wrong in the surplus rows of a group, or in lanes that have left a loop.
+TEST_P(Agreement, ShadersThatNeedRealPixels) {
+  const std::array<std::string, parts> bodies{
+      "color = texture(image, uv.yx);",
+      "for (int y = p.y; y != size.y - 1; ++y) color += texelFetch(image, ivec2(p.x, y), 0) / 16;",
+      "for (int i = p.x % 5; i != 5; ++i) for (int j = i; j != 5; ++j) color += texture(image, uv "
+      "* j / 4) / 16;",
+      "const float rows[3] = float[](.2, .9, .5); color = rows[p.y % 3] * texture(image, vec2(uv.y "
+      "* uv.y, uv.x));"};
+  const TemporaryFolder folder;
+  folder.write("test.glsl",
+               "#version 330\nuniform sampler2D image; in vec2 uv; out vec4 color;\n"
+               "void main() { ivec2 p = ivec2(gl_FragCoord.xy), size = textureSize(image, 0); "
+               "color = vec4(0);" +
+                   bodies[part()] + "}");
+  const Layout layout = layout_of(part() == 0 ? 13 : 130, part() == 0 ? 130 : 13, "gray8");
+  for (const std::string after : {"", " | box(3)"}) {
+    const Pipeline pipeline = Pipeline::parse(
+        R"(invert | shader("test.glsl", width=130, height=13))" + after, folder.path());
+    expect_agreement(backend, engine::build_graph(pipeline, layout, DiskCache::from_environment()),
                      noise_image(layout));
   }
 }

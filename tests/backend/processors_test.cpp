@@ -20,7 +20,7 @@ TEST_P(OlderProcessor, AgreesWithTheInterpreter) {
   const bool avx2 = GetParam() == 3;
   if (avx2 && cpu::Processor::host().vector_bytes < 32) GTEST_SKIP() << "this processor lacks AVX2";
   const auto backend =
-      cpu::make_backend({"x86-64-v" + std::to_string(GetParam()), "", avx2 ? 32 : 16, avx2});
+      cpu::make_backend({"x86-64-v" + std::to_string(GetParam()), "", avx2 ? 32 : 16, avx2, avx2});
   for (unsigned seed = 0; seed < seeds(16); ++seed)
     expect_random_chain_agrees(backend, 1000 + seed, true);
   for (unsigned seed = 0; seed < seeds(6); ++seed)

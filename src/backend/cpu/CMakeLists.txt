@@ -1,3 +1,5 @@
+# LLVM names its own few dependencies, which every Linux has, as shared objects.
+set(CMAKE_FIND_LIBRARY_SUFFIXES .so .a)
 find_package(LLVM 19.1 REQUIRED CONFIG HINTS /usr/lib/llvm-19 GLOBAL)
 find_package(TBB REQUIRED GLOBAL)
 gaso_carry_library(TBB::tbb)

@@ -8,6 +8,7 @@
 #include "backend/cpu/routine.hpp"
 #include "ir/ops.hpp"
 #include "ir/rewrite.hpp"
+#include "lower/coordinates.hpp"
 
 namespace gaso::cpu {
 namespace {
@@ -140,7 +141,7 @@ class RoutineEmitter {
             memory_.argument(builder_.getPtrTy(), function_->getArg(tables), sizeof(void*) * index),
             type, operand(0));
       case Op::read:
-        if (!shape_.over_samples) return memory_.read(code_, node, operand(0), operand(1));
+        if (!shape_.over_samples) return memory_.read(code_, node, values_);
         return memory_.read_samples(node, x_, operand(0).scalar, operand(1).scalar);
       case Op::loop:
         return begin_loop(id);
@@ -280,9 +281,13 @@ int lanes_for(const lower::Phase& phase, const Processor& processor) {
     if (from_reads[id] && node.type == ir::Type::i32)
       bits = std::max(bits, bits_for(code.bounds[id]));
   }
-  // A short loop waits on its own sum, so it takes two vectors at once.
-  const bool short_loop =
-      code.size() < 100 && std::ranges::count(code.nodes, Op::loop, &ir::Node::op) > 0;
+  const auto reads_by_table = [&](const ir::Node& node) {
+    return node.op == Op::read &&
+           lower::coordinate_of(code, node.args[0], 0).kind == lower::Coordinate::Kind::table;
+  };
+  // A short loop waits on its own sum, so it takes two vectors at once. Permutes take only one.
+  const bool short_loop = code.size() < 100 && std::ranges::none_of(code.nodes, reads_by_table) &&
+                          std::ranges::count(code.nodes, Op::loop, &ir::Node::op) > 0;
   return std::max(8, processor.vector_bytes * 8 / bits * (short_loop && bits == 32 ? 2 : 1));
 }
 

@@ -12,7 +12,7 @@ class Module;
 
 namespace gaso::cpu {
 
-// A module with the RoutineFunctions "group" and "pixel". It uses no processor's own intrinsics.
+// A module with the RoutineFunctions "group" and "pixel".
 std::unique_ptr<llvm::Module> emit_phase(llvm::LLVMContext& context, const lower::Kernel& kernel,
                                          const lower::Phase& phase, const Processor& processor);
 

@@ -1,5 +1,7 @@
 #include "backend/cpu/lanes.hpp"
 
+#include <llvm/IR/IntrinsicsX86.h>
+
 #include <algorithm>
 
 #include "base/error.hpp"
@@ -112,6 +114,12 @@ Value* LaneBuilder::float_to_half(Value* value) {
                        shaped_like(value, getInt16Ty()));
 }
 
+Value* LaneBuilder::permute(Value* words, Value* indices) {
+  return CreateIntrinsic(
+      lanes_ == 16 ? llvm::Intrinsic::x86_avx512_permvar_si_512 : llvm::Intrinsic::x86_avx2_permd,
+      {}, {words, indices});
+}
+
 Lanes LaneBuilder::compute(const ir::Function& code, ir::Id id, const std::vector<Lanes>& values) {
   const ir::Node& node = code[id];
   const int count = ir::operand_count(node.op);
@@ -202,7 +210,7 @@ Value* LaneBuilder::on_floats(Op op, const Operands& operands, ir::Interval firs
     case Op::div:
       return CreateFDiv(a, b);
     case Op::fma:
-      if (!has_fma_) return fma_in_doubles(operands);
+      if (!processor_.has_fma) return fma_in_doubles(operands);
       return CreateIntrinsic(llvm::Intrinsic::fma, {a->getType()}, {a, b, c});
     case Op::min:
       return CreateSelect(CreateFCmpOLT(a, b), a, b);

@@ -24,7 +24,7 @@ int bits_for(ir::Interval bounds);
 class LaneBuilder : public llvm::IRBuilder<> {
  public:
   LaneBuilder(llvm::LLVMContext& context, const Processor& processor, int lanes)
-      : IRBuilder(context), has_fma_(processor.has_fma), lanes_(lanes) {}
+      : IRBuilder(context), processor_(processor), lanes_(lanes) {}
 
   int lanes() const { return lanes_; }
   llvm::Type* scalar_type(ir::Type type);
@@ -36,6 +36,12 @@ class LaneBuilder : public llvm::IRBuilder<> {
   llvm::Value* vector(const Lanes& value, int bits = 32);
   llvm::Value* half_to_float(llvm::Value* bits);
   llvm::Value* float_to_half(llvm::Value* value);
+
+  bool can_permute() const {
+    return processor_.has_permute && 4 * lanes_ == processor_.vector_bytes;
+  }
+  // Lane i gets the lane of `words` named by the low bits of `indices[i]`.
+  llvm::Value* permute(llvm::Value* words, llvm::Value* indices);
 
   // A pure node of `code`, given the values of all nodes before it.
   Lanes compute(const ir::Function& code, ir::Id id, const std::vector<Lanes>& values);
@@ -50,7 +56,7 @@ class LaneBuilder : public llvm::IRBuilder<> {
   llvm::Value* to_int(llvm::Value* value, ir::Interval bounds);
   llvm::Value* fma_in_doubles(const Operands& operands);
 
-  bool has_fma_;
+  const Processor& processor_;
   int lanes_;
 };
 

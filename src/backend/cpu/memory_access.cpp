@@ -88,51 +88,119 @@ Value* MemoryAccess::decoded(Value* stored, const ir::Node& read) {
   return stored->getType()->isVectorTy() ? stored : builder_.CreateZExt(stored, type);
 }
 
-Lanes MemoryAccess::read(const ir::Function& code, const ir::Node& read, const Lanes& column,
-                         const Lanes& row) {
-  const Buffer& buffer = kernel_.buffers[read.immediate];
-  const ChannelPlace place = buffer.places[read.channel];
-  const int bytes = bytes_of(buffer.storage);
-  const auto sample_at = [&](Value* pixel, int offset) {
-    const auto number = [&](int n) { return llvm::ConstantInt::getSigned(pixel->getType(), n); };
-    return builder_.CreateNSWAdd(builder_.CreateNSWMul(pixel, number(place.step)), number(offset));
-  };
+Value* MemoryAccess::sample_at(const Buffer& buffer, Value* pixel, int offset) {
+  const auto number = [&](int n) { return llvm::ConstantInt::getSigned(pixel->getType(), n); };
+  return builder_.CreateNSWAdd(builder_.CreateNSWMul(pixel, number(buffer.places[0].step)),
+                               number(offset));
+}
+
+Lanes MemoryAccess::read(const ir::Function& code, const ir::Node& read,
+                         const std::vector<Lanes>& values) {
+  const Lanes& column = values[read.args[0]];
+  const Lanes& row = values[read.args[1]];
   if (column.same_in_all() && row.same_in_all()) {
-    Value* at = address(buffer, place.plane, sample_at(column.scalar, place.offset), row.scalar);
+    const Buffer& buffer = kernel_.buffers[read.immediate];
+    const ChannelPlace place = buffer.places[read.channel];
+    Value* at =
+        address(buffer, place.plane, sample_at(buffer, column.scalar, place.offset), row.scalar);
     return {nullptr, decoded(builder_.CreateLoad(element_of(buffer), at), read)};
   }
-
   Value* stored = nullptr;
-  const std::optional<lower::StridedRead> strided = lower::strided_read(code, read);
-  if (strided && row.same_in_all() && column.vector == nullptr) {
-    const int lanes = builder_.lanes();
-    const int lowest = std::min(0, strided->stride * (lanes - 1)) - strided->pick;
-    Value* at =
-        address(buffer, place.plane, sample_at(column.scalar, lowest * place.step), row.scalar);
-    llvm::Type* runs = llvm::FixedVectorType::get(element_of(buffer),
-                                                  lanes * std::abs(strided->stride) * place.step);
-    std::vector<int> picks(lanes);
-    for (int lane = 0; lane < lanes; ++lane) {
-      picks[lane] = (lane * strided->stride - lowest) * place.step + place.offset;
-    }
+  if (row.same_in_all()) {
     stored =
-        builder_.CreateShuffleVector(builder_.CreateAlignedLoad(runs, at, Align(bytes)), picks);
-  } else {
-    Value* samples = sample_at(builder_.vector(column), place.offset);
-    Value* offsets =
-        builder_.CreateNSWMul(samples, llvm::ConstantInt::get(samples->getType(), bytes));
-    if (row.same_in_all()) {
-      stored =
-          gather(address(buffer, place.plane, builder_.getInt32(0), row.scalar), offsets, bytes);
-    } else {
-      const int plane = buffer.first_plane + place.plane;
-      Value* rows = row_offset(plane, builder_.vector(row));
-      stored =
-          gather(field(plane, builder_.getPtrTy(), offsetof(HostPlane, origin)),
-                 builder_.CreateAdd(rows, builder_.CreateSExt(offsets, rows->getType())), bytes);
-    }
+        column.vector == nullptr ? by_shuffle(code, read, values) : by_permute(code, read, values);
   }
-  return {decoded(stored, read), nullptr, 0, false};
+  return {decoded(stored != nullptr ? stored : by_gather(read, values), read), nullptr, 0, false};
+}
+
+Value* MemoryAccess::by_shuffle(const ir::Function& code, const ir::Node& read,
+                                const std::vector<Lanes>& values) {
+  const std::optional<lower::StridedRead> strided = lower::strided_read(code, read);
+  if (!strided) return nullptr;
+  const Buffer& buffer = kernel_.buffers[read.immediate];
+  const ChannelPlace place = buffer.places[read.channel];
+  const int lanes = builder_.lanes();
+  const int lowest = std::min(0, strided->stride * (lanes - 1)) - strided->pick;
+  Value* first = sample_at(buffer, values[read.args[0]].scalar, lowest * place.step);
+  Value* runs = builder_.CreateAlignedLoad(
+      llvm::FixedVectorType::get(element_of(buffer),
+                                 lanes * std::abs(strided->stride) * place.step),
+      address(buffer, place.plane, first, values[read.args[1]].scalar),
+      Align(bytes_of(buffer.storage)));
+  std::vector<int> picks(lanes);
+  for (int lane = 0; lane < lanes; ++lane) {
+    picks[lane] = (lane * strided->stride - lowest) * place.step + place.offset;
+  }
+  return builder_.CreateShuffleVector(runs, picks);
+}
+
+// Resampling reads `table[x] + k`, which lie close together: a few whole vectors hold them all.
+Value* MemoryAccess::by_permute(const ir::Function& code, const ir::Node& read,
+                                const std::vector<Lanes>& values) {
+  const Buffer& buffer = kernel_.buffers[read.immediate];
+  // Only a tile has room to spare after its rows.
+  if (!builder_.can_permute() || buffer.home != Buffer::Home::tile ||
+      buffer.storage != Storage::bits32)
+    return nullptr;
+  ir::Id entry = read.args[0];
+  Value* offset = builder_.getInt32(0);
+  for (; code[entry].op == ir::Op::add && values[code[entry].args[1]].same_in_all();
+       entry = code[entry].args[0]) {
+    offset = builder_.CreateNSWAdd(offset, values[code[entry].args[1]].scalar);
+  }
+  if (code[entry].op != ir::Op::table || code[code[entry].args[0]].op != ir::Op::x) return nullptr;
+  const int lanes = builder_.lanes();
+  const int vectors = vectors_spanned(*code.tables[code[entry].immediate]);
+  if (vectors > static_cast<int>(tile_margin) / (4 * lanes)) return nullptr;
+
+  Value* first = builder_.CreateExtractElement(values[entry].vector, std::uint64_t{0});
+  Value* indices =
+      builder_.CreateSub(values[entry].vector, builder_.CreateVectorSplat(lanes, first));
+  Value* window = builder_.CreateGEP(
+      element_of(buffer),
+      address(buffer, buffer.places[read.channel].plane, first, values[read.args[1]].scalar),
+      offset);
+  llvm::Type* words = indices->getType();
+  Value* result = nullptr;
+  for (int index = 0; index < vectors; ++index) {
+    Value* part = builder_.CreateAlignedLoad(
+        words, builder_.CreateConstGEP1_32(words, window, index), Align(4));
+    part = builder_.permute(part, indices);
+    const int first_index = index * lanes;
+    Value* reached = builder_.CreateICmpSGE(indices, llvm::ConstantInt::get(words, first_index));
+    result = index == 0 ? part : builder_.CreateSelect(reached, part, result);
+  }
+  return result;
+}
+
+// The most vectors from the first lane's entry to the last's; without limit if entries fall.
+int MemoryAccess::vectors_spanned(const ir::Table& table) {
+  const auto [known, is_new] = vectors_spanned_.try_emplace(&table, INT32_MAX);
+  if (!is_new || table.bounds.low < 0 || !std::ranges::is_sorted(table.bits)) return known->second;
+  const std::size_t lanes = builder_.lanes();
+  std::uint32_t widest = 0;
+  for (std::size_t first = 0; first < table.bits.size(); ++first) {
+    widest = std::max(
+        widest, table.bits[std::min(first + lanes, table.bits.size()) - 1] - table.bits[first]);
+  }
+  return known->second = static_cast<int>(widest / lanes + 1);
+}
+
+Value* MemoryAccess::by_gather(const ir::Node& read, const std::vector<Lanes>& values) {
+  const Buffer& buffer = kernel_.buffers[read.immediate];
+  const ChannelPlace place = buffer.places[read.channel];
+  const Lanes& row = values[read.args[1]];
+  const int bytes = bytes_of(buffer.storage);
+  Value* samples = sample_at(buffer, builder_.vector(values[read.args[0]]), place.offset);
+  Value* offsets =
+      builder_.CreateNSWMul(samples, llvm::ConstantInt::get(samples->getType(), bytes));
+  if (row.same_in_all()) {
+    return gather(address(buffer, place.plane, builder_.getInt32(0), row.scalar), offsets, bytes);
+  }
+  const int plane = buffer.first_plane + place.plane;
+  Value* rows = row_offset(plane, builder_.vector(row));
+  return gather(field(plane, builder_.getPtrTy(), offsetof(HostPlane, origin)),
+                builder_.CreateAdd(rows, builder_.CreateSExt(offsets, rows->getType())), bytes);
 }
 
 Lanes MemoryAccess::read_samples(const ir::Node& read, Value* sample, Value* pixels, Value* row) {

@@ -1,6 +1,8 @@
 // Loads and stores for a vector whose lanes are neighbouring groups or samples.
 #pragma once
 
+#include <map>
+
 #include "backend/cpu/lanes.hpp"
 #include "lower/plan.hpp"
 
@@ -16,7 +18,8 @@ class MemoryAccess {
   llvm::Value* argument(llvm::Type* type, llvm::Value* base, std::size_t offset);
   Lanes table(llvm::Value* entries, llvm::Type* type, const Lanes& index);
 
-  Lanes read(const ir::Function& code, const ir::Node& read, const Lanes& column, const Lanes& row);
+  // `values` holds those of all nodes before the read.
+  Lanes read(const ir::Function& code, const ir::Node& read, const std::vector<Lanes>& values);
   // For a channelwise kernel: the samples `pixels` to the right of those from `sample` on.
   Lanes read_samples(const ir::Node& read, llvm::Value* sample, llvm::Value* pixels,
                      llvm::Value* row);
@@ -32,11 +35,20 @@ class MemoryAccess {
   llvm::Value* address(const lower::Buffer& buffer, int plane, llvm::Value* sample,
                        llvm::Value* row);
   llvm::Value* gather(llvm::Value* base, llvm::Value* offsets, int bytes);
+  llvm::Value* sample_at(const lower::Buffer& buffer, llvm::Value* pixel, int offset);
+  // Each of these gives null if it cannot serve the read.
+  llvm::Value* by_shuffle(const ir::Function& code, const ir::Node& read,
+                          const std::vector<Lanes>& values);
+  llvm::Value* by_permute(const ir::Function& code, const ir::Node& read,
+                          const std::vector<Lanes>& values);
+  llvm::Value* by_gather(const ir::Node& read, const std::vector<Lanes>& values);
+  int vectors_spanned(const ir::Table& table);
   llvm::Value* decoded(llvm::Value* stored, const ir::Node& read);
 
   LaneBuilder& builder_;
   const lower::Kernel& kernel_;
   llvm::Value* planes_;
+  std::map<const ir::Table*, int> vectors_spanned_;
 };
 
 }  // namespace gaso::cpu

@@ -10,6 +10,7 @@ struct Processor {
   std::string features;
   int vector_bytes = 16;
   bool has_fma = true;
+  bool has_permute = false;  // Of 32-bit lanes by a vector of indices, as AVX2 has.
 
   static Processor host();
 };
