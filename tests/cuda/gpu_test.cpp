@@ -54,12 +54,18 @@ class Gpu : public OnGpu {
   static Module load(const Context& context) {
     return Module::from_source(context, source, {.names = {"sum<3>", "&tables::steps"}});
   }
-  Kernel kernel(std::string_view name) const { return load(context()).kernel(name); }
+  Kernel kernel(std::string_view name) {
+    if (!module_) module_ = load(context());
+    return module_->kernel(name);
+  }
   Buffer<int> zeros(std::size_t size) const {
     Buffer<int> buffer(context(), size);
     fill_async(buffer, 0, stream());
     return buffer;
   }
+
+ private:
+  std::optional<Module> module_;
 };
 
 TEST(NoGpu, GivesOneReason) {

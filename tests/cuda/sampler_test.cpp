@@ -263,7 +263,8 @@ TEST_F(GpuTexture, ASurfaceIsReadAndWritten) {
   const Array<float> array(context(), {5, 3}, {.surface = true});
   const Surface surface(array);
   copy(image<float>, array, stream());
-  Module::from_source(context(), source).kernel("negate").launch({{1}, {5, 3}}, stream(), surface);
+  const Kernel negate = Module::from_source(context(), source).kernel("negate");
+  negate.launch({{1}, {5, 3}}, stream(), surface);
   std::array<float, 15> result{};
   copy(array, result, stream());
   for (std::size_t i = 0; i < result.size(); ++i) EXPECT_EQ(result[i], -image<float>[i]);

@@ -35,7 +35,8 @@ auto argument_of(const T& value) {
 
 }  // namespace detail
 
-// A __global__ function. It keeps its module loaded, and threads may share it.
+// A __global__ function. It keeps its module loaded, and threads may share it. Keep it or
+// its module until its launches have finished.
 class Kernel {
  public:
   struct State;
@@ -65,6 +66,7 @@ class Kernel {
  private:
   template <class... Values>
   void launch_values(const Launch& shape, const StreamRef& stream, Values... values) const {
+    // NOLINTNEXTLINE(bugprone-sizeof-expression): pointers are arguments too.
     static constexpr std::array<std::size_t, sizeof...(Values)> sizes{sizeof(Values)...};
     std::array<void*, sizeof...(Values)> pointers{static_cast<void*>(&values)...};
     launch_pointers(shape, stream, sizes, pointers.data());
