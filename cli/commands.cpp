@@ -17,7 +17,18 @@ namespace {
 Pipeline read_chain(const Request& request) {
   if (!request.chain) return {};
   const std::string& chain = *request.chain;
-  return chain.starts_with('@') ? Pipeline::from_file(chain.substr(1)) : Pipeline::parse(chain);
+  if (chain == "@") fail<UsageError>("-f @FILE needs the file's name straight after the '@'");
+  if (chain.starts_with('@')) return Pipeline::from_file(chain.substr(1));
+  try {
+    return Pipeline::parse(chain);
+  } catch (const UsageError&) {
+    std::error_code unknown;
+    if (!std::filesystem::is_regular_file(chain, unknown)) throw;
+    fail<UsageError>(
+        "'{0}' is a file, not a chain; read a chain from it with -f @{0}, or run a shader with "
+        "-f 'shader(\"{0}\")'",
+        chain);
+  }
 }
 
 std::optional<Device> named_device(const std::string& name) {
@@ -78,6 +89,20 @@ SaveOptions checked_output(const Request& request) {
   return options;
 }
 
+// For what was asked for and had no effect.
+std::vector<std::string> idle_options(const Request& request, const Job& job) {
+  std::vector<std::string> notes;
+  if (request.chain && job.pipeline.text().empty()) {
+    notes.emplace_back("the chain has no filters, so the image is only copied");
+  }
+  const std::string extension =
+      lower_case(std::filesystem::path(request.output).extension().string());
+  if (request.quality && extension != ".jpg" && extension != ".jpeg") {
+    notes.emplace_back("--quality has no effect, since the output is not a JPEG");
+  }
+  return notes;
+}
+
 void print_notes(const std::vector<std::string>& notes) {
   for (const std::string& note : notes) std::fprintf(stderr, "note: %s\n", note.c_str());
 }
@@ -94,6 +119,7 @@ std::string run(const Request& request) {
   const Image result = program(input.samples(), variables);
   const std::vector<std::string> unsaved = save(result, request.output, saving);
   print_notes(input.notes());
+  print_notes(idle_options(request, job));
   print_notes(unsaved);
   return "";
 }
@@ -105,8 +131,12 @@ PlanReport explain(const Request& request) {
   if (code == engine::Code::llvm) job.device = Device::cpu();
   const Layout layout = Input(request.input, job.axes).layout();
   const auto [device, reason] = job.device_for(layout);
-  return {engine::explain(job.pipeline, layout, device, job.options), reason,
-          code ? engine::emit(job.pipeline, layout, device, job.options, *code) : ""};
+  PlanReport report{.reason = reason};
+  if (code) report.code = engine::emit(job.pipeline, layout, device, job.options, *code);
+  // Explaining a GPU's kernels compiles them, which is wasted if only the code is shown.
+  if (!code || request.json)
+    report.plan = engine::explain(job.pipeline, layout, device, job.options);
+  return report;
 }
 
 BenchReport bench(const Request& request) {

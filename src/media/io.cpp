@@ -108,6 +108,9 @@ Image load(const Path& path, const LoadOptions& options) {
   const Codec* codec = naming_file("read", path, [&] { return &codec_for_content(bytes); });
   file.append_to(bytes);
   media::Decoded decoded = naming_file("read", path, [&] { return codec->decode(bytes, options); });
+  if (options.axes != Axes::hwc && codec != &media::npy_codec) {
+    decoded.notes.emplace_back("is a picture and not a .npy array, so its layout cannot be chosen");
+  }
   if (options.notes != nullptr) {
     for (const std::string& note : decoded.notes) {
       options.notes->push_back(fmt::format("'{}' {}", path.string(), note));

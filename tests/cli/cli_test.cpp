@@ -133,6 +133,8 @@ TEST_F(Cli, WrongUsageHasStatus2) {
   expect_error("gaso run in.png out.png --layout whc", 2, "nchw");
   expect_error("gaso run in.png out.jpg --quality 0", 2, "from 1 to 100");
   expect_error("gaso run in.png out.mkv", 2, ".png, .jpg or .npy");
+  expect_error("gaso run in.png out.png -f sharpen.glsl", 2, "-f @sharpen.glsl, or run a shader");
+  expect_error("gaso run in.png out.png -f @", 2, "the file's name");
   expect_error("gaso explain in.png -f invert --emit ptx", 2, "ir, cuda or llvm");
   for (const char* setting :
        {"a", "=1", "a=", "a=x", "a=nan", "a=[1,", "a=[1,2", "a=1 2", "a=[]"}) {
@@ -288,6 +290,16 @@ TEST_P(Running, NotesWhatItLeavesOutOfTheInput) {
   const Outcome outcome = shell(run("two.npy out.png"));
   EXPECT_EQ(outcome.status, 0);
   EXPECT_THAT(outcome.err, testing::StartsWith("note: 'two.npy' has"));
+}
+
+TEST_P(Running, NotesWhatHadNoEffect) {
+  work.write("empty.chain", "");
+  const Outcome outcome = shell(run("in.png out.png -f @empty.chain --quality 50 --layout chw"));
+  EXPECT_EQ(outcome.status, 0);
+  EXPECT_THAT(outcome.err, AllOf(HasSubstr("note: the chain has no filters"),
+                                 HasSubstr("note: --quality has no effect"),
+                                 HasSubstr("note: 'in.png' is a picture and not a .npy array")));
+  output_of(run("in.png out.JPG -f invert --quality 50 --layout hwc"));
 }
 
 TEST_P(Running, ReadsAndWritesPipes) {
