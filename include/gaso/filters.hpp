@@ -21,6 +21,9 @@ enum class Round : std::uint8_t { nearest, down };
 enum class Interpolation : std::uint8_t { nearest, bilinear, bicubic, lanczos, area };
 enum class Flip : std::uint8_t { x, y, both };
 enum class Order : std::uint8_t { rgb, bgr };
+enum class Gradient : std::uint8_t { x, y, magnitude };
+enum class Footprint : std::uint8_t { square, disk, cross };
+enum class BlendMode : std::uint8_t { normal, add, multiply, screen, difference };
 
 struct WindowOptions {
   Border border = Border::clamp;
@@ -49,6 +52,39 @@ Pipeline convolve(const std::vector<std::vector<double>>& rows,
                   const ConvolveOptions& options = {});
 Pipeline median(int size, const WindowOptions& options = {});
 
+struct UnsharpOptions {
+  double amount = 1;
+  double threshold = 0;
+  Border border = Border::clamp;
+};
+
+struct BilateralOptions {
+  std::optional<int> radius;  // round(1.5 * sigma_space) if absent.
+  Border border = Border::clamp;
+};
+
+struct HarrisOptions {
+  int block = 3;
+  double k = 0.04;
+  Border border = Border::clamp;
+};
+
+struct MorphologyOptions {
+  Footprint shape = Footprint::square;
+  Border border = Border::clamp;
+};
+
+Pipeline unsharp(double sigma, const UnsharpOptions& options = {});
+Pipeline bilateral(double sigma_space, double sigma_color, const BilateralOptions& options = {});
+Pipeline sobel(Gradient axis = Gradient::magnitude, const WindowOptions& options = {});
+Pipeline laplacian(const WindowOptions& options = {});
+Pipeline harris(const HarrisOptions& options = {});
+Pipeline erode(int size, const MorphologyOptions& options = {});
+Pipeline dilate(int size, const MorphologyOptions& options = {});
+// A chain's `open` and `close`, whose names the C library has taken.
+Pipeline opening(int size, const MorphologyOptions& options = {});
+Pipeline closing(int size, const MorphologyOptions& options = {});
+
 struct ResizeOptions {
   Interpolation method = Interpolation::bicubic;
   bool antialias = true;
@@ -61,6 +97,46 @@ Pipeline resize_by(double scale, const ResizeOptions& options = {});
 Pipeline crop(int x, int y, int width, int height);
 Pipeline center_crop(int width, int height);
 Pipeline flip(Flip axis);
+Pipeline transpose();
+
+// A fill is one level for all channels or one for each. If empty, it is 0.
+struct PadOptions {
+  std::vector<double> fill;
+  std::optional<Border> border;  // In place of a fill.
+};
+
+struct LetterboxOptions {
+  std::vector<double> fill;
+  Interpolation method = Interpolation::bicubic;
+};
+
+// Here and below, the method is nearest, bilinear or bicubic.
+struct RotateOptions {
+  bool expand = true;
+  Interpolation method = Interpolation::bilinear;
+  std::vector<double> fill;
+};
+
+struct WarpOptions {
+  std::optional<int> width;  // The input's if absent.
+  std::optional<int> height;
+  Interpolation method = Interpolation::bilinear;
+  std::vector<double> fill;
+};
+
+struct RemapOptions {
+  Interpolation method = Interpolation::bilinear;
+  std::vector<double> fill;
+};
+
+Pipeline pad(int left, int top, int right, int bottom, const PadOptions& options = {});
+Pipeline letterbox(int width, int height, const LetterboxOptions& options = {});
+Pipeline rotate(double degrees, const RotateOptions& options = {});
+Pipeline warp_affine(const std::vector<std::vector<double>>& matrix,
+                     const WarpOptions& options = {});
+Pipeline warp_perspective(const std::vector<std::vector<double>>& matrix,
+                          const WarpOptions& options = {});
+Pipeline remap(const std::filesystem::path& map, const RemapOptions& options = {});
 
 // What is unspecified or absent comes from the image's own tags.
 struct ConvertOptions {
@@ -83,6 +159,25 @@ Pipeline planar();
 Pipeline assume(const AssumeOptions& options);
 Pipeline normalize(const std::vector<double>& mean, const std::vector<double>& deviation);
 Pipeline invert();
+// A chain's `gamma`, whose name the C library has taken.
+Pipeline gamma_correct(double g);
+Pipeline levels(double black, double white, double gamma = 1);
+Pipeline threshold(double level);
+Pipeline color_matrix(const std::vector<std::vector<double>>& rows);
+Pipeline lut3d(const std::filesystem::path& file);
+
+struct OverlayOptions {
+  double opacity = 1;
+};
+
+struct BlendOptions {
+  double opacity = 0.5;
+  BlendMode mode = BlendMode::normal;
+};
+
+Pipeline overlay(const std::filesystem::path& other, int x, int y,
+                 const OverlayOptions& options = {});
+Pipeline blend(const std::filesystem::path& other, const BlendOptions& options = {});
 
 // A chain's `$name`: the value is given at each call.
 struct VariableName {

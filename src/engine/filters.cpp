@@ -44,6 +44,14 @@ class CallText {
     return word(name, written(given));
   }
 
+  CallText& value(std::string_view name, std::optional<int> given) {
+    return given ? value(name, *given) : *this;
+  }
+
+  CallText& fill(const std::vector<double>& levels) {
+    return levels.empty() ? *this : value("fill", levels);
+  }
+
   // The enumerators from `first` on are in the order of the parameter's choices.
   template <class Enum>
   CallText& choice(std::string_view name, Enum given, Enum first = {}) {
@@ -79,6 +87,18 @@ Pipeline with_options(CallText call, const ResizeOptions& options) {
       .parse();
 }
 
+Pipeline with_options(CallText call, const MorphologyOptions& options) {
+  return call.choice("shape", options.shape).choice("border", options.border).parse();
+}
+
+Pipeline with_options(CallText call, const WarpOptions& options) {
+  return call.value("width", options.width)
+      .value("height", options.height)
+      .choice("method", options.method)
+      .fill(options.fill)
+      .parse();
+}
+
 Pipeline with_arguments(CallText call, const std::vector<ShaderArgument>& arguments) {
   for (const ShaderArgument& argument : arguments) {
     std::visit([&](const auto& given) { call.value(checked_name(argument.name), given); },
@@ -103,9 +123,10 @@ Pipeline separable(const std::vector<double>& taps, const WindowOptions& options
 }
 
 Pipeline gaussian(double sigma, const GaussianOptions& options) {
-  CallText call("gaussian", sigma);
-  if (options.radius) call.value("radius", *options.radius);
-  return call.choice("border", options.border).parse();
+  return CallText("gaussian", sigma)
+      .value("radius", options.radius)
+      .choice("border", options.border)
+      .parse();
 }
 
 Pipeline convolve(const std::vector<std::vector<double>>& rows, const ConvolveOptions& options) {
@@ -118,6 +139,53 @@ Pipeline convolve(const std::vector<std::vector<double>>& rows, const ConvolveOp
 
 Pipeline median(int size, const WindowOptions& options) {
   return CallText("median", size).choice("border", options.border).parse();
+}
+
+Pipeline unsharp(double sigma, const UnsharpOptions& options) {
+  return CallText("unsharp", sigma)
+      .value("amount", options.amount)
+      .value("threshold", options.threshold)
+      .choice("border", options.border)
+      .parse();
+}
+
+Pipeline bilateral(double sigma_space, double sigma_color, const BilateralOptions& options) {
+  return CallText("bilateral", sigma_space, sigma_color)
+      .value("radius", options.radius)
+      .choice("border", options.border)
+      .parse();
+}
+
+Pipeline sobel(Gradient axis, const WindowOptions& options) {
+  return CallText("sobel").choice("axis", axis).choice("border", options.border).parse();
+}
+
+Pipeline laplacian(const WindowOptions& options) {
+  return CallText("laplacian").choice("border", options.border).parse();
+}
+
+Pipeline harris(const HarrisOptions& options) {
+  return CallText("harris")
+      .value("block", options.block)
+      .value("k", options.k)
+      .choice("border", options.border)
+      .parse();
+}
+
+Pipeline erode(int size, const MorphologyOptions& options) {
+  return with_options(CallText("erode", size), options);
+}
+
+Pipeline dilate(int size, const MorphologyOptions& options) {
+  return with_options(CallText("dilate", size), options);
+}
+
+Pipeline opening(int size, const MorphologyOptions& options) {
+  return with_options(CallText("open", size), options);
+}
+
+Pipeline closing(int size, const MorphologyOptions& options) {
+  return with_options(CallText("close", size), options);
 }
 
 Pipeline resize(int width, int height, const ResizeOptions& options) {
@@ -141,6 +209,46 @@ Pipeline center_crop(int width, int height) {
 }
 
 Pipeline flip(Flip axis) { return CallText("flip").choice("axis", axis).parse(); }
+
+Pipeline transpose() { return CallText("transpose").parse(); }
+
+Pipeline pad(int left, int top, int right, int bottom, const PadOptions& options) {
+  return CallText("pad", left, top, right, bottom)
+      .fill(options.fill)
+      .choice("border", options.border)
+      .parse();
+}
+
+Pipeline letterbox(int width, int height, const LetterboxOptions& options) {
+  return CallText("letterbox", width, height)
+      .fill(options.fill)
+      .choice("method", options.method)
+      .parse();
+}
+
+Pipeline rotate(double degrees, const RotateOptions& options) {
+  return CallText("rotate", degrees)
+      .word("expand", options.expand ? "true" : "false")
+      .choice("method", options.method)
+      .fill(options.fill)
+      .parse();
+}
+
+Pipeline warp_affine(const std::vector<std::vector<double>>& matrix, const WarpOptions& options) {
+  return with_options(CallText("warp_affine", matrix), options);
+}
+
+Pipeline warp_perspective(const std::vector<std::vector<double>>& matrix,
+                          const WarpOptions& options) {
+  return with_options(CallText("warp_perspective", matrix), options);
+}
+
+Pipeline remap(const std::filesystem::path& map, const RemapOptions& options) {
+  return CallText("remap", map.string())
+      .choice("method", options.method)
+      .fill(options.fill)
+      .parse();
+}
 
 Pipeline cast(SampleType type) { return CallText("cast").choice("type", type).parse(); }
 
@@ -173,6 +281,33 @@ Pipeline normalize(const std::vector<double>& mean, const std::vector<double>& d
 }
 
 Pipeline invert() { return CallText("invert").parse(); }
+
+Pipeline gamma_correct(double g) { return CallText("gamma", g).parse(); }
+
+Pipeline levels(double black, double white, double gamma) {
+  return CallText("levels", black, white).value("gamma", gamma).parse();
+}
+
+Pipeline threshold(double level) { return CallText("threshold", level).parse(); }
+
+Pipeline color_matrix(const std::vector<std::vector<double>>& rows) {
+  return CallText("color_matrix", rows).parse();
+}
+
+Pipeline lut3d(const std::filesystem::path& file) {
+  return CallText("lut3d", file.string()).parse();
+}
+
+Pipeline overlay(const std::filesystem::path& other, int x, int y, const OverlayOptions& options) {
+  return CallText("overlay", other.string(), x, y).value("opacity", options.opacity).parse();
+}
+
+Pipeline blend(const std::filesystem::path& other, const BlendOptions& options) {
+  return CallText("blend", other.string())
+      .value("opacity", options.opacity)
+      .choice("mode", options.mode)
+      .parse();
+}
 
 Pipeline shader(const std::filesystem::path& file, const std::vector<ShaderArgument>& arguments) {
   return with_arguments(CallText("shader", file.string()), arguments);

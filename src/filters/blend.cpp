@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "filters/numbers.hpp"
+#include "filters/pictures.hpp"
 #include "graph/levels.hpp"
 
 namespace gaso::filters {
@@ -55,14 +56,11 @@ class Blender {
 
  private:
   AlphaRole alpha_role() const {
-    const Layout& layout = input_.layout;
-    if (!layout.format.has_alpha() || layout.tags.alpha != Alpha::straight) return AlphaRole::none;
+    if (!has_straight_alpha(input_)) return AlphaRole::none;
     return recipe_.total == 0 ? AlphaRole::kept : AlphaRole::weight;
   }
 
-  bool has_offset() const {
-    return recipe_.offset.kind == Literal::Kind::variable || recipe_.offset.number != 0;
-  }
+  bool has_offset() const { return recipe_.offset.is_variable() || recipe_.offset.number != 0; }
 
   // What to add to a whole sum before dividing it and rounding down.
   double bias() const {
@@ -72,8 +70,8 @@ class Blender {
 
   Arithmetic arithmetic() const {
     const bool weighted = alpha_ == AlphaRole::weight;
-    if (is_float(type_) || !recipe_.whole_magnitude ||
-        recipe_.offset.kind == Literal::Kind::variable ||
+    if (is_float(type_) || !recipe_.whole_magnitude || recipe_.adjust ||
+        recipe_.offset.is_variable() ||
         (weighted && (has_offset() || recipe_.total != recipe_.divisor))) {
       return Arithmetic::real;
     }
@@ -98,25 +96,30 @@ class Blender {
   Values pixel_of(graph::StageBuilder& stage, const Values& sums) const {
     Values pixel;
     for (int c = 0; c < channels_; ++c) {
-      pixel.push_back(arithmetic_ == Arithmetic::real ? real_sample(sums, c)
-                                                      : exact_sample(sums, c));
+      if (arithmetic_ != Arithmetic::real) {
+        pixel.push_back(exact_sample(sums, c));
+        continue;
+      }
+      Value result = real_result(sums, c);
+      if (recipe_.adjust) result = recipe_.adjust(result, to_float(stage.pixel(input_.stage())[c]));
+      pixel.push_back(rounded(result));
     }
     if (alpha_ == AlphaRole::kept) pixel.back() = stage.pixel(input_.stage()).back();
     return pixel;
   }
 
   // Alpha is averaged whatever the weights total, so an opaque image stays opaque.
-  Value real_sample(const Values& sums, int c) const {
+  Value real_result(const Values& sums, int c) const {
     const Value alpha = sums[channels_ - 1];
     const bool weighted = alpha_ == AlphaRole::weight;
-    if (weighted && c == channels_ - 1) return rounded(divide_by_constant(alpha, recipe_.total));
+    if (weighted && c == channels_ - 1) return divide_by_constant(alpha, recipe_.total);
     Value result = divide_by_constant(sums[c], recipe_.divisor);
     if (weighted) {
       const Value mean = sums[channels_ + c] / alpha;
       result = select(equal(alpha, 0), result, mean * (recipe_.total / recipe_.divisor));
     }
     if (has_offset()) result = result + number_value(*result.builder, recipe_.offset) * top_;
-    return rounded(result);
+    return result;
   }
 
   Value rounded(Value value) const {

@@ -34,6 +34,8 @@ struct Blend {
   // Set it if the weights are simple fractions that floats cannot hold. Many sums are then true
   // halves, and those that fall just short would darken the image.
   bool lifts_halves = false;
+  // If set, changes each result, an f32 on the samples' scale, before it is rounded.
+  std::function<ir::Value(ir::Value result, ir::Value original)> adjust;
 };
 
 graph::Picture blend(graph::Graph& graph, const graph::Picture& input, const Blend& recipe);

@@ -2,6 +2,7 @@
 #include <algorithm>
 
 #include "base/error.hpp"
+#include "filters/pictures.hpp"
 #include "filters/registry.hpp"
 #include "filters/yuv.hpp"
 #include "graph/levels.hpp"
@@ -12,12 +13,6 @@ namespace {
 using graph::Picture;
 using ir::Value;
 using ir::Values;
-
-bool is_gray(const Format& format) { return format.channels <= Channels::graya; }
-
-bool is_bgr(const Format& format) {
-  return format.channels == Channels::bgr || format.channels == Channels::bgra;
-}
 
 Value rescaled(Value sample, SampleType from, SampleType to) {
   if (from == to) return sample;
@@ -41,20 +36,6 @@ Values arranged(Values colour, std::optional<Value> alpha, const Format& format)
   const Value first = colour.front();
   colour.push_back(alpha ? *alpha : first.builder->constant(first.type(), full_scale(format.type)));
   return colour;
-}
-
-Values converted(Values pixel, const Format& from, const Format& to) {
-  std::optional<Value> alpha;
-  if (from.has_alpha()) {
-    alpha = rescaled(pixel.back(), from.type, to.type);
-    pixel.pop_back();
-  }
-  if (is_bgr(from)) std::ranges::reverse(pixel);
-  if (is_gray(to) && !is_gray(from)) {
-    return arranged({gray_of(pixel, from.type, to.type)}, alpha, to);
-  }
-  for (Value& sample : pixel) sample = rescaled(sample, from.type, to.type);
-  return arranged(pixel, alpha, to);
 }
 
 Picture from_rgb(graph::Graph& graph, std::string name, const Picture& input, const Format& to) {
@@ -138,6 +119,20 @@ Parameter label(std::string_view name, std::vector<std::string_view> choices,
 }
 
 }  // namespace
+
+Values converted(Values pixel, const Format& from, const Format& to) {
+  std::optional<Value> alpha;
+  if (from.has_alpha()) {
+    alpha = rescaled(pixel.back(), from.type, to.type);
+    pixel.pop_back();
+  }
+  if (is_bgr(from)) std::ranges::reverse(pixel);
+  if (is_gray(to) && !is_gray(from)) {
+    return arranged({gray_of(pixel, from.type, to.type)}, alpha, to);
+  }
+  for (Value& sample : pixel) sample = rescaled(sample, from.type, to.type);
+  return arranged(pixel, alpha, to);
+}
 
 std::vector<Filter> format_filters() {
   const Parameter matrix =

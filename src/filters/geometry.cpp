@@ -1,6 +1,9 @@
 // Filters that move pixels without changing them.
 #include "base/error.hpp"
+#include "filters/fill.hpp"
+#include "filters/pictures.hpp"
 #include "filters/registry.hpp"
+#include "filters/window.hpp"
 
 namespace gaso::filters {
 namespace {
@@ -62,9 +65,29 @@ Picture flip(const Context& context, const Picture& input, const Arguments& argu
   return {layout, {stage.finish(stage.pixel(input.stage(), x, y, ir::Border::inside))}};
 }
 
-Parameter pixels(std::string_view name, int least, std::string_view help) {
-  return {
-      .name = name, .kind = Kind::integer, .help = help, .low = 1.0 * least, .high = max_extent};
+Picture transpose(const Context& context, const Picture& input, const Arguments&) {
+  graph::StageBuilder stage(context.graph, "transpose", {input.layout.height, input.layout.width});
+  const Value x = stage.y();
+  const Value y = stage.x();
+  return like(input, context.graph,
+              stage.finish(stage.pixel(input.stage(), x, y, ir::Border::inside)));
+}
+
+Picture pad(const Context& context, const Picture& input, const Arguments& arguments) {
+  const int left = arguments.integer("left");
+  const int top = arguments.integer("top");
+  const Size size{left + input.layout.width + arguments.integer("right"),
+                  top + input.layout.height + arguments.integer("bottom")};
+  if (std::max(size.width, size.height) > max_extent) {
+    fail<UsageError>("pad would make its {}x{} input {}x{}; a side can be at most {}",
+                     input.layout.width, input.layout.height, size.width, size.height, max_extent);
+  }
+  return padded(context.graph, input, left, top, size, arguments);
+}
+
+void check_fill_or_border(const Arguments& arguments) {
+  if (!arguments.has("border") || arguments["fill"].place.empty()) return;
+  arguments.reject("border", "a border takes the place of the fill; give only one of them");
 }
 
 }  // namespace
@@ -72,6 +95,9 @@ Parameter pixels(std::string_view name, int least, std::string_view help) {
 std::vector<Filter> geometry_filters() {
   const Parameter width = pixels("width", 1, "The rectangle's width.");
   const Parameter height = pixels("height", 1, "The rectangle's height.");
+  Parameter border = border_parameter();
+  border.fallback = "";
+  border.otherwise = "the fill";
   return {
       {.name = "crop",
        .summary = "Keeps a rectangle, which must lie inside the image.",
@@ -92,6 +118,19 @@ std::vector<Filter> geometry_filters() {
                        .choices = {"x", "y", "both"}}},
        .example = "flip(x)",
        .apply = flip},
+      {.name = "transpose",
+       .summary = "Swaps rows and columns.",
+       .example = "transpose",
+       .apply = transpose},
+      {.name = "pad",
+       .summary = "Adds margins around the image.",
+       .parameters = {pixels("left", 0, "Columns added on the left."),
+                      pixels("top", 0, "Rows added above."),
+                      pixels("right", 0, "Columns added on the right."),
+                      pixels("bottom", 0, "Rows added below."), fill_parameter(), border},
+       .example = "pad(0, 140, 0, 140)",
+       .apply = pad,
+       .check = check_fill_or_border},
   };
 }
 

@@ -5,15 +5,14 @@
 
 #include "base/error.hpp"
 #include "filters/blend.hpp"
+#include "filters/numbers.hpp"
+#include "filters/pictures.hpp"
 #include "filters/registry.hpp"
 
 namespace gaso::filters {
 namespace {
 
 using graph::Picture;
-
-constexpr int largest_radius = 4096;
-constexpr int largest_size = 2 * largest_radius + 1;
 
 // Weights over a positive divisor.
 struct Kernel {
@@ -68,8 +67,6 @@ Kernel kernel_of(std::vector<double> weights, double divisor) {
   return kernel;
 }
 
-Size size_of(const Picture& picture) { return {picture.layout.width, picture.layout.height}; }
-
 // The taps across and then down, divided by their sum unless it is 0.
 Blend both_axes(const std::string& name, const Picture& input, const std::vector<double>& taps,
                 ir::Border border) {
@@ -100,7 +97,7 @@ Picture separable(const Context& context, const Picture& input, const Arguments&
                both_axes("separable", input, arguments.numbers("taps"), border_of(arguments)));
 }
 
-Picture gaussian(const Context& context, const Picture& input, const Arguments& arguments) {
+std::vector<double> gaussian_taps(const Arguments& arguments) {
   const double sigma = arguments.number("sigma");
   const double asked = arguments.has("radius") ? arguments.number("radius") : std::ceil(3 * sigma);
   // Weights further out are below 1e-15, and their products would be slow subnormal numbers.
@@ -109,7 +106,29 @@ Picture gaussian(const Context& context, const Picture& input, const Arguments& 
   for (int k = -radius; k <= radius; ++k) {
     taps.push_back(k == 0 ? 1 : std::exp(-0.5 * std::pow(k / sigma, 2)));
   }
-  return blend(context.graph, input, both_axes("gaussian", input, taps, border_of(arguments)));
+  return taps;
+}
+
+Picture gaussian(const Context& context, const Picture& input, const Arguments& arguments) {
+  return blend(context.graph, input,
+               both_axes("gaussian", input, gaussian_taps(arguments), border_of(arguments)));
+}
+
+Picture unsharp(const Context& context, const Picture& input, const Arguments& arguments) {
+  std::vector<double> taps = gaussian_taps(arguments);
+  // One tap would make no stage, and the chain would lose its variables.
+  if (taps.size() == 1) taps = {0, 1, 0};
+  const Literal& threshold = arguments["threshold"];
+  Blend recipe = both_axes("unsharp", input, taps, border_of(arguments));
+  recipe.adjust = [&](ir::Value blurred, ir::Value original) {
+    ir::Builder& builder = *original.builder;
+    const ir::Value detail = original - blurred;
+    const ir::Value sharpened = fma(detail, number_value(builder, arguments["amount"]), original);
+    if (!threshold.is_variable() && threshold.number == 0) return sharpened;
+    const ir::Value least = number_value(builder, threshold) * full_scale(input.layout.format.type);
+    return select(abs(detail) >= least, sharpened, original);
+  };
+  return blend(context.graph, input, recipe);
 }
 
 Picture convolve(const Context& context, const Picture& input, const Arguments& arguments) {
@@ -208,6 +227,25 @@ std::vector<Filter> linear_filters() {
                       border_parameter()},
        .example = "convolve([[0, -1, 0], [-1, 5, -1], [0, -1, 0]])",
        .apply = convolve},
+      {.name = "unsharp",
+       .summary = "Sharpens by adding the difference between the image and its Gaussian blur.",
+       .parameters = {{.name = "sigma",
+                       .help = "The blur's standard deviation in pixels.",
+                       .low = 0,
+                       .high = 1000},
+                      {.name = "amount",
+                       .help = "What the difference is multiplied by.",
+                       .fallback = "1",
+                       .variable = true},
+                      {.name = "threshold",
+                       .help = "A sample that differs by less than this level is left alone.",
+                       .fallback = "0",
+                       .low = 0,
+                       .high = 1,
+                       .variable = true},
+                      border_parameter()},
+       .example = "unsharp(2, amount=0.8)",
+       .apply = unsharp},
   };
 }
 

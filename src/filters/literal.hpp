@@ -28,6 +28,7 @@ struct Literal {
   Place place;
 
   bool is_text() const { return kind == Kind::word || kind == Kind::string; }
+  bool is_variable() const { return kind == Kind::variable; }
 };
 
 struct Argument {

@@ -6,7 +6,7 @@
 
 #include "base/error.hpp"
 #include "base/suggest.hpp"
-#include "gaso/format.hpp"
+#include "image/layout.hpp"
 
 namespace gaso::filters {
 namespace {
@@ -107,6 +107,11 @@ std::string in_prose(std::span<const std::string_view> words, std::string_view l
     text += words[i];
   }
   return text;
+}
+
+Parameter pixels(std::string_view name, int least, std::string_view help) {
+  return {
+      .name = name, .kind = Kind::integer, .help = help, .low = 1.0 * least, .high = max_extent};
 }
 
 std::string accepted_values(const Parameter& parameter) {

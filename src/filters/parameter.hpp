@@ -43,6 +43,9 @@ struct Parameter {
   bool required() const { return fallback.empty() && otherwise.empty(); }
 };
 
+// A required length or place, from `least` up to the longest side of an image.
+Parameter pixels(std::string_view name, int least, std::string_view help);
+
 // Such as "a number from 0 to 1000" or "x, y or both".
 std::string accepted_values(const Parameter& parameter);
 std::optional<Literal> default_value(const Parameter& parameter);

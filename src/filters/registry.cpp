@@ -12,11 +12,17 @@ std::vector<Filter> gather() {
   std::vector<Filter> filters;
   for (const auto family : {
            linear_filters,
+           bilateral_filters,
+           edge_filters,
            rank_filters,
+           morphology_filters,
            resize_filters,
            geometry_filters,
+           warp_filters,
            format_filters,
            tone_filters,
+           colour_filters,
+           composite_filters,
            shader_filters,
            cuda_kernel_filters,
        }) {
@@ -64,10 +70,10 @@ std::string help(const Filter& filter) {
   std::string text = fmt::format("{}\n\n{}\n", signature(filter), filter.summary);
   if (!filter.parameters.empty()) text += '\n';
   for (const Parameter& parameter : filter.parameters) {
-    text += fmt::format("  {:<10} {}\n  {:<10} ({})\n", parameter.name, parameter.help, "",
+    text += fmt::format("  {:<11} {}\n  {:<11} ({})\n", parameter.name, parameter.help, "",
                         terms_of(parameter));
   }
-  if (!filter.others.empty()) text += fmt::format("  {:<10} {}\n", "...", filter.others);
+  if (!filter.others.empty()) text += fmt::format("  {:<11} {}\n", "...", filter.others);
   if (!filter.example.empty()) text += fmt::format("\nExample: {}\n", filter.example);
   return text;
 }

@@ -51,11 +51,17 @@ graph::Picture apply(const Filter& filter, const Context& context, const graph::
 
 // The families, one to a file.
 std::vector<Filter> linear_filters();
+std::vector<Filter> bilateral_filters();
+std::vector<Filter> edge_filters();
 std::vector<Filter> rank_filters();
+std::vector<Filter> morphology_filters();
 std::vector<Filter> resize_filters();
 std::vector<Filter> geometry_filters();
+std::vector<Filter> warp_filters();
 std::vector<Filter> format_filters();
 std::vector<Filter> tone_filters();
+std::vector<Filter> colour_filters();
+std::vector<Filter> composite_filters();
 std::vector<Filter> shader_filters();
 std::vector<Filter> cuda_kernel_filters();
 

@@ -3,6 +3,8 @@
 
 #include "base/error.hpp"
 #include "filters/blend.hpp"
+#include "filters/fill.hpp"
+#include "filters/pictures.hpp"
 #include "filters/registry.hpp"
 #include "filters/resampling.hpp"
 
@@ -95,6 +97,12 @@ Blend resize_recipe(Size from, Size to, Method method, bool antialias) {
   return recipe;
 }
 
+Picture resized(graph::Graph& graph, const Picture& input, Size to, Method method, bool antialias) {
+  if (to == size_of(input)) return input;
+  if (method == Method::nearest) return pick_nearest(graph, input, to);
+  return blend(graph, input, resize_recipe(size_of(input), to, method, antialias));
+}
+
 // The width and height, which may be too large to be ints.
 std::array<double, 2> wanted_size(const Arguments& arguments, double width, double height) {
   const auto nearest = [](double length, double multiple) {
@@ -123,12 +131,28 @@ Picture resize(const Context& context, const Picture& input, const Arguments& ar
     fail<UsageError>("resize would make its {}x{} input {:.0f}x{:.0f}; a side can be at most {}",
                      from.width, from.height, width, height, max_extent);
   }
-  const Size to{static_cast<int>(width), static_cast<int>(height)};
-  if (to == from) return input;
-  const auto method = arguments.choice<Method>("method");
-  if (method == Method::nearest) return pick_nearest(context.graph, input, to);
-  return blend(context.graph, input,
-               resize_recipe(from, to, method, arguments.boolean("antialias")));
+  return resized(context.graph, input, {static_cast<int>(width), static_cast<int>(height)},
+                 arguments.choice<Method>("method"), arguments.boolean("antialias"));
+}
+
+// The largest size of the same shape that fits in `frame`.
+Size fitted(Size image, Size frame) {
+  const auto scaled = [](std::int64_t side, std::int64_t to, std::int64_t from) {
+    return std::max(1, static_cast<int>((2 * side * to + from) / (2 * from)));
+  };
+  if (std::int64_t{image.width} * frame.height >= std::int64_t{image.height} * frame.width) {
+    return {frame.width, scaled(image.height, frame.width, image.width)};
+  }
+  return {scaled(image.width, frame.height, image.height), frame.height};
+}
+
+Picture letterbox(const Context& context, const Picture& input, const Arguments& arguments) {
+  const Size frame{arguments.integer("width"), arguments.integer("height")};
+  const Size inner = fitted(size_of(input), frame);
+  const Picture shown =
+      resized(context.graph, input, inner, arguments.choice<Method>("method"), true);
+  return padded(context.graph, shown, (frame.width - inner.width) / 2,
+                (frame.height - inner.height) / 2, frame, arguments);
 }
 
 void check_size_is_given_once(const Arguments& arguments) {
@@ -172,17 +196,18 @@ Parameter side(std::string_view name, std::string_view help) {
 }  // namespace
 
 std::vector<Filter> resize_filters() {
+  const Parameter method{.name = "method",
+                         .kind = Kind::choice,
+                         .help = "How samples are interpolated.",
+                         .fallback = "bicubic",
+                         .choices = {"nearest", "bilinear", "bicubic", "lanczos", "area"}};
   return {
       {.name = "resize",
        .summary = "Resamples the image to another size.",
        .parameters = {side("width",
                            "The new width; -1 keeps the aspect ratio, and -2 also makes it even."),
                       side("height", "The new height, or -1 or -2 as for the width."),
-                      {.name = "method",
-                       .kind = Kind::choice,
-                       .help = "How samples are interpolated.",
-                       .fallback = "bicubic",
-                       .choices = {"nearest", "bilinear", "bicubic", "lanczos", "area"}},
+                      method,
                       {.name = "antialias",
                        .kind = Kind::boolean,
                        .help =
@@ -201,6 +226,13 @@ std::vector<Filter> resize_filters() {
        .example = "resize(1280, -2, method=lanczos)",
        .apply = resize,
        .check = check_size_is_given_once},
+      {.name = "letterbox",
+       .summary =
+           "Resizes the image to fit a frame without changing its shape, and fills the rest.",
+       .parameters = {pixels("width", 1, "The frame's width."),
+                      pixels("height", 1, "The frame's height."), fill_parameter(), method},
+       .example = "letterbox(640, 640, fill=0.447)",
+       .apply = letterbox},
   };
 }
 

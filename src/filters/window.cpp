@@ -13,8 +13,6 @@ using ir::Type;
 using ir::Value;
 using ir::Values;
 
-constexpr int longest_written_line = 32;
-constexpr int largest_written_area = 81;
 constexpr int taps_per_iteration = 8;
 // In a longer loop, the rounding errors of a float sum would add up to something visible.
 constexpr int longest_plain_loop = 64;

@@ -9,6 +9,12 @@
 
 namespace gaso::filters {
 
+inline constexpr int largest_radius = 4096;
+inline constexpr int largest_size = 2 * largest_radius + 1;
+// Windows with more taps than these become loops.
+inline constexpr int longest_written_line = 32;
+inline constexpr int largest_written_area = 81;
+
 // Pixel (x, y) of the result has its first tap at (x·step.width + left, y·step.height + top).
 struct Window {
   Size size;

@@ -185,6 +185,26 @@ TEST(ChainErrors, InArguments) {
       {"resize(8, 8, antialias=1)", "1", "true or false"},
       {"crop(-1, 0, 4, 4)", "-1", "x must be a whole number from 0"},
       {"crop(1, 1, 0, 4)", "0", "width must be a whole number from 1"},
+      {"unsharp(1, threshold=5)", "5", "threshold must be a number from 0 to 1"},
+      {"bilateral(2, -1)", "-1", "sigma_color must be a number of at least 0"},
+      {"sobel(z)", "z", "x, y or magnitude"},
+      {"harris(2)", "2", "use 1 or 3"},
+      {"erode(4)", "4", "use 3 or 5"},
+      {"open(3, ellipse)", "ellipse", "square, disk or cross"},
+      {"close(257, disk)", "257", "a disk can be at most 255 wide"},
+      {"pad(1, 1, -1, 1)", "-1", "right must be a whole number from 0"},
+      {"pad(1, 1, 1, 1, 0, wrap)", "wrap", "give only one of them"},
+      {"letterbox(0, 8)", "0", "width must be a whole number from 1"},
+      {"rotate(5, method=lanczos)", "lanczos", "nearest, bilinear or bicubic"},
+      {"warp_affine([[1, 0], [0, 1]])", "[[1, 0], [0, 1]]", "2 rows of 3 numbers, not 2 of 2"},
+      {"warp_perspective([[1, 0, 0]])", "[[1, 0, 0]]", "3 rows of 3 numbers, not 1 of 3"},
+      {"warp_affine([[0.1, 0.3, 0], [1, 3, 5]])", "[[0.1, 0.3, 0], [1, 3, 5]]", "no inverse"},
+      {"gamma(0)", "0", "g must be a number from 0.01 to 100"},
+      {"levels(0.5, 0.50)", "0.50", "black and white must differ"},
+      {"threshold(128)", "128", "level must be a number from 0 to 1"},
+      {"color_matrix([[1, 0, 0]])", "[[1, 0, 0]]", "3 rows of 3 numbers, or of 4"},
+      {"overlay('a.png', 0.5, 0)", "0.5", "x must be a whole number"},
+      {"blend('a.png', 50)", "50", "opacity must be a number from 0 to 1"},
       {"cast(float)", "float", "u8, u16, f16 or f32"},
       {"convert(rgb9)", "rgb9", "unknown format 'rgb9'"},
       {"convert(8)", "8", "must be a format"},
@@ -200,6 +220,10 @@ TEST(ChainErrors, ThatDependOnTheImage) {
       {"resize(scale=0.5) | center_crop(8, 25)", "25", "its 32x24 input; height can be at most 24"},
       {"resize(scale=1e9)", "resize", "a side can be at most 16777216"},
       {"normalize([0, 1], 1)", "[0, 1]", "mean has 2 numbers, but its input is rgb8"},
+      {"pad(1, 1, 1, 1, [0, 1])", "[0, 1]", "fill has 2 numbers, but its input is rgb8"},
+      {"rotate(90, fill=[0, 1])", "[0, 1]", "fill has 2 numbers"},
+      {"pad(0, 0, 16777216, 0)", "pad", "a side can be at most 16777216"},
+      {"color_matrix($m)", "color_matrix", "put convert(rgba16) before it", "graya16"},
       {"convert(nv12)", "nv12", "to YUV is not supported"},
       {"box(3)", "box", "put convert(rgb8) before it", "nv12"},
       {"planar", "planar", "put convert(rgb16) before it", "p010"},
@@ -264,8 +288,46 @@ TEST(Functions, WriteTheSameCallsAsAChain) {
             R"(cuda_kernel("k.cu", "run", block=[16, 16], gain=2))");
 }
 
+TEST(Functions, WriteNeighbourhoods) {
+  EXPECT_EQ((unsharp(1, {2, 0.1, Border::wrap}) | bilateral(2, 0.1, {4, Border::zero})).text(),
+            "unsharp(1, amount=2, threshold=0.1, border=wrap) | bilateral(2, 0.1, radius=4, "
+            "border=zero)");
+  EXPECT_EQ((sobel() | sobel(Gradient::y) | laplacian({Border::zero}) | harris({5, 0.06})).text(),
+            "sobel | sobel(axis=y) | laplacian(border=zero) | harris(block=5, k=0.06)");
+  EXPECT_EQ((erode(3) | dilate(5, {Footprint::disk}) | opening(3, {Footprint::cross}) |
+             closing(7, {.border = Border::wrap}))
+                .text(),
+            "erode(3) | dilate(5, shape=disk) | open(3, shape=cross) | close(7, border=wrap)");
+}
+
+TEST(Functions, WriteGeometry) {
+  EXPECT_EQ(
+      (pad(1, 2, 3, 4, {.border = Border::clamp}) | pad(0, 0, 1, 1, {{1}}) | transpose()).text(),
+      "pad(1, 2, 3, 4, border=clamp) | pad(0, 0, 1, 1, fill=[1]) | transpose");
+  EXPECT_EQ(
+      (letterbox(8, 6, {{0.5}, Interpolation::area}) | rotate(5, {false, Interpolation::bicubic}))
+          .text(),
+      "letterbox(8, 6, fill=[0.5], method=area) | rotate(5, expand=false, method=bicubic)");
+  EXPECT_EQ(warp_affine({{1, 0, 2}, {0, 1, 3}}, {8, 6, Interpolation::nearest, {1}}).text(),
+            "warp_affine([[1, 0, 2], [0, 1, 3]], width=8, height=6, method=nearest, fill=[1])");
+  EXPECT_EQ(
+      (warp_perspective({{1, 0, 0}, {0, 1, 0}, {0, 0, 2}}) | remap("m.npy", {.fill = {1}})).text(),
+      R"(warp_perspective([[1, 0, 0], [0, 1, 0], [0, 0, 2]]) | remap("m.npy", fill=[1]))");
+}
+
+TEST(Functions, WriteColours) {
+  EXPECT_EQ((gamma_correct(2.2) | levels(0.1, 0.9, 2) | threshold(0.5) | lut3d("a.cube")).text(),
+            R"(gamma(2.2) | levels(0.1, 0.9, gamma=2) | threshold(0.5) | lut3d("a.cube"))");
+  EXPECT_EQ(color_matrix({{0, 0, 1}, {0, 1, 0}, {1, 0, 0}}).text(),
+            "color_matrix([[0, 0, 1], [0, 1, 0], [1, 0, 0]])");
+  EXPECT_EQ((overlay("a.png", 1, -2, {0.5}) | blend("b.png", {1, BlendMode::screen})).text(),
+            R"(overlay("a.png", 1, -2, opacity=0.5) | blend("b.png", opacity=1, mode=screen))");
+}
+
 TEST(Functions, RefuseWhatAChainRefuses) {
   EXPECT_THAT([] { box(4); }, fails_with<UsageError>("use 3 or 5"));
+  EXPECT_THAT([] { rotate(5, {.method = Interpolation::area}); },
+              fails_with<UsageError>("nearest, bilinear or bicubic"));
   EXPECT_THAT([] { gaussian(NAN); }, fails_with<UsageError>("sigma must be a number"));
   EXPECT_THAT([] { convert({}, {.chroma = Interpolation::area}); },
               fails_with<UsageError>("bilinear or nearest"));

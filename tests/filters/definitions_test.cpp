@@ -1,23 +1,13 @@
-// Every filter against its float64 definition: broadly in the interpreter, and by samples on each
-// device, where every program costs a compilation.
+// The blurs, the median, resizing and conversions against their float64 definitions.
 #include <fmt/core.h>
 
 #include "engine/build_graph.hpp"
-#include "reference.hpp"
-#include "support/devices.hpp"
-#include "support/images.hpp"
+#include "sweep.hpp"
 
 namespace gaso::test {
 namespace {
 
-using Names = std::vector<std::string>;
-
-const Names borders{"clamp", "symmetric", "reflect101", "wrap", "zero"};
 const Names methods{"nearest", "bilinear", "bicubic", "lanczos", "area"};
-const Names formats{"gray8",   "graya8",    "rgb8",      "bgra8",     "gray16",
-                    "rgbp16",  "gray16f",   "rgba16f",   "gray32f",   "rgb32f",
-                    "rgba8+a", "graya16+a", "rgba16f+a", "graya32f+a"};
-const std::vector<Size> sizes{{1, 1}, {1, 6}, {2, 3}, {19, 14}};
 
 const std::vector<Numbers> sharpen{{0, -1, 0}, {-1, 5, -1}, {0, -1, 0}};
 const std::vector<Numbers> sobel{{-1, 0, 1}, {-2, 0, 2}, {-1, 0, 1}};
@@ -33,18 +23,6 @@ std::vector<Numbers> ramps(int width, int height) {
   std::vector<Numbers> rows(height);
   for (int row = 0; row < height; ++row) rows[row] = ramp(width, row);
   return rows;
-}
-
-void check(const Definition& definition, const Image& image) {
-  EXPECT_TRUE(meets(interpret(Pipeline::parse(definition.chain), image), definition.expect(image)))
-      << definition.chain.substr(0, 200) << " on " << describe(image.layout())
-      << (image.layout().tags.alpha == Alpha::straight ? " with straight alpha" : "");
-}
-
-void sweep(const Definition& definition, const std::vector<Size>& shapes = sizes) {
-  for (const std::string& format : formats) {
-    for (const Size size : shapes) check(definition, test_image(size.width, size.height, format));
-  }
 }
 
 TEST(Definitions, Box) {
@@ -220,14 +198,7 @@ TEST(Definitions, BlursAndResizesKeepAConstant) {
   }
 }
 
-class DefinitionsOn : public OnEveryDevice {
- protected:
-  static void check(const Definition& definition, const std::string& format, Size size = {37, 21}) {
-    const Image image = test_image(size.width, size.height, format);
-    EXPECT_TRUE(meets(run(definition.chain, image), definition.expect(image)))
-        << definition.chain << " on " << describe(image.layout());
-  }
-};
+using DefinitionsOn = CheckedOnEveryDevice;
 GASO_ON_EVERY_DEVICE(DefinitionsOn);
 
 TEST_P(DefinitionsOn, Blurs) {

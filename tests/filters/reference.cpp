@@ -5,7 +5,6 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
-#include <numbers>
 #include <numeric>
 
 #include "base/half.hpp"
@@ -14,40 +13,8 @@
 namespace gaso::test {
 namespace {
 
-std::string list_of(const Numbers& numbers) {
-  std::string text;
-  for (const double number : numbers) text += fmt::format("{},", number);
-  return "[" + text + "]";
-}
-
 bool all_whole(const Numbers& numbers) {
   return std::ranges::all_of(numbers, [](double number) { return number == std::floor(number); });
-}
-
-double top_of(const Layout& layout) { return full_scale(layout.format.type); }
-
-// -1 for a zero.
-int bordered(const std::string& border, int at, int extent) {
-  while (at < 0 || at >= extent) {
-    if (border == "zero") return -1;
-    if (border == "clamp" || extent == 1) return std::clamp(at, 0, extent - 1);
-    if (border == "wrap") at += at < 0 ? extent : -extent;
-    if (border == "symmetric") at = at < 0 ? -1 - at : 2 * extent - 1 - at;
-    if (border == "reflect101") at = at < 0 ? -at : 2 * extent - 2 - at;
-  }
-  return at;
-}
-
-Expected each_sample(const Layout& layout, const std::function<double(int, int, int)>& sample) {
-  Expected expected{layout, {}};
-  for (int y = 0; y < layout.height; ++y) {
-    for (int x = 0; x < layout.width; ++x) {
-      for (int c = 0; c < layout.format.channel_count(); ++c) {
-        expected.samples.push_back(sample(x, y, c));
-      }
-    }
-  }
-  return expected;
 }
 
 // How much each input pixel, row by row, counts in one output pixel.
@@ -63,7 +30,7 @@ struct Sum {
 
 Expected blended(const Image& image, const Layout& layout, const Sum& sum) {
   const int channels = layout.format.channel_count();
-  const bool straight = layout.format.has_alpha() && layout.tags.alpha == Alpha::straight;
+  const bool straight = is_straight(layout);
   const Numbers input = samples_of(image);
   const bool exact = sum.exact && !(straight && (sum.total != sum.divisor || sum.offset != 0));
   Numbers weights;
@@ -122,19 +89,6 @@ Expected separated(const Image& image, const Numbers& taps, const std::string& b
                          spread(taps, x, layout.width, border));
   };
   return blended(image, layout, {weights, total, total == 0 ? 1 : total, 0, all_whole(taps)});
-}
-
-double kernel(const std::string& method, double t) {
-  if (method == "bilinear") return std::max(0.0, 1 - t);
-  if (method == "bicubic") {
-    const double a = -0.5;
-    if (t < 1) return (a + 2) * t * t * t - (a + 3) * t * t + 1;
-    return t < 2 ? a * t * t * t - 5 * a * t * t + 8 * a * t - 4 * a : 0;
-  }
-  const auto sinc = [](double v) {
-    return std::sin(std::numbers::pi * v) / (std::numbers::pi * v);
-  };
-  return t == 0 ? 1 : t < 3 ? sinc(t) * sinc(t / 3) : 0;
 }
 
 Numbers resize_weights(int at, int from, int to, const std::string& method, bool antialias) {
@@ -244,10 +198,8 @@ Definition gaussian(double sigma, const std::string& border, int radius) {
 
 Definition convolve(const std::vector<Numbers>& rows, double divisor, double offset,
                     const std::string& border) {
-  std::string matrix;
   Sum sum{nullptr, 0, divisor, offset, all_whole({divisor})};
   for (const Numbers& row : rows) {
-    matrix += list_of(row) + ",";
     sum.total = std::accumulate(row.begin(), row.end(), sum.total);
     sum.exact = sum.exact && all_whole(row);
   }
@@ -266,23 +218,20 @@ Definition convolve(const std::vector<Numbers>& rows, double divisor, double off
     };
     return blended(image, layout, sum);
   };
-  return {fmt::format("convolve([{}], {}, {}, {})", matrix, divisor, offset, border), expect};
+  return {fmt::format("convolve({}, {}, {}, {})", list_of(rows), divisor, offset, border), expect};
 }
 
 Definition median(int size, const std::string& border) {
   const auto expect = [=](const Image& image) {
-    Expected expected = each_sample(image.layout(), [&](int x, int y, int c) {
+    return exactly(each_sample(image.layout(), [&](int x, int y, int c) {
       Numbers window;
       for (int k = 0; k < size * size; ++k) {
-        const int i = bordered(border, x + k % size - size / 2, image.layout().width);
-        const int j = bordered(border, y + k / size - size / 2, image.layout().height);
-        window.push_back(i < 0 || j < 0 ? 0 : read_sample(image, i, j, c));
+        window.push_back(
+            sample_at(image, x + k % size - size / 2, y + k / size - size / 2, c, border));
       }
       std::ranges::sort(window);
       return window[window.size() / 2];
-    });
-    expected.exact = true;
-    return expected;
+    }));
   };
   return {fmt::format("median({}, {})", size, border), expect};
 }
@@ -294,12 +243,10 @@ Definition resize(int width, int height, const std::string& method, bool antiali
     to.width = width;
     to.height = height;
     if (method == "nearest") {
-      Expected expected = each_sample(to, [&](int x, int y, int c) {
+      return exactly(each_sample(to, [&](int x, int y, int c) {
         return read_sample(image, static_cast<int>((x + 0.5) * from.width / width),
                            static_cast<int>((y + 0.5) * from.height / height), c);
-      });
-      expected.exact = true;
-      return expected;
+      }));
     }
     return blended(image, to, {[&](int x, int y) {
                      return outer_product(resize_weights(y, from.height, height, method, antialias),

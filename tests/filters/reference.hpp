@@ -26,6 +26,21 @@ struct Definition {
 
 using Numbers = std::vector<double>;
 
+// As a chain would have them.
+std::string list_of(const Numbers& numbers);
+std::string list_of(const std::vector<Numbers>& rows);
+
+double top_of(const Layout& layout);
+bool is_straight(const Layout& layout);
+// -1 for a zero.
+int bordered(const std::string& border, int at, int extent);
+double sample_at(const Image& image, int x, int y, int c, const std::string& border);
+// The weight of bilinear, bicubic or lanczos at the distance `t`.
+double kernel(const std::string& method, double t);
+// `sample` takes x, y and the channel.
+Expected each_sample(const Layout& layout, const std::function<double(int, int, int)>& sample);
+Expected exactly(Expected expected);
+
 Definition box(int size, const std::string& border = "clamp", bool round_down = false);
 Definition separable(const Numbers& taps, const std::string& border = "clamp");
 Definition gaussian(double sigma, const std::string& border = "clamp", int radius = -1);

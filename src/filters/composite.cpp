@@ -1,0 +1,168 @@
+// Filters that lay another image over their input.
+#include "base/error.hpp"
+#include "filters/fill.hpp"
+#include "filters/numbers.hpp"
+#include "filters/pictures.hpp"
+#include "filters/registry.hpp"
+#include "gaso/io.hpp"
+#include "graph/levels.hpp"
+
+namespace gaso::filters {
+namespace {
+
+using graph::Picture;
+using graph::StageBuilder;
+using ir::Value;
+using ir::Values;
+
+enum class Mode : std::uint8_t { normal, add, multiply, screen, difference };
+
+// What lies over one pixel.
+struct Layer {
+  Values levels;  // For the first channels of the pixel below. Any channel after them is alpha.
+  Value opacity;
+};
+
+Picture load_other(const Context& context, const Arguments& arguments) {
+  return context.graph.add_constant(
+      std::make_shared<const Image>(load(context.folder / arguments.text("other"))));
+}
+
+bool has_independent_alpha(const Picture& picture) {
+  return picture.layout.format.has_alpha() && !has_straight_alpha(picture);
+}
+
+Layer layer_of(const Values& pixel, const Picture& other, const Picture& input,
+               const Arguments& arguments) {
+  const Format& below = input.layout.format;
+  const Channels channels =
+      is_gray(below) ? Channels::graya : (is_bgr(below) ? Channels::bgra : Channels::rgba);
+  Layer layer{converted(pixel, other.layout.format, {channels, SampleType::f32}),
+              clamp(number_value(*pixel.front().builder, arguments["opacity"]), 0, 1)};
+  if (has_independent_alpha(other) && has_independent_alpha(input)) return layer;
+  layer.opacity = layer.opacity * layer.levels.back();
+  layer.levels.pop_back();
+  return layer;
+}
+
+// `under` and the result are on the samples' scale, and `over` is a level.
+Value mixed(Mode mode, Value under, Value over, double top) {
+  switch (mode) {
+    case Mode::normal:
+      return over * top;
+    case Mode::add:
+      return fma(over, top, under);
+    case Mode::multiply:
+      return under * over;
+    case Mode::screen:
+      return fma(top - under, over, under);
+    case Mode::difference:
+      return abs(fma(over, -top, under));
+  }
+  broken_invariant("a blend has no mode");
+}
+
+Value lerp(Value from, Value to, Value share) { return fma(to, share, from * (1 - share)); }
+
+// Source over. The mode applies as far as the pixel below is opaque.
+Values composited(Values pixel, const Layer& layer, Mode mode, SampleType type) {
+  const double top = full_scale(type);
+  const bool has_alpha = pixel.size() > layer.levels.size();
+  const Values before = pixel;
+  const Value backdrop = graph::to_level(pixel.back(), type);
+  Value share = layer.opacity;
+  if (has_alpha) {
+    const Value alpha = fma(backdrop, 1 - layer.opacity, layer.opacity);
+    share = layer.opacity / alpha;
+    pixel.back() = nearest_sample(alpha * top, type);
+  }
+  for (std::size_t c = 0; c < layer.levels.size(); ++c) {
+    const Value under = to_float(pixel[c]);
+    Value over = mixed(mode, under, layer.levels[c], top);
+    if (has_alpha && mode != Mode::normal) over = lerp(layer.levels[c] * top, over, backdrop);
+    pixel[c] = nearest_sample(lerp(under, over, share), type);
+  }
+  // Where nothing lies over a pixel, the arithmetic could make NaN of infinities or of 0 / 0.
+  for (std::size_t c = 0; (has_alpha || is_float(type)) && c < pixel.size(); ++c) {
+    pixel[c] = select(equal(layer.opacity, 0), before[c], pixel[c]);
+  }
+  return pixel;
+}
+
+Value offset_value(ir::Builder& builder, const Literal& offset) {
+  if (!offset.is_variable()) return builder.constant(ir::Type::i32, offset.number);
+  return clamp(builder.uniform({.variable = offset.text}), -max_extent, max_extent);
+}
+
+Picture overlay(const Context& context, const Picture& input, const Arguments& arguments) {
+  const Picture other = load_other(context, arguments);
+  StageBuilder stage(context.graph, "overlay", size_of(input));
+  const Value left = offset_value(stage, arguments["x"]);
+  const Value top = offset_value(stage, arguments["y"]);
+  const Value x = stage.x() - left;
+  const Value y = stage.y() - top;
+  Layer layer =
+      layer_of(stage.pixel(other.stage(), x, y, ir::Border::clamp), other, input, arguments);
+  layer.opacity = select(is_inside(stage, size_of(other), x, y), layer.opacity, 0);
+  const SampleType type = input.layout.format.type;
+  return {input.layout,
+          {stage.finish(composited(stage.pixel(input.stage()), layer, Mode::normal, type))}};
+}
+
+Picture blend_with(const Context& context, const Picture& input, const Arguments& arguments) {
+  const Picture other = load_other(context, arguments);
+  if (size_of(other) != size_of(input)) {
+    arguments.reject("other", fmt::format("this image is {0}x{1}, but the input is {2}x{3}; put "
+                                          "resize({0}, {1}) before it, or use overlay",
+                                          other.layout.width, other.layout.height,
+                                          input.layout.width, input.layout.height));
+  }
+  StageBuilder stage(context.graph, "blend", size_of(input));
+  const Layer layer = layer_of(stage.pixel(other.stage()), other, input, arguments);
+  const Values pixel = composited(stage.pixel(input.stage()), layer, arguments.choice<Mode>("mode"),
+                                  input.layout.format.type);
+  return {input.layout, {stage.finish(pixel)}};
+}
+
+Parameter offset(std::string_view name, std::string_view help) {
+  Parameter parameter = pixels(name, -max_extent, help);
+  parameter.variable = true;
+  return parameter;
+}
+
+Parameter opacity(std::string_view fallback) {
+  return {.name = "opacity",
+          .help = "What the other image's alpha is multiplied by.",
+          .fallback = fallback,
+          .low = 0,
+          .high = 1,
+          .variable = true};
+}
+
+}  // namespace
+
+std::vector<Filter> composite_filters() {
+  return {
+      {.name = "overlay",
+       .summary = "Lays another image over a part of this one.",
+       .parameters = {{.name = "other", .kind = Kind::file, .help = "The image on top."},
+                      offset("x", "The column of its left edge."),
+                      offset("y", "The row of its top edge."),
+                      opacity("1")},
+       .example = "overlay(\"logo.png\", 20, 20, opacity=0.8)",
+       .apply = overlay},
+      {.name = "blend",
+       .summary = "Mixes in another image of the same size.",
+       .parameters = {{.name = "other", .kind = Kind::file, .help = "The image on top."},
+                      opacity("0.5"),
+                      {.name = "mode",
+                       .kind = Kind::choice,
+                       .help = "How the two colours combine.",
+                       .fallback = "normal",
+                       .choices = {"normal", "add", "multiply", "screen", "difference"}}},
+       .example = "blend(\"paper.jpg\", 1, multiply)",
+       .apply = blend_with},
+  };
+}
+
+}  // namespace gaso::filters
