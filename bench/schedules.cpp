@@ -48,9 +48,9 @@ void add_other_placements(const lower::Analysis& analysis, std::vector<Schedule>
   for (graph::StageId id = 0; id < analysis.graph.size(); ++id) {
     if (!analysis.can_fuse(id)) continue;
     for (const Placement placement : {Placement::memory, Placement::tile, Placement::inlined}) {
-      lower::ScheduleOptions options{.placements = chosen};
-      options.placements[id] = placement;
-      const Schedule other = lower::choose_schedule(analysis, options);
+      std::vector placements = chosen;
+      placements[id] = placement;
+      const Schedule other = lower::schedule_with(analysis, placements);
       if (placement != chosen[id] && !other.empty()) schedules.push_back(other);
     }
   }

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <map>
 
 #include "backend/cuda/compile.hpp"
 #include "backend/cuda/inspect.hpp"
@@ -85,11 +86,14 @@ Explanation explain(const Pipeline& pipeline, const Layout& input, Device device
   const graph::Graph graph = build_graph(pipeline, input, DiskCache::from_environment());
   const lower::Plan plan = plan_for(graph, device, options);
   Explanation explanation{device, plan.input, plan.output, {}, plan.temporary_bytes};
-  for (const lower::Kernel& kernel : plan.kernels) {
+  for (const lower::Kernel& kernel : plan.kernels)
     explanation.kernels.push_back(report_on(graph, kernel));
-    if (device.kind == Device::Kind::cuda && !cuda::why_no_nvrtc()) {
-      explanation.kernels.back().machine_code = inspect(kernel, architecture_of(device));
-    }
+  if (device.kind != Device::Kind::cuda || cuda::why_no_nvrtc()) return explanation;
+  std::map<std::string, MachineCodeReport> by_source;  // A long chain may repeat its kernels.
+  for (std::size_t index = 0; index < plan.kernels.size(); ++index) {
+    const auto [known, is_new] = by_source.try_emplace(gpu::source_of(plan.kernels[index]));
+    if (is_new) known->second = inspect(plan.kernels[index], architecture_of(device));
+    explanation.kernels[index].machine_code = known->second;
   }
   return explanation;
 }

@@ -5,6 +5,7 @@
 #include "base/error.hpp"
 #include "base/files.hpp"
 #include "filters/registry.hpp"
+#include "filters/user_result.hpp"
 #include "graph/external.hpp"
 
 namespace gaso::filters {
@@ -80,11 +81,7 @@ graph::Picture cuda_kernel(const Context& context, const graph::Picture& input,
   if (input.layout.format.packing != Packing::interleaved) {
     fail<UsageError>("a CUDA kernel reads interleaved pixels; put it before planar");
   }
-  Layout output = input.layout;
-  if (arguments.has("width")) output.width = arguments.integer("width");
-  if (arguments.has("height")) output.height = arguments.integer("height");
-  if (arguments.has("format")) output.format = arguments.format("format");
-  if (!output.format.has_alpha()) output.tags.alpha = Alpha::independent;
+  const Layout output = result_layout(input.layout, arguments);
   const std::vector block =
       arguments.has("block") ? arguments.numbers("block") : std::vector{32.0, 8.0};
 
@@ -110,23 +107,10 @@ std::vector<Filter> cuda_kernel_filters() {
                        .kind = Kind::text,
                        .help = "The __global__ function.",
                        .check = check_kernel_name},
-                      {.name = "width",
-                       .kind = Kind::integer,
-                       .help = "The width of the result.",
-                       .otherwise = "the input's",
-                       .low = 1,
-                       .high = max_extent},
-                      {.name = "height",
-                       .kind = Kind::integer,
-                       .help = "The height of the result.",
-                       .otherwise = "the input's",
-                       .low = 1,
-                       .high = max_extent},
-                      {.name = "format",
-                       .kind = Kind::format,
-                       .help = "The format of the result, which is interleaved.",
-                       .otherwise = "the input's",
-                       .check = check_interleaved},
+                      result_width_parameter(),
+                      result_height_parameter(),
+                      result_format_parameter("The format of the result, which is interleaved.",
+                                              check_interleaved),
                       {.name = "block",
                        .kind = Kind::numbers,
                        .help = "The threads of a block, as [width, height].",

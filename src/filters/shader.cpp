@@ -6,6 +6,7 @@
 #include "base/error.hpp"
 #include "base/files.hpp"
 #include "filters/registry.hpp"
+#include "filters/user_result.hpp"
 #include "gaso/io.hpp"
 
 namespace gaso::filters {
@@ -65,18 +66,10 @@ Picture with_places(const Arguments& arguments, const Action& action) {
   }
 }
 
-Layout output_layout(Layout layout, const Arguments& arguments) {
-  if (arguments.has("width")) layout.width = arguments.integer("width");
-  if (arguments.has("height")) layout.height = arguments.integer("height");
-  if (arguments.has("format")) layout.format = arguments.format("format");
-  if (!layout.format.has_alpha()) layout.tags.alpha = Alpha::independent;
-  return layout;
-}
-
 Picture run_file(const Context& context, const Picture& input, const Arguments& arguments) {
   const std::string& name = arguments.text("file");
   return with_places(arguments, [&] {
-    shader::Call call{.output = output_layout(input.layout, arguments)};
+    shader::Call call{.output = result_layout(input.layout, arguments)};
     call.source = {name, shader::with_plain_spaces(read_text_file(context.folder / name))};
     call.arguments = uniform_arguments(context, arguments);
     return shader::apply(context.graph, input, call, context.cache);
@@ -96,15 +89,6 @@ void check_not_yuv(const Literal& value) {
   fail<UsageError>("a shader writes gray or RGB, not {}", value.text);
 }
 
-Parameter extent(std::string_view name, std::string_view help) {
-  return {.name = name,
-          .kind = Kind::integer,
-          .help = help,
-          .otherwise = "the input's",
-          .low = 1,
-          .high = max_extent};
-}
-
 }  // namespace
 
 std::vector<Filter> shader_filters() {
@@ -112,13 +96,10 @@ std::vector<Filter> shader_filters() {
       {.name = "shader",
        .summary = "Runs a GLSL fragment shader, whose first sampler2D is the input.",
        .parameters = {{.name = "file", .kind = Kind::file, .help = "The shader's source."},
-                      extent("width", "The width of the result."),
-                      extent("height", "The height of the result."),
-                      {.name = "format",
-                       .kind = Kind::format,
-                       .help = "The format of the result, other than YUV.",
-                       .otherwise = "the input's",
-                       .check = check_not_yuv},
+                      result_width_parameter(),
+                      result_height_parameter(),
+                      result_format_parameter("The format of the result, other than YUV.",
+                                              check_not_yuv),
                       {.name = "fast",
                        .kind = Kind::boolean,
                        .help = "Permits approximate functions, so that devices may differ.",

@@ -46,8 +46,14 @@ std::uint32_t bits_of(const ir::Uniform& uniform, Variables variables) {
                      uniform.components == 1 ? "" : "s", numbers.size());
   }
   const double number = numbers[uniform.component];
-  if (uniform.type == ir::Type::f32)
-    return std::bit_cast<std::uint32_t>(static_cast<float>(number));
+  if (uniform.type == ir::Type::f32) {
+    const auto single = static_cast<float>(number);
+    if (!std::isfinite(single)) {
+      fail<UsageError>("${} must be a finite number that a 32-bit float can hold, but is {}",
+                       uniform.variable, number);
+    }
+    return std::bit_cast<std::uint32_t>(single);
+  }
   if (number != std::trunc(number) || number < -0x1p31 || number >= 0x1p32) {
     fail<UsageError>("${} must be a whole number of 32 bits, but is {}", uniform.variable, number);
   }

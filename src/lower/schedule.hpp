@@ -23,13 +23,13 @@ struct KernelSchedule {
 struct ScheduleOptions {
   bool fuse_filters = true;
   bool use_tiles = true;
-  std::vector<Placement> placements;  // If given, one for each stage, in place of the search.
 };
 
 using Schedule = std::vector<KernelSchedule>;
 
-// Empty if the given placements cannot be honoured.
 Schedule choose_schedule(const Analysis& analysis, const ScheduleOptions& options);
+// The best with each stage placed as given; empty if that cannot be done.
+Schedule schedule_with(const Analysis& analysis, std::vector<Placement> placements);
 
 // Any schedule gives the same pixels, as long as its blocks are multiples of its last shapes.
 Plan make_plan(const Analysis& analysis, const Schedule& schedule);

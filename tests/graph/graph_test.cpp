@@ -70,5 +70,14 @@ TEST(Variables, MustMatchTheGraph) {
               fails_with<UsageError>("more than one value"));
 }
 
+TEST(Variables, MustFitInAFloat) {
+  const Image input = test::image_of(layout_of(1, 1, "gray32f"), {3});
+  const Graph graph = one_stage(input.layout(), SampleType::f32, [](ir::Value v) {
+    return v * v.builder->uniform({.type = ir::Type::f32, .variable = "gain"});
+  });
+  EXPECT_THAT([&] { evaluate(graph, input, {{"gain", 1e60}}); },
+              fails_with<UsageError>("32-bit float can hold"));
+}
+
 }  // namespace
 }  // namespace gaso::graph

@@ -24,7 +24,7 @@ TEST(Plan, FusedStagesHaveNoBufferBetweenThem) {
       {preprocess, "nv12"},
       {"invert | cast(f32) | normalize(0.5, 0.2) | flip(y) | planar", "rgb8"},
       {"box(3) | invert | separable([1,2,1])", "gray8"},
-      {"cast(f32) | gaussian(1) | resize(1200, 700) | cast(u8)", "gray8"},
+      {"cast(f32) | resize(2400, 1400) | box(3) | cast(u8)", "gray8"},
   };
   for (const auto& [chain, format] : cases) {
     for (const Target& target : {Target{}, gpu}) {

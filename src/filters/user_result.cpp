@@ -1,0 +1,37 @@
+#include "filters/user_result.hpp"
+
+#include "image/layout.hpp"
+
+namespace gaso::filters {
+namespace {
+
+constexpr std::string_view otherwise = "the input's";
+
+Parameter extent(std::string_view name, std::string_view help) {
+  return {.name = name,
+          .kind = Kind::integer,
+          .help = help,
+          .otherwise = otherwise,
+          .low = 1,
+          .high = max_extent};
+}
+
+}  // namespace
+
+Parameter result_width_parameter() { return extent("width", "The width of the result."); }
+Parameter result_height_parameter() { return extent("height", "The height of the result."); }
+
+Parameter result_format_parameter(std::string_view help, void (*check)(const Literal&)) {
+  return {
+      .name = "format", .kind = Kind::format, .help = help, .otherwise = otherwise, .check = check};
+}
+
+Layout result_layout(Layout input, const Arguments& arguments) {
+  if (arguments.has("width")) input.width = arguments.integer("width");
+  if (arguments.has("height")) input.height = arguments.integer("height");
+  if (arguments.has("format")) input.format = arguments.format("format");
+  if (!input.format.has_alpha()) input.tags.alpha = Alpha::independent;
+  return input;
+}
+
+}  // namespace gaso::filters

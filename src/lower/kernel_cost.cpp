@@ -1,0 +1,190 @@
+#include "lower/kernel_cost.hpp"
+
+#include <algorithm>
+#include <map>
+#include <optional>
+#include <set>
+
+namespace gaso::lower {
+namespace {
+
+// On both kinds of device, moving a byte through memory takes about as long as this many
+// operations on a sample.
+constexpr double cost_of_a_byte = 10;
+// A CPU's tiles lie in its second-level cache, which is not free either.
+constexpr double cost_of_a_cached_byte = 1;
+// About a quarter of a core's second-level cache.
+constexpr double most_cpu_tile_bytes = 320 << 10;
+// A kernel's arguments must fit in 4 KiB.
+constexpr int most_planes = 96;
+constexpr int block_threads = 128;
+
+struct PhaseDraft {
+  StageId stage = 0;
+  PhaseCost cost;
+};
+
+// The phases of one kernel, last first.
+using KernelDraft = std::vector<PhaseDraft>;
+
+double area(Size size) { return static_cast<double>(size.width) * size.height; }
+
+class Pricer {
+ public:
+  Pricer(const Analysis& analysis, std::span<const Placement> placements)
+      : analysis_(analysis), placements_(placements) {}
+
+  PricedKernel price(const KernelDraft& draft) const {
+    if (draft.size() == 1) return without_tiles(draft[0], traffic(draft));
+    return with_tiles(draft, traffic(draft)).value_or(PricedKernel{});
+  }
+
+ private:
+  bool on_gpu() const { return analysis_.target.is_gpu(); }
+
+  // A GPU computes while it waits for memory, though never perfectly. A core mostly just waits.
+  double overlapped(double arithmetic, double memory) const {
+    return on_gpu() ? std::hypot(arithmetic, memory) : arithmetic + memory;
+  }
+
+  // A stage in memory is written whole, however little of it is read.
+  double traffic(const KernelDraft& draft) const {
+    std::map<StageId, double> bytes;
+    bytes[draft[0].stage] = analysis_.buffers[draft[0].stage].frame_bytes();
+    for (const PhaseDraft& phase : draft) {
+      for (const Footprint& read : phase.cost.footprints) {
+        if (placements_[read.stage] == Placement::tile) continue;
+        bytes[read.stage] = analysis_.buffers[read.stage].frame_bytes();
+      }
+    }
+    double sum = 0;
+    for (const auto& [stage, count] : bytes) sum += count * cost_of_a_byte;
+    return sum;
+  }
+
+  // The rim's share of a typical image. The real width would make the code depend on the size.
+  double rim_cost(const PhaseCost& cost, Size shape) const {
+    constexpr double typical_width = 2000;
+    double halo = 0;
+    for (const Footprint& read : cost.footprints) halo = std::max(halo, read.halo[0]);
+    const double columns = std::min(halo > 0 ? halo + shape.width : 0, typical_width);
+    return cost.per_rim_pixel * (on_gpu() ? 2 : 8) * columns / typical_width;
+  }
+
+  PricedKernel without_tiles(const PhaseDraft& phase, double memory) const {
+    const auto cost_of = [&](const GroupCost& group) {
+      const double per_pixel = group.per_pixel + rim_cost(phase.cost, group.shape);
+      return overlapped(per_pixel * area(analysis_.graph[phase.stage].size),
+                        memory * group.memory_slowdown);
+    };
+    const GroupCost group = std::ranges::min(phase.cost.groups, {}, cost_of);
+    const Size shape = group.shape;
+    PricedKernel kernel{{}, cost_of(group)};
+    kernel.schedule.phases.push_back({phase.stage, phase.cost.inlined, shape});
+    // A warp lies along a row; a CPU thread takes long rows, which its prefetcher follows.
+    kernel.schedule.block = on_gpu() ? Size{32 * shape.width, 4 * shape.height} : Size{12288, 16};
+    kernel.schedule.threads = on_gpu() ? block_threads : 1;
+    return kernel;
+  }
+
+  std::optional<PricedKernel> with_tiles(const KernelDraft& draft, double memory) const {
+    int planes = 0;
+    for (const PhaseDraft& phase : draft) {
+      for (const Footprint& read : phase.cost.footprints) {
+        planes += analysis_.buffers[read.stage].plane_count();
+      }
+    }
+    if (planes > most_planes) return {};
+    std::optional<PricedKernel> best;
+    for (const int width :
+         on_gpu() ? std::array{32, 64, 128, 256} : std::array{192, 384, 768, 1536}) {
+      for (const int height : {8, 16, 32, 64}) {
+        std::optional<PricedKernel> kernel = with_block(draft, {width, height}, memory);
+        if (kernel && (!best || kernel->cost < best->cost)) best = std::move(kernel);
+      }
+    }
+    return best;
+  }
+
+  std::optional<PricedKernel> with_block(const KernelDraft& draft, Size block,
+                                         double memory) const {
+    PricedKernel kernel{.schedule = {{}, block, on_gpu() ? block_threads : 1}, .cost = 0};
+    std::map<StageId, std::array<double, 2>> regions;
+    regions[draft[0].stage] = {1.0 * block.width, 1.0 * block.height};
+    double tile_bytes = 0;
+    for (const PhaseDraft& phase : draft) {
+      const bool is_tile = phase.stage != draft[0].stage;
+      std::array<double, 2> region = regions.at(phase.stage);
+      const auto rounded = [&](Size shape) {
+        const double slack = is_tile && shape.width > 1 ? 1 : 0;
+        return std::array{(std::ceil(region[0] / shape.width) + slack) * shape.width,
+                          std::ceil(region[1] / shape.height) * shape.height};
+      };
+      const auto cost_of = [&](const GroupCost& group) {
+        const auto [width, height] = rounded(group.shape);
+        return (group.per_pixel + rim_cost(phase.cost, group.shape)) * width * height *
+               idleness(width, height, group.shape);
+      };
+      const GroupCost group = std::ranges::min(phase.cost.groups, {}, cost_of);
+      kernel.cost += cost_of(group) + (on_gpu() ? block_threads * 60 : 0);
+      kernel.schedule.phases.push_back({phase.stage, phase.cost.inlined, group.shape});
+      region = rounded(group.shape);
+      if (is_tile) {
+        const Buffer& tile = analysis_.buffers[phase.stage];
+        if (!on_gpu())
+          kernel.cost += region[0] * region[1] * tile.pixel_bytes() * tile.plane_count() *
+                         cost_of_a_cached_byte;
+        tile_bytes += (region[0] * tile.pixel_bytes() + 16) * region[1] * tile.plane_count();
+      }
+      for (const Footprint& read : phase.cost.footprints) {
+        std::array<double, 2>& needed = regions[read.stage];
+        for (int axis = 0; axis < 2; ++axis) {
+          needed[axis] = std::max(needed[axis],
+                                  std::ceil(region[axis] * read.density[axis] + read.halo[axis]));
+        }
+      }
+    }
+    if (tile_bytes > (on_gpu() ? most_gpu_tile_bytes : most_cpu_tile_bytes)) return {};
+    kernel.cost =
+        overlapped(kernel.cost * area(analysis_.graph[draft[0].stage].size) / area(block), memory);
+    std::ranges::reverse(kernel.schedule.phases);
+    return kernel;
+  }
+
+  // Threads with no group wait at the barrier, and a CPU pays to start each row.
+  double idleness(double width, double height, Size shape) const {
+    if (!on_gpu()) return 1 + 96 / width;
+    const double rounds = width * height / area(shape) / block_threads;
+    return (1 + std::ceil(rounds) / rounds) / 2;
+  }
+
+  const Analysis& analysis_;
+  std::span<const Placement> placements_;
+};
+
+}  // namespace
+
+KernelCost estimate_kernel(const Analysis& analysis, std::span<const Placement> placements,
+                           StageId result) {
+  KernelCost kernel;
+  KernelDraft draft;
+  bool feasible = true;
+  // Tiles come earlier in the graph than their readers, so the loop reaches those that it adds.
+  std::set<StageId, std::greater<>> phases{result};
+  for (const StageId id : phases) {
+    PhaseCost cost = estimate_phase(analysis, placements, id);
+    feasible = feasible && !cost.groups.empty();
+    kernel.sources.insert(kernel.sources.end(), cost.inlined.begin(), cost.inlined.end());
+    for (const Footprint& read : cost.footprints) {
+      kernel.sources.push_back(read.stage);
+      if (placements[read.stage] != Placement::tile) continue;
+      feasible = feasible && read.bounded;
+      phases.insert(read.stage);
+    }
+    draft.push_back({id, std::move(cost)});
+  }
+  if (feasible) kernel.best = Pricer(analysis, placements).price(draft);
+  return kernel;
+}
+
+}  // namespace gaso::lower
