@@ -22,6 +22,7 @@ enum class Extreme : std::uint8_t { least, greatest };
 // Beyond a written line, a disk costs its whole area.
 constexpr int largest_disk = 255;
 constexpr int taps_per_iteration = 8;
+constexpr int runs_each_way = 4;
 
 // How far each row of a disk reaches from its centre: the shape of OpenCV's MORPH_ELLIPSE.
 std::vector<std::int32_t> disk_reaches(int radius) {
@@ -93,20 +94,48 @@ class Morphology {
     return best;
   }
 
-  StageId square_or_cross(StageId from) const {
-    StageBuilder across = begin(".across", from);
-    const StageId rows = across.finish(
-        bounded_as(from, best_of(across, [&](Value k) {
-                     return across.pixel(from, across.x() + k - radius_, across.y(), border_);
-                   })));
+  // Takes the best within `reach` along one axis, from a stage that holds the best within `held`.
+  StageId widened(StageId from, bool across, int held, int reach) const {
+    StageBuilder stage = begin(across ? ".across" : ".down", from);
+    // A run whose centre is outside may still cover pixels, so it cannot be taken for zeros. The
+    // run at the edge covers those, and lies within the window.
+    const bool adds_zeros = border_ == ir::Border::zero && held > 0;
+    const Value x = stage.x();
+    const Value y = stage.y();
+    Values best = stage.pixel(from);
+    for (int k = -runs_each_way; k <= runs_each_way; ++k) {
+      const int offset = std::clamp(k * (2 * held + 1), held - reach, reach - held);
+      if (offset == 0 || std::abs(k) * (2 * held + 1) > reach + held) continue;
+      best = better(best, stage.pixel(from, across ? x + offset : x, across ? y : y + offset,
+                                      adds_zeros ? ir::Border::clamp : border_));
+    }
+    if (!adds_zeros) return stage.finish(best);
+    const Size size = graph_[from].size;
+    const Value at = across ? x : y;
+    const Value extent = across ? stage.extent(0, size.width) : stage.extent(1, size.height);
+    const Value fits = (at >= reach) & (at + reach < extent);
+    const Values with_zero = better(best, Values(best.size(), stage.constant(best[0].type(), 0)));
+    for (std::size_t c = 0; c < best.size(); ++c) best[c] = select(fits, best[c], with_zero[c]);
+    return stage.finish(best);
+  }
 
-    StageBuilder down = begin(".down", from);
-    Values best = best_of(down, [&](Value k) {
-      return down.pixel(shape_ == Shape::square ? rows : from, down.x(), down.y() + k - radius_,
-                        border_);
-    });
-    if (shape_ == Shape::cross) best = better(best, down.pixel(rows));
-    return down.finish(bounded_as(from, best));
+  // Each stage joins several runs of the one before, so the work grows with the size's logarithm.
+  StageId line(StageId from, bool across) const {
+    for (int held = 0; held < radius_;) {
+      const int reach = std::min(radius_, held + runs_each_way * (2 * held + 1));
+      from = widened(from, across, held, reach);
+      held = reach;
+    }
+    return from;
+  }
+
+  StageId square_or_cross(StageId from) const {
+    const StageId rows = line(from, true);
+    if (shape_ == Shape::square) return line(rows, false);
+    const StageId columns = line(from, false);
+    StageBuilder stage = begin("", from);
+    const Values best = stage.pixel(rows);
+    return stage.finish(better(best, stage.pixel(columns)));
   }
 
   // The stage across holds a whole pixel for each length that the disk's rows have.

@@ -196,6 +196,19 @@ TEST(Neighbourhoods, Morphology) {
   }
 }
 
+TEST(Neighbourhoods, MorphologyInSeveralSteps) {
+  for (const std::string& border : borders) {
+    for (const int size : {9, 11, 27, 29, 83}) {
+      for (const char* name : {"erode", "dilate"}) {
+        check(morphology(name, size, "square", border), test_image(130, 1, "gray16"));
+        check(morphology(name, size, "cross", border), test_image(1, 130, "gray32f"));
+        check(morphology(name, size, "square", border), test_image(7, 6, "gray8"));
+      }
+    }
+  }
+  check(morphology("erode", 13, "square", "zero"), test_image(30, 28, "gray16"));
+}
+
 TEST(Neighbourhoods, DilatingAPointDrawsOpenCvsEllipse) {
   Numbers point(25);
   point[12] = 1;
