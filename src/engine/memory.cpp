@@ -2,6 +2,7 @@
 #include "base/error.hpp"
 #include "engine/backends.hpp"
 #include "engine/program_state.hpp"
+#include "image/overlap.hpp"
 #include "image/samples.hpp"
 
 namespace gaso {
@@ -26,6 +27,7 @@ void copy(const ConstView& from, const View& to) {
     fail<UsageError>("cannot copy {} to {}; sizes and formats must be equal", describe(from.layout),
                      describe(to.layout));
   }
+  check_writable(to, "the target", from);
   const Device device = to.device == Device::cpu() ? from.device : to.device;
   device == Device::cpu() ? copy_on_host(from, to) : engine::backend_for(device)->copy(from, to);
 }

@@ -92,9 +92,7 @@ void Runner::run(const ConstView& input, const View& output, Variables variables
     fail<UsageError>("the input has other tags than the program was compiled for");
   }
   check_fit(output, plan.output, device, "the output");
-  if (may_overlap(input, output)) {
-    fail<UsageError>("the output overlaps the input; a program cannot run in place");
-  }
+  check_writable(output, "the output", input);
   graph::check_variables(plan.variables, variables);
   // Every variable is checked before any kernel starts.
   for (std::size_t index = 0; index < plan.kernels.size(); ++index) {

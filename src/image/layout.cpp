@@ -119,6 +119,10 @@ void check_view(const ConstView& view, std::string_view role) {
       fail<UsageError>("plane {} of {} has a row stride of {} bytes; it must be from {} to {}",
                        index, role, plane.row_stride, row_bytes, most);
     }
+    if (view.layout.frames > 1 && std::abs(plane.frame_stride) < row_bytes) {
+      fail<UsageError>("plane {} of {} has {} frames, but a frame stride of only {} bytes", index,
+                       role, view.layout.frames, plane.frame_stride);
+    }
   }
 }
 

@@ -35,8 +35,12 @@ class Pricer {
       : analysis_(analysis), placements_(placements) {}
 
   PricedKernel price(const KernelDraft& draft) const {
-    if (draft.size() == 1) return without_tiles(draft[0], traffic(draft));
-    return with_tiles(draft, traffic(draft)).value_or(PricedKernel{});
+    const double memory = traffic(draft);
+    PricedKernel kernel = draft.size() == 1 ? without_tiles(draft[0], memory)
+                                            : with_tiles(draft, memory).value_or(PricedKernel{});
+    // Measured, a trip through a GPU's memory is dearer than the overlap suggests.
+    if (on_gpu()) kernel.cost += memory / 2;
+    return kernel;
   }
 
  private:

@@ -67,12 +67,29 @@ TEST(View, OverlapsOnlyWhereBytesAreShared) {
     view.planes[0].data = view.planes[0].row(y) + x;
     return ConstView(view);
   };
-  EXPECT_FALSE(may_overlap(part(0, 0), part(8, 0)));
-  EXPECT_FALSE(may_overlap(part(8, 3), part(0, 0)));
-  EXPECT_FALSE(may_overlap(part(0, 0), part(0, 8)));
-  EXPECT_TRUE(may_overlap(part(0, 0), part(0, 0)));
-  EXPECT_TRUE(may_overlap(part(0, 0), part(7, 7)));
-  EXPECT_TRUE(may_overlap(part(7, 0), part(0, 7)));
+  EXPECT_NO_THROW(check_writable(part(0, 0), "it", part(8, 0)));
+  EXPECT_NO_THROW(check_writable(part(8, 3), "it", part(0, 0)));
+  EXPECT_NO_THROW(check_writable(part(0, 0), "it", part(0, 8)));
+  EXPECT_THROW(check_writable(part(0, 0), "it", part(0, 0)), UsageError);
+  EXPECT_THROW(check_writable(part(0, 0), "it", part(7, 7)), UsageError);
+  EXPECT_THROW(check_writable(part(7, 0), "it", part(0, 7)), UsageError);
+}
+
+TEST(View, MustNotOverlapItselfToBeWritten) {
+  Image image(layout_of(4, 4, "rgbp8", 2));
+  const Image source(image.layout());
+  View view = image;
+  const auto written = [&] {
+    check_view(view, "it");
+    check_writable(view, "it", source);
+  };
+  EXPECT_NO_THROW(written());
+  view.planes[2].frame_stride = 0;
+  EXPECT_THAT(written, fails_with<UsageError>("2 frames, but a frame stride of only 0"));
+  view.planes[2].frame_stride = 8;
+  EXPECT_THAT(written, fails_with<UsageError>("overlap each other"));
+  view.planes[2] = view.planes[0];
+  EXPECT_THAT(written, fails_with<UsageError>("overlap each other"));
 }
 
 TEST(Noise, FollowsItsSeedAndStaysWithinTheFormat) {
