@@ -83,7 +83,7 @@ Values composited(Values pixel, const Layer& layer, Mode mode, SampleType type) 
     pixel[c] = nearest_sample(lerp(under, over, share), type);
   }
   // Where nothing lies over a pixel, the arithmetic could make NaN of infinities or of 0 / 0.
-  for (std::size_t c = 0; (has_alpha || is_float(type)) && c < pixel.size(); ++c) {
+  for (std::size_t c = 0; c < pixel.size(); ++c) {
     pixel[c] = select(equal(layer.opacity, 0), before[c], pixel[c]);
   }
   return pixel;

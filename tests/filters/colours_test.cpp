@@ -292,6 +292,10 @@ TEST(Composites, AnOverlayLeavesTheRestUntouched) {
   EXPECT_THAT(result_of(fmt::format("overlay('{}', 1, 0)", (folder / "dot.png").string()),
                         "gray32f", {INFINITY, 7, -3}),
               ElementsAre(INFINITY, DoubleNear(0.2, 1e-7), -3));
+  save(image_of(layout_of(1, 1, "gray32f"), {INFINITY}), folder / "dot.npy");
+  EXPECT_THAT(result_of(fmt::format("overlay('{}', 1, 0)", (folder / "dot.npy").string()), "gray8",
+                        {5, 6, 7}),
+              ElementsAre(5, 255, 7));
 }
 
 using ColoursOn = CheckedOnEveryDevice;

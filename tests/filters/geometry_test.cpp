@@ -267,6 +267,21 @@ TEST_P(GeometryOn, PadsAndTurns) {
                         filtered("resize(24, 14) | pad(0, 5, 0, 5, 0.447)", image)));
 }
 
+TEST_P(GeometryOn, AChainGivesWhatItsFiltersGiveInTurn) {
+  for (const Names& steps :
+       {Names{"gamma(2.2)", "rotate(90)", "pad(3, 1, 0, 2, 0.5)", "close(11, cross, zero)"},
+        Names{"unsharp(1)", "rotate(20)", "harris", "threshold(0.0001)"}}) {
+    const Image input = test_image(70, 33, "graya8+a");
+    Image expected = filtered("", input);
+    Pipeline chain;
+    for (const std::string& step : steps) {
+      expected = filtered(step, expected);
+      chain = chain | Pipeline::parse(step);
+    }
+    EXPECT_TRUE(identical(run(chain, input), expected)) << chain.text();
+  }
+}
+
 TEST_P(GeometryOn, Warps) {
   check(warp(shear, {50, 30}, "bilinear"), "rgb8");
   check(warp(shear, {50, 30}, "nearest", {1}), "gray16f");
