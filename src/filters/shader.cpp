@@ -86,7 +86,7 @@ Picture run_expression(const Context& context, const Picture& input, const Argum
 
 void check_not_yuv(const Literal& value) {
   if (!Format::parse(value.text).is_yuv()) return;
-  fail<UsageError>("a shader writes gray or RGB, not {}", value.text);
+  fail<UsageError>("a shader cannot write YUV such as {}; use gray or RGB", value.text);
 }
 
 }  // namespace

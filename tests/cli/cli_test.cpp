@@ -11,6 +11,7 @@
 #include "graph/evaluate.hpp"
 #include "support/files.hpp"
 #include "support/images.hpp"
+#include "support/shaders.hpp"
 
 namespace gaso {
 namespace {
@@ -22,18 +23,6 @@ using testing::AllOf;
 using testing::ContainsRegex;
 using testing::HasSubstr;
 using testing::Not;
-
-constexpr std::string_view sharpen = R"(#version 330
-uniform sampler2D image;
-uniform float gain = 1.0;
-in vec2 uv;
-out vec4 color;
-void main() {
-  vec2 texel = 1.0 / vec2(textureSize(image, 0));
-  vec4 around = texture(image, uv + vec2(texel.x, 0)) + texture(image, uv - vec2(texel.x, 0)) +
-                texture(image, uv + vec2(0, texel.y)) + texture(image, uv - vec2(0, texel.y));
-  color = texture(image, uv) + gain * (texture(image, uv) - around / 4.0);
-})";
 
 std::string headline_chain(int width, int height) {
   return fmt::format(
@@ -51,7 +40,7 @@ class Cli : public testing::Test {
  protected:
   Cli() {
     save(input, work / "in.png");
-    work.write("sharpen.glsl", sharpen);
+    work.write("sharpen.glsl", test::sharpen_glsl);
   }
 
   // In `work`, with a cache of its own. The program is found beside this one, wherever that is.
@@ -253,7 +242,7 @@ TEST_P(Running, ReplacesAFileOnlyWhenTold) {
 
 TEST_P(Running, ReadsAChainFileAndItsVariables) {
   fs::create_directory(work / "looks");
-  work.write("looks/crisp.glsl", sharpen);
+  work.write("looks/crisp.glsl", test::sharpen_glsl);
   work.write("looks/crisp", "\xEF\xBB\xBF# A look.\r\nshader(\"crisp.glsl\", gain=$gain)\r\n");
   output_of(run("--set gain=1 --set gain=-0.5 in.png out.png -f @looks/crisp"));
   EXPECT_TRUE(holds("out.png", R"(shader("sharpen.glsl", gain=$gain))", {{"gain", -0.5}}));

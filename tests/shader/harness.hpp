@@ -8,6 +8,7 @@
 #include "support/devices.hpp"
 #include "support/files.hpp"
 #include "support/images.hpp"
+#include "support/shaders.hpp"
 
 namespace gaso::test {
 
@@ -42,18 +43,6 @@ testing::AssertionResult matches(const ConstView& image,
 // The stored number at a pixel, and between pixels, clamped to the edge. Centres are whole.
 double clamped(const ConstView& image, int x, int y, int channel);
 double bilinear(const ConstView& image, double x, double y, int channel);
-
-inline constexpr std::string_view sharpen_glsl = R"(#version 330
-uniform sampler2D image;
-uniform float gain = 1.0;
-in vec2 uv;
-out vec4 color;
-void main() {
-  vec2 texel = 1.0 / vec2(textureSize(image, 0));
-  vec4 around = texture(image, uv + vec2(texel.x, 0)) + texture(image, uv - vec2(texel.x, 0)) +
-                texture(image, uv + vec2(0, texel.y)) + texture(image, uv - vec2(0, texel.y));
-  color = texture(image, uv) + gain * (texture(image, uv) - around / 4.0);
-})";
 
 // The mean of a square of side 2·radius + 1, for `shader_with`. It needs a `radius`.
 inline constexpr std::string_view mean_body = R"(
