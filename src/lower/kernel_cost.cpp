@@ -18,6 +18,9 @@ constexpr double most_cpu_tile_bytes = 320 << 10;
 // A kernel's arguments must fit in 4 KiB.
 constexpr int most_planes = 96;
 constexpr int block_threads = 128;
+// What a block spends on starting a phase and meeting at its barrier.
+constexpr double cost_of_a_gpu_phase = 60.0 * block_threads;
+constexpr double row_padding = 16;
 
 struct PhaseDraft {
   StageId stage = 0;
@@ -130,15 +133,15 @@ class Pricer {
                idleness(width, height, group.shape);
       };
       const GroupCost group = std::ranges::min(phase.cost.groups, {}, cost_of);
-      kernel.cost += cost_of(group) + (on_gpu() ? block_threads * 60 : 0);
+      kernel.cost += cost_of(group) + (on_gpu() ? cost_of_a_gpu_phase : 0);
       kernel.schedule.phases.push_back({phase.stage, phase.cost.inlined, group.shape});
       region = rounded(group.shape);
       if (is_tile) {
         const Buffer& tile = analysis_.buffers[phase.stage];
-        if (!on_gpu())
-          kernel.cost += region[0] * region[1] * tile.pixel_bytes() * tile.plane_count() *
-                         cost_of_a_cached_byte;
-        tile_bytes += (region[0] * tile.pixel_bytes() + 16) * region[1] * tile.plane_count();
+        const double rows = region[1] * tile.plane_count();
+        const double bytes = region[0] * tile.pixel_bytes() * rows;
+        if (!on_gpu()) kernel.cost += bytes * cost_of_a_cached_byte;
+        tile_bytes += bytes + row_padding * rows;
       }
       for (const Footprint& read : phase.cost.footprints) {
         std::array<double, 2>& needed = regions[read.stage];

@@ -83,6 +83,15 @@ Kernel make_kernel(const Analysis& analysis, const KernelSchedule& schedule) {
   return kernel;
 }
 
+// A schedule takes a table's entries to be evenly spaced, which they need not be. And a tile is
+// addressed from its image's first row, in 32 bits.
+bool tiles_fit_a_gpu(const Kernel& kernel) {
+  const auto too_tall = [](const Buffer& buffer) {
+    return buffer.home == Buffer::Home::tile && buffer.row_stride * buffer.size.height > 1 << 30;
+  };
+  return kernel.tile_bytes <= most_gpu_tile_bytes && std::ranges::none_of(kernel.buffers, too_tall);
+}
+
 }  // namespace
 
 Plan make_plan(const Analysis& analysis, const Schedule& schedule) {
@@ -100,11 +109,7 @@ Plan make_plan(const graph::Graph& graph, const Target& target, bool fuse) {
   }
   const Analysis analysis(graph, target);
   Plan plan = make_plan(analysis, choose_schedule(analysis, {.fuse_filters = fuse}));
-  // The schedule takes a table's entries to be evenly spaced, which they need not be.
-  const auto too_large = [](const Kernel& kernel) {
-    return kernel.tile_bytes > most_gpu_tile_bytes;
-  };
-  if (!target.is_gpu() || std::ranges::none_of(plan.kernels, too_large)) return plan;
+  if (!target.is_gpu() || std::ranges::all_of(plan.kernels, tiles_fit_a_gpu)) return plan;
   return make_plan(analysis, choose_schedule(analysis, {.fuse_filters = fuse, .use_tiles = false}));
 }
 

@@ -76,6 +76,15 @@ TEST_P(Agreement, ChainsOverManyBlocks) {
   }
 }
 
+TEST_P(Agreement, StagesKnowTheirPlace) {
+  const Layout layout = layout_of(70 + static_cast<int>(part()), 9, "gray32f", 3);
+  graph::Graph graph(layout);
+  graph::StageBuilder stage(graph, "place", {layout.width, layout.height});
+  const ir::Value place = stage.frame() * 10000 + stage.y() * 100 + stage.x();
+  graph.set_output({layout, {stage.finish(ir::Values{to_float(place)})}});
+  expect_agreement(backend, graph, noise_image(layout));
+}
+
 // Each stage would go wrong in the surplus rows of a group, or in lanes that have left a loop.
 TEST_P(Agreement, ShadersThatNeedRealPixels) {
   const std::array<std::string, parts> bodies{

@@ -48,6 +48,14 @@ TEST(Plan, DoesNotFuseWhereHalosWouldSwampTheBlock) {
       1);
 }
 
+TEST(Plan, UsesNoTilesWhoseAddressesWouldOverflow) {
+  EXPECT_GT(plan_of("gaussian(3)", layout_of(200, 1000, "gray32f"), gpu).kernels.at(0).tile_bytes,
+            0);
+  EXPECT_EQ(
+      plan_of("gaussian(3)", layout_of(200, 16'000'000, "gray32f"), gpu).kernels.at(0).tile_bytes,
+      0);
+}
+
 TEST(Plan, OneKernelServesEverySize) {
   for (const char* chain :
        {"box(3)", "gaussian(2, border=symmetric) | median(3)", R"x(expr("c * c"))x"}) {
