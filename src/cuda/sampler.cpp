@@ -49,20 +49,35 @@ double stored_value(Scalar scalar, const std::byte* bytes) {
 
 bool is_signed(Scalar scalar) { return scalar == Scalar::i8 || scalar == Scalar::i16; }
 
+// The most negative value lands below -1, and is clamped only after filtering.
 double normalized(Scalar scalar, double stored) {
   const int bits = static_cast<int>(size_of(scalar)) * 8 - (is_signed(scalar) ? 1 : 0);
-  return std::max(stored / ((1 << bits) - 1), -1.0);
+  return stored / ((1 << bits) - 1);
 }
 
-double decode_srgb(double value) {
+double exact_srgb(int byte) {
+  const double value = byte / 255.0;
   return value <= 0.04045 ? value / 12.92 : std::pow((value + 0.055) / 1.055, 2.4);
 }
 
-// In texels. A normalised coordinate is first cut to 21 fractional bits, so 0.2 of 5 is texel 0.
-double position_of(float coordinate, std::size_t size, bool is_normalized) {
-  constexpr double far = 0x1p30;  // Beyond every texture, and safe to make an integer of.
-  const double value = std::isnan(coordinate) ? 0 : std::clamp<double>(coordinate, -far, far);
-  return is_normalized ? std::floor(value * 0x1p21) / 0x1p21 * static_cast<double>(size) : value;
+// The unit's table has 8-bit entries, with one exponent for each eight of them.
+double decode_srgb(int byte) {
+  const double step = std::ldexp(1.0, std::max(std::ilogb(exact_srgb(byte | 7)) - 7, -14));
+  return std::round(exact_srgb(byte) / step) * step;
+}
+
+// With two channels, as with four, the last is alpha.
+bool is_colour(int channel, int channels) { return channels == 1 || channel < channels - 1; }
+
+// A normalised coordinate is cut to a multiple of this, so 0.2 of 5 texels is texel 0.
+double coordinate_step(Extent extent) {
+  const std::size_t longest = std::max({extent.width, extent.height, extent.depth});
+  return longest <= 8192 ? 0x1p-21 : longest <= 65536 ? 0x1p-22 : 0x1p-23;
+}
+
+// Beyond every texture, and safe to make an integer of.
+double bounded(float coordinate) {
+  return std::isnan(coordinate) ? 0 : std::clamp<double>(coordinate, -0x1p30, 0x1p30);
 }
 
 // Nothing in the border.
@@ -97,10 +112,10 @@ std::array<int, 8> corner_weights(const std::array<int, 3>& fraction) {
     const int all = slice == 0 ? whole_weight - z : z;
     const int right = times(all, x);
     const int lower_right = times(right, y);
-    const int lower_left = times(all, y) - lower_right;
-    weights[slice] = all - right - lower_left;
+    const int upper_left = times(all - right, whole_weight - y);
+    weights[slice] = upper_left;
     weights[slice + 1] = right - lower_right;
-    weights[slice + 2] = lower_left;
+    weights[slice + 2] = all - right - upper_left;
     weights[slice + 3] = lower_right;
   }
   return weights;
@@ -141,8 +156,11 @@ HostSampler::Value HostSampler::texel(Index index) const {
   for (int channel = 0; channel < format_.channels; ++channel) {
     double& one = value[channel];
     one = stored_value(format_.scalar, bytes + channel * size_of(format_.scalar));
-    if (sampling_.read != Read::element) one = normalized(format_.scalar, one);
-    if (sampling_.read == Read::srgb && channel < 3) one = decode_srgb(one);
+    if (sampling_.read == Read::srgb && is_colour(channel, format_.channels)) {
+      one = decode_srgb(static_cast<int>(one));
+    } else if (sampling_.read != Read::element) {
+      one = normalized(format_.scalar, one);
+    }
   }
   return value;
 }
@@ -151,7 +169,12 @@ HostSampler::Value HostSampler::blend(const std::array<double, 3>& position) con
   Index first{};
   std::array<int, 3> fraction{};
   for (int axis = 0; axis < dimensions_; ++axis) {
-    const double steps = std::floor((position[axis] - 0.5) * whole_weight + 0.5);
+    double from_centre = position[axis] - 0.5;
+    if (sampling_.address.axes[axis] == Address::clamp) {
+      const auto last = static_cast<double>(sizes_of(texels_.extent)[axis] - 1);
+      from_centre = std::clamp(from_centre, 0.0, last);
+    }
+    const double steps = std::floor(from_centre * whole_weight + 0.5);
     first[axis] = floor_div(static_cast<std::int64_t>(steps), whole_weight);
     fraction[axis] = static_cast<int>(floor_mod(static_cast<std::int64_t>(steps), whole_weight));
   }
@@ -173,7 +196,11 @@ HostSampler::Value HostSampler::sample(float x, float y, float z) const {
   std::array<double, 3> position{};
   Index nearest{};
   for (int axis = 0; axis < dimensions_; ++axis) {
-    position[axis] = position_of(coordinates[axis], sizes[axis], sampling_.normalized_coordinates);
+    position[axis] = bounded(coordinates[axis]);
+    if (sampling_.normalized_coordinates) {
+      const double step = coordinate_step(texels_.extent);
+      position[axis] = std::floor(position[axis] / step) * step * static_cast<double>(sizes[axis]);
+    }
     nearest[axis] = static_cast<std::int64_t>(std::floor(position[axis]));
   }
   return as_returned(sampling_.filter == Filter::point ? texel(nearest) : blend(position));
@@ -181,7 +208,9 @@ HostSampler::Value HostSampler::sample(float x, float y, float z) const {
 
 HostSampler::Value HostSampler::as_returned(Value value) const {
   if (sampling_.read == Read::element && !is_float(format_.scalar)) return value;
-  for (double& channel : value) channel = static_cast<float>(channel);
+  for (double& channel : value) {
+    channel = static_cast<float>(is_signed(format_.scalar) ? std::max(channel, -1.0) : channel);
+  }
   return value;
 }
 

@@ -26,10 +26,13 @@ std::shared_ptr<void> own_object(const Context& context, std::uint64_t object,
       [object, destroy, kept](const Driver& driver) { (driver.*destroy).raw(object); });
 }
 
-detail::TextureDescriptor descriptor_of(TexelFormat format, const Sampling& sampling) {
+detail::TextureDescriptor descriptor_of(TexelFormat format, const Sampling& sampling,
+                                        int dimensions) {
   detail::TextureDescriptor descriptor{.filter = static_cast<int>(sampling.filter)};
   for (int axis = 0; axis < 3; ++axis) {
-    descriptor.address[axis] = static_cast<int>(sampling.address.axes[axis]);
+    // The unit reads a 1D texture at y = 0, where a border along y would halve filtered values.
+    const Address address = axis < dimensions ? sampling.address.axes[axis] : Address::clamp;
+    descriptor.address[axis] = static_cast<int>(address);
   }
   if (sampling.read == Read::element && !is_float(format.scalar)) {
     descriptor.flags |= detail::texture_read_as_integer;
@@ -43,7 +46,7 @@ std::shared_ptr<void> create_texture(const Context& context, const ResourceDescr
                                      TexelFormat format, const Sampling& sampling, int dimensions,
                                      const std::optional<AnyArray>& kept = {}) {
   check_sampling(format, sampling, dimensions);
-  const detail::TextureDescriptor descriptor = descriptor_of(format, sampling);
+  const detail::TextureDescriptor descriptor = descriptor_of(format, sampling, dimensions);
   std::uint64_t object = 0;
   In(context)->texture_create(&object, &resource, &descriptor, nullptr);
   return own_object(context, object, &Driver::texture_destroy, kept);

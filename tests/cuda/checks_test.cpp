@@ -188,6 +188,9 @@ TEST_F(Textures, PassTheirSettingsOn) {
   EXPECT_EQ(fake.resource.channels, 4U);
   EXPECT_EQ(fake.resource.pitch, 512U);
 
+  const Texture row(Array<float>(context, {5}, {.dimensions = 1}), {.address = Address::border});
+  EXPECT_EQ(fake.texture.address, (std::array{3, 1, 1}));
+
   const Buffer<std::int16_t> flat(context, 7);
   const Texture linear(context, flat.span());
   EXPECT_EQ(fake.texture.flags, detail::texture_read_as_integer);

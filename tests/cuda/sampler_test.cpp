@@ -73,6 +73,24 @@ TEST(HostSampler, FetchesByIndex) {
   EXPECT_THAT(HostSampler::fetch(std::span(texels), 2), testing::Each(0));
 }
 
+TEST(HostSampler, DecodesSrgbAsAnH100Did) {
+  const std::array<std::array<std::uint8_t, 2>, 3> texels{{{10, 0}, {128, 128}, {254, 255}}};
+  const auto fetch = [&](int i) { return HostSampler::fetch(std::span(texels), i, Read::srgb); };
+  EXPECT_THAT(fetch(0), ElementsAre(200 / 65536.0, 0, 0, 0));
+  EXPECT_THAT(fetch(1), ElementsAre(14144 / 65536.0, 128 / 255.0F, 0, 0));
+  EXPECT_THAT(fetch(2), ElementsAre(65024 / 65536.0, 1, 0, 0));
+}
+
+TEST(HostSampler, WeighsAVolumeAsAnH100Did) {
+  const std::array weights{28, 142, 10, 49, 3, 17, 1, 6};
+  for (std::size_t corner = 0; corner < weights.size(); ++corner) {
+    std::array<float, 8> texels{};
+    texels[corner] = 256;
+    const HostSampler sampler(Pitched(texels.data(), {2, 2, 2}), {.filter = Filter::linear});
+    EXPECT_EQ(sampler.sample(342 / 256.0F, 194 / 256.0F, 155 / 256.0F)[0], weights[corner]);
+  }
+}
+
 TEST(HostSampler, TakesAnyCoordinate) {
   const HostSampler sampler = sampler_of_image("f32", {.filter = Filter::linear});
   EXPECT_EQ(sampler.sample(INFINITY, -1e30F)[0], 255);
@@ -143,9 +161,13 @@ std::vector<Sampling> every_sampling(const Shape& shape) {
   return samplings;
 }
 
-// One step of a weight, between values of -1 and 1.
-double bound_for(const Sampling& sampling) {
-  return sampling.filter == Filter::linear || sampling.read == Read::srgb ? 2.0 / 256 : 0;
+// As docs/cuda.md states them.
+double bound_for(detail::Scalar scalar, const Sampling& sampling) {
+  using enum detail::Scalar;
+  if (sampling.filter == Filter::point) return 0;
+  if (sampling.read == Read::srgb) return 0x1p-7;
+  if (scalar == i8 || scalar == i16) return 0x1p-14;
+  return scalar == f16 ? 0x1p-11 : scalar == f32 ? 0x1p-23 : 0;
 }
 
 class GpuTexture : public OnGpu {
@@ -225,24 +247,24 @@ class GpuTexture : public OnGpu {
       const bool as_float = !std::is_integral_v<Scalar> || sampling.read != Read::element;
       const char* type = as_float ? "float4" : std::is_signed_v<Scalar> ? "int4" : "uint4";
       const Kernel kernel = module.kernel(fmt::format("sample<{}, {}>", type, shape.dimensions));
-      expect_close(kernel, texture, shape, sampling, Channels, predict);
+      expect_close(kernel, texture, shape, sampling, detail::format_of<Texel>(), predict);
     }
   }
 
   void expect_close(const Kernel& kernel, const Texture& texture, const Shape& shape,
-                    const Sampling& sampling, int channels,
+                    const Sampling& sampling, detail::TexelFormat format,
                     const std::function<HostSampler::Value(const Point&)>& predict) {
     const std::vector<Point> points = random_points(shape.extent, sampling.normalized_coordinates);
     const std::vector<HostSampler::Value> actual = sample(kernel, texture, points);
     double worst = 0;
     for (std::size_t i = 0; i < points.size(); ++i) {
       const HostSampler::Value predicted = predict(points[i]);
-      for (int c = 0; c < channels; ++c)
+      for (int c = 0; c < format.channels; ++c)
         worst = std::max(worst, std::abs(predicted[c] - actual[i][c]));
     }
-    EXPECT_LE(worst, bound_for(sampling)) << fmt::format(
+    EXPECT_LE(worst, bound_for(format.scalar, sampling)) << fmt::format(
         "{} memory {} channels {} address {} filter {} read {} normalised {}", kernel.name(),
-        static_cast<int>(shape.memory), channels, static_cast<int>(sampling.address.axes[0]),
+        static_cast<int>(shape.memory), format.channels, static_cast<int>(sampling.address.axes[0]),
         static_cast<int>(sampling.filter), static_cast<int>(sampling.read),
         sampling.normalized_coordinates);
   }

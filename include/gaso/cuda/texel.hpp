@@ -20,7 +20,7 @@ enum class Filter : std::uint8_t { point, linear };
 enum class Read : std::uint8_t {
   element,           // As stored.
   normalized_float,  // 8- and 16-bit integers as floats in [0, 1], or [-1, 1] if signed.
-  srgb,              // Unsigned bytes as linear light in [0, 1]. A fourth channel is not decoded.
+  srgb,              // Unsigned bytes as linear light in [0, 1]. The last of 2 or 4 is alpha.
 };
 
 // What lies outside the texture along each axis. The border is zero.
