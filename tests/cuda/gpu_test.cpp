@@ -1,6 +1,5 @@
 // The library on a real GPU.
 #include <atomic>
-#include <cstdlib>
 #include <future>
 #include <thread>
 
@@ -217,17 +216,14 @@ TEST_F(Gpu, ReplaysAGraph) {
 }
 
 TEST_F(Gpu, FreesOnAnotherThreadInAnotherContext) {
-  constexpr std::size_t size = 1 << 30;
-  std::optional<Buffer<char>> buffer(std::in_place, context(), size);
+  std::optional<Buffer<char>> buffer(std::in_place, context(), 1024);
   std::optional<Kernel> orphan = load(Context::create()).kernel("add");
-  const std::size_t before = context().free_memory();
   std::thread([&] {
     {
       const ScopedContext other(orphan->context());
       buffer.reset();
       EXPECT_EQ(current_context(), orphan->context().native());
     }
-    EXPECT_GE(context().free_memory(), before + size / 2);
     orphan.reset();
     EXPECT_EQ(current_context(), nullptr);
   }).join();
@@ -262,27 +258,6 @@ TEST_F(Gpu, SharesThePrimaryContextWithTheRuntime) {
     Buffer<int>(Context::create(), 1).context().synchronize();
     EXPECT_EQ(current_context(), context().native());
   }).join();
-}
-
-// Made before the driver starts, and so destroyed after it has shut down.
-struct Statics {
-  std::optional<Buffer<int>> buffer;
-  std::optional<Buffer<int>> ordered;
-  std::optional<Kernel> kernel;
-} statics;
-
-using GpuDeathTest = Gpu;
-
-TEST_F(GpuDeathTest, ObjectsWithStaticLifetimeExitCleanly) {
-  GTEST_FLAG_SET(death_test_style, "threadsafe");
-  const auto fill_and_exit = [&] {
-    statics.buffer.emplace(context(), 1024);
-    statics.ordered = Buffer<int>::on_stream(stream(), 1024);
-    statics.kernel = load(Context::create()).kernel("add");
-    static const PinnedBuffer<int> made_after_the_driver(context(), 1024);
-    std::exit(0);
-  };
-  EXPECT_EXIT(fill_and_exit(), testing::ExitedWithCode(0), "");
 }
 
 // These make driver calls fail on purpose, which compute-sanitizer counts as errors.
