@@ -17,7 +17,7 @@ extern "C" __global__ void scramble(unsigned* values, int count, int rounds) {
   values[i] = x;
 })";
 
-constexpr int rounds = 256;
+constexpr int rounds = 640;
 constexpr std::size_t count = 1 << 26;
 
 inline unsigned scramble(unsigned x) {
@@ -59,7 +59,7 @@ inline double check_and_time(const cuda::Kernel& kernel, std::size_t pieces, int
       main.wait(event);
     }
   });
-  // The host would need half a minute to check them all.
+  // The host would need a minute or more to check them all.
   for (std::size_t i = 0; i < count; i += 1021) {
     example::check(output[i] == scramble(input[i]), "scramble");
   }
