@@ -1,9 +1,22 @@
 #pragma once
 
+#include <algorithm>
 #include <string>
 #include <string_view>
 
 namespace gaso {
+
+// <cctype> would depend on the locale.
+inline bool is_digit(char c) { return c >= '0' && c <= '9'; }
+inline bool starts_word(char c) {
+  return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z') || c == '_';
+}
+
+// Whether it can be a name, in a chain or in C++.
+inline bool is_word(std::string_view text) {
+  return !text.empty() && starts_word(text.front()) &&
+         std::ranges::all_of(text, [](char c) { return starts_word(c) || is_digit(c); });
+}
 
 // Changes ASCII letters only, whatever the locale.
 inline std::string lower_case(std::string_view text) {

@@ -4,6 +4,7 @@
 #include <charconv>
 
 #include "base/error.hpp"
+#include "base/text.hpp"
 
 namespace gaso::chain {
 namespace {
@@ -16,10 +17,6 @@ using filters::PlacedError;
 constexpr std::string_view spaces = " \t\r\n";
 constexpr std::string_view delimiters = " \t\r\n|()[],=#\"'";
 constexpr std::string_view byte_order_mark = "\xEF\xBB\xBF";
-
-// <cctype> would depend on the locale.
-bool is_digit(char c) { return c >= '0' && c <= '9'; }
-bool is_letter(char c) { return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z') || c == '_'; }
 
 bool looks_numeric(std::string_view text) {
   const std::size_t first = text.find_first_not_of("+-.");
@@ -40,7 +37,7 @@ class Reader {
     } while (accept('|'));
     if (at_end()) return calls;
     const bool bare = calls.back().place.end == read_until_;
-    if (bare && !is_letter(text_[at_])) {
+    if (bare && !starts_word(text_[at_])) {
       expected("'(' or '|'",
                fmt::format("; arguments go in parentheses, as in {}(...)", calls.back().name));
     }
@@ -193,10 +190,5 @@ class Reader {
 }  // namespace
 
 std::vector<WrittenCall> read_calls(std::string_view text) { return Reader(text).chain(); }
-
-bool is_word(std::string_view text) {
-  return !text.empty() && is_letter(text.front()) &&
-         std::ranges::all_of(text, [](char c) { return is_letter(c) || is_digit(c); });
-}
 
 }  // namespace gaso::chain

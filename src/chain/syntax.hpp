@@ -22,7 +22,4 @@ struct WrittenCall {
 // Throws filters::PlacedError.
 std::vector<WrittenCall> read_calls(std::string_view text);
 
-// Whether `text` can stand for a name without quotes.
-bool is_word(std::string_view text);
-
 }  // namespace gaso::chain

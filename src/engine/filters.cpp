@@ -4,14 +4,14 @@
 #include <algorithm>
 
 #include "base/error.hpp"
-#include "chain/syntax.hpp"
+#include "base/text.hpp"
 #include "filters/registry.hpp"
 
 namespace gaso {
 namespace {
 
 std::string checked_name(const std::string& name) {
-  if (chain::is_word(name)) return name;
+  if (is_word(name)) return name;
   fail<UsageError>("'{}' is not a name; use letters, digits and _, starting with a letter", name);
 }
 

@@ -4,6 +4,7 @@
 
 #include "base/error.hpp"
 #include "base/files.hpp"
+#include "base/text.hpp"
 #include "filters/registry.hpp"
 #include "filters/user_result.hpp"
 #include "graph/external.hpp"
@@ -13,17 +14,9 @@ namespace {
 
 using graph::External;
 
-// Names become code, so nothing else may pass.
-bool is_identifier(std::string_view name) {
-  const auto is_letter = [](char c) {
-    return c == '_' || (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z');
-  };
-  return !name.empty() && is_letter(name[0]) &&
-         std::ranges::all_of(name, [&](char c) { return is_letter(c) || (c >= '0' && c <= '9'); });
-}
-
+// Names become code, so nothing but a word may pass.
 void check_kernel_name(const Literal& name) {
-  if (!is_identifier(name.text)) {
+  if (!is_word(name.text)) {
     fail<UsageError>("{} is not a kernel's name; use a plain function outside any namespace",
                      to_text(name));
   }
@@ -59,7 +52,7 @@ std::vector<External::Value> values_of(const Arguments& arguments) {
   std::vector<External::Value> values;
   std::size_t count = 0;
   for (const Argument& other : arguments.others()) {
-    if (!is_identifier(other.name))
+    if (!is_word(other.name))
       throw PlacedError(other.name_place, "this cannot name a member in C++");
     const bool is_list = other.value.kind == Literal::Kind::list;
     External::Value& value = values.emplace_back(External::Value{other.name, {}, is_list});

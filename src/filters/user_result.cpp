@@ -1,19 +1,14 @@
 #include "filters/user_result.hpp"
 
-#include "image/layout.hpp"
-
 namespace gaso::filters {
 namespace {
 
 constexpr std::string_view otherwise = "the input's";
 
 Parameter extent(std::string_view name, std::string_view help) {
-  return {.name = name,
-          .kind = Kind::integer,
-          .help = help,
-          .otherwise = otherwise,
-          .low = 1,
-          .high = max_extent};
+  Parameter parameter = pixels(name, 1, help);
+  parameter.otherwise = otherwise;
+  return parameter;
 }
 
 }  // namespace

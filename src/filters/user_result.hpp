@@ -1,4 +1,5 @@
-// The size and format of what a user's shader or kernel writes: the input's, unless it is told.
+// The size and format of what a shader, a user's kernel or a warp writes: the input's, unless it is
+// told.
 #pragma once
 
 #include "filters/arguments.hpp"

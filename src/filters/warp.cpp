@@ -12,6 +12,7 @@
 #include "filters/pictures.hpp"
 #include "filters/precise.hpp"
 #include "filters/registry.hpp"
+#include "filters/user_result.hpp"
 #include "gaso/io.hpp"
 
 namespace gaso::filters {
@@ -228,17 +229,15 @@ Picture remap(const Context& context, const Picture& input, const Arguments& arg
 
 template <int Rows>
 std::vector<Parameter> warp_parameters(std::string_view help) {
-  std::vector<Parameter> parameters{{.name = "matrix",
-                                     .kind = Kind::matrix,
-                                     .help = help,
-                                     .variable = true,
-                                     .check = check_matrix<Rows>},
-                                    pixels("width", 1, "The width of the result."),
-                                    pixels("height", 1, "The height of the result."),
-                                    interpolation_parameter(),
-                                    fill_parameter()};
-  parameters[1].otherwise = parameters[2].otherwise = "the input's";
-  return parameters;
+  return {{.name = "matrix",
+           .kind = Kind::matrix,
+           .help = help,
+           .variable = true,
+           .check = check_matrix<Rows>},
+          result_width_parameter(),
+          result_height_parameter(),
+          interpolation_parameter(),
+          fill_parameter()};
 }
 
 }  // namespace

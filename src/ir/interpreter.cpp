@@ -203,7 +203,6 @@ std::span<const Bits> Interpreter::run(int x, int y, int frame) {
         break;
       }
       case Op::load:
-      case Op::read:
         value = loader_(node, static_cast<int>(arg(0)), static_cast<int>(arg(1)));
         break;
       case Op::loop:

@@ -25,16 +25,21 @@ CompiledKernel compile_external(const graph::External& external, cuda::Architect
   return compiled;
 }
 
+cuda::Compiled compile_generated(const std::string& source, cuda::Architecture architecture) {
+  return cuda::compile(source, architecture,
+                       {.name = "gaso.cu", .flags = {flags.begin(), flags.end()}});
+}
+
 CompiledKernel from_cache(const lower::Kernel& kernel, cuda::Architecture architecture,
                           const DiskCache& cache) {
   // A key could not cover the files that a user's source includes.
-  if (kernel.external) return compile_kernel(kernel, architecture);
+  if (kernel.external) return compile_external(*kernel.external, architecture);
   std::string key = fmt::format("nvrtc {} {}", cuda::nvrtc_identity(), architecture.name());
   for (const char* flag : flags) key += fmt::format(" {}", flag);
   CompiledKernel compiled{{}, std::string(kernel_name)};
-  compiled.code.cubin = cache.get_or_make(key + '\n' + emit_cuda(kernel), [&] {
-    return compile_kernel(kernel, architecture).code.cubin;
-  });
+  const std::string source = emit_cuda(kernel);
+  compiled.code.cubin = cache.get_or_make(
+      key + '\n' + source, [&] { return compile_generated(source, architecture).cubin; });
   return compiled;
 }
 
@@ -50,8 +55,7 @@ std::string source_of(const lower::Kernel& kernel) {
 
 CompiledKernel compile_kernel(const lower::Kernel& kernel, cuda::Architecture architecture) {
   if (kernel.external) return compile_external(*kernel.external, architecture);
-  const cuda::SourceOptions options{.name = "gaso.cu", .flags = {flags.begin(), flags.end()}};
-  return {cuda::compile(emit_cuda(kernel), architecture, options), std::string(kernel_name)};
+  return {compile_generated(emit_cuda(kernel), architecture), std::string(kernel_name)};
 }
 
 std::vector<CompiledKernel> compile_plan(const lower::Plan& plan, cuda::Architecture architecture,
