@@ -43,14 +43,28 @@ enum class Alpha : std::uint8_t {
 enum class Matrix : std::uint8_t { unspecified, bt601, bt709, bt2020 };
 enum class Range : std::uint8_t { unspecified, limited, full };
 // Where a subsampled chroma sample lies among the luma samples that it covers.
-enum class Siting : std::uint8_t { left, center, top_left };
+enum class Siting : std::uint8_t { left, center, top_left, top, bottom_left, bottom };
+// The curve between samples and light. Video tagged BT.601, BT.709 or BT.2020 is `bt1886`.
+enum class Transfer : std::uint8_t { unspecified, linear, srgb, bt1886, pq, hlg };
+// Which red, green and blue. All have D65 as white, and sRGB's are `bt709`.
+enum class Primaries : std::uint8_t {
+  unspecified,
+  bt601_525,
+  bt601_625,
+  bt709,
+  bt2020,
+  display_p3,
+};
 
-// How to read the samples. All but `alpha` concern YUV only.
+// How to read the samples. `matrix`, `range` and `siting` concern YUV only.
 struct Tags {
   Alpha alpha = Alpha::independent;
   Matrix matrix = Matrix::unspecified;
   Range range = Range::unspecified;
   Siting siting = Siting::left;
+  Transfer transfer = Transfer::unspecified;
+  Primaries primaries = Primaries::unspecified;
+  float peak = 0;  // The brightest that HDR content gets, in cd/m², or 0 if that is not known.
 
   bool operator==(const Tags&) const = default;
 };
