@@ -55,6 +55,8 @@ enum class Primaries : std::uint8_t {
   bt2020,
   display_p3,
 };
+// Of interlaced video: which rows, counting the first as the top field, were taken first.
+enum class FieldOrder : std::uint8_t { progressive, top_first, bottom_first };
 
 // How to read the samples. `matrix`, `range` and `siting` concern YUV only.
 struct Tags {
@@ -65,6 +67,7 @@ struct Tags {
   Transfer transfer = Transfer::unspecified;
   Primaries primaries = Primaries::unspecified;
   float peak = 0;  // The brightest that HDR content gets, in cd/m², or 0 if that is not known.
+  FieldOrder field_order = FieldOrder::progressive;
 
   bool operator==(const Tags&) const = default;
 };
