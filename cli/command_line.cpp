@@ -45,6 +45,11 @@ void describe_commands(CLI::App& app, Request& request) {
   run.add_flag("-y,--yes", request.replace, "Replace OUTPUT if it exists");
   run.add_option("--quality", request.quality, "Of a JPEG output, from 1 to 100; the default is 90")
       ->type_name("N");
+  run.add_option("--ext", request.extension,
+                 "The type of the files in an OUTPUT folder, such as png")
+      ->type_name("EXT");
+  run.add_flag("--skip-existing", request.skip_existing, "Leave outputs that exist as they are");
+  run.add_flag("--stats", request.stats, "Say where the time went");
 
   CLI::App& explain = add_command(app, request, Command::explain, "explain",
                                   "Show the kernels that a chain becomes");

@@ -22,6 +22,9 @@ struct Request {
   std::string emit;
   std::string filter;
   std::optional<int> quality;
+  std::string extension;
+  bool skip_existing = false;
+  bool stats = false;
   bool no_fuse = false;
   bool replace = false;
   bool json = false;

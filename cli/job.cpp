@@ -1,0 +1,61 @@
+#include "job.hpp"
+
+#include <cstdio>
+
+#include "base/error.hpp"
+#include "base/text.hpp"
+
+namespace gaso::cli {
+namespace {
+
+Pipeline read_chain(const Request& request) {
+  if (!request.chain) return {};
+  const std::string& chain = *request.chain;
+  if (chain == "@") fail<UsageError>("-f @FILE needs the file's name straight after the '@'");
+  if (chain.starts_with('@')) return Pipeline::from_file(chain.substr(1));
+  try {
+    return Pipeline::parse(chain);
+  } catch (const UsageError&) {
+    std::error_code unknown;
+    if (!std::filesystem::is_regular_file(chain, unknown)) throw;
+    fail<UsageError>(
+        "'{0}' is a file, not a chain; read a chain from it with -f @{0}, or run a shader with "
+        "-f 'shader(\"{0}\")'",
+        chain);
+  }
+}
+
+std::optional<Device> named_device(const std::string& name) {
+  if (name == "auto") return std::nullopt;
+  if (name == "gl") fail("this version of gaso has no OpenGL back end; use --device cpu or cuda");
+  return Device::parse(name);
+}
+
+Axes named_axes(const std::string& typed) {
+  const std::string name = lower_case(typed);
+  if (name == "hwc" || name == "hw") return Axes::hwc;
+  if (name == "chw") return Axes::chw;
+  if (name == "nhw") return Axes::nhw;
+  if (name == "nhwc") return Axes::nhwc;
+  if (name == "nchw") return Axes::nchw;
+  fail<UsageError>("unknown layout '{}'; use hwc, chw, nhw, nhwc or nchw", typed);
+}
+
+}  // namespace
+
+Job::Job(const Request& request)
+    : pipeline(read_chain(request)),
+      settings(request.settings),
+      axes(named_axes(request.layout)),
+      device(named_device(request.device)),
+      options{.fuse = !request.no_fuse} {}
+
+engine::DeviceChoice Job::device_for(const Layout& input) const {
+  return device ? engine::DeviceChoice{*device} : engine::choose_device(pipeline, input);
+}
+
+void print_notes(const std::vector<std::string>& notes) {
+  for (const std::string& note : notes) std::fprintf(stderr, "note: %s\n", note.c_str());
+}
+
+}  // namespace gaso::cli

@@ -1,0 +1,30 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "command_line.hpp"
+#include "engine/devices.hpp"
+#include "gaso/io.hpp"
+#include "gaso/pipeline.hpp"
+#include "settings.hpp"
+
+namespace gaso::cli {
+
+// What run, explain and bench share, checked as far as it can be without the input.
+struct Job {
+  explicit Job(const Request& request);
+
+  engine::DeviceChoice device_for(const Layout& input) const;
+
+  Pipeline pipeline;
+  Settings settings;
+  Axes axes;
+  std::optional<Device> device;
+  CompileOptions options;
+};
+
+void print_notes(const std::vector<std::string>& notes);
+
+}  // namespace gaso::cli

@@ -1,0 +1,82 @@
+#include "progress.hpp"
+
+#include <fmt/core.h>
+#include <sys/ioctl.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cstdio>
+#include <cstdlib>
+#include <utility>
+
+namespace gaso::cli {
+namespace {
+
+constexpr std::chrono::milliseconds redraw_interval{100};
+constexpr const char* clear_line = "\r\x1b[K";
+
+bool can_redraw() {
+  const char* terminal = std::getenv("TERM");
+  return isatty(STDERR_FILENO) != 0 &&
+         (terminal == nullptr || std::string_view(terminal) != "dumb");
+}
+
+int terminal_columns() {
+  winsize size{};
+  return ioctl(STDERR_FILENO, TIOCGWINSZ, &size) == 0 && size.ws_col > 0 ? size.ws_col : 80;
+}
+
+std::string clock_time(double seconds) {
+  const auto whole = static_cast<std::int64_t>(std::min(seconds, 1e9));
+  if (whole < 3600) return fmt::format("{}:{:02}", whole / 60, whole % 60);
+  return fmt::format("{}:{:02}:{:02}", whole / 3600, whole / 60 % 60, whole % 60);
+}
+
+}  // namespace
+
+Progress::Progress(std::string unit, std::optional<std::int64_t> total)
+    : unit_(std::move(unit)), total_(total), on_terminal_(can_redraw()) {}
+
+Progress::~Progress() { erase(); }
+
+void Progress::advance(std::int64_t count) {
+  if (!on_terminal_) return;
+  const std::lock_guard lock(mutex_);
+  done_ += count;
+  if (!drawn_ || Clock::now() - *drawn_ >= redraw_interval) draw();
+}
+
+void Progress::print(std::string_view line) {
+  const std::lock_guard lock(mutex_);
+  erase();
+  std::fputs(fmt::format("{}\n", line).c_str(), stderr);
+  if (on_terminal_) draw();
+}
+
+void Progress::draw() {
+  if (done_ <= 0) return;
+  drawn_ = Clock::now();
+  const double elapsed = std::max(std::chrono::duration<double>(*drawn_ - start_).count(), 1e-6);
+  const double rate = done_ / elapsed;
+  // A line that reaches the last column wraps, and can then not be redrawn.
+  const int columns = terminal_columns() - 1;
+  std::string line;
+  if (total_ && done_ <= *total_) {
+    line = fmt::format("{:3}%  {}/{} {}  {:.1f}/s  {} left", 100 * done_ / *total_, done_, *total_,
+                       unit_, rate, clock_time((*total_ - done_) / rate));
+    constexpr int bar = 24;
+    const auto filled = static_cast<int>(bar * done_ / *total_);
+    if (std::ssize(line) + bar + 3 <= columns) {
+      line = fmt::format("[{:#<{}}{:.<{}}] {}", "", filled, "", bar - filled, line);
+    }
+  } else {
+    line = fmt::format("{} {}  {:.1f}/s  {} so far", done_, unit_, rate, clock_time(elapsed));
+  }
+  std::fputs((clear_line + line.substr(0, columns)).c_str(), stderr);
+}
+
+void Progress::erase() {
+  if (std::exchange(drawn_, std::nullopt)) std::fputs(clear_line, stderr);
+}
+
+}  // namespace gaso::cli

@@ -1,0 +1,14 @@
+// The `run` command. Each kind of run has a file of its own, and throws if it fails.
+#pragma once
+
+#include "command_line.hpp"
+#include "job.hpp"
+
+namespace gaso::cli {
+
+// Chooses among the kinds below.
+void run(const Request& request);
+
+void run_still(const Request& request, const Job& job);
+
+}  // namespace gaso::cli
