@@ -4,11 +4,13 @@ import argparse
 import sys
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
+from dataclasses import asdict
 from pathlib import Path
 
 from peers import MODULES, Peer
-from program import Gaso, RowError, Timing
-from rows import ROWS, Row
+from program import Gaso, RowError
+from results import Line, Results, markdown, save
+from rows import ROWS
 from timers import THREADS
 
 
@@ -26,50 +28,14 @@ def parse_arguments() -> argparse.Namespace:
     parser.add_argument(
         "--patience", type=float, default=90, help="seconds to wait for a silent peer"
     )
+    parser.add_argument("--json", type=Path, help="also save the results here, for report.py")
     return parser.parse_args()
 
 
-def table_line(row: Row, device: str, result: Timing | RowError, peers: list[Peer]) -> list[str]:
-    times = [peer.times.get(row.task) for peer in peers]
-    theirs = [f"{ms:.3f}" if ms else "" for ms in times]
-    start = [row.name, f"{row.size(device)} {row.format}"]
-    if isinstance(result, RowError):
-        return [*start, "failed", "", "", "", *theirs, ""]
-    fastest = min(filter(None, times), default=None)
-    return [
-        *start,
-        f"{result.ms:.3f}",
-        f"{result.copy_ms:.3f}",
-        f"{result.copy_ms / result.ms:.0%}",
-        str(result.launches),
-        *theirs,
-        f"{fastest / result.ms:.2f}x" if fastest else "",
-    ]
-
-
-def print_table(device: str, results: dict[Row, Timing | RowError], peers: list[Peer]) -> None:
-    timed = [peer for peer in peers if peer.times]
-    heads = ["Row", "Input", "gaso ms", "Copy ms", "Of copy speed", "Launches"]
-    heads += [*(f"{peer.name} ms" for peer in timed), "Speed over fastest peer"]
-    lines = [heads, ["---", "---", *["--:"] * (len(heads) - 2)]]
-    lines += [table_line(row, device, result, timed) for row, result in results.items()]
-    for cells in lines:
-        print(f"| {' | '.join(cells)} |")
-    print()
-    for peer in peers:
-        print(f"- {peer.name}: {'; '.join(filter(None, [peer.version, *peer.problems]))}")
-    for row, result in results.items():
-        if isinstance(result, RowError):
-            print(f"- gaso failed on {row.name}: {result}")
-    print(flush=True)
-
-
-def compare(gaso: Gaso, options: argparse.Namespace) -> bool:
-    """Returns whether every result of gaso's was right."""
-    print(f"## {gaso.device}: {gaso.hardware()}\n", flush=True)
+def compare(gaso: Gaso, options: argparse.Namespace) -> Results:
+    results = Results(gaso.device, gaso.hardware())
     rows = [row for row in ROWS if row.name in options.rows]
-    tasks = {row.task: row.size(gaso.device) for row in rows}
-    results: dict[Row, Timing | RowError] = {}
+    tasks = list(dict.fromkeys(row.task for row in rows))
     peers = []
     with ExitStack() as cleanup:
         # Checking and the peers' compiling overlap. Timing starts once all of it is over.
@@ -82,27 +48,44 @@ def compare(gaso: Gaso, options: argparse.Namespace) -> bool:
         for peer in peers:
             peer.wait(options.patience)
 
+        timings = {}
         for row, check in checks.items():
             try:
                 check.result()
-                results[row] = gaso.time(row)
+                timings[row] = gaso.time(row)
             except RowError as error:
-                results[row] = error
+                results.failures[row.name] = str(error)
         for peer in peers:
             peer.time(options.patience)
-    print_table(gaso.device, results, peers)
-    return all(isinstance(result, Timing) for result in results.values())
+
+    for row, timing in timings.items():
+        results.lines.append(
+            Line(
+                name=row.name,
+                input=f"{row.size(gaso.device)} {row.format}",
+                **asdict(timing),
+                target=row.target,
+                peers={peer.name: peer.times[row.task] for peer in peers if row.task in peer.times},
+            )
+        )
+    for peer in peers:
+        results.peers[peer.name] = "; ".join(filter(None, [peer.version, *peer.problems]))
+    return results
 
 
 def main() -> int:
     options = parse_arguments()
-    passed = True
+    passed, runs = True, []
     for device in [options.device] if options.device else ["cpu", "cuda"]:
         try:
-            passed &= compare(Gaso(options.gaso.resolve(), device), options)
+            runs.append(compare(Gaso(options.gaso.resolve(), device), options))
+            print(f"## {device}\n\n{markdown(runs[-1])}\n", flush=True)
+            passed &= not runs[-1].failures
         except RowError as error:
             print(f"{device} was not timed: {error}", file=sys.stderr)
             passed &= device == "cuda" and not options.device
+    if options.json:
+        save(runs, options.json)
     return 0 if passed else 1
 
 

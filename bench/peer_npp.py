@@ -9,14 +9,13 @@ from typing import Any
 import cupy
 
 import peer_cupy
-from peer_cupy import noise
-from reference import DEVIATION, MEAN, gaussian_taps, shrunk
-from rows import Size
+from reference import DEVIATION, HARRIS_K, MEAN, Array, gaussian_taps, shrunk
 from timers import Work
 
 REPLICATE = 2
 LINEAR, LANCZOS = 2, 16
-MASK_5_BY_5 = 201
+MASK_3_BY_3, MASK_5_BY_5 = 200, 201
+SOBEL = 0
 
 
 class Pair(ctypes.Structure):
@@ -79,12 +78,17 @@ VERSION = f"{_version()} (its Lanczos does not antialias, so it does less than t
 CONTEXT = _default_stream()
 ORIGIN = Pair(0, 0)
 time = peer_cupy.time
+to_numpy = cupy.asnumpy
+
+
+def _function(symbol: str) -> Any:
+    return next(getattr(part, symbol) for part in LIBRARIES if hasattr(part, symbol))
 
 
 def _bind(name: str, *arguments: Any) -> Work:
     """An image among the arguments stands for its address and row stride, as NPP takes them."""
     symbol = f"nppi{name}_Ctx"
-    function = next(getattr(part, symbol) for part in LIBRARIES if hasattr(part, symbol))
+    function = _function(symbol)
     flat = []
     for argument in arguments:
         if isinstance(argument, cupy.ndarray):
@@ -101,8 +105,23 @@ def _bind(name: str, *arguments: Any) -> Work:
     return work
 
 
-def _in_turn(*steps: Work) -> Work:
-    return lambda: [step() for step in steps]
+def _making(out: Any, *steps: Work) -> Work:
+    def work() -> object:
+        for step in steps:
+            step()
+        return out
+
+    return work
+
+
+def _scratch(query: str, *arguments: Any, last: tuple[int, ...] = (), context: bool = False) -> Any:
+    """Memory of the size that one of NPP's GetBufferSize functions asks for."""
+    needed = ctypes.c_size_t()  # Some of them write an int, which is its low half.
+    if context:
+        _bind(query, *arguments, ctypes.byref(needed), *last)()
+    elif (status := _function(f"nppi{query}")(*arguments, ctypes.byref(needed))) < 0:
+        raise RuntimeError(f"{query} returned {status}")
+    return cupy.empty(max(needed.value, 1), cupy.uint8)
 
 
 def _size(image: Any) -> Pair:
@@ -116,61 +135,86 @@ def _addresses(planes: Any) -> Any:
 
 
 def _bordered(name: str, image: Any, out: Any, *window: Any) -> Work:
-    return _bind(name, image, _size(image), ORIGIN, out, _size(out), *window, REPLICATE)
+    return _making(
+        out, _bind(name, image, _size(image), ORIGIN, out, _size(out), *window, REPLICATE)
+    )
 
 
 def _scaled(image: Any, out: Any, method: int) -> Work:
     source, target = ((one, _size(one), Rectangle(ORIGIN, _size(one))) for one in (image, out))
-    return _bind("Resize_8u_C3R", *source, *target, method)
+    return _making(out, _bind("Resize_8u_C3R", *source, *target, method))
 
 
-def _mean3(size: Size) -> Work:
-    image = noise(size.height, size.width)
+def _mean3(samples: Array) -> Work:
+    image = cupy.asarray(samples)
     out = cupy.empty_like(image)
     return _bordered("FilterBoxBorder_8u_C1R", image, out, Pair(3, 3), Pair(1, 1))
 
 
-def _median3(size: Size) -> Work:
-    image = noise(size.height, size.width)
+def _median3(samples: Array) -> Work:
+    image = cupy.asarray(samples)
     out = cupy.empty_like(image)
-    needed = ctypes.c_size_t()
     query = "FilterMedianBorderGetBufferSize_8u_C1R"
-    _bind(query, _size(image), Pair(3, 3), ctypes.byref(needed), REPLICATE)()
-    scratch = cupy.empty(max(needed.value, 1), cupy.uint8)
+    scratch = _scratch(query, _size(image), Pair(3, 3), last=(REPLICATE,), context=True)
     return _bordered("FilterMedianBorder_8u_C1R", image, out, Pair(3, 3), Pair(1, 1), scratch)
 
 
-def _gauss5(size: Size) -> Work:
-    image = noise(size.height, size.width, 4)
+def _gauss5(samples: Array) -> Work:
+    image = cupy.asarray(samples)
     return _bordered("FilterGaussBorder_8u_C4R", image, cupy.empty_like(image), MASK_5_BY_5)
 
 
-def _gauss19(size: Size) -> Work:
-    image = noise(size.height, size.width).astype(cupy.float32)
+def _gauss19(samples: Array) -> Work:
+    image = cupy.asarray(samples)
     between, out = cupy.empty_like(image), cupy.empty_like(image)
     taps = cupy.asarray(gaussian_taps(3, 9), dtype=cupy.float32)
-    return _in_turn(
+    return _making(
+        out,
         _bordered("FilterRowBorder_32f_C1R", image, between, taps, 19, 9),
         _bordered("FilterColumnBorder_32f_C1R", between, out, taps, 19, 9),
     )
 
 
-def _resize(size: Size) -> Work:
-    out = cupy.empty((shrunk(size.height), shrunk(size.width), 3), cupy.uint8)
-    return _scaled(noise(size.height, size.width, 3), out, LANCZOS)
+def _unsharp(samples: Array) -> Work:
+    image = cupy.asarray(samples)
+    out = cupy.empty_like(image)
+    radius, sigma, weight, threshold = map(ctypes.c_float, (3, 1, 1, 0))
+    scratch = _scratch("FilterUnsharpGetBufferSize_8u_C4R", radius, sigma)
+    settings = (radius, sigma, weight, threshold, REPLICATE, scratch)
+    name = "FilterUnsharpBorder_8u_C4R"
+    return _making(out, _bind(name, image, ORIGIN, out, _size(out), *settings))
 
 
-def _preprocess(size: Size) -> Work:
+def _harris(samples: Array) -> Work:
+    image = cupy.asarray(samples)
+    out, size = cupy.empty(image.shape, cupy.float32), _size(image)
+    scratch = _scratch("FilterHarrisCornersBorderGetBufferSize", size)
+    k, scale = ctypes.c_float(HARRIS_K), ctypes.c_float(1)
+    settings = (SOBEL, MASK_3_BY_3, MASK_3_BY_3, k, scale, REPLICATE, scratch)
+    name = "FilterHarrisCornersBorder_8u32f_C1R"
+    return _making(out, _bind(name, image, size, ORIGIN, out, size, *settings))
+
+
+def _resize(samples: Array) -> Work:
+    out = cupy.empty((shrunk(samples.shape[0]), shrunk(samples.shape[1]), 3), cupy.uint8)
+    return _scaled(cupy.asarray(samples), out, LANCZOS)
+
+
+def _preprocess(samples: Array) -> Work:
     """Stacks the frames into one tall image, which spares NPP a launch for each."""
-    rows, width = size.height * size.frames, size.width
-    nv12 = _addresses([noise(rows, width), noise(rows // 2, width)])
+    frames, height, width = samples.shape[0], samples.shape[1] * 2 // 3, samples.shape[2]
+    rows = height * frames
+    parts = (samples[:, :height], samples[:, height:])
+    nv12 = _addresses([cupy.asarray(part.reshape(-1, width)) for part in parts])
     rgb = cupy.empty((rows, width, 3), cupy.uint8)
     half = cupy.empty((rows // 2, width // 2, 3), cupy.uint8)
     floats = cupy.empty(half.shape, cupy.float32)
-    planes = _addresses([cupy.empty(half.shape[:2], cupy.float32) for _ in range(3)])
+    out = cupy.empty((3, frames, height // 2, width // 2), cupy.float32)
+    planes = _addresses(list(out))
     mean = (ctypes.c_float * 3)(*(255 * level for level in MEAN))
     scale = (ctypes.c_float * 3)(*(1 / (255 * level) for level in DEVIATION))
-    return _in_turn(
+    return _making(
+        out.swapaxes(0, 1),
         _bind("NV12ToRGB_709CSC_8u_P2C3R", nv12, width, rgb, _size(rgb)),
         _scaled(rgb, half, LINEAR),
         _bind("Convert_8u32f_C3R", half, floats, _size(half)),
@@ -185,6 +229,8 @@ TASKS = {
     "median3": _median3,
     "gauss5": _gauss5,
     "gauss19": _gauss19,
+    "unsharp": _unsharp,
+    "harris": _harris,
     "resize": _resize,
     "preprocess": _preprocess,
 }

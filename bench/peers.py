@@ -1,7 +1,8 @@
 """Runs other libraries, each in a process of its own, so that one's crash spares the rest.
 
-A peer is a module with VERSION, TASKS (from a task's name to a function that takes a Size and
-returns a Work), and time(work). Importing it raises ImportError if the library is absent.
+A peer is a module with VERSION, TASKS (from a task's name to a function that takes the input as a
+NumPy array and returns a Work), time(work), and to_numpy(what a Work returns). Importing it raises
+ImportError if the library is absent.
 """
 
 import importlib
@@ -11,15 +12,21 @@ from collections.abc import Callable
 from multiprocessing.connection import Connection
 from typing import Any
 
-from rows import Size
+import peer_check
+from rows import ROWS
 
 MODULES = {
-    "cpu": {"OpenCV": "peer_opencv", "Pillow": "peer_pillow"},
-    "cuda": {"NPP": "peer_npp", "CuPy": "peer_cupy", "torch.compile": "peer_torch"},
+    "cpu": {"OpenCV": "peer_opencv", "Pillow": "peer_pillow", "Halide": "peer_halide"},
+    "cuda": {
+        "NPP": "peer_npp",
+        "CuPy": "peer_cupy",
+        "torch.compile": "peer_torch",
+        "CV-CUDA": "peer_cvcuda",
+    },
 }
 
 
-def _serve(parent: Connection, module: str, tasks: dict[str, Size], device: str) -> None:
+def _serve(parent: Connection, module: str, tasks: list[str], device: str) -> None:
     os.dup2(2, 1)  # Whatever a library prints stays out of the table.
     if index := device.partition(":")[2]:
         visible = os.environ.get("CUDA_VISIBLE_DEVICES")
@@ -35,7 +42,10 @@ def _serve(parent: Connection, module: str, tasks: dict[str, Size], device: str)
         return None
 
     def warmed_up(task: str) -> Any:
-        work = peer.TASKS[task](tasks[task])
+        row = next(row for row in ROWS if row.task == task)
+        image = peer_check.input_for(row, row.size(device))
+        work = peer.TASKS[task](image)
+        peer_check.check(row, image, peer.to_numpy(work()))
         peer.time(work)
         return work
 
@@ -54,7 +64,7 @@ def _serve(parent: Connection, module: str, tasks: dict[str, Size], device: str)
 class Peer:
     """Starts loading and compiling at once, but times nothing until it is asked to."""
 
-    def __init__(self, name: str, module: str, tasks: dict[str, Size], device: str) -> None:
+    def __init__(self, name: str, module: str, tasks: list[str], device: str) -> None:
         self.name = name
         self.version = ""
         self.times: dict[str, float] = {}

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 Array = NDArray[Any]
 
 BINOMIAL = (1, 4, 6, 4, 1)
+HARRIS_K = 0.04
 MEAN = (0.485, 0.456, 0.406)
 DEVIATION = (0.229, 0.224, 0.225)
 
@@ -45,6 +46,12 @@ def _separable(image: Array, taps: Sequence[float]) -> Array:
     return result
 
 
+def smoothed(image: Array) -> Array:
+    """Noise without its finest detail, at much the same contrast."""
+    blurred = _separable(image, gaussian_taps(3, 9))
+    return _to_levels(128 + 6 * (blurred - 128)).astype(np.uint8)
+
+
 def _to_levels(image: Array) -> Array:
     return np.asarray(np.floor(image + 0.5).clip(0, 255))
 
@@ -68,6 +75,21 @@ def gauss5(image: Array) -> Array:
 
 def gauss19(image: Array) -> Array:
     return _separable(image, gaussian_taps(3, 9))
+
+
+def unsharp(image: Array) -> Array:
+    return _to_levels(2.0 * image - _separable(image, gaussian_taps(1, 3)))
+
+
+def harris(image: Array) -> Array:
+    def gradient(axis: int) -> Array:
+        before, _, after = _neighbours(image / 255, axis, 1)
+        one, middle, other = _neighbours(after - before, 1 - axis, 1)
+        return np.asarray((one + 2 * middle + other) / 12)
+
+    dx, dy = gradient(1), gradient(0)
+    xx, yy, xy = (_separable(product, (1, 1, 1)) for product in (dx * dx, dy * dy, dx * dy))
+    return np.asarray(xx * yy - xy * xy - HARRIS_K * (xx + yy) ** 2)
 
 
 def shrunk(extent: int) -> int:

@@ -25,6 +25,9 @@ class Row:
     expected: Callable[[reference.Array], reference.Array]
     cpu_size: Size
     cuda_size: Size
+    target: float | None = (
+        None  # The share of copy speed to reach on an H100; None outside the suite.
+    )
     tolerance: float = 0
     check_size: Size = Size(1024, 600)
 
@@ -41,6 +44,7 @@ ROWS = [
         format="gray8",
         chain=lambda _: "box(3, round=down)",
         expected=reference.mean3_down,
+        target=0.9,
         cpu_size=MEDIUM,
         cuda_size=LARGE,
     ),
@@ -59,6 +63,7 @@ ROWS = [
         format="gray8",
         chain=lambda _: "median(3)",
         expected=reference.median3,
+        target=0.72,
         cpu_size=MEDIUM,
         cuda_size=LARGE,
     ),
@@ -68,6 +73,7 @@ ROWS = [
         format="rgba8",
         chain=lambda _: f"separable({list(reference.BINOMIAL)})",
         expected=reference.gauss5,
+        target=0.8,
         cpu_size=SMALL,
         cuda_size=MEDIUM,
     ),
@@ -77,7 +83,30 @@ ROWS = [
         format="gray32f",
         chain=lambda _: "gaussian(3)",
         expected=reference.gauss19,
+        target=0.5,
         tolerance=1e-5,
+        cpu_size=SMALL,
+        cuda_size=MEDIUM,
+    ),
+    Row(
+        name="unsharp",
+        task="unsharp",
+        format="rgba8",
+        chain=lambda _: "unsharp(1)",
+        expected=reference.unsharp,
+        target=0.7,
+        tolerance=1,
+        cpu_size=SMALL,
+        cuda_size=MEDIUM,
+    ),
+    Row(
+        name="harris",
+        task="harris",
+        format="gray8",
+        chain=lambda _: "harris",
+        expected=reference.harris,
+        target=0.65,
+        tolerance=1e-7,  # The responses are below 0.02.
         cpu_size=SMALL,
         cuda_size=MEDIUM,
     ),
@@ -90,6 +119,7 @@ ROWS = [
             "method=lanczos)"
         ),
         expected=reference.resize,
+        target=0.45,
         tolerance=1,
         cpu_size=SMALL,
         cuda_size=MEDIUM,
@@ -104,6 +134,7 @@ ROWS = [
             f" | normalize({list(reference.MEAN)}, {list(reference.DEVIATION)}) | planar"
         ),
         expected=reference.preprocess,
+        target=0.8,
         tolerance=2.6e-5,  # 1e-5 of the largest value.
         cpu_size=Size(1920, 1080, 8),
         cuda_size=Size(1920, 1080, 32),
