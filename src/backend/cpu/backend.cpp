@@ -1,8 +1,5 @@
 #include "backend/cpu/backend.hpp"
 
-#include <oneapi/tbb/parallel_for.h>
-#include <oneapi/tbb/task_arena.h>
-
 #include <atomic>
 #include <chrono>
 #include <cstring>
@@ -43,8 +40,7 @@ class CpuQueue final : public lower::Queue {
         }
       }
     };
-    threads == 1 ? work(0)
-                 : tbb::parallel_for(std::int64_t{0}, threads, work, tbb::simple_partitioner());
+    in_parallel(threads, std::cref(work));
   }
 
   void wait() override {}
@@ -64,7 +60,7 @@ class CpuExecutable final : public lower::Executable {
       for (const auto& table : kernel.tables) kernels_.back().tables.push_back(table->bits.data());
     }
     std::vector<std::string> objects(phases.size());
-    tbb::parallel_for(std::size_t{0}, phases.size(), [&](std::size_t index) {
+    in_parallel(std::ssize(phases), [&](std::size_t index) {
       const auto [kernel, phase] = phases[index];
       objects[index] = compile_phase(plan.kernels[kernel], *phase, processor, cache);
     });
@@ -103,7 +99,7 @@ class CpuBackend final : public lower::Backend {
 
   void start_copy(const void* from, void* to, std::size_t bytes) const override {
     const std::size_t parts = thread_count();
-    tbb::parallel_for(std::size_t{0}, parts, [&](std::size_t part) {
+    in_parallel(static_cast<std::int64_t>(parts), [&](std::size_t part) {
       const std::size_t begin = bytes * part / parts;
       std::memcpy(static_cast<std::byte*>(to) + begin, static_cast<const std::byte*>(from) + begin,
                   bytes * (part + 1) / parts - begin);
@@ -126,7 +122,5 @@ class CpuBackend final : public lower::Backend {
 std::shared_ptr<const lower::Backend> make_backend(const Processor& processor) {
   return std::make_shared<CpuBackend>(processor);
 }
-
-int thread_count() { return tbb::this_task_arena::max_concurrency(); }
 
 }  // namespace gaso::cpu
