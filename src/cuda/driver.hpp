@@ -41,6 +41,7 @@
   X(capture_end, cuStreamEndCapture, CUstream_st*, CUgraph_st**)                                   \
   X(capture_info, cuStreamGetCaptureInfo_v2, CUstream_st*, CaptureStatus*, std::uint64_t*,         \
     CUgraph_st**, const void**, std::size_t*)                                                      \
+  X(capture_mode, cuThreadExchangeStreamCaptureMode, int*)                                         \
   X(graph_destroy, cuGraphDestroy, CUgraph_st*)                                                    \
   X(graph_instantiate, cuGraphInstantiateWithFlags, CUgraphExec_st**, CUgraph_st*, std::uint64_t)  \
   X(graph_exec_destroy, cuGraphExecDestroy, CUgraphExec_st*)                                       \

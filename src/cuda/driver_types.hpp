@@ -109,6 +109,7 @@ constexpr unsigned event_blocking_sync = 1;
 constexpr unsigned event_disable_timing = 2;
 constexpr unsigned host_alloc_portable = 1;
 constexpr int capture_thread_local = 1;
+constexpr int capture_relaxed = 2;
 constexpr unsigned user_object_no_destructor_sync = 1;
 constexpr unsigned graph_user_object_move = 1;
 constexpr int jit_input_ptx = 1;

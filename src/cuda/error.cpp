@@ -19,7 +19,8 @@ std::string_view hint_for(Result result) {
     case Result::out_of_memory:
       return "free some memory or use smaller data; nvidia-smi shows what else holds the GPU's";
     case Result::not_initialized:
-      return "CUDA does not survive fork(); start it in the child only";
+      return "CUDA does not survive fork(); spawn the process instead, or start CUDA in the child "
+             "only";
     case Result::deinitialized:
       return "the process is exiting and the driver has shut down; finish before main returns";
     case Result::stub_library:

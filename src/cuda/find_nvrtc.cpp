@@ -1,5 +1,7 @@
 #include "cuda/find_nvrtc.hpp"
 
+#include <dlfcn.h>
+
 #include <algorithm>
 #include <array>
 #include <cstdlib>
@@ -61,6 +63,10 @@ Paths python_prefixes(const SearchPlaces& places) {
 
 Paths python_folders(const SearchPlaces& places) {
   Paths sites = split(places.variable("PYTHONPATH"));
+  // The package's module is one folder below its site, whose environment need not be active.
+  if (places.own_file.is_absolute() && places.own_file.extension() == ".so") {
+    sites.insert(sites.begin(), places.own_file.parent_path().parent_path());
+  }
   for (const fs::path& prefix : python_prefixes(places)) {
     Paths versions;
     std::error_code ignored;
@@ -79,6 +85,11 @@ Paths python_folders(const SearchPlaces& places) {
   return folders;
 }
 
+fs::path file_of_this_code() {
+  Dl_info info{};
+  return dladdr(&library_names, &info) != 0 && info.dli_fname != nullptr ? info.dli_fname : "";
+}
+
 }  // namespace
 
 SearchPlaces SearchPlaces::of_this_process() {
@@ -86,7 +97,7 @@ SearchPlaces SearchPlaces::of_this_process() {
             const char* value = std::getenv(name);
             return std::string(value != nullptr ? value : "");
           },
-          SharedLibrary::locate};
+          SharedLibrary::locate, "/", file_of_this_code()};
 }
 
 fs::path find_nvrtc(const SearchPlaces& places) {

@@ -13,6 +13,7 @@ struct SearchPlaces {
   std::function<std::string(const char*)> variable;  // Empty if it is unset.
   std::function<std::optional<std::filesystem::path>(std::string_view)> on_loader_path;
   std::filesystem::path root = "/";
+  std::filesystem::path own_file;  // The program or Python module that this code is in.
 
   static SearchPlaces of_this_process();
 };

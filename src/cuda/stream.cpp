@@ -3,6 +3,7 @@
 #include <tuple>
 
 #include "base/error.hpp"
+#include "cuda/capture.hpp"
 #include "cuda/ownership.hpp"
 
 namespace gaso::cuda {
@@ -76,7 +77,32 @@ std::shared_ptr<CUgraph_st> record_graph(const StreamRef& stream, const Callback
   return own(stream.context(), graph, &Driver::graph_destroy);
 }
 
+// Null unless the stream is being captured.
+CUgraph_st* graph_of(const StreamRef& stream) {
+  auto status = detail::CaptureStatus::none;
+  CUgraph_st* graph = nullptr;
+  In(stream.context())->capture_info(stream.native(), &status, nullptr, &graph, nullptr, nullptr);
+  return status == detail::CaptureStatus::active ? graph : nullptr;
+}
+
 }  // namespace
+
+bool detail::is_capturing(const StreamRef& stream) { return graph_of(stream) != nullptr; }
+
+std::weak_ptr<void> detail::lifetime_of_graph(const StreamRef& stream) {
+  const auto token = std::make_shared<char>();
+  if (CUgraph_st* graph = graph_of(stream)) {
+    give_to_graph(*In(stream.context()), graph, std::make_unique<Callback>([token] {}));
+  }
+  return token;
+}
+
+detail::RelaxedCapture::RelaxedCapture(const Device& device)
+    : driver_(device.driver()), other_mode_(capture_relaxed) {
+  driver_.capture_mode(&other_mode_);
+}
+
+detail::RelaxedCapture::~RelaxedCapture() { driver_.capture_mode.raw(&other_mode_); }
 
 void StreamRef::synchronize() const { In(context())->stream_synchronize(native()); }
 
@@ -91,10 +117,7 @@ void StreamRef::call(std::function<void()> callback) const {
   if (!callback) fail<UsageError>("a stream's callback is empty; pass a function");
   auto owned = std::make_unique<Callback>(std::move(callback));
   const In driver(context());
-  auto status = detail::CaptureStatus::none;
-  CUgraph_st* graph = nullptr;
-  driver->capture_info(native(), &status, nullptr, &graph, nullptr, nullptr);
-  if (status == detail::CaptureStatus::active) {
+  if (CUgraph_st* graph = graph_of(*this)) {
     driver->stream_call(native(), run, give_to_graph(*driver, graph, std::move(owned)));
   } else {
     driver->stream_call(native(), run_once, owned.get());

@@ -119,7 +119,8 @@ class FindNvrtc : public testing::Test {
   }
   fs::path find() {
     return detail::find_nvrtc({[&](const char* name) { return variables[name]; },
-                               [&](std::string_view) { return on_loader_path; }, folder.path()});
+                               [&](std::string_view) { return on_loader_path; }, folder.path(),
+                               folder / "site/gaso/_native.so"});
   }
 
   test::TemporaryFolder folder;
@@ -136,6 +137,7 @@ TEST_F(FindNvrtc, PrefersEachPlaceToThoseAfterIt) {
   expect_found(install("tools/lib/python3.11/site-packages/nvidia/cu13/lib/libnvrtc.so.13"));
   variables["VIRTUAL_ENV"] = folder / "venv";
   expect_found(install("venv/lib/python3.12/site-packages/nvidia/cu13/lib/libnvrtc.so.13"));
+  expect_found(install("site/nvidia/cu13/lib/libnvrtc.so.13"));
   expect_found(install("usr/local/cuda/lib64/libnvrtc.so.12"));
   variables["CUDA_HOME"] = folder / "toolkit";
   expect_found(install("toolkit/lib/libnvrtc.so.13"));

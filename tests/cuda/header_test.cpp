@@ -141,6 +141,7 @@ SAME(event_blocking_sync, CU_EVENT_BLOCKING_SYNC);
 SAME(event_disable_timing, CU_EVENT_DISABLE_TIMING);
 SAME(host_alloc_portable, CU_MEMHOSTALLOC_PORTABLE);
 SAME(capture_thread_local, CU_STREAM_CAPTURE_MODE_THREAD_LOCAL);
+SAME(capture_relaxed, CU_STREAM_CAPTURE_MODE_RELAXED);
 SAME(user_object_no_destructor_sync, CU_USER_OBJECT_NO_DESTRUCTOR_SYNC);
 SAME(graph_user_object_move, CU_GRAPH_USER_OBJECT_MOVE);
 SAME(jit_input_ptx, CU_JIT_INPUT_PTX);

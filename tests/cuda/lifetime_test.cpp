@@ -4,6 +4,7 @@
 
 #include "common.hpp"
 #include "copy_checks.hpp"
+#include "cuda/capture.hpp"
 #include "fake_driver.hpp"
 
 namespace gaso::cuda {
@@ -206,6 +207,22 @@ TEST_F(Lifetime, ACallbackLivesUntilItsLastCall) {
   EXPECT_EQ(calls.use_count(), 1);
 }
 
+TEST_F(Lifetime, OfAGraphCanBeWatchedFromInsideItsCapture) {
+  const Stream stream(Context::primary(fake.device()));
+  EXPECT_FALSE(detail::is_capturing(stream));
+  std::weak_ptr<void> lifetime = detail::lifetime_of_graph(stream);
+  EXPECT_TRUE(lifetime.expired());
+  std::optional graph = Graph::capture(stream, [&] {
+    const detail::RelaxedCapture relaxed(fake.device());
+    EXPECT_TRUE(detail::is_capturing(stream));
+    lifetime = detail::lifetime_of_graph(stream);
+  });
+  EXPECT_EQ(fake.count("cuThreadExchangeStreamCaptureMode"), 2);
+  EXPECT_FALSE(lifetime.expired());
+  graph.reset();
+  EXPECT_TRUE(lifetime.expired());
+}
+
 TEST_F(Lifetime, AnExceptionEndsACapture) {
   const Stream stream(Context::primary(fake.device()));
   EXPECT_TRUE(refuses<Error>("mine", [&] { Graph::capture(stream, [] { throw Error("mine"); }); }));
@@ -235,7 +252,7 @@ void use_everything(const FakeDriver& fake) {
 // Destructors make these calls too, and have no one to tell.
 bool may_fail_silently(std::string_view symbol) {
   return std::ranges::any_of(
-      std::array{"Destroy", "Free", "Release", "Unload", "Current", "cuGetError"},
+      std::array{"Destroy", "Free", "Release", "Unload", "Current", "CaptureMode", "cuGetError"},
       [&](const char* word) { return symbol.find(word) != std::string_view::npos; });
 }
 
