@@ -30,6 +30,8 @@ class Pipeline {
   Program compile(const Layout& input, Device device, const CompileOptions& options = {}) const;
   // Compiles for the device that holds `input`, runs once and waits.
   Image operator()(const ConstView& input, Variables variables = {}) const;
+  // Likewise for images of one format and any sizes, which the chain brings to one size.
+  Image operator()(std::span<const ConstView> images, Variables variables = {}) const;
 
  private:
   std::shared_ptr<const Calls> calls_;

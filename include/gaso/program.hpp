@@ -1,8 +1,11 @@
 #pragma once
 
 #include <initializer_list>
+#include <map>
 #include <memory>
+#include <optional>
 #include <span>
+#include <string>
 #include <string_view>
 
 #include "gaso/image.hpp"
@@ -12,15 +15,30 @@ struct CUstream_st;  // NOLINT(readability-identifier-naming)
 
 namespace gaso {
 
-// The value of a chain's `$name` for one call. It refers to its name and list, and copies neither.
+// As a layout's width and height, compiles a program whose calls each take a list of images of any
+// sizes. The layout's `frames` is then the most that a list can hold.
+inline constexpr int any_size = -1;
+
+// The value of a chain's `$name` for one call. It refers to its name, numbers or samples, and
+// copies none of them.
 struct Variable {
   Variable(std::string_view variable, double value) : name(variable), number(value) {}
+  // The numbers of one value, for the whole batch; or those of one for each image, in order.
   Variable(std::string_view variable, std::span<const double> values)
       : name(variable), list(values) {}
+  // A further input.
+  Variable(std::string_view variable, const ConstView& view) : name(variable), image(view) {}
+  Variable(std::string_view variable, const Image& given) : Variable(variable, given.view()) {}
+  // A further input or output.
+  Variable(std::string_view variable, const View& view)
+      : name(variable), image(view), writable(true) {}
+  Variable(std::string_view variable, Image& given) : Variable(variable, given.view()) {}
 
   std::string_view name;
   double number = 0;
-  std::span<const double> list;  // For a vector or matrix; `number` counts when it is empty.
+  std::span<const double> list;  // `number` counts when this is empty.
+  std::optional<ConstView> image;
+  bool writable = false;
 };
 
 // The variables of one call: braces, or any contiguous range.
@@ -33,6 +51,8 @@ class Variables : public std::span<const Variable> {
 struct CompileOptions {
   // If false, every filter writes its result to memory. The pixels are the same.
   bool fuse = true;
+  // For each `$name` that stands for an image. It has one frame, or as many as the input.
+  std::map<std::string, Layout> inputs;
 };
 
 // Runs one program, and owns the scratch memory for it. For one thread at a time.
@@ -47,6 +67,9 @@ class Runner {
   // The views must have the program's layouts, lie on its device and not overlap.
   // Allocates nothing. On CUDA it returns once the work is queued on the runner's stream.
   void run(const ConstView& input, const View& output, Variables variables = {});
+  // For a program compiled for `any_size`. Each image is one frame, and the output has a frame
+  // for each.
+  void run(std::span<const ConstView> images, const View& output, Variables variables = {});
   // Returns when all work queued so far is done.
   void wait();
 
@@ -63,13 +86,16 @@ class Program {
   Device device() const;
   const Layout& input_layout() const;
   const Layout& output_layout() const;
+  // What each `output($name)` writes to the view that a call gives for it.
+  const std::map<std::string, Layout>& further_outputs() const;
   // Kernels started by one run.
   int launches() const;
 
   // `stream` belongs to the device's primary context; null is its default stream.
   Runner runner(CUstream_st* stream = nullptr) const;
-  // Runs once and waits. The input may be anywhere; the result is on the same device.
+  // Runs once and waits. Images may be anywhere; the result is on the input's device.
   Image operator()(const ConstView& input, Variables variables = {}) const;
+  Image operator()(std::span<const ConstView> images, Variables variables = {}) const;
 
  private:
   std::shared_ptr<const State> state_;

@@ -32,7 +32,8 @@ bool names_a_file(const Call& call, std::size_t position) {
   const auto parameter = argument.name.empty() ? parameters.begin() + position
                                                : std::ranges::find(parameters, argument.name,
                                                                    &filters::Parameter::name);
-  return parameter == parameters.end() || parameter->kind == filters::Kind::file;
+  return parameter == parameters.end() || parameter->kind == filters::Kind::file ||
+         parameter->kind == filters::Kind::image;
 }
 
 }  // namespace
@@ -50,13 +51,19 @@ std::vector<Call> parse(Source source) {
   return calls;
 }
 
-graph::Picture apply(const Call& call, graph::Graph& graph, const graph::Picture& input,
-                     const DiskCache& cache) {
+graph::Picture apply(const Call& call, graph::Graph& graph, filters::Names& names,
+                     const graph::Picture& input, const DiskCache& cache) {
   return with_place(*call.source, call.written.place, [&] {
-    graph::Picture result =
-        filters::apply(*call.filter, {graph, cache, call.source->folder}, input, call.arguments);
+    graph::Picture result = filters::apply(*call.filter, {graph, cache, call.source->folder, names},
+                                           input, call.arguments);
     graph.end_filter(result);
     return result;
+  });
+}
+
+bool writes(const std::vector<Call>& calls, std::string_view name) {
+  return std::ranges::any_of(calls, [&](const Call& call) {
+    return call.filter->name == "output" && call.arguments.text("name") == name;
   });
 }
 

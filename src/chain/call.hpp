@@ -21,8 +21,11 @@ struct Call {
 
 // The errors of these two show their place in the text.
 std::vector<Call> parse(Source source);
-graph::Picture apply(const Call& call, graph::Graph& graph, const graph::Picture& input,
-                     const DiskCache& cache);
+graph::Picture apply(const Call& call, graph::Graph& graph, filters::Names& names,
+                     const graph::Picture& input, const DiskCache& cache);
+
+// Whether one of the calls is `output($name)`.
+bool writes(const std::vector<Call>& calls, std::string_view name);
 
 // On one line, with file names that need no folder.
 std::string to_text(const Call& call);

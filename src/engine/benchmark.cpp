@@ -4,6 +4,7 @@
 #include <chrono>
 
 #include "engine/backends.hpp"
+#include "engine/staging.hpp"
 #include "image/samples.hpp"
 
 namespace gaso::engine {
@@ -49,11 +50,17 @@ Timing benchmark(const Pipeline& pipeline, const ConstView& input, Device device
   const std::chrono::duration<double, std::milli> compiling =
       std::chrono::steady_clock::now() - begin;
 
-  const Image moved = input.device == device ? Image() : copy_to(device, input);
-  const ConstView source = input.device == device ? input : moved.view();
+  // Further outputs are written, but not kept.
+  std::vector<Variable> given(variables.begin(), variables.end());
+  std::vector<Image> further;
+  for (const auto& [name, layout] : program.further_outputs()) {
+    given.emplace_back(name, further.emplace_back(allocate(layout, device)));
+  }
+  Staging staging(program, given);
+  const ConstView source = staging.on_device(input);
   Image output = allocate(program.output_layout(), device);
   Runner runner = program.runner();
-  return {.ms = median_ms(device, [&] { runner.run(source, output, variables); }),
+  return {.ms = median_ms(device, [&] { runner.run(source, output, staging.variables()); }),
           .copy_ms = copy_ms(*backend, packed_size(input.layout) + packed_size(output.layout())),
           .compile_ms = compiling.count(),
           .launches = program.launches()};

@@ -1,15 +1,19 @@
 #include "engine/build_graph.hpp"
 
 #include "chain/call.hpp"
+#include "filters/names.hpp"
 
 namespace gaso::engine {
 
-graph::Graph build_graph(const Pipeline& pipeline, const Layout& input, const DiskCache& cache) {
+graph::Graph build_graph(const Pipeline& pipeline, const Layout& input, const DiskCache& cache,
+                         const std::map<std::string, Layout>& further_inputs) {
   graph::Graph graph(input);
+  filters::Names names(graph, further_inputs);
   graph::Picture picture = graph.input();
   for (const chain::Call& call : pipeline.calls().list) {
-    picture = chain::apply(call, graph, picture, cache);
+    picture = chain::apply(call, graph, names, picture, cache);
   }
+  names.check_inputs_are_used();
   graph.set_output(std::move(picture));
   return graph;
 }

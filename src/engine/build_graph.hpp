@@ -7,6 +7,7 @@
 namespace gaso::engine {
 
 // Applies each filter in turn to an input of this layout. `cache` keeps compiled shaders.
-graph::Graph build_graph(const Pipeline& pipeline, const Layout& input, const DiskCache& cache);
+graph::Graph build_graph(const Pipeline& pipeline, const Layout& input, const DiskCache& cache,
+                         const std::map<std::string, Layout>& further_inputs = {});
 
 }  // namespace gaso::engine

@@ -3,6 +3,7 @@
 #include "base/error.hpp"
 #include "engine/backends.hpp"
 #include "engine/build_graph.hpp"
+#include "engine/program_state.hpp"
 #include "gaso/cuda/compile.hpp"
 #include "lower/summary.hpp"
 
@@ -36,6 +37,25 @@ double operations_in(const graph::Graph& graph) {
   return operations * graph.input().layout.frames;
 }
 
+DeviceChoice device_for(const graph::Graph& graph) {
+  // Round figures: starting the driver, copying pageable memory, and a few cores with vectors.
+  constexpr double seconds_to_start = 0.4;
+  constexpr double bytes_a_second = 5e9;
+  constexpr double operations_a_second = 5e10;
+  if (!problem_with(Device::cpu()).empty())
+    return {Device::cuda(), "this build has no CPU back end"};
+  if (graph.external_stage() != nullptr) return {Device::cuda(), "the chain has a CUDA kernel"};
+  const double bytes =
+      static_cast<double>(packed_size(graph.input().layout) + packed_size(graph.output().layout));
+  if (operations_in(graph) / operations_a_second < seconds_to_start + bytes / bytes_a_second) {
+    return {Device::cpu(), "the work is too small to repay starting a GPU and copying to it"};
+  }
+  if (const std::string problem = problem_with(Device::cuda()); !problem.empty()) {
+    return {Device::cpu(), problem};
+  }
+  return {Device::cuda(), "the work is large enough to repay starting the GPU and copying to it"};
+}
+
 }  // namespace
 
 std::vector<DeviceReport> list_devices() {
@@ -50,23 +70,16 @@ std::string problem_with(Device device) {
   return (device.kind == Device::Kind::cpu ? report_cpu() : report_gpu(device.index)).problem;
 }
 
-DeviceChoice choose_device(const Pipeline& pipeline, const Layout& input) {
-  // Round figures: starting the driver, copying pageable memory, and a few cores with vectors.
-  constexpr double seconds_to_start = 0.4;
-  constexpr double bytes_a_second = 5e9;
-  constexpr double operations_a_second = 5e10;
-  if (!problem_with(Device::cpu()).empty())
-    return {Device::cuda(), "this build has no CPU back end"};
-  const graph::Graph graph = build_graph(pipeline, input, DiskCache::from_environment());
-  if (graph.external_stage() != nullptr) return {Device::cuda(), "the chain has a CUDA kernel"};
-  const double bytes = static_cast<double>(packed_size(input) + packed_size(graph.output().layout));
-  if (operations_in(graph) / operations_a_second < seconds_to_start + bytes / bytes_a_second) {
-    return {Device::cpu(), "the work is too small to repay starting a GPU and copying to it"};
-  }
-  if (const std::string problem = problem_with(Device::cuda()); !problem.empty()) {
-    return {Device::cpu(), problem};
-  }
-  return {Device::cuda(), "the work is large enough to repay starting the GPU and copying to it"};
+DeviceChoice choose_device(const Pipeline& pipeline, const Layout& input,
+                           const CompileOptions& options) {
+  return device_for(build_graph(pipeline, input, DiskCache::from_environment(), options.inputs));
+}
+
+Program compile_for_chosen_device(const Pipeline& pipeline, const Layout& input,
+                                  const CompileOptions& options) {
+  const DiskCache cache = DiskCache::from_environment();
+  const graph::Graph graph = build_graph(pipeline, input, cache, options.inputs);
+  return compile(graph, device_for(graph).device, options, cache);
 }
 
 }  // namespace gaso::engine

@@ -25,6 +25,10 @@ struct DeviceChoice {
 };
 
 // What `auto` means for an input in host memory.
-DeviceChoice choose_device(const Pipeline& pipeline, const Layout& input);
+DeviceChoice choose_device(const Pipeline& pipeline, const Layout& input,
+                           const CompileOptions& options = {});
+// Compiles for that device, applying the filters only once.
+Program compile_for_chosen_device(const Pipeline& pipeline, const Layout& input,
+                                  const CompileOptions& options = {});
 
 }  // namespace gaso::engine

@@ -72,7 +72,8 @@ KernelReport report_on(const graph::Graph& graph, const lower::Kernel& kernel) {
   }
   for (const Buffer& buffer : kernel.buffers) {
     if (buffer.home == Buffer::Home::tile) continue;
-    const int frames = buffer.image ? 1 : graph.input().layout.frames;
+    const int port = buffer.home == Buffer::Home::input ? buffer.port : 0;
+    const int frames = buffer.image ? 1 : graph.inputs()[port].picture.layout.frames;
     (&buffer == &kernel.result() ? report.bytes_written : report.bytes_read) +=
         buffer.frame_bytes() * frames;
   }
@@ -83,7 +84,8 @@ KernelReport report_on(const graph::Graph& graph, const lower::Kernel& kernel) {
 
 Explanation explain(const Pipeline& pipeline, const Layout& input, Device device,
                     const CompileOptions& options) {
-  const graph::Graph graph = build_graph(pipeline, input, DiskCache::from_environment());
+  const graph::Graph graph =
+      build_graph(pipeline, input, DiskCache::from_environment(), options.inputs);
   const lower::Plan plan = plan_for(graph, device, options);
   Explanation explanation{device, plan.input, plan.output, {}, plan.temporary_bytes};
   for (const lower::Kernel& kernel : plan.kernels)
@@ -100,7 +102,8 @@ Explanation explain(const Pipeline& pipeline, const Layout& input, Device device
 
 std::string emit(const Pipeline& pipeline, const Layout& input, Device device,
                  const CompileOptions& options, Code code) {
-  const graph::Graph graph = build_graph(pipeline, input, DiskCache::from_environment());
+  const graph::Graph graph =
+      build_graph(pipeline, input, DiskCache::from_environment(), options.inputs);
   if (code == Code::ir) return graph::print(graph) + lower::print(plan_for(graph, device, options));
   if (code == Code::llvm) return emit_llvm(plan_for(graph, Device::cpu(), options));
   std::string text;

@@ -18,21 +18,25 @@ Program engine::compile(lower::Plan plan, std::shared_ptr<const lower::Backend> 
       backend->copy(*buffer.image, copied);
     }
   }
+  for (const auto& [name, layout] : state->plan.signature.outputs) {
+    state->further_outputs[name] = layout;
+  }
   state->executable = backend->compile(state->plan, cache);
   state->backend = std::move(backend);
   return Program(std::move(state));
 }
 
+Program engine::compile(const graph::Graph& graph, Device device, const CompileOptions& options,
+                        const DiskCache& cache) {
+  const auto backend = backend_for(device);
+  return compile(lower::make_plan(graph, backend->target(), options.fuse), backend, cache);
+}
+
 Program Pipeline::compile(const Layout& input, Device device, const CompileOptions& options) const {
   const DiskCache cache = DiskCache::from_environment();
   // A wrong chain is reported before a missing device.
-  const graph::Graph graph = engine::build_graph(*this, input, cache);
-  const auto backend = engine::backend_for(device);
-  return engine::compile(lower::make_plan(graph, backend->target(), options.fuse), backend, cache);
-}
-
-Image Pipeline::operator()(const ConstView& input, Variables variables) const {
-  return compile(input.layout, input.device)(input, variables);
+  const graph::Graph graph = engine::build_graph(*this, input, cache, options.inputs);
+  return engine::compile(graph, device, options, cache);
 }
 
 Program::Program(std::shared_ptr<const State> state) : state_(std::move(state)) {}
@@ -40,17 +44,10 @@ Program::Program(std::shared_ptr<const State> state) : state_(std::move(state)) 
 Device Program::device() const { return state_->backend->device(); }
 const Layout& Program::input_layout() const { return state_->plan.input; }
 const Layout& Program::output_layout() const { return state_->plan.output; }
+const std::map<std::string, Layout>& Program::further_outputs() const {
+  return state_->further_outputs;
+}
 int Program::launches() const { return static_cast<int>(state_->plan.kernels.size()); }
 Runner Program::runner(CUstream_st* stream) const { return engine::make_runner(state_, stream); }
-
-Image Program::operator()(const ConstView& input, Variables variables) const {
-  const bool elsewhere = input.device != device();
-  const Image moved = elsewhere ? copy_to(device(), input) : Image();
-  Image output = allocate(output_layout(), device());
-  Runner once = runner();
-  once.run(elsewhere ? moved.view() : input, output, variables);
-  once.wait();
-  return elsewhere ? copy_to(input.device, output) : std::move(output);
-}
 
 }  // namespace gaso

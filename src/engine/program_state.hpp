@@ -11,12 +11,15 @@ struct Program::State {
   std::shared_ptr<const lower::Backend> backend;
   lower::Plan plan;
   std::map<const Image*, Image> constants;  // The plan's constant images, on the device.
+  std::map<std::string, Layout> further_outputs;
   std::unique_ptr<lower::Executable> executable;
 };
 
 namespace engine {
 
 Program compile(lower::Plan plan, std::shared_ptr<const lower::Backend> backend,
+                const DiskCache& cache);
+Program compile(const graph::Graph& graph, Device device, const CompileOptions& options,
                 const DiskCache& cache);
 
 Image allocate(const Layout& layout, const lower::Backend& backend);

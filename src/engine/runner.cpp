@@ -1,53 +1,41 @@
 #include <algorithm>
 
-#include "base/error.hpp"
+#include "engine/call_views.hpp"
 #include "engine/program_state.hpp"
-#include "graph/variables.hpp"
-#include "image/overlap.hpp"
 
 namespace gaso {
 
 using lower::Buffer;
+using lower::writable;
 
 struct Runner::State {
+  struct Uniforms {
+    std::vector<int> slots;
+    std::vector<std::uint32_t> bits;  // With room for each frame's, if they may differ.
+  };
+
+  explicit State(std::shared_ptr<const Program::State> compiled)
+      : program(std::move(compiled)),
+        views(program->plan, program->backend->device()),
+        numbers(program->plan.signature, program->plan.input.frames) {}
+
   std::shared_ptr<const Program::State> program;
+  engine::CallViews views;
+  graph::CallNumbers numbers;
   std::shared_ptr<void> temporaries;
   std::unique_ptr<lower::Queue> queue;
   std::vector<lower::Plane> planes;
-  std::vector<std::vector<std::uint32_t>> uniforms;  // For each kernel.
+  std::vector<Uniforms> uniforms;  // For each kernel.
 };
 
 namespace {
 
-void check_fit(const ConstView& view, const Layout& wanted, Device device, std::string_view role) {
-  if (!same_shape(view.layout, wanted)) {
-    fail<UsageError>("{} is {}, but the program was compiled for {}", role, describe(view.layout),
-                     describe(wanted));
-  }
-  if (view.device != device) {
-    fail<UsageError>("{} is on {}, but the program runs on {}; move it with copy_to()", role,
-                     view.device.name(), device.name());
-  }
-  check_view(view, role);
-}
-
-bool tags_agree(const Layout& given, const Layout& compiled) {
-  if (given.format.is_yuv()) return with_guessed_tags(given).tags == compiled.tags;
-  return !given.format.has_alpha() || given.tags.alpha == compiled.tags.alpha;
-}
-
-// Kernels write only the planes that they are given to write.
-lower::Plane writable(const BasicPlane<const std::byte>& plane) {
-  return {const_cast<std::byte*>(plane.data), plane.row_stride, plane.frame_stride};
-}
-
-lower::Plane plane_of(const Runner::State& state, const Buffer& buffer, int index,
-                      const ConstView& input, const View& output) {
+lower::Plane plane_of(const Runner::State& state, const Buffer& buffer, int index) {
   switch (buffer.home) {
     case Buffer::Home::input:
-      return writable(input.planes[buffer.view_plane + index]);
+      return writable(state.views.input(buffer.port).planes[buffer.view_plane + index]);
     case Buffer::Home::output:
-      return output.planes[buffer.view_plane + index];
+      return state.views.output(buffer.port).planes[buffer.view_plane + index];
     case Buffer::Home::constant: {
       const ConstView image = state.program->constants.at(buffer.image.get());
       lower::Plane plane = writable(image.planes[buffer.view_plane + index]);
@@ -63,19 +51,58 @@ lower::Plane plane_of(const Runner::State& state, const Buffer& buffer, int inde
   }
 }
 
+// The frames that have uniforms of their own in this call.
+int distinct_frames(const Runner::State& state, const lower::Kernel& kernel) {
+  return kernel.distinct_frames > 0 && state.numbers.frames_differ() ? state.views.frames() : 1;
+}
+
+// Every variable is checked here, before any kernel starts.
+void set_uniforms(Runner::State& state, Variables variables) {
+  state.numbers.set(variables, state.views.frames(), state.views.list());
+  for (std::size_t index = 0; index < state.uniforms.size(); ++index) {
+    const lower::Kernel& kernel = state.program->plan.kernels[index];
+    auto& [slots, bits] = state.uniforms[index];
+    auto next = bits.begin();
+    for (int frame = 0; frame < distinct_frames(state, kernel); ++frame) {
+      for (std::size_t i = 0; i < slots.size(); ++i) {
+        *next++ = state.numbers.bits_of(kernel.uniforms[i], slots[i], frame);
+      }
+    }
+  }
+}
+
+void launch_kernels(Runner::State& state) {
+  for (std::size_t index = 0; index < state.uniforms.size(); ++index) {
+    const lower::Kernel& kernel = state.program->plan.kernels[index];
+    for (const Buffer& buffer : kernel.buffers) {
+      for (int plane = 0; plane < buffer.plane_count(); ++plane) {
+        state.planes[buffer.first_plane + plane] = plane_of(state, buffer, plane);
+      }
+    }
+    const int distinct = distinct_frames(state, kernel);
+    const std::span bits = state.uniforms[index].bits;
+    state.queue->launch(index, {state.planes, bits.first(distinct * kernel.uniforms.size()),
+                                state.views.frames(), distinct > 1, state.views.list()});
+  }
+}
+
 }  // namespace
 
 Runner engine::make_runner(std::shared_ptr<const Program::State> program, CUstream_st* stream) {
-  auto state = std::make_unique<Runner::State>();
-  const lower::Plan& plan = program->plan;
-  if (plan.temporary_bytes > 0)
-    state->temporaries = program->backend->allocate(plan.temporary_bytes);
-  state->queue = program->executable->make_queue(stream);
+  auto state = std::make_unique<Runner::State>(std::move(program));
+  const lower::Plan& plan = state->program->plan;
+  if (plan.temporary_bytes > 0) {
+    state->temporaries = state->program->backend->allocate(plan.temporary_bytes);
+  }
+  state->queue = state->program->executable->make_queue(stream);
   for (const lower::Kernel& kernel : plan.kernels) {
     state->planes.resize(std::max<std::size_t>(state->planes.size(), kernel.plane_count()));
-    state->uniforms.emplace_back(kernel.uniforms.size());
+    auto& [slots, bits] = state->uniforms.emplace_back();
+    for (const ir::Uniform& uniform : kernel.uniforms) {
+      slots.push_back(state->numbers.slot_of(uniform.variable, uniform.component));
+    }
+    bits.resize(slots.size() * (kernel.distinct_frames > 0 ? plan.input.frames : 1));
   }
-  state->program = std::move(program);
   return Runner(std::move(state));
 }
 
@@ -85,30 +112,15 @@ Runner& Runner::operator=(Runner&& other) noexcept = default;
 Runner::~Runner() = default;
 
 void Runner::run(const ConstView& input, const View& output, Variables variables) {
-  const lower::Plan& plan = state_->program->plan;
-  const Device device = state_->program->backend->device();
-  check_fit(input, plan.input, device, "the input");
-  if (!tags_agree(input.layout, plan.input)) {
-    fail<UsageError>("the input has other tags than the program was compiled for");
-  }
-  check_fit(output, plan.output, device, "the output");
-  check_writable(output, "the output", input);
-  graph::check_variables(plan.variables, variables);
-  // Every variable is checked before any kernel starts.
-  for (std::size_t index = 0; index < plan.kernels.size(); ++index) {
-    std::ranges::transform(
-        plan.kernels[index].uniforms, state_->uniforms[index].begin(),
-        [&](const ir::Uniform& uniform) { return graph::bits_of(uniform, variables); });
-  }
-  for (std::size_t index = 0; index < plan.kernels.size(); ++index) {
-    for (const Buffer& buffer : plan.kernels[index].buffers) {
-      for (int plane = 0; plane < buffer.plane_count(); ++plane) {
-        state_->planes[buffer.first_plane + plane] =
-            plane_of(*state_, buffer, plane, input, output);
-      }
-    }
-    state_->queue->launch(index, {state_->planes, state_->uniforms[index], plan.input.frames});
-  }
+  state_->views.set(input, output, variables);
+  set_uniforms(*state_, variables);
+  launch_kernels(*state_);
+}
+
+void Runner::run(std::span<const ConstView> images, const View& output, Variables variables) {
+  state_->views.set(images, output, variables);
+  set_uniforms(*state_, variables);
+  launch_kernels(*state_);
 }
 
 void Runner::wait() { state_->queue->wait(); }

@@ -1,10 +1,10 @@
 // Filters that lay another image over their input.
 #include "base/error.hpp"
 #include "filters/fill.hpp"
+#include "filters/names.hpp"
 #include "filters/numbers.hpp"
 #include "filters/pictures.hpp"
 #include "filters/registry.hpp"
-#include "gaso/io.hpp"
 #include "graph/levels.hpp"
 
 namespace gaso::filters {
@@ -22,11 +22,6 @@ struct Layer {
   Values levels;  // For the first channels of the pixel below. Any channel after them is alpha.
   Value opacity;
 };
-
-Picture load_other(const Context& context, const Arguments& arguments) {
-  return context.graph.add_constant(
-      std::make_shared<const Image>(load(context.folder / arguments.text("other"))));
-}
 
 bool has_independent_alpha(const Picture& picture) {
   return picture.layout.format.has_alpha() && !has_straight_alpha(picture);
@@ -95,7 +90,7 @@ Value offset_value(ir::Builder& builder, const Literal& offset) {
 }
 
 Picture overlay(const Context& context, const Picture& input, const Arguments& arguments) {
-  const Picture other = load_other(context, arguments);
+  const Picture other = other_picture(context, arguments["other"]);
   StageBuilder stage(context.graph, "overlay", size_of(input));
   const Value left = offset_value(stage, arguments["x"]);
   const Value top = offset_value(stage, arguments["y"]);
@@ -110,7 +105,7 @@ Picture overlay(const Context& context, const Picture& input, const Arguments& a
 }
 
 Picture blend_with(const Context& context, const Picture& input, const Arguments& arguments) {
-  const Picture other = load_other(context, arguments);
+  const Picture other = other_picture(context, arguments["other"]);
   if (size_of(other) != size_of(input)) {
     arguments.reject("other", fmt::format("this image is {0}x{1}, but the input is {2}x{3}; put "
                                           "resize({0}, {1}) before it, or use overlay",
@@ -145,7 +140,7 @@ std::vector<Filter> composite_filters() {
   return {
       {.name = "overlay",
        .summary = "Lays another image over a part of this one.",
-       .parameters = {{.name = "other", .kind = Kind::file, .help = "The image on top."},
+       .parameters = {{.name = "other", .kind = Kind::image, .help = "The image on top."},
                       offset("x", "The column of its left edge."),
                       offset("y", "The row of its top edge."),
                       opacity("1")},
@@ -153,7 +148,7 @@ std::vector<Filter> composite_filters() {
        .apply = overlay},
       {.name = "blend",
        .summary = "Mixes in another image of the same size.",
-       .parameters = {{.name = "other", .kind = Kind::file, .help = "The image on top."},
+       .parameters = {{.name = "other", .kind = Kind::image, .help = "The image on top."},
                       opacity("0.5"),
                       {.name = "mode",
                        .kind = Kind::choice,

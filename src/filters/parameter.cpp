@@ -94,6 +94,15 @@ struct Checker {
       case Kind::file:
         if (value.kind != Literal::Kind::string || value.text.empty()) refuse(value);
         return;
+      case Kind::image:
+        if (value.text.empty()) refuse(value);
+        return;
+      case Kind::name:
+        if (value.kind != Literal::Kind::word || is_boolean(value)) refuse(value);
+        return;
+      case Kind::output:
+        if (!value.is_variable()) refuse(value);
+        return;
     }
   }
 };
@@ -107,6 +116,10 @@ std::string in_prose(std::span<const std::string_view> words, std::string_view l
     text += words[i];
   }
   return text;
+}
+
+bool is_boolean(const Literal& value) {
+  return value.kind == Literal::Kind::word && (value.text == "true" || value.text == "false");
 }
 
 Parameter pixels(std::string_view name, int least, std::string_view help) {
@@ -134,6 +147,12 @@ std::string accepted_values(const Parameter& parameter) {
       return "text in quotes";
     case Kind::file:
       return "a file name in quotes";
+    case Kind::image:
+      return "a file name in quotes, a kept name or an input's $name";
+    case Kind::name:
+      return "a name without quotes";
+    case Kind::output:
+      return "a $name";
   }
   broken_invariant("a parameter has no kind");
 }
@@ -148,7 +167,7 @@ std::optional<Literal> default_value(const Parameter& parameter) {
 
 void check_value(std::string_view filter, const Parameter& parameter, const Literal& value) {
   const Checker checker{filter, parameter};
-  if (value.kind == Literal::Kind::variable) {
+  if (value.is_variable() && parameter.kind < Kind::image) {
     if (parameter.variable) return;
     checker.complain(value, fmt::format("cannot change from call to call; write {} in place of ${}",
                                         accepted_values(parameter), value.text));

@@ -22,6 +22,9 @@ enum class Kind : std::uint8_t {
   format,
   text,
   file,
+  image,   // A file, a name that `keep` gave, or a further input's `$name`; see Names::picture.
+  name,    // A bare word.
+  output,  // A `$name` that each call gives an image for.
 };
 
 // A parameter is required unless it has a `fallback` or says what happens `otherwise`.
@@ -51,6 +54,8 @@ std::string accepted_values(const Parameter& parameter);
 std::optional<Literal> default_value(const Parameter& parameter);
 // Throws PlacedError unless the parameter accepts `value`.
 void check_value(std::string_view filter, const Parameter& parameter, const Literal& value);
+
+bool is_boolean(const Literal& value);
 
 // "a, b or c", with `last` for "or".
 std::string in_prose(std::span<const std::string_view> words, std::string_view last);

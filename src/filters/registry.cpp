@@ -25,6 +25,7 @@ std::vector<Filter> gather() {
            composite_filters,
            shader_filters,
            cuda_kernel_filters,
+           naming_filters,
        }) {
     std::ranges::move(family(), std::back_inserter(filters));
   }

@@ -13,10 +13,13 @@
 
 namespace gaso::filters {
 
+class Names;
+
 struct Context {
   graph::Graph& graph;
   const DiskCache& cache;
   std::filesystem::path folder;  // A chain's file names stand for `folder / name`.
+  Names& names;
 };
 
 struct Filter {
@@ -64,5 +67,6 @@ std::vector<Filter> colour_filters();
 std::vector<Filter> composite_filters();
 std::vector<Filter> shader_filters();
 std::vector<Filter> cuda_kernel_filters();
+std::vector<Filter> naming_filters();
 
 }  // namespace gaso::filters

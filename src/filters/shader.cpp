@@ -5,18 +5,14 @@
 
 #include "base/error.hpp"
 #include "base/files.hpp"
+#include "filters/names.hpp"
 #include "filters/registry.hpp"
 #include "filters/user_result.hpp"
-#include "gaso/io.hpp"
 
 namespace gaso::filters {
 namespace {
 
 using graph::Picture;
-
-bool is_boolean(const Literal& value) {
-  return value.kind == Literal::Kind::word && (value.text == "true" || value.text == "false");
-}
 
 void flatten(const Literal& value, std::vector<double>& numbers) {
   if (value.kind == Literal::Kind::list) {
@@ -34,19 +30,21 @@ void flatten(const Literal& value, std::vector<double>& numbers) {
   }
 }
 
-Picture load_picture(const Context& context, const std::string& name) {
-  auto image = std::make_shared<const Image>(load(context.folder / name));
-  return context.graph.add_constant(std::move(image));
+bool is_image(const Context& context, const Literal& value) {
+  return value.is_variable() ? context.names.is_input(value.text)
+                             : value.is_text() && !is_boolean(value);
 }
 
 std::vector<shader::Argument> uniform_arguments(const Context& context, const Arguments& given) {
   std::vector<shader::Argument> arguments;
   for (const Argument& other : given.others()) {
     shader::Argument& argument = arguments.emplace_back(shader::Argument{other.name});
-    if (other.value.kind == Literal::Kind::variable) {
+    if (is_image(context, other.value)) {
+      // A name that stands for nothing is the first thing to report.
+      if (other.value.kind == Literal::Kind::word) other_picture(context, other.value);
+      argument.image = [&] { return other_picture(context, other.value); };
+    } else if (other.value.is_variable()) {
       argument.variable = other.value.text;
-    } else if (other.value.kind == Literal::Kind::string) {
-      argument.image = [&] { return load_picture(context, other.value.text); };
     } else {
       flatten(other.value, argument.numbers);
     }
@@ -104,7 +102,7 @@ std::vector<Filter> shader_filters() {
                        .kind = Kind::boolean,
                        .help = "Permits approximate functions, so that devices may differ.",
                        .fallback = "false"}},
-       .others = "Its uniforms by name: a number, a list, a $name, or a sampler's \"FILE\".",
+       .others = "Its uniforms by name: a number, a list, a $name, or a sampler's image.",
        .example = "shader(\"sharpen.glsl\", gain=2)",
        .apply = run_file},
       {.name = "expr",
@@ -113,7 +111,7 @@ std::vector<Filter> shader_filters() {
                        .kind = Kind::text,
                        .help =
                            "Gives a float, vec3 or vec4 from the pixel c, a vec4, and its uv."}},
-       .others = "Names for the expression: a number, a list of 2 to 4, a $name, or a \"FILE\".",
+       .others = "Names for the expression: a number, a list of 2 to 4, a $name, or an image.",
        .example = "expr(\"1.0 - c\")",
        .apply = run_expression},
   };

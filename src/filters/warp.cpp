@@ -8,12 +8,12 @@
 #include "base/error.hpp"
 #include "filters/fill.hpp"
 #include "filters/interpolate.hpp"
+#include "filters/names.hpp"
 #include "filters/numbers.hpp"
 #include "filters/pictures.hpp"
 #include "filters/precise.hpp"
 #include "filters/registry.hpp"
 #include "filters/user_result.hpp"
-#include "gaso/io.hpp"
 
 namespace gaso::filters {
 namespace {
@@ -212,13 +212,12 @@ Picture rotate(const Context& context, const Picture& input, const Arguments& ar
 }
 
 Picture remap(const Context& context, const Picture& input, const Arguments& arguments) {
-  auto image = std::make_shared<const Image>(load(context.folder / arguments.text("map")));
-  if (image->layout().format.channel_count() != 2) {
+  const Picture map = other_picture(context, arguments["map"]);
+  if (map.layout.format.channel_count() != 2) {
     arguments.reject("map", fmt::format("the map is {}, but it needs two channels, x and y; save "
                                         "an array of height x width x 2 as .npy",
-                                        describe(image->layout())));
+                                        describe(map.layout)));
   }
-  const Picture map = context.graph.add_constant(std::move(image));
   StageBuilder stage(context.graph, "remap", size_of(map));
   const ir::Values place = stage.pixel(map.stage());
   const Position x{to_float(place[0]), std::nullopt};
@@ -270,7 +269,7 @@ std::vector<Filter> warp_filters() {
       {.name = "remap",
        .summary = "Takes each pixel from the place in the image that a map gives for it.",
        .parameters = {{.name = "map",
-                       .kind = Kind::file,
+                       .kind = Kind::image,
                        .help =
                            "An image of the result's size with two channels, x and y in pixels."},
                       interpolation_parameter(),

@@ -12,22 +12,35 @@
 namespace gaso::graph {
 namespace {
 
-// The bits of one frame of a stage, interleaved.
-using Samples = std::vector<std::uint32_t>;
+// One frame of a stage, interleaved.
+struct Samples {
+  Size size;
+  std::size_t channels = 0;
+  std::vector<std::uint32_t> bits;
 
-std::size_t index_of(const Stage& stage, int x, int y, int channel) {
-  return (static_cast<std::size_t>(y) * stage.size.width + x) * stage.channels.size() + channel;
+  std::uint32_t at(int x, int y, int channel) const {
+    return bits[(static_cast<std::size_t>(y) * size.width + x) * channels + channel];
+  }
+};
+
+Size size_at(const Stage& stage, const CallNumbers& numbers, int frame) {
+  if (!stage.varying_size) return stage.size;
+  const auto length = [&](const Number& number) {
+    const int slot = numbers.slot_of(number.variable, number.component);
+    return static_cast<int>(number.is_constant() ? number.constant : numbers.number(slot, frame));
+  };
+  return {length((*stage.varying_size)[0]), length((*stage.varying_size)[1])};
 }
 
 Samples read_source(const Stage& stage, const ConstView& view, int frame) {
-  Samples samples;
-  for (int y = 0; y < stage.size.height; ++y) {
-    for (int x = 0; x < stage.size.width; ++x) {
+  Samples samples{channel_size(view.layout, stage.first_channel), stage.channels.size()};
+  for (int y = 0; y < samples.size.height; ++y) {
+    for (int x = 0; x < samples.size.width; ++x) {
       for (const ir::Channel& channel : stage.channels) {
         const double sample = read_sample(view, x, y, stage.first_channel + channel.index, frame);
-        samples.push_back(channel.type == ir::Type::f32
-                              ? std::bit_cast<std::uint32_t>(static_cast<float>(sample))
-                              : static_cast<std::uint32_t>(sample));
+        samples.bits.push_back(channel.type == ir::Type::f32
+                                   ? std::bit_cast<std::uint32_t>(static_cast<float>(sample))
+                                   : static_cast<std::uint32_t>(sample));
       }
     }
   }
@@ -45,43 +58,44 @@ void check_promises(const Stage& stage, const ir::Channel& channel, std::uint32_
   if (!kept) broken_invariant(fmt::format("{} cannot hold its value {}", stage.name, number));
 }
 
-Samples compute_stage(const Graph& graph, const Stage& stage, const std::vector<Samples>& done,
-                      int frame, Variables variables) {
+Samples compute_stage(const Stage& stage, const std::vector<Samples>& done, int frame,
+                      const CallNumbers& numbers) {
   std::vector<std::uint32_t> uniforms;
   uniforms.reserve(stage.body.uniforms.size());
   for (const ir::Uniform& uniform : stage.body.uniforms) {
-    uniforms.push_back(bits_of(uniform, variables));
+    const int slot = numbers.slot_of(uniform.variable, uniform.component);
+    uniforms.push_back(numbers.bits_of(uniform, slot, frame));
   }
   const auto load = [&](const ir::Node& node, int x, int y) -> std::uint32_t {
-    const Stage& from = graph[node.immediate];
+    const Samples& from = done[node.immediate];
     x = ir::apply_border(node.border, x, from.size.width);
     y = ir::apply_border(node.border, y, from.size.height);
-    return x < 0 || y < 0 ? 0 : done[node.immediate][index_of(from, x, y, node.channel)];
+    return x < 0 || y < 0 ? 0 : from.at(x, y, node.channel);
   };
   ir::Interpreter interpreter(stage.body, std::move(uniforms), load);
-  Samples samples;
-  for (int y = 0; y < stage.size.height; ++y) {
-    for (int x = 0; x < stage.size.width; ++x) {
+  Samples samples{size_at(stage, numbers, frame), stage.channels.size()};
+  for (int y = 0; y < samples.size.height; ++y) {
+    for (int x = 0; x < samples.size.width; ++x) {
       const std::span<const std::uint32_t> pixel = interpreter.run(x, y, frame);
       for (const ir::Channel& channel : stage.channels) {
         check_promises(stage, channel, pixel[channel.index]);
-        samples.push_back(pixel[channel.index]);
+        samples.bits.push_back(pixel[channel.index]);
       }
     }
   }
   return samples;
 }
 
-void write_frame(const Graph& graph, const std::vector<Samples>& done, const View& output,
-                 int frame) {
+void write_frame(const Graph& graph, const Picture& picture, const std::vector<Samples>& done,
+                 const View& output, int frame) {
   int first_channel = 0;
-  for (const StageId id : graph.output().stages) {
+  for (const StageId id : picture.stages) {
     const Stage& stage = graph[id];
     for (int y = 0; y < stage.size.height; ++y) {
       for (int x = 0; x < stage.size.width; ++x) {
         for (const ir::Channel& channel : stage.channels) {
           write_sample(output, x, y, first_channel + channel.index, frame,
-                       ir::number_of(channel.type, done[id][index_of(stage, x, y, channel.index)]));
+                       ir::number_of(channel.type, done[id].at(x, y, channel.index)));
         }
       }
     }
@@ -89,28 +103,51 @@ void write_frame(const Graph& graph, const std::vector<Samples>& done, const Vie
   }
 }
 
+// `images` is one view of the whole batch, or one for each frame.
+Image evaluate_frames(const Graph& graph, std::span<const ConstView> images, int frames,
+                      Variables variables) {
+  ensure(graph.external_stage() == nullptr, "the interpreter cannot run a CUDA kernel");
+  const Signature signature = signature_of(graph);
+  CallNumbers numbers(signature, frames);
+  numbers.set(variables, frames, graph.varies(graph.input()) ? images : images.first(0));
+  Layout layout = graph.output().layout;
+  layout.frames = frames;
+  Image output(layout);
+  std::vector<Samples> done(graph.size());
+  for (int frame = 0; frame < frames; ++frame) {
+    const auto source_of = [&](const Stage& stage) {
+      if (stage.image) return stage.image->view();
+      if (stage.port > 0) return input_view(graph.inputs()[stage.port].name, variables);
+      return images[images.size() > 1 ? frame : 0];
+    };
+    for (StageId id = 0; id < graph.size(); ++id) {
+      const Stage& stage = graph[id];
+      if (stage.kind == Stage::Kind::computed) {
+        done[id] = compute_stage(stage, done, frame, numbers);
+      } else {
+        const ConstView source = source_of(stage);
+        done[id] = read_source(stage, source, source.layout.frames > 1 ? frame : 0);
+      }
+    }
+    for (const auto& [name, picture] : graph.outputs()) {
+      const View view = name.empty() ? output.view() : output_view(name, variables);
+      write_frame(graph, picture, done, view, frame);
+    }
+  }
+  return output;
+}
+
 }  // namespace
 
 Image evaluate(const Graph& graph, const ConstView& input, Variables variables) {
   check_view(input, "the input");
   ensure(same_shape(input.layout, graph.input().layout), "the graph is for another input");
-  ensure(graph.external_stage() == nullptr, "the interpreter cannot run a CUDA kernel");
-  check_variables(variable_names(graph), variables);
-  Image output(graph.output().layout);
-  std::vector<Samples> done(graph.size());
-  for (int frame = 0; frame < input.layout.frames; ++frame) {
-    for (StageId id = 0; id < graph.size(); ++id) {
-      const Stage& stage = graph[id];
-      if (stage.kind == Stage::Kind::computed) {
-        done[id] = compute_stage(graph, stage, done, frame, variables);
-      } else {
-        done[id] =
-            stage.image ? read_source(stage, *stage.image, 0) : read_source(stage, input, frame);
-      }
-    }
-    write_frame(graph, done, output, frame);
-  }
-  return output;
+  return evaluate_frames(graph, {&input, 1}, input.layout.frames, variables);
+}
+
+Image evaluate(const Graph& graph, std::span<const ConstView> images, Variables variables) {
+  ensure(graph.varies(graph.input()), "the graph is not for a list");
+  return evaluate_frames(graph, images, static_cast<int>(images.size()), variables);
 }
 
 }  // namespace gaso::graph

@@ -1,8 +1,10 @@
 #include "graph/graph.hpp"
 
 #include <algorithm>
+#include <set>
 
 #include "base/error.hpp"
+#include "gaso/program.hpp"
 #include "graph/external.hpp"
 #include "opt/passes.hpp"
 
@@ -22,8 +24,53 @@ std::vector<int> channel_groups(const Format& format) {
 }  // namespace
 
 Graph::Graph(const Layout& input) {
-  check_layout(input, "the input");
-  output_ = input_ = add_source(with_guessed_tags(input), nullptr);
+  // Schedules for a list are priced on a small photograph.
+  constexpr Size typical{500, 375};
+  const bool listed = input.width == any_size && input.height == any_size;
+  Layout layout = input;
+  if (listed) {
+    layout.width = typical.width;
+    layout.height = typical.height;
+  }
+  check_layout(layout, "the input");
+  if (listed && layout.format.is_yuv()) {
+    fail<UsageError>("images of different sizes must be gray or RGB, not {}; convert each first",
+                     layout.format.name());
+  }
+  inputs_.push_back({"", add_source(with_guessed_tags(layout), nullptr)});
+  outputs_ = inputs_;
+  const std::string size(size_variable);
+  if (listed) set_varying_size(0, {Number{0, size, 0, 2}, Number{0, size, 1, 2}});
+}
+
+Picture Graph::add_input(std::string name, const Layout& layout) {
+  check_layout(layout, "$" + name);
+  const int frames = input().layout.frames;
+  if (layout.frames != 1 && layout.frames != frames) {
+    fail<UsageError>("${} has {} frames and the input has {}; give it one, or one for each", name,
+                     layout.frames, frames);
+  }
+  inputs_.push_back({std::move(name), add_source(with_guessed_tags(layout), nullptr)});
+  Picture picture = inputs_.back().picture;
+  picture.layout.frames = frames;
+  return picture;
+}
+
+std::vector<Number> Graph::add_formula(std::vector<Number> operands, int results,
+                                       Formula::Compute compute) {
+  std::vector<Number> numbers(results);
+  if (std::ranges::all_of(operands, &Number::is_constant)) {
+    std::vector<double> given(operands.size());
+    std::vector<double> found(results);
+    std::ranges::transform(operands, given.begin(), &Number::constant);
+    compute(given, found);
+    for (int index = 0; index < results; ++index) numbers[index].constant = found[index];
+    return numbers;
+  }
+  const std::string name = fmt::format("#{}", formulas_.size());
+  for (int index = 0; index < results; ++index) numbers[index] = {0, name, index, results};
+  formulas_.push_back({name, std::move(operands), results, std::move(compute)});
+  return numbers;
 }
 
 const Stage* Graph::external_stage() const {
@@ -47,6 +94,7 @@ Picture Graph::add_source(const Layout& layout, const std::shared_ptr<const Imag
                 .size = channel_size(layout, first_channel),
                 .image = image,
                 .first_channel = first_channel,
+                .port = static_cast<int>(inputs_.size()),
                 .holds_halves = layout.format.type == SampleType::f16};
     if (layout.format.is_yuv()) stage.name += first_channel == 0 ? ".y" : ".uv";
     for (int index = 0; index < count; ++index) {
@@ -102,7 +150,7 @@ bool Graph::can_be_stored_as(StageId id, const Format& format) const {
   const Stage& stage = stages_[id];
   const Format stored = stage.kind == Stage::Kind::computed ? stage.stored_as.value_or(format)
                         : stage.image                       ? stage.image->layout().format
-                                                            : input_.layout.format;
+                                      : inputs_[stage.port].picture.layout.format;
   return stored.type == format.type && stored.packing == format.packing;
 }
 
@@ -131,16 +179,30 @@ void Graph::end_filter(const Picture& result) {
   }
 }
 
+void Graph::add_output(std::string name, Picture picture) {
+  outputs_.push_back({std::move(name), std::move(picture)});
+}
+
 void Graph::set_output(Picture output) {
-  // Something has to write the output, even if no filter changed a sample.
-  for (StageId& stage : output.stages) {
-    if (stages_[stage].kind != Stage::Kind::computed ||
-        !can_be_stored_as(stage, output.layout.format)) {
-      stage = add_copy(stage);
+  outputs_.front().picture = std::move(output);
+  std::set<StageId> written;
+  for (Port& port : outputs_) {
+    if (varies(port.picture)) {
+      fail<UsageError>(
+          "the size of {} is not the same at every call; bring it to one size with resize, crop, "
+          "center_crop, letterbox or a warp",
+          port.name.empty() ? "the result" : "$" + port.name);
     }
+    // Something has to write each output, even if no filter changed a sample.
+    for (StageId& stage : port.picture.stages) {
+      if (stages_[stage].kind != Stage::Kind::computed || written.contains(stage) ||
+          !can_be_stored_as(stage, port.picture.layout.format)) {
+        stage = add_copy(stage);
+      }
+      written.insert(stage);
+    }
+    end_filter(port.picture);
   }
-  end_filter(output);
-  output_ = std::move(output);
 }
 
 StageBuilder::StageBuilder(Graph& graph, std::string name, Size size)
@@ -148,13 +210,29 @@ StageBuilder::StageBuilder(Graph& graph, std::string name, Size size)
 
 ir::Value StageBuilder::load(StageId from, int channel, ir::Value x, ir::Value y,
                              ir::Border border) {
-  return Builder::load(graph_[from].channels.at(channel), x, y, border);
+  const ir::Channel& source = graph_[from].channels.at(channel);
+  if (!graph_[from].varying_size || border == ir::Border::inside) {
+    return Builder::load(source, x, y, border);
+  }
+  const ir::Value column = clamp(x, 0, extent_of(from, 0) - 1);
+  const ir::Value row = clamp(y, 0, extent_of(from, 1) - 1);
+  const ir::Value sample = Builder::load(source, column, row, ir::Border::inside);
+  // Filters that could ask for another border are refused once their stages have been seen.
+  if (border != ir::Border::zero) return sample;
+  const ir::Value in_columns = equal(column, x);
+  return select(in_columns & equal(row, y), sample, 0);
+}
+
+ir::Value StageBuilder::extent_of(StageId id, int axis) {
+  const Stage& stage = graph_[id];
+  if (!stage.varying_size) return extent(axis, axis == 0 ? stage.size.width : stage.size.height);
+  return value_of(*this, (*stage.varying_size)[axis], ir::Type::i32, {1, max_varying_extent});
 }
 
 ir::Values StageBuilder::pixel(StageId from, ir::Value x, ir::Value y, ir::Border border) {
   ir::Values values;
   for (const ir::Channel& channel : graph_[from].channels) {
-    values.push_back(Builder::load(channel, x, y, border));
+    values.push_back(load(from, channel.index, x, y, border));
   }
   return values;
 }
@@ -165,12 +243,15 @@ ir::Values StageBuilder::pixel(StageId from) {
 }
 
 StageId StageBuilder::finish(std::span<const ir::Value> channels) {
-  return graph_.add_stage(name_, size_, Builder::finish(channels));
+  const StageId id = graph_.add_stage(name_, size_, Builder::finish(channels));
+  if (varying_size_) graph_.set_varying_size(id, *varying_size_);
+  return id;
 }
 
 StageId map_pixels(Graph& graph, std::string name, StageId from,
                    const std::function<ir::Values(const ir::Values&)>& function) {
   StageBuilder stage(graph, std::move(name), graph[from].size);
+  if (graph[from].varying_size) stage.set_varying_size(*graph[from].varying_size);
   return stage.finish(function(stage.pixel(from)));
 }
 

@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "graph/number.hpp"
 #include "image/layout.hpp"
 #include "ir/builder.hpp"
 
@@ -13,6 +14,10 @@ namespace gaso::graph {
 
 using StageId = int;
 struct External;
+struct Unfinished;
+
+// The longest side of an image whose size is known only at each call.
+inline constexpr int max_varying_extent = 65535;
 
 // Stages hold stored numbers, not levels: i32 for u8 and u16 samples, f32 for the others.
 // A stage inside a filter may hold any i32 or f32 values, in any number of channels.
@@ -27,8 +32,13 @@ struct Stage {
   ir::Function body;  // If computed. It has a result for each channel, and loads earlier stages.
   std::shared_ptr<const Image> image;  // If constant.
   int first_channel = 0;               // Of the input or of `image`.
+  int port = 0;                        // If an input, its place in Graph::inputs().
   bool ends_filter = false;            // Unfused, exactly these stages are written to memory.
   bool holds_halves = false;           // Every value is an f16.
+
+  // If set, this is the size, and `size` is only a typical one. Such a stage is never written to
+  // memory. Borders do not apply to it, and its readers keep even surplus rows within it.
+  std::optional<NumberPair> varying_size;
 
   // If set, this computes the stage from `external_input`, and there is no body.
   std::shared_ptr<const External> external;
@@ -41,23 +51,46 @@ struct Stage {
 struct Picture {
   Layout layout;
   std::vector<StageId> stages;
+  // If set, the picture is yet to be made from those stages; see filters/varying.hpp.
+  std::shared_ptr<const Unfinished> unfinished;
 
   StageId stage() const { return stages.front(); }
 };
 
+// An image that each call gives or takes.
+struct Port {
+  std::string name;  // Its `$name`; empty for the pipeline's own input and output.
+  Picture picture;
+};
+
 class Graph {
  public:
-  // Checks the layout, and guesses the tags that it lacks.
+  // Checks the layout, which may be of `any_size`, and guesses the tags that it lacks.
   explicit Graph(const Layout& input);
 
-  const Picture& input() const { return input_; }
-  const Picture& output() const { return output_; }
+  const Picture& input() const { return inputs_.front().picture; }
+  const Picture& output() const { return outputs_.front().picture; }
+  // Those two come first.
+  std::span<const Port> inputs() const { return inputs_; }
+  std::span<const Port> outputs() const { return outputs_; }
+  std::span<const Formula> formulas() const { return formulas_; }
   const Stage& operator[](StageId id) const { return stages_[id]; }
   StageId size() const { return static_cast<StageId>(stages_.size()); }
 
   // The first stage that only CUDA can compute, or null.
   const Stage* external_stage() const;
 
+  // Whether the picture's size is known only at each call.
+  bool varies(const Picture& picture) const {
+    return picture.unfinished || stages_[picture.stage()].varying_size;
+  }
+
+  // It has one frame, which every frame of the batch sees, or as many as the batch.
+  Picture add_input(std::string name, const Layout& layout);
+  // Returns the results. If every operand is a constant, it is computed now and so are they.
+  std::vector<Number> add_formula(std::vector<Number> operands, int results,
+                                  Formula::Compute compute);
+  void set_varying_size(StageId id, NumberPair size) { stages_[id].varying_size = std::move(size); }
   // A host image of one frame, which every frame of the batch sees.
   Picture add_constant(std::shared_ptr<const Image> image);
   // Optimises `body` and adds it. References to stages do not survive this.
@@ -66,6 +99,8 @@ class Graph {
                        const Layout& output);
   // Checks that the stages of a filter's result fit its layout.
   void end_filter(const Picture& result);
+  void add_output(std::string name, Picture picture);
+  // This comes last.
   void set_output(Picture output);
 
  private:
@@ -74,8 +109,9 @@ class Graph {
   bool can_be_stored_as(StageId id, const Format& format) const;
 
   std::vector<Stage> stages_;
-  Picture input_;
-  Picture output_;
+  std::vector<Port> inputs_;
+  std::vector<Port> outputs_;
+  std::vector<Formula> formulas_;
 };
 
 // Writes one stage.
@@ -91,6 +127,10 @@ class StageBuilder : public ir::Builder {
   // The pixel at this stage's own coordinates.
   ir::Values pixel(StageId from);
 
+  // The width (axis 0) or height (axis 1) of another stage, even if it varies.
+  ir::Value extent_of(StageId id, int axis);
+  void set_varying_size(NumberPair size) { varying_size_ = std::move(size); }
+
   // Adds the stage to the graph.
   StageId finish(std::span<const ir::Value> channels);
 
@@ -98,6 +138,7 @@ class StageBuilder : public ir::Builder {
   Graph& graph_;
   std::string name_;
   Size size_;
+  std::optional<NumberPair> varying_size_;
 };
 
 // A stage whose pixels each depend on the same pixel of `from` alone.

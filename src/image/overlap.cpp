@@ -55,6 +55,8 @@ bool overlaps_itself(const ConstView& view) {
   return false;
 }
 
+}  // namespace
+
 bool may_overlap(const ConstView& a, const ConstView& b) {
   for (int first = 0; first < a.layout.format.plane_count(); ++first) {
     for (int second = 0; second < b.layout.format.plane_count(); ++second) {
@@ -64,8 +66,6 @@ bool may_overlap(const ConstView& a, const ConstView& b) {
   }
   return false;
 }
-
-}  // namespace
 
 void check_writable(const ConstView& to, std::string_view role, const ConstView& from) {
   if (overlaps_itself(to))

@@ -12,11 +12,30 @@ namespace gaso::lower {
 
 using Plane = BasicPlane<std::byte>;
 
+// Kernels write only the planes that they are given to write.
+inline Plane writable(const BasicPlane<const std::byte>& plane) {
+  return {const_cast<std::byte*>(plane.data), plane.row_stride, plane.frame_stride};
+}
+
 // For one launch, in the order of the kernel's own lists. The planes of tiles are left empty.
 struct Arguments {
   std::span<const Plane> planes;
   std::span<const std::uint32_t> uniforms;
   int frames = 1;
+  bool frames_differ = false;       // If so, `uniforms` has the whole list for each frame in turn.
+  std::span<const ConstView> list;  // The frames of an input that varies.
+
+  std::span<const std::uint32_t> uniforms_of(int frame) const {
+    const std::size_t count = frames_differ ? uniforms.size() / frames : uniforms.size();
+    return uniforms.subspan(frames_differ ? frame * count : 0, count);
+  }
+
+  // Starting at that frame. `plane` is counted from the buffer's first.
+  Plane plane_of(const Buffer& buffer, int plane, int frame) const {
+    if (buffer.varies) return writable(list[frame].planes[buffer.view_plane + plane]);
+    const Plane& whole = planes[buffer.first_plane + plane];
+    return {whole.row(0, frame), whole.row_stride, whole.frame_stride};
+  }
 };
 
 // Starts a plan's kernels, in order, without allocating.

@@ -55,15 +55,22 @@ std::int64_t first_gap(std::vector<Reservation> taken, std::int64_t bytes) {
 Buffer buffer_for(const graph::Graph& graph, StageId id, bool interleave) {
   const graph::Stage& stage = graph[id];
   const int channels = static_cast<int>(stage.channels.size());
-  const graph::Picture& output = graph.output();
+  const auto output = std::ranges::find_if(graph.outputs(), [&](const graph::Port& port) {
+    return std::ranges::count(port.picture.stages, id) > 0;
+  });
   Buffer buffer{.stage = id, .size = stage.size, .image = stage.image};
+  buffer.varies = stage.varying_size.has_value();
   if (stage.kind != graph::Stage::Kind::computed) {
     buffer.home = stage.image ? Buffer::Home::constant : Buffer::Home::input;
-    const Layout& layout = stage.image ? stage.image->layout() : graph.input().layout;
+    buffer.port = stage.image ? 0 : stage.port;
+    const Layout& layout =
+        stage.image ? stage.image->layout() : graph.inputs()[stage.port].picture.layout;
     follow_format(buffer, layout.format, stage.first_channel, channels);
-  } else if (std::ranges::count(output.stages, id) > 0) {
+  } else if (output != graph.outputs().end()) {
+    const graph::Picture& picture = output->picture;
     buffer.home = Buffer::Home::output;
-    follow_format(buffer, output.layout.format, id == output.stage() ? 0 : 1, channels);
+    buffer.port = static_cast<int>(output - graph.outputs().begin());
+    follow_format(buffer, picture.layout.format, id == picture.stage() ? 0 : 1, channels);
   } else if (stage.stored_as) {
     follow_format(buffer, *stage.stored_as, 0, channels);
   } else {
@@ -80,7 +87,7 @@ void place_tiles(Kernel& kernel, const Target& target) {
   for (const Phase& phase : kernel.phases) {
     Buffer& tile = kernel.buffers[phase.buffer];
     if (tile.home != Buffer::Home::tile) continue;
-    int columns = 0;
+    int columns = tile.varies ? graph::max_varying_extent : 0;
     for (const Span span : phase.columns) {
       columns = std::max(columns, span.end - round_down(span.begin, column_alignment(tile)));
     }

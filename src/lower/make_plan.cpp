@@ -1,5 +1,6 @@
 // The steps from a graph to kernels, in order.
 #include <algorithm>
+#include <bit>
 #include <set>
 
 #include "base/error.hpp"
@@ -83,6 +84,15 @@ Kernel make_kernel(const Analysis& analysis, const KernelSchedule& schedule) {
   return kernel;
 }
 
+// Rounded up, so that batches of about one size share their code.
+int distinct_frames(const Kernel& kernel, int frames) {
+  const auto is_variable = [](const ir::Uniform& uniform) { return !uniform.variable.empty(); };
+  const bool may_differ = std::ranges::any_of(kernel.uniforms, is_variable) ||
+                          std::ranges::any_of(kernel.buffers, &Buffer::varies);
+  if (frames == 1 || !may_differ) return 0;
+  return static_cast<int>(std::bit_ceil(std::min(static_cast<unsigned>(frames), 1U << 16)));
+}
+
 // A schedule takes a table's entries to be evenly spaced, which they need not be. And a tile is
 // addressed from its image's first row, in 32 bits.
 bool tiles_fit_a_gpu(const Kernel& kernel) {
@@ -96,9 +106,15 @@ bool tiles_fit_a_gpu(const Kernel& kernel) {
 
 Plan make_plan(const Analysis& analysis, const Schedule& schedule) {
   Plan plan{.input = analysis.graph.input().layout, .output = analysis.graph.output().layout};
-  plan.variables = graph::variable_names(analysis.graph);
-  for (const KernelSchedule& kernel : schedule)
-    plan.kernels.push_back(make_kernel(analysis, kernel));
+  if (analysis.graph.varies(analysis.graph.input())) {
+    plan.input.width = plan.input.height = any_size;
+  }
+  plan.signature = graph::signature_of(analysis.graph);
+  for (const KernelSchedule& scheduled : schedule) {
+    Kernel& kernel = plan.kernels.emplace_back(make_kernel(analysis, scheduled));
+    kernel.distinct_frames = distinct_frames(kernel, plan.input.frames);
+    kernel.argument_bytes = analysis.target.argument_bytes;
+  }
   place_temporaries(plan);
   return plan;
 }

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "graph/graph.hpp"
+#include "graph/variables.hpp"
 
 namespace gaso::lower {
 
@@ -13,6 +14,7 @@ using graph::StageId;
 struct Target {
   Device::Kind kind = Device::Kind::cpu;
   bool paired_min_max = false;  // Whether Op::min_pair is one instruction.
+  int argument_bytes = 4096;    // The most that a GPU's launch can carry.
 
   bool is_gpu() const { return kind == Device::Kind::cuda; }
 };
@@ -50,6 +52,9 @@ struct Buffer {
   std::vector<ChannelPlace> places;  // For each channel, with planes counted from this buffer's.
   int view_plane = 0;                // Its first plane in the input, output or constant image.
   std::shared_ptr<const Image> image;
+  int port = 0;         // Its place among the graph's inputs or outputs.
+  bool varies = false;  // `size` is only typical: an input is a list, and a tile holds whole rows.
+  int width_uniform = 0;  // Of such a tile: which of the kernel's uniforms is its width.
 
   int first_plane = 0;  // Its first plane among those of the kernel.
   // Of a temporary within the runner's memory, or of a tile within the block's.
@@ -122,6 +127,9 @@ struct Kernel {
   // Every buffer is interleaved and every channel is computed alike, so that a row can be taken
   // as a row of samples.
   bool channelwise = false;
+  // If frames may have their own uniforms or images, at least how many there are; otherwise 0.
+  int distinct_frames = 0;
+  int argument_bytes = 0;  // As in Target.
 
   // If set, this is the kernel: it reads the first buffer, and the one phase has no code.
   std::shared_ptr<const graph::External> external;
@@ -134,7 +142,7 @@ struct Plan {
   Layout input;
   Layout output;
   std::vector<Kernel> kernels;
-  std::vector<std::string> variables;
+  graph::Signature signature;
   std::int64_t temporary_bytes = 0;
 };
 

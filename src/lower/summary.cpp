@@ -124,7 +124,9 @@ Summary summarise(const graph::Graph& graph, const graph::Stage& stage) {
     summary.work += weight * counts[id];
     summary.code += weight > 0 ? 1 : 0;
   }
-  summary.needs_real_rows = needs_real_rows(stage.body, summary, computed);
+  // Where the height varies, readers ask only for real rows.
+  summary.needs_real_rows = (!stage.varying_size || (*stage.varying_size)[1].is_constant()) &&
+                            needs_real_rows(stage.body, summary, computed);
   return summary;
 }
 
@@ -139,9 +141,14 @@ const Access& Summary::access(const ir::Node& load) const {
 
 Analysis::Analysis(const graph::Graph& source, const Target& device)
     : graph(source), target(device), summaries(source.size()), live(source.size()) {
-  for (const StageId output : graph.output().stages) live[output] = true;
-  channelwise = !target.is_gpu() && graph.input().layout.format.plane_count() == 1 &&
-                graph.output().layout.format.plane_count() == 1;
+  for (const graph::Port& output : graph.outputs()) {
+    for (const StageId id : output.picture.stages) live[id] = true;
+  }
+  const auto has_one_plane = [](const graph::Port& port) {
+    return port.picture.layout.format.plane_count() == 1;
+  };
+  channelwise = !target.is_gpu() && std::ranges::all_of(graph.inputs(), has_one_plane) &&
+                std::ranges::all_of(graph.outputs(), has_one_plane);
   for (StageId id = graph.size() - 1; id >= 0; --id) {
     if (!live[id]) continue;
     summaries[id] = summarise(graph, graph[id]);
@@ -150,7 +157,7 @@ Analysis::Analysis(const graph::Graph& source, const Target& device)
                                     [](const Access& access) { return access.points > 1; })
                     ? 1
                     : 0;
-    channelwise = channelwise && is_channelwise(graph, id);
+    channelwise = channelwise && !graph[id].varying_size && is_channelwise(graph, id);
   }
   for (StageId id = 0; id < graph.size(); ++id) {
     buffers.push_back(buffer_for(graph, id, channelwise));

@@ -1,5 +1,6 @@
 #include "backend/cuda/arguments.hpp"
 
+#include <algorithm>
 #include <cstring>
 
 #include "base/arithmetic.hpp"
@@ -33,6 +34,58 @@ struct Offsets {
 
 std::size_t tile_count(const lower::Kernel& kernel) { return kernel.phases.size() - 1; }
 
+bool is_listed(const Buffer& buffer) { return buffer.varies && buffer.home == Buffer::Home::input; }
+
+// A frame's record holds the address and row stride of each listed plane, then each variable.
+struct Records {
+  explicit Records(const lower::Kernel& kernel) : step(Offsets(kernel).end), first(step + 8) {
+    if (kernel.distinct_frames == 0) return;
+    for (const Buffer& buffer : kernel.buffers) {
+      words += is_listed(buffer) ? 3 * buffer.plane_count() : 0;
+    }
+    for (const ir::Uniform& uniform : kernel.uniforms) words += uniform.variable.empty() ? 0 : 1;
+    const int room = round_down(kernel.argument_bytes, 8) - static_cast<int>(first);
+    capacity = std::clamp(room / (4 * words), 1, kernel.distinct_frames);
+  }
+
+  std::size_t end() const {
+    return capacity == 0 ? step : round_up(first + 4 * words * capacity, 8);
+  }
+
+  std::size_t step, first;  // Offsets in the batch.
+  int words = 0;
+  int capacity = 0;
+};
+
+std::string declare_batch(const lower::Kernel& kernel) {
+  const Records records(kernel);
+  if (records.capacity == 0) {
+    return "typedef Arguments Batch;\n"
+           "DEVICE const Arguments& for_frame(const Batch& batch, int) { return batch; }\n";
+  }
+  std::string text =
+      fmt::format(R"(struct Batch {{ Arguments shared; int step, spare; u32 records[{}]; }};
+DEVICE Arguments for_frame(const Batch& batch, int frame) {{
+  Arguments a = batch.shared;
+  const u32* own = batch.records + frame * batch.step;
+)",
+                  records.words * records.capacity);
+  int word = 0;
+  for (const Buffer& buffer : kernel.buffers) {
+    for (int plane = 0; is_listed(buffer) && plane < buffer.plane_count(); ++plane, word += 3) {
+      text += fmt::format(
+          "  a.planes[{0}].data = (byte*)((unsigned long long)own[{2}] << 32 | own[{1}]);\n"
+          "  a.planes[{0}].row_stride = own[{3}];\n",
+          buffer.first_plane + plane, word, word + 1, word + 2);
+    }
+  }
+  for (std::size_t index = 0; index < kernel.uniforms.size(); ++index) {
+    if (kernel.uniforms[index].variable.empty()) continue;
+    text += fmt::format("  a.uniforms[{}] = own[{}];\n", index, word++);
+  }
+  return text + "  return a;\n}\n";
+}
+
 }  // namespace
 
 std::string declare_arguments(const lower::Kernel& kernel) {
@@ -49,7 +102,8 @@ struct Arguments {{
 }};
 )",
                      kernel.plane_count(), kernel.tables.size() + 1, kernel.phases.size(),
-                     kernel.buffers.size(), kernel.uniforms.size() + 1);
+                     kernel.buffers.size(), kernel.uniforms.size() + 1) +
+         declare_batch(kernel);
 }
 
 std::vector<std::uint32_t> constant_data(const lower::Kernel& kernel) {
@@ -78,7 +132,7 @@ void ArgumentBlock::put(std::size_t offset, const T& value) {
 }
 
 ArgumentBlock::ArgumentBlock(const lower::Kernel& kernel, const std::uint32_t* constants)
-    : kernel_(kernel), bytes_(Offsets(kernel).end) {
+    : kernel_(kernel), bytes_(Records(kernel).end()) {
   const Offsets at(kernel);
   put(at.regions, constants);
   constants += 2 * tile_count(kernel) * kernel.grid.width;
@@ -89,7 +143,9 @@ ArgumentBlock::ArgumentBlock(const lower::Kernel& kernel, const std::uint32_t* c
     constants += kernel.tables[index]->bits.size();
   }
   for (std::size_t index = 0; index < kernel.buffers.size(); ++index) {
-    put(at.sizes + index * sizeof(Size), kernel.buffers[index].size);
+    constexpr Size longest{graph::max_varying_extent, graph::max_varying_extent};
+    const Buffer& buffer = kernel.buffers[index];
+    put(at.sizes + index * sizeof(Size), is_listed(buffer) ? longest : buffer.size);
   }
 }
 
@@ -102,7 +158,8 @@ void ArgumentBlock::set(const lower::Arguments& arguments) {
           buffer.home == Buffer::Home::tile
               ? PlaneArgument{nullptr, 0, static_cast<int>(buffer.row_stride),
                               static_cast<int>(buffer.offset + plane * buffer.plane_stride)}
-              : PlaneArgument{given.data, given.frame_stride, static_cast<int>(given.row_stride)};
+              : PlaneArgument{given.data, is_listed(buffer) ? 0 : given.frame_stride,
+                              static_cast<int>(given.row_stride)};
       put((buffer.first_plane + plane) * sizeof argument, argument);
     }
   }
@@ -123,8 +180,33 @@ void ArgumentBlock::set(const lower::Arguments& arguments) {
   }
 }
 
-void ArgumentBlock::set_origin(int block_row, int frame) {
+int ArgumentBlock::set_origin(const lower::Arguments& arguments, int block_row, int frame) {
   put(Offsets(kernel_).origin, std::array{block_row, frame});
+  int frames = std::min(arguments.frames - frame, longest_grid_side);
+  if (kernel_.distinct_frames == 0) return frames;
+
+  const Records records(kernel_);
+  if (arguments.frames_differ) frames = std::min(frames, records.capacity);
+  put(records.step, arguments.frames_differ ? records.words : 0);
+  std::size_t offset = records.first;
+  const auto append = [&](auto value) {
+    put(offset, value);
+    offset += sizeof value;
+  };
+  for (int own = frame; own < frame + (arguments.frames_differ ? frames : 1); ++own) {
+    for (const Buffer& buffer : kernel_.buffers) {
+      for (int index = 0; is_listed(buffer) && index < buffer.plane_count(); ++index) {
+        const lower::Plane plane = arguments.plane_of(buffer, index, own);
+        append(reinterpret_cast<std::uintptr_t>(plane.data));
+        append(static_cast<std::int32_t>(plane.row_stride));
+      }
+    }
+    const std::span<const std::uint32_t> uniforms = arguments.uniforms_of(own);
+    for (std::size_t index = 0; index < uniforms.size(); ++index) {
+      if (!kernel_.uniforms[index].variable.empty()) append(uniforms[index]);
+    }
+  }
+  return frames;
 }
 
 }  // namespace gaso::gpu

@@ -5,7 +5,11 @@
 
 namespace gaso::gpu {
 
-// The declaration of `struct Arguments`.
+inline constexpr int longest_grid_side = 65535;
+
+// The declaration of `struct Arguments`, and of `Batch`, which is what a launch passes. They are
+// the same unless frames may differ. Then a batch also carries each frame's own values, so that
+// nothing is uploaded and a CUDA graph captures them. `for_frame(batch, frame)` gives the former.
 std::string declare_arguments(const lower::Kernel& kernel);
 
 // The kernel's tables and its tiles' rectangles, to be copied to the device in one piece.
@@ -17,8 +21,9 @@ class ArgumentBlock {
   ArgumentBlock(const lower::Kernel& kernel, const std::uint32_t* constants);
 
   void set(const lower::Arguments& arguments);
-  // A grid has at most 65,535 rows and frames, so more take several launches.
-  void set_origin(int block_row, int frame);
+  // A grid has at most 65,535 rows and frames, and a batch has limited room, so more take several
+  // launches. Returns how many frames the one that starts here covers.
+  int set_origin(const lower::Arguments& arguments, int block_row, int frame);
   std::span<const std::byte> bytes() const { return bytes_; }
 
  private:

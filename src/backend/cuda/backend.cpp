@@ -27,17 +27,16 @@ class CudaQueue final : public lower::Queue {
   }
 
   void launch(std::size_t index, const lower::Arguments& arguments) override {
-    constexpr int longest_side = 65535;
     const lower::Kernel& plan = *kernels_[index].plan;
     if (plan.external) return launch_external(kernels_[index].kernel, plan, arguments, stream_);
     ArgumentBlock& block = blocks_[index];
     block.set(arguments);
-    for (std::int64_t frame = 0; frame < arguments.frames; frame += longest_side) {
-      for (int row = 0; row < plan.grid.height; row += longest_side) {
-        block.set_origin(row, static_cast<int>(frame));
+    for (int frame = 0, frames = 0; frame < arguments.frames; frame += frames) {
+      for (int row = 0; row < plan.grid.height; row += longest_grid_side) {
+        frames = block.set_origin(arguments, row, frame);
         const cuda::Extent grid{static_cast<std::size_t>(plan.grid.width),
-                                std::min<std::size_t>(plan.grid.height - row, longest_side),
-                                std::min<std::size_t>(arguments.frames - frame, longest_side)};
+                                std::min<std::size_t>(plan.grid.height - row, longest_grid_side),
+                                static_cast<std::size_t>(frames)};
         kernels_[index].kernel.launch_packed({grid,
                                               {static_cast<std::size_t>(plan.threads)},
                                               static_cast<std::size_t>(plan.tile_bytes)},
@@ -83,7 +82,14 @@ class CudaBackend final : public lower::Backend {
   explicit CudaBackend(int index) : context_(cuda::Context::primary(cuda::Device(index))) {}
 
   Device device() const override { return Device::cuda(context_.device().index()); }
-  lower::Target target() const override { return target_for(context_.properties().architecture); }
+
+  lower::Target target() const override {
+    lower::Target target = target_for(context_.properties().architecture);
+    if (!cuda::why_no_nvrtc() && cuda::nvrtc_version() >= cuda::Version{12, 1}) {
+      target.argument_bytes = static_cast<int>(context_.properties().max_argument_bytes);
+    }
+    return target;
+  }
 
   std::unique_ptr<lower::Executable> compile(const lower::Plan& plan,
                                              const DiskCache& cache) const override {

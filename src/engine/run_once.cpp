@@ -1,0 +1,64 @@
+// The calls that allocate a result and wait for it.
+#include "base/error.hpp"
+#include "chain/call.hpp"
+#include "engine/staging.hpp"
+#include "gaso/pipeline.hpp"
+
+namespace gaso {
+namespace {
+
+CompileOptions options_for(const Pipeline& pipeline, Variables variables) {
+  CompileOptions options;
+  for (const Variable& variable : variables) {
+    if (!variable.image || chain::writes(pipeline.calls().list, variable.name)) continue;
+    options.inputs.emplace(variable.name, variable.image->layout);
+  }
+  return options;
+}
+
+const ConstView& first_of(std::span<const ConstView> images) {
+  if (images.empty()) fail<UsageError>("the list of images is empty");
+  return images.front();
+}
+
+template <class Input>
+Image run_once(const Program& program, const engine::Staging& staging, const Input& input,
+               int frames, Device home) {
+  Layout layout = program.output_layout();
+  if (program.input_layout().width == any_size) layout.frames = frames;
+  Image output = allocate(layout, program.device());
+  Runner once = program.runner();
+  once.run(input, output, staging.variables());
+  once.wait();
+  staging.finish();
+  return home == program.device() ? std::move(output) : copy_to(home, output);
+}
+
+}  // namespace
+
+Image Pipeline::operator()(const ConstView& input, Variables variables) const {
+  return compile(input.layout, input.device, options_for(*this, variables))(input, variables);
+}
+
+Image Pipeline::operator()(std::span<const ConstView> images, Variables variables) const {
+  Layout layout = first_of(images).layout;
+  layout.width = layout.height = any_size;
+  layout.frames = static_cast<int>(images.size());
+  return compile(layout, images[0].device, options_for(*this, variables))(images, variables);
+}
+
+Image Program::operator()(const ConstView& input, Variables variables) const {
+  engine::Staging staging(*this, variables);
+  return run_once(*this, staging, staging.on_device(input), input.layout.frames, input.device);
+}
+
+Image Program::operator()(std::span<const ConstView> images, Variables variables) const {
+  const Device home = first_of(images).device;
+  engine::Staging staging(*this, variables);
+  std::vector<ConstView> moved;
+  moved.reserve(images.size());
+  for (const ConstView& image : images) moved.push_back(staging.on_device(image));
+  return run_once(*this, staging, moved, static_cast<int>(images.size()), home);
+}
+
+}  // namespace gaso

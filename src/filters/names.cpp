@@ -1,0 +1,122 @@
+#include "filters/names.hpp"
+
+#include <algorithm>
+
+#include "base/error.hpp"
+#include "base/suggest.hpp"
+#include "gaso/io.hpp"
+
+namespace gaso::filters {
+namespace {
+
+using graph::Picture;
+
+Picture keep(const Context& context, const Picture& input, const Arguments& arguments) {
+  context.names.keep(arguments.text("name"), input);
+  return input;
+}
+
+Picture use(const Context& context, const Picture& input, const Arguments& arguments) {
+  if (!context.names.reaches(input)) {
+    fail<UsageError>(
+        "use would throw away the result before it; put keep(NAME) or output($NAME) in between");
+  }
+  return context.names.picture(arguments["image"], context.folder);
+}
+
+Picture output(const Context& context, const Picture& input, const Arguments& arguments) {
+  const std::string& name = arguments.text("name");
+  if (context.names.is_input(name) ||
+      std::ranges::count(context.graph.outputs(), name, &graph::Port::name) > 0) {
+    arguments.reject("name", fmt::format("${} stands for another image too; use two names", name));
+  }
+  context.graph.add_output(name, input);
+  return input;
+}
+
+}  // namespace
+
+bool Names::reaches(const Picture& picture) const {
+  const auto is_it = [&](const Picture& other) { return other.stages == picture.stages; };
+  return graph_[picture.stage()].kind != graph::Stage::Kind::computed ||
+         std::ranges::any_of(kept_, [&](const auto& entry) { return is_it(entry.second); }) ||
+         std::ranges::any_of(graph_.outputs(), is_it, &graph::Port::picture);
+}
+
+Picture Names::picture(const Literal& value, const std::filesystem::path& folder) {
+  if (value.is_variable()) return input(value);
+  if (value.kind == Literal::Kind::string) {
+    Picture constant =
+        graph_.add_constant(std::make_shared<const Image>(load(folder / value.text)));
+    constant.layout.frames = graph_.input().layout.frames;
+    return constant;
+  }
+  if (const auto found = kept_.find(value.text); found != kept_.end()) return found->second;
+  std::vector<std::string_view> names;
+  names.reserve(kept_.size());
+  for (const auto& entry : kept_) names.push_back(entry.first);
+  std::string advice = did_you_mean(value.text, names);
+  if (advice.empty()) {
+    advice = fmt::format("; name an earlier result with keep({}), or put a file's name in quotes",
+                         value.text);
+  }
+  throw PlacedError(value.place, fmt::format("nothing is named '{}'{}", value.text, advice));
+}
+
+Picture Names::input(const Literal& variable) {
+  const std::string& name = variable.text;
+  if (const auto found = inputs_.find(name); found != inputs_.end()) return found->second;
+  if (!is_input(name)) {
+    throw PlacedError(variable.place,
+                      fmt::format("${0} has no image; give one with --input {0}=FILE, or when "
+                                  "compiling or calling the pipeline",
+                                  name));
+  }
+  return inputs_[name] = graph_.add_input(name, layouts_.at(name));
+}
+
+void Names::check_inputs_are_used() const {
+  for (const auto& [name, layout] : layouts_) {
+    if (inputs_.contains(name)) continue;
+    fail<UsageError>("the chain does not use ${0} as an image, as blend(${0}) would", name);
+  }
+}
+
+Picture other_picture(const Context& context, const Literal& value) {
+  Picture picture = context.names.picture(value, context.folder);
+  const Format& format = picture.layout.format;
+  if (format.is_yuv()) {
+    throw PlacedError(value.place, fmt::format("this image is {}; convert it to gray or RGB first",
+                                               format.name()));
+  }
+  if (context.graph.varies(picture)) {
+    throw PlacedError(value.place,
+                      "this image's size is not the same at every call; resize it first");
+  }
+  return picture;
+}
+
+std::vector<Filter> naming_filters() {
+  return {
+      {.name = "keep",
+       .summary = "Names the image at this point of the chain, so that later filters can use it.",
+       .parameters = {{.name = "name", .kind = Kind::name, .help = "What to call it."}},
+       .example = "keep(sharp) | gaussian(4) | blend(sharp, 0.6)",
+       .apply = keep,
+       .takes_yuv = true},
+      {.name = "use",
+       .summary = "Goes on from another image.",
+       .parameters = {{.name = "image", .kind = Kind::image, .help = "The image to go on from."}},
+       .example = "keep(photo) | resize(64, 64) | keep(small) | use(photo) | overlay(small, 8, 8)",
+       .apply = use,
+       .takes_yuv = true},
+      {.name = "output",
+       .summary = "Writes the image at this point of the chain to a further output, and goes on.",
+       .parameters = {{.name = "name", .kind = Kind::output, .help = "The output."}},
+       .example = "resize(1280, -1) | output($large) | resize(320, -1)",
+       .apply = output,
+       .takes_yuv = true},
+  };
+}
+
+}  // namespace gaso::filters

@@ -1,0 +1,40 @@
+// The images that a chain can refer to, which make it a graph.
+#pragma once
+
+#include <map>
+#include <string>
+
+#include "filters/registry.hpp"
+
+namespace gaso::filters {
+
+class Names {
+ public:
+  // Both outlive this.
+  Names(graph::Graph& graph, const std::map<std::string, Layout>& further_inputs)
+      : graph_(graph), layouts_(further_inputs) {}
+
+  // A later one of the same name replaces it.
+  void keep(const std::string& name, const graph::Picture& picture) { kept_[name] = picture; }
+  // Whether something other than the next filter can still reach the picture.
+  bool reaches(const graph::Picture& picture) const;
+  bool is_input(const std::string& variable) const { return layouts_.contains(variable); }
+
+  // What a file name, a kept name or a `$name` stands for. Throws PlacedError.
+  graph::Picture picture(const Literal& value, const std::filesystem::path& folder);
+
+  void check_inputs_are_used() const;
+
+ private:
+  graph::Picture input(const Literal& variable);
+
+  graph::Graph& graph_;
+  const std::map<std::string, Layout>& layouts_;
+  std::map<std::string, graph::Picture> inputs_;
+  std::map<std::string, graph::Picture> kept_;
+};
+
+// A filter's second image, which is gray or RGB and of a known size.
+graph::Picture other_picture(const Context& context, const Literal& value);
+
+}  // namespace gaso::filters
