@@ -90,6 +90,10 @@ class Program {
   const std::map<std::string, Layout>& further_outputs() const;
   // Kernels started by one run.
   int launches() const;
+  // How many numbers each `$name` needs for one image.
+  std::map<std::string, int> variables() const;
+  // The whole images that each runner holds between kernels.
+  std::size_t scratch_bytes() const;
 
   // `stream` belongs to the device's primary context; null is its default stream.
   Runner runner(CUstream_st* stream = nullptr) const;

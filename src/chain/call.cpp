@@ -25,6 +25,8 @@ auto with_place(const Source& source, filters::Place whole, Work work) {
   }
 }
 
+}  // namespace
+
 bool names_a_file(const Call& call, std::size_t position) {
   const filters::Argument& argument = call.written.arguments[position];
   if (argument.value.kind != Literal::Kind::string) return false;
@@ -35,8 +37,6 @@ bool names_a_file(const Call& call, std::size_t position) {
   return parameter == parameters.end() || parameter->kind == filters::Kind::file ||
          parameter->kind == filters::Kind::image;
 }
-
-}  // namespace
 
 std::vector<Call> parse(Source source) {
   const auto shared = std::make_shared<const Source>(std::move(source));

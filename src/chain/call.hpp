@@ -24,6 +24,8 @@ std::vector<Call> parse(Source source);
 graph::Picture apply(const Call& call, graph::Graph& graph, filters::Names& names,
                      const graph::Picture& input, const DiskCache& cache);
 
+// Whether the argument written at `position` is the name of a file.
+bool names_a_file(const Call& call, std::size_t position);
 // Whether one of the calls is `output($name)`.
 bool writes(const std::vector<Call>& calls, std::string_view name);
 

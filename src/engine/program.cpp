@@ -48,6 +48,14 @@ const std::map<std::string, Layout>& Program::further_outputs() const {
   return state_->further_outputs;
 }
 int Program::launches() const { return static_cast<int>(state_->plan.kernels.size()); }
+std::size_t Program::scratch_bytes() const { return state_->plan.temporary_bytes; }
+
+std::map<std::string, int> Program::variables() const {
+  std::map<std::string, int> counts;
+  for (const auto& [name, count] : state_->plan.signature.numbers) counts[name] = count;
+  return counts;
+}
+
 Runner Program::runner(CUstream_st* stream) const { return engine::make_runner(state_, stream); }
 
 }  // namespace gaso
