@@ -35,13 +35,22 @@ bool is_image(const Context& context, const Literal& value) {
                              : value.is_text() && !is_boolean(value);
 }
 
+void check_name(const Context& context, const Literal& word) {
+  try {
+    context.names.picture(word, context.folder);
+  } catch (const PlacedError& error) {
+    throw PlacedError(word.place, fmt::format("a uniform takes numbers, true, false or an image, "
+                                              "and {}",
+                                              error.what()));
+  }
+}
+
 std::vector<shader::Argument> uniform_arguments(const Context& context, const Arguments& given) {
   std::vector<shader::Argument> arguments;
   for (const Argument& other : given.others()) {
     shader::Argument& argument = arguments.emplace_back(shader::Argument{other.name});
     if (is_image(context, other.value)) {
-      // A name that stands for nothing is the first thing to report.
-      if (other.value.kind == Literal::Kind::word) other_picture(context, other.value);
+      if (other.value.kind == Literal::Kind::word) check_name(context, other.value);
       argument.image = [&] { return other_picture(context, other.value); };
     } else if (other.value.is_variable()) {
       argument.variable = other.value.text;
