@@ -63,14 +63,14 @@ std::string host_source(const lower::Plan& plan) {
   for (std::size_t index = 0; index < plan.kernels.size(); ++index) {
     const lower::Kernel& kernel = plan.kernels[index];
     text += fmt::format(
-        "namespace k{0} {{\n{1}static_assert(sizeof(Arguments) == {2});\n"
-        "extern \"C\" void block{0}(const Arguments* a, int column, int row, int frame, byte* "
-        "tiles) {{\n",
+        "namespace k{0} {{\n{1}static_assert(sizeof(Batch) == {2});\n"
+        "extern \"C\" void block{0}(const Batch* batch, int column, int row, int frame, byte* "
+        "tiles) {{\nconst Arguments& a = for_frame(*batch, frame);\nframe += a.first_frame;\n",
         index, gpu::emit_phases(kernel),
         gpu::ArgumentBlock(kernel, gpu::constant_data(kernel).data()).bytes().size());
     for (std::size_t phase = 0; phase < kernel.phases.size(); ++phase) {
       text += fmt::format(
-          "for (int t = 0; t < {}; ++t) phase{}(*a, {{column, row, frame, t}}, tiles);\n",
+          "for (int t = 0; t < {}; ++t) phase{}(a, {{column, row, frame, t}}, tiles);\n",
           kernel.threads, phase);
     }
     text += "}}\n";
@@ -89,12 +89,13 @@ class HostQueue final : public lower::Queue {
     const std::vector<std::uint32_t> constants = gpu::constant_data(kernel);
     gpu::ArgumentBlock block(kernel, constants.data());
     block.set(arguments);
-    for (int frame = 0; frame < arguments.frames; ++frame) {
+    for (int frame = 0, first = 0, count = 0; frame < arguments.frames; ++frame) {
+      if (frame == first + count) count = block.set_origin(arguments, 0, first = frame);
       for (int row = 0; row < kernel.grid.height; ++row) {
         for (int column = 0; column < kernel.grid.width; ++column) {
           // Fresh rubbish, so that no block can lean on what another left behind.
           std::vector<std::byte> tiles(kernel.tile_bytes, std::byte{0xA5});
-          run(block.bytes().data(), column, row, frame, tiles.data());
+          run(block.bytes().data(), column, row, frame - first, tiles.data());
         }
       }
     }

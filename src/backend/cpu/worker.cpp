@@ -32,11 +32,11 @@ void Worker::bind_images(const lower::Kernel& kernel, const lower::Arguments& ar
                          int frame) {
   for (const Buffer& buffer : kernel.buffers) {
     if (buffer.home == Buffer::Home::tile) continue;
-    for (int index = buffer.first_plane; index < buffer.first_plane + buffer.plane_count();
-         ++index) {
-      const lower::Plane& plane = arguments.planes[index];
-      planes_[index] = {reinterpret_cast<std::uintptr_t>(plane.row(0, frame)), plane.row_stride, 0,
-                        buffer.size.height - 1};
+    const int height = buffer.varies ? arguments.list[frame].layout.height : buffer.size.height;
+    for (int index = 0; index < buffer.plane_count(); ++index) {
+      const lower::Plane plane = arguments.plane_of(buffer, index, frame);
+      planes_[buffer.first_plane + index] = {reinterpret_cast<std::uintptr_t>(plane.data),
+                                             plane.row_stride, 0, height - 1};
     }
   }
 }
@@ -59,6 +59,7 @@ void Worker::run_block(const CompiledKernel& compiled, const lower::Arguments& a
   const int row = static_cast<int>(block / kernel.grid.width % kernel.grid.height);
   const int frame = static_cast<int>(block / kernel.grid.width / kernel.grid.height);
   bind_images(kernel, arguments, frame);
+  const std::uint32_t* uniforms = arguments.uniforms_of(frame).data();
 
   for (std::size_t index = 0; index < kernel.phases.size(); ++index) {
     const lower::Phase& phase = kernel.phases[index];
@@ -72,8 +73,8 @@ void Worker::run_block(const CompiledKernel& compiled, const lower::Arguments& a
 
     const auto call = [&](RoutineFunction routine, int left, int right) {
       if (left >= right) return;
-      routine(planes_.data(), arguments.uniforms.data(), compiled.tables.data(), frame, left, right,
-              rows.begin, rows.end);
+      routine(planes_.data(), uniforms, compiled.tables.data(), frame, left, right, rows.begin,
+              rows.end);
     };
     const auto [routines, lanes] = compiled.phases[index];
     const int width = phase.shape.width;

@@ -159,8 +159,9 @@ std::string emit_phases(const Kernel& kernel) {
 std::string emit_cuda(const Kernel& kernel) {
   std::string text = std::string(device_functions) + emit_phases(kernel);
   text += fmt::format(R"(
-extern "C" __global__ void __launch_bounds__({}) {}(const __grid_constant__ Arguments a) {{
+extern "C" __global__ void __launch_bounds__({}) {}(const __grid_constant__ Batch batch) {{
   extern __shared__ __align__(16) byte tiles[];
+  const Arguments& a = for_frame(batch, blockIdx.z);
   const Place place = {{int(blockIdx.x), int(blockIdx.y) + a.first_block_row,
                        int(blockIdx.z) + a.first_frame, int(threadIdx.x)}};
 )",
