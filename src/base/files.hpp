@@ -4,6 +4,8 @@
 #include <cstddef>
 #include <cstdint>
 #include <filesystem>
+#include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -28,6 +30,8 @@ class Descriptor {
 
   int get() const { return number_; }
   explicit operator bool() const { return number_ >= 0; }
+  // If it is a pipe, lets it hold enough for large writes not to wake the reader again and again.
+  void widen_pipe() const;
 
  private:
   int number_;
@@ -37,13 +41,23 @@ class Descriptor {
 class InputFile {
  public:
   explicit InputFile(std::filesystem::path path);
+  static InputFile standard_input();
 
   // Appends the next `count` bytes, or all that are left.
   void append_to(std::string& bytes, std::size_t count = SIZE_MAX);
   // Whether it is the user's own, and nobody else may change it.
   bool is_private() const;
 
+  // Empty unless it can be read at any position.
+  std::optional<std::int64_t> size() const;
+  // These return how many bytes came, which is 0 only at the end.
+  std::size_t read_at(std::int64_t position, std::span<char> into);
+  // Returns nothing if a pipe stays silent for a moment, so that the caller can give up.
+  std::optional<std::size_t> read_some(std::span<char> into);
+
  private:
+  InputFile(std::filesystem::path path, Descriptor file);
+
   std::filesystem::path path_;
   Descriptor file_;
 };
@@ -52,6 +66,7 @@ struct OutputOptions {
   bool replace = true;
   bool owner_only = false;  // Otherwise it gets the old file's permissions, or the umask's.
   bool durable = true;      // Whether the bytes reach the disk before the name does.
+  bool partial = false;     // Whether it grows as NAME.partial.EXT, which outlives a kill.
 };
 
 // A file that appears whole under its name at `commit`, or leaves no trace. Symbolic links are
@@ -64,11 +79,16 @@ class OutputFile {
   ~OutputFile();
 
   void write(std::string_view bytes);
+  void flush();
+  // Not for a pipe or device.
+  void seek(std::int64_t position);
   void commit();
+  // In place of `commit`: leaves what was written as NAME.partial.EXT, or with a number after
+  // "partial" if that is taken. Returns that name, or an empty one for a pipe or device.
+  std::filesystem::path keep_partial();
 
  private:
   void open_temporary();
-  void flush();
   void move_into_place();
 
   std::filesystem::path path_;

@@ -7,6 +7,7 @@
 #include <cstdio>
 #include <random>
 #include <system_error>
+#include <tuple>
 
 #include "base/error.hpp"
 #include "base/files.hpp"
@@ -77,6 +78,18 @@ fs::path temporary_beside(const fs::path& file) {
   return folder_of(file) / fmt::format(".gaso-{:08x}{:08x}.tmp", random(), random());
 }
 
+// An earlier partial file may hold hours of work, so it is never reused.
+std::pair<fs::path, Descriptor> create_partial(const fs::path& target, mode_t mode) {
+  for (int number = 1;; ++number) {
+    const std::string mark = number == 1 ? ".partial" : fmt::format(".partial-{}", number);
+    fs::path name = target;
+    name.replace_extension(mark + target.extension().string());
+    Descriptor file(open(name.c_str(), O_CREAT | O_EXCL | O_WRONLY | O_CLOEXEC, mode));
+    if (file) return {std::move(name), std::move(file)};
+    if (errno != EEXIST) cannot_write(name);
+  }
+}
+
 std::string link_to(const Descriptor& file) { return fmt::format("/proc/self/fd/{}", file.get()); }
 
 void write_all(const Descriptor& file, std::string_view bytes, const fs::path& path) {
@@ -95,7 +108,11 @@ OutputFile::OutputFile(fs::path path, const OutputOptions& options)
   if (is_stream(path_)) {
     const int append = names_a_descriptor(path_) ? O_APPEND : 0;
     file_ = Descriptor(open(path_.c_str(), O_WRONLY | O_CLOEXEC | append));
+    // A socket cannot be opened again by name.
+    if (!file_ && path_ == "/dev/stdout")
+      file_ = Descriptor(fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 0));
     if (!file_) cannot_write(path_);
+    file_.widen_pipe();
     return;
   }
   target_ = follow_links(path_);
@@ -116,6 +133,10 @@ OutputFile::~OutputFile() {
 
 void OutputFile::open_temporary() {
   const mode_t mode = options_.owner_only ? 0600 : 0666;
+  if (options_.partial) {
+    std::tie(temporary_, file_) = create_partial(target_, mode);
+    return;
+  }
   // A file without a name vanishes even if the process is killed. Naming it later needs /proc.
   file_ = Descriptor(open(folder_of(target_).c_str(), O_TMPFILE | O_WRONLY | O_CLOEXEC, mode));
   if (file_ && access(link_to(file_).c_str(), F_OK) == 0) return;
@@ -137,8 +158,23 @@ void OutputFile::write(std::string_view bytes) {
 }
 
 void OutputFile::flush() {
-  write_all(file_, pending_, path_);
-  pending_.clear();
+  // Part of it may be written before a failure, and must not be written again.
+  write_all(file_, std::exchange(pending_, {}), path_);
+}
+
+void OutputFile::seek(std::int64_t position) {
+  flush();
+  if (lseek(file_.get(), position, SEEK_SET) < 0) cannot_write(path_);
+}
+
+fs::path OutputFile::keep_partial() {
+  flush();
+  if (target_.empty()) return {};
+  if (options_.partial) return std::exchange(temporary_, {});
+  target_ = create_partial(target_, 0600).first;
+  options_.replace = true;
+  commit();
+  return target_;
 }
 
 void OutputFile::commit() {

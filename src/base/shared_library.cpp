@@ -1,6 +1,7 @@
 #include "base/shared_library.hpp"
 
 #include <dlfcn.h>
+#include <link.h>
 
 #include <fstream>
 #include <memory>
@@ -52,6 +53,16 @@ std::optional<fs::path> SharedLibrary::locate(std::string_view name) {
     if (fs::is_regular_file(folder / name, ignored)) return folder / name;
   }
   return locate_in_loader_cache(name);
+}
+
+fs::path SharedLibrary::own_folder() {
+  Dl_info info{};
+  void* entry = nullptr;
+  dladdr1(reinterpret_cast<void*>(&loader_folders), &info, &entry, RTLD_DL_LINKMAP);
+  // The program itself has no name among the loader's entries.
+  const std::string_view name = entry != nullptr ? static_cast<link_map*>(entry)->l_name : "";
+  std::error_code unknown;
+  return fs::canonical(name.empty() ? "/proc/self/exe" : name, unknown).parent_path();
 }
 
 void* SharedLibrary::address_of(const char* symbol) const { return dlsym(handle_, symbol); }

@@ -17,6 +17,9 @@ class SharedLibrary {
   // The file that the loader's search path holds under `name`, found without loading it.
   static std::optional<std::filesystem::path> locate(std::string_view name);
 
+  // The folder of the program or library that this code is linked into.
+  static std::filesystem::path own_folder();
+
   // Sets `function` to null and returns false if the library has no such symbol.
   template <class Function>
   bool bind(const char* symbol, Function*& function) const {

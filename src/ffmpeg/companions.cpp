@@ -1,0 +1,198 @@
+#include "companions.hpp"
+
+#include <algorithm>
+#include <array>
+
+#include "base/error.hpp"
+#include "base/text.hpp"
+
+namespace gaso::ffmpeg {
+namespace {
+
+bool is_cover(const AVStream& stream) {
+  return (stream.disposition & AV_DISPOSITION_ATTACHED_PIC) != 0;
+}
+
+// Matroska holds a cover as a file among its attachments.
+void turn_into_attachment(const AVStream& cover, AVStream& stream) {
+  AVCodecParameters& parameters = *stream.codecpar;
+  const AVPacket& picture = cover.attached_pic;
+  const bool png = parameters.codec_id == AV_CODEC_ID_PNG;
+  parameters.codec_type = AVMEDIA_TYPE_ATTACHMENT;
+  av_freep(static_cast<void*>(&parameters.extradata));
+  parameters.extradata =
+      static_cast<std::uint8_t*>(av_mallocz(picture.size + AV_INPUT_BUFFER_PADDING_SIZE));
+  if (parameters.extradata == nullptr) throw std::bad_alloc();
+  parameters.extradata_size = picture.size;
+  std::copy_n(picture.data, picture.size, parameters.extradata);
+  stream.disposition = 0;
+  av_dict_set(&stream.metadata, "filename", png ? "cover.png" : "cover.jpg",
+              AV_DICT_DONT_OVERWRITE);
+  av_dict_set(&stream.metadata, "mimetype", png ? "image/png" : "image/jpeg",
+              AV_DICT_DONT_OVERWRITE);
+}
+
+// This muxer takes anything, as private data that no player would know.
+bool suits_transport_stream(AVCodecID codec) {
+  constexpr std::array known{AV_CODEC_ID_AAC,          AV_CODEC_ID_AAC_LATM, AV_CODEC_ID_AC3,
+                             AV_CODEC_ID_EAC3,         AV_CODEC_ID_MP2,      AV_CODEC_ID_MP3,
+                             AV_CODEC_ID_DTS,          AV_CODEC_ID_TRUEHD,   AV_CODEC_ID_OPUS,
+                             AV_CODEC_ID_DVB_SUBTITLE, AV_CODEC_ID_S302M,    AV_CODEC_ID_SMPTE_KLV,
+                             AV_CODEC_ID_DVB_TELETEXT, AV_CODEC_ID_H264,     AV_CODEC_ID_HEVC,
+                             AV_CODEC_ID_MPEG2VIDEO,   AV_CODEC_ID_MPEG4};
+  return std::ranges::count(known, codec) > 0;
+}
+
+// Muxers' own lists of codecs are incomplete, so this tries one.
+bool can_hold(const video::Container& container, const Companion& companion) {
+  const std::string_view name = container.muxer;
+  const AVStream& source = *companion.source;
+  if (name == "mpegts" && !suits_transport_stream(source.codecpar->codec_id)) return false;
+  if (kind_of(source) == "attachments") {
+    return name == "matroska" ||
+           (name == "mp4" && source.codecpar->codec_type == AVMEDIA_TYPE_VIDEO);
+  }
+  // This one wants its video first, and takes only PCM beside it.
+  if (name == "mxf") return av_get_exact_bits_per_sample(source.codecpar->codec_id) >= 16;
+  try {
+    std::string bytes;
+    Muxer trial(container.muxer, sink_into(bytes));
+    add_companion(trial, companion);
+    trial.start();
+    return true;
+  } catch (const Error&) {
+    return false;
+  }
+}
+
+// MP4's own list of tags is short. The other way holds any, but fewer players read it.
+bool has_unusual_tags(const AVDictionary* tags) {
+  constexpr auto usual = std::to_array<std::string_view>(
+      {"title",    "artist",        "album_artist", "composer", "album",        "date",
+       "comment",  "genre",         "copyright",    "grouping", "lyrics",       "description",
+       "synopsis", "show",          "episode_id",   "network",  "keywords",     "track",
+       "disc",     "creation_time", "timecode",     "location", "location-eng", "media_type",
+       "hd_video", "season_number", "episode_sort"});
+  for (const AVDictionaryEntry* tag = nullptr;
+       (tag = av_dict_get(tags, "", tag, AV_DICT_IGNORE_SUFFIX)) != nullptr;) {
+    if (std::ranges::count(usual, lower_case(tag->key)) == 0) return true;
+  }
+  return false;
+}
+
+void erase_tags(AVDictionary** tags, std::initializer_list<const char*> prefixes) {
+  for (const char* prefix : prefixes) {
+    while (const AVDictionaryEntry* tag =
+               av_dict_get(*tags, prefix, nullptr, AV_DICT_IGNORE_SUFFIX)) {
+      av_dict_set(tags, std::string(tag->key).c_str(), nullptr, 0);
+    }
+  }
+}
+
+}  // namespace
+
+std::vector<Companion> choose_companions(const video::Origin& origin,
+                                         const video::Container& container,
+                                         const video::WriteOptions& options,
+                                         std::vector<std::string>& notes) {
+  std::vector<Companion> chosen;
+  for (const AVStream* stream : streams_of(origin.demuxer.format())) {
+    const std::string kind = kind_of(*stream);
+    if (stream == origin.video || kind.empty() || std::ranges::count(options.drop, kind) > 0) {
+      continue;
+    }
+    const std::string name = fmt::format("stream {} ({}, {})", stream->index, kind,
+                                         avcodec_get_name(stream->codecpar->codec_id));
+    Companion companion{stream};
+    bool held = can_hold(container, companion);
+    if (!held && kind == "subtitles") {
+      companion.converter = SubtitleConverter::create(*stream, container.muxer);
+      held = companion.converter && can_hold(container, companion);
+    }
+    if (!held && kind == "data") {
+      notes.push_back(
+          fmt::format("{} cannot hold {}, so it is left out", container.extension, name));
+      continue;
+    }
+    if (!held) {
+      fail<UsageError>("{} cannot hold {}; write {}, or leave it out with --drop {}",
+                       container.extension, name,
+                       container.extension == ".mkv" ? "the input's type of file" : ".mkv", kind);
+    }
+    if (companion.converter) {
+      notes.push_back(fmt::format("{} becomes {}, which keeps its words but perhaps not its styles",
+                                  name, avcodec_get_name(companion.converter->target().codec_id)));
+    }
+    if (kind == "video") notes.push_back(fmt::format("{} is copied, and not filtered", name));
+    chosen.push_back(std::move(companion));
+  }
+  return chosen;
+}
+
+int add_companion(Muxer& muxer, const Companion& companion) {
+  const AVStream& source = *companion.source;
+  const AVOutputFormat& type = *muxer.format().oformat;
+  AVStream& stream = muxer.add_stream(source.time_base);
+  AVCodecParameters& parameters = *stream.codecpar;
+  if (companion.converter) {
+    check(avcodec_parameters_from_context(&parameters, &companion.converter->target()));
+  } else {
+    copy_parameters(source, stream);
+  }
+  if (type.codec_tag == nullptr ||
+      av_codec_get_id(type.codec_tag, parameters.codec_tag) != parameters.codec_id) {
+    parameters.codec_tag = 0;
+  }
+  // AVI counts these in bytes or frames, which would be taken for the size of a block.
+  if (parameters.codec_id == AV_CODEC_ID_AC3 || parameters.codec_id == AV_CODEC_ID_MP3) {
+    parameters.block_align = 0;
+  }
+  stream.disposition = source.disposition;
+  stream.sample_aspect_ratio = parameters.sample_aspect_ratio;
+  stream.avg_frame_rate = source.avg_frame_rate;
+  check(av_dict_copy(&stream.metadata, source.metadata, 0));
+  if (is_cover(source) && std::string_view(type.name) == "matroska") {
+    turn_into_attachment(source, stream);
+  }
+  return stream.index;
+}
+
+void write_cover(Muxer& muxer, const Companion& companion, int index) {
+  if (!is_cover(*muxer.format().streams[index])) return;
+  muxer.write(companion.source->attached_pic, index);
+}
+
+void copy_chapters(const video::Origin& origin, std::int64_t zero, Muxer& muxer) {
+  const AVFormatContext& from = origin.demuxer.format();
+  AVFormatContext& to = muxer.format();
+  to.chapters = static_cast<AVChapter**>(av_calloc(from.nb_chapters + 1, sizeof(AVChapter*)));
+  if (to.chapters == nullptr) throw std::bad_alloc();
+  for (const AVChapter* chapter : std::span(from.chapters, from.nb_chapters)) {
+    const auto local = [&](std::int64_t time) {
+      return av_rescale_q(time, microseconds, chapter->time_base);
+    };
+    const std::int64_t end = origin.end ? std::min(chapter->end, local(*origin.end)) : chapter->end;
+    if (end < chapter->start || (zero > 0 && end <= local(zero))) continue;
+    auto* copy = static_cast<AVChapter*>(av_memdup(chapter, sizeof(AVChapter)));
+    if (copy == nullptr) throw std::bad_alloc();
+    to.chapters[to.nb_chapters++] = copy;
+    copy->start = std::max<std::int64_t>(chapter->start - local(zero), 0);
+    copy->end = end - local(zero);
+    copy->metadata = nullptr;
+    check(av_dict_copy(&copy->metadata, chapter->metadata, 0));
+  }
+}
+
+void copy_metadata(const video::Origin& origin, Muxer& muxer, AVStream& video) {
+  AVDictionary*& tags = muxer.format().metadata;
+  check(av_dict_copy(&tags, origin.demuxer.format().metadata, 0));
+  check(av_dict_copy(&video.metadata, origin.video->metadata, 0));
+  // These describe the old file or the old encoding.
+  erase_tags(&tags, {"encoder", "major_brand", "minor_version", "compatible_brands"});
+  erase_tags(&video.metadata, {"encoder", "BPS", "DURATION", "NUMBER_OF_", "_STATISTICS_",
+                               "alpha_mode", "vendor_id"});
+  if (has_unusual_tags(tags)) muxer.set("movflags", "+use_metadata_tags");
+  video.disposition = origin.video->disposition;
+}
+
+}  // namespace gaso::ffmpeg

@@ -1,0 +1,32 @@
+// All that goes from one file to another beside the video.
+#pragma once
+
+#include "muxer.hpp"
+#include "origin.hpp"
+#include "subtitles.hpp"
+#include "video/containers.hpp"
+
+namespace gaso::ffmpeg {
+
+struct Companion {
+  const AVStream* source = nullptr;
+  std::shared_ptr<SubtitleConverter> converter;
+};
+
+// The streams to copy. Throws UsageError for one that the container cannot hold and that a viewer
+// would miss; of others there is a note.
+std::vector<Companion> choose_companions(const video::Origin& origin,
+                                         const video::Container& container,
+                                         const video::WriteOptions& options,
+                                         std::vector<std::string>& notes);
+
+// Returns its index.
+int add_companion(Muxer& muxer, const Companion& companion);
+// After the header: cover pictures, which are not among a file's packets in every container.
+void write_cover(Muxer& muxer, const Companion& companion, int index);
+
+// `zero` is the time in microseconds that the new file starts at.
+void copy_chapters(const video::Origin& origin, std::int64_t zero, Muxer& muxer);
+void copy_metadata(const video::Origin& origin, Muxer& muxer, AVStream& video);
+
+}  // namespace gaso::ffmpeg

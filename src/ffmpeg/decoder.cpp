@@ -1,0 +1,124 @@
+#include "decoder.hpp"
+
+// All that hwcontext_cuda.h needs from cuda.h, which it includes unless that has been seen.
+#define CUDA_VERSION 11000
+using CUcontext = CUctx_st*;
+using CUstream = CUstream_st*;
+
+extern "C" {
+#include <libavutil/hwcontext.h>
+#include <libavutil/hwcontext_cuda.h>
+}
+
+#include <string_view>
+#include <utility>
+
+#include "base/error.hpp"
+
+namespace gaso::ffmpeg {
+namespace {
+
+// Older standards let decoders round differently, and every device must give the same pixels.
+bool decodes_exactly(AVCodecID codec) {
+  return codec == AV_CODEC_ID_H264 || codec == AV_CODEC_ID_HEVC || codec == AV_CODEC_ID_VP8 ||
+         codec == AV_CODEC_ID_VP9 || codec == AV_CODEC_ID_AV1;
+}
+
+const AVCodec* find_decoder(const AVStream& stream, bool on_gpu) {
+  const AVCodecID id = stream.codecpar->codec_id;
+  const AVCodec* special = nullptr;
+  // FFmpeg's own VP8 and VP9 ignore alpha, and its own AV1 is the one that can use a GPU.
+  const char* alpha = tag_of(stream.metadata, "alpha_mode");
+  if (alpha != nullptr && std::string_view(alpha) == "1") {
+    if (id == AV_CODEC_ID_VP8) special = avcodec_find_decoder_by_name("libvpx");
+    if (id == AV_CODEC_ID_VP9) special = avcodec_find_decoder_by_name("libvpx-vp9");
+  }
+  if (on_gpu && id == AV_CODEC_ID_AV1) special = avcodec_find_decoder_by_name("av1");
+  return special != nullptr ? special : avcodec_find_decoder(id);
+}
+
+// Many webcams write a segment that the JPEG decoder skips with this complaint.
+bool is_harmless(std::string_view complaint) {
+  return complaint.starts_with("unable to decode APP fields");
+}
+
+}  // namespace
+
+Decoder::Decoder(const AVStream& stream, const std::optional<video::GpuDecoding>& gpu) {
+  const AVCodecID id = stream.codecpar->codec_id;
+  const AVCodec* codec = find_decoder(stream, gpu.has_value());
+  if (codec == nullptr) fail("this FFmpeg cannot decode its codec, {}", avcodec_get_name(id));
+  codec_ = owned(avcodec_alloc_context3(codec));
+  check(avcodec_parameters_to_context(codec_.get(), stream.codecpar));
+  codec_->opaque = &log_;
+  codec_->pkt_timebase = stream.time_base;
+  codec_->thread_count = 0;
+  // Otherwise it keeps columns that should be cropped from the left, to keep rows aligned.
+  codec_->flags |= AV_CODEC_FLAG_UNALIGNED;
+  if (gpu && decodes_exactly(id)) use_nvdec(*gpu);
+  if (const int result = avcodec_open2(codec_.get(), codec, nullptr); result < 0) {
+    fail("its {} cannot be decoded ({})", avcodec_get_name(id), log_.cause(result));
+  }
+}
+
+// With a device, FFmpeg prefers it, and falls back to the CPU for what NVDEC lacks.
+void Decoder::use_nvdec(const video::GpuDecoding& gpu) {
+  // Frames wait in queues while they are still the decoder's.
+  constexpr int frames_in_flight = 10;
+  AVBufferRef* device = av_hwdevice_ctx_alloc(AV_HWDEVICE_TYPE_CUDA);
+  if (device == nullptr) return;
+  // FFmpeg would refuse to share the primary context itself, since it wants other flags on it.
+  auto* cuda =
+      static_cast<AVCUDADeviceContext*>(reinterpret_cast<AVHWDeviceContext*>(device->data)->hwctx);
+  cuda->cuda_ctx = gpu.context;
+  cuda->stream = gpu.stream;
+  if (av_hwdevice_ctx_init(device) < 0) return av_buffer_unref(&device);
+  codec_->hw_device_ctx = device;
+  codec_->extra_hw_frames = frames_in_flight;
+  codec_->thread_count = 1;
+}
+
+void Decoder::send(const AVPacket* packet) {
+  // An empty packet would mean the end.
+  if (packet != nullptr && packet->size == 0) return;
+  const int result = avcodec_send_packet(codec_.get(), packet);
+  if (result == AVERROR(ENOMEM)) check(result);
+  if (result < 0 && result != AVERROR_EOF) complaint_ = error_text(result);
+}
+
+Owned<AVFrame> Decoder::receive() {
+  // While it drains, each damaged packet that a thread still held is one failure.
+  constexpr int most_failures = 64;
+  Owned<AVFrame> frame = owned(av_frame_alloc());
+  for (int failures = 0; failures < most_failures; ++failures) {
+    const int result = avcodec_receive_frame(codec_.get(), frame.get());
+    if (result == AVERROR(EAGAIN) || result == AVERROR_EOF) break;
+    if (result >= 0) {
+      if (frame->decode_error_flags != 0 || (frame->flags & AV_FRAME_FLAG_CORRUPT) != 0) {
+        complaint_ = "part of a frame was guessed";
+      }
+      return frame;
+    }
+    if (result == AVERROR(ENOMEM)) check(result);
+    complaint_ = error_text(result);
+  }
+  return nullptr;
+}
+
+std::optional<std::string> Decoder::take_complaint() {
+  std::vector<std::string> logged = log_.take();
+  std::erase_if(logged, is_harmless);
+  if (!logged.empty()) complaint_ = logged.front();
+  return std::exchange(complaint_, std::nullopt);
+}
+
+AVPixelFormat Decoder::software_pixels(const AVFrame& frame) const {
+  return frame.hw_frames_ctx != nullptr ? codec_->sw_pix_fmt : stored_pixels(frame);
+}
+
+AVPixelFormat stored_pixels(const AVFrame& frame) {
+  if (frame.hw_frames_ctx == nullptr) return static_cast<AVPixelFormat>(frame.format);
+  return reinterpret_cast<const AVHWFramesContext*>(frame.hw_frames_ctx->data)->sw_format;
+}
+
+}  // namespace gaso::ffmpeg

@@ -1,0 +1,24 @@
+// Which encoder a video gets, with which pixel format and options.
+#pragma once
+
+#include "library.hpp"
+#include "video/containers.hpp"
+
+namespace gaso::ffmpeg {
+
+using Options = std::vector<std::pair<std::string, std::string>>;
+
+struct EncoderChoice {
+  const AVCodec* codec = nullptr;
+  AVPixelFormat pixels = AV_PIX_FMT_NONE;
+  Options options;  // Of two with one name, the later counts.
+};
+
+EncoderChoice choose_encoder(const video::Container& container, const video::Stream& stream,
+                             const video::WriteOptions& options);
+// By its own name or its codec's.
+const AVCodec& find_encoder(const std::string& name);
+// The one of the encoder's formats that loses least of `wanted`.
+AVPixelFormat best_pixels(const AVCodec& codec, AVPixelFormat wanted);
+
+}  // namespace gaso::ffmpeg

@@ -1,0 +1,12 @@
+#include "entries.hpp"
+
+extern "C" [[gnu::visibility("default")]] const gaso::video::Module* gaso_ffmpeg_module() {
+  using namespace gaso::ffmpeg;
+  static constexpr gaso::video::Module module{.is_video = is_video,
+                                              .open_reader = open_reader,
+                                              .storage_for = storage_for,
+                                              .open_writer = open_writer,
+                                              .decode_still = decode_still,
+                                              .encode_still = encode_still};
+  return &module;
+}

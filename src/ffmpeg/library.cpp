@@ -1,0 +1,131 @@
+#include "library.hpp"
+
+#include <algorithm>
+#include <array>
+
+#include "base/error.hpp"
+
+#define GASO_FFMPEG_6_1 (LIBAVCODEC_VERSION_INT >= AV_VERSION_INT(60, 31, 0))
+#define GASO_FFMPEG_7_1 (LIBAVCODEC_VERSION_INT >= AV_VERSION_INT(61, 19, 0))
+
+namespace gaso::ffmpeg {
+
+void Free::operator()(AVFormatContext* format) const {
+  format->iformat != nullptr ? avformat_close_input(&format) : avformat_free_context(format);
+}
+
+void Free::operator()(AVIOContext* io) const {
+  av_free(io->buffer);
+  avio_context_free(&io);
+}
+
+std::string error_text(int code) {
+  std::array<char, AV_ERROR_MAX_STRING_SIZE> text{};
+  av_strerror(code, text.data(), text.size());
+  return text.data();
+}
+
+void check(int result) {
+  if (result == AVERROR(ENOMEM)) throw std::bad_alloc();
+  if (result < 0) fail("FFmpeg failed: {}", error_text(result));
+}
+
+Owned<AVIOContext> custom_io(void* user, ReadBytes read, WriteBytes write, Seek seek) {
+  constexpr int buffer_bytes = 64 << 10;
+  auto* buffer = static_cast<std::uint8_t*>(av_malloc(buffer_bytes));
+  if (buffer == nullptr) throw std::bad_alloc();
+  return owned(avio_alloc_context(buffer, buffer_bytes, write != nullptr, user, read, write, seek));
+}
+
+void forbid_opening(AVFormatContext& format) {
+  format.io_open = [](AVFormatContext*, AVIOContext**, const char*, int, AVDictionary**) {
+    return AVERROR(EPERM);
+  };
+  // Some demuxers go round `io_open`. No protocol has this name.
+  check(av_opt_set(&format, "protocol_whitelist", "none", 0));
+}
+
+std::span<AVStream* const> streams_of(const AVFormatContext& format) {
+  return {format.streams, format.nb_streams};
+}
+
+const char* tag_of(const AVDictionary* tags, const char* key) {
+  const AVDictionaryEntry* entry = av_dict_get(tags, key, nullptr, 0);
+  return entry != nullptr ? entry->value : nullptr;
+}
+
+std::vector<SideData> side_data_of(const AVStream& stream) {
+#if GASO_FFMPEG_6_1
+  const std::span all(stream.codecpar->coded_side_data, stream.codecpar->nb_coded_side_data);
+#else
+  const std::span all(stream.side_data, stream.nb_side_data);
+#endif
+  std::vector<SideData> list;
+  for (const AVPacketSideData& data : all) list.push_back({data.type, {data.data, data.size}});
+  return list;
+}
+
+void add_side_data(AVStream& stream, const SideData& data) {
+#if GASO_FFMPEG_6_1
+  const AVPacketSideData* added = av_packet_side_data_new(&stream.codecpar->coded_side_data,
+                                                          &stream.codecpar->nb_coded_side_data,
+                                                          data.type, data.bytes.size(), 0);
+  std::uint8_t* bytes = added != nullptr ? added->data : nullptr;
+#else
+  std::uint8_t* bytes = av_stream_new_side_data(&stream, data.type, data.bytes.size());
+#endif
+  if (bytes == nullptr) throw std::bad_alloc();
+  std::ranges::copy(data.bytes, bytes);
+}
+
+void copy_parameters(const AVStream& from, AVStream& to) {
+  check(avcodec_parameters_copy(to.codecpar, from.codecpar));
+  for (const SideData& data : side_data_of(from)) add_side_data(to, data);
+}
+
+std::vector<AVPixelFormat> pixel_formats_of(const AVCodec& encoder) {
+#if GASO_FFMPEG_7_1
+  const void* found = nullptr;
+  check(avcodec_get_supported_config(nullptr, &encoder, AV_CODEC_CONFIG_PIX_FORMAT, 0, &found,
+                                     nullptr));
+  const auto* next = static_cast<const AVPixelFormat*>(found);
+#else
+  const AVPixelFormat* next = encoder.pix_fmts;
+#endif
+  std::vector<AVPixelFormat> formats;
+  for (; next != nullptr && *next != AV_PIX_FMT_NONE; ++next) formats.push_back(*next);
+  return formats;
+}
+
+std::int64_t duration_of(const AVFrame& frame) {
+#if LIBAVUTIL_VERSION_MAJOR >= 58
+  return frame.duration;
+#else
+  return frame.pkt_duration;
+#endif
+}
+
+FieldOrder field_order_of(const AVFrame& frame) {
+#if GASO_FFMPEG_6_1
+  const bool interlaced = (frame.flags & AV_FRAME_FLAG_INTERLACED) != 0;
+  const bool top_first = (frame.flags & AV_FRAME_FLAG_TOP_FIELD_FIRST) != 0;
+#else
+  const bool interlaced = frame.interlaced_frame != 0;
+  const bool top_first = frame.top_field_first != 0;
+#endif
+  if (!interlaced) return FieldOrder::progressive;
+  return top_first ? FieldOrder::top_first : FieldOrder::bottom_first;
+}
+
+void set_field_order(AVFrame& frame, FieldOrder order) {
+#if GASO_FFMPEG_6_1
+  frame.flags &= ~(AV_FRAME_FLAG_INTERLACED | AV_FRAME_FLAG_TOP_FIELD_FIRST);
+  if (order != FieldOrder::progressive) frame.flags |= AV_FRAME_FLAG_INTERLACED;
+  if (order == FieldOrder::top_first) frame.flags |= AV_FRAME_FLAG_TOP_FIELD_FIRST;
+#else
+  frame.interlaced_frame = order != FieldOrder::progressive;
+  frame.top_field_first = order == FieldOrder::top_first;
+#endif
+}
+
+}  // namespace gaso::ffmpeg

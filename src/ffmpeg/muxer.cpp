@@ -1,0 +1,102 @@
+#include "muxer.hpp"
+
+#include <algorithm>
+
+#include "base/error.hpp"
+
+namespace gaso::ffmpeg {
+
+ByteSink sink_into(std::string& bytes) {
+  return {[&bytes](std::int64_t position, std::string_view more) {
+    bytes.resize(std::max<std::size_t>(bytes.size(), position));
+    bytes.replace(position, more.size(), more);
+  }};
+}
+
+const AVOutputFormat& find_muxer(const char* name) {
+  const AVOutputFormat* type = av_guess_format(name, nullptr, nullptr);
+  if (type == nullptr) fail("this FFmpeg cannot write {} files", name);
+  return *type;
+}
+
+bool is_quicktime(std::string_view muxer) {
+  return muxer == "mp4" || muxer == "mov" || muxer == "3gp";
+}
+
+Muxer::Muxer(const char* name, ByteSink sink)
+    : sink_(std::move(sink)),
+      io_(custom_io(this, nullptr, write_bytes, sink_.can_seek ? seek : nullptr)) {
+  AVFormatContext* made = nullptr;
+  check(avformat_alloc_output_context2(&made, &find_muxer(name), nullptr, ""));
+  format_.reset(made);
+  format_->opaque = &log_;
+  format_->pb = io_.get();
+  format_->flush_packets = 1;
+  // Such as FLAC in MP4, which older versions have doubts about.
+  format_->strict_std_compliance = FF_COMPLIANCE_EXPERIMENTAL;
+  forbid_opening(*format_);
+}
+
+int Muxer::write_bytes(void* user, WrittenByte* bytes, int count) {
+  Muxer& self = *static_cast<Muxer*>(user);
+  try {
+    self.sink_.write(self.position_, {reinterpret_cast<const char*>(bytes), std::size_t(count)});
+    self.position_ += count;
+    self.size_ = std::max(self.size_, self.position_);
+    return count;
+  } catch (...) {
+    self.failure_ = std::current_exception();
+    return AVERROR(EIO);
+  }
+}
+
+std::int64_t Muxer::seek(void* user, std::int64_t offset, int whence) {
+  Muxer& self = *static_cast<Muxer*>(user);
+  if (whence == AVSEEK_SIZE) return self.size_;
+  if (whence != SEEK_SET || offset < 0) return AVERROR(EINVAL);
+  return self.position_ = offset;
+}
+
+void Muxer::check_call(int result) {
+  if (failure_) std::rethrow_exception(failure_);
+  if (result == AVERROR(ENOMEM)) check(result);
+  if (result < 0) fail("{}", log_.cause(result));
+}
+
+AVStream& Muxer::add_stream(AVRational time_base) {
+  AVStream* stream = avformat_new_stream(format_.get(), nullptr);
+  if (stream == nullptr) throw std::bad_alloc();
+  stream->time_base = time_base;
+  clocks_.push_back({time_base});
+  return *stream;
+}
+
+void Muxer::set(const char* option, const std::string& value) {
+  av_opt_set(format_.get(), option, value.c_str(), AV_OPT_SEARCH_CHILDREN);
+}
+
+void Muxer::start() { check_call(avformat_write_header(format_.get(), nullptr)); }
+
+void Muxer::write(const AVPacket& packet, int stream) {
+  const Owned<AVPacket> copy = owned(av_packet_clone(&packet));
+  Clock& clock = clocks_[stream];
+  copy->stream_index = stream;
+  copy->pos = -1;
+  av_packet_rescale_ts(copy.get(), clock.unit, format_->streams[stream]->time_base);
+  if (copy->dts == AV_NOPTS_VALUE) copy->dts = copy->pts != AV_NOPTS_VALUE ? copy->pts : clock.next;
+  // A muxer gives up on a clock that runs backwards, as it does in damaged and badly joined files.
+  const bool may_repeat = (format_->oformat->flags & AVFMT_TS_NONSTRICT) != 0;
+  if (clock.last) copy->dts = std::max(copy->dts, *clock.last + (may_repeat ? 0 : 1));
+  copy->pts = std::max(copy->pts, copy->dts);
+  clock.last = copy->dts;
+  clock.next = copy->dts + copy->duration;
+  check_call(av_interleaved_write_frame(format_.get(), copy.get()));
+}
+
+void Muxer::finish() {
+  const int result = av_write_trailer(format_.get());
+  avio_flush(io_.get());
+  check_call(result);
+}
+
+}  // namespace gaso::ffmpeg

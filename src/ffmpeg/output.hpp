@@ -1,0 +1,47 @@
+#pragma once
+
+#include <map>
+
+#include "base/files.hpp"
+#include "companions.hpp"
+
+namespace gaso::ffmpeg {
+
+// What a file holds, but for the packets.
+struct Contents {
+  const video::Container* container = nullptr;
+  const video::Stream* stream = nullptr;
+  const AVCodecContext* encoder = nullptr;
+  std::vector<SideData> side_data;
+  std::vector<Companion> companions;
+  bool chapters = false;
+  std::int64_t zero = 0;  // The origin's time, in microseconds, at which the file starts.
+};
+
+// A muxer and the file that it writes.
+class Output {
+ public:
+  // An MP4 in `fragments` is playable however it ends. Writes the header.
+  Output(const std::filesystem::path& path, const OutputOptions& options, const Contents& contents,
+         bool fragments);
+
+  void write_video(const AVPacket& packet) { muxer_.write(packet, 0); }
+  // Passes over the packets of a stream that it does not hold.
+  void write_companion(const AVPacket& packet, int source_index);
+  // Writes the index, once.
+  void finish();
+  OutputFile& file() { return file_; }
+
+ private:
+  void write_bytes(std::int64_t position, std::string_view bytes);
+  void add_video(const Contents& contents);
+
+  OutputFile file_;
+  std::int64_t position_ = 0;
+  Muxer muxer_;
+  std::map<int, int> indices_;  // By the origin's.
+  bool finishing_ = false;
+  bool finished_ = false;
+};
+
+}  // namespace gaso::ffmpeg

@@ -1,0 +1,270 @@
+#include <algorithm>
+#include <cmath>
+#include <deque>
+
+#include "base/error.hpp"
+#include "colours.hpp"
+#include "decoder.hpp"
+#include "describe.hpp"
+#include "entries.hpp"
+#include "image/layout.hpp"
+#include "pixels.hpp"
+
+namespace gaso::ffmpeg {
+namespace {
+
+constexpr std::int64_t second = AV_TIME_BASE;
+
+Owned<AVFrame> without_samples(const AVFrame& frame) {
+  Owned<AVFrame> copy = owned(av_frame_alloc());
+  check(av_frame_copy_props(copy.get(), &frame));
+  copy->width = frame.width - static_cast<int>(frame.crop_left);
+  copy->height = frame.height - static_cast<int>(frame.crop_top);
+  return copy;
+}
+
+// FFmpeg leaves the left and top of a GPU's frames to be cropped.
+ConstView cropped(View view, const AVFrame& frame) {
+  const Layout margin{int(frame.crop_left), int(frame.crop_top), view.layout.format};
+  for (int plane = 0; plane < margin.format.plane_count(); ++plane) {
+    view.planes[plane].data =
+        view.planes[plane].row(plane_rows(margin, plane)) + plane_row_bytes(margin, plane);
+  }
+  return view;
+}
+
+const AVStream& studied_video(Demuxer& demuxer) {
+  demuxer.study();
+  return demuxer.main_video();
+}
+
+class FfmpegReader final : public video::Reader {
+ public:
+  FfmpegReader(std::shared_ptr<video::ByteSource> bytes, const video::ReadOptions& options)
+      : options_(options),
+        origin_(std::make_shared<video::Origin>(std::move(bytes))),
+        demuxer_(origin_->demuxer),
+        video_(studied_video(demuxer_)),
+        decoder_(video_, options.gpu) {
+    origin_->video = &video_;
+    if (options.start > 0) {
+      // A time that was typed with a few digits still means the frame that it was rounded from.
+      origin_->start = demuxer_.start_time() + std::llround(options.start * second) - second / 2000;
+      demuxer_.skip_towards(*origin_->start);
+    }
+    next_ = decode();
+    if (!next_) reject_emptiness();
+    on_gpu_ = next_->hw_frames_ctx != nullptr;
+    describe();
+  }
+
+  std::optional<video::Frame> read() override {
+    started_ = true;
+    if (options_.frames && given_ == *options_.frames) {
+      copy_until_end_of_video();
+      return std::nullopt;
+    }
+    Owned<AVFrame> frame = next_ ? std::move(next_) : decode();
+    copy_waiting(frame && options_.frames ? micros(next_time_) : INT64_MAX);
+    if (!frame) return std::nullopt;
+    ++given_;
+    return present(std::move(frame));
+  }
+
+  bool decodes_on_gpu() const override { return on_gpu_; }
+  void stop() override { origin_->bytes->stop(); }
+
+ private:
+  std::int64_t micros(std::int64_t time) const {
+    return av_rescale_q(time, video_.time_base, microseconds);
+  }
+
+  std::int64_t micros(const AVPacket& packet) const {
+    const std::int64_t stamp = packet.pts != AV_NOPTS_VALUE ? packet.pts : packet.dts;
+    if (stamp == AV_NOPTS_VALUE) return micros(next_time_);
+    const AVRational unit = demuxer_.format().streams[packet.stream_index]->time_base;
+    return av_rescale_q(stamp, unit, microseconds);
+  }
+
+  [[noreturn]] void reject_emptiness() const {
+    if (problems_.cut_off) fail("it is cut off before the end of its first frame");
+    if (!problems_.damage.empty()) fail("it is damaged {}", problems_.damage.front());
+    if (options_.start > 0) fail("it has no frame from {} s on", options_.start);
+    fail("it has no frame that can be decoded");
+  }
+
+  void describe() {
+    origin_->first = without_samples(*next_);
+    origin_->pixels = decoder_.software_pixels(*next_);
+    stream_ = describe_stream(*origin_);
+    if (origin_->start) {
+      origin_->start = micros(next_->pts);
+      stream_.start_time = next_->pts;
+      stream_.frames -= std::min(stream_.frames, frames_before(options_.start, stream_.frame_rate));
+    } else if (demuxer_.is_broadcast()) {
+      stream_.start_time = av_rescale_q(demuxer_.start_time(), microseconds, video_.time_base);
+    }
+    if (options_.frames && (stream_.frames == 0 || *options_.frames < stream_.frames)) {
+      stream_.frames = *options_.frames;
+      const double seconds = static_cast<double>(stream_.frames) / stream_.frame_rate.value();
+      origin_->end = micros(next_->pts) + std::llround(std::min(seconds, 1e9) * second);
+    }
+    origin_->stream = stream_;
+    stream_.origin = origin_;
+    notes_ = notes_on(*origin_);
+  }
+
+  // The next frame from the start on, with `pts` set and `next_time_` at its end.
+  Owned<AVFrame> decode() {
+    while (!origin_->bytes->stopped()) {
+      Owned<AVFrame> frame = decoder_.receive();
+      // Until the first key frame, a decoder that joins in mid-stream complains of what it missed.
+      const bool joining = !decoded_any_ && (demuxer_.is_broadcast() || origin_->start);
+      if (const auto complaint = decoder_.take_complaint(); complaint && !joining) {
+        problems_.add_damage(fmt::format("{}: {}", demuxer_.place(), *complaint));
+      }
+      if (frame) {
+        stamp(*frame);
+        if (started_ || !origin_->start || micros(frame->pts) >= *origin_->start) return frame;
+      } else if (ended_) {
+        break;
+      } else {
+        feed();
+      }
+    }
+    return nullptr;
+  }
+
+  void stamp(AVFrame& frame) {
+    const AVRational rate =
+        av_guess_frame_rate(&demuxer_.format(), demuxer_.format().streams[video_.index], &frame);
+    const std::int64_t usual =
+        av_rescale_q(1, rate.num > 0 ? av_inv_q(rate) : AVRational{1, 25}, video_.time_base);
+    const std::int64_t known = frame.best_effort_timestamp;
+    frame.pts = known != AV_NOPTS_VALUE ? known : next_time_;
+    const std::int64_t duration = duration_of(frame) > 0 ? duration_of(frame) : usual;
+    next_time_ = frame.pts + std::max<std::int64_t>(duration, 1);
+    decoded_any_ = true;
+  }
+
+  void feed() {
+    Owned<AVPacket> packet = demuxer_.read(problems_);
+    ended_ = !packet;
+    if (ended_ || packet->stream_index == video_.index) return decoder_.send(packet.get());
+    hold(std::move(packet));
+  }
+
+  // Other streams' packets wait for a writer, and with a limit until the video has passed them.
+  void hold(Owned<AVPacket> packet) {
+    constexpr std::size_t most_waiting = 4096;
+    if (!trim_to_start(*packet)) return;
+    waiting_.push_back(std::move(packet));
+    if (started_ && (!options_.frames || waiting_.size() > most_waiting)) copy_waiting(INT64_MAX);
+  }
+
+  // Returns whether anything is left. A subtitle that is showing at the start stays.
+  bool trim_to_start(AVPacket& packet) const {
+    if (!origin_->start || micros(packet) >= *origin_->start) return true;
+    const AVStream& stream = *demuxer_.format().streams[packet.stream_index];
+    if (stream.codecpar->codec_type != AVMEDIA_TYPE_SUBTITLE || packet.pts == AV_NOPTS_VALUE) {
+      return false;
+    }
+    const std::int64_t start = av_rescale_q(*origin_->start, microseconds, stream.time_base);
+    packet.duration -= start - packet.pts;
+    packet.pts = packet.dts = start;
+    return packet.duration > 0;
+  }
+
+  void copy_waiting(std::int64_t before) {
+    for (std::size_t left = waiting_.size(); left > 0; --left) {
+      Owned<AVPacket> packet = std::move(waiting_.front());
+      waiting_.pop_front();
+      if (micros(*packet) >= before) {
+        waiting_.push_back(std::move(packet));
+      } else if (origin_->copy_packet && trim_to_start(*packet)) {
+        origin_->copy_packet(*packet);
+      }
+    }
+  }
+
+  // Audio can lie a few seconds further on in the file than the video that it goes with.
+  void copy_until_end_of_video() {
+    constexpr std::int64_t furthest = 5 * second;
+    const std::int64_t end = micros(next_time_);
+    video::Problems beyond_the_end;
+    while (origin_->copy_packet && !stream_.companions.empty() && !ended_) {
+      Owned<AVPacket> packet = demuxer_.read(beyond_the_end);
+      ended_ =
+          !packet || (packet->stream_index == video_.index && micros(*packet) > end + furthest);
+      if (ended_ || packet->stream_index == video_.index || micros(*packet) >= end) continue;
+      waiting_.push_back(std::move(packet));
+    }
+    copy_waiting(end);
+  }
+
+  video::Frame present(Owned<AVFrame> decoded) {
+    const AVPixelFormat pixels = stored_pixels(*decoded);
+    std::shared_ptr<const AVFrame> native = without_samples(*decoded);
+    Layout layout{native->width, native->height, nearest_format(pixels), 1, stream_.layout.tags};
+    const Tags own = tags_of(*decoded, decoder_.software_pixels(*decoded));
+    layout.tags.alpha = own.alpha;
+    layout.tags.matrix = own.matrix;
+    layout.tags.range = own.range;
+
+    std::shared_ptr<const AVFrame> samples = std::move(decoded);
+    if (!format_of(pixels)) {
+      Owned<AVFrame> converted =
+          allocate_frame(nearest_pixels(layout.format), layout.width, layout.height);
+      set_tags(*converted, layout.tags, nullptr);
+      converter_.convert(*samples, *converted);
+      // A writer that takes this format can then have the very samples that were decoded.
+      native = std::exchange(samples, std::move(converted));
+    }
+    const Device device =
+        samples->hw_frames_ctx != nullptr ? Device::cuda(options_.gpu->device) : Device::cpu();
+    return {cropped(view_of(*samples, layout, device), *samples), samples, native->pts,
+            next_time_ - native->pts, native};
+  }
+
+  video::ReadOptions options_;
+  std::shared_ptr<video::Origin> origin_;
+  Demuxer& demuxer_;
+  const AVStream& video_;
+  Decoder decoder_;
+  Converter converter_;
+  Owned<AVFrame> next_;
+  std::deque<Owned<AVPacket>> waiting_;
+  std::int64_t next_time_ = 0;
+  std::int64_t given_ = 0;
+  bool on_gpu_ = false;
+  bool decoded_any_ = false;
+  bool started_ = false;
+  bool ended_ = false;
+};
+
+}  // namespace
+
+std::unique_ptr<video::Reader> open_reader(std::shared_ptr<video::ByteSource> bytes,
+                                           const video::ReadOptions& options) {
+  return std::make_unique<FfmpegReader>(std::move(bytes), options);
+}
+
+bool is_video(video::ByteSource& bytes) {
+  try {
+    Demuxer demuxer(bytes);
+    if (demuxer.is_broadcast()) demuxer.study();
+    video::Problems ignored;
+    int frames = 0;
+    while (const Owned<AVPacket> packet = demuxer.read(ignored)) {
+      // Some formats find their streams only as they go.
+      const AVStream& stream = *demuxer.format().streams[packet->stream_index];
+      if (stream.codecpar->codec_type != AVMEDIA_TYPE_VIDEO) continue;
+      if (&stream == &demuxer.main_video() && ++frames > 1) return true;
+    }
+    return false;
+  } catch (const Error&) {
+    return false;
+  }
+}
+
+}  // namespace gaso::ffmpeg

@@ -1,0 +1,265 @@
+#include <algorithm>
+#include <mutex>
+
+#include "base/error.hpp"
+#include "colours.hpp"
+#include "encoder.hpp"
+#include "entries.hpp"
+#include "image/layout.hpp"
+#include "output.hpp"
+
+namespace gaso::ffmpeg {
+namespace {
+
+using Path = std::filesystem::path;
+
+bool holds_rotation(std::string_view muxer) {
+  return is_quicktime(muxer) ||
+         (muxer == "matroska" && avformat_version() >= AV_VERSION_INT(60, 16, 0));
+}
+
+bool holds_chapters(std::string_view muxer) {
+  return is_quicktime(muxer) || muxer == "matroska" || muxer == "webm" || muxer == "nut" ||
+         muxer == "asf" || muxer == "ogg";
+}
+
+// The stream's own wherever the codec and container allow it, so that no time is rounded twice.
+AVRational time_base_for(const video::Container& container, const AVCodec& codec,
+                         const video::Stream& stream) {
+  const std::string_view muxer = container.muxer;
+  if (muxer == "avi" || muxer == "mxf" || codec.id == AV_CODEC_ID_MPEG1VIDEO ||
+      codec.id == AV_CODEC_ID_MPEG2VIDEO || codec.id == AV_CODEC_ID_THEORA) {
+    AVRational frame{};
+    av_reduce(&frame.num, &frame.den, stream.frame_rate.den, stream.frame_rate.num, UINT16_MAX);
+    return frame;
+  }
+  if (codec.id == AV_CODEC_ID_MPEG4 && stream.time_base.den > UINT16_MAX) return {1, 60000};
+  return to_av(stream.time_base);
+}
+
+// That of the origin which is still true.
+std::vector<SideData> side_data_for(const video::Stream& stream) {
+  if (!stream.origin) return {};
+  const video::Stream& read = stream.origin->stream;
+  std::vector<SideData> list = side_data_of(*stream.origin->video, *stream.origin->first);
+  std::erase_if(list, [&](const SideData& data) {
+    if (data.type == AV_PKT_DATA_DISPLAYMATRIX) {
+      return stream.rotation != read.rotation || stream.mirrored != read.mirrored;
+    }
+    if (describes_light(data.type)) {
+      const Tags &now = stream.layout.tags, &then = read.layout.tags;
+      return now.transfer != then.transfer || now.primaries != then.primaries;
+    }
+    return data.type != AV_PKT_DATA_SPHERICAL && data.type != AV_PKT_DATA_STEREO3D;
+  });
+  return list;
+}
+
+EncoderSettings settings_for(const video::Container& container, const video::Stream& stream,
+                             const video::WriteOptions& options) {
+  EncoderSettings settings;
+  settings.choice = choose_encoder(container, stream, options);
+  settings.layout = stream.layout;
+  settings.source = stream.origin ? stream.origin->first.get() : nullptr;
+  settings.time_base = time_base_for(container, *settings.choice.codec, stream);
+  settings.frame_rate = to_av(stream.frame_rate);
+  settings.pixel_aspect = to_av(stream.pixel_aspect);
+  settings.global_header = (find_muxer(container.muxer).flags & AVFMT_GLOBALHEADER) != 0;
+  settings.light = side_data_for(stream);
+  return settings;
+}
+
+class FfmpegWriter final : public video::Writer {
+ public:
+  FfmpegWriter(Path path, const video::Container& container, video::Stream stream,
+               const video::WriteOptions& options)
+      : path_(std::move(path)), stream_(std::move(stream)) {
+    // Between broadcasts, the clock goes on.
+    if (stream_.origin && !stream_.origin->start && stream_.origin->demuxer.is_broadcast() &&
+        std::string_view(container.muxer) == "mpegts") {
+      stream_.start_time = 0;
+    }
+    encoder_.emplace(settings_for(container, stream_, options));
+    contents_ = {&container, &stream_, &encoder_->context()};
+    contents_.side_data = side_data_for(stream_);
+    contents_.zero = av_rescale_q(stream_.start_time, to_av(stream_.time_base), microseconds);
+    choose_contents(options);
+    note_losses();
+
+    // An MP4 is unplayable until its end, so a second one in fragments stands by meanwhile.
+    const bool index_comes_last = is_quicktime(container.muxer);
+    const bool stands_by = index_comes_last && !is_stream(path_);
+    output_.emplace(path_, OutputOptions{.replace = options.replace, .partial = !index_comes_last},
+                    contents_, index_comes_last && !stands_by);
+    if (stands_by) {
+      standby_.emplace(path_, OutputOptions{.replace = options.replace, .partial = true}, contents_,
+                       true);
+    }
+    if (!contents_.companions.empty()) {
+      stream_.origin->copy_packet = [this](AVPacket& packet) { copy_packet(packet); };
+    }
+  }
+
+  ~FfmpegWriter() override {
+    if (stream_.origin) stream_.origin->copy_packet = nullptr;
+  }
+
+  void write(const video::Frame& frame) override {
+    const Layout& layout = frame.view.layout;
+    if (!same_shape(layout, stream_.layout) || frame.view.device != Device::cpu()) {
+      fail<UsageError>("a frame is {} on {}, but the video is {} on the host", describe(layout),
+                       frame.view.device.name(), describe(stream_.layout));
+    }
+    const auto rescaled = [&](std::int64_t time) {
+      return av_rescale_q(time, to_av(stream_.time_base), encoder_->context().time_base);
+    };
+    std::int64_t time = rescaled(frame.time - stream_.start_time);
+    if (last_time_ && time <= *last_time_) {
+      time = *last_time_ + 1;
+      note_once("some frames had no later time than the frame before, and were moved after it");
+    }
+    last_time_ = time;
+    encoder_->encode(frame.view, static_cast<const AVFrame*>(frame.native.get()), !stream_.filtered,
+                     time, std::max<std::int64_t>(rescaled(frame.duration), 1),
+                     [this](AVPacket& packet) { write_packet(packet); });
+  }
+
+  void finish() override {
+    encoder_->drain([this](AVPacket& packet) { write_packet(packet); });
+    output_->finish();
+    output_->file().commit();
+    standby_.reset();
+  }
+
+  Path keep_partial() override {
+    // The failure that led here may strike again, and is then no news.
+    const auto succeeds = [](const auto& work) {
+      try {
+        work();
+        return true;
+      } catch (const Error&) {
+        return false;
+      }
+    };
+    succeeds([&] { encoder_->drain([this](AVPacket& packet) { write_packet(packet); }); });
+    if (packets_ == 0) return {};
+    const bool whole = succeeds([&] { output_->finish(); });
+    if (standby_ && !whole) {
+      // Its space may be what the other needs to end.
+      output_.reset();
+      succeeds([&] { standby_->finish(); });
+      return standby_->file().keep_partial();
+    }
+    standby_.reset();
+    return output_->file().keep_partial();
+  }
+
+ private:
+  void choose_contents(const video::WriteOptions& options) {
+    const video::Container& container = *contents_.container;
+    if (!stream_.origin) return;
+    if (container.frames_only) {
+      const auto note = companions_note(stream_, options, std::string(container.extension));
+      if (note) notes_.push_back(*note);
+      return;
+    }
+    contents_.companions = choose_companions(*stream_.origin, container, options, notes_);
+    if (stream_.origin->demuxer.format().nb_chapters == 0 ||
+        std::ranges::count(options.drop, "chapters") > 0) {
+      return;
+    }
+    contents_.chapters = holds_chapters(container.muxer);
+    if (!contents_.chapters) {
+      notes_.push_back(
+          fmt::format("{} has no chapters, so they are left out", container.extension));
+    }
+  }
+
+  // Those that the frames' own format does not show.
+  void note_losses() {
+    const AVPixelFormat pixels = encoder_->context().pix_fmt;
+    const bool as_decoded = stream_.origin && !stream_.filtered && stream_.origin->pixels == pixels;
+    if (as_decoded || format_of(pixels)) return;
+    const AVPixelFormat given = nearest_pixels(stream_.layout.format);
+    if (pixels == AV_PIX_FMT_PAL8) {
+      notes_.emplace_back("a frame holds 256 colours, so any that has more is dithered");
+    } else if (av_get_pix_fmt_loss(pixels, given, 0) != 0) {
+      notes_.push_back(fmt::format("the video is encoded as {}, which does not hold all of {}",
+                                   av_get_pix_fmt_name(pixels), stream_.layout.format.name()));
+    }
+  }
+
+  void note_once(const std::string& note) {
+    const std::lock_guard lock(mutex_);
+    if (std::ranges::count(notes_, note) == 0) notes_.push_back(note);
+  }
+
+  template <class Write>
+  void write_to_both(Write write) {
+    const std::lock_guard lock(mutex_);
+    try {
+      if (standby_) write(*standby_);
+      write(*output_);
+    } catch (const Error& error) {
+      if (std::string_view(error.what()).starts_with("cannot write")) throw;
+      fail("cannot write '{}': {}", path_.string(), error.what());
+    }
+  }
+
+  void write_packet(const AVPacket& packet) {
+    write_to_both([&](Output& output) { output.write_video(packet); });
+    ++packets_;
+  }
+
+  void copy_packet(AVPacket& packet) {
+    const int index = packet.stream_index;
+    const auto companion = std::ranges::find(
+        contents_.companions, index, [](const Companion& each) { return each.source->index; });
+    if (companion == contents_.companions.end() ||
+        (companion->source->disposition & AV_DISPOSITION_ATTACHED_PIC) != 0) {
+      return;
+    }
+    const std::int64_t zero =
+        av_rescale_q(contents_.zero, microseconds, companion->source->time_base);
+    for (std::int64_t* stamp : {&packet.pts, &packet.dts}) {
+      if (*stamp != AV_NOPTS_VALUE) *stamp -= zero;
+    }
+    Owned<AVPacket> converted;
+    try {
+      if (companion->converter && !(converted = companion->converter->convert(packet))) return;
+    } catch (const Error& error) {
+      return note_once(fmt::format("some subtitles of stream {} could not be converted ({})", index,
+                                   error.what()));
+    }
+    write_to_both(
+        [&](Output& output) { output.write_companion(converted ? *converted : packet, index); });
+  }
+
+  Path path_;
+  video::Stream stream_;
+  std::optional<Encoder> encoder_;
+  Contents contents_;
+  std::mutex mutex_;  // Companions come on the reader's thread.
+  std::optional<Output> output_;
+  std::optional<Output> standby_;
+  std::optional<std::int64_t> last_time_;
+  std::int64_t packets_ = 0;
+};
+
+}  // namespace
+
+video::Storage storage_for(const video::Container& container, const video::Stream& stream,
+                           const video::WriteOptions& options) {
+  const AVPixelFormat pixels = choose_encoder(container, stream, options).pixels;
+  Format format = nearest_format(pixels);
+  if (pixels == AV_PIX_FMT_PAL8 && !stream.layout.format.has_alpha()) format = Format{};
+  return {format, holds_rotation(container.muxer) && stream.origin};
+}
+
+std::unique_ptr<video::Writer> open_writer(const Path& path, const video::Container& container,
+                                           const video::Stream& stream,
+                                           const video::WriteOptions& options) {
+  return std::make_unique<FfmpegWriter>(path, container, stream, options);
+}
+
+}  // namespace gaso::ffmpeg

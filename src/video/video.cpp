@@ -1,0 +1,126 @@
+#include "video/video.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+#include <limits>
+#include <numeric>
+
+#include "base/error.hpp"
+#include "image/layout.hpp"
+#include "video/module.hpp"
+#include "video/y4m.hpp"
+
+namespace gaso::video {
+namespace {
+
+using Path = std::filesystem::path;
+
+// Runs `work`, and puts the file's name before the cause of any failure that does not have it yet.
+template <class Work>
+auto naming_file(std::string_view verb, const Path& path, Work work) {
+  const auto message = [&](const Error& error) {
+    const std::string start = fmt::format("cannot {} '", verb);
+    const std::string cause = error.what();
+    return cause.starts_with(start) ? cause : fmt::format("{}{}': {}", start, path.string(), cause);
+  };
+  try {
+    return work();
+  } catch (const InternalError&) {
+    throw;
+  } catch (const UsageError& error) {
+    throw UsageError(message(error));
+  } catch (const Error& error) {
+    throw Error(message(error));
+  }
+}
+
+const Container& container_for(const Path& path) {
+  if (const Container* container = find_container(path)) return *container;
+  fail<UsageError>(
+      "its extension names no type of video; end it in .mkv, .mp4, .mov, .webm, .y4m or .gif, or "
+      "number pictures as in 'frame%04d.png'");
+}
+
+}  // namespace
+
+Rational Rational::of(std::int64_t num, std::int64_t den) {
+  const std::int64_t common = std::gcd(num, den);
+  if (num <= 0 || den <= 0) return {};
+  const std::int64_t excess = std::max(num, den) / common / std::numeric_limits<int>::max() + 1;
+  const auto reduced = [&](std::int64_t part) {
+    return static_cast<int>(std::max<std::int64_t>(part / common / excess, 1));
+  };
+  return {reduced(num), reduced(den)};
+}
+
+void Problems::add_damage(std::string description) {
+  constexpr std::size_t most_described = 10;
+  ++damage_count;
+  if (damage.size() < most_described) damage.push_back(std::move(description));
+}
+
+std::unique_ptr<Reader> open_reader(const Path& path, const ReadOptions& options) {
+  return naming_file("read", path, [&] {
+    if (!(options.start >= 0 && options.start < 1e9) || options.frames.value_or(1) < 1) {
+      fail<UsageError>("the start cannot be before 0, nor the number of frames less than 1");
+    }
+    auto bytes = std::make_shared<ByteSource>(path);
+    if (bytes->start().empty()) fail("it is empty");
+    return is_plain_y4m(bytes->start()) ? open_y4m_reader(std::move(bytes), options)
+                                        : ffmpeg().open_reader(std::move(bytes), options);
+  });
+}
+
+Storage storage_for(const Path& path, const Stream& stream, const WriteOptions& options) {
+  return naming_file("write", path, [&] {
+    const Container& container = container_for(path);
+    return container.muxer == nullptr ? Storage{y4m_format(stream.layout.format)}
+                                      : ffmpeg().storage_for(container, stream, options);
+  });
+}
+
+std::unique_ptr<Writer> open_writer(const Path& path, const Stream& stream,
+                                    const WriteOptions& options) {
+  return naming_file("write", path, [&] {
+    check_layout(stream.layout, "the video");
+    const Container& container = container_for(path);
+    const Path file = path == "-" ? "/dev/stdout" : path;
+    return container.muxer == nullptr ? open_y4m_writer(file, stream, options)
+                                      : ffmpeg().open_writer(file, container, stream, options);
+  });
+}
+
+bool is_video_file(const Path& path) {
+  std::error_code unknown;
+  if (!std::filesystem::is_regular_file(path, unknown)) return false;
+  ByteSource bytes(path);
+  if (bytes.start().starts_with(y4m_signature)) return true;
+  return why_no_ffmpeg() ? names_video(path) : ffmpeg().is_video(bytes);
+}
+
+bool names_video(const Path& path) {
+  const Container* container = find_container(path);
+  return path == "-" || (container != nullptr && !container->also_still && path.has_extension());
+}
+
+bool can_hold_video(const Path& path) { return find_container(path) != nullptr; }
+
+std::optional<std::string> companions_note(const Stream& stream, const WriteOptions& options,
+                                           const std::string& container) {
+  std::vector<std::string> lost = stream.companions;
+  for (const std::string& kind : options.drop) std::erase(lost, kind);
+  if (lost.empty()) return std::nullopt;
+  return fmt::format("{} holds only frames, so this is left out: {}", container,
+                     fmt::join(lost, ", "));
+}
+
+std::int64_t frames_before(double seconds, Rational frame_rate) {
+  // A time that was typed with a few digits still means the frame that it was rounded from.
+  constexpr double tolerance = 0.0005;
+  const double frames = std::ceil(std::max(seconds - tolerance, 0.0) * frame_rate.value());
+  return static_cast<std::int64_t>(frames);
+}
+
+}  // namespace gaso::video

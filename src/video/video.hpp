@@ -1,0 +1,163 @@
+// Video as frames. Y4M is handled here, and the rest by a module that links FFmpeg.
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <memory>
+#include <optional>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "gaso/image.hpp"
+#include "video/memory_pool.hpp"
+
+struct CUctx_st;     // NOLINT(readability-identifier-naming)
+struct CUstream_st;  // NOLINT(readability-identifier-naming)
+
+namespace gaso::video {
+
+struct Rational {
+  int num = 0;
+  int den = 1;
+
+  // In lowest terms, or as near as 32 bits come.
+  static Rational of(std::int64_t num, std::int64_t den);
+  double value() const { return static_cast<double>(num) / den; }
+  bool operator==(const Rational&) const = default;
+};
+
+// The file that a stream comes from, with all else that it holds. Only the FFmpeg module sees
+// inside.
+struct Origin;
+
+struct Stream {
+  Layout layout;                // Of the first frame. Later ones may differ.
+  Rational time_base{1, 25};    // The seconds in one unit of time.
+  Rational frame_rate{25, 1};   // The usual one, if it varies.
+  Rational pixel_aspect;        // Width over height, or 0 if the file does not say.
+  bool mirrored = false;        // A player swaps left and right,
+  double rotation = 0;          // and then turns it this many degrees anticlockwise.
+  std::int64_t frames = 0;      // An estimate, or 0.
+  std::int64_t start_time = 0;  // The time that a writer makes 0.
+
+  // A writer given these copies audio and the like as the reader comes upon it.
+  std::shared_ptr<Origin> origin;
+  std::vector<std::string> companions;  // What `origin` has: "audio", "chapters" and so on.
+  bool filtered = false;                // Whether the pixels are other than those decoded.
+};
+
+struct Frame {
+  ConstView view;
+  std::shared_ptr<const void> owner;  // Of the samples.
+  std::int64_t time = 0;
+  std::int64_t duration = 1;
+  std::shared_ptr<const void> native;  // What else the decoder gave, such as captions.
+};
+
+// What was wrong with an input of which something could still be read.
+struct Problems {
+  std::vector<std::string> damage;  // The first few, each with its place.
+  std::int64_t damage_count = 0;
+  bool cut_off = false;
+
+  void add_damage(std::string description);
+};
+
+struct GpuDecoding {
+  int device = 0;
+  CUctx_st* context = nullptr;
+  CUstream_st* stream = nullptr;  // Frames are ready in its order.
+};
+
+struct ReadOptions {
+  double start = 0;  // In seconds.
+  std::optional<std::int64_t> frames;
+  // Where NVDEC can decode the video, its frames stay on this GPU, and are semi-planar.
+  std::optional<GpuDecoding> gpu;
+};
+
+class Reader {
+ public:
+  virtual ~Reader() = default;
+
+  const Stream& stream() const { return stream_; }
+  const Problems& problems() const { return problems_; }
+  // What the file holds that the frames do not.
+  const std::vector<std::string>& notes() const { return notes_; }
+  virtual bool decodes_on_gpu() const { return false; }
+
+  // The next frame in the order of showing, or nothing at the end.
+  virtual std::optional<Frame> read() = 0;
+  // A reader that can put samples anywhere takes its memory from here.
+  void prefer_memory(MemoryPool memory) { memory_ = std::move(memory); }
+  // From any thread: ends a read that waits on a pipe. Later ones may give nothing.
+  virtual void stop() {}
+
+ protected:
+  Stream stream_;
+  Problems problems_;
+  std::vector<std::string> notes_;
+  MemoryPool memory_;
+};
+
+struct WriteOptions {
+  std::string
+      codec;  // An encoder or a codec as FFmpeg names it; empty for the container's default.
+  std::vector<std::pair<std::string, std::string>> options;  // The encoder's, such as crf.
+  std::vector<std::string> drop;                             // Companions to leave out.
+  bool replace = true;
+};
+
+// Until `finish`, the file grows as NAME.partial.EXT; a writer that is destroyed first removes it.
+class Writer {
+ public:
+  virtual ~Writer() = default;
+
+  // In host memory, with the stream's size and format.
+  virtual void write(const Frame& frame) = 0;
+  virtual void finish() = 0;
+  // In place of `finish`, and after a failure too: makes the partial file as playable as it can,
+  // and returns its name. That is empty if there is no such file.
+  virtual std::filesystem::path keep_partial() = 0;
+
+  // What the file cannot hold. Writing may add more.
+  const std::vector<std::string>& notes() const { return notes_; }
+
+ protected:
+  std::vector<std::string> notes_;
+};
+
+// How a file would hold a stream.
+struct Storage {
+  Format format;  // What frames should be converted to.
+  bool holds_rotation = false;
+};
+
+// The content decides the format. "-" is standard input, and no name is taken for a URL.
+std::unique_ptr<Reader> open_reader(const std::filesystem::path& path,
+                                    const ReadOptions& options = {});
+// The extension decides the container. "-", and a pipe or device without an extension, get Y4M.
+// Everything is checked before the file is made. With an origin, call it before the first read.
+std::unique_ptr<Writer> open_writer(const std::filesystem::path& path, const Stream& stream,
+                                    const WriteOptions& options = {});
+Storage storage_for(const std::filesystem::path& path, const Stream& stream,
+                    const WriteOptions& options = {});
+
+// Whether a regular file's content is video, and not one picture or something else.
+bool is_video_file(const std::filesystem::path& path);
+// Whether it is "-", or has an extension that only video has.
+bool names_video(const std::filesystem::path& path);
+// Also true of types such as .gif, which hold one picture or many.
+bool can_hold_video(const std::filesystem::path& path);
+
+// Why nothing but Y4M can be read or written, if that is so.
+std::optional<std::string> why_no_ffmpeg();
+
+// For a writer that keeps only frames: a note on the companions that `options` do not drop.
+std::optional<std::string> companions_note(const Stream& stream, const WriteOptions& options,
+                                           const std::string& container);
+// How many frames come before `seconds`.
+std::int64_t frames_before(double seconds, Rational frame_rate);
+
+}  // namespace gaso::video
