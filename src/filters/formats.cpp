@@ -4,7 +4,7 @@
 #include "base/error.hpp"
 #include "filters/pictures.hpp"
 #include "filters/registry.hpp"
-#include "filters/yuv.hpp"
+#include "filters/yuv/convert.hpp"
 #include "graph/levels.hpp"
 
 namespace gaso::filters {
@@ -48,56 +48,58 @@ Picture from_rgb(graph::Graph& graph, std::string name, const Picture& input, co
   return result;
 }
 
-Picture from_yuv(graph::Graph& graph, const Picture& input, const Format& to, Chroma chroma) {
-  Layout layout = input.layout;
-  layout.format = to;
-  layout.tags = {};
-  graph::StageBuilder stage(graph, "convert", {layout.width, layout.height});
-  Values colour =
-      is_gray(to) ? Values{luma_level(stage, input)} : rgb_levels(graph, stage, input, chroma);
-  for (Value& level : colour) level = graph::from_level(clamp(level, 0, 1), to.type);
-  return {layout, {stage.finish(arranged(colour, std::nullopt, to))}};
-}
-
-// The choices of `matrix` and `range` follow their enumerations, but leave out `unspecified`.
-Picture with_colour_tags(Picture picture, const Arguments& arguments) {
-  Tags& tags = picture.layout.tags;
+// The choices follow their enumerations, but leave out `unspecified`.
+Layout with_given_tags(Layout layout, const Arguments& arguments) {
+  Tags& tags = layout.tags;
   if (arguments.has("matrix")) tags.matrix = Matrix(1 + arguments.choice<int>("matrix"));
   if (arguments.has("range")) tags.range = Range(1 + arguments.choice<int>("range"));
-  return picture;
+  if (arguments.has("siting")) tags.siting = arguments.choice<Siting>("siting");
+  if (arguments.has("transfer")) tags.transfer = Transfer(1 + arguments.choice<int>("transfer"));
+  if (arguments.has("primaries")) {
+    tags.primaries = Primaries(1 + arguments.choice<int>("primaries"));
+  }
+  return layout;
 }
 
 Picture convert(const Context& context, const Picture& input, const Arguments& arguments) {
-  const Format& from = input.layout.format;
+  const bool from_yuv = input.layout.format.is_yuv();
   const Format to = arguments.format("format");
-  if (to.is_yuv()) {
-    arguments.reject("format",
-                     fmt::format("converting {} to YUV is not supported; choose an RGB or "
-                                 "gray format, such as rgb8",
-                                 from.name()));
+  const auto method = arguments.choice<yuv::Chroma>("chroma");
+  Layout layout = with_given_tags(input.layout, arguments);
+  if (!to.is_yuv()) {
+    if (!from_yuv) return from_rgb(context.graph, "convert", input, to);
+    Picture labelled = input;
+    labelled.layout = layout;
+    return yuv::to_rgb(context.graph, labelled, to, method);
   }
-  if (!from.is_yuv()) return from_rgb(context.graph, "convert", input, to);
-  return from_yuv(context.graph, with_colour_tags(input, arguments), to,
-                  arguments.choice<Chroma>("chroma"));
+  layout.format = to;
+  layout.tags.alpha = Alpha::independent;
+  layout = with_guessed_tags(layout);
+  if (from_yuv) return yuv::recoded(context.graph, input, layout, method);
+  return yuv::from_rgb(context.graph, input, layout, yuv::chroma_grid(layout), method);
 }
 
 Picture cast(const Context& context, const Picture& input, const Arguments& arguments) {
-  Format format = input.layout.format;
+  Layout layout = input.layout;
+  Format& format = layout.format;
   format.type = arguments.choice<SampleType>("type");
-  return from_rgb(context.graph, "cast", input, format);
+  if (!format.is_yuv()) return from_rgb(context.graph, "cast", input, format);
+  format.depth = 0;
+  if (is_float(format.type)) format.packing = Packing::planar;
+  return yuv::recoded(context.graph, input, layout, yuv::Chroma::bilinear);
 }
 
-Picture planar(const Context&, const Picture& input, const Arguments&) {
+Picture planar(const Context& context, const Picture& input, const Arguments&) {
   Picture result = input;
   result.layout.format.packing = Packing::planar;
-  return result;
+  if (!input.layout.format.is_yuv()) return result;
+  return yuv::recoded(context.graph, input, result.layout, yuv::Chroma::bilinear);
 }
 
 Picture assume(const Context&, const Picture& input, const Arguments& arguments) {
-  Picture result = with_colour_tags(input, arguments);
-  Layout& layout = result.layout;
+  Picture result = input;
+  Layout& layout = result.layout = with_given_tags(input.layout, arguments);
   if (arguments.has("alpha")) layout.tags.alpha = arguments.choice<Alpha>("alpha");
-  if (arguments.has("siting")) layout.tags.siting = arguments.choice<Siting>("siting");
   if (!arguments.has("order") || is_gray(layout.format)) return result;
   if (layout.format.is_yuv()) {
     arguments.reject("order", fmt::format("{} has no order of red and blue; use convert instead",
@@ -136,9 +138,12 @@ Values converted(Values pixel, const Format& from, const Format& to) {
 
 std::vector<Filter> format_filters() {
   const Parameter matrix =
-      label("matrix", {"bt601", "bt709", "bt2020"}, "The standard that a YUV input follows.");
+      label("matrix", {"bt601", "bt709", "bt2020"}, "The standard that the YUV follows.");
   const Parameter range = label("range", {"limited", "full"},
                                 "Whether YUV luma spans 16 to 235 or 0 to 255, in 8 bits.");
+  const Parameter siting =
+      label("siting", {"left", "center", "top_left", "top", "bottom_left", "bottom"},
+            "Where a subsampled chroma sample lies among its luma samples.");
   return {
       {.name = "cast",
        .summary = "Changes the sample type, keeping levels: 255 as u8 is 1.0 as f32.",
@@ -147,32 +152,39 @@ std::vector<Filter> format_filters() {
                        .help = "The new sample type.",
                        .choices = {"u8", "u16", "f16", "f32"}}},
        .example = "cast(f32)",
-       .apply = cast},
+       .apply = cast,
+       .takes_yuv = true},
       {.name = "convert",
-       .summary = "Converts gray, RGB or YUV to a gray or RGB format.",
+       .summary = "Converts between gray, RGB and YUV formats.",
        .parameters = {{.name = "format", .kind = Kind::format, .help = "The new format."},
                       matrix,
                       range,
                       {.name = "chroma",
                        .kind = Kind::choice,
-                       .help = "How subsampled chroma is enlarged.",
+                       .help = "How subsampled chroma is enlarged or shrunk.",
                        .fallback = "bilinear",
-                       .choices = {"bilinear", "nearest"}}},
+                       .choices = {"bilinear", "nearest"}},
+                      siting},
        .example = "convert(rgb8)",
        .apply = convert,
        .takes_yuv = true},
       {.name = "planar",
        .summary = "Stores each channel in a plane of its own, as neural networks expect.",
        .example = "planar",
-       .apply = planar},
+       .apply = planar,
+       .takes_yuv = true},
       {.name = "assume",
        .summary = "Relabels the image without changing a sample.",
        .parameters = {label("alpha", {"independent", "straight"},
                             "Whether blending weights colour by alpha (straight) or does not."),
                       label("order", {"rgb", "bgr"}, "The order that the channels are really in."),
                       matrix, range,
-                      label("siting", {"left", "center", "top_left"},
-                            "Where a subsampled chroma sample lies among its luma samples.")},
+                      label("transfer", {"linear", "srgb", "bt1886", "pq", "hlg"},
+                            "The curve between samples and light."),
+                      label("primaries",
+                            {"bt601_525", "bt601_625", "bt709", "bt2020", "display_p3"},
+                            "Which red, green and blue the colours are made of."),
+                      siting},
        .example = "assume(alpha=straight)",
        .apply = assume,
        .takes_yuv = true},

@@ -3,6 +3,7 @@
 #include <cmath>
 #include <numeric>
 
+#include "base/arithmetic.hpp"
 #include "base/error.hpp"
 #include "filters/blend.hpp"
 #include "filters/numbers.hpp"
@@ -67,39 +68,70 @@ Kernel kernel_of(std::vector<double> weights, double divisor) {
   return kernel;
 }
 
-// The taps across and then down, divided by their sum unless it is 0.
-Blend both_axes(const std::string& name, const Picture& input, const std::vector<double>& taps,
-                ir::Border border) {
-  const double sum = total_of(taps);
-  if (taps.size() == 1 && sum != 0) return {};
-  const Kernel line = kernel_of(taps, sum == 0 ? 1 : sum);
-  const int count = static_cast<int>(taps.size());
-  Blend recipe{.name = name,
-               .passes = {window_pass(name + ".across", size_of(input),
-                                      centred_window({count, 1}, line.weights, border)),
-                          window_pass(name + ".down", size_of(input),
-                                      centred_window({1, count}, line.weights, border))},
-               .total = sum == 0 ? 0 : line.divisor * line.divisor,
-               .divisor = line.divisor * line.divisor};
-  if (line.whole) recipe.whole_magnitude = std::pow(magnitude_of(line.weights), 2);
+// The taps along an axis whose samples are `step` pixels apart.
+using Taps = std::function<std::vector<double>(int step)>;
+
+// The taps across and then down, each divided by their sum unless it is 0.
+Blend both_axes(const std::string& name, const Context& context, const Picture& input,
+                const Taps& taps_for, ir::Border border) {
+  Blend recipe{.name = name, .whole_magnitude = 1};
+  for (const bool across : {true, false}) {
+    const auto taps = taps_for(across ? context.subsampling.width : context.subsampling.height);
+    const double sum = total_of(taps);
+    if (taps.size() == 1 && sum != 0) continue;
+    const Kernel line = kernel_of(taps, sum == 0 ? 1 : sum);
+    const int count = static_cast<int>(taps.size());
+    recipe.passes.push_back(window_pass(
+        name + (across ? ".across" : ".down"), size_of(input),
+        centred_window(across ? Size{count, 1} : Size{1, count}, line.weights, border)));
+    recipe.total *= sum == 0 ? 0 : line.divisor;
+    recipe.divisor *= line.divisor;
+    if (!line.whole) recipe.whole_magnitude.reset();
+    if (recipe.whole_magnitude) *recipe.whole_magnitude *= magnitude_of(line.weights);
+  }
   return recipe;
 }
 
+// A window for pixels as one for samples `step` apart. A weight that falls between two is shared.
+Window subsampled(const Window& window, Size step) {
+  const int reach_x = ceil_div(window.size.width / 2, step.width);
+  const int reach_y = ceil_div(window.size.height / 2, step.height);
+  const Size size{2 * reach_x + 1, 2 * reach_y + 1};
+  std::vector<double> weights(static_cast<std::size_t>(size.width) * size.height);
+  for (int k = 0; k < std::ssize(window.weights); ++k) {
+    const int x = k % window.size.width + window.left + reach_x * step.width;
+    const int y = k / window.size.width + window.top + reach_y * step.height;
+    const int shares = step.width * step.height;
+    for (int i = 0; i < shares; ++i) {
+      const int column = (x + i % step.width) / step.width;
+      const int row = (y + i / step.width) / step.height;
+      weights[row * size.width + column] += window.weights[k] / shares;
+    }
+  }
+  return centred_window(size, std::move(weights), window.border);
+}
+
 Picture box(const Context& context, const Picture& input, const Arguments& arguments) {
-  const std::vector<double> ones(arguments.integer("size"), 1);
-  Blend recipe = both_axes("box", input, ones, border_of(arguments));
+  const auto ones = [&](int step) {
+    return std::vector<double>(2 * ceil_div(arguments.integer("size") / 2, step) + 1, 1);
+  };
+  Blend recipe = both_axes("box", context, input, ones, border_of(arguments));
   recipe.rounding = arguments.choice<Rounding>("round");
   return blend(context.graph, input, recipe);
 }
 
 Picture separable(const Context& context, const Picture& input, const Arguments& arguments) {
+  const std::vector<double> given = arguments.numbers("taps");
+  const Window line = centred_window({static_cast<int>(given.size()), 1}, given, {});
+  const auto taps = [&](int step) { return subsampled(line, {step, 1}).weights; };
   return blend(context.graph, input,
-               both_axes("separable", input, arguments.numbers("taps"), border_of(arguments)));
+               both_axes("separable", context, input, taps, border_of(arguments)));
 }
 
-std::vector<double> gaussian_taps(const Arguments& arguments) {
-  const double sigma = arguments.number("sigma");
-  const double asked = arguments.has("radius") ? arguments.number("radius") : std::ceil(3 * sigma);
+std::vector<double> gaussian_taps(const Arguments& arguments, int step) {
+  const double sigma = arguments.number("sigma") / step;
+  const double asked =
+      std::ceil(arguments.has("radius") ? arguments.number("radius") / step : 3 * sigma);
   // Weights further out are below 1e-15, and their products would be slow subnormal numbers.
   const auto radius = static_cast<int>(std::min(asked, 8.5 * sigma));
   std::vector<double> taps;
@@ -110,16 +142,19 @@ std::vector<double> gaussian_taps(const Arguments& arguments) {
 }
 
 Picture gaussian(const Context& context, const Picture& input, const Arguments& arguments) {
+  const auto taps = [&](int step) { return gaussian_taps(arguments, step); };
   return blend(context.graph, input,
-               both_axes("gaussian", input, gaussian_taps(arguments), border_of(arguments)));
+               both_axes("gaussian", context, input, taps, border_of(arguments)));
 }
 
 Picture unsharp(const Context& context, const Picture& input, const Arguments& arguments) {
-  std::vector<double> taps = gaussian_taps(arguments);
-  // One tap would make no stage, and the chain would lose its variables.
-  if (taps.size() == 1) taps = {0, 1, 0};
+  const auto taps = [&](int step) {
+    const std::vector<double> line = gaussian_taps(arguments, step);
+    // One tap would make no stage, and the chain would lose its variables.
+    return line.size() == 1 ? std::vector<double>{0, 1, 0} : line;
+  };
   const Literal& threshold = arguments["threshold"];
-  Blend recipe = both_axes("unsharp", input, taps, border_of(arguments));
+  Blend recipe = both_axes("unsharp", context, input, taps, border_of(arguments));
   recipe.adjust = [&](ir::Value blurred, ir::Value original) {
     ir::Builder& builder = *original.builder;
     const ir::Value detail = original - blurred;
@@ -134,10 +169,12 @@ Picture unsharp(const Context& context, const Picture& input, const Arguments& a
 Picture convolve(const Context& context, const Picture& input, const Arguments& arguments) {
   const std::vector<Literal>& rows = arguments["rows"].items;
   const Size size{static_cast<int>(rows.front().items.size()), static_cast<int>(rows.size())};
-  const Kernel kernel = kernel_of(arguments.numbers("rows"), arguments.number("divisor"));
+  Window window = subsampled(centred_window(size, arguments.numbers("rows"), border_of(arguments)),
+                             context.subsampling);
+  const Kernel kernel = kernel_of(window.weights, arguments.number("divisor"));
+  window.weights = kernel.weights;
   Blend recipe{.name = "convolve",
-               .passes = {window_pass("convolve", size_of(input),
-                                      centred_window(size, kernel.weights, border_of(arguments)))},
+               .passes = {window_pass("convolve", size_of(input), window)},
                .total = total_of(kernel.weights),
                .divisor = kernel.divisor,
                .offset = arguments["offset"]};

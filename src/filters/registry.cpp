@@ -4,6 +4,7 @@
 
 #include "base/error.hpp"
 #include "base/suggest.hpp"
+#include "filters/yuv/routes.hpp"
 
 namespace gaso::filters {
 namespace {
@@ -81,11 +82,8 @@ std::string help(const Filter& filter) {
 
 graph::Picture apply(const Filter& filter, const Context& context, const graph::Picture& input,
                      const Arguments& arguments) {
-  const Format& format = input.layout.format;
-  if (format.is_yuv() && !filter.takes_yuv) {
-    const Format rgb{.channels = Channels::rgb, .type = format.type};
-    fail<UsageError>("{} does not work on YUV, and its input is {}; put convert({}) before it",
-                     filter.name, format.name(), rgb.name());
+  if (input.layout.format.is_yuv() && !filter.takes_yuv) {
+    return yuv::route({filter, context, input, arguments});
   }
   return filter.apply(context, input, arguments);
 }

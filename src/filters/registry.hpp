@@ -20,6 +20,7 @@ struct Context {
   const DiskCache& cache;
   std::filesystem::path folder;  // A chain's file names stand for `folder / name`.
   Names& names;
+  Size subsampling{1, 1};        // Pixels to a sample, if the input is the chroma of YUV.
 };
 
 struct Filter {
@@ -35,7 +36,7 @@ struct Filter {
                           const Arguments& arguments) = nullptr;
   // Checks what concerns several arguments, before there is an image. May be null.
   void (*check)(const Arguments& arguments) = nullptr;
-  bool takes_yuv = false;  // If not, YUV is refused before `apply` is called.
+  bool takes_yuv = false;  // If not, `apply` is given planes or RGB; see yuv/routes.cpp.
 };
 
 // In the order of the reference.
@@ -48,7 +49,7 @@ std::string signature(const Filter& filter);
 // What `gaso filters NAME` prints: the signature, summary, parameters and example.
 std::string help(const Filter& filter);
 
-// Calls `filter.apply` on an input that it takes.
+// Calls `filter.apply` on any input.
 graph::Picture apply(const Filter& filter, const Context& context, const graph::Picture& input,
                      const Arguments& arguments);
 

@@ -20,36 +20,46 @@ double bicubic(double t) {
   return t < 1 ? (1.5 * t - 2.5) * t * t + 1 : -0.5 * (t - 1) * (t - 2) * (t - 2);
 }
 
-// Lengths are in units that put the centres of inputs and outputs on whole numbers: an input is
-// 2·outputs long and an output 2·inputs. So no tap is won or lost by rounding.
+// Lengths are in units that put the centres of inputs and outputs on whole numbers, so no tap is
+// won or lost by rounding. Input i has its centre at i·input_length.
 struct Axis {
-  std::int64_t inputs;
-  std::int64_t outputs;
+  Stretch stretch;
   Method method;
   bool antialias;
+  std::int64_t input_length = std::int64_t{2} * stretch.step * stretch.to;
+  std::int64_t output_length = std::int64_t{2} * stretch.step * stretch.from;
 
-  std::int64_t centre_of(std::int64_t output) const { return (2 * output + 1) * inputs; }
-  std::int64_t lobe() const { return 2 * (antialias ? std::max(inputs, outputs) : outputs); }
+  // The last sample of chroma may lie beyond an image of odd size.
+  std::int64_t centre_of(std::int64_t output) const {
+    const std::int64_t first = std::int64_t{stretch.origin + 1} * (stretch.from - stretch.to);
+    return std::clamp(first + output * output_length, -input_length / 2,
+                      stretch.inputs() * input_length - input_length / 2);
+  }
+
+  std::int64_t lobe() const {
+    return antialias ? std::max(input_length, output_length) : input_length;
+  }
 
   // Weights are 0 from this distance on.
   std::int64_t reach() const {
-    if (method == Method::area) return inputs + outputs;
+    if (method == Method::area) return (input_length + output_length) / 2;
     return lobe() * (method == Method::bilinear ? 1 : method == Method::bicubic ? 2 : 3);
   }
 
   std::int64_t begin(std::int64_t output) const {
-    const std::int64_t before = floor_div(centre_of(output) - reach() - outputs, 2 * outputs);
+    const std::int64_t before = floor_div(centre_of(output) - reach(), input_length);
     return std::max<std::int64_t>(before + 1, 0);
   }
 
   std::int64_t end(std::int64_t output) const {
-    return std::min(ceil_div(centre_of(output) + reach() - outputs, 2 * outputs), inputs);
+    return std::min<std::int64_t>(ceil_div(centre_of(output) + reach(), input_length),
+                                  stretch.inputs());
   }
 
   double weight(std::int64_t input, std::int64_t output) const {
-    const std::int64_t distance = std::abs((2 * input + 1) * outputs - centre_of(output));
+    const std::int64_t distance = std::abs(input * input_length - centre_of(output));
     if (distance >= reach()) return 0;
-    if (method == Method::area) return std::min(reach() - distance, 2 * std::min(inputs, outputs));
+    if (method == Method::area) return std::min({reach() - distance, input_length, output_length});
     const double t = static_cast<double>(distance) / static_cast<double>(lobe());
     if (method == Method::bilinear) return 1 - t;
     return method == Method::bicubic ? bicubic(t) : lanczos(t);
@@ -58,8 +68,10 @@ struct Axis {
 
 }  // namespace
 
-Resampling resampling(int inputs, int outputs, Method method, bool antialias) {
-  const Axis axis{inputs, outputs, method, antialias};
+Resampling resampling(const Stretch& stretch, Method method, bool antialias) {
+  const Axis axis{stretch, method, antialias};
+  const int inputs = stretch.inputs();
+  const int outputs = stretch.outputs();
   Resampling result;
   for (int p = 0; p < outputs; ++p) {
     result.taps = std::max(result.taps, static_cast<int>(axis.end(p) - axis.begin(p)));
@@ -78,10 +90,12 @@ Resampling resampling(int inputs, int outputs, Method method, bool antialias) {
   return result;
 }
 
-std::vector<std::int32_t> nearest_inputs(int inputs, int outputs) {
-  std::vector<std::int32_t> chosen(outputs);
-  for (std::int64_t p = 0; p < outputs; ++p) {
-    chosen[p] = static_cast<std::int32_t>((2 * p + 1) * inputs / (std::int64_t{2} * outputs));
+std::vector<std::int32_t> nearest_inputs(const Stretch& stretch) {
+  const Axis axis{stretch, Method::nearest, false};
+  std::vector<std::int32_t> chosen(stretch.outputs());
+  for (int p = 0; p < stretch.outputs(); ++p) {
+    const std::int64_t input = (axis.centre_of(p) + axis.input_length / 2) / axis.input_length;
+    chosen[p] = std::min(static_cast<std::int32_t>(input), stretch.inputs() - 1);
   }
   return chosen;
 }

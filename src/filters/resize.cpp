@@ -7,6 +7,7 @@
 #include "filters/pictures.hpp"
 #include "filters/registry.hpp"
 #include "filters/resampling.hpp"
+#include "filters/yuv/geometry.hpp"
 
 namespace gaso::filters {
 namespace {
@@ -22,22 +23,33 @@ constexpr int largest_simple_term = 8;
 
 int along(int axis, Size size) { return axis == across ? size.width : size.height; }
 
-Value nearest_input(StageBuilder& stage, Value output, int inputs, int outputs) {
-  const int common = std::gcd(inputs, outputs);
-  const int numerator = inputs / common;
-  const int denominator = outputs / common;
-  if (std::max(numerator, denominator) > largest_simple_term) {
-    return stage.table(ir::Table::of(nearest_inputs(inputs, outputs)), output);
+// Across and down.
+using Stretches = std::array<Stretch, 2>;
+
+Stretches stretches(Size from, Size to, const yuv::Grid& grid = {}) {
+  return {{{from.width, to.width, grid.across.step, grid.across.origin},
+           {from.height, to.height, grid.down.step, grid.down.origin}}};
+}
+
+Size result_size(const Stretches& axes) { return {axes[across].outputs(), axes[down].outputs()}; }
+
+Value nearest_input(StageBuilder& stage, Value output, const Stretch& stretch) {
+  const int common = std::gcd(stretch.from, stretch.to);
+  const int numerator = stretch.from / common;
+  const int denominator = stretch.to / common;
+  if (std::max(numerator, denominator) > largest_simple_term || !stretch.is_plain()) {
+    return stage.table(ir::Table::of(nearest_inputs(stretch)), output);
   }
   const int half = numerator / 2;
   return floor_div(output * numerator + half, denominator);
 }
 
-Picture pick_nearest(graph::Graph& graph, const Picture& input, Size size) {
+Picture pick_nearest(graph::Graph& graph, const Picture& input, const Stretches& axes) {
   Layout layout = input.layout;
+  const Size size = result_size(axes);
   StageBuilder stage(graph, "resize", size);
-  const Value x = nearest_input(stage, stage.x(), layout.width, size.width);
-  const Value y = nearest_input(stage, stage.y(), layout.height, size.height);
+  const Value x = nearest_input(stage, stage.x(), axes[across]);
+  const Value y = nearest_input(stage, stage.y(), axes[down]);
   layout.width = size.width;
   layout.height = size.height;
   return {layout, {stage.finish(stage.pixel(input.stage(), x, y, ir::Border::inside))}};
@@ -73,22 +85,22 @@ std::array<int, 2> pass_order(Size from, Size to) {
   return balloons ? std::array{across, down} : std::array{down, across};
 }
 
-Blend resize_recipe(Size from, Size to, Method method, bool antialias) {
+Blend resize_recipe(const Stretches& axes, Method method, bool antialias) {
   Blend recipe{.name = "resize"};
-  Size size = from;
-  for (const int axis : pass_order(from, to)) {
-    const int inputs = along(axis, from);
-    const int outputs = along(axis, to);
-    if (inputs == outputs) continue;
+  Size size{axes[across].inputs(), axes[down].inputs()};
+  for (const int axis : pass_order(size, result_size(axes))) {
+    const Stretch& stretch = axes[axis];
+    const int inputs = stretch.inputs();
+    const int outputs = stretch.outputs();
+    if (stretch.from == stretch.to) continue;
     const std::string name = axis == down ? "resize.down" : "resize.across";
     (axis == across ? size.width : size.height) = outputs;
-    if (method == Method::area && inputs % outputs == 0) {
+    if (method == Method::area && stretch.is_plain() && inputs % outputs == 0) {
       const int factor = inputs / outputs;
       recipe.passes.push_back(window_pass(name, size, block_of(axis, factor)));
       recipe.divisor *= factor;
     } else {
-      recipe.passes.push_back(
-          table_pass(name, axis, size, resampling(inputs, outputs, method, antialias)));
+      recipe.passes.push_back(table_pass(name, axis, size, resampling(stretch, method, antialias)));
       recipe.lifts_halves = true;
     }
   }
@@ -99,8 +111,14 @@ Blend resize_recipe(Size from, Size to, Method method, bool antialias) {
 
 Picture resized(graph::Graph& graph, const Picture& input, Size to, Method method, bool antialias) {
   if (to == size_of(input)) return input;
-  if (method == Method::nearest) return pick_nearest(graph, input, to);
-  return blend(graph, input, resize_recipe(size_of(input), to, method, antialias));
+  const auto filter = [&](const Picture& picture, yuv::Plane plane) {
+    const yuv::Grid grid = plane == yuv::Plane::luma ? yuv::Grid{} : yuv::chroma_grid(input.layout);
+    const Stretches axes = stretches(size_of(input), to, grid);
+    if (method == Method::nearest) return pick_nearest(graph, picture, axes);
+    return blend(graph, picture, resize_recipe(axes, method, antialias));
+  };
+  if (!input.layout.format.is_yuv()) return filter(input, yuv::Plane::luma);
+  return yuv::map_planes(graph, input, yuv::Domain::codes, filter);
 }
 
 // The width and height, which may be too large to be ints.
@@ -151,8 +169,10 @@ Picture letterbox(const Context& context, const Picture& input, const Arguments&
   const Size inner = fitted(size_of(input), frame);
   const Picture shown =
       resized(context.graph, input, inner, arguments.choice<Method>("method"), true);
-  return padded(context.graph, shown, (frame.width - inner.width) / 2,
-                (frame.height - inner.height) / 2, frame, arguments);
+  const int left = (frame.width - inner.width) / 2;
+  const int top = (frame.height - inner.height) / 2;
+  if (shown.layout.format.is_yuv()) return yuv::framed(context, shown, left, top, frame, arguments);
+  return padded(context.graph, shown, left, top, frame, arguments);
 }
 
 void check_size_is_given_once(const Arguments& arguments) {
@@ -225,14 +245,16 @@ std::vector<Filter> resize_filters() {
                        .check = check_scale}},
        .example = "resize(1280, -2, method=lanczos)",
        .apply = resize,
-       .check = check_size_is_given_once},
+       .check = check_size_is_given_once,
+       .takes_yuv = true},
       {.name = "letterbox",
        .summary =
            "Resizes the image to fit a frame without changing its shape, and fills the rest.",
        .parameters = {pixels("width", 1, "The frame's width."),
                       pixels("height", 1, "The frame's height."), fill_parameter(), method},
        .example = "letterbox(640, 640, fill=0.447)",
-       .apply = letterbox},
+       .apply = letterbox,
+       .takes_yuv = true},
   };
 }
 

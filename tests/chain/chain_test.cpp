@@ -224,9 +224,8 @@ TEST(ChainErrors, ThatDependOnTheImage) {
       {"rotate(90, fill=[0, 1])", "[0, 1]", "fill has 2 numbers"},
       {"pad(0, 0, 16777216, 0)", "pad", "a side can be at most 16777216"},
       {"color_matrix($m)", "color_matrix", "put convert(rgba16) before it", "graya16"},
-      {"convert(nv12)", "nv12", "to YUV is not supported"},
-      {"box(3)", "box", "put convert(rgb8) before it", "nv12"},
-      {"planar", "planar", "put convert(rgb16) before it", "p010"},
+      {"rotate(5, fill=[0, 1])", "[0, 1]", "fill has 2 numbers, but its input is nv12", "nv12"},
+      {"crop(60, 0, 8, 4)", "8", "its 64x48 input; width can be at most 4", "p010"},
       {"assume(order=bgr)", "bgr", "no order of red and blue", "nv12"},
   });
 }

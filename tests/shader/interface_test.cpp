@@ -106,10 +106,8 @@ TEST(Formats, ChannelsAreSeenAsRgba) {
   EXPECT_EQ(converted("rgba32f", {-1, 2, NAN, 0.5}, "bgra8"), (Samples{0, 255, 0, 128}));
 }
 
-TEST(Formats, YuvIsRefused) {
+TEST(Formats, CannotBeYuv) {
   const ShaderFile file(shader_with("color = p;"));
-  EXPECT_THAT([&] { file.stage(layout_of(4, 4, "nv12")); },
-              fails_with<UsageError>("convert(rgb8)"));
   EXPECT_THAT([&] { file.pipeline("format=nv12"); }, fails_with<UsageError>("cannot write YUV"));
 }
 
