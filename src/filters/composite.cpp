@@ -1,4 +1,6 @@
 // Filters that lay another image over their input.
+#include "filters/composite.hpp"
+
 #include "base/error.hpp"
 #include "filters/fill.hpp"
 #include "filters/names.hpp"
@@ -84,11 +86,6 @@ Values composited(Values pixel, const Layer& layer, Mode mode, SampleType type) 
   return pixel;
 }
 
-Value offset_value(ir::Builder& builder, const Literal& offset) {
-  if (!offset.is_variable()) return builder.constant(ir::Type::i32, offset.number);
-  return clamp(builder.uniform({.variable = offset.text}), -max_extent, max_extent);
-}
-
 Picture overlay(const Context& context, const Picture& input, const Arguments& arguments) {
   const Picture other = other_picture(context, arguments["other"]);
   StageBuilder stage(context.graph, "overlay", size_of(input));
@@ -106,12 +103,7 @@ Picture overlay(const Context& context, const Picture& input, const Arguments& a
 
 Picture blend_with(const Context& context, const Picture& input, const Arguments& arguments) {
   const Picture other = other_picture(context, arguments["other"]);
-  if (size_of(other) != size_of(input)) {
-    arguments.reject("other", fmt::format("this image is {0}x{1}, but the input is {2}x{3}; put "
-                                          "resize({0}, {1}) before it, or use overlay",
-                                          other.layout.width, other.layout.height,
-                                          input.layout.width, input.layout.height));
-  }
+  check_same_size(arguments, other, input);
   StageBuilder stage(context.graph, "blend", size_of(input));
   const Layer layer = layer_of(stage.pixel(other.stage()), other, input, arguments);
   const Values pixel = composited(stage.pixel(input.stage()), layer, arguments.choice<Mode>("mode"),
@@ -135,6 +127,19 @@ Parameter opacity(std::string_view fallback) {
 }
 
 }  // namespace
+
+Value offset_value(ir::Builder& builder, const Literal& offset) {
+  if (!offset.is_variable()) return builder.constant(ir::Type::i32, offset.number);
+  return clamp(builder.uniform({.variable = offset.text}), -max_extent, max_extent);
+}
+
+void check_same_size(const Arguments& arguments, const Picture& other, const Picture& input) {
+  if (size_of(other) == size_of(input)) return;
+  arguments.reject("other", fmt::format("this image is {0}x{1}, but the input is {2}x{3}; put "
+                                        "resize({0}, {1}) before it, or use overlay",
+                                        other.layout.width, other.layout.height, input.layout.width,
+                                        input.layout.height));
+}
 
 std::vector<Filter> composite_filters() {
   return {

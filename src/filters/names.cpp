@@ -4,6 +4,7 @@
 
 #include "base/error.hpp"
 #include "base/suggest.hpp"
+#include "filters/yuv/convert.hpp"
 #include "gaso/io.hpp"
 
 namespace gaso::filters {
@@ -82,18 +83,20 @@ void Names::check_inputs_are_used() const {
   }
 }
 
-Picture other_picture(const Context& context, const Literal& value) {
+Picture other_in_any_format(const Context& context, const Literal& value) {
   Picture picture = context.names.picture(value, context.folder);
-  const Format& format = picture.layout.format;
-  if (format.is_yuv()) {
-    throw PlacedError(value.place, fmt::format("this image is {}; convert it to gray or RGB first",
-                                               format.name()));
-  }
   if (context.graph.varies(picture)) {
     throw PlacedError(value.place,
                       "this image's size is not the same at every call; resize it first");
   }
   return picture;
+}
+
+Picture other_picture(const Context& context, const Literal& value) {
+  Picture picture = other_in_any_format(context, value);
+  if (!picture.layout.format.is_yuv()) return picture;
+  return yuv::to_rgb(context.graph, picture, {Channels::rgb, SampleType::f32},
+                     context.repeats_chroma ? yuv::Chroma::nearest : yuv::Chroma::bilinear);
 }
 
 std::vector<Filter> naming_filters() {

@@ -34,7 +34,9 @@ class Names {
   std::map<std::string, graph::Picture> kept_;
 };
 
-// A filter's second image, which is gray or RGB and of a known size.
+// A filter's second image, which is of a known size.
+graph::Picture other_in_any_format(const Context& context, const Literal& value);
+// The same, with YUV as RGB.
 graph::Picture other_picture(const Context& context, const Literal& value);
 
 }  // namespace gaso::filters

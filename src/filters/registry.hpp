@@ -20,7 +20,8 @@ struct Context {
   const DiskCache& cache;
   std::filesystem::path folder;  // A chain's file names stand for `folder / name`.
   Names& names;
-  Size subsampling{1, 1};        // Pixels to a sample, if the input is the chroma of YUV.
+  Size subsampling{1, 1};       // Pixels to a sample, if the input is the chroma of YUV.
+  bool repeats_chroma = false;  // The input is RGB that was made from YUV that way.
 };
 
 struct Filter {

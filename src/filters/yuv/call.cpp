@@ -79,7 +79,9 @@ Picture Call::through_rgb() const {
   // pixels needs it interpolated; the stages of the first try are then left unused.
   Grid places = centred(grid());
   const Picture repeated = to_rgb(graph, input, levels, Chroma::nearest);
-  Picture result = on(repeated);
+  Context repeating = context;
+  repeating.repeats_chroma = true;
+  Picture result = filter.apply(repeating, repeated, arguments);
   if (grid() != Grid{} && !reads_in_place(graph, repeated.stage(), result.stage())) {
     places = grid();
     result = on(to_rgb(graph, input, levels, Chroma::bilinear));

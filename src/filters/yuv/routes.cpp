@@ -6,7 +6,7 @@
 #include <numeric>
 
 #include "base/arithmetic.hpp"
-#include "base/error.hpp"
+#include "filters/yuv/composite.hpp"
 #include "filters/yuv/convert.hpp"
 #include "filters/yuv/geometry.hpp"
 
@@ -116,11 +116,16 @@ Picture shader(const Call& call) {
   return call.on(to_rgb(call.context.graph, call.input, levels, Chroma::bilinear));
 }
 
-// Its code is written for one sample type, which gaso should not choose.
+// Its code is written for one sample type, so it gets the input's.
 Picture cuda_kernel(const Call& call) {
+  graph::Graph& graph = call.context.graph;
   const Format& format = call.input.layout.format;
-  fail<UsageError>("a CUDA kernel reads interleaved pixels, not {}; put convert({}) before it",
-                   format.name(), Format{Channels::rgb, format.type}.name());
+  Picture result =
+      call.on(to_rgb(graph, call.input, {Channels::rgb, format.type}, Chroma::bilinear));
+  if (call.arguments.has("format")) return result;
+  Layout layout = result.layout;
+  layout.format = format;
+  return from_rgb(graph, result, layout, call.grid(), Chroma::bilinear);
 }
 
 }  // namespace
@@ -151,6 +156,8 @@ Picture route(const Call& call) {
       {"warp_perspective", warp},
       {"remap", warp},
       {"invert", invert},
+      {"overlay", composite},
+      {"blend", composite},
       {"normalize", stay_in_rgb},
       {"shader", shader},
       {"cuda_kernel", cuda_kernel},

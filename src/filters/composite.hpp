@@ -1,0 +1,15 @@
+// What laying one image over another involves in any format.
+#pragma once
+
+#include "filters/arguments.hpp"
+#include "graph/graph.hpp"
+
+namespace gaso::filters {
+
+// An overlay's "x" or "y".
+ir::Value offset_value(ir::Builder& builder, const Literal& offset);
+// Throws, marking the argument "other".
+void check_same_size(const Arguments& arguments, const graph::Picture& other,
+                     const graph::Picture& input);
+
+}  // namespace gaso::filters
