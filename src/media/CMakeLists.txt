@@ -1,3 +1,22 @@
 find_package(PNG REQUIRED)
 find_package(JPEG REQUIRED)
-gaso_module(USES image PRIVATE PNG::PNG JPEG::JPEG)
+find_package(PkgConfig REQUIRED)
+pkg_check_modules(codecs REQUIRED libtiff-4>=4.5 libwebpdemux libwebpmux libdeflate)
+if(GASO_PORTABLE)
+  set(codecs_LIBRARIES ${codecs_STATIC_LIBRARIES})
+  list(REMOVE_ITEM codecs_LIBRARIES m pthread)
+endif()
+foreach(name ${codecs_LIBRARIES})
+  find_library(GASO_LIBRARY_${name} ${name} HINTS ${codecs_LIBRARY_DIRS} REQUIRED)
+  list(APPEND libraries ${GASO_LIBRARY_${name}})
+endforeach()
+
+find_library(GASO_LCMS lcms2 REQUIRED)
+add_library(lcms SHARED IMPORTED)
+set_target_properties(lcms PROPERTIES IMPORTED_LOCATION ${GASO_LCMS} IMPORTED_SONAME liblcms2.so.2)
+gaso_carry_library(lcms)
+
+gaso_module(USES image PRIVATE PNG::PNG ${libraries} JPEG::JPEG lcms)
+target_include_directories(gaso_media SYSTEM PRIVATE ${codecs_INCLUDE_DIRS})
+# Their loops over samples are vectorised only at this level.
+set_property(SOURCE png_encode.cpp picture.cpp PROPERTY COMPILE_OPTIONS $<$<CONFIG:Release>:-O3>)

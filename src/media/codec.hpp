@@ -1,4 +1,4 @@
-// One file format. To add one, write its Codec in a file of its own and list it in io.cpp.
+// One file format. To add one, write its Codec in a file of its own and list it in formats.cpp.
 #pragma once
 
 #include <array>
@@ -10,6 +10,7 @@
 #include "base/error.hpp"
 #include "base/files.hpp"
 #include "gaso/io.hpp"
+#include "media/metadata.hpp"
 
 namespace gaso::media {
 
@@ -17,24 +18,31 @@ namespace gaso::media {
 struct Storage {
   Format format;  // What the samples are converted to before they are encoded.
   std::vector<std::string> notes;
+  MetadataRoom room;
 };
 
+// The picture as it is stored. io.cpp turns it upright.
 struct Decoded {
   Image image;
   std::vector<std::string> notes;  // What was left out, each to follow the file's name.
+  Metadata::Content metadata;
+  int orientation = 0;  // As in EXIF, which decides if this is 0.
 };
 
-inline constexpr std::string_view profile_note =
-    "has an ICC colour profile, which is neither applied nor kept; unless it is sRGB, colours will "
-    "look different";
+struct Encoding {
+  int quality = 0;
+  Metadata::Content metadata;  // All of it fits.
+};
 
 // Errors of `decode` and `storage_for` give the cause and the way out; io.cpp names the file.
 struct Codec {
-  std::string_view signature;                    // What every such file starts with.
+  std::string_view name;
   std::span<const std::string_view> extensions;  // In lower case, with the dot.
-  Decoded (*decode)(std::string_view bytes, const LoadOptions& options);
-  Storage (*storage_for)(const Layout& layout);
-  void (*encode)(const ConstView& image, OutputFile& file, const SaveOptions& options);
+  bool lossy = false;
+  bool (*recognises)(std::string_view start) = nullptr;
+  Decoded (*decode)(std::string_view bytes, const LoadOptions& options) = nullptr;
+  Storage (*storage_for)(const Layout& layout) = nullptr;
+  void (*encode)(const ConstView& image, OutputFile& file, const Encoding& encoding) = nullptr;
 };
 
 // By the number of channels, less one.
@@ -43,7 +51,16 @@ inline constexpr std::array channels_by_count{Channels::gray, Channels::graya, C
 
 extern const Codec png_codec;
 extern const Codec jpeg_codec;
+extern const Codec tiff_codec;
+extern const Codec webp_codec;
+extern const std::array<Codec, 5> pnm_codecs;
+extern const Codec pfm_codec;
 extern const Codec npy_codec;
+
+// Whether a file that starts so has this signature, or is cut off within it.
+inline bool has_signature(std::string_view start, std::string_view signature) {
+  return start.starts_with(signature) || signature.starts_with(start);
+}
 
 [[noreturn]] inline void fail_cut_off() { fail("the file is cut off; fetch or write it again"); }
 

@@ -1,21 +1,23 @@
+#include <algorithm>
 #include <array>
 #include <cstdio>
-#include <optional>
+#include <new>
+#include <span>
 
 // These need <cstdio> before them, and this order.
 #include <jpeglib.h>
 // Names the warnings.
 #include <jerror.h>
 
-#include "media/orientation.hpp"
+#include "media/bytes.hpp"
+#include "media/cmyk.hpp"
+#include "media/jpeg_markers.hpp"
 #include "media/picture.hpp"
 
 namespace gaso::media {
 namespace {
 
-constexpr std::array<std::string_view, 2> extensions{".jpg", ".jpeg"};
-constexpr int exif_marker = JPEG_APP0 + 1;
-constexpr int extension_marker = JPEG_APP0 + 2;  // Profiles, and the index of further pictures.
+constexpr std::array<std::string_view, 4> extensions{".jpg", ".jpeg", ".jpe", ".jfif"};
 // From here on, halving the chroma would lose more than quantising does.
 constexpr int full_chroma_quality = 90;
 
@@ -30,12 +32,25 @@ constexpr int full_chroma_quality = 90;
   fail("the JPEG data is damaged or of an unsupported kind ({})", message.data());
 }
 
+// Cameras pad their scans with zeros or a few stray bytes. If more is left over, damage made the
+// decoder lose step and finish early.
+bool is_padding(const jpeg_decompress_struct& jpeg) {
+  constexpr int stray_bytes = 8;
+  const int count = jpeg.err->msg_parm.i[0];
+  if (jpeg.input_scan_number == 0 || count <= stray_bytes) return true;
+  const JOCTET* end = jpeg.src->next_input_byte;
+  return std::count_if(end - count, end, [](JOCTET byte) { return byte != 0; }) <= stray_bytes;
+}
+
 // After most warnings libjpeg goes on with invented pixels. These few leave them right.
 void on_message(j_common_ptr jpeg, int level) {
   const int code = jpeg->err->msg_code;
-  const bool harmless = code == JWRN_EXTRANEOUS_DATA || code == JWRN_JFIF_MAJOR ||
-                        code == JWRN_NOT_SEQUENTIAL || code == JWRN_ADOBE_XFORM;
-  if (level < 0 && !harmless) on_error(jpeg);
+  if (level >= 0 || code == JWRN_JFIF_MAJOR || code == JWRN_NOT_SEQUENTIAL ||
+      code == JWRN_ADOBE_XFORM) {
+    return;
+  }
+  if (code == JWRN_EXTRANEOUS_DATA && is_padding(*reinterpret_cast<j_decompress_ptr>(jpeg))) return;
+  on_error(jpeg);
 }
 
 // Owns libjpeg's state for compressing or decompressing.
@@ -65,81 +80,54 @@ void check_claimed_size(const jpeg_decompress_struct& jpeg, std::size_t file_byt
   }
 }
 
-// What follows `label` and a zero byte in the first marker that starts with them.
-std::optional<std::string_view> marker_data(const jpeg_decompress_struct& jpeg,
-                                            std::string_view label) {
-  for (jpeg_saved_marker_ptr marker = jpeg.marker_list; marker != nullptr; marker = marker->next) {
-    const std::string_view data(reinterpret_cast<const char*>(marker->data), marker->data_length);
-    if (data.starts_with(label) && data.find('\0') == label.size()) {
-      return data.substr(label.size() + 1);
-    }
-  }
-  return std::nullopt;
-}
-
-int orientation_of(const jpeg_decompress_struct& jpeg) {
-  const std::string_view exif = marker_data(jpeg, "Exif").value_or("");
-  return exif.empty() ? 1 : exif_orientation(exif.substr(1));
-}
-
-std::vector<std::string> losses_of(const jpeg_decompress_struct& jpeg) {
-  std::vector<std::string> notes;
-  if (jpeg.out_color_space == JCS_CMYK) {
-    notes.emplace_back(
-        "is CMYK, and becomes RGB without a profile, so its colours are approximate");
-  } else if (marker_data(jpeg, "ICC_PROFILE")) {
-    notes.emplace_back(profile_note);
-  }
-  if (marker_data(jpeg, "MPF")) {
-    notes.emplace_back(
-        "holds further pictures, such as a second view or an HDR gain map; only the first is read");
-  }
-  return notes;
-}
-
-// Without a profile. Files with Adobe's marker store what the ink leaves white, not the ink.
-void cmyk_to_rgb(std::span<const JSAMPLE> cmyk, bool adobe, JSAMPLE* rgb) {
-  const auto white = [&](std::size_t i) { return adobe ? cmyk[i] : 255 - cmyk[i]; };
-  for (std::size_t pixel = 0; pixel < cmyk.size(); pixel += 4) {
-    for (std::size_t ink = 0; ink < 3; ++ink) {
-      *rgb++ = static_cast<JSAMPLE>((white(pixel + ink) * white(pixel + 3) + 127) / 255);
-    }
-  }
+// Of a progressive file. A tool that mends a cut-off one just ends it after the last whole scan.
+bool lacks_scans(const jpeg_decompress_struct& jpeg) {
+  if (jpeg.progressive_mode == FALSE) return false;
+  return std::ranges::any_of(std::span(jpeg.coef_bits, jpeg.num_components), [](const auto& bits) {
+    return std::ranges::any_of(bits, [](int missing) { return missing != 0; });
+  });
 }
 
 Decoded decode(std::string_view bytes, const LoadOptions& /*options*/) {
   Session<jpeg_decompress_struct> session;
   jpeg_decompress_struct& jpeg = session.jpeg;
   jpeg_create_decompress(&jpeg);
-  jpeg_mem_src(&jpeg, reinterpret_cast<const unsigned char*>(bytes.data()), bytes.size());
-  jpeg_save_markers(&jpeg, exif_marker, 0xFFFF);
-  jpeg_save_markers(&jpeg, extension_marker, 16);
+  jpeg_mem_src(&jpeg, as_bytes(bytes), bytes.size());
+  keep_jpeg_markers(jpeg);
   jpeg_read_header(&jpeg, TRUE);
   check_claimed_size(jpeg, bytes.size());
   if (jpeg.out_color_space == JCS_UNKNOWN) {
     fail("a JPEG of {} components is neither gray, colour nor CMYK", jpeg.num_components);
   }
-  const int orientation = orientation_of(jpeg);
-  std::vector<std::string> notes = losses_of(jpeg);
+  Decoded decoded;
+  read_jpeg_metadata(jpeg, decoded);
 
   jpeg_start_decompress(&jpeg);
-  Image image({.width = static_cast<int>(jpeg.output_width),
-               .height = static_cast<int>(jpeg.output_height),
-               .format = {jpeg.output_components == 1 ? Channels::gray : Channels::rgb}});
-  const bool is_cmyk = jpeg.out_color_space == JCS_CMYK;
-  std::vector<JSAMPLE> cmyk(is_cmyk ? std::size_t{4} * jpeg.output_width : 0);
-  for (int y = 0; y < image.layout().height; ++y) {
-    auto* row = reinterpret_cast<JSAMPLE*>(image.view().planes[0].row(y));
-    JSAMPROW decoded = is_cmyk ? cmyk.data() : row;
-    jpeg_read_scanlines(&jpeg, &decoded, 1);
-    if (is_cmyk) cmyk_to_rgb(cmyk, jpeg.saw_Adobe_marker != FALSE, row);
+  if (lacks_scans(jpeg)) {
+    decoded.notes.emplace_back("lacks some of its progressive scans, so fine detail is missing");
+  }
+  decoded.image = Image({.width = static_cast<int>(jpeg.output_width),
+                         .height = static_cast<int>(jpeg.output_height),
+                         .format = {channels_by_count.at(jpeg.output_components - 1)}});
+  const View view = decoded.image.view();
+  for (int y = 0; y < view.layout.height; ++y) {
+    auto* row = reinterpret_cast<JSAMPLE*>(view.planes[0].row(y));
+    jpeg_read_scanlines(&jpeg, &row, 1);
   }
   jpeg_finish_decompress(&jpeg);
-  return {turn_upright(std::move(image), orientation), std::move(notes)};
+  if (jpeg.out_color_space == JCS_CMYK) {
+    // Files with Adobe's marker store what the ink leaves white, not the ink.
+    if (jpeg.saw_Adobe_marker != FALSE) {
+      for (std::byte& ink : std::span(view.planes[0].data, packed_size(view.layout))) ink = ~ink;
+    }
+    convert_cmyk(decoded);
+  }
+  return decoded;
 }
 
 Storage storage_for(const Layout& layout) {
-  return picture_storage(layout, {.name = "JPEG", .extent = JPEG_MAX_DIMENSION});
+  return picture_storage(
+      layout, {.name = jpeg_codec.name, .extent = JPEG_MAX_DIMENSION, .room = jpeg_room});
 }
 
 // Passes what libjpeg writes on to a file.
@@ -161,7 +149,7 @@ class Destination : public jpeg_destination_mgr {
 
   static Destination& of(j_compress_ptr jpeg) { return *static_cast<Destination*>(jpeg->dest); }
   void drain(std::size_t count) {
-    file_->write({reinterpret_cast<const char*>(buffer_.data()), count});
+    file_->write(as_text(buffer_.data(), count));
     next_output_byte = buffer_.data();
     free_in_buffer = buffer_bytes;
   }
@@ -170,7 +158,7 @@ class Destination : public jpeg_destination_mgr {
   std::array<JOCTET, buffer_bytes> buffer_{};
 };
 
-void encode(const ConstView& image, OutputFile& file, const SaveOptions& options) {
+void encode(const ConstView& image, OutputFile& file, const Encoding& encoding) {
   Destination destination(file);
   Session<jpeg_compress_struct> session;
   jpeg_compress_struct& jpeg = session.jpeg;
@@ -181,13 +169,12 @@ void encode(const ConstView& image, OutputFile& file, const SaveOptions& options
   jpeg.input_components = image.layout.format.channel_count();
   jpeg.in_color_space = jpeg.input_components == 1 ? JCS_GRAYSCALE : JCS_RGB;
   jpeg_set_defaults(&jpeg);
-  jpeg_set_quality(&jpeg, options.quality, TRUE);
-  jpeg.optimize_coding = TRUE;
-  if (options.quality >= full_chroma_quality) {
+  jpeg_set_quality(&jpeg, encoding.quality, TRUE);
+  if (encoding.quality >= full_chroma_quality) {
     jpeg.comp_info[0].h_samp_factor = 1;
     jpeg.comp_info[0].v_samp_factor = 1;
   }
-  jpeg_start_compress(&jpeg, TRUE);
+  start_jpeg(jpeg, encoding.metadata);
   for (int y = 0; y < image.layout.height; ++y) {
     // libjpeg only reads it.
     auto* row = reinterpret_cast<JSAMPLE*>(const_cast<std::byte*>(image.planes[0].row(y)));
@@ -198,6 +185,13 @@ void encode(const ConstView& image, OutputFile& file, const SaveOptions& options
 
 }  // namespace
 
-constinit const Codec jpeg_codec{"\xFF\xD8\xFF", extensions, decode, storage_for, encode};
+constinit const Codec jpeg_codec{
+    .name = "JPEG",
+    .extensions = extensions,
+    .lossy = true,
+    .recognises = [](std::string_view start) { return has_signature(start, "\xFF\xD8\xFF"); },
+    .decode = decode,
+    .storage_for = storage_for,
+    .encode = encode};
 
 }  // namespace gaso::media

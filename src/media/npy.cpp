@@ -1,9 +1,9 @@
-#include <algorithm>
 #include <array>
 #include <cstring>
 
 #include "base/arithmetic.hpp"
 #include "image/layout.hpp"
+#include "media/bytes.hpp"
 #include "media/codec.hpp"
 #include "media/npy_header.hpp"
 
@@ -70,6 +70,7 @@ void copy_from_fortran_order(std::string_view from, Shape shape, std::int64_t si
 }
 
 Decoded decode(std::string_view bytes, const LoadOptions& options) {
+  if (bytes.size() < npy_signature.size()) fail_cut_off();
   const NpyHeader header = take_npy_header(bytes);
   const Layout layout = layout_of(header, options.axes);
   const std::int64_t size = sample_bytes(header.type);
@@ -85,10 +86,7 @@ Decoded decode(std::string_view bytes, const LoadOptions& options) {
   } else {
     std::memcpy(samples, bytes.data(), total);
   }
-  if (header.swapped) {
-    for (std::int64_t at = 0; at < total; at += size)
-      std::reverse(samples + at, samples + at + size);
-  }
+  if (header.swapped) swap_bytes(samples, total, size);
   Decoded decoded{std::move(image)};
   if (total < std::ssize(bytes)) {
     decoded.notes.push_back(
@@ -135,7 +133,7 @@ Storage storage_for(const Layout& layout) {
                        layout.format.name(), shape_text(shape_of(layout)))}};
 }
 
-void encode(const ConstView& image, OutputFile& file, const SaveOptions& /*options*/) {
+void encode(const ConstView& image, OutputFile& file, const Encoding& /*encoding*/) {
   const Layout& layout = image.layout;
   file.write(npy_header_bytes(layout.format.type, shape_of(layout)));
   for (int frame = 0; frame < layout.frames; ++frame) {
@@ -150,6 +148,12 @@ void encode(const ConstView& image, OutputFile& file, const SaveOptions& /*optio
 
 }  // namespace
 
-constinit const Codec npy_codec{npy_signature, extensions, decode, storage_for, encode};
+constinit const Codec npy_codec{
+    .name = "a .npy file",
+    .extensions = extensions,
+    .recognises = [](std::string_view start) { return has_signature(start, npy_signature); },
+    .decode = decode,
+    .storage_for = storage_for,
+    .encode = encode};
 
 }  // namespace gaso::media

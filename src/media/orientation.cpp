@@ -1,68 +1,70 @@
 #include "media/orientation.hpp"
 
-#include <cstdint>
+#include <algorithm>
 #include <cstring>
 #include <utility>
 
+#include "base/error.hpp"
 #include "image/layout.hpp"
 
 namespace gaso::media {
+namespace {
 
-int exif_orientation(std::string_view exif) {
-  constexpr std::size_t orientation_tag = 0x0112;
-  constexpr std::size_t entry_bytes = 12;
-  constexpr std::size_t long_type = 4;
-  const bool big_endian = exif.starts_with("MM");
-  if (!big_endian && !exif.starts_with("II")) return 1;
-  // Whatever lies past the end reads as 0.
-  const auto number = [&](std::size_t at, std::size_t size) {
-    std::size_t value = 0;
-    if (at > exif.size() || size > exif.size() - at) return value;
-    for (std::size_t i = 0; i < size; ++i) {
-      value = value << 8 | static_cast<std::uint8_t>(exif[at + (big_endian ? i : size - 1 - i)]);
+// Visits the stored pixels in upright order.
+struct Walk {
+  ConstView stored;
+  std::ptrdiff_t start = 0;
+  std::ptrdiff_t across = 0;
+  std::ptrdiff_t down = 0;
+};
+
+template <std::ptrdiff_t pixel_bytes>
+void follow(const Walk& walk, const View& upright) {
+  // A walk down the stored columns stays in the cache only if it is short.
+  constexpr int band = 64;
+  const Layout& layout = upright.layout;
+  const std::ptrdiff_t across = walk.across;
+  for (int frame = 0; frame < layout.frames; ++frame) {
+    for (int left = 0; left < layout.width; left += band) {
+      const int right = std::min(left + band, layout.width);
+      for (int y = 0; y < layout.height; ++y) {
+        const std::byte* from = walk.stored.planes[0].row(0, frame) + walk.start + y * walk.down;
+        std::byte* to = upright.planes[0].row(y, frame);
+        for (int x = left; x < right; ++x) {
+          std::memcpy(to + x * pixel_bytes, from + x * across, pixel_bytes);
+        }
+      }
     }
-    return value;
-  };
-  const std::size_t directory = number(4, 4);
-  for (std::size_t i = 0; i < number(directory, 2); ++i) {
-    const std::size_t entry = directory + 2 + i * entry_bytes;
-    if (number(entry, 2) != orientation_tag) continue;
-    const std::size_t value = number(entry + 8, number(entry + 2, 2) == long_type ? 4 : 2);
-    if (value >= 1 && value <= 8) return static_cast<int>(value);
   }
-  return 1;
 }
+
+template <std::ptrdiff_t... sizes>
+void follow_any(std::ptrdiff_t pixel_bytes, const Walk& walk, const View& upright) {
+  const bool done = ((pixel_bytes == sizes && (follow<sizes>(walk, upright), true)) || ...);
+  ensure(done, "a pixel of an unknown size");
+}
+
+}  // namespace
 
 Image turn_upright(Image image, int orientation) {
   if (orientation == 1) return image;
-  const View stored = image.view();
-  Layout layout = stored.layout;
+  Layout layout = image.layout();
   const std::ptrdiff_t pixel_bytes = plane_row_bytes(layout, 0) / layout.width;
-
-  // A walk through the stored pixels that visits them in upright order.
-  const std::byte* start = stored.planes[0].data;
-  std::ptrdiff_t across = pixel_bytes;
-  std::ptrdiff_t down = stored.planes[0].row_stride;
+  Walk walk{.stored = image, .across = pixel_bytes, .down = image.view().planes[0].row_stride};
   if (orientation == 2 || orientation == 3 || orientation == 7 || orientation == 8) {
-    start += (layout.width - 1) * across;
-    across = -across;
+    walk.start += (layout.width - 1) * walk.across;
+    walk.across = -walk.across;
   }
   if (orientation == 3 || orientation == 4 || orientation == 6 || orientation == 7) {
-    start += (layout.height - 1) * down;
-    down = -down;
+    walk.start += (layout.height - 1) * walk.down;
+    walk.down = -walk.down;
   }
   if (orientation >= 5) {
-    std::swap(across, down);
+    std::swap(walk.across, walk.down);
     std::swap(layout.width, layout.height);
   }
-
   Image upright(layout);
-  for (int y = 0; y < layout.height; ++y) {
-    std::byte* row = upright.view().planes[0].row(y);
-    for (int x = 0; x < layout.width; ++x) {
-      std::memcpy(row + x * pixel_bytes, start + y * down + x * across, pixel_bytes);
-    }
-  }
+  follow_any<1, 2, 3, 4, 6, 8, 12, 16>(pixel_bytes, walk, upright);
   return upright;
 }
 

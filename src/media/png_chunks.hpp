@@ -1,24 +1,21 @@
-// What a PNG file holds beside its still picture.
+// What a PNG file holds beside its samples.
 #pragma once
 
 #include <string>
 #include <string_view>
-#include <vector>
+
+#include "media/codec.hpp"
 
 namespace gaso::media {
 
-// Looks through the file's bytes, unpacking nothing and checking nothing.
-class PngChunks {
- public:
-  explicit PngChunks(std::string_view file) : file_(file) {}
+inline constexpr std::string_view png_signature = "\x89PNG\r\n\x1a\n";
 
-  // Of the first chunk with this name; empty if there is none.
-  std::string_view data(std::string_view name) const;
-  // As Decoded::notes.
-  std::vector<std::string> losses() const;
+// With its length and checksum.
+std::string png_chunk(std::string_view name, std::string_view data);
 
- private:
-  std::string_view file_;
-};
+// Fills in the metadata, the colour tags and the notes. The checksums have been checked.
+void read_png_metadata(std::string_view file, Decoded& decoded);
+// The chunks that go between the header and the samples.
+std::string png_metadata_chunks(const Metadata::Content& metadata, const Tags& tags);
 
 }  // namespace gaso::media

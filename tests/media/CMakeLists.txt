@@ -1,4 +1,4 @@
-# The tests make kinds of file that gaso reads but does not write.
-find_package(JPEG REQUIRED)
+# The tests make kinds of file that gaso reads but does not write, with the libraries that it links.
+gaso_test(gaso_media)
 find_package(ZLIB REQUIRED)
-gaso_test(gaso_media JPEG::JPEG ZLIB::ZLIB)
+target_link_libraries(media_test PRIVATE ZLIB::ZLIB)

@@ -7,11 +7,7 @@
 // This needs <cstdio> before it.
 #include <jpeglib.h>
 
-#include "base/error.hpp"
-#include "base/files.hpp"
-#include "gaso/io.hpp"
-#include "support/files.hpp"
-#include "support/images.hpp"
+#include "files.hpp"
 
 namespace gaso {
 namespace {
@@ -19,44 +15,19 @@ namespace {
 namespace fs = std::filesystem;
 using namespace std::string_literals;
 using test::fails_with;
+using test::Files;
 using test::identical;
 using test::image_of;
 using test::layout_of;
+using test::noise;
 using test::samples_of;
 using testing::DoubleNear;
 using testing::ElementsAre;
 using testing::HasSubstr;
 using testing::Pointwise;
 
-class Files : public testing::Test {
- protected:
-  Image load_bytes(std::string_view bytes, Axes axes = Axes::hwc) const {
-    return load(folder.write("input", bytes), {axes});
-  }
-  std::vector<std::string> losses(std::string_view bytes) const {
-    std::vector<std::string> found;
-    load(folder.write("input", bytes), {.notes = &found});
-    return found;
-  }
-  auto loading(const std::string& bytes, Axes axes = Axes::hwc) const {
-    return [=, this] { load_bytes(bytes, axes); };
-  }
-  std::string saved(const ConstView& image, std::string_view name, int quality = 90) {
-    notes = save(image, folder / name, {.quality = quality});
-    EXPECT_EQ(check_save(image.layout, folder / name), notes);
-    return read_file(folder / name);
-  }
-  Image through(std::string_view name, const ConstView& image) {
-    return load_bytes(saved(image, name));
-  }
-
-  test::TemporaryFolder folder;
-  std::vector<std::string> notes;
-};
-
-Image noise(int width, int height, std::string_view format, int frames = 1) {
-  return noise_image(layout_of(width, height, format, frames));
-}
+constexpr std::array every_format{"a.png", "a.jpg", "a.tif", "a.webp",
+                                  "a.ppm", "a.pam", "a.pfm", "a.npy"};
 
 TEST_F(Files, ContentDecidesWhatIsReadAndTheNameWhatIsWritten) {
   const Image image = noise(5, 4, "rgb8");
@@ -66,13 +37,12 @@ TEST_F(Files, ContentDecidesWhatIsReadAndTheNameWhatIsWritten) {
 
 TEST_F(Files, OtherContentIsNamed) {
   EXPECT_THAT(loading(""), fails_with("input': the file is empty"));
-  EXPECT_THAT(loading("hello"), fails_with("not a PNG, JPEG or .npy file"));
-  EXPECT_THAT(loading("II*\0\x08"s), fails_with("it is a TIFF"));
+  EXPECT_THAT(loading("hello"), fails_with("not a picture of a kind that gaso reads"));
   EXPECT_THAT(loading("\0\0\0 ftypisom"s), fails_with("MP4 video"));
 }
 
 TEST_F(Files, AFileCutOffAnywhereIsAnError) {
-  for (const char* name : {"a.png", "a.jpg", "a.npy"}) {
+  for (const char* name : every_format) {
     const std::string whole = saved(noise(9, 9, "rgb8"), name);
     for (std::size_t size = 1; size < whole.size(); ++size) {
       ASSERT_THAT(loading(whole.substr(0, size)), fails_with("cut off")) << name << " " << size;
@@ -81,7 +51,7 @@ TEST_F(Files, AFileCutOffAnywhereIsAnError) {
 }
 
 TEST_F(Files, ADamagedByteGivesAnImageOrAnErrorAndAPngNoticesIt) {
-  for (const std::string name : {"a.png", "a.jpg", "a.npy"}) {
+  for (const std::string name : every_format) {
     const std::string whole = saved(noise(9, 9, "rgb8"), name);
     for (std::size_t at = 0; at < whole.size(); ++at) {
       std::string damaged = whole;
@@ -120,7 +90,7 @@ TEST_F(Files, StridesAreHonoured) {
   ConstView corner = image;
   corner.layout.width = 2;
   corner.planes[0] = {corner.planes[0].row(1), -3};
-  for (const char* name : {"a.png", "a.npy"}) {
+  for (const char* name : {"a.png", "a.tif", "a.pgm", "a.npy"}) {
     EXPECT_THAT(samples_of(through(name, corner)), ElementsAre(4, 5, 1, 2));
   }
 }
@@ -177,11 +147,12 @@ TEST_F(Png, SaysWhatItDoesNotRead) {
   }
   const std::string wide = big_endian({31270, 32900, 68000, 32000, 26500, 69000, 15000, 6000});
   for (const std::string& other :
-       {linear, with_chunk(plain, "cHRM" + wide), with_chunk(plain, "cICP\11\20\0\1"s)}) {
+       {linear, with_chunk(plain, "cHRM" + wide), with_chunk(plain, "cICP\13\21\0\1"s)}) {
     EXPECT_THAT(losses(other), ElementsAre(HasSubstr("other than sRGB")));
   }
-  EXPECT_THAT(losses(with_chunk(with_chunk(linear, "iCCPname"), "fdATframe")),
-              ElementsAre(HasSubstr("input' has an ICC colour profile"), HasSubstr("is animated")));
+  EXPECT_THAT(losses(with_chunk(with_chunk(plain, "iCCPname\0\0junk"s), "fdATframe")),
+              ElementsAre(HasSubstr("input' has an ICC profile that is damaged"),
+                          HasSubstr("is animated")));
 }
 
 TEST_F(Png, AppliesOrientation) {
@@ -287,11 +258,28 @@ TEST_F(Jpeg, ReadsProgressiveFilesButNotCutOffOnes) {
               fails_with("damaged"));
 }
 
+TEST_F(Jpeg, SaysThatScansAreMissing) {
+  const std::string whole = make_jpeg(noise(20, 11, "rgb8"), {JCS_RGB, JCS_YCbCr, true});
+  EXPECT_THAT(losses(whole), testing::IsEmpty());
+  EXPECT_THAT(losses(whole.substr(0, whole.rfind("\xFF\xDA")) + "\xFF\xD9"),
+              ElementsAre(HasSubstr("lacks some of its progressive scans")));
+}
+
+TEST_F(Jpeg, TakesPaddingButNotDataThatIsLeftOver) {
+  const std::string whole = saved(noise(20, 11, "rgb8"), "a.jpg");
+  const auto with = [&](const std::string& extra) {
+    return std::string(whole).insert(whole.size() - 2, extra);
+  };
+  EXPECT_TRUE(identical(load_bytes(with(std::string(100, '\0'))), load_bytes(whole)));
+  EXPECT_TRUE(identical(load_bytes(with("stray")), load_bytes(whole)));
+  EXPECT_THAT(loading(with(std::string(100, 'x'))), fails_with("damaged"));
+}
+
 TEST_F(Jpeg, SaysWhatItDoesNotRead) {
   std::string bytes = saved(noise(4, 4, "rgb8"), "a.jpg");
   EXPECT_THAT(losses(bytes), testing::IsEmpty());
-  bytes.insert(2, "\xFF\xE2\0\x10ICC_PROFILE\0\1\1\xFF\xE2\0\6MPF\0"s);
-  EXPECT_THAT(losses(bytes), ElementsAre(HasSubstr("ICC colour profile"), HasSubstr("further")));
+  bytes.insert(2, "\xFF\xE2\0\x11ICC_PROFILE\0\1\1?\xFF\xE2\0\6MPF\0"s);
+  EXPECT_THAT(losses(bytes), ElementsAre(HasSubstr("further"), HasSubstr("ICC colour profile")));
   EXPECT_THAT(losses(make_jpeg(noise(4, 4, "rgba8"), {JCS_CMYK, JCS_CMYK})),
               ElementsAre(HasSubstr("is CMYK")));
 }

@@ -1,0 +1,73 @@
+#include "media/formats.hpp"
+
+#include <algorithm>
+#include <array>
+
+#include "base/text.hpp"
+
+namespace gaso::media {
+namespace {
+
+constexpr std::array codecs{&png_codec,     &jpeg_codec,    &tiff_codec,    &webp_codec,
+                            &pnm_codecs[0], &pnm_codecs[1], &pnm_codecs[2], &pnm_codecs[3],
+                            &pnm_codecs[4], &pfm_codec,     &npy_codec};
+
+// Formats that are recognised only to say what they are.
+struct Unsupported {
+  std::string_view name;
+  std::string_view signature;
+  std::size_t offset = 0;
+};
+
+constexpr std::array<Unsupported, 7> unsupported{{
+    {"a GIF picture", "GIF8"},
+    {"a BMP picture", "BM"},
+    {"an MP4 video or a HEIF picture", "ftyp", 4},
+    {"a Matroska video", "\x1A\x45\xDF\xA3"},
+    {"an AVI video", "AVI ", 8},
+    {"a Y4M video", "YUV4MPEG2"},
+    {"a zip or .npz archive", "PK\3\4"},
+}};
+
+}  // namespace
+
+const Codec* find_codec_for_content(std::string_view start) {
+  if (start.empty()) return nullptr;
+  const auto found = std::ranges::find_if(codecs, [&](const Codec* codec) {
+    return codec->recognises != nullptr && codec->recognises(start);
+  });
+  return found == codecs.end() ? nullptr : *found;
+}
+
+const Codec* find_codec_for_extension(std::string_view extension) {
+  const std::string wanted = lower_case(extension);
+  const auto found = std::ranges::find_if(codecs, [&](const Codec* codec) {
+    return std::ranges::count(codec->extensions, wanted) > 0;
+  });
+  return found == codecs.end() ? nullptr : *found;
+}
+
+const Codec& codec_for_content(std::string_view start) {
+  if (start.empty()) fail("the file is empty");
+  if (const Codec* codec = find_codec_for_content(start)) return *codec;
+  for (const auto& [name, signature, offset] : unsupported) {
+    if (start.size() > offset && start.substr(offset).starts_with(signature)) {
+      fail("it is {}, which gaso cannot read as a picture; convert it to PNG", name);
+    }
+  }
+  fail("it is not a picture of a kind that gaso reads, such as PNG, JPEG, TIFF, WebP or .npy");
+}
+
+const Codec& codec_for_name(const std::filesystem::path& path) {
+  const std::string extension = lower_case(path.extension().string());
+  if (extension.empty() && is_stream(path)) return png_codec;
+  if (const Codec* codec = find_codec_for_extension(extension)) return *codec;
+  std::string choices;
+  for (const Codec* codec : codecs) choices += fmt::format(" {}", codec->extensions.front());
+  fail<UsageError>("{}; end the name in one of{}",
+                   extension.empty() ? "no extension says which format to write"
+                                     : fmt::format("gaso does not write {} files", extension),
+                   choices);
+}
+
+}  // namespace gaso::media

@@ -1,0 +1,24 @@
+// What a JPEG file holds beside its samples.
+#pragma once
+
+#include <cstdio>
+
+// This needs <cstdio> before it.
+#include <jpeglib.h>
+
+#include "media/codec.hpp"
+
+namespace gaso::media {
+
+// A marker holds 65533 bytes, less its label, and a profile may take 255 markers.
+inline constexpr MetadataRoom jpeg_room{
+    .icc = std::size_t{255} * 65519, .exif = 65527, .xmp = 65504};
+
+// Before the header is read.
+void keep_jpeg_markers(jpeg_decompress_struct& jpeg);
+// After it. Fills in the metadata and the notes.
+void read_jpeg_metadata(const jpeg_decompress_struct& jpeg, Decoded& decoded);
+// Starts compressing, and writes the metadata.
+void start_jpeg(jpeg_compress_struct& jpeg, const Metadata::Content& metadata);
+
+}  // namespace gaso::media

@@ -1,0 +1,109 @@
+#include "media/tiff_directory.hpp"
+
+#include <algorithm>
+#include <array>
+#include <utility>
+
+#include "media/bytes.hpp"
+
+namespace gaso::media {
+namespace {
+
+using namespace std::string_view_literals;
+
+constexpr std::size_t field_bytes = 12;
+constexpr std::size_t inline_bytes = 4;  // A longer value lies elsewhere.
+// By the number of the type.
+constexpr std::array<std::size_t, 14> type_bytes{0, 1, 1, 2, 4, 8, 1, 1, 2, 4, 8, 4, 8, 4};
+
+bool is_fraction(int type) { return type == 5 || type == 10; }
+
+std::string little(std::size_t value, std::size_t size) {
+  return bytes_of(value, size, std::endian::little);
+}
+
+}  // namespace
+
+TiffField TiffField::of_number(int tag, std::size_t number) {
+  return {.tag = tag, .type = long_type, .count = 1, .value = little(number, 4)};
+}
+
+std::size_t TiffField::number() const {
+  return number_at(value, 0, std::min(type_bytes.at(type), inline_bytes), std::endian::little);
+}
+
+const TiffField* TiffDirectory::find(int tag) const {
+  const auto found = std::ranges::find(fields, tag, &TiffField::tag);
+  return found == fields.end() ? nullptr : &*found;
+}
+
+std::size_t TiffDirectory::number(int tag) const {
+  const TiffField* field = find(tag);
+  return field == nullptr ? 0 : field->number();
+}
+
+bool has_tiff_header(std::string_view block) {
+  return block.starts_with("II*\0"sv) || block.starts_with("MM\0*"sv);
+}
+
+std::endian tiff_byte_order(std::string_view block) {
+  return block.starts_with('M') ? std::endian::big : std::endian::little;
+}
+
+TiffDirectory read_tiff_directory(std::string_view block, std::size_t at) {
+  TiffDirectory directory;
+  if (at == 0 || !has_tiff_header(block)) return directory;
+  const std::endian order = tiff_byte_order(block);
+  const auto number = [&](std::size_t from, std::size_t size) {
+    return number_at(block, from, size, order);
+  };
+  const std::size_t end = at + 2 + number(at, 2) * field_bytes;
+  // Fields that all point at the same bytes could otherwise ask for any amount of memory.
+  std::size_t budget = block.size();
+  for (at += 2; at < end && at + field_bytes <= block.size(); at += field_bytes) {
+    TiffField field{.tag = static_cast<int>(number(at, 2)),
+                    .type = static_cast<int>(number(at + 2, 2)),
+                    .count = number(at + 4, 4),
+                    .at = at};
+    if (field.type == 0 || field.type >= std::ssize(type_bytes)) continue;
+    const std::size_t size = field.count * type_bytes[field.type];
+    const std::size_t from = size <= inline_bytes ? at + 8 : number(at + 8, 4);
+    if (size > budget || from + size > block.size()) continue;
+    budget -= size;
+    field.value = block.substr(from, size);
+    if (order == std::endian::big) {
+      swap_bytes(field.value.data(), size, is_fraction(field.type) ? 4 : type_bytes[field.type]);
+    }
+    directory.fields.push_back(std::move(field));
+  }
+  if (end + 4 <= block.size()) {
+    directory.link_at = end;
+    directory.next = number(end, 4);
+  }
+  return directory;
+}
+
+TiffDirectory first_tiff_directory(std::string_view block) {
+  return read_tiff_directory(block, number_at(block, 4, 4, tiff_byte_order(block)));
+}
+
+std::size_t append_tiff_directory(std::string& block, TiffDirectory directory) {
+  const auto align = [&] { block.resize(block.size() + block.size() % 2); };
+  std::ranges::stable_sort(directory.fields, {}, &TiffField::tag);
+  std::string table = little(directory.fields.size(), 2);
+  for (TiffField& field : directory.fields) {
+    if (field.value.size() > inline_bytes) {
+      align();
+      const std::size_t at = block.size();
+      block += std::exchange(field.value, little(at, 4));
+    }
+    field.value.resize(inline_bytes);
+    table += little(field.tag, 2) + little(field.type, 2) + little(field.count, 4) + field.value;
+  }
+  align();
+  const std::size_t at = block.size();
+  block += table + little(directory.next, 4);
+  return at;
+}
+
+}  // namespace gaso::media

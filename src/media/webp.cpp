@@ -1,0 +1,143 @@
+#include <webp/decode.h>
+#include <webp/demux.h>
+#include <webp/encode.h>
+#include <webp/mux.h>
+
+#include <array>
+#include <climits>
+#include <memory>
+#include <new>
+
+#include "media/bytes.hpp"
+#include "media/exif.hpp"
+#include "media/picture.hpp"
+
+namespace gaso::media {
+namespace {
+
+constexpr std::array<std::string_view, 1> extensions{".webp"};
+constexpr int lossless_quality = 100;
+
+// One of libwebp's plain structs, and the function that frees what it points to.
+template <class State, auto release>
+struct Owned : State {
+  Owned() : State{} {}
+  Owned(const Owned&) = delete;
+  Owned& operator=(const Owned&) = delete;
+  ~Owned() { release(this); }
+};
+
+[[noreturn]] void fail_damaged() { fail("the WebP data is damaged"); }
+
+WebPData data_of(std::string_view bytes) { return {as_bytes(bytes), bytes.size()}; }
+
+bool recognises(std::string_view start) {
+  return has_signature(start, "RIFF") &&
+         (start.size() <= 8 || has_signature(start.substr(8), "WEBP"));
+}
+
+std::string chunk_of(const WebPDemuxer& file, const char* name) {
+  Owned<WebPChunkIterator, WebPDemuxReleaseChunkIterator> found;
+  if (WebPDemuxGetChunk(&file, name, 1, &found) == 0) return "";
+  return std::string(as_text(found.chunk.bytes, found.chunk.size));
+}
+
+Decoded decode(std::string_view bytes, const LoadOptions& /*options*/) {
+  if (number_at(bytes, 4, 4, std::endian::little) + 8 > bytes.size()) fail_cut_off();
+  const WebPData data = data_of(bytes);
+  const std::unique_ptr<WebPDemuxer, decltype(&WebPDemuxDelete)> file(WebPDemux(&data),
+                                                                      WebPDemuxDelete);
+  Owned<WebPIterator, WebPDemuxReleaseIterator> frame;
+  if (!file || WebPDemuxGetFrame(file.get(), 1, &frame) == 0) fail_damaged();
+  if (frame.width != static_cast<int>(WebPDemuxGetI(file.get(), WEBP_FF_CANVAS_WIDTH)) ||
+      frame.height != static_cast<int>(WebPDemuxGetI(file.get(), WEBP_FF_CANVAS_HEIGHT))) {
+    fail("it is an animation that starts with part of a picture; convert it to a video");
+  }
+
+  const bool alpha = frame.has_alpha != 0;
+  Decoded decoded{Image(picture_layout(frame.width, frame.height, alpha ? 4 : 3, SampleType::u8))};
+  const View view = decoded.image.view();
+  const auto decode_into = alpha ? WebPDecodeRGBAInto : WebPDecodeRGBInto;
+  if (decode_into(frame.fragment.bytes, frame.fragment.size,
+                  reinterpret_cast<std::uint8_t*>(view.planes[0].data), packed_size(view.layout),
+                  static_cast<int>(view.planes[0].row_stride)) == nullptr) {
+    fail_damaged();
+  }
+  decoded.metadata.icc = chunk_of(*file, "ICCP");
+  decoded.metadata.exif = exif_in(chunk_of(*file, "EXIF"));
+  decoded.metadata.xmp = chunk_of(*file, "XMP ");
+  decoded.metadata.animated = frame.num_frames > 1;
+  return decoded;
+}
+
+Storage storage_for(const Layout& layout) {
+  return picture_storage(layout, {.name = webp_codec.name,
+                                  .gray = false,
+                                  .alpha = true,
+                                  .extent = WEBP_MAX_DIMENSION,
+                                  .room = {INT_MAX / 2, INT_MAX / 2, INT_MAX / 2}});
+}
+
+void compress(const ConstView& image, int quality, WebPMemoryWriter& writer) {
+  WebPConfig config;
+  Owned<WebPPicture, WebPPictureFree> picture;
+  ensure(WebPConfigInit(&config) != 0 && WebPPictureInit(&picture) != 0, "libwebp is too old");
+  // More effort takes two or three times as long to save a few percent.
+  if (quality == lossless_quality) {
+    WebPConfigLosslessPreset(&config, 1);
+    config.exact = 1;
+  } else {
+    config.quality = quality;
+    config.method = 2;
+  }
+  picture.use_argb = config.lossless;
+  picture.width = image.layout.width;
+  picture.height = image.layout.height;
+  picture.writer = WebPMemoryWrite;
+  picture.custom_ptr = &writer;
+  // Not every version of libwebp takes every stride.
+  const Image packed = convert_picture(image, image.layout.format);
+  const auto plane = packed.view().planes[0];
+  const auto take = image.layout.format.has_alpha() ? WebPPictureImportRGBA : WebPPictureImportRGB;
+  if (take(&picture, reinterpret_cast<const std::uint8_t*>(plane.data),
+           static_cast<int>(plane.row_stride)) == 0) {
+    throw std::bad_alloc();
+  }
+  if (WebPEncode(&config, &picture) == 0) {
+    fail("the WebP encoder failed with code {}; use a smaller picture or another format",
+         static_cast<int>(picture.error_code));
+  }
+}
+
+void encode(const ConstView& image, OutputFile& file, const Encoding& encoding) {
+  Owned<WebPMemoryWriter, WebPMemoryWriterClear> writer;
+  compress(image, encoding.quality, writer);
+  const WebPData bare{writer.mem, writer.size};
+  const std::unique_ptr<WebPMux, decltype(&WebPMuxDelete)> mux(WebPMuxCreate(&bare, 0),
+                                                               WebPMuxDelete);
+  if (!mux) throw std::bad_alloc();
+  const auto add = [&](const char* name, std::string_view bytes) {
+    const WebPData data = data_of(bytes);
+    if (!bytes.empty() && WebPMuxSetChunk(mux.get(), name, &data, 0) != WEBP_MUX_OK) {
+      throw std::bad_alloc();
+    }
+  };
+  add("ICCP", encoding.metadata.icc);
+  add("EXIF", encoding.metadata.exif);
+  add("XMP ", encoding.metadata.xmp);
+  Owned<WebPData, WebPDataClear> whole;
+  if (WebPMuxAssemble(mux.get(), &whole) != WEBP_MUX_OK) throw std::bad_alloc();
+  file.write(as_text(whole.bytes, whole.size));
+}
+
+}  // namespace
+
+constinit const Codec webp_codec{.name = "WebP",
+                                 .extensions = extensions,
+                                 .lossy = true,
+                                 .recognises = recognises,
+                                 .decode = decode,
+                                 .storage_for = storage_for,
+                                 .encode = encode};
+
+}  // namespace gaso::media
