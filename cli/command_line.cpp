@@ -3,6 +3,7 @@
 #include <CLI/App.hpp>
 #include <CLI/Config.hpp>
 #include <CLI/Formatter.hpp>
+#include <filesystem>
 
 #include "base/error.hpp"
 #include "base/suggest.hpp"
@@ -19,7 +20,8 @@ CLI::App& add_command(CLI::App& app, Request& request, Command command, const ch
 
 void add_job_options(CLI::App& command, Request& request, bool needs_chain) {
   command
-      .add_option("INPUT", request.input, "A PNG, JPEG or .npy file, or noise:WxH[xFRAMES]:FORMAT")
+      .add_option("INPUT", request.input,
+                  "A file, folder, quoted glob, f%04d.png, or noise:WxH[xFRAMES]:FORMAT")
       ->type_name("")
       ->required();
   command
@@ -41,14 +43,18 @@ void add_job_options(CLI::App& command, Request& request, bool needs_chain) {
 void describe_commands(CLI::App& app, Request& request) {
   CLI::App& run = add_command(app, request, Command::run, "run", "Filter an image");
   add_job_options(run, request, false);
-  run.add_option("OUTPUT", request.output, "A .png, .jpg or .npy file")->type_name("")->required();
+  run.add_option("OUTPUT", request.output, "A file, folder or f%04d.png")
+      ->type_name("")
+      ->required();
   run.add_flag("-y,--yes", request.replace, "Replace OUTPUT if it exists");
-  run.add_option("--quality", request.quality, "Of a JPEG output, from 1 to 100; the default is 90")
+  run.add_option("--quality", request.quality, "Of a lossy picture, 1 to 100; the default is 90")
       ->type_name("N");
   run.add_option("--ext", request.extension,
                  "The type of the files in an OUTPUT folder, such as png")
       ->type_name("EXT");
   run.add_flag("--skip-existing", request.skip_existing, "Leave outputs that exist as they are");
+  run.add_option("-j,--jobs", request.jobs, "Pictures at once; the default is one for each core")
+      ->type_name("N");
   run.add_flag("--stats", request.stats, "Say where the time went");
 
   CLI::App& explain = add_command(app, request, Command::explain, "explain",
@@ -98,6 +104,10 @@ Request parse_command_line(int count, const char* const* words) {
     return {.text = std::string(version.what()) + '\n'};
   } catch (const CLI::ParseError& error) {
     const std::vector<CLI::App*> chosen = app.get_subcommands();
+    if (std::error_code unknown; dynamic_cast<const CLI::ExtrasError*>(&error) != nullptr &&
+                                 std::filesystem::is_regular_file(request.output, unknown)) {
+      fail<UsageError>("{}; if the shell expanded a glob, put it in quotes", error.what());
+    }
     if (!chosen.empty()) {
       fail<UsageError>("{}; see 'gaso {} --help'", error.what(), chosen.front()->get_name());
     }

@@ -22,6 +22,7 @@ struct Request {
   std::string emit;
   std::string filter;
   std::optional<int> quality;
+  std::optional<int> jobs;
   std::string extension;
   bool skip_existing = false;
   bool stats = false;

@@ -37,22 +37,27 @@ Layout noise_layout(std::string_view name) {
 }  // namespace
 
 Input::Input(const std::string& name, Axes axes) {
-  if (name.starts_with(noise_prefix)) {
+  if (is_noise(name)) {
     layout_ = noise_layout(name);
     return;
   }
   check_names_one_file(name);
-  std::error_code unknown;
-  if (name.find_first_of("*?") != std::string::npos && !std::filesystem::exists(name, unknown)) {
-    fail("there is no file '{}', and this version of gaso does not expand patterns", name);
-  }
-  image_ = load(name, {axes, &notes_});
+  image_ = load(name, {axes, &notes_, &metadata_});
   layout_ = image_->layout();
 }
 
 ConstView Input::samples() {
   if (!image_) image_ = noise_image(layout_);
   return *image_;
+}
+
+bool is_noise(const std::string& name) {
+  std::error_code unknown;
+  return name.starts_with(noise_prefix) && !std::filesystem::exists(name, unknown);
+}
+
+std::string as_file_name(const std::filesystem::path& path) {
+  return path == "-" || is_noise(path.string()) ? "./" + path.string() : path.string();
 }
 
 void check_names_one_file(const std::string& name) {
@@ -64,7 +69,7 @@ void check_names_one_file(const std::string& name) {
   }
   std::error_code unknown;
   if (std::filesystem::is_directory(name, unknown)) {
-    fail("'{}' is a folder, and this version of gaso takes one file at a time", name);
+    fail("'{}' is a folder, and one file is needed here", name);
   }
 }
 

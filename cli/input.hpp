@@ -1,5 +1,6 @@
 #pragma once
 
+#include <filesystem>
 #include <optional>
 #include <string>
 #include <vector>
@@ -17,12 +18,18 @@ class Input {
   ConstView samples();
   // What the file holds that the samples do not.
   const std::vector<std::string>& notes() const { return notes_; }
+  const Metadata& metadata() const { return metadata_; }
 
  private:
   Layout layout_;
   std::optional<Image> image_;
   std::vector<std::string> notes_;
+  Metadata metadata_;
 };
+
+bool is_noise(const std::string& name);
+// A name for `path` that cannot be taken for noise or for standard input.
+std::string as_file_name(const std::filesystem::path& path);
 
 // Throws for "-" and for a folder, as INPUT or as OUTPUT.
 void check_names_one_file(const std::string& name);

@@ -11,4 +11,8 @@ void run(const Request& request);
 
 void run_still(const Request& request, const Job& job);
 
+// A folder, a glob or numbered files, or one file into a folder.
+bool is_files_job(const Request& request);
+void run_files(const Request& request, const Job& job);
+
 }  // namespace gaso::cli

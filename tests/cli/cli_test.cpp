@@ -1,106 +1,22 @@
-// Runs the real program, as a user's shell would.
-#include <sys/wait.h>
-
-#include <cstdlib>
-#include <set>
-
-#include "base/error.hpp"
-#include "base/files.hpp"
-#include "engine/build_graph.hpp"
-#include "gaso/io.hpp"
-#include "graph/evaluate.hpp"
-#include "support/files.hpp"
-#include "support/images.hpp"
-#include "support/shaders.hpp"
+#include "shell.hpp"
 
 namespace gaso {
 namespace {
 
 namespace fs = std::filesystem;
+using test::Cli;
 using test::identical;
 using test::layout_of;
+using test::Outcome;
 using testing::AllOf;
 using testing::ContainsRegex;
 using testing::HasSubstr;
-using testing::Not;
 
 std::string headline_chain(int width, int height) {
   return fmt::format(
       R"(resize({}, {}, method=lanczos) | gaussian(1.5) | shader("sharpen.glsl", gain=2))", width,
       height);
 }
-
-struct Outcome {
-  int status = 0;
-  std::string out;
-  std::string err;
-};
-
-class Cli : public testing::Test {
- protected:
-  Cli() {
-    save(input, work / "in.png");
-    work.write("sharpen.glsl", test::sharpen_glsl);
-  }
-
-  // In `work`, with a cache of its own. The program is found beside this one, wherever that is.
-  Outcome shell(std::string_view script) const {
-    const std::string line = fmt::format(
-        "cd '{0}'; export PATH='{1}':\"$PATH\" GASO_CACHE_DIR='{2}/cache'; ({3}) >'{2}/out' "
-        "2>'{2}/err'",
-        work.path().string(), fs::canonical("/proc/self/exe").parent_path().string(),
-        scratch.path().string(), script);
-    const int status = std::system(line.c_str());
-    return {WEXITSTATUS(status), read_file(scratch / "out"), read_file(scratch / "err")};
-  }
-
-  // Expects success in silence, and returns standard output.
-  std::string output_of(std::string_view script) const {
-    const Outcome outcome = shell(script);
-    EXPECT_EQ(outcome.status, 0) << script;
-    EXPECT_EQ(outcome.err, "") << script;
-    return outcome.out;
-  }
-
-  // Expects one message, and no file made or changed.
-  void expect_error(std::string_view script, int status, const std::string& part) const {
-    const auto before = files();
-    const Outcome outcome = shell(script);
-    SCOPED_TRACE(script);
-    EXPECT_EQ(outcome.status, status) << outcome.err;
-    EXPECT_THAT(outcome.err, AllOf(testing::StartsWith("error: "), HasSubstr(part),
-                                   Not(HasSubstr("\nerror: ")), testing::EndsWith("\n")));
-    EXPECT_EQ(outcome.out, "");
-    EXPECT_TRUE(files() == before);
-  }
-
-  bool has_device(const std::string& name) const {
-    const std::string list = "\n" + output_of("gaso devices");
-    return !testing::Value(list, ContainsRegex("\n" + name + "[:0]* +unavailable")) &&
-           testing::Value(list, HasSubstr("\n" + name));
-  }
-
-  testing::AssertionResult holds(std::string_view name, std::string_view chain,
-                                 Variables variables = {}) const {
-    const Pipeline pipeline = Pipeline::parse(chain, work.path());
-    return identical(
-        load(work / name),
-        graph::evaluate(engine::build_graph(pipeline, input.layout(), {}), input, variables));
-  }
-
-  const Image input = noise_image(layout_of(60, 40, "rgb8"), 7);
-  test::TemporaryFolder work;
-  test::TemporaryFolder scratch;
-
- private:
-  std::set<std::pair<fs::path, std::string>> files() const {
-    std::set<std::pair<fs::path, std::string>> all;
-    for (const auto& file : fs::recursive_directory_iterator(work.path())) {
-      all.emplace(file.path(), file.is_regular_file() ? read_file(file) : "");
-    }
-    return all;
-  }
-};
 
 TEST_F(Cli, DescribesItself) {
   EXPECT_THAT(output_of("gaso --version"), testing::MatchesRegex("gaso [0-9.]+\n"));
@@ -121,7 +37,7 @@ TEST_F(Cli, WrongUsageHasStatus2) {
   expect_error("gaso run in.png out.png --device tpu", 2, "tpu");
   expect_error("gaso run in.png out.png --layout whc", 2, "nchw");
   expect_error("gaso run in.png out.jpg --quality 0", 2, "from 1 to 100");
-  expect_error("gaso run in.png out.mkv", 2, ".png, .jpg or .npy");
+  expect_error("gaso run in.png out.doc", 2, ".png .jpg .tif");
   expect_error("gaso run in.png out.png -f sharpen.glsl", 2, "-f @sharpen.glsl, or run a shader");
   expect_error("gaso run in.png out.png -f @", 2, "the file's name");
   expect_error("gaso explain in.png -f invert --emit ptx", 2, "ir, cuda or llvm");
@@ -170,8 +86,6 @@ TEST_F(Cli, WhatThisVersionLacksIsNamed) {
   expect_error("gaso explain in.png -f invert --emit glsl", 1, "no OpenGL back end");
   expect_error("gaso run - out.png", 1, "Y4M");
   expect_error("gaso run in.png -", 1, "Y4M");
-  expect_error("gaso run . out.png", 1, "is a folder");
-  expect_error("gaso run '*.png' out.png", 1, "patterns");
 }
 
 TEST_F(Cli, AMissingGpuIsAnErrorExceptToExplain) {
@@ -212,15 +126,7 @@ TEST_F(CliWithCpu, TheHeadlineCommandGivesTheSamePixelsOnCuda) {
   EXPECT_TRUE(identical(load(work / "cuda.png"), load(work / "cpu.png")));
 }
 
-class Running : public Cli, public testing::WithParamInterface<std::string> {
- protected:
-  void SetUp() override {
-    if (!has_device(GetParam())) GTEST_SKIP() << "there is no " << GetParam() << " device";
-  }
-  static std::string run(std::string_view arguments) {
-    return fmt::format("gaso run --device {} {}", GetParam(), arguments);
-  }
-};
+class Running : public test::CliOnDevice {};
 
 INSTANTIATE_TEST_SUITE_P(, Running, testing::Values("cpu", "cuda"),
                          [](const auto& instance) { return instance.param; });

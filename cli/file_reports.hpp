@@ -1,0 +1,40 @@
+#pragma once
+
+#include <cstddef>
+#include <exception>
+#include <map>
+#include <mutex>
+#include <string>
+#include <vector>
+
+#include "progress.hpp"
+
+namespace gaso::cli {
+
+// What a run over many files has to say. Any thread may use it.
+class FileReports {
+ public:
+  // Prints it at once, naming the file.
+  void add_failure(const std::string& file, const std::exception& error, Progress& progress);
+  // These are kept for the end, since most files have the same ones.
+  void add_notes(const std::string& file, const std::vector<std::string>& notes);
+
+  std::vector<std::string> notes() const;
+  std::size_t failures() const { return failures_; }
+  // Whether every failure was for wrong usage.
+  bool only_usage() const { return only_usage_; }
+
+ private:
+  struct Files {
+    std::string first;
+    std::size_t count = 0;
+  };
+
+  std::mutex mutex_;
+  std::map<std::string, Files> notes_;
+  std::string last_details_;
+  std::size_t failures_ = 0;
+  bool only_usage_ = true;
+};
+
+}  // namespace gaso::cli

@@ -1,0 +1,26 @@
+#include "program_cache.hpp"
+
+#include <algorithm>
+
+namespace gaso::cli {
+
+Program ProgramCache::get(const Layout& layout) {
+  constexpr std::size_t capacity = 8;
+  const auto compile = [this, layout] {
+    return job_.pipeline.compile(layout, job_.device_for(layout).device, job_.options);
+  };
+  std::unique_lock lock(mutex_);
+  const auto found =
+      std::ranges::find_if(newest_first_, [&](const auto& entry) { return entry.first == layout; });
+  if (found != newest_first_.end()) {
+    newest_first_.splice(newest_first_.begin(), newest_first_, found);
+  } else {
+    newest_first_.emplace_front(layout, std::async(std::launch::deferred, compile));
+    if (newest_first_.size() > capacity) newest_first_.pop_back();
+  }
+  const std::shared_future<Program> program = newest_first_.front().second;
+  lock.unlock();
+  return program.get();
+}
+
+}  // namespace gaso::cli
