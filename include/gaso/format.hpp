@@ -6,7 +6,8 @@
 
 namespace gaso {
 
-enum class SampleType : std::uint8_t { u8, u16, f16, f32 };
+// u64 and f64 hold the results of histogram, stats and integral, which no filter can read.
+enum class SampleType : std::uint8_t { u8, u16, f16, f32, u64, f64 };
 
 // What the channels are, in their order in memory.
 enum class Channels : std::uint8_t { gray, graya, rgb, bgr, rgba, bgra, yuv444, yuv422, yuv420 };
@@ -68,6 +69,7 @@ struct Tags {
   Primaries primaries = Primaries::unspecified;
   float peak = 0;  // The brightest that HDR content gets, in cd/m², or 0 if that is not known.
   FieldOrder field_order = FieldOrder::progressive;
+  Transfer former_transfer = Transfer::unspecified;  // What linearize took off, if it made this.
 
   bool operator==(const Tags&) const = default;
 };

@@ -35,12 +35,11 @@ std::int64_t aligned_frame_bytes(const Layout& layout, int alignment) {
 }  // namespace
 
 int sample_bytes(SampleType type) {
-  if (type == SampleType::u8) return 1;
-  return type == SampleType::f32 ? 4 : 2;
+  return std::array{1, 2, 2, 4, 8, 8}.at(static_cast<std::size_t>(type));
 }
 
 std::string_view name_of(SampleType type) {
-  return std::array{"u8", "u16", "f16", "f32"}.at(static_cast<std::size_t>(type));
+  return std::array{"u8", "u16", "f16", "f32", "u64", "f64"}.at(static_cast<std::size_t>(type));
 }
 
 int full_scale(SampleType type) {

@@ -57,6 +57,10 @@ double read_sample(const ConstView& view, int x, int y, int channel, int frame) 
       return half_to_float(get<std::uint16_t>(at));
     case SampleType::f32:
       return get<float>(at);
+    case SampleType::u64:
+      return static_cast<double>(get<std::uint64_t>(at));
+    case SampleType::f64:
+      return get<double>(at);
   }
   broken_invariant("unknown sample type");
 }
@@ -72,6 +76,10 @@ void write_sample(const View& view, int x, int y, int channel, int frame, double
       return put(at, float_to_half(static_cast<float>(value)));
     case SampleType::f32:
       return put(at, static_cast<float>(value));
+    case SampleType::u64:
+      return put(at, static_cast<std::uint64_t>(value));
+    case SampleType::f64:
+      return put(at, value);
   }
 }
 

@@ -6,13 +6,14 @@
 #include <charconv>
 
 #include "base/arithmetic.hpp"
+#include "image/layout.hpp"
 #include "media/codec.hpp"
 
 namespace gaso::media {
 namespace {
 
 // In the order of SampleType.
-constexpr std::array<std::string_view, 4> type_codes{"u1", "u2", "f2", "f4"};
+constexpr std::array<std::string_view, 6> type_codes{"u1", "u2", "f2", "f4", "u8", "f8"};
 constexpr char native_order = std::endian::native == std::endian::little ? '<' : '>';
 
 [[noreturn]] void fail_damaged() { fail("the .npy header is damaged"); }
@@ -103,6 +104,7 @@ void read_type(Scanner& scanner, NpyHeader& header) {
   const auto* known = std::ranges::find(type_codes, code);
   if (known == type_codes.end()) fail_unsupported(type_name(code));
   header.type = static_cast<SampleType>(known - type_codes.begin());
+  if (is_measurement(header.type)) fail_unsupported(type_name(code));
 }
 
 NpyHeader parse(std::string_view text) {

@@ -10,6 +10,10 @@ namespace gaso::media {
 namespace {
 
 void check_is_picture(const Layout& layout, const PictureLimits& limits) {
+  if (is_measurement(layout.format.type)) {
+    fail<UsageError>("{} cannot hold an array of {}; write a .npy or .csv file", limits.name,
+                     name_of(layout.format.type));
+  }
   if (layout.frames > 1 && !limits.frames) {
     fail<UsageError>("{} holds one picture, and this is {} frames; write a .npy file or a TIFF",
                      limits.name, layout.frames);
@@ -37,8 +41,9 @@ double level_at(const std::byte* row, std::ptrdiff_t index, SampleType type) {
       return half_to_float(reinterpret_cast<const std::uint16_t*>(row)[index]);
     case SampleType::f32:
       return reinterpret_cast<const float*>(row)[index];
+    default:
+      broken_invariant("a picture holds counts or sums");
   }
-  broken_invariant("unknown sample type");
 }
 
 template <class Sample>
