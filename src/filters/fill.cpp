@@ -46,18 +46,29 @@ Values fill_samples(ir::Builder& builder, const Arguments& arguments, const Form
   return pixel;
 }
 
+namespace {
+
+Value is_within(Value x, Value y, Value width, Value height) {
+  const Value across = x.builder->apply(ir::Op::less_unsigned, x, width);
+  return across & x.builder->apply(ir::Op::less_unsigned, y, height);
+}
+
+}  // namespace
+
 Value is_inside(ir::Builder& builder, Size size, Value x, Value y) {
-  const Value across = builder.apply(ir::Op::less_unsigned, x, builder.extent(0, size.width));
-  return across & builder.apply(ir::Op::less_unsigned, y, builder.extent(1, size.height));
+  const Value width = builder.extent(0, size.width);
+  return is_within(x, y, width, builder.extent(1, size.height));
 }
 
 Values pixel_or(graph::StageBuilder& stage, const Picture& from, Value x, Value y,
                 const Values& fill) {
   const bool zero = std::ranges::all_of(fill, [](Value v) { return v.constant() == 0.0; });
   Values pixel = stage.pixel(from.stage(), x, y, zero ? ir::Border::zero : ir::Border::clamp);
+  const Value width = stage.extent_of(from.stage(), 0);
+  const Value inside = is_within(x, y, width, stage.extent_of(from.stage(), 1));
   for (std::size_t c = 0; c < pixel.size(); ++c) {
     if (fill[c].type() == ir::Type::f32) pixel[c] = to_float(pixel[c]);
-    if (!zero) pixel[c] = select(is_inside(stage, size_of(from), x, y), pixel[c], fill[c]);
+    if (!zero) pixel[c] = select(inside, pixel[c], fill[c]);
   }
   return pixel;
 }

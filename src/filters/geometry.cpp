@@ -1,8 +1,11 @@
 // Filters that move pixels without changing them.
+#include "filters/varying/geometry.hpp"
 #include "base/error.hpp"
+#include "filters/call_numbers.hpp"
 #include "filters/fill.hpp"
 #include "filters/pictures.hpp"
 #include "filters/registry.hpp"
+#include "filters/resized_size.hpp"
 #include "filters/window.hpp"
 
 namespace gaso::filters {
@@ -26,7 +29,8 @@ Picture cut_out(graph::Graph& graph, const Picture& input, int left, int top, Si
 // Checks one axis of a rectangle against the image's `extent`.
 void check_fit(const Arguments& arguments, const Layout& image, int extent, std::string_view origin,
                std::string_view length) {
-  const int start = arguments.has(origin) ? arguments.integer(origin) : 0;
+  const bool is_known = arguments.has(origin) && !arguments[origin].is_variable();
+  const int start = is_known ? arguments.integer(origin) : 0;
   if (start + arguments.integer(length) <= extent) return;
   const bool starts_outside = start >= extent;
   const std::string_view culprit = starts_outside ? origin : length;
@@ -43,12 +47,12 @@ Size checked_size(const Arguments& arguments, const Layout& image) {
 }
 
 Picture crop(const Context& context, const Picture& input, const Arguments& arguments) {
-  return cut_out(context.graph, input, arguments.integer("x"), arguments.integer("y"),
-                 checked_size(arguments, input.layout));
+  const Size size = checked_size(arguments, input.layout);
+  if (arguments["x"].is_variable() || arguments["y"].is_variable()) {
+    return varying::crop(context, input, arguments);
+  }
+  return cut_out(context.graph, input, arguments.integer("x"), arguments.integer("y"), size);
 }
-
-// Halves go to the even side, as in torchvision.
-int half_of(int margin) { return margin / 2 + (margin % 4 == 3 ? 1 : 0); }
 
 Picture center_crop(const Context& context, const Picture& input, const Arguments& arguments) {
   const Size size = checked_size(arguments, input.layout);
@@ -59,9 +63,14 @@ Picture center_crop(const Context& context, const Picture& input, const Argument
 Picture flip(const Context& context, const Picture& input, const Arguments& arguments) {
   const Layout& layout = input.layout;
   const std::string& axis = arguments.text("axis");
+  const graph::Number when = number_of(arguments["when"]);
+  if (when == graph::Number{0}) return input;
   graph::StageBuilder stage(context.graph, "flip", {layout.width, layout.height});
-  const Value x = axis == "y" ? stage.x() : (layout.width - 1) - stage.x();
-  const Value y = axis == "x" ? stage.y() : stage.extent(1, layout.height) - 1 - stage.y();
+  const Value kept = equal(value_of(stage, when, ir::Type::i32, {0, 1}), 0);
+  Value x = stage.x();
+  Value y = stage.y();
+  if (axis != "y") x = select(kept, x, (layout.width - 1) - x);
+  if (axis != "x") y = select(kept, y, stage.extent(1, layout.height) - 1 - y);
   return {layout, {stage.finish(stage.pixel(input.stage(), x, y, ir::Border::inside))}};
 }
 
@@ -93,16 +102,21 @@ void check_fill_or_border(const Arguments& arguments) {
 }  // namespace
 
 std::vector<Filter> geometry_filters() {
-  const Parameter width = pixels("width", 1, "The rectangle's width.");
-  const Parameter height = pixels("height", 1, "The rectangle's height.");
+  const auto of_rectangle = [](std::string_view name, int least, std::string_view help) {
+    Parameter parameter = pixels(name, least, help);
+    parameter.variable = true;
+    return parameter;
+  };
+  const Parameter width = of_rectangle("width", 1, "The rectangle's width.");
+  const Parameter height = of_rectangle("height", 1, "The rectangle's height.");
   Parameter border = border_parameter();
   border.fallback = "";
   border.otherwise = "the fill";
   return {
       {.name = "crop",
        .summary = "Keeps a rectangle, which must lie inside the image.",
-       .parameters = {pixels("x", 0, "The first column kept."),
-                      pixels("y", 0, "The first row kept; row 0 is the top."), width, height},
+       .parameters = {of_rectangle("x", 0, "The first column kept."),
+                      of_rectangle("y", 0, "The first row kept; row 0 is the top."), width, height},
        .example = "crop(0, 140, 1920, 800)",
        .apply = crop},
       {.name = "center_crop",
@@ -115,7 +129,12 @@ std::vector<Filter> geometry_filters() {
        .parameters = {{.name = "axis",
                        .kind = Kind::choice,
                        .help = "x swaps left and right; y swaps top and bottom.",
-                       .choices = {"x", "y", "both"}}},
+                       .choices = {"x", "y", "both"}},
+                      {.name = "when",
+                       .kind = Kind::boolean,
+                       .help = "If false, the image is left as it is.",
+                       .fallback = "true",
+                       .variable = true}},
        .example = "flip(x)",
        .apply = flip},
       {.name = "transpose",

@@ -71,8 +71,8 @@ Parameter interpolation_parameter() {
 Values interpolated(StageBuilder& stage, const Picture& input, const Position& x, const Position& y,
                     std::string_view method, const Arguments& arguments) {
   const Format& format = input.layout.format;
-  const Cell column = cell_of(x, stage.extent(0, input.layout.width));
-  const Cell row = cell_of(y, stage.extent(1, input.layout.height));
+  const Cell column = cell_of(x, stage.extent_of(input.stage(), 0));
+  const Cell row = cell_of(y, stage.extent_of(input.stage(), 1));
   if (method == "nearest") {
     const Value nearest_x = nearest_index(column);
     const Value nearest_y = nearest_index(row);

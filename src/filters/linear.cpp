@@ -9,6 +9,7 @@
 #include "filters/numbers.hpp"
 #include "filters/pictures.hpp"
 #include "filters/registry.hpp"
+#include "filters/variable_gaussian.hpp"
 
 namespace gaso::filters {
 namespace {
@@ -142,6 +143,7 @@ std::vector<double> gaussian_taps(const Arguments& arguments, int step) {
 }
 
 Picture gaussian(const Context& context, const Picture& input, const Arguments& arguments) {
+  if (arguments["sigma"].is_variable()) return variable_gaussian(context, input, arguments);
   const auto taps = [&](int step) { return gaussian_taps(arguments, step); };
   return blend(context.graph, input,
                both_axes("gaussian", context, input, taps, border_of(arguments)));
@@ -236,15 +238,18 @@ std::vector<Filter> linear_filters() {
        .apply = separable},
       {.name = "gaussian",
        .summary = "Blurs with a sampled and normalised Gaussian.",
-       .parameters =
-           {{.name = "sigma", .help = "The standard deviation in pixels.", .low = 0, .high = 1000},
-            {.name = "radius",
-             .kind = Kind::integer,
-             .help = "How far the window reaches from its centre.",
-             .otherwise = "ceil(3 * sigma)",
-             .low = 0,
-             .high = largest_radius},
-            border_parameter()},
+       .parameters = {{.name = "sigma",
+                       .help = "The standard deviation in pixels.",
+                       .low = 0,
+                       .high = 1000,
+                       .variable = true},
+                      {.name = "radius",
+                       .kind = Kind::integer,
+                       .help = "How far the window reaches from its centre.",
+                       .otherwise = "ceil(3 * sigma)",
+                       .low = 0,
+                       .high = largest_radius},
+                      border_parameter()},
        .example = "gaussian(1.5)",
        .apply = gaussian},
       {.name = "convolve",

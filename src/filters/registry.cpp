@@ -4,6 +4,8 @@
 
 #include "base/error.hpp"
 #include "base/suggest.hpp"
+#include "filters/call_numbers.hpp"
+#include "filters/varying/routes.hpp"
 #include "filters/yuv/routes.hpp"
 
 namespace gaso::filters {
@@ -82,6 +84,10 @@ std::string help(const Filter& filter) {
 
 graph::Picture apply(const Filter& filter, const Context& context, const graph::Picture& input,
                      const Arguments& arguments) {
+  check_ranges_at_each_call(filter, context.graph, arguments);
+  if (varying::concerns(filter, context.graph, input, arguments)) {
+    return varying::route(filter, context, input, arguments);
+  }
   if (input.layout.format.is_yuv() && !filter.takes_yuv) {
     return yuv::route({filter, context, input, arguments});
   }

@@ -1,4 +1,3 @@
-#include <cmath>
 #include <numeric>
 
 #include "base/error.hpp"
@@ -7,6 +6,7 @@
 #include "filters/pictures.hpp"
 #include "filters/registry.hpp"
 #include "filters/resampling.hpp"
+#include "filters/resized_size.hpp"
 #include "filters/yuv/geometry.hpp"
 
 namespace gaso::filters {
@@ -121,47 +121,13 @@ Picture resized(graph::Graph& graph, const Picture& input, Size to, Method metho
   return yuv::map_planes(graph, input, yuv::Domain::codes, filter);
 }
 
-// The width and height, which may be too large to be ints.
-std::array<double, 2> wanted_size(const Arguments& arguments, double width, double height) {
-  const auto nearest = [](double length, double multiple) {
-    return multiple * std::max(1.0, std::floor(length / multiple + 0.5));
-  };
-  if (arguments.has("scale")) {
-    const double scale = arguments.number("scale");
-    return {nearest(width * scale, 1), nearest(height * scale, 1)};
-  }
-  if (arguments.has("short")) {
-    // The longer side is rounded down, as in torchvision.
-    const double side = arguments.number("short");
-    const double shorter = std::min(width, height);
-    return {std::floor(width * side / shorter), std::floor(height * side / shorter)};
-  }
-  const double new_width = arguments.number("width");
-  const double new_height = arguments.number("height");
-  return {new_width > 0 ? new_width : nearest(width * new_height / height, -new_width),
-          new_height > 0 ? new_height : nearest(height * new_width / width, -new_height)};
-}
-
 Picture resize(const Context& context, const Picture& input, const Arguments& arguments) {
-  const Size from{input.layout.width, input.layout.height};
-  const auto [width, height] = wanted_size(arguments, from.width, from.height);
-  if (std::max(width, height) > max_extent) {
-    fail<UsageError>("resize would make its {}x{} input {:.0f}x{:.0f}; a side can be at most {}",
-                     from.width, from.height, width, height, max_extent);
-  }
-  return resized(context.graph, input, {static_cast<int>(width), static_cast<int>(height)},
-                 arguments.choice<Method>("method"), arguments.boolean("antialias"));
-}
-
-// The largest size of the same shape that fits in `frame`.
-Size fitted(Size image, Size frame) {
-  const auto scaled = [](std::int64_t side, std::int64_t to, std::int64_t from) {
-    return std::max(1, static_cast<int>((2 * side * to + from) / (2 * from)));
+  const auto given = [&](std::string_view name) {
+    return arguments.has(name) ? arguments.number(name) : 0;
   };
-  if (std::int64_t{image.width} * frame.height >= std::int64_t{image.height} * frame.width) {
-    return {frame.width, scaled(image.height, frame.width, image.width)};
-  }
-  return {scaled(image.width, frame.height, image.height), frame.height};
+  const SizeRequest request{given("width"), given("height"), given("short"), given("scale")};
+  return resized(context.graph, input, resized_size(size_of(input), request, max_extent),
+                 arguments.choice<Method>("method"), arguments.boolean("antialias"));
 }
 
 Picture letterbox(const Context& context, const Picture& input, const Arguments& arguments) {
@@ -188,7 +154,7 @@ void check_size_is_given_once(const Arguments& arguments) {
     arguments.reject(arguments.has("width") ? "width" : "height",
                      "give both a width and a height; -1 for one of them keeps the aspect ratio");
   }
-  if (arguments.number("width") < 0 && arguments.number("height") < 0) {
+  if (arguments["width"].number < 0 && arguments["height"].number < 0) {
     arguments.reject("height",
                      "only one side can follow the aspect ratio; give the other in pixels");
   }
@@ -210,6 +176,7 @@ Parameter side(std::string_view name, std::string_view help) {
           .otherwise = "set by short or scale",
           .low = -2,
           .high = max_extent,
+          .variable = true,
           .check = check_side};
 }
 
@@ -238,10 +205,12 @@ std::vector<Filter> resize_filters() {
                        .help = "The new length of the shorter side, in place of width and height.",
                        .otherwise = "none",
                        .low = 1,
-                       .high = max_extent},
+                       .high = max_extent,
+                       .variable = true},
                       {.name = "scale",
                        .help = "A factor for both sides, in place of width and height.",
                        .otherwise = "none",
+                       .variable = true,
                        .check = check_scale}},
        .example = "resize(1280, -2, method=lanczos)",
        .apply = resize,

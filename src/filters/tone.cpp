@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "base/error.hpp"
+#include "filters/call_numbers.hpp"
 #include "filters/numbers.hpp"
 #include "filters/registry.hpp"
 #include "graph/levels.hpp"
@@ -111,15 +112,28 @@ Picture gamma(const Context& context, const Picture& input, const Arguments& arg
   return apply_curve(context.graph, "gamma", input, curve);
 }
 
+constexpr double least_divisor = 1e-30;
+constexpr std::string_view equal_ends =
+    "black and white must differ; for a hard step, use threshold";
+
 Picture levels(const Context& context, const Picture& input, const Arguments& arguments) {
+  const auto check = [](auto ends, auto) {
+    if (std::abs(static_cast<float>(ends[1]) - static_cast<float>(ends[0])) >= least_divisor)
+      return;
+    fail<UsageError>("levels: {}", equal_ends);
+  };
+  if (arguments["black"].is_variable() || arguments["white"].is_variable()) {
+    context.graph.add_formula({number_of(arguments["black"]), number_of(arguments["white"])}, 0,
+                              check);
+  }
   return apply_curve(context.graph, "levels", input,
                      {arguments["black"], arguments["white"], arguments["gamma"]});
 }
 
 void check_ends_differ(const Arguments& arguments) {
   if (arguments["black"].is_variable() || arguments["white"].is_variable()) return;
-  if (std::abs(arguments.number("white") - arguments.number("black")) >= 1e-30) return;
-  arguments.reject("white", "black and white must differ; for a hard step, use threshold");
+  if (std::abs(arguments.number("white") - arguments.number("black")) >= least_divisor) return;
+  arguments.reject("white", equal_ends);
 }
 
 Parameter exponent(std::string_view name, std::string_view fallback) {
@@ -140,6 +154,11 @@ Value standardised(Value sample, SampleType type, double mean, double deviation)
   return distance_from(sample, type, mean, deviation);
 }
 
+void check_deviation(double deviation) {
+  if (std::abs(deviation) >= least_divisor) return;
+  fail<UsageError>("cannot divide by a std of {}; use 1 to leave the scale alone", deviation);
+}
+
 Picture normalize(const Context& context, const Picture& input, const Arguments& arguments) {
   const Format& format = input.layout.format;
   check_channel_count(arguments, "mean", format);
@@ -155,6 +174,8 @@ Picture normalize(const Context& context, const Picture& input, const Arguments&
   Values pixel = stage.pixel(input.stage());
   const int count = format.channel_count();
   for (int c = 0; c < count; ++c) {
+    context.graph.add_formula({number_of(deviation, c, count)}, 0,
+                              [](auto given, auto) { check_deviation(given[0]); });
     const Value result =
         mean.is_variable() || deviation.is_variable()
             ? (graph::to_level(pixel[c], format.type) - number_value(stage, mean, c, count)) *
@@ -166,10 +187,7 @@ Picture normalize(const Context& context, const Picture& input, const Arguments&
 }
 
 void check_deviations(const Literal& value) {
-  for (const double deviation : numbers_in(value)) {
-    if (std::abs(deviation) >= 1e-30) continue;
-    fail<UsageError>("cannot divide by a std of {}; use 1 to leave the scale alone", deviation);
-  }
+  for (const double deviation : numbers_in(value)) check_deviation(deviation);
 }
 
 }  // namespace

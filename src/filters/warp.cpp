@@ -6,6 +6,7 @@
 #include <numbers>
 
 #include "base/error.hpp"
+#include "filters/call_numbers.hpp"
 #include "filters/fill.hpp"
 #include "filters/interpolate.hpp"
 #include "filters/names.hpp"
@@ -31,26 +32,23 @@ struct Source {
   Position y;
 };
 
-// The inverse times the determinant. `cross(a, b, c, d)` gives a·b - c·d.
-template <class Number, class Cross>
-auto adjugate(const Transform<Number>& matrix, const Cross& cross) {
+// The inverse times the determinant.
+Transform<double> adjugate(const Transform<double>& matrix) {
   const auto at = [&](int row, int column) { return matrix[row % 3 * 3 + column % 3]; };
-  Transform<decltype(cross(at(0, 0), at(0, 0), at(0, 0), at(0, 0)))> result{};
+  Transform<double> result{};
   for (int i = 0; i < 3; ++i) {
     for (int j = 0; j < 3; ++j) {
-      result[i * 3 + j] =
-          cross(at(j + 1, i + 1), at(j + 2, i + 2), at(j + 1, i + 2), at(j + 2, i + 1));
+      result[i * 3 + j] = at(j + 1, i + 1) * at(j + 2, i + 2) - at(j + 1, i + 2) * at(j + 2, i + 1);
     }
   }
   return result;
 }
 
 // Of two rows or three. An affine result ends in 0, 0, 1; any other has its largest number near 1.
-Transform<double> inverse_of(const std::vector<double>& numbers) {
+Transform<double> inverse_of(std::span<const double> numbers) {
   Transform<double> matrix{0, 0, 0, 0, 0, 0, 0, 0, 1};
   std::ranges::copy(numbers, matrix.begin());
-  auto inverse =
-      adjugate(matrix, [](double a, double b, double c, double d) { return a * b - c * d; });
+  Transform<double> inverse = adjugate(matrix);
   double determinant = 0;
   double magnitude = 0;
   for (std::size_t j = 0; j < 3; ++j) {
@@ -69,6 +67,12 @@ Transform<double> inverse_of(const std::vector<double>& numbers) {
   return inverse;
 }
 
+// Two floats whose sum is the number.
+std::array<float, 2> head_and_tail(double number) {
+  const auto head = static_cast<float>(std::clamp(number, -1e38, 1e38));
+  return {head, static_cast<float>(std::fmod(number - head, 1e38))};
+}
+
 // Passed and not compiled in, so that one kernel serves every matrix and size.
 Transform<Precise> passed(ir::Builder& builder, const Transform<double>& matrix) {
   int count = 0;
@@ -79,8 +83,8 @@ Transform<Precise> passed(ir::Builder& builder, const Transform<double>& matrix)
   };
   Transform<Precise> result;
   for (std::size_t i = 0; i < matrix.size(); ++i) {
-    const auto head = static_cast<float>(std::clamp(matrix[i], -1e38, 1e38));
-    result[i] = {uniform(head), uniform(static_cast<float>(std::fmod(matrix[i] - head, 1e38)))};
+    const auto [head, tail] = head_and_tail(matrix[i]);
+    result[i] = {uniform(head), uniform(tail)};
   }
   return result;
 }
@@ -126,17 +130,27 @@ Picture warp_by(graph::Graph& graph, std::string name, const Picture& input, Siz
               stage.finish(interpolated(stage, input, source.x, source.y, method, arguments)));
 }
 
-// The kernel inverts a matrix that is given at each call.
-Source variable_source(StageBuilder& stage, const Literal& variable, int count) {
-  Transform<Value> matrix;
-  for (int i = 0; i < 9; ++i) {
-    matrix[i] = i < count ? number_value(stage, variable, i, count) : stage.real(i == 8 ? 1 : 0);
-  }
-  const auto cross = [](Value a, Value b, Value c, Value d) {
-    const Precise first = product(exactly(a), b);
-    return normalised(sum(first, product(exactly(-c), d)));
+// `inverse_for(operands)` gives the matrix at each call, on the host.
+template <class Inverse>
+Picture warp_at_call(graph::Graph& graph, std::string name, const Picture& input, Size size,
+                     std::vector<graph::Number> operands, Inverse inverse_for, bool divides,
+                     const Arguments& arguments) {
+  const auto compute = [inverse_for](auto given, std::span<double> parts) {
+    const Transform<double> inverse = inverse_for(given);
+    for (std::size_t i = 0; i < inverse.size(); ++i) {
+      std::ranges::copy(head_and_tail(inverse[i]), &parts[2 * i]);
+    }
   };
-  return precise_source(stage, adjugate(matrix, cross), true);
+  const std::vector<graph::Number> parts = graph.add_formula(std::move(operands), 18, compute);
+  StageBuilder stage(graph, std::move(name), size);
+  Transform<Precise> matrix;
+  for (std::size_t i = 0; i < matrix.size(); ++i) {
+    matrix[i] = {value_of(stage, parts[2 * i], ir::Type::f32),
+                 value_of(stage, parts[2 * i + 1], ir::Type::f32)};
+  }
+  const auto [x, y] = precise_source(stage, matrix, divides);
+  return like(input, graph,
+              stage.finish(interpolated(stage, input, x, y, arguments.text("method"), arguments)));
 }
 
 template <int Rows>
@@ -149,10 +163,9 @@ Picture warp(const Context& context, const Picture& input, const Arguments& argu
     return warp_by(context.graph, "warp", input, size, inverse_of(arguments.numbers("matrix")),
                    method, arguments);
   }
-  StageBuilder stage(context.graph, "warp", size);
-  const Source source = variable_source(stage, arguments["matrix"], 3 * Rows);
-  return like(input, context.graph,
-              stage.finish(interpolated(stage, input, source.x, source.y, method, arguments)));
+  std::vector<graph::Number> matrix(std::size_t{3} * Rows);
+  for (int i = 0; i < 3 * Rows; ++i) matrix[i] = number_of(arguments["matrix"], i, 3 * Rows);
+  return warp_at_call(context.graph, "warp", input, size, matrix, inverse_of, Rows == 3, arguments);
 }
 
 template <int Rows>
@@ -181,33 +194,54 @@ Picture quarter_turns(graph::Graph& graph, const Picture& input, int turns, Size
   return like(input, graph, stage.finish(stage.pixel(input.stage(), x, y, ir::Border::inside)));
 }
 
-Size turned_size(Size from, double cosine, double sine) {
+// Exact at multiples of 90 degrees.
+std::array<double, 2> cosine_and_sine(double degrees) {
+  const double radians = std::fmod(degrees, 360) * std::numbers::pi / 180;
+  if (std::fmod(degrees, 90) != 0) return {std::cos(radians), std::sin(radians)};
+  return {std::round(std::cos(radians)), std::round(std::sin(radians))};
+}
+
+Size turned_size(Size from, double degrees) {
+  const std::array turn = cosine_and_sine(degrees);
   const auto side = [&](int along, int across) {
-    return static_cast<int>(std::ceil(std::abs(along * cosine) + std::abs(across * sine) - 1e-6));
+    return static_cast<int>(
+        std::ceil(std::abs(along * turn[0]) + std::abs(across * turn[1]) - 1e-6));
   };
   return {side(from.width, from.height), side(from.height, from.width)};
 }
 
+// From the result's pixels to the input's, with their centres together.
+Transform<double> turning_back(Size from, Size to, double degrees) {
+  const auto [cosine, sine] = cosine_and_sine(degrees);
+  const double x = (to.width - 1) / 2.0;
+  const double y = (to.height - 1) / 2.0;
+  const double left = (from.width - 1) / 2.0 - (cosine * x - sine * y);
+  const double top = (from.height - 1) / 2.0 - (sine * x + cosine * y);
+  return {cosine, -sine, left, sine, cosine, top, 0, 0, 1};
+}
+
+void check_size_is_fixed(const Arguments& arguments) {
+  if (!arguments["degrees"].is_variable() || !arguments.boolean("expand")) return;
+  arguments.reject("degrees", "the result's size would follow this angle; add expand=false");
+}
+
 Picture rotate(const Context& context, const Picture& input, const Arguments& arguments) {
+  const Size from = size_of(input);
+  if (arguments["degrees"].is_variable()) {
+    const auto inverse_for = [from](auto angle) { return turning_back(from, from, angle[0]); };
+    return warp_at_call(context.graph, "rotate", input, from, {number_of(arguments["degrees"])},
+                        inverse_for, false, arguments);
+  }
   const double degrees = std::fmod(arguments.number("degrees"), 360);
   const bool square_on = std::fmod(degrees, 90) == 0;
-  const auto snapped = [square_on](double v) { return square_on ? std::round(v) : v; };
-  const double cosine = snapped(std::cos(degrees * std::numbers::pi / 180));
-  const double sine = snapped(std::sin(degrees * std::numbers::pi / 180));
-  const Size from = size_of(input);
-  const Size whole = turned_size(from, cosine, sine);
+  const Size whole = turned_size(from, degrees);
   const Size to = arguments.boolean("expand") ? whole : from;
   // A variable fill must stay in the chain, though nothing shows it.
   if (square_on && to == whole && !arguments["fill"].is_variable()) {
     check_channel_count(arguments, "fill", input.layout.format);
     return quarter_turns(context.graph, input, (static_cast<int>(degrees) / 90 + 4) % 4, to);
   }
-  const double x = (to.width - 1) / 2.0;
-  const double y = (to.height - 1) / 2.0;
-  const double left = (from.width - 1) / 2.0 - (cosine * x - sine * y);
-  const double top = (from.height - 1) / 2.0 - (sine * x + cosine * y);
-  return warp_by(context.graph, "rotate", input, to,
-                 {cosine, -sine, left, sine, cosine, top, 0, 0, 1},
+  return warp_by(context.graph, "rotate", input, to, turning_back(from, to, degrees),
                  square_on ? "nearest" : arguments.text("method"), arguments);
 }
 
@@ -246,7 +280,9 @@ std::vector<Filter> warp_filters() {
       {.name = "rotate",
        .summary = "Turns the image anticlockwise about its centre.",
        .parameters =
-           {{.name = "degrees", .help = "The angle; a negative one turns clockwise."},
+           {{.name = "degrees",
+             .help = "The angle; a negative one turns clockwise.",
+             .variable = true},
             {.name = "expand",
              .kind = Kind::boolean,
              .help = "Whether the result is sized to hold the whole image, or keeps its size.",
@@ -254,7 +290,8 @@ std::vector<Filter> warp_filters() {
             interpolation_parameter(),
             fill_parameter()},
        .example = "rotate(90)",
-       .apply = rotate},
+       .apply = rotate,
+       .check = check_size_is_fixed},
       {.name = "warp_affine",
        .summary = "Moves each point (x, y) of the image to matrix * (x, y, 1).",
        .parameters = warp_parameters<2>("Two rows of three numbers."),

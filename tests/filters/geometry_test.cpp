@@ -226,7 +226,6 @@ TEST(Geometry, WarpsStayAccurateFarFromTheOrigin) {
   }
 }
 
-// A variable's numbers are floats.
 const Numbers called_matrix{1.125, 0.25, -0.75, 0.0625, 0.875, 1.25, 0x1p-7, -0x1p-8, 1};
 const Rows called_rows{{1.125, 0.25, -0.75}, {0.0625, 0.875, 1.25}, {0x1p-7, -0x1p-8, 1}};
 
@@ -237,9 +236,10 @@ TEST(Geometry, AMatrixMayBeGivenAtTheCall) {
   sweep(written_as("warp_affine($m, 23, 17)", affine), sizes,
         {{"m", std::span(called_matrix).first(6)}});
   const Numbers singular(6);
-  EXPECT_THAT(samples_of(interpret(Pipeline::parse("warp_affine($m, fill=1)"),
-                                   test_image(4, 3, "gray8"), {{"m", singular}})),
-              testing::Each(255));
+  const auto call = [&] {
+    interpret(Pipeline::parse("warp_affine($m)"), test_image(4, 3, "gray8"), {{"m", singular}});
+  };
+  EXPECT_THAT(call, fails_with<UsageError>("has no inverse"));
 }
 
 TEST(Geometry, Remap) {

@@ -4,6 +4,7 @@
 #include <numbers>
 
 #include "base/arithmetic.hpp"
+#include "filters/call_numbers.hpp"
 #include "filters/numbers.hpp"
 #include "filters/pictures.hpp"
 
@@ -187,7 +188,21 @@ Picture flip(const Call& call) {
   Grid moved = call.grid();
   if (axis != "y") moved.across = mirrored(moved.across, call.input.layout.width);
   if (axis != "x") moved.down = mirrored(moved.down, call.input.layout.height);
-  return reordered(call, moved);
+  const Picture flipped = reordered(call, moved, {{"when", word("true")}});
+  const graph::Number when = number_of(call.arguments["when"]);
+  if (when.is_constant()) return when.constant == 0 ? call.input : flipped;
+  // Chroma may have been resampled too, so the choice is between whole results.
+  Picture result = flipped;
+  for (std::size_t plane = 0; plane < result.stages.size(); ++plane) {
+    graph::Graph& graph = call.context.graph;
+    graph::StageBuilder stage(graph, "flip", graph[flipped.stages[plane]].size);
+    const ir::Value kept = equal(value_of(stage, when, ir::Type::i32, {0, 1}), 0);
+    ir::Values pixel = stage.pixel(call.input.stages[plane]);
+    const ir::Values other = stage.pixel(flipped.stages[plane]);
+    for (std::size_t c = 0; c < pixel.size(); ++c) pixel[c] = select(kept, pixel[c], other[c]);
+    result.stages[plane] = stage.finish(pixel);
+  }
+  return result;
 }
 
 Picture transpose(const Call& call) {
@@ -195,6 +210,7 @@ Picture transpose(const Call& call) {
 }
 
 Picture rotate(const Call& call) {
+  if (call.is_variable("degrees")) return warp(call);
   if (call.is_variable("fill")) return call.through_rgb();
   const Size from = size_of(call.input);
   const double degrees = std::fmod(call.arguments.number("degrees"), 360);
