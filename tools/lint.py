@@ -38,7 +38,7 @@ def main() -> int:
         if not file.is_file():
             sys.exit(f"error: {file} is not a file")
     cpp = [file for file in files if file.suffix in CPP_SUFFIXES]
-    python = [file for file in files if file.suffix == ".py"]
+    python = [file for file in files if file.suffix in (".py", ".pyi")]
     typed = [file for file in python if not file.is_relative_to(ROOT / "tests")]
     verdicts = {
         "clang-format": passes("clang-format-19 --dry-run --Werror", cpp),

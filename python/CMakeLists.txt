@@ -1,0 +1,46 @@
+# Leaves an importable package in python/gaso of the build folder, and installs one for the wheel.
+find_package(Python 3.11 REQUIRED COMPONENTS Interpreter Development.Module)
+execute_process(COMMAND ${Python_EXECUTABLE} -m nanobind --cmake_dir OUTPUT_VARIABLE nanobind_ROOT
+                OUTPUT_STRIP_TRAILING_WHITESPACE COMMAND_ERROR_IS_FATAL ANY)
+find_package(nanobind CONFIG REQUIRED)
+
+set(package ${CMAKE_CURRENT_BINARY_DIR}/gaso)
+file(MAKE_DIRECTORY ${package})
+file(GLOB files CONFIGURE_DEPENDS gaso/*.py gaso/*.pyi gaso/py.typed)
+foreach(file IN LISTS files)
+  cmake_path(GET file FILENAME name)
+  file(CREATE_LINK ${file} ${package}/${name} SYMBOLIC)
+endforeach()
+
+file(GLOB sources CONFIGURE_DEPENDS native/*.cpp)
+nanobind_add_module(gaso_native NB_SUPPRESS_WARNINGS NOMINSIZE PROTECT_STACK ${sources})
+target_compile_options(nanobind-static-ps PRIVATE -w)
+target_link_libraries(gaso_native PRIVATE gaso_cli gaso_video)
+set_target_properties(gaso_native PROPERTIES OUTPUT_NAME _native LIBRARY_OUTPUT_DIRECTORY ${package})
+set_property(SOURCE native/module.cpp PROPERTY COMPILE_DEFINITIONS
+             GASO_VERSION="${PROJECT_VERSION}" $<$<BOOL:${GASO_CPU}>:GASO_CPU>)
+
+add_custom_command(OUTPUT ${package}/filters.py
+  COMMAND ${Python_EXECUTABLE} ${CMAKE_CURRENT_SOURCE_DIR}/write_filters.py
+          $<TARGET_FILE:gaso_native> ${package}/filters.py
+  DEPENDS gaso_native write_filters.py)
+add_custom_target(gaso_python ALL DEPENDS ${package}/filters.py)
+install(TARGETS gaso_native LIBRARY DESTINATION gaso COMPONENT python)
+install(FILES ${package}/filters.py DESTINATION gaso COMPONENT python)
+
+function(put_beside_module file)
+  add_custom_command(TARGET gaso_python POST_BUILD
+                     COMMAND ${CMAKE_COMMAND} -E copy_if_different ${file} ${package})
+endfunction()
+
+if(GASO_FFMPEG)
+  add_dependencies(gaso_python gaso_ffmpeg)
+  put_beside_module($<TARGET_FILE:gaso_ffmpeg>)
+  install(TARGETS gaso_ffmpeg LIBRARY DESTINATION gaso COMPONENT python)
+endif()
+if(GASO_PORTABLE)
+  put_beside_module($<TARGET_SONAME_FILE:fmt::fmt>)
+  if(GASO_CPU)
+    put_beside_module($<TARGET_SONAME_FILE:TBB::tbb>)
+  endif()
+endif()

@@ -1,0 +1,87 @@
+"""Where pipelines run, and what a fork or the interpreter's exit means for that."""
+
+import atexit
+import functools
+import operator
+import os
+from typing import NamedTuple
+
+from gaso import _native
+
+CPU = -1  # GPUs are numbered from 0.
+
+
+class Device(NamedTuple):
+    """A place where pipelines run."""
+
+    name: str
+    description: str
+    problem: str  # Why it cannot be used; empty if it can.
+
+
+class _Cuda:
+    started = False
+    lost = False
+
+
+def devices() -> list[Device]:
+    """Lists the CPU and every GPU, or one entry that says why there is no GPU. Starts CUDA."""
+    if _Cuda.lost:
+        raise _lost_error()
+    found = [Device(*entry) for entry in _native.devices()]
+    _Cuda.started |= any(device.description for device in found[1:])
+    return found
+
+
+def set_threads(count: int | None) -> None:
+    """Limits the threads that each call uses on the CPU. None allows one for each core."""
+    if count is not None and not 1 <= operator.index(count) < 2**31:
+        raise ValueError(f"expected at least 1 thread, or None for every core, but got {count}")
+    _native.limit_threads(operator.index(count or 0))
+
+
+@functools.lru_cache(maxsize=64)
+def _number_of_name(name: str) -> int:
+    return _native.device_number(name)
+
+
+def number_of(device: object) -> int:
+    """Reads a name, a `Device` or a `torch.device`."""
+    if isinstance(device, Device):
+        device = device.name
+    if not isinstance(device, str) and type(device).__name__ != "device":
+        raise TypeError(f"expected the device as 'cpu', 'cuda' or 'cuda:N', but got {device!r}")
+    return _number_of_name(str(device))
+
+
+def name_of(number: int) -> str:
+    return "cpu" if number == CPU else f"cuda:{number}"
+
+
+def note_cuda_started() -> None:
+    _Cuda.started = True
+
+
+def check_cuda() -> None:
+    if _Cuda.lost:
+        raise _lost_error()
+
+
+def _lost_error() -> Exception:
+    return _native.Error(
+        "CUDA cannot be used in a process forked from one that had started it; start workers with "
+        "'spawn', as in DataLoader(..., multiprocessing_context='spawn'), or run on the CPU"
+    )
+
+
+def _start_as_child() -> None:
+    _native.resume_work()
+    _Cuda.lost = _Cuda.started
+    # Forked workers come several at a time, and would fight over the cores.
+    _native.limit_threads(1)
+
+
+os.register_at_fork(
+    before=_native.pause_work, after_in_parent=_native.resume_work, after_in_child=_start_as_child
+)
+atexit.register(_native.pause_work)

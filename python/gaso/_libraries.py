@@ -1,0 +1,236 @@
+"""What differs between the libraries whose arrays gaso takes. None is imported before its user."""
+
+import contextlib
+import math
+import sys
+from typing import Any
+
+from gaso import _native
+
+Shape = tuple[int, ...]
+
+
+class Library:
+    """NumPy, and the pattern for the others."""
+
+    name = "NumPy"
+    # Whether it has a current stream, so that a call need not wait for the GPU.
+    has_streams = True
+    can_be_written = True
+
+    def __init__(self) -> None:
+        import numpy
+
+        self.numpy = numpy
+
+    def readable(self, image: Any) -> Any:
+        """The array whose memory holds the samples of `image`."""
+        return image if image.flags.aligned else image.copy()
+
+    def has_opacity(self, image: Any) -> bool:
+        """Whether the last channel is known to be opacity, and not just any channel."""
+        return False
+
+    def export(self, array: Any) -> object:
+        """The array or a DLPack capsule of it, without any wait or copy."""
+        return array
+
+    def contiguous(self, array: Any) -> Any:
+        return array.copy(order="C")
+
+    def empty(self, shape: Shape, dtype: str, like: Any) -> Any:
+        return self.numpy.empty(shape, dtype)
+
+    def has_type(self, array: Any, dtype: str) -> bool:
+        return bool(array.dtype == dtype)
+
+    def stream(self, device: int) -> int:
+        return 0
+
+    def written(self, out: Any) -> None:
+        """Tells the library that an array of its user's was written."""
+
+    def assign(self, out: Any, array: Any) -> None:
+        out[...] = array
+
+    def finished(self, array: Any, format: _native.Format) -> Any:
+        """What the user gets for an array made by `empty`."""
+        return array
+
+    def on_host(self, array: Any) -> Any:
+        return self.numpy.asarray(array)
+
+
+class Pillow(Library):
+    name = "Pillow"
+    can_be_written = False
+    modes = ("L", "LA", "RGB", "RGBA", "I;16", "F")
+    formats = ("gray8", "graya8", "rgb8", "rgba8", "gray16", "gray32f")
+
+    def readable(self, image: Any) -> Any:
+        if image.mode not in self.modes:
+            raise ValueError(
+                f"expected an image of mode {', '.join(self.modes)}, but got {image.mode}; "
+                "convert it first, as in image.convert('RGB')"
+            )
+        return self.numpy.asarray(image)
+
+    def has_opacity(self, image: Any) -> bool:
+        return image.mode in ("LA", "RGBA")
+
+    def finished(self, array: Any, format: _native.Format) -> Any:
+        if format.name not in self.formats or array.ndim > 2 + (format.channels > 1):
+            return array
+        return sys.modules["PIL.Image"].fromarray(array)
+
+
+class Torch(Library):
+    name = "PyTorch"
+
+    def __init__(self) -> None:
+        self.torch = sys.modules["torch"]
+        self.to_dlpack = self.torch.utils.dlpack.to_dlpack
+        # The public call takes longer than a launch.
+        self.raw_stream = getattr(self.torch._C, "_cuda_getCurrentRawStream", None)
+
+    def readable(self, image: Any) -> Any:
+        return image.resolve_neg() if image.is_neg() else image
+
+    def export(self, array: Any) -> object:
+        if array.requires_grad and self.torch.is_grad_enabled():
+            raise ValueError("expected a tensor that needs no gradient; call .detach() on it")
+        try:
+            return self.to_dlpack(array)
+        except (RuntimeError, BufferError) as error:
+            raise ValueError(f"expected a dense tensor on the CPU or CUDA: {error}") from None
+
+    def contiguous(self, array: Any) -> Any:
+        return array.clone(memory_format=self.torch.contiguous_format)
+
+    def empty(self, shape: Shape, dtype: str, like: Any) -> Any:
+        return self.torch.empty(shape, dtype=getattr(self.torch, dtype), device=like.device)
+
+    def has_type(self, array: Any, dtype: str) -> bool:
+        return array.dtype is getattr(self.torch, dtype)
+
+    def stream(self, device: int) -> int:
+        if self.raw_stream is None:
+            return int(self.torch.cuda.current_stream(device).cuda_stream)
+        return int(self.raw_stream(device))
+
+    def assign(self, out: Any, array: Any) -> None:
+        try:
+            out.copy_(array)
+        except RuntimeError as error:
+            raise ValueError(f"out cannot be written: {error}") from None
+
+    def written(self, out: Any) -> None:
+        if not out.is_inference():
+            self.torch.autograd.graph.increment_version(out)
+
+    def on_host(self, array: Any) -> Any:
+        return array.detach().cpu().numpy()
+
+
+class CuPy(Library):
+    name = "CuPy"
+
+    def __init__(self) -> None:
+        self.cupy = sys.modules["cupy"]
+
+    def readable(self, image: Any) -> Any:
+        return image
+
+    def export(self, array: Any) -> object:
+        return array.__dlpack__(stream=-1)
+
+    def contiguous(self, array: Any) -> Any:
+        with array.device:
+            return array.copy(order="C")
+
+    def empty(self, shape: Shape, dtype: str, like: Any) -> Any:
+        with like.device:
+            return self.cupy.empty(shape, dtype)
+
+    def stream(self, device: int) -> int:
+        return int(self.cupy.cuda.get_current_stream(device).ptr)
+
+    def on_host(self, array: Any) -> Any:
+        return array.get()
+
+
+class Jax(Library):
+    """JAX keeps its streams to itself, so each call waits for its input and for its own work."""
+
+    name = "JAX"
+    has_streams = False
+    can_be_written = False
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.jax = sys.modules["jax"]
+
+    def readable(self, image: Any) -> Any:
+        if isinstance(image, self.jax.core.Tracer):
+            raise TypeError("expected a concrete JAX array; under jit, use jax.pure_callback")
+        if len(image.devices()) != 1:
+            raise ValueError(f"expected an array on one device, but it is on {image.devices()}")
+        return image
+
+    def export(self, array: Any) -> object:
+        return array.block_until_ready().__dlpack__()
+
+    def contiguous(self, array: Any) -> Any:
+        return self.jax.numpy.copy(array)
+
+    def empty(self, shape: Shape, dtype: str, like: Any) -> Any:
+        # JAX would otherwise narrow 64-bit results without a word.
+        with self.jax.enable_x64() if dtype.endswith("64") else contextlib.nullcontext():
+            return self.jax.numpy.zeros(shape, dtype, device=next(iter(like.devices())))
+
+
+_CLASSES: list[tuple[str, str, type[Library]]] = [
+    ("numpy", "ndarray", Library),
+    ("torch", "Tensor", Torch),
+    ("cupy", "ndarray", CuPy),
+    ("jax", "Array", Jax),
+    ("PIL.Image", "Image", Pillow),
+]
+_libraries: dict[type[Library], Library] = {}
+_by_type: dict[type, Library] = {}
+
+
+def find_library(image: object) -> Library | None:
+    if known := _by_type.get(type(image)):
+        return known
+    if isinstance(image, getattr(sys.modules.get("numpy.ma"), "MaskedArray", ())):
+        raise TypeError("expected an array without a mask; pass its .filled()")
+    for module, name, kind in _CLASSES:
+        if isinstance(image, getattr(sys.modules.get(module), name, ())):
+            library = _by_type[type(image)] = _libraries.setdefault(kind, kind())
+            return library
+    return None
+
+
+def library_of(image: object) -> Library:
+    library = _by_type.get(type(image)) or find_library(image)
+    if library is None:
+        raise TypeError(
+            "expected a NumPy, PyTorch, CuPy or JAX array or a Pillow image, "
+            f"but got {type(image).__name__}"
+        )
+    return library
+
+
+def is_picture(value: Any) -> bool:
+    """Tells an image from a shader's numbers, which have at most a 4x4 matrix for each entry."""
+    if find_library(value) is None:
+        return False
+    if not hasattr(value, "shape"):
+        return True
+    return len(value.shape) > 1 and ("uint" in str(value.dtype) or math.prod(value.shape[1:]) > 16)
+
+
+def is_on_host(array: Any) -> bool:
+    cpu, pinned = 1, 3  # As DLPack numbers them.
+    return not hasattr(array, "__dlpack_device__") or array.__dlpack_device__()[0] in (cpu, pinned)

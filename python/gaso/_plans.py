@@ -1,0 +1,131 @@
+"""Which program serves a call, and what arrays its results are.
+
+Equal pipelines share their programs, and dropping a pipeline frees nothing that a GPU may be using.
+"""
+
+from collections.abc import Hashable, Mapping
+from typing import NamedTuple
+
+from gaso import _devices, _native, _views
+from gaso._chain import Chain
+from gaso._libraries import Shape
+from gaso._recent import Recent
+
+MOST_PLANS = 256
+# A chain that has met this many sizes gets one program for all others, if it can have one.
+SIZES_BEFORE_ANY = 4
+
+
+class Result(NamedTuple):
+    """One of a call's outputs."""
+
+    shape: Shape
+    dtype: str
+    axes: str
+    format: _native.Format
+
+
+class Plan(NamedTuple):
+    program: _native.Program
+    result: Result
+    further: dict[str, Result]
+    counts: dict[str, int]  # The numbers that each variable has for one image.
+
+
+class Request(NamedTuple):
+    """With the input's own layout, all that decides a program."""
+
+    chain: Chain
+    device: int
+    has_opacity: bool
+    inputs: Mapping[str, _native.View]
+
+    def key(self, source: _native.View) -> tuple[Hashable, ...]:
+        further = self.inputs and tuple((name, view.key) for name, view in self.inputs.items())
+        return self.chain.key, self.device, self.has_opacity, further or (), source.key
+
+
+_plans: Recent[Plan] = Recent()
+_refusals: Recent[bool] = Recent()  # Of lists.
+_sizes_met: Recent[int] = Recent()
+
+
+def _step(text: str) -> _native.Chain:
+    return _native.Chain.parse(text.encode(), "")
+
+
+def _stored_as(format: _native.Format, planar: bool) -> _native.Chain:
+    return _step("planar" if planar else f"convert({format.packed_as(False).name})")
+
+
+def fitted(request: Request, source: _native.View) -> _native.Chain:
+    """The chain, after steps that tell it what the array's axes and library say."""
+    format, native = source.layout.format, request.chain.native
+    channels_first = "chw" in source.axes
+    if not format.is_yuv and format.is_planar != channels_first:
+        native = _stored_as(format, channels_first).then(native)
+    return _step("assume(alpha=straight)").then(native) if request.has_opacity else native
+
+
+def _result(source: _native.View, layout: _native.Layout, axes: str) -> Result:
+    axes = _views.axes_of_result(axes, source.layout.format, layout)
+    return Result(_views.shape_of(layout, axes), layout.format.dtype, axes, layout.format)
+
+
+def _compile(
+    request: Request, source: _native.View, layout: _native.Layout, axes: str, planar: bool | None
+) -> Plan:
+    """`planar` is the packing that the result must have, or None for what its axes suggest."""
+    native = fitted(request, source)
+    inputs = {name: view.layout for name, view in request.inputs.items()}
+    if planar is None and "chw" in axes:
+        planar = True
+    if request.device != _devices.CPU:
+        _devices.check_cuda()
+    with request.chain.naming_its_files():
+        if planar is not None:
+            format = native.output_layout(layout, inputs).format
+            if format.is_planar != planar and can_be_repacked(format):
+                native = native.then(_stored_as(format, planar))
+        program = native.compile(layout, request.device, inputs)
+    if request.device != _devices.CPU:
+        _devices.note_cuda_started()
+    further = {name: _result(source, at, axes) for name, at in program.further_outputs.items()}
+    return Plan(program, _result(source, program.output, axes), further, program.variables)
+
+
+def can_be_repacked(format: _native.Format) -> bool:
+    return not format.is_yuv and not format.dtype.endswith("64")
+
+
+def for_any_size(
+    request: Request, source: _native.View, frames: int, axes: str, planar: bool | None = None
+) -> Plan | None:
+    """For up to `frames` images of the source's format, if the chain brings them to one size."""
+    key = (*request.key(source)[:-1], source.kind, frames, axes, planar)
+    plan = _plans.use(key)
+    if plan is not None or _refusals.use(key):
+        return plan
+    try:
+        plan = _compile(request, source, source.layout.of_any_size(frames), axes, planar)
+    except _native.UsageError:
+        # If the fault is not about sizes, the program for one size will report it.
+        _refusals.add(key, True, MOST_PLANS)
+        return None
+    return _plans.add(key, plan, MOST_PLANS)
+
+
+def for_view(request: Request, source: _native.View, planar: bool | None = None) -> Plan:
+    key = (*request.key(source), planar)
+    plan = _plans.use(key)
+    if plan is not None:
+        return plan
+    layout = source.layout
+    family = (*key[:-2], source.kind, layout.frames)
+    if (_sizes_met.use(family) or 0) >= SIZES_BEFORE_ANY and source.can_be_listed:
+        plan = for_any_size(request, source, layout.frames, source.axes, planar)
+        if plan is not None:
+            return plan
+    plan = _compile(request, source, layout, source.axes, planar)
+    _sizes_met.add(family, _sizes_met.get(family, 0) + 1, MOST_PLANS)
+    return _plans.add(key, plan, MOST_PLANS)

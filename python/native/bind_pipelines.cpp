@@ -1,0 +1,172 @@
+// Pipelines, programs and runners.
+#include <nanobind/stl/filesystem.h>
+#include <nanobind/stl/map.h>
+#include <nanobind/stl/string.h>
+#include <nanobind/stl/string_view.h>
+#include <nanobind/stl/vector.h>
+
+#include <list>
+
+#include "base/error.hpp"
+#include "bindings.hpp"
+#include "chain/call.hpp"
+#include "engine/build_graph.hpp"
+#include "gate.hpp"
+#include "mentions.hpp"
+#include "reach.hpp"
+#include "reports.hpp"
+#include "running.hpp"
+
+namespace gaso::python {
+namespace {
+
+using Inputs = std::map<std::string, Layout>;
+using Unlocked = nb::call_guard<Working>;
+
+// Python numbers the GPUs from 0, and calls the CPU -1.
+Device device_of(int number) { return number < 0 ? Device::cpu() : Device::cuda(number); }
+
+CUstream_st* stream_of(std::uintptr_t handle) { return reinterpret_cast<CUstream_st*>(handle); }
+
+nb::list steps_of(const Pipeline& pipeline) {
+  nb::list steps;
+  for (const chain::Call& call : pipeline.calls().list) {
+    steps.append(nb::make_tuple(to_python(chain::to_text(call)), call.filter->summary));
+  }
+  return steps;
+}
+
+engine::Code code_named(std::string_view name) {
+  if (name == "ir") return engine::Code::ir;
+  if (name == "cuda") return engine::Code::cuda;
+  if (name == "llvm") return engine::Code::llvm;
+  fail<UsageError>("emit must be 'ir', 'cuda' or 'llvm', but is '{}'", name);
+}
+
+nb::str explain(const Pipeline& pipeline, const Layout& input, int device, const Inputs& inputs,
+                std::string_view emit) {
+  cli::PlanReport report;
+  {
+    const Working working;
+    if (emit.empty()) {
+      report.plan = engine::explain(pipeline, input, device_of(device), {.inputs = inputs});
+    } else {
+      report.code =
+          engine::emit(pipeline, input, device_of(device), {.inputs = inputs}, code_named(emit));
+    }
+  }
+  return to_python(cli::as_text(report));
+}
+
+nb::tuple reach(const Pipeline& pipeline, const Layout& input) {
+  Size size;
+  {
+    const Working working;
+    size = reach_of(pipeline, input);
+  }
+  return nb::make_tuple(size.width, size.height);
+}
+
+Layout output_layout(const Pipeline& pipeline, const Layout& input, const Inputs& inputs) {
+  return engine::build_graph(pipeline, input, DiskCache::from_environment(), inputs)
+      .output()
+      .layout;
+}
+
+nb::list files(const Pipeline& pipeline) {
+  nb::list names;
+  for (const std::string& name : files_of(pipeline)) names.append(to_python(name));
+  return names;
+}
+
+template <class Holder>
+std::size_t scratch_bytes(const Holder& holder) {
+  return holder.program().scratch_bytes();
+}
+
+// One channel lies alike in either packing.
+View packed_like(View view, const Layout& wanted) {
+  if (view.layout.format.channel_count() == 1) view.layout.format.packing = wanted.format.packing;
+  return view;
+}
+
+// The package makes `sources` and `values` for this call alone, so no other thread changes them.
+void run(SharedRunner& runner, nb::handle sources, const Samples& target, const nb::dict& values,
+         bool continues) {
+  const Program& program = runner.program();
+  Work work{{}, packed_like(target.to_write(), program.output_layout()), {}, continues};
+  const auto add_input = [&](nb::handle source) {
+    work.inputs.emplace_back(nb::cast<const Samples&>(source).to_read());
+  };
+  if (nb::isinstance<nb::list>(sources)) {
+    for (const nb::handle source : nb::borrow<nb::list>(sources)) add_input(source);
+  } else {
+    add_input(sources);
+  }
+  std::list<std::vector<double>> lists;
+  for (const auto [key, value] : values) {
+    const std::string_view name = nb::borrow<nb::str>(key).c_str();
+    if (!nb::isinstance<Samples>(value)) {
+      work.variables.emplace_back(name, lists.emplace_back(nb::cast<std::vector<double>>(value)));
+      continue;
+    }
+    const auto& samples = nb::cast<const Samples&>(value);
+    const auto output = program.further_outputs().find(std::string(name));
+    if (output == program.further_outputs().end()) {
+      work.variables.emplace_back(name, ConstView(samples.to_read()));
+    } else {
+      work.variables.emplace_back(name, packed_like(samples.to_write(), output->second));
+    }
+  }
+  const Working working;
+  runner.run(work);
+}
+
+}  // namespace
+
+void bind_pipelines(nb::module_& module) {
+  nb::class_<Pipeline>(module, "Chain")
+      .def_static("parse",
+                  [](const nb::bytes& text, const std::filesystem::path& folder) {
+                    return Pipeline::parse({text.c_str(), text.size()}, folder);
+                  })
+      .def("then", [](const Pipeline& self, const Pipeline& next) { return self | next; })
+      .def("steps", steps_of)
+      .def("files", files)
+      .def("roles", roles_of)
+      .def("with_stand_ins", with_stand_ins)
+      .def("output_layout", output_layout, Unlocked())
+      .def("explain", explain)
+      .def("reach", reach)
+      .def(
+          "compile",
+          [](const Pipeline& self, const Layout& input, int device, const Inputs& inputs) {
+            return SharedProgram(self, input, device_of(device), {.inputs = inputs});
+          },
+          Unlocked());
+  nb::class_<SharedProgram>(module, "Program")
+      .def_prop_ro("output",
+                   [](const SharedProgram& self) { return self.program().output_layout(); })
+      .def_prop_ro("further_outputs",
+                   [](const SharedProgram& self) { return self.program().further_outputs(); })
+      .def_prop_ro("variables",
+                   [](const SharedProgram& self) { return self.program().variables(); })
+      .def_prop_ro("scratch_bytes", scratch_bytes<SharedProgram>)
+      .def("is_capturing",
+           [](const SharedProgram& self, std::uintptr_t stream) {
+             return self.is_capturing(stream_of(stream));
+           })
+      .def(
+          "runner",
+          [](const SharedProgram& self, std::uintptr_t stream) {
+            return std::make_unique<SharedRunner>(self, stream_of(stream)).release();
+          },
+          Unlocked(), nb::rv_policy::take_ownership);
+  nb::class_<SharedRunner>(module, "Runner")
+      .def("run", run)
+      .def("wait", &SharedRunner::wait, Unlocked())
+      .def_prop_ro("scratch_bytes", scratch_bytes<SharedRunner>)
+      .def_prop_ro("serves_a_graph", &SharedRunner::serves_a_graph);
+}
+
+}  // namespace gaso::python

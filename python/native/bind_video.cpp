@@ -1,0 +1,62 @@
+// Video files, a frame at a time.
+#include <nanobind/stl/filesystem.h>
+#include <nanobind/stl/optional.h>
+
+#include "bindings.hpp"
+#include "video/video.hpp"
+
+namespace gaso::python {
+namespace {
+
+// It releases the GIL without `Working`, since a pipe may keep it waiting for ever.
+class VideoReader {
+ public:
+  VideoReader(const std::filesystem::path& path, double start, std::optional<std::int64_t> count) {
+    const nb::gil_scoped_release released;
+    reader_ = video::open_reader(path, {.start = start, .frames = count});
+  }
+
+  const video::Stream& stream() const { return reader_->stream(); }
+
+  // The frame and its time in seconds, or None at the end.
+  nb::object read() {
+    std::optional<video::Frame> frame;
+    {
+      const nb::gil_scoped_release released;
+      frame = reader_->read();
+    }
+    if (!frame) return nb::none();
+    View view{frame->view.layout, {}, frame->view.device};
+    for (std::size_t i = 0; i < view.planes.size(); ++i) {
+      const auto& plane = frame->view.planes[i];
+      view.planes[i] = {const_cast<std::byte*>(plane.data), plane.row_stride, plane.frame_stride};
+    }
+    const auto ticks = static_cast<double>(frame->time);
+    return nb::make_tuple(Samples{{view, "hwc"}, frame->owner}, ticks * stream().time_base.value());
+  }
+
+  nb::list problems() const {
+    nb::list list;
+    for (const std::string& damage : reader_->problems().damage) list.append(to_python(damage));
+    if (reader_->problems().cut_off) list.append("it is cut off");
+    return list;
+  }
+
+ private:
+  std::unique_ptr<video::Reader> reader_;
+};
+
+}  // namespace
+
+void bind_video(nb::module_& module) {
+  nb::class_<VideoReader>(module, "VideoReader")
+      .def(nb::init<const std::filesystem::path&, double, std::optional<std::int64_t>>(), nb::arg(),
+           nb::arg(), nb::arg().none())
+      .def("read", &VideoReader::read)
+      .def("problems", &VideoReader::problems)
+      .def_prop_ro("rate", [](const VideoReader& self) { return self.stream().frame_rate.value(); })
+      .def_prop_ro("rotation", [](const VideoReader& self) { return self.stream().rotation; })
+      .def_prop_ro("mirrored", [](const VideoReader& self) { return self.stream().mirrored; });
+}
+
+}  // namespace gaso::python

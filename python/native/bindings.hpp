@@ -1,0 +1,32 @@
+// What the files that use nanobind share. gaso/_native.pyi lists all that they define.
+#pragma once
+
+#include <nanobind/nanobind.h>
+
+#include <memory>
+#include <string_view>
+
+#include "array_view.hpp"
+
+namespace gaso::python {
+
+namespace nb = nanobind;
+
+// Python's `View`: samples, and whatever keeps them alive.
+struct Samples : ArrayView {
+  std::shared_ptr<const void> owner;
+  bool writable = false;
+
+  // These throw unless the samples can be used as they lie.
+  const View& to_read() const;
+  const View& to_write() const;
+};
+
+// File names, and so messages, need not be UTF-8.
+nb::str to_python(std::string_view text);
+
+void bind_images(nb::module_& module);
+void bind_pipelines(nb::module_& module);
+void bind_video(nb::module_& module);
+
+}  // namespace gaso::python

@@ -1,0 +1,81 @@
+import os
+import signal
+
+import numpy as np
+import pytest
+from numpy.testing import assert_array_equal
+
+import gaso
+
+# Ray reads these as it is imported. The first keeps it on loopback.
+os.environ |= {"RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0", "RAY_USAGE_STATS_ENABLED": "0"}
+ray = pytest.importorskip("ray")
+
+
+@pytest.fixture(scope="module", autouse=True)
+def cluster():
+    with pytest.MonkeyPatch.context() as patch:
+        # Even with no dashboard and no statistics, this server asks cloud metadata services.
+        patch.setattr("ray._private.node.Node.start_api_server", lambda *_, **__: None)
+        ray.init(
+            address="local",
+            num_cpus=3,
+            num_gpus=0,
+            object_store_memory=200 << 20,
+            include_dashboard=False,
+            log_to_driver=False,
+        )
+    ray.data.DataContext.get_current().enable_progress_bars = False
+    yield
+    ray.shutdown()
+
+
+def test_rows_of_different_sizes_get_the_pixels_of_one_process(noise, shader_file):
+    pipeline = gaso.shader(shader_file, gain="$gain") | gaso.threshold("$level") | gaso.box(3)
+    shader_file.unlink()
+    rows = [{"id": n, "image": noise(20 + n % 3, 30, 3), "level": n / 12} for n in range(12)]
+    dataset = gaso.ray.map(
+        pipeline,
+        ray.data.from_items(rows, override_num_blocks=3),
+        output="result",
+        values={"gain": 2},
+        columns={"level": "level"},
+        workers=1,
+        batch_size=4,
+    )
+    done = sorted(dataset.take_all(), key=lambda row: row["id"])
+    for row, given in zip(done, rows, strict=True):
+        assert_array_equal(row["image"], given["image"])
+        expected = pipeline(given["image"], gain=2, level=given["level"])
+        assert_array_equal(row["result"], expected, strict=True)
+
+
+def test_a_worker_killed_in_mid_run_loses_no_image(noise, monkeypatch, tmp_path):
+    marker = str(tmp_path / "killed")
+
+    class Mortal(gaso.ray.Filter):
+        def __call__(self, batch):
+            result = super().__call__(batch)
+            if 10 in batch["id"] and not os.path.exists(marker):
+                open(marker, "x").close()
+                os.kill(os.getpid(), signal.SIGKILL)
+            return result
+
+    monkeypatch.setattr(gaso.ray, "Filter", Mortal)
+    pipeline = gaso.resize(width=8, height=8) | gaso.gaussian(1)
+    images = noise(24, 20, 30, 3)
+    rows = [{"id": n, "image": image} for n, image in enumerate(images)]
+    dataset = ray.data.from_items(rows, override_num_blocks=6)
+    done = gaso.ray.map(pipeline, dataset, workers=2, batch_size=2).take_all()
+    assert os.path.exists(marker)
+    done.sort(key=lambda row: row["id"])
+    assert [row["id"] for row in done] == list(range(24))
+    assert_array_equal(np.stack([row["image"] for row in done]), pipeline(images))
+
+
+def test_mistakes_are_refused_before_any_work():
+    dataset = ray.data.from_items([{"image": 0}])
+    with pytest.raises(ValueError, match=r"variables \['level'\] once"):
+        gaso.ray.map(gaso.threshold("$level"), dataset)
+    with pytest.raises(ValueError, match="'cpu' or 'cuda'"):
+        gaso.ray.map(gaso.invert(), dataset, device="cuda:1")
