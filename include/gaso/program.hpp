@@ -55,7 +55,7 @@ struct CompileOptions {
   std::map<std::string, Layout> inputs;
 };
 
-// Runs one program, and owns the scratch memory for it. For one thread at a time.
+// Runs one program, and owns its scratch memory and earlier frames. For one thread at a time.
 class Runner {
  public:
   struct State;
@@ -70,6 +70,9 @@ class Runner {
   // For a program compiled for `any_size`. Each image is one frame, and the output has a frame
   // for each.
   void run(std::span<const ConstView> images, const View& output, Variables variables = {});
+  // Filters that read earlier frames take each batch to follow the one before. After this, the
+  // next one is the start of a clip.
+  void reset();
   // Returns when all work queued so far is done.
   void wait();
 
@@ -88,11 +91,11 @@ class Program {
   const Layout& output_layout() const;
   // What each `output($name)` writes to the view that a call gives for it.
   const std::map<std::string, Layout>& further_outputs() const;
-  // Kernels started by one run.
+  // Kernels started by one run; or for each frame, if a filter reads earlier frames.
   int launches() const;
   // How many numbers each `$name` needs for one image.
   std::map<std::string, int> variables() const;
-  // The whole images that each runner holds between kernels.
+  // The whole images that each runner holds between kernels and between runs.
   std::size_t scratch_bytes() const;
 
   // `stream` belongs to the device's primary context; null is its default stream.

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/error.hpp"
+#include "graph/history.hpp"
 #include "image/overlap.hpp"
 
 namespace gaso::engine {
@@ -107,16 +108,19 @@ void CallViews::check_listed(const ConstView& image) const {
 void CallViews::set_others(const View& output, Variables variables) {
   for (std::size_t port = 1; port < inputs_.size(); ++port) {
     const auto& [name, layout] = plan_.signature.inputs[port - 1];
+    if (graph::is_history(name)) continue;
     ConstView& view = inputs_[port] = graph::input_view(name, variables);
     check_input(view, with_frames(layout, std::min(layout.frames, frames_)), input_roles_[port]);
     for (auto& plane : view.planes) plane.frame_stride *= layout.frames == 1 ? 0 : 1;
   }
   for (std::size_t port = 0; port < outputs_.size(); ++port) {
     const auto* further = port == 0 ? nullptr : &plan_.signature.outputs[port - 1];
+    if (further != nullptr && graph::is_history(further->name)) continue;
     outputs_[port] = further ? graph::output_view(further->name, variables) : output;
     const ConstView view = outputs_[port];
     const std::string& role = output_roles_[port];
-    check_fit(view, with_frames(further ? further->layout : plan_.output, frames_), role);
+    const Layout& wanted = further ? further->layout : plan_.output;
+    check_fit(view, takes_list() ? with_frames(wanted, frames_) : wanted, role);
     for (const ConstView& input : inputs_) check_writable(view, role, input);
     for (const ConstView& image : list_) check_writable(view, role, image);
     for (std::size_t other = 0; other < port; ++other) {

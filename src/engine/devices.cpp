@@ -34,7 +34,7 @@ double operations_in(const graph::Graph& graph) {
     }
     operations += per_pixel * graph[id].size.width * graph[id].size.height;
   }
-  return operations * graph.input().layout.frames;
+  return operations * graph.output().layout.frames;
 }
 
 DeviceChoice device_for(const graph::Graph& graph) {

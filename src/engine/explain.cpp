@@ -10,6 +10,7 @@
 #include "base/error.hpp"
 #include "engine/backends.hpp"
 #include "engine/build_graph.hpp"
+#include "graph/history.hpp"
 
 namespace gaso::engine {
 namespace {
@@ -72,8 +73,10 @@ KernelReport report_on(const graph::Graph& graph, const lower::Kernel& kernel) {
   }
   for (const Buffer& buffer : kernel.buffers) {
     if (buffer.home == Buffer::Home::tile) continue;
-    const int port = buffer.home == Buffer::Home::input ? buffer.port : 0;
-    const int frames = buffer.image ? 1 : graph.inputs()[port].picture.layout.frames;
+    const graph::Port& port = graph.inputs()[buffer.home == Buffer::Home::input ? buffer.port : 0];
+    const bool one_for_all = buffer.image || (port.picture.layout.frames == 1 &&
+                                              !port.name.empty() && !graph::is_history(port.name));
+    const int frames = one_for_all ? 1 : graph.output().layout.frames;
     (&buffer == &kernel.result() ? report.bytes_written : report.bytes_read) +=
         buffer.frame_bytes() * frames;
   }

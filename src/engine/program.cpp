@@ -3,6 +3,8 @@
 #include "engine/backends.hpp"
 #include "engine/build_graph.hpp"
 #include "engine/program_state.hpp"
+#include "graph/history.hpp"
+#include "graph/timeline.hpp"
 
 namespace gaso {
 
@@ -19,7 +21,7 @@ Program engine::compile(lower::Plan plan, std::shared_ptr<const lower::Backend> 
     }
   }
   for (const auto& [name, layout] : state->plan.signature.outputs) {
-    state->further_outputs[name] = layout;
+    if (!graph::is_history(name)) state->further_outputs[name] = layout;
   }
   state->executable = backend->compile(state->plan, cache);
   state->backend = std::move(backend);
@@ -48,7 +50,9 @@ const std::map<std::string, Layout>& Program::further_outputs() const {
   return state_->further_outputs;
 }
 int Program::launches() const { return static_cast<int>(state_->plan.kernels.size()); }
-std::size_t Program::scratch_bytes() const { return state_->plan.temporary_bytes; }
+std::size_t Program::scratch_bytes() const {
+  return state_->plan.temporary_bytes + graph::history_bytes(state_->plan.signature);
+}
 
 std::map<std::string, int> Program::variables() const {
   std::map<std::string, int> counts;

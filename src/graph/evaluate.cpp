@@ -4,6 +4,7 @@
 
 #include "base/error.hpp"
 #include "base/half.hpp"
+#include "graph/timeline.hpp"
 #include "graph/variables.hpp"
 #include "image/samples.hpp"
 #include "ir/interpreter.hpp"
@@ -111,12 +112,17 @@ Image evaluate_frames(const Graph& graph, std::span<const ConstView> images, int
   CallNumbers numbers(signature, frames);
   numbers.set(variables, frames, graph.varies(graph.input()) ? images : images.first(0));
   Layout layout = graph.output().layout;
-  layout.frames = frames;
+  if (graph.varies(graph.input())) layout.frames = frames;
   Image output(layout);
+  Timeline timeline(signature, frames, layout.frames,
+                    [](const Layout& kept) { return noise_image(kept); });
   std::vector<Samples> done(graph.size());
-  for (int frame = 0; frame < frames; ++frame) {
+  for (int step = 0; step < timeline.steps(); ++step, timeline.advance()) {
+    const int frame = timeline.frame_among(frames);
+    numbers.set_time(frame, timeline.time());
     const auto source_of = [&](const Stage& stage) {
       if (stage.image) return stage.image->view();
+      if (const Image* earlier = timeline.input(stage.port)) return earlier->view();
       if (stage.port > 0) return input_view(graph.inputs()[stage.port].name, variables);
       return images[images.size() > 1 ? frame : 0];
     };
@@ -129,9 +135,11 @@ Image evaluate_frames(const Graph& graph, std::span<const ConstView> images, int
         done[id] = read_source(stage, source, source.layout.frames > 1 ? frame : 0);
       }
     }
-    for (const auto& [name, picture] : graph.outputs()) {
-      const View view = name.empty() ? output.view() : output_view(name, variables);
-      write_frame(graph, picture, done, view, frame);
+    for (int port = 0; port < std::ssize(graph.outputs()); ++port) {
+      const auto& [name, picture] = graph.outputs()[port];
+      Image* own = port == 0 ? &output : timeline.output(port);
+      const View view = own != nullptr ? own->view() : output_view(name, variables);
+      write_frame(graph, picture, done, view, timeline.frame_among(view.layout.frames));
     }
   }
   return output;

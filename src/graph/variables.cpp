@@ -5,6 +5,7 @@
 #include <cmath>
 
 #include "base/error.hpp"
+#include "graph/history.hpp"
 
 namespace gaso::graph {
 namespace {
@@ -107,7 +108,12 @@ CallNumbers::CallNumbers(const Signature& signature, int most_frames)
     operands_.resize(std::max(operands_.size(), slots.size()));
     reserve(formula.name, formula.results);
   }
+  reserve(time_variable, 1);
   values_.resize(slot_count_ * most_frames);
+}
+
+void CallNumbers::set_time(int frame, double time) {
+  values_[(frames_differ_ ? frame + 1 : 1) * slot_count_ - 1] = time;
 }
 
 int CallNumbers::slot_of(const std::string& variable, int component) const {
@@ -126,7 +132,9 @@ void CallNumbers::check_names(Variables variables) const {
     }
     std::string used;
     const auto list = [&](const auto& items) {
-      for (const auto& item : items) used += (used.empty() ? "$" : ", $") + item.name;
+      for (const auto& item : items) {
+        if (!is_history(item.name)) used += (used.empty() ? "$" : ", $") + item.name;
+      }
     };
     list(signature_.numbers);
     list(signature_.inputs);

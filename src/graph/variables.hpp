@@ -43,6 +43,9 @@ class CallNumbers {
   // If not, only frame 0 has been computed, and stands for all.
   bool frames_differ() const { return frames_differ_; }
 
+  // Gives `time_variable` its value for that frame. It is 0 until then.
+  void set_time(int frame, double time);
+
   // Where a variable's component is kept; looking it up once saves doing so at each call.
   int slot_of(const std::string& variable, int component) const;
   double number(int slot, int frame) const {
@@ -57,7 +60,7 @@ class CallNumbers {
   void compute_frame(int frame, std::span<const ConstView> list);
 
   const Signature& signature_;
-  // The size of a list's image, the variables, and then each formula's results.
+  // The size of a list's image, the variables, each formula's results, and the time.
   std::map<std::string, int> first_slots_;
   std::size_t slot_count_ = 0;
   std::vector<std::vector<int>> operand_slots_;  // For each formula; -1 for a constant.

@@ -4,6 +4,7 @@
 #include <map>
 
 #include "base/arithmetic.hpp"
+#include "graph/timeline.hpp"
 
 namespace gaso::lower {
 namespace {
@@ -103,6 +104,7 @@ void place_tiles(Kernel& kernel, const Target& target) {
 
 void place_temporaries(Plan& plan) {
   constexpr int row_alignment = 128;
+  const int frames = graph::has_history(plan.signature) ? 1 : plan.output.frames;
   std::map<StageId, std::size_t> last_use;
   for (std::size_t index = 0; index < plan.kernels.size(); ++index) {
     for (const Buffer& buffer : plan.kernels[index].buffers) last_use[buffer.stage] = index;
@@ -117,7 +119,7 @@ void place_temporaries(Plan& plan) {
       buffer.plane_stride = buffer.row_stride * buffer.size.height;
       if (!offsets.contains(buffer.stage)) {
         const std::int64_t bytes =
-            checked_multiply(buffer.plane_stride * buffer.plane_count(), plan.output.frames);
+            checked_multiply(buffer.plane_stride * buffer.plane_count(), frames);
         const std::int64_t begin = offsets[buffer.stage] = first_gap(taken, bytes);
         taken.push_back({begin, begin + bytes, last_use[buffer.stage]});
         plan.temporary_bytes = std::max(plan.temporary_bytes, begin + bytes);
