@@ -179,6 +179,29 @@ Pipeline overlay(const std::filesystem::path& other, int x, int y,
                  const OverlayOptions& options = {});
 Pipeline blend(const std::filesystem::path& other, const BlendOptions& options = {});
 
+enum class Rate : std::uint8_t { frame, field };
+enum class Parity : std::uint8_t { from_tags, top_first, bottom_first };
+
+struct DeinterlaceOptions {
+  Rate rate = Rate::frame;
+  Parity parity = Parity::from_tags;
+};
+
+struct DenoiseOptions {
+  std::optional<double> sigma;  // Measured in each frame if absent.
+  double strength = 1;
+  bool temporal = true;
+};
+
+struct DebandOptions {
+  double threshold = 0.012;
+  int radius = 32;
+};
+
+Pipeline deinterlace(const DeinterlaceOptions& options = {});
+Pipeline denoise(const DenoiseOptions& options = {});
+Pipeline deband(const DebandOptions& options = {});
+
 // A chain's `$name`: the value is given at each call.
 struct VariableName {
   std::string name;

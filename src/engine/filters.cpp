@@ -309,6 +309,28 @@ Pipeline blend(const std::filesystem::path& other, const BlendOptions& options) 
       .parse();
 }
 
+Pipeline deinterlace(const DeinterlaceOptions& options) {
+  return CallText("deinterlace")
+      .choice("rate", options.rate)
+      .choice("parity", options.parity)
+      .parse();
+}
+
+Pipeline denoise(const DenoiseOptions& options) {
+  CallText call("denoise");
+  if (options.sigma) call.value("sigma", *options.sigma);
+  return call.value("strength", options.strength)
+      .word("temporal", options.temporal ? "true" : "false")
+      .parse();
+}
+
+Pipeline deband(const DebandOptions& options) {
+  return CallText("deband")
+      .value("threshold", options.threshold)
+      .value("radius", options.radius)
+      .parse();
+}
+
 Pipeline shader(const std::filesystem::path& file, const std::vector<ShaderArgument>& arguments) {
   return with_arguments(CallText("shader", file.string()), arguments);
 }

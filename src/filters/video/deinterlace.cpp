@@ -1,0 +1,210 @@
+// Fills in the rows that a field lacks: from the field before it where nothing moves, and from the
+// field's own rows where something does. It reads no later frame, so it adds no delay.
+#include <array>
+
+#include "base/arithmetic.hpp"
+#include "filters/pictures.hpp"
+#include "filters/registry.hpp"
+#include "filters/video/planes.hpp"
+#include "graph/history.hpp"
+#include "graph/levels.hpp"
+
+namespace gaso::filters {
+namespace {
+
+using graph::Picture;
+using graph::StageBuilder;
+using graph::StageId;
+using ir::Border;
+using ir::Value;
+using ir::Values;
+using video::to_floats;
+
+// Fitted for the least squared error on progressive clips that were interlaced.
+constexpr double sharpening = 1. / 12;      // Of the rows three away, against those beside.
+constexpr double change_share = 3. / 16;    // Of the change in the rows beside, added to a weave.
+constexpr double detail_share = 0.3;        // Motion below this much of the detail counts little.
+constexpr double least_detail = 0.9 / 255;  // As a level.
+
+struct Fields {
+  bool bottom_first = false;
+  bool both = false;  // Whether the second field of each frame makes a frame too.
+};
+
+class Deinterlacer {
+ public:
+  Deinterlacer(graph::Graph& graph, const video::Plane& plane, Fields fields)
+      : graph_(graph),
+        plane_(plane),
+        fields_(fields),
+        size_(size_of(plane.picture)),
+        field_size_{size_.width, ceil_div(size_.height, 2)} {
+    const graph::History history(graph, plane.picture.layout, 2);
+    history.keep(plane.picture.stage());
+    frames_ = {plane.picture.stage(), history.earlier(1).stage(), history.earlier(2).stage()};
+  }
+
+  StageId result() {
+    const Sources sources{own_rows(0), missing_rows(0), own_rows(1), missing_rows(1)};
+    return interleaved(filled(sources, measures(sources)));
+  }
+
+ private:
+  // The present field and the three before it. Row y of the second and the fourth is a missing
+  // row, and rows y and y + 1 of the others lie above and below it.
+  struct Sources {
+    StageId own, other, own_before, other_before;
+  };
+
+  Value fields_before(StageBuilder& stage) const {
+    const int frames = plane_.picture.layout.frames;
+    return fields_.both ? graph::frames_before(stage, graph_, 2 * frames)
+                        : 2 * graph::frames_before(stage, graph_, frames);
+  }
+
+  Value is_second(StageBuilder& stage) const {
+    return fields_.both ? equal(fields_before(stage) & 1, 1) : stage.boolean(false);
+  }
+
+  // Row 2y + `offset` of the frame `age` frames ago.
+  struct Row {
+    int age = 0;
+    int offset = 0;
+  };
+
+  StageId field(const char* name, int height, Row if_first, Row if_second) const {
+    StageBuilder stage(graph_, name, {size_.width, height});
+    const auto read = [&](Row row) {
+      // Reflection keeps to the rows of one field.
+      return stage.pixel(frames_[row.age], stage.x(), 2 * stage.y() + row.offset,
+                         Border::reflect101);
+    };
+    Values pixel = read(if_first);
+    const Values second = read(if_second);
+    for (std::size_t c = 0; c < pixel.size(); ++c) {
+      pixel[c] = select(is_second(stage), second[c], pixel[c]);
+    }
+    return stage.finish(pixel);
+  }
+
+  int first_missing_row() const { return fields_.bottom_first ? 0 : 1; }
+
+  StageId own_rows(int age) const {
+    return field("deinterlace.own", field_size_.height + 1, {age, first_missing_row() - 1},
+                 {age, -first_missing_row()});
+  }
+
+  StageId missing_rows(int age) const {
+    return field("deinterlace.other", field_size_.height, {age + 1, first_missing_row()},
+                 {age, 1 - first_missing_row()});
+  }
+
+  static Values row_of(StageBuilder& stage, StageId from, int down) {
+    return to_floats(stage.pixel(from, stage.x(), stage.y() + down, Border::clamp));
+  }
+
+  // For each channel the motion, and then for each the vertical detail.
+  StageId measures(const Sources& from) const {
+    StageBuilder stage(graph_, "deinterlace.measures", field_size_);
+    const auto row = [&](StageId id, int down) { return row_of(stage, id, down); };
+    const Values above = row(from.own, 0), below = row(from.own, 1), other = row(from.other, 0);
+    Values motion;
+    Values detail;
+    for (std::size_t c = 0; c < other.size(); ++c) {
+      const Value beside =
+          abs(above[c] - row(from.own_before, 0)[c]) + abs(below[c] - row(from.own_before, 1)[c]);
+      const Value here = abs(other[c] - row(from.other_before, 0)[c]);
+      motion.push_back(beside + select(fields_before(stage) >= 3, here, 0.5 * beside));
+      const Value curvature = 2 * other[c] - row(from.other, -1)[c] - row(from.other, 1)[c];
+      detail.push_back(abs(above[c] - below[c]) + abs(curvature));
+    }
+    motion.insert(motion.end(), detail.begin(), detail.end());
+    return stage.finish(motion);
+  }
+
+  StageId filled(const Sources& from, StageId measured) const {
+    StageBuilder stage(graph_, "deinterlace.filled", field_size_);
+    const auto row = [&](StageId id, int down) { return row_of(stage, id, down); };
+    const auto of_three = [&](std::size_t channel) {
+      const auto at = [&](int right) {
+        return stage.load(measured, channel, stage.x() + right, stage.y(), Border::clamp);
+      };
+      return at(-1) + at(0) + at(1);
+    };
+    Values pixel = row(from.other, 0);
+    for (std::size_t c = 0; c < pixel.size(); ++c) {
+      const Value beside = row(from.own, 0)[c] + row(from.own, 1)[c];
+      const Value further = row(from.own, -1)[c] + row(from.own, 2)[c];
+      const Value spatial = fma(beside - further, sharpening, 0.5 * beside);
+      const Value change = beside - (row(from.own_before, 0)[c] + row(from.own_before, 1)[c]);
+      const Value woven = fma(change, change_share, pixel[c]);
+      const Value motion = of_three(c);
+      const Value detail =
+          fma(of_three(pixel.size() + c), detail_share, 3 * least_detail * plane_.span);
+      const Value moving = motion * motion / fma(detail, detail, motion * motion);
+      // The comparison fails for NaN too, which then does not outlast its frame.
+      const Value can_weave = (fields_before(stage) >= 2) & (moving < 1);
+      pixel[c] = graph::quantize(select(can_weave, fma(spatial - woven, moving, woven), spatial),
+                                 plane_.type());
+    }
+    return stage.finish(pixel);
+  }
+
+  StageId interleaved(StageId missing) const {
+    StageBuilder stage(graph_, "deinterlace", size_);
+    Values pixel = stage.pixel(frames_[0]);
+    const Values made = stage.pixel(missing, stage.x(), floor_div(stage.y(), 2), Border::inside);
+    const Value is_missing = equal(stage.y() & 1, first_missing_row()) ^ is_second(stage);
+    for (std::size_t c = 0; c < pixel.size(); ++c) pixel[c] = select(is_missing, made[c], pixel[c]);
+    return stage.finish(pixel);
+  }
+
+  graph::Graph& graph_;
+  const video::Plane& plane_;
+  Fields fields_;
+  Size size_;
+  Size field_size_;
+  std::array<StageId, 3> frames_{};  // The present one, and the two before it.
+};
+
+Picture deinterlace(const Context& context, const Picture& input, const Arguments& arguments) {
+  const std::string& parity = arguments.text("parity");
+  const Fields fields{
+      .bottom_first = parity == "auto" ? input.layout.tags.field_order == FieldOrder::bottom_first
+                                       : parity == "bff",
+      .both = arguments.text("rate") == "field"};
+  if (fields.both && input.layout.frames != context.graph.input().layout.frames) {
+    arguments.reject("rate", "each field is a frame already; use rate=field only once");
+  }
+  Picture result = video::map_planes(context.graph, input, [&](const video::Plane& plane) {
+    return Deinterlacer(context.graph, plane, fields).result();
+  });
+  result.layout.tags.field_order = FieldOrder::progressive;
+  if (fields.both) result.layout.frames *= 2;
+  return result;
+}
+
+}  // namespace
+
+std::vector<Filter> deinterlace_filters() {
+  return {
+      {.name = "deinterlace",
+       .summary = "Makes whole frames of interlaced video, and keeps all detail where it is still.",
+       .parameters = {{.name = "rate",
+                       .kind = Kind::choice,
+                       .help = "Whether each frame makes a frame, or each field does.",
+                       .fallback = "frame",
+                       .choices = {"frame", "field"}},
+                      {.name = "parity",
+                       .kind = Kind::choice,
+                       .help =
+                           "Whether the top field is first or the bottom one; auto asks the tags.",
+                       .fallback = "auto",
+                       .choices = {"auto", "tff", "bff"}}},
+       .example = "deinterlace",
+       .apply = deinterlace,
+       .takes_yuv = true},
+  };
+}
+
+}  // namespace gaso::filters
