@@ -87,6 +87,7 @@ class Matcher {
       case Op::loop:
         return by_bounds(id);
       case Op::uniform:
+        if (!function_.uniforms[node.immediate].variable.empty()) return by_bounds(id);
         return of_uniform(function_.uniforms[node.immediate]);
       case Op::add:
         return plus(operand(0), operand(1));
@@ -108,7 +109,6 @@ class Matcher {
   }
 
   static Coordinate of_uniform(const ir::Uniform& uniform) {
-    if (!uniform.variable.empty()) return {};
     const auto value = static_cast<std::int32_t>(uniform.bits);
     Coordinate c = offset_only({value, value});
     c.compiled_in = false;

@@ -20,7 +20,8 @@ void fit_strided_reads(std::span<const Buffer> buffers, Phase& phase) {
     // A tile has room to spare on both sides.
     if (node.op != ir::Op::read || buffers[node.immediate].home == Buffer::Home::tile) continue;
     const std::optional<StridedRead> read = strided_read(code, node);
-    if (!read) continue;
+    // With a stride of 1, no more is loaded than the lanes ask for.
+    if (!read || std::abs(read->stride) == 1) continue;
     Coordinate run = coordinate_of(code, node.args[0], 0);
     run.offset.low -= read->pick;
     run.offset.high += std::abs(read->stride) - 1 - read->pick;

@@ -43,12 +43,16 @@ void Worker::bind_images(const lower::Kernel& kernel, const lower::Arguments& ar
 
 void Worker::bind_tile(const Buffer& tile, Span columns, Span rows) {
   const std::int64_t first_column = round_down(columns.begin, lower::column_alignment(tile));
+  // Whole rows lie as close as their frame allows, so that the rest of their room is never touched.
+  const std::int64_t row_stride =
+      tile.varies ? round_up(columns.end * tile.pixel_bytes(), 64) : tile.row_stride;
+  const std::int64_t plane_stride = tile.varies ? row_stride * rows.size() : tile.plane_stride;
   const std::uintptr_t origin = reinterpret_cast<std::uintptr_t>(scratch_.get()) + tile_margin +
-                                tile.offset - rows.begin * tile.row_stride -
+                                tile.offset - rows.begin * row_stride -
                                 first_column * tile.pixel_bytes();
   for (int plane = 0; plane < tile.plane_count(); ++plane) {
-    planes_[tile.first_plane + plane] = {origin + plane * tile.plane_stride, tile.row_stride,
-                                         rows.begin, rows.end - 1};
+    planes_[tile.first_plane + plane] = {origin + plane * plane_stride, row_stride, rows.begin,
+                                         rows.end - 1};
   }
 }
 
@@ -65,8 +69,9 @@ void Worker::run_block(const CompiledKernel& compiled, const lower::Arguments& a
     const lower::Phase& phase = kernel.phases[index];
     const Buffer& buffer = kernel.buffers[phase.buffer];
     const bool is_tile = buffer.home == Buffer::Home::tile;
-    const Span columns =
-        is_tile ? phase.columns[column] : block_span(column, kernel.block.width, buffer.size.width);
+    const Span columns = buffer.varies ? Span{0, static_cast<int>(uniforms[buffer.width_uniform])}
+                         : is_tile     ? phase.columns[column]
+                                       : block_span(column, kernel.block.width, buffer.size.width);
     const Span rows =
         is_tile ? phase.rows[row] : block_span(row, kernel.block.height, buffer.size.height);
     if (is_tile) bind_tile(buffer, columns, rows);
