@@ -23,6 +23,7 @@ if(GASO_FFMPEG)
 endif()
 add_subdirectory(src/engine)
 add_library(gaso::gaso ALIAS gaso_engine)
+add_subdirectory(src/transcode)
 
 add_subdirectory(cli)
 if(GASO_PYTHON)

@@ -40,8 +40,36 @@ void add_job_options(CLI::App& command, Request& request, bool needs_chain) {
   command.add_flag("--no-fuse", request.no_fuse, "Write each filter's result to memory");
 }
 
+void add_video_options(CLI::App& run, VideoRequest& video) {
+  run.add_option("ENCODER", video.encoder_options,
+                 "Options of the video encoder, such as tune=film")
+      ->type_name("KEY=VALUE")
+      ->each([](const std::string& word) {
+        const std::size_t equals = word.find('=');
+        if (equals == 0 || equals == std::string::npos) throw CLI::ExtrasError({word});
+      });
+  const auto option = [&](const char* name, auto& value, const char* type, const char* help) {
+    return run.add_option(name, value, help)->type_name(type)->group("Video");
+  };
+  option("--codec", video.codec, "NAME", "A codec or encoder, such as hevc or ffv1");
+  option("--crf", video.crf, "N", "The encoder's quality; lower is better");
+  option("--preset", video.preset, "NAME", "The encoder's speed, such as fast or slow");
+  option("--start", video.start, "TIME", "Skip to this many seconds, or to [H:]MM:SS");
+  option("--frames", video.frames, "N", "Read no more than this many frames");
+  option("--rate", video.rate, "FPS", "Of a video made from pictures; the default is 25");
+  option("--pixel-aspect", video.pixel_aspect, "W:H", "The shape of the output's pixels");
+  option("--drop", video.drop, "KIND,...",
+         "Leave out audio, subtitles, attachments, chapters, data or further video")
+      ->delimiter(',')
+      ->allow_extra_args(false);
+  run.add_flag("--upright", video.upright, "Turn frames as a player would, before the filters")
+      ->group("Video");
+  run.add_flag("--no-nvdec", video.no_nvdec, "Decode on the CPU even when filtering on a GPU")
+      ->group("Video");
+}
+
 void describe_commands(CLI::App& app, Request& request) {
-  CLI::App& run = add_command(app, request, Command::run, "run", "Filter an image");
+  CLI::App& run = add_command(app, request, Command::run, "run", "Filter pictures or video");
   add_job_options(run, request, false);
   run.add_option("OUTPUT", request.output, "A file, folder or f%04d.png")
       ->type_name("")
@@ -56,6 +84,7 @@ void describe_commands(CLI::App& app, Request& request) {
   run.add_option("-j,--jobs", request.jobs, "Pictures at once; the default is one for each core")
       ->type_name("N");
   run.add_flag("--stats", request.stats, "Say where the time went");
+  add_video_options(run, request.video);
 
   CLI::App& explain = add_command(app, request, Command::explain, "explain",
                                   "Show the kernels that a chain becomes");
@@ -91,7 +120,8 @@ void describe_commands(CLI::App& app, Request& request) {
 
 Request parse_command_line(int count, const char* const* words) {
   Request request;
-  CLI::App app("Filters images as fast as memory can move them, on CUDA or the CPU.", "gaso");
+  CLI::App app("Filters images and video as fast as memory can move them, on CUDA or the CPU.",
+               "gaso");
   app.set_version_flag("--version", "gaso " GASO_VERSION, "Print the version");
   app.require_subcommand(1);
   describe_commands(app, request);

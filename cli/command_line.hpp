@@ -9,6 +9,20 @@ namespace gaso::cli {
 
 enum class Command : std::uint8_t { print, run, explain, bench, filters, devices };
 
+struct VideoRequest {
+  std::string codec;
+  std::string crf;
+  std::string preset;
+  std::vector<std::string> encoder_options;  // Each is KEY=VALUE.
+  std::string start;
+  std::optional<std::int64_t> frames;
+  std::string rate;
+  std::string pixel_aspect;
+  std::vector<std::string> drop;
+  bool upright = false;
+  bool no_nvdec = false;
+};
+
 // What was typed, not yet interpreted.
 struct Request {
   Command command = Command::print;
@@ -24,6 +38,7 @@ struct Request {
   std::optional<int> quality;
   std::optional<int> jobs;
   std::string extension;
+  VideoRequest video;
   bool skip_existing = false;
   bool stats = false;
   bool no_fuse = false;

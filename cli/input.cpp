@@ -6,6 +6,8 @@
 #include "base/error.hpp"
 #include "image/layout.hpp"
 #include "image/samples.hpp"
+#include "video/video.hpp"
+#include "video_job.hpp"
 
 namespace gaso::cli {
 namespace {
@@ -41,8 +43,15 @@ Input::Input(const std::string& name, Axes axes) {
     layout_ = noise_layout(name);
     return;
   }
-  check_names_one_file(name);
-  image_ = load(name, {axes, &notes_, &metadata_});
+  if (name == "-" || holds_video(name, false)) {
+    const auto reader = video::open_reader(name);
+    const std::optional<video::Frame> first = reader->read();
+    if (!first) fail("'{}' has no frame", name);
+    image_ = copy_to(Device::cpu(), first->view);
+  } else {
+    check_names_one_file(name);
+    image_ = load(name, {axes, &notes_, &metadata_});
+  }
   layout_ = image_->layout();
 }
 
@@ -63,9 +72,7 @@ std::string as_file_name(const std::filesystem::path& path) {
 void check_names_one_file(const std::string& name) {
   if (name.empty()) fail<UsageError>("a file's name is empty");
   if (name == "-") {
-    fail(
-        "'-' stands for Y4M video, which this version of gaso does not handle; for a picture, "
-        "use /dev/stdin or /dev/stdout");
+    fail("'-' stands for Y4M video; for a picture, use /dev/stdin or /dev/stdout");
   }
   std::error_code unknown;
   if (std::filesystem::is_directory(name, unknown)) {

@@ -11,6 +11,9 @@ void run(const Request& request);
 
 void run_still(const Request& request, const Job& job);
 
+// From a video, or into one; see video_job.hpp.
+void run_video(const Request& request, const Job& job);
+
 // A folder, a glob or numbered files, or one file into a folder.
 bool is_files_job(const Request& request);
 void run_files(const Request& request, const Job& job);

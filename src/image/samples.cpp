@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstring>
+#include <utility>
 
 #include "base/error.hpp"
 #include "base/half.hpp"
@@ -30,8 +31,9 @@ void put(std::byte* to, T value) {
 }
 
 // SplitMix64.
+constexpr std::uint64_t random_step = 0x9E3779B97F4A7C15;
 std::uint64_t next_random(std::uint64_t& state) {
-  std::uint64_t bits = state += 0x9E3779B97F4A7C15;
+  std::uint64_t bits = state += random_step;
   bits = (bits ^ (bits >> 30)) * 0xBF58476D1CE4E5B9;
   bits = (bits ^ (bits >> 27)) * 0x94D049BB133111EB;
   return bits ^ (bits >> 31);
@@ -42,6 +44,30 @@ std::uint64_t used_bits(const Format& format) {
   if (format.depth == 0) return ~std::uint64_t{0};
   const int shift = format.packing == Packing::semiplanar ? 16 - format.depth : 0;
   return (((std::uint64_t{1} << format.depth) - 1) << shift) * 0x0001000100010001;
+}
+
+// The noise that `seed` gives, from `skipped` bytes on.
+Image noise_from(const Layout& layout, std::uint64_t seed, std::size_t skipped) {
+  Image image(layout);
+  std::byte* data = image.view().planes[0].data;
+  const std::size_t size = packed_size(layout);
+  const SampleType type = layout.format.type;
+  if (!is_float(type)) {
+    const std::uint64_t mask = used_bits(layout.format);
+    seed += skipped / 8 * random_step;
+    for (std::size_t at = 0, unused = skipped % 8; at < size; at += 8 - std::exchange(unused, 0)) {
+      const std::uint64_t bits = (next_random(seed) & mask) >> 8 * unused;
+      std::memcpy(data + at, &bits, std::min(8 - unused, size - at));
+    }
+    return image;
+  }
+  const std::size_t step = sample_bytes(type);
+  seed += skipped / step * random_step;
+  for (std::size_t at = 0; at < size; at += step) {
+    const float level = static_cast<float>(next_random(seed) >> 40) * 0x1p-24F;
+    type == SampleType::f32 ? put(data + at, level) : put(data + at, float_to_half(level));
+  }
+  return image;
 }
 
 }  // namespace
@@ -96,25 +122,11 @@ void copy_on_host(const ConstView& from, const View& to) {
   }
 }
 
-Image noise_image(const Layout& layout, std::uint64_t seed) {
-  Image image(layout);
-  std::byte* data = image.view().planes[0].data;
-  const std::size_t size = packed_size(layout);
-  const SampleType type = layout.format.type;
-  if (!is_float(type)) {
-    const std::uint64_t mask = used_bits(layout.format);
-    for (std::size_t at = 0; at < size; at += 8) {
-      const std::uint64_t bits = next_random(seed) & mask;
-      std::memcpy(data + at, &bits, std::min<std::size_t>(8, size - at));
-    }
-    return image;
-  }
-  const std::size_t step = sample_bytes(type);
-  for (std::size_t at = 0; at < size; at += step) {
-    const float level = static_cast<float>(next_random(seed) >> 40) * 0x1p-24F;
-    type == SampleType::f32 ? put(data + at, level) : put(data + at, float_to_half(level));
-  }
-  return image;
+Image noise_image(const Layout& layout, std::uint64_t seed) { return noise_from(layout, seed, 0); }
+
+Image noise_frame(Layout layout, int frame) {
+  layout.frames = 1;
+  return noise_from(layout, 0, packed_size(layout) * frame);
 }
 
 }  // namespace gaso

@@ -16,5 +16,7 @@ void copy_on_host(const ConstView& from, const View& to);
 
 // Uniform over the whole range for integers and over 0..1 for floats. The same on every machine.
 Image noise_image(const Layout& layout, std::uint64_t seed = 0);
+// One frame of `noise_image(layout)`.
+Image noise_frame(Layout layout, int frame);
 
 }  // namespace gaso

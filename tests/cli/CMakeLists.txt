@@ -1,2 +1,2 @@
-gaso_test(gaso_engine)
+gaso_test(gaso_engine gaso_video)
 add_dependencies(cli_test gaso)

@@ -1,0 +1,198 @@
+#include <unistd.h>
+
+#include <algorithm>
+#include <cstdio>
+
+#include "base/error.hpp"
+#include "base/files.hpp"
+#include "base/interrupt.hpp"
+#include "picture_reader.hpp"
+#include "picture_writer.hpp"
+#include "progress.hpp"
+#include "run.hpp"
+#include "stage_times.hpp"
+#include "transcode/pump.hpp"
+#include "video_job.hpp"
+#include "video_options.hpp"
+
+namespace gaso::cli {
+namespace {
+
+Device choose_device(const Job& job, const video::Stream& stream) {
+  // What comes down a pipe is seldom short.
+  constexpr std::int64_t unknown_length = 1000, long_enough = 10000;
+  Layout whole = stream.layout;
+  whole.frames =
+      static_cast<int>(stream.frames == 0 ? unknown_length : std::min(stream.frames, long_enough));
+  return job.device_for(whole).device;
+}
+
+class VideoRun {
+ public:
+  VideoRun(const Request& request, const Job& job)
+      : request_(request), job_(job), options_(request), to_video_(writes_video(request)) {
+    open_input();
+    options_.chain.storage_for = [&](const video::Stream& stream) {
+      return to_video_ ? video::storage_for(request.output, stream, options_.write)
+                       : picture_storage(request.output, stream);
+    };
+    chain_.emplace(job.pipeline, reader_->stream(), options_.chain);
+    lane_ = transcode::make_lane(choose_device(job, reader_->stream()), add_time());
+    if (move_decoding_to_gpu()) chain_.emplace(job.pipeline, reader_->stream(), options_.chain);
+  }
+
+  void run() {
+    const DeferredInterrupt interrupt;
+    const std::unique_ptr<video::Writer> writer =
+        to_video_ ? video::open_writer(request_.output, chain_->output(), options_.write)
+                  : open_picture_writer(request_, chain_->output());
+    for (const auto* notes : {&reader_->notes(), &chain_->notes(), &writer->notes()}) {
+      print_notes(*notes);
+    }
+    if (request_.quality && to_video_) print_notes({"--quality is for pictures; use --crf"});
+    const auto early_notes = std::ssize(writer->notes());
+    try {
+      pump(*writer, interrupt);
+      if (interrupt.requested()) fail("interrupted");
+      print_notes({writer->notes().begin() + early_notes, writer->notes().end()});
+      check_input_was_whole();
+      times_.time("encode", [&] { writer->finish(); });
+    } catch (const std::exception& error) {
+      const std::string kept = keep_partial(*writer);
+      // The signal ends the program before anything that is thrown could be reported.
+      if (interrupt.requested()) std::fprintf(stderr, "error: interrupted%s\n", kept.c_str());
+      if (kept.empty()) throw;
+      fail("{}{}", error.what(), kept);
+    }
+    if (request_.stats) print_stats();
+    if (reader_->problems().damage_count > 0) {
+      fail("'{}' is damaged; '{}' is finished with all that could be read", request_.input,
+           request_.output);
+    }
+  }
+
+ private:
+  transcode::AddTime add_time() {
+    return [this](std::string_view stage, double seconds) {
+      times_.add(stage, StageTimes::Seconds(seconds));
+    };
+  }
+
+  void open_input() {
+    const bool from_video = reads_video(request_);
+    if (from_video && options_.rate) {
+      fail<UsageError>("--rate is for pictures that become a video; a video keeps its timestamps");
+    }
+    reader_ = times_.time("open", [&] {
+      return from_video ? video::open_reader(request_.input, options_.read)
+                        : open_picture_reader(request_.input, job_.axes,
+                                              options_.rate.value_or(video::Rational{25, 1}),
+                                              options_.read);
+    });
+  }
+
+  // The device is chosen by the first frame, so the file is opened again. A pipe cannot be.
+  bool move_decoding_to_gpu() {
+    video::ReadOptions options = options_.read;
+    options.gpu = lane_->decoding();
+    if (!options.gpu || request_.video.no_nvdec || !reader_->stream().origin ||
+        request_.input == "-" || is_stream(request_.input)) {
+      return false;
+    }
+    try {
+      std::unique_ptr<video::Reader> reader = video::open_reader(request_.input, options);
+      if (!reader->decodes_on_gpu()) return false;
+      reader_ = std::move(reader);
+      return true;
+    } catch (const Error&) {
+      // What this GPU cannot decode, the CPU already has.
+      return false;
+    }
+  }
+
+  void pump(video::Writer& writer, const DeferredInterrupt& interrupt) {
+    const std::int64_t expected = chain_->output().frames;
+    Progress progress("frames", expected > 0 ? std::optional(expected) : std::nullopt);
+    transcode::PumpOptions options;
+    options.compile = job_.options;
+    options.variables = job_.settings.variables();
+    options.add_time = add_time();
+    options.frame_written = [&] {
+      ++frames_;
+      progress.advance();
+    };
+    options.note = [&](const std::string& note) { progress.print("note: " + note); };
+    options.should_stop = [&] { return interrupt.requested(); };
+    transcode::pump(*reader_, *chain_, *lane_, writer, options);
+  }
+
+  // Throws unless the result deserves the output's name.
+  void check_input_was_whole() const {
+    const video::Problems& problems = reader_->problems();
+    const std::string& name = request_.input;
+    for (const std::string& damage : problems.damage) {
+      std::fprintf(stderr, "error: '%s' is damaged %s\n", name.c_str(), damage.c_str());
+    }
+    if (const std::int64_t more = problems.damage_count - std::ssize(problems.damage); more > 0) {
+      std::fputs(fmt::format("error: and in {} more places\n", more).c_str(), stderr);
+    }
+    if (problems.cut_off) fail("'{}' is cut off after {} frames", name, frames_);
+    if (frames_ == 0) fail("'{}' has no frame from {} s on", name, options_.read.start);
+    if (problems.damage_count > 0 && request_.output != "-" && would_replace(request_.output)) {
+      fail("'{}' is damaged, so '{}' is not replaced", name, request_.output);
+    }
+  }
+
+  // Returns the end of a message.
+  static std::string keep_partial(video::Writer& writer) {
+    try {
+      const std::string name = writer.keep_partial().string();
+      return name.empty() ? "" : fmt::format("; what was written is in '{}'", name);
+    } catch (const Error&) {
+      return "";
+    }
+  }
+
+  void print_stats() const {
+    const std::string text =
+        fmt::format("{}  decoded by {}, filtered on {}\n", times_.report(frames_, "frame"),
+                    reader_->decodes_on_gpu() ? "NVDEC" : "the CPU", lane_->device().name());
+    std::fputs(text.c_str(), stderr);
+  }
+
+  const Request& request_;
+  const Job& job_;
+  VideoOptions options_;
+  bool to_video_;
+  StageTimes times_;
+  // A reader on the GPU uses the lane's stream, and the chain refers to the reader's file.
+  std::unique_ptr<transcode::Lane> lane_;
+  std::unique_ptr<video::Reader> reader_;
+  std::optional<transcode::VideoChain> chain_;
+  std::int64_t frames_ = 0;
+};
+
+}  // namespace
+
+void run_video(const Request& request, const Job& job) {
+  if (!request.extension.empty()) {
+    fail<UsageError>("--ext is for an OUTPUT that is a folder; end its name in / if it is one");
+  }
+  if (request.output == "-") {
+    if (isatty(STDOUT_FILENO) != 0) {
+      fail<UsageError>("'-' is Y4M video, which a terminal cannot show; pipe it to a program");
+    }
+  } else if (would_replace(request.output)) {
+    if (request.skip_existing) {
+      return print_notes({fmt::format("'{}' already exists, and is kept", request.output)});
+    }
+    if (!request.replace) fail("'{}' already exists; add -y to replace it", request.output);
+  }
+  if (const std::string problem = job.device ? engine::problem_with(*job.device) : "";
+      !problem.empty()) {
+    throw Error(problem);
+  }
+  VideoRun(request, job).run();
+}
+
+}  // namespace gaso::cli

@@ -1,0 +1,24 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "command_line.hpp"
+#include "transcode/video_chain.hpp"
+
+namespace gaso::cli {
+
+// The options of `run` that concern video, checked.
+struct VideoOptions {
+  explicit VideoOptions(const Request& request);
+
+  video::ReadOptions read;
+  video::WriteOptions write;
+  transcode::VideoChainOptions chain;
+  std::optional<video::Rational> rate;
+};
+
+// Those that were given, by their names.
+std::vector<std::string> video_options_in(const Request& request);
+
+}  // namespace gaso::cli

@@ -1,0 +1,161 @@
+#include "transcode/pump.hpp"
+
+#include <atomic>
+#include <chrono>
+#include <future>
+
+#include "base/error.hpp"
+#include "chain/call.hpp"
+#include "image/layout.hpp"
+#include "transcode/channel.hpp"
+#include "transcode/stopwatch.hpp"
+
+namespace gaso::transcode {
+namespace {
+
+// Enough to ride out uneven stages, and for a GPU to upload, filter and download at once.
+// A decoder on the GPU keeps surfaces for these, and for one in the hands of each stage.
+constexpr std::size_t frames_before_filter = 2;
+constexpr std::size_t frames_after_filter = 3;
+
+struct Filtered {
+  video::Frame frame;  // Its view may hold several.
+  std::function<void()> wait;
+};
+
+class Pump {
+ public:
+  Pump(video::Reader& reader, const VideoChain& chain, Lane& lane, video::Writer& writer,
+       const PumpOptions& options)
+      : reader_(reader), chain_(chain), lane_(lane), writer_(writer), options_(options) {}
+
+  void run() {
+    reader_.prefer_memory(lane_.input_memory());
+    // Each end of a channel closes it on leaving, which ends the stages on both sides.
+    std::future<void> writing = start(&Pump::write_all, [&] { filtered_.close(); });
+    std::future<void> filtering, reading;
+    try {
+      filtering = start(&Pump::filter_all, [&] { close_all(); });
+      reading = start(&Pump::read_all, [&] { decoded_.close(); });
+    } catch (...) {
+      close_all();
+      throw;
+    }
+    while (writing.wait_for(std::chrono::milliseconds(50)) != std::future_status::ready) {
+      if (options_.should_stop && options_.should_stop()) stop_reading();
+    }
+    stop_reading();
+    for (std::future<void>* stage : {&writing, &filtering, &reading}) stage->get();
+  }
+
+ private:
+  template <class Close>
+  std::future<void> start(void (Pump::*stage)(), Close close) {
+    return std::async(std::launch::async, [=, this] {
+      try {
+        (this->*stage)();
+      } catch (...) {
+        close();
+        throw;
+      }
+      close();
+    });
+  }
+
+  void close_all() {
+    decoded_.close();
+    filtered_.close();
+  }
+
+  void stop_reading() {
+    stopped_ = true;
+    reader_.stop();
+  }
+
+  void add_time(std::string_view stage, const Stopwatch& watch) const {
+    if (options_.add_time) options_.add_time(stage, watch.seconds());
+  }
+
+  void read_all() {
+    while (!stopped_) {
+      const Stopwatch watch;
+      std::optional<video::Frame> frame = reader_.read();
+      add_time("decode", watch);
+      if (!frame || !decoded_.push(*frame)) break;
+    }
+  }
+
+  void filter_all() {
+    for (std::int64_t count = 0; std::optional<video::Frame> frame = decoded_.pop(); ++count) {
+      prepare(frame->view, count);
+      Filtered filtered{std::move(*frame)};
+      if (!copies_) {
+        filtered.frame.view.layout = *layout_;
+        Started started = lane_.start(filtered.frame, options_.variables);
+        filtered.frame.view = started.result;
+        filtered.frame.owner = std::move(started.owner);
+        filtered.wait = std::move(started.wait);
+      }
+      if (!filtered_.push(filtered)) break;
+    }
+  }
+
+  // Compiles, unless the frame is like the one before.
+  void prepare(const ConstView& frame, std::int64_t count) {
+    const Layout layout = chain_.layout_of(frame);
+    if (layout == layout_) return;
+    if (layout_ && !same_shape(layout, *layout_) && !std::exchange(changed_, true) &&
+        options_.note) {
+      options_.note(fmt::format(
+          "the video changes from {} to {} after {} frames; the output stays {}",
+          describe(*layout_), describe(layout), count, describe(chain_.output().layout)));
+    }
+    layout_ = layout;
+    const Pipeline pipeline = chain_.pipeline_for(frame);
+    copies_ = pipeline.calls().list.empty() && frame.device == Device::cpu() &&
+              options_.variables.empty();
+    if (copies_) return;
+    const Stopwatch watch;
+    lane_.use(pipeline.compile(layout, lane_.device(), options_.compile));
+    add_time("compile", watch);
+  }
+
+  void write_all() {
+    while (std::optional<Filtered> filtered = filtered_.pop()) {
+      if (filtered->wait) std::exchange(filtered->wait, nullptr)();
+      video::Frame& frame = filtered->frame;
+      frame.view.layout = chain_.output().layout;
+      frame.time *= chain_.frames_per_frame();
+      for (int part = 0; part < chain_.frames_per_frame(); ++part) {
+        const Stopwatch watch;
+        writer_.write(frame);
+        add_time("encode", watch);
+        if (options_.frame_written) options_.frame_written();
+        frame.time += frame.duration;
+        frame.native = nullptr;
+        for (auto& plane : frame.view.planes) plane.data += plane.frame_stride;
+      }
+    }
+  }
+
+  video::Reader& reader_;
+  const VideoChain& chain_;
+  Lane& lane_;
+  video::Writer& writer_;
+  const PumpOptions& options_;
+  Channel<video::Frame> decoded_{frames_before_filter};
+  Channel<Filtered> filtered_{frames_after_filter};
+  std::atomic<bool> stopped_ = false;
+  std::optional<Layout> layout_;
+  bool copies_ = false;
+  bool changed_ = false;
+};
+
+}  // namespace
+
+void pump(video::Reader& reader, const VideoChain& chain, Lane& lane, video::Writer& writer,
+          const PumpOptions& options) {
+  Pump(reader, chain, lane, writer, options).run();
+}
+
+}  // namespace gaso::transcode
