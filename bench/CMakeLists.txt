@@ -7,3 +7,6 @@ target_link_libraries(cuda_layer_bench PRIVATE gaso::cuda)
 
 add_executable(cliffs cliffs/comparisons.cpp cliffs/main.cpp cliffs/measure.cpp)
 target_link_libraries(cliffs PRIVATE gaso_engine)
+
+add_executable(video_transfer video_transfer.cpp)
+target_link_libraries(video_transfer PRIVATE gaso_transcode)
