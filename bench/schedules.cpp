@@ -29,8 +29,8 @@ std::string describe(const graph::Graph& graph, const Schedule& schedule) {
   for (const lower::KernelSchedule& kernel : schedule) {
     text += fmt::format("[{}x{}/{}:", kernel.block.width, kernel.block.height, kernel.threads);
     for (const lower::PhaseSchedule& phase : kernel.phases) {
-      text +=
-          fmt::format(" {} {}x{}", graph[phase.stage].name, phase.shape.width, phase.shape.height);
+      text += fmt::format(" {} {}{}x{}", graph[phase.stage].name, phase.walks ? "walk " : "",
+                          phase.shape.width, phase.shape.height);
     }
     text += "]";
   }
@@ -89,6 +89,11 @@ void add_other_shapes(const lower::Analysis& analysis, std::vector<Schedule>& sc
       add(index, [&](lower::KernelSchedule& kernel) {
         kernel.block = scaled(kernel.block, halves);
         if (one_group_a_thread) kernel.threads = kernel.threads * halves.width * halves.height / 4;
+      });
+    }
+    if (chosen[index].phases.back().walks) {
+      add(index, [](lower::KernelSchedule& kernel) {
+        kernel.block = {kernel.block.width * 4, kernel.block.height / 4};
       });
     }
     if (one_group_a_thread || !analysis.target.is_gpu()) continue;

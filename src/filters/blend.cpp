@@ -1,5 +1,6 @@
 #include "filters/blend.hpp"
 
+#include <algorithm>
 #include <cmath>
 
 #include "filters/numbers.hpp"
@@ -45,9 +46,17 @@ class Blender {
     }
     Layout layout = input_.layout;
     for (const Pass& pass : recipe_.passes) {
+      const auto results = [&](graph::StageBuilder& stage, const Values& sums) {
+        return &pass == &recipe_.passes.back() ? pixel_of(stage, sums) : sums;
+      };
       graph::StageBuilder stage(graph, pass.name, pass.size);
-      const Values sums = pass.sums(stage, from);
-      from = stage.finish(&pass == &recipe_.passes.back() ? pixel_of(stage, sums) : sums);
+      const graph::StageId made = stage.finish(results(stage, pass.sums(stage, from)));
+      if (pass.gpu_sums && !is_float(type_)) {
+        graph::StageBuilder other(graph, pass.name, pass.size);
+        const Values sums = pass.gpu_sums(other, pass.gpu_reads_samples ? input_.stage() : from);
+        other.finish_for_gpu(made, results(other, sums));
+      }
+      from = made;
       layout.width = pass.size.width;
       layout.height = pass.size.height;
     }
@@ -166,6 +175,19 @@ Pass window_pass(std::string name, Size size, Window window) {
           [window = std::move(window)](graph::StageBuilder& stage, graph::StageId from) {
             return weighted_sum(stage, from, window);
           }};
+}
+
+void add_byte_sums(Pass& pass) {
+  pass.gpu_reads_samples = true;
+  pass.gpu_sums = [sums = pass.sums](graph::StageBuilder& stage, graph::StageId from) {
+    Values whole = sums(stage, from);
+    std::ranges::transform(whole, whole.begin(), ir::to_float);
+    return whole;
+  };
+}
+
+bool blends_bytes(const Picture& input) {
+  return input.layout.format.type == SampleType::u8 && !has_straight_alpha(input);
 }
 
 Picture blend(graph::Graph& graph, const Picture& input, const Blend& recipe) {

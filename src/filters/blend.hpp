@@ -16,9 +16,17 @@ struct Pass {
   std::string name;
   Size size;
   std::function<ir::Values(graph::StageBuilder& stage, graph::StageId from)> sums;
+  // If set, the same sums in a form that suits a GPU; see Stage::gpu_body. It is used only on
+  // integer samples, so it may add taps of weight 0.
+  decltype(sums) gpu_sums;
+  bool gpu_reads_samples = false;  // It takes the input's samples, and not those as floats.
 };
 
 Pass window_pass(std::string name, Size size, Window window);
+// For a first pass with whole weights, on u8 samples: has a GPU take its sums in integers.
+void add_byte_sums(Pass& pass);
+// Whether a blend's first pass sums nothing but u8 samples.
+bool blends_bytes(const graph::Picture& input);
 
 // The passes, one after another, then `sum / divisor + offset`.
 struct Blend {

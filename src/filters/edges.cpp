@@ -1,4 +1,6 @@
 // Filters that measure how an image changes from pixel to pixel. Their results are f32.
+#include <cmath>
+
 #include "filters/numbers.hpp"
 #include "filters/pictures.hpp"
 #include "filters/registry.hpp"
@@ -58,12 +60,17 @@ Picture laplacian(const Context& context, const Picture& input, const Arguments&
                          as_levels(weighted_sum(stage, input.stage(), window), input));
 }
 
-// dx², dx·dy and dy² of each channel but straight alpha, with gradients divided by 4·block.
+// What gradients are multiplied by. Those of integers cannot overflow, so theirs waits to the end.
+double gradient_scale(const Picture& input, int block) {
+  return 1 / (4.0 * block * full_scale(input.layout.format.type));
+}
+
+// dx², dx·dy and dy² of each channel but straight alpha.
 StageId gradient_products(graph::Graph& graph, const Picture& input, int block, ir::Border border) {
   StageBuilder stage(graph, "harris.products", size_of(input));
   const Values across = gradient(stage, input, true, border);
   const Values down = gradient(stage, input, false, border);
-  const double scale = 1 / (4.0 * block * full_scale(input.layout.format.type));
+  const double scale = is_float(input.layout.format.type) ? gradient_scale(input, block) : 1;
   Values products;
   for (std::size_t c = 0; c < across.size() - (has_straight_alpha(input) ? 1 : 0); ++c) {
     const Value dx = to_float(across[c]) * scale;
@@ -93,6 +100,9 @@ Picture harris(const Context& context, const Picture& input, const Arguments& ar
     const Value yy = sums[3 * c + 2];
     const Value trace = xx + yy;
     responses[c] = fma(xx, yy, -fma(xy, xy, k * trace * trace));
+    if (!is_float(input.layout.format.type)) {
+      responses[c] = responses[c] * std::pow(gradient_scale(input, block), 4);
+    }
   }
   return finish_measures(down, input, responses);
 }

@@ -16,6 +16,8 @@ namespace {
 
 using graph::Picture;
 
+constexpr double total_of_16_bits = 65536;
+
 // Weights over a positive divisor.
 struct Kernel {
   std::vector<double> weights;
@@ -69,6 +71,16 @@ Kernel kernel_of(std::vector<double> weights, double divisor) {
   return kernel;
 }
 
+// Rounded to 16 bits, a blur's weights give exact sums of u8 samples, in floats and in a GPU's dot
+// products alike. The sums stray by hundredths of a level at most.
+std::optional<std::vector<double>> in_16_bits(std::vector<double> weights) {
+  const auto is_share = [](double weight) { return weight >= 0 && weight < 0.999; };
+  if (weights.size() > longest_written_line || !std::ranges::all_of(weights, is_share)) return {};
+  for (double& weight : weights) weight = std::round(weight * total_of_16_bits);
+  *std::ranges::max_element(weights) += total_of_16_bits - total_of(weights);
+  return weights;
+}
+
 // The taps along an axis whose samples are `step` pixels apart.
 using Taps = std::function<std::vector<double>(int step)>;
 
@@ -76,15 +88,27 @@ using Taps = std::function<std::vector<double>(int step)>;
 Blend both_axes(const std::string& name, const Context& context, const Picture& input,
                 const Taps& taps_for, ir::Border border) {
   Blend recipe{.name = name, .whole_magnitude = 1};
+  double first_total = 1;
   for (const bool across : {true, false}) {
     const auto taps = taps_for(across ? context.subsampling.width : context.subsampling.height);
     const double sum = total_of(taps);
     if (taps.size() == 1 && sum != 0) continue;
-    const Kernel line = kernel_of(taps, sum == 0 ? 1 : sum);
+    Kernel line = kernel_of(taps, sum == 0 ? 1 : sum);
+    const bool may_round = across && !line.whole && sum != 0 && blends_bytes(input);
+    const auto rounded = may_round ? in_16_bits(line.weights) : std::nullopt;
+    if (rounded) {
+      line = {*rounded, total_of_16_bits};
+      first_total = total_of_16_bits;
+    } else if (first_total != 1) {
+      // Dividing these weights saves dividing each result.
+      for (double& weight : line.weights) weight /= first_total;
+      line.divisor /= first_total;
+    }
     const int count = static_cast<int>(taps.size());
     recipe.passes.push_back(window_pass(
         name + (across ? ".across" : ".down"), size_of(input),
         centred_window(across ? Size{count, 1} : Size{1, count}, line.weights, border)));
+    if (rounded) add_byte_sums(recipe.passes.back());
     recipe.total *= sum == 0 ? 0 : line.divisor;
     recipe.divisor *= line.divisor;
     if (!line.whole) recipe.whole_magnitude.reset();
@@ -278,6 +302,8 @@ std::vector<Filter> linear_filters() {
                       {.name = "amount",
                        .help = "What the difference is multiplied by.",
                        .fallback = "1",
+                       .low = -32,
+                       .high = 32,
                        .variable = true},
                       {.name = "threshold",
                        .help = "A sample that differs by less than this level is left alone.",

@@ -5,7 +5,7 @@
 #include "filters/fill.hpp"
 #include "filters/pictures.hpp"
 #include "filters/registry.hpp"
-#include "filters/resampling.hpp"
+#include "filters/resampling_pass.hpp"
 #include "filters/resized_size.hpp"
 #include "filters/yuv/geometry.hpp"
 
@@ -20,8 +20,6 @@ constexpr int across = 0;
 constexpr int down = 1;
 // A ratio with larger terms has too many phases to be worth a kernel of its own.
 constexpr int largest_simple_term = 8;
-
-int along(int axis, Size size) { return axis == across ? size.width : size.height; }
 
 // Across and down.
 using Stretches = std::array<Stretch, 2>;
@@ -55,24 +53,6 @@ Picture pick_nearest(graph::Graph& graph, const Picture& input, const Stretches&
   return {layout, {stage.finish(stage.pixel(input.stage(), x, y, ir::Border::inside))}};
 }
 
-Pass table_pass(std::string name, int axis, Size size, const Resampling& plan) {
-  const auto sums = [axis, outputs = along(axis, size), taps = plan.taps,
-                     first = ir::Table::of(plan.first), weights = ir::Table::of(plan.weights)](
-                        StageBuilder& stage, graph::StageId from) {
-    const Value x = stage.x();
-    const Value y = stage.y();
-    const Value output = axis == across ? x : y;
-    return sum_of_taps(stage, taps, [&](Value k) {
-      const Value input = stage.table(first, output) + k;
-      const Value weight = stage.table(weights, k * stage.extent(axis, outputs) + output);
-      return Tap{stage.pixel(from, axis == across ? input : x, axis == across ? y : input,
-                             ir::Border::inside),
-                 [weight](ir::Type) { return weight; }};
-    });
-  };
-  return {std::move(name), size, sums};
-}
-
 Window block_of(int axis, int factor) {
   const Size size = axis == across ? Size{factor, 1} : Size{1, factor};
   return {.size = size, .weights = std::vector<double>(factor, 1), .step = size};
@@ -85,7 +65,7 @@ std::array<int, 2> pass_order(Size from, Size to) {
   return balloons ? std::array{across, down} : std::array{down, across};
 }
 
-Blend resize_recipe(const Stretches& axes, Method method, bool antialias) {
+Blend resize_recipe(const Stretches& axes, Method method, bool antialias, bool of_bytes) {
   Blend recipe{.name = "resize"};
   Size size{axes[across].inputs(), axes[down].inputs()};
   for (const int axis : pass_order(size, result_size(axes))) {
@@ -100,7 +80,13 @@ Blend resize_recipe(const Stretches& axes, Method method, bool antialias) {
       recipe.passes.push_back(window_pass(name, size, block_of(axis, factor)));
       recipe.divisor *= factor;
     } else {
-      recipe.passes.push_back(table_pass(name, axis, size, resampling(stretch, method, antialias)));
+      Resampling plan = resampling(stretch, method, antialias);
+      const std::optional<double> whole_total = of_bytes && axis == down && recipe.passes.empty()
+                                                    ? make_weights_whole(plan)
+                                                    : std::nullopt;
+      recipe.passes.push_back(
+          resampling_pass(name, axis, inputs, size, plan, whole_total.has_value()));
+      recipe.divisor *= whole_total.value_or(1);
       recipe.lifts_halves = true;
     }
   }
@@ -115,7 +101,7 @@ Picture resized(graph::Graph& graph, const Picture& input, Size to, Method metho
     const yuv::Grid grid = plane == yuv::Plane::luma ? yuv::Grid{} : yuv::chroma_grid(input.layout);
     const Stretches axes = stretches(size_of(input), to, grid);
     if (method == Method::nearest) return pick_nearest(graph, picture, axes);
-    return blend(graph, picture, resize_recipe(axes, method, antialias));
+    return blend(graph, picture, resize_recipe(axes, method, antialias, blends_bytes(picture)));
   };
   if (!input.layout.format.is_yuv()) return filter(input, yuv::Plane::luma);
   return yuv::map_planes(graph, input, yuv::Domain::codes, filter);

@@ -96,6 +96,17 @@ Values written_sum(StageBuilder& stage, graph::StageId from, const Window& windo
   return sums;
 }
 
+// From the top, so that a GPU thread that walks down can add each row as it comes to it.
+Values column_sum(StageBuilder& stage, graph::StageId from, const Window& window) {
+  Values sums;
+  for (int k = 0; k < window.size.height; ++k) {
+    if (window.weights[k] == 0) continue;
+    add_tap(sums, {pixel_at(stage, from, window, stage.integer(0), stage.integer(k)),
+                   [&](Type type) { return stage.constant(type, window.weights[k]); }});
+  }
+  return sums;
+}
+
 // A loop hides the bounds that let a back end choose narrow lanes.
 Value with_bounds(Value sum, ir::Interval sample, const Window& window) {
   ir::Interval bounds{0, 0};
@@ -170,9 +181,12 @@ Window centred_window(Size size, std::vector<double> weights, ir::Border border)
 Values weighted_sum(StageBuilder& stage, graph::StageId from, const Window& window) {
   const bool is_line = window.size.width == 1 || window.size.height == 1;
   const auto taps = std::ssize(window.weights) - std::ranges::count(window.weights, 0.0);
-  return taps <= (is_line ? longest_written_line : largest_written_area)
-             ? written_sum(stage, from, window)
-             : looped_sum(stage, from, window);
+  if (taps > (is_line ? longest_written_line : largest_written_area)) {
+    return looped_sum(stage, from, window);
+  }
+  const bool of_floats = stage.pixel(from).back().type() == Type::f32;
+  return window.size.width == 1 && taps > 0 && of_floats ? column_sum(stage, from, window)
+                                                         : written_sum(stage, from, window);
 }
 
 Values sum_of_taps(ir::Builder& builder, int count, const std::function<Tap(Value)>& tap) {

@@ -125,6 +125,11 @@ StageId Graph::add_stage(std::string name, Size size, ir::Function body) {
   return this->size() - 1;
 }
 
+void Graph::set_gpu_body(StageId id, ir::Function body) {
+  ir::verify(body);
+  stages_[id].gpu_body = std::move(body);
+}
+
 Picture Graph::add_external(std::shared_ptr<const External> external, const Picture& input,
                             const Layout& output) {
   check_layout(output, fmt::format("the result of {}", external->kernel));

@@ -30,6 +30,8 @@ struct Stage {
   std::vector<ir::Channel> channels;  // What a load from this stage gives.
 
   ir::Function body;  // If computed. It has a result for each channel, and loads earlier stages.
+  // If it has results, they are the body's, bit for bit, but in a form that suits a GPU.
+  ir::Function gpu_body;
   std::shared_ptr<const Image> image;  // If constant.
   int first_channel = 0;               // Of the input or of `image`.
   int port = 0;                        // If an input, its place in Graph::inputs().
@@ -95,6 +97,7 @@ class Graph {
   Picture add_constant(std::shared_ptr<const Image> image);
   // Optimises `body` and adds it. References to stages do not survive this.
   StageId add_stage(std::string name, Size size, ir::Function body);
+  void set_gpu_body(StageId id, ir::Function body);
   Picture add_external(std::shared_ptr<const External> external, const Picture& input,
                        const Layout& output);
   // Checks that the stages of a filter's result fit its layout.
@@ -133,6 +136,10 @@ class StageBuilder : public ir::Builder {
 
   // Adds the stage to the graph.
   StageId finish(std::span<const ir::Value> channels);
+  // Makes this the Stage::gpu_body of a stage that is there already.
+  void finish_for_gpu(StageId id, std::span<const ir::Value> channels) {
+    graph_.set_gpu_body(id, Builder::finish(channels));
+  }
 
  private:
   Graph& graph_;

@@ -62,8 +62,12 @@ constexpr auto op_table = std::to_array<OpInfo>({
     {"min_pair", "ii", 'i', true},
     {"max_pair", "ii", 'i', true},
     {"floor_bits", "f", 'i', true},
+    {"pack_bytes", "ffi", 'i', true},
+    {"dot_bytes", "iii", 'i', true},
+    {"dot_pair", "iii", 'i', true},
+    {"previous", "a", 'a', false},
 });
-static_assert(op_table.size() == static_cast<std::size_t>(Op::floor_bits) + 1);
+static_assert(op_table.size() == static_cast<std::size_t>(Op::previous) + 1);
 
 // Bounds are widened to powers of two, so that the code does not follow a table's contents.
 double widened(double bound) {

@@ -84,7 +84,7 @@ enum class Op : std::uint8_t {
   carry,     // Gives args[1] to the carried value args[0]; afterwards, the last one given.
   end_loop,  // Repeats loop args[0] while args[1] holds.
 
-  // Only in kernels; see src/lower.
+  // Only in a GPU's code; see src/lower.
   read,        // As load, from a buffer: the column must exist, and the row is clamped.
   read_bytes,  // `channel` bytes, aligned, of plane `immediate` at byte args[0] of row args[1].
   word,        // The 32-bit word number `immediate` of a read_bytes.
@@ -92,7 +92,15 @@ enum class Op : std::uint8_t {
   min_pair,  // On two unsigned 16-bit lanes.
   max_pair,
   floor_bits,  // For 0 <= a < 2^23, the bits of the float 2^23 + floor(a).
+  pack_bytes,  // c << 16 | b << 8 | a, where the floats a and b are truncated and saturated.
+  dot_bytes,   // c, plus each unsigned byte of a times that signed byte of b.
+  dot_pair,    // c, plus the two signed halves of a times the two lower unsigned bytes of b.
+  previous,    // What args[0] was in the step before; see lower/walk.hpp.
 };
+
+// Flags in the `immediate` of an Op::dot_pair.
+inline constexpr int upper_bytes = 1;
+inline constexpr int unsigned_weights = 2;
 
 using Id = std::int32_t;
 inline constexpr Id none = -1;

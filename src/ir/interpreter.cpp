@@ -18,6 +18,10 @@ Bits saturated_int(float value) {
   return static_cast<std::int32_t>(std::clamp<double>(value, -0x1p31, 0x1p31 - 1));
 }
 
+Bits saturated_byte(float value) {
+  return std::clamp(static_cast<std::int32_t>(saturated_int(value)), 0, 255);
+}
+
 Bits compute_on_floats(Op op, float a, float b, float c) {
   switch (op) {
     case Op::add:
@@ -58,6 +62,8 @@ Bits compute_on_floats(Op op, float a, float b, float c) {
       return float_to_half(a);
     case Op::floor_bits:
       return bits_of(0x1p23F + std::floor(a));
+    case Op::pack_bytes:
+      return bits_of(c) << 16 | saturated_byte(b) << 8 | saturated_byte(a);
     default:
       broken_invariant("not an operation on floats");
   }
@@ -70,6 +76,23 @@ Bits permute(Bits a, Bits b, int selector) {
     result |= (bytes >> 8 * (selector >> 4 * index & 7) & 0xFF) << 8 * index;
   }
   return result;
+}
+
+Bits dot_bytes(Bits bytes, Bits weights, Bits sum) {
+  for (int shift = 0; shift < 32; shift += 8) {
+    sum += (bytes >> shift & 0xFF) * static_cast<std::int8_t>(weights >> shift);
+  }
+  return sum;
+}
+
+Bits dot_pair(Bits weights, Bits bytes, Bits sum, int flags) {
+  if ((flags & upper_bytes) != 0) bytes >>= 16;
+  for (int index = 0; index < 2; ++index) {
+    const Bits half = weights >> 16 * index & 0xFFFF;
+    const Bits weight = (flags & unsigned_weights) != 0 ? half : static_cast<std::int16_t>(half);
+    sum += weight * (bytes >> 8 * index & 0xFF);
+  }
+  return sum;
 }
 
 Bits compute_on_integers(const Node& node, Bits a, Bits b, Bits c) {
@@ -126,6 +149,10 @@ Bits compute_on_integers(const Node& node, Bits a, Bits b, Bits c) {
       return a != 0 ? b : c;
     case Op::permute:
       return permute(a, b, node.immediate);
+    case Op::dot_bytes:
+      return dot_bytes(a, b, c);
+    case Op::dot_pair:
+      return dot_pair(a, b, c, node.immediate);
     case Op::min_pair:
       return std::min(a & 0xFFFF, b & 0xFFFF) | std::min(a >> 16, b >> 16) << 16;
     case Op::max_pair:

@@ -36,6 +36,7 @@ std::string detail(const Function& function, const Node& node) {
       return fmt::format(" {:#06x}", node.immediate);
     case Op::loop:
     case Op::word:
+    case Op::dot_pair:
       return fmt::format(" {}", node.immediate);
     default:
       return "";

@@ -1,6 +1,7 @@
 #include "lower/coordinates.hpp"
 
 #include <algorithm>
+#include <bit>
 #include <utility>
 
 #include "base/arithmetic.hpp"
@@ -99,9 +100,15 @@ class Matcher {
       case Op::floor_div:
         return divided(operand(0), function_[node.args[1]].immediate);
       case Op::table: {
-        const Coordinate index = operand(0);
-        if (!index.fixed() || index.scale != 1 || index.offset.low != 0) return {};
-        return {.kind = Kind::table, .table = function_.tables[node.immediate].get()};
+        Coordinate index = operand(0);
+        if (index.fixed()) index = divided(index, 1);
+        if (!index.regular() || !index.compiled_in || index.scale <= 0 || !index.bias.single() ||
+            index.offset.low != 0 || index.offset.high != 0) {
+          return {};
+        }
+        index.kind = Kind::table;
+        index.table = function_.tables[node.immediate].get();
+        return index;
       }
       default:
         return {};
@@ -125,7 +132,9 @@ Reach Coordinate::reach(Span span) const {
   ensure(kind != Kind::unknown && !span.empty(), "the reach of an unknown coordinate");
   Reach base;
   if (kind == Kind::table) {
-    const auto entry = [&](int p) { return static_cast<std::int32_t>(table->bits.at(p)); };
+    const auto entry = [&](int p) {
+      return static_cast<std::int32_t>(table->bits.at(floor_div(scale * p + bias.low, divisor)));
+    };
     base = {entry(span.begin), entry(span.begin)};
     for (int p = span.begin; p < span.end; ++p) base = hull(base, {entry(p), entry(p)});
   } else {
@@ -136,6 +145,12 @@ Reach Coordinate::reach(Span span) const {
 }
 
 Span Coordinate::inside(Span span, std::int64_t extent) const {
+  if (kind == Kind::table) {
+    const auto strays = [&](int p) { return !reach({p, p + 1}).inside(static_cast<int>(extent)); };
+    while (!span.empty() && strays(span.begin)) ++span.begin;
+    while (!span.empty() && strays(span.end - 1)) --span.end;
+    return !span.empty() && reach(span).inside(static_cast<int>(extent)) ? span : Span{};
+  }
   // The bounds on scale·p.
   std::int64_t least = -offset.low * divisor - bias.low;
   std::int64_t most = (extent - offset.high) * divisor - 1 - bias.high;
@@ -154,12 +169,19 @@ Coordinate merged(const Coordinate& a, const Coordinate& b) {
   if (a.kind != b.kind || a.scale != b.scale || a.divisor != b.divisor || a.table != b.table) {
     return {};
   }
+  if (a.kind == Kind::table && a.bias.low != b.bias.low) return {};
   Coordinate both = a;
   both.bias = hull(a.bias, b.bias);
   both.offset = hull(a.offset, b.offset);
   both.scattered = a.scattered || b.scattered;
   both.compiled_in = a.compiled_in && b.compiled_in;
   return both;
+}
+
+int common_factor(const ir::Table& table) {
+  std::uint32_t bits = 4;
+  for (const std::uint32_t entry : table.bits) bits |= entry;
+  return 1 << std::countr_zero(bits);
 }
 
 Span after_border(Reach reach, ir::Border border, int extent) {

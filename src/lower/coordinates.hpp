@@ -14,7 +14,7 @@ struct Reach {
   bool inside(int extent) const { return low >= 0 && high < extent; }
 };
 
-// `(scale·p + bias) / divisor + offset`, or `table[p] + offset`, where p is x or y.
+// `(scale·p + bias) / divisor`, or that entry of `table`, plus `offset`, where p is x or y.
 struct Coordinate {
   enum class Kind : std::uint8_t { affine, table, unknown };
 
@@ -34,7 +34,7 @@ struct Coordinate {
 
   // Where it can land for p in `span`, before any border. Not for unknown coordinates.
   Reach reach(Span span) const;
-  // The part of `span` for which an affine coordinate stays within `extent`.
+  // The part of `span` for which the coordinate stays within `extent`.
   Span inside(Span span, std::int64_t extent) const;
 };
 
@@ -42,6 +42,9 @@ struct Coordinate {
 Coordinate coordinate_of(const ir::Function& function, ir::Id id, int axis);
 // One that lands wherever either does.
 Coordinate merged(const Coordinate& a, const Coordinate& b);
+
+// The largest of 1, 2 and 4 that divides every entry.
+int common_factor(const ir::Table& table);
 
 // The pixels that reads within `reach` take under `border`.
 Span after_border(Reach reach, ir::Border border, int extent);

@@ -5,6 +5,7 @@
 
 #include "base/error.hpp"
 #include "ir/rewrite.hpp"
+#include "lower/walk.hpp"
 
 namespace gaso::lower {
 namespace {
@@ -45,39 +46,59 @@ class Inliner {
   Inliner(const Analysis& analysis, std::span<const Buffer> buffers, Span* interior)
       : analysis_(analysis), buffers_(buffers), interior_(interior) {}
 
-  ir::Function compute(StageId root, Size shape, int row_period) {
+  Routine compute(StageId root, Size shape, int row_period) {
     const Value left = builder_.x(max_extent / shape.width) * shape.width;
     const Value top = builder_.y(max_extent / row_period) * row_period;
     ir::Values results;
     for (int row = 0; row < shape.height; ++row) {
       for (int column = 0; column < shape.width; ++column) {
         const Value y = top + row;
-        std::ranges::copy(pixel_of(root, left + column, y), std::back_inserter(results));
+        std::ranges::copy(pixel_of(root, left + column, y, 0), std::back_inserter(results));
       }
     }
-    return builder_.finish(results);
+    return {builder_.finish(results)};
+  }
+
+  Routine walk(StageId root, int width) {
+    walks_ = true;
+    const Value left = builder_.x(max_extent / width) * width;
+    const Value y = walking_row(builder_);
+    std::vector<ir::Id> results;
+    for (int column = 0; column < width; ++column) {
+      for (const Value sample : pixel_of(root, left + column, y, 0)) results.push_back(sample.id);
+    }
+    return walk_down(builder_.function(), leads_, results);
   }
 
  private:
   using Key = std::array<int, 3>;
 
-  ir::Values pixel_of(StageId id, Value x, Value y) {
+  // A group at the bottom has surplus rows, and a walk starts above the image.
+  Value real_row(StageId id, Value y) {
+    const Summary& summary = analysis_.summaries[id];
+    if (!summary.needs_real_rows || (interior_ == nullptr && !walks_)) return y;
+    const Value last = builder_.extent(1, analysis_.graph[id].size.height) - 1;
+    const int block = summary.row_block;
+    if (block == 1) return clamp(y, 0, last);
+    return clamp(floor_div(y, block), 0, floor_div(last, block)) * block + floor_mod(y, block);
+  }
+
+  // `lead` is how far below a walk's row this pixel lies, but for borders.
+  ir::Values pixel_of(StageId id, Value x, Value y, int lead) {
     const Key key{id, x.id, y.id};
     if (const auto known = pixels_.find(key); known != pixels_.end()) return known->second;
-    const graph::Stage& stage = analysis_.graph[id];
-    // A group at the bottom has surplus rows.
-    if (interior_ != nullptr && analysis_.summaries[id].needs_real_rows) {
-      y = clamp(y, 0, builder_.extent(1, stage.size.height) - 1);
-    }
-    ir::Values pixel =
-        ir::replay(stage.body, builder_, [&](ir::Id, const ir::Node& node) -> std::optional<Value> {
-          if (node.op == Op::x) return x;
-          if (node.op == Op::y) return y;
-          if (node.op == Op::load) return load(analysis_.summaries[id].access(node), node);
-          if (node.op == Op::loop) made_in_loops_.emplace_back();
-          if (node.op == Op::end_loop) forget_loop();
-          return {};
-        });
+    const Summary& summary = analysis_.summaries[id];
+    y = real_row(id, y);
+    ir::Values pixel = ir::replay(*summary.body, builder_,
+                                  [&](ir::Id, const ir::Node& node) -> std::optional<Value> {
+                                    if (node.op == Op::x) return x;
+                                    if (node.op == Op::y) return y;
+                                    if (node.op == Op::load)
+                                      return load(summary.access(node), node, lead);
+                                    if (node.op == Op::loop) made_in_loops_.emplace_back();
+                                    if (node.op == Op::end_loop) forget_loop();
+                                    return {};
+                                  });
     if (!made_in_loops_.empty()) made_in_loops_.back().push_back(key);
     return pixels_[key] = std::move(pixel);
   }
@@ -88,10 +109,14 @@ class Inliner {
     made_in_loops_.pop_back();
   }
 
-  Value load(const Access& access, const ir::Node& node) {
+  Value load(const Access& access, const ir::Node& node, int lead) {
     const graph::Stage& producer = analysis_.graph[access.stage];
     const auto buffer = std::ranges::find(buffers_, access.stage, &Buffer::stage);
     std::array at{Value{&builder_, node.args[0]}, Value{&builder_, node.args[1]}};
+    if (walks_) {
+      const Coordinate row = coordinate_of(builder_.function(), at[1].id, 1);
+      if (row.regular() && row.scale == 1) lead = static_cast<int>(row.offset.low);
+    }
     Value inside = builder_.boolean(true);
     for (int axis = 0; axis < 2; ++axis) {
       const int size = along(producer.size, axis);
@@ -106,7 +131,7 @@ class Inliner {
         at[axis] = with_border(at[axis], extent, node.border, access.axes[axis].far);
     }
     if (buffer == buffers_.end()) {
-      return select(inside, pixel_of(access.stage, at[0], at[1])[node.channel], 0);
+      return select(inside, pixel_of(access.stage, at[0], at[1], lead)[node.channel], 0);
     }
     const Value sample = builder_.make({.op = Op::read,
                                         .type = node.type,
@@ -114,13 +139,14 @@ class Inliner {
                                         .immediate = static_cast<int>(buffer - buffers_.begin()),
                                         .args = {at[0].id, at[1].id, ir::none}},
                                        producer.channels[node.channel].bounds);
+    if (walks_) leads_.try_emplace(sample.id, lead);
     return select(inside, sample, 0);
   }
 
   bool narrow_interior(Value column, int width) {
     if (interior_ == nullptr) return false;
     const Coordinate coordinate = coordinate_of(builder_.function(), column.id, 0);
-    if (!coordinate.regular() || coordinate.scale == 0) return false;
+    if (coordinate.scale == 0 || coordinate.scattered) return false;
     *interior_ = coordinate.inside(*interior_, width);
     return true;
   }
@@ -128,7 +154,9 @@ class Inliner {
   const Analysis& analysis_;
   std::span<const Buffer> buffers_;
   Span* interior_;
+  bool walks_ = false;
   ir::Builder builder_;
+  std::map<ir::Id, int> leads_;
   std::map<Key, ir::Values> pixels_;
   std::vector<std::vector<Key>> made_in_loops_;
 };
@@ -142,14 +170,20 @@ bool divides_rows(const Summary& summary) {
 
 void inline_stages(const Analysis& analysis, StageId root, std::span<const Buffer> buffers,
                    Phase& phase) {
+  phase.interior = {0, analysis.graph[root].size.width / phase.shape.width};
+  Inliner group(analysis, buffers, &phase.interior);
+  Inliner pixel(analysis, buffers, nullptr);
+  if (phase.walks) {
+    phase.group = group.walk(root, phase.shape.width);
+    phase.pixel = pixel.walk(root, 1);
+    return;
+  }
   // Scaled rows fall into fixed phases only if groups start at multiples of their height.
   const auto divides = [&](StageId id) { return divides_rows(analysis.summaries[id]); };
   phase.row_period =
       divides(root) || std::ranges::any_of(phase.inlined, divides) ? phase.shape.height : 1;
-  phase.interior = {0, analysis.graph[root].size.width / phase.shape.width};
-  phase.group.code =
-      Inliner(analysis, buffers, &phase.interior).compute(root, phase.shape, phase.row_period);
-  phase.pixel.code = Inliner(analysis, buffers, nullptr).compute(root, {1, 1}, 1);
+  phase.group = group.compute(root, phase.shape, phase.row_period);
+  phase.pixel = pixel.compute(root, {1, 1}, 1);
 }
 
 }  // namespace gaso::lower

@@ -70,24 +70,35 @@ class Pricer {
   }
 
   // The rim's share of a typical image. The real width would make the code depend on the size.
-  double rim_cost(const PhaseCost& cost, Size shape) const {
+  double rim_cost(const PhaseCost& cost, const GroupCost& group) const {
     constexpr double typical_width = 2000;
     double halo = 0;
     for (const Footprint& read : cost.footprints) halo = std::max(halo, read.halo[0]);
-    const double columns = std::min(halo > 0 ? halo + shape.width : 0, typical_width);
-    return cost.per_rim_pixel * (on_gpu() ? 2 : 8) * columns / typical_width;
+    const double columns = std::min(halo > 0 ? halo + group.shape.width : 0, typical_width);
+    return group.per_rim_pixel * (on_gpu() ? 2 : 8) * columns / typical_width;
+  }
+
+  // As tall as leaves enough warps to fill a large GPU several times.
+  int strip_height(StageId stage, const GroupCost& group) const {
+    constexpr double warps_wanted = 8192;
+    const double rows_of_warps = area(analysis_.graph[stage].size) *
+                                 analysis_.graph.output().layout.frames / (32 * group.shape.width);
+    const double least = std::max(8, 2 * group.warm_up);
+    return static_cast<int>(
+        std::clamp(rows_of_warps / warps_wanted, least, std::max(least, 128.0)));
   }
 
   PricedKernel without_tiles(const PhaseDraft& phase, double memory) const {
     const auto cost_of = [&](const GroupCost& group) {
-      const double per_pixel = group.per_pixel + rim_cost(phase.cost, group.shape);
+      const double per_pixel = group.per_pixel + rim_cost(phase.cost, group);
       return overlapped(per_pixel * area(analysis_.graph[phase.stage].size),
                         memory * group.memory_slowdown);
     };
     const GroupCost group = std::ranges::min(phase.cost.groups, {}, cost_of);
-    const Size shape = group.shape;
+    Size shape = group.shape;
+    if (group.warm_up > 0) shape.height = strip_height(phase.stage, group);
     PricedKernel kernel{{}, cost_of(group)};
-    kernel.schedule.phases.push_back({phase.stage, phase.cost.inlined, shape});
+    kernel.schedule.phases.push_back({phase.stage, phase.cost.inlined, shape, group.warm_up > 0});
     // A warp lies along a row; a CPU thread takes long rows, which its prefetcher follows.
     kernel.schedule.block = on_gpu() ? Size{32 * shape.width, 4 * shape.height} : Size{12288, 16};
     kernel.schedule.threads = on_gpu() ? block_threads : 1;
@@ -127,9 +138,10 @@ class Pricer {
         return std::array{(std::ceil(region[0] / shape.width) + slack) * shape.width,
                           std::ceil(region[1] / shape.height) * shape.height};
       };
-      const auto cost_of = [&](const GroupCost& group) {
+      const auto cost_of = [&](const GroupCost& group) -> double {
+        if (group.warm_up > 0) return INFINITY;  // A block of a tiled kernel is too short to walk.
         const auto [width, height] = rounded(group.shape);
-        return (group.per_pixel + rim_cost(phase.cost, group.shape)) * width * height *
+        return (group.per_pixel + rim_cost(phase.cost, group)) * width * height *
                idleness(width, height, group.shape);
       };
       const GroupCost group = std::ranges::min(phase.cost.groups, {}, cost_of);

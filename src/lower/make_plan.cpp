@@ -66,6 +66,7 @@ Kernel make_kernel(const Analysis& analysis, const KernelSchedule& schedule) {
     Phase phase{.buffer = static_cast<int>(buffer - kernel.buffers.begin()),
                 .inlined = scheduled.inlined,
                 .shape = scheduled.shape,
+                .walks = scheduled.walks,
                 .alignment = std::vector(kernel.plane_count(), 1)};
     inline_stages(analysis, scheduled.stage, kernel.buffers, phase);
     if (analysis.target.is_gpu()) {

@@ -10,7 +10,8 @@ using ir::Op;
 
 void PackedLanes::search(Pair pair) {
   const Op op = code_[pair.low].op;
-  if (pair.low == pair.high || op != code_[pair.high].op || !ir::info_of(op).pure) return;
+  if (pair.low == pair.high || op != code_[pair.high].op) return;
+  if (!ir::info_of(op).pure && op != Op::previous) return;
   if (!searched_.insert(pair).second) return;
   if (fits(pair) && packable(pair)) {
     chosen_.try_emplace(pair.low, pair);
@@ -49,6 +50,8 @@ bool PackedLanes::decide(Pair pair) {
       return true;
     case Op::read:
       return fits(pair) && reads_.covers(pair.low) && reads_.covers(pair.high);
+    case Op::previous:
+      return packable(first);
     case Op::add:
     case Op::sub:
       return packable(first) && packable(second);

@@ -15,6 +15,10 @@ constexpr double longest_cpu_group = 400;
 constexpr double longest_pixel = 500;
 // Beyond this a GPU thread spills, or too few of them fit to hide the latency of memory.
 constexpr double most_registers = 72;
+// A walk hides that latency by loading ahead.
+constexpr double most_walking_registers = 112;
+// The height that a walk's strip is priced at.
+constexpr double typical_strip = 64;
 // Loading more than this at once begins to cost threads too.
 constexpr double comfortable_words = 56;
 
@@ -30,6 +34,7 @@ struct Demand {
   std::array<Axis, 2> axes;
   double evaluations = 1;
   double copies = 1;  // In the code.
+  int warm_up = 0;
   Footprint footprint;
 };
 
@@ -39,6 +44,8 @@ struct Totals {
   double own_code = 0;  // With every inlined stage counted once.
   double registers = 0;
   double words_loaded = 0;
+  int warm_up = 0;
+  bool can_walk = true;
   std::vector<StageId> inlined;
   std::vector<Footprint> footprints;
 };
@@ -47,6 +54,7 @@ Demand::Axis through(const Demand::Axis& from, const Access::Axis& access) {
   const Coordinate& at = access.coordinate;
   const double ratio = std::abs(at.scale) / static_cast<double>(at.divisor);
   Demand::Axis to{.count = from.count * access.taps, .step = from.step * ratio};
+  if (at.kind == Coordinate::Kind::table) to.count = std::ceil(from.count * ratio) * access.taps;
   to.in_order = from.in_order && at.regular() && to.step == std::floor(to.step);
   to.span =
       std::floor(((from.span - 1) * std::abs(at.scale) + at.bias.high - at.bias.low) / at.divisor) +
@@ -83,8 +91,9 @@ double gpu_row_cost(double bytes, double step_bytes) {
 
 class Estimator {
  public:
-  Estimator(const Analysis& analysis, std::span<const Placement> placements, bool on_rim)
-      : analysis_(analysis), placements_(placements), on_rim_(on_rim) {}
+  Estimator(const Analysis& analysis, std::span<const Placement> placements, bool on_rim,
+            bool walks)
+      : analysis_(analysis), placements_(placements), on_rim_(on_rim), walks_(walks) {}
 
   Totals run(StageId root, Size shape) && {
     const double width = shape.width;
@@ -99,6 +108,10 @@ class Estimator {
       totals_.operations += demand.evaluations * summary.work * narrowing(id);
       totals_.code += demand.copies * summary.code * narrowing(id);
       totals_.own_code += summary.code;
+      for (int axis = 0; axis < 2; ++axis) {
+        totals_.operations += demand.axes[axis].count * summary.shared_work[axis];
+      }
+      totals_.can_walk = totals_.can_walk && summary.can_walk;
       if (id != root) totals_.inlined.push_back(id);
       for (const Access& access : summary.accesses) add_access(id, demand, access);
     }
@@ -118,8 +131,21 @@ class Estimator {
     return !on_rim_ && storage <= Storage::u16 && from_integers ? 0.5 : 1;
   }
 
+  // Whether a walk computes one row of the producer in each step, and keeps what it needs of
+  // others.
+  bool slides_over(const Demand& from, const Access& access) const {
+    return walks_ && placements_[access.stage] == Placement::inlined && from.axes[1].in_order &&
+           !analysis_.summaries[access.stage].is_cheap_point(
+               analysis_.graph[access.stage].channels.size());
+  }
+
   void add_access(StageId consumer, const Demand& from, const Access& access) {
     Demand to{{through(from.axes[0], access.axes[0]), through(from.axes[1], access.axes[1])}};
+    const bool slides = slides_over(from, access);
+    const Reach rows = access.axes[1].coordinate.offset;
+    to.warm_up = from.warm_up + (slides ? static_cast<int>(rows.high - rows.low) : 0);
+    totals_.warm_up = std::max(totals_.warm_up, to.warm_up);
+    if (slides) to.axes[1] = from.axes[1];
     to.evaluations =
         std::min(to.axes[0].count * to.axes[1].count, from.evaluations * access.points);
     to.copies = std::min(to.evaluations, from.copies * access.points_in_code);
@@ -132,7 +158,8 @@ class Estimator {
     if (access.axes[1].leaves) to.axes[1].in_order = false;
     if (access.axes[0].leaves && on_rim_) to.axes[0].in_order = false;
     if (to.axes[1].count < from.axes[1].count * access.axes[1].taps) {
-      const double window = access.axes[1].taps * to.axes[0].count * access.channels;
+      const double kept = slides ? rows.high - rows.low : access.axes[1].taps;
+      const double window = kept * to.axes[0].count * access.channels;
       const bool packs = analysis_.buffers[access.stage].storage <= Storage::u16;
       totals_.registers += packs ? window / 2 : window;
     }
@@ -182,10 +209,19 @@ class Estimator {
       totals_.operations +=
           demand.axes[1].count * planes * gpu_row_cost(bytes, across.step * buffer.pixel_bytes()) +
           (sample_bytes < 4 ? samples * 0.7 : 0);
+    } else if (reads_quads(access)) {
+      totals_.operations += samples * 4.5;
     } else {
       const double apart = group_width_ * demand.footprint.density[0] * buffer.pixel_bytes() / 4;
       totals_.operations += samples * (2 + 4 * std::clamp(apart, 1.0, 8.0));
     }
+  }
+
+  bool reads_quads(const Access& access) const {
+    const ir::Table* table = access.axes[0].coordinate.table;
+    return table != nullptr && analysis_.buffers[access.stage].storage == Storage::bits32 &&
+           access.axes[0].taps >= 4 && access.axes[0].coordinate.offset.high % 4 == 3 &&
+           common_factor(*table) == 4;
   }
 
   void add_stores(const Buffer& buffer, Size shape) {
@@ -195,7 +231,7 @@ class Estimator {
     const double samples = shape.width * buffer.places[0].step;
     totals_.code += rows * samples * 0.5;
     if (on_gpu()) {
-      totals_.operations += 40 + rows * gpu_row_cost(bytes, bytes);
+      totals_.operations += (walks_ ? 12 : 40) + rows * gpu_row_cost(bytes, bytes);
     } else {
       totals_.operations += 2 + rows * samples * (analysis_.channelwise ? 1 : 1 + samples);
     }
@@ -204,6 +240,7 @@ class Estimator {
   const Analysis& analysis_;
   std::span<const Placement> placements_;
   bool on_rim_;
+  bool walks_;
   int group_width_ = 1;
   std::map<StageId, Demand, std::greater<>> demands_;
   Totals totals_;
@@ -212,7 +249,9 @@ class Estimator {
 // Memory serves a GPU best when each thread soon writes a few rows of whole sectors.
 double memory_slowdown(const Buffer& result, Size shape) {
   const int bytes = shape.width * result.pixel_bytes();
-  const double scattered = 16 % bytes == 0 ? 0 : bytes * shape.height / 150.0;
+  // Whole words go through shared memory if they must; see backend/cuda/alignment.hpp.
+  const double scattered =
+      16 % bytes == 0 ? 0 : bytes * shape.height / (bytes % 4 == 0 ? 1500.0 : 150.0);
   return 1 + scattered + (shape.height > 4 ? 0.07 : 0);
 }
 
@@ -238,25 +277,55 @@ std::vector<Size> shapes_for(const Analysis& analysis) {
   return shapes;
 }
 
+bool is_short_enough(const Totals& pixel) {
+  return pixel.code <= std::max(longest_pixel, 1.25 * pixel.own_code);
+}
+
+// Long code must earn its compile time and its registers.
+double burden_of(const Totals& group, double longest) {
+  return 1 + 0.08 * std::min(group.code / longest, 1.0) +
+         std::max(0.0, group.words_loaded - comfortable_words) / 150;
+}
+
+void add_groups(const Analysis& analysis, std::span<const Placement> placements, StageId root,
+                const Totals& pixel, std::vector<GroupCost>& groups) {
+  const bool gpu = analysis.target.is_gpu();
+  const double longest = longest_group(analysis, root);
+  for (const Size shape : shapes_for(analysis)) {
+    const Totals group = Estimator(analysis, placements, false, false).run(root, shape);
+    const int pixels = shape.width * shape.height;
+    if (pixels > 1 && (group.code > longest || (gpu && group.registers > most_registers))) continue;
+    groups.push_back({shape, burden_of(group, longest) * group.operations / pixels,
+                      pixel.operations, gpu ? memory_slowdown(analysis.buffers[root], shape) : 1});
+  }
+}
+
+void add_walks(const Analysis& analysis, std::span<const Placement> placements, StageId root,
+               std::vector<GroupCost>& groups) {
+  const Totals pixel = Estimator(analysis, placements, true, true).run(root, {1, 1});
+  if (!pixel.can_walk || pixel.warm_up == 0 || !is_short_enough(pixel)) return;
+  const double longest = longest_group(analysis, root);
+  for (const int width : {1, 2, 4, 8, 16}) {
+    const Totals step = Estimator(analysis, placements, false, true).run(root, {width, 1});
+    if (step.code > longest || step.registers + step.words_loaded > most_walking_registers) return;
+    const double steps = 1 + (step.warm_up + 1) / typical_strip;
+    groups.push_back({{width, 1},
+                      burden_of(step, longest) * step.operations * steps / width,
+                      pixel.operations * 2,
+                      memory_slowdown(analysis.buffers[root], {width, 1}) + 0.15,
+                      step.warm_up});
+  }
+}
+
 }  // namespace
 
 PhaseCost estimate_phase(const Analysis& analysis, std::span<const Placement> placements,
                          StageId root) {
-  Totals pixel = Estimator(analysis, placements, true).run(root, {1, 1});
-  PhaseCost cost{std::move(pixel.inlined), std::move(pixel.footprints), {}, pixel.operations};
-  if (pixel.code > std::max(longest_pixel, 1.25 * pixel.own_code)) return cost;
-
-  const bool gpu = analysis.target.is_gpu();
-  const double longest = longest_group(analysis, root);
-  for (const Size shape : shapes_for(analysis)) {
-    const Totals group = Estimator(analysis, placements, false).run(root, shape);
-    const int pixels = shape.width * shape.height;
-    if (pixels > 1 && (group.code > longest || (gpu && group.registers > most_registers))) continue;
-    // Long code must earn its compile time and its registers.
-    const double burden = 1 + 0.08 * std::min(group.code / longest, 1.0) +
-                          std::max(0.0, group.words_loaded - comfortable_words) / 150;
-    cost.groups.push_back({shape, burden * group.operations / pixels,
-                           gpu ? memory_slowdown(analysis.buffers[root], shape) : 1});
+  const Totals pixel = Estimator(analysis, placements, true, false).run(root, {1, 1});
+  PhaseCost cost{pixel.inlined, pixel.footprints, {}};
+  if (is_short_enough(pixel)) add_groups(analysis, placements, root, pixel, cost.groups);
+  if (analysis.target.is_gpu() && pixel.can_walk && placements[root] == Placement::memory) {
+    add_walks(analysis, placements, root, cost.groups);
   }
   return cost;
 }

@@ -23,15 +23,16 @@ struct Footprint {
 
 struct GroupCost {
   Size shape;
-  double per_pixel = 0;        // In simple operations.
+  double per_pixel = 0;  // In simple operations.
+  double per_rim_pixel = 0;
   double memory_slowdown = 1;  // If the phase is a kernel's last.
+  int warm_up = 0;             // If positive, the group walks, and needs this many rows first.
 };
 
 struct PhaseCost {
   std::vector<StageId> inlined;
   std::vector<Footprint> footprints;
   std::vector<GroupCost> groups;  // The shapes worth trying; none if the code would be too long.
-  double per_rim_pixel = 0;
 };
 
 PhaseCost estimate_phase(const Analysis& analysis, std::span<const Placement> placements,

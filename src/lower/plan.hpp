@@ -14,6 +14,7 @@ using graph::StageId;
 struct Target {
   Device::Kind kind = Device::Kind::cpu;
   bool paired_min_max = false;  // Whether Op::min_pair is one instruction.
+  bool packs_bytes = false;     // Likewise Op::pack_bytes.
   int argument_bytes = 4096;    // The most that a GPU's launch can carry.
 
   bool is_gpu() const { return kind == Device::Kind::cuda; }
@@ -91,6 +92,7 @@ struct Routine {
   // Without stores, its results are samples in the order of row, column and channel.
   ir::Function code;
   std::vector<Store> stores;
+  int warm_up = 0;  // In a walk, the steps before the first row of results.
 };
 
 // Computes one stage, with others inlined, over a rectangle. Groups of pixels whose columns are
@@ -104,6 +106,8 @@ struct Phase {
   int row_period = 1;  // and its first row `y * row_period`.
   Routine group;       // Rows below the rectangle are computed harmlessly, and must not be kept.
   Routine pixel;
+  // If so, the routines compute one row, and a thread repeats them down a strip; see walk.hpp.
+  bool walks = false;
   Span interior;               // The values of `x` for which `group` is right.
   std::vector<int> alignment;  // What `group` needs of each plane's address and strides.
 
@@ -111,6 +115,9 @@ struct Phase {
   // rectangle is the block.
   std::vector<Span> columns;
   std::vector<Span> rows;
+
+  // What one run of `group` computes.
+  Size group_shape() const { return {shape.width, walks ? 1 : shape.height}; }
 };
 
 // One launch. The last phase's image is cut into blocks, and each block runs every phase in turn.

@@ -56,6 +56,7 @@ void find_regions(const Analysis& analysis, Kernel& kernel) {
   const Size size = kernel.result().size;
   kernel.grid = {ceil_div(size.width, kernel.block.width),
                  ceil_div(size.height, kernel.block.height)};
+  if (kernel.phases.back().walks) ++kernel.grid.width;  // For the rim.
   if (kernel.phases.size() == 1) return;
   for (int axis = 0; axis < 2; ++axis) {
     for (int block = 0; block < along(kernel.grid, axis); ++block) {

@@ -26,7 +26,8 @@ class Search {
     }
     // In memory, a cheap conversion would make its neighbours look limited by memory too.
     for (const StageId id : within_filters) {
-      if (is_cheap_point_stage(id)) move_if_below(INFINITY, id, Placement::inlined);
+      if (analysis_.summaries[id].is_cheap_point(analysis_.graph[id].channels.size()))
+        move_if_below(INFINITY, id, Placement::inlined);
     }
     sweep(within_filters, options.use_tiles);
     for (int round = 0; round < 2; ++round) {
@@ -48,13 +49,6 @@ class Search {
     KernelCost kernel;
     std::vector<Placement> placements;  // Of its sources.
   };
-
-  bool is_cheap_point_stage(StageId id) const {
-    const Summary& summary = analysis_.summaries[id];
-    return summary.work <= 8.0 * analysis_.graph[id].channels.size() &&
-           std::ranges::all_of(summary.accesses,
-                               [](const Access& access) { return access.points == 1; });
-  }
 
   bool ends_kernel(StageId id) const {
     return placements_[id] == Placement::memory && analysis_.live[id] && analysis_.is_computed(id);

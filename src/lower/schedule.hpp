@@ -12,6 +12,7 @@ struct PhaseSchedule {
   StageId stage = 0;
   std::vector<StageId> inlined;
   Size shape;
+  bool walks = false;  // See Phase::walks.
 };
 
 struct KernelSchedule {

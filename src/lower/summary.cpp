@@ -41,6 +41,8 @@ double weight_of(Op op) {
   if (op == Op::div || op == Op::sqrt) return 8;
   if (op == Op::div_signed || op == Op::div_unsigned) return 20;
   if (op == Op::table) return 3;
+  if (op == Op::permute) return 0;  // It is counted with the loads.
+  if (op == Op::dot_pair) return 1.3;
   if (op == Op::min || op == Op::max) return 1.5;
   return ir::info_of(op).pure || op == Op::end_loop ? 1 : 0;
 }
@@ -73,15 +75,87 @@ bool needs_real_rows(const ir::Function& body, const Summary& summary,
   return false;
 }
 
+// For each node, which of these it depends on.
+enum Source : std::uint8_t { on_x = 1, on_y = 2, on_loads = 4, on_loops = 8 };
+
+std::vector<int> sources_of(const ir::Function& body) {
+  std::vector<int> sources(body.nodes.size());
+  for (Id id = 0; id < body.size(); ++id) {
+    const Op op = body[id].op;
+    sources[id] = op == Op::x            ? on_x
+                  : op == Op::y          ? on_y
+                  : op == Op::load       ? on_loads
+                  : ir::is_loop_part(op) ? on_loops
+                                         : 0;
+    for (const Id arg : body[id].args) {
+      if (arg != ir::none) sources[id] |= sources[arg];
+    }
+  }
+  return sources;
+}
+
+// The sums and multiples of u8 samples, which a GPU does several at a time.
+std::vector<bool> sums_of_bytes(const ir::Function& body) {
+  std::vector<bool> sums(body.nodes.size());
+  for (Id id = 0; id < body.size(); ++id) {
+    const ir::Node& node = body[id];
+    const auto is_term = [&](Id arg) { return sums[arg] || body[arg].op == Op::constant; };
+    sums[id] =
+        node.type == ir::Type::i32 &&
+        (node.op == Op::load ? body.bounds[id].within(0, 255)
+                             : (node.op == Op::add || node.op == Op::sub || node.op == Op::mul) &&
+                                   is_term(node.args[0]) && is_term(node.args[1]));
+  }
+  return sums;
+}
+
+void count_work(const graph::Stage& stage, bool on_gpu, const std::vector<bool>& computed,
+                const std::vector<double>& counts, Summary& summary) {
+  const ir::Function& body = *summary.body;
+  const std::vector<int> sources = sources_of(body);
+  const std::vector<bool> byte_sums = sums_of_bytes(body);
+  const bool gives_floats = stage.channels[0].type == ir::Type::f32;
+  for (Id id = 0; id < body.size(); ++id) {
+    const double weight = computed[id] ? weight_of(body[id].op) : 0;
+    if (weight == 0) continue;
+    if (on_gpu && (sources[id] == on_x || sources[id] == on_y)) {
+      summary.shared_work[sources[id] == on_x ? 0 : 1] += weight / 2;
+      summary.code += 0.25;
+      continue;
+    }
+    const double share = on_gpu && gives_floats && byte_sums[id] ? 0.4 : 1;
+    summary.work += share * weight * counts[id];
+    summary.code += share;
+  }
+}
+
+bool can_walk(const Summary& summary) {
+  const ir::Function& body = *summary.body;
+  const std::vector<int> sources = sources_of(body);
+  for (const ir::Node& node : body.nodes) {
+    const auto from_loads = [&](Id arg) {
+      return arg != ir::none && (sources[arg] & on_loads) != 0;
+    };
+    const bool looks_up = node.op == Op::load || node.op == Op::table;
+    if (node.op == Op::loop || (looks_up && std::ranges::any_of(node.args, from_loads)))
+      return false;
+  }
+  return std::ranges::all_of(summary.accesses, [](const Access& access) {
+    const Coordinate& row = access.axes[1].coordinate;
+    return row.regular() && row.scale == 1 && row.divisor == 1;
+  });
+}
+
 Access describe_loads(const graph::Graph& graph, const graph::Stage& stage,
-                      const std::vector<Id>& loads, const std::vector<double>& counts) {
-  const ir::Node& first = stage.body[loads.front()];
+                      const ir::Function& body, const std::vector<Id>& loads,
+                      const std::vector<double>& counts) {
+  const ir::Node& first = body[loads.front()];
   Access access{.stage = first.immediate, .border = first.border};
   std::map<std::array<Id, 3>, double> points;
   std::map<int, bool> channels;
   for (const Id load : loads) {
-    points[stage.body[load].args] = counts[load];
-    channels[stage.body[load].channel] = true;
+    points[body[load].args] = counts[load];
+    channels[body[load].channel] = true;
   }
   for (const auto& [args, count] : points) access.points += count;
   access.points_in_code = static_cast<int>(points.size());
@@ -92,7 +166,7 @@ Access describe_loads(const graph::Graph& graph, const graph::Stage& stage,
     std::map<Id, double> taps;
     for (const auto& [args, count] : points) taps[args[index]] = counts[args[index]];
     for (const auto& [id, count] : taps) {
-      const Coordinate coordinate = coordinate_of(stage.body, id, index);
+      const Coordinate coordinate = coordinate_of(body, id, index);
       axis.coordinate = axis.taps == 0 ? coordinate : merged(axis.coordinate, coordinate);
       axis.taps += count;
     }
@@ -106,27 +180,29 @@ Access describe_loads(const graph::Graph& graph, const graph::Stage& stage,
   return access;
 }
 
-Summary summarise(const graph::Graph& graph, const graph::Stage& stage) {
-  if (stage.external) return {{Access{.stage = stage.external_input}}};
-  const std::vector<double> counts = repetitions(stage.body);
+Summary summarise(const graph::Graph& graph, const graph::Stage& stage, bool on_gpu) {
+  const ir::Function& body =
+      on_gpu && !stage.gpu_body.results.empty() ? stage.gpu_body : stage.body;
+  if (stage.external) return {&body, {Access{.stage = stage.external_input}}};
+  const std::vector<double> counts = repetitions(body);
   std::map<std::pair<StageId, ir::Border>, std::vector<Id>> loads;
-  for (Id id = 0; id < stage.body.size(); ++id) {
-    const ir::Node& node = stage.body[id];
+  for (Id id = 0; id < body.size(); ++id) {
+    const ir::Node& node = body[id];
     if (node.op == Op::load) loads[{node.immediate, node.border}].push_back(id);
   }
-  Summary summary;
+  Summary summary{&body};
   for (const auto& [source, ids] : loads) {
-    summary.accesses.push_back(describe_loads(graph, stage, ids, counts));
+    const Access& access =
+        summary.accesses.emplace_back(describe_loads(graph, stage, body, ids, counts));
+    const Coordinate& row = access.axes[1].coordinate;
+    if (row.kind == Coordinate::Kind::table) summary.row_block = static_cast<int>(row.divisor);
   }
-  const std::vector<bool> computed = computed_nodes(stage.body, summary);
-  for (Id id = 0; id < stage.body.size(); ++id) {
-    const double weight = computed[id] ? weight_of(stage.body[id].op) : 0;
-    summary.work += weight * counts[id];
-    summary.code += weight > 0 ? 1 : 0;
-  }
+  const std::vector<bool> computed = computed_nodes(body, summary);
+  count_work(stage, on_gpu, computed, counts, summary);
+  summary.can_walk = !stage.varying_size && can_walk(summary);
   // Where the height varies, readers ask only for real rows.
   summary.needs_real_rows = (!stage.varying_size || (*stage.varying_size)[1].is_constant()) &&
-                            needs_real_rows(stage.body, summary, computed);
+                            needs_real_rows(body, summary, computed);
   return summary;
 }
 
@@ -137,6 +213,11 @@ const Access& Summary::access(const ir::Node& load) const {
     if (candidate.stage == load.immediate && candidate.border == load.border) return candidate;
   }
   broken_invariant("a load has no summary");
+}
+
+bool Summary::is_cheap_point(std::size_t channels) const {
+  return work <= 8.0 * channels &&
+         std::ranges::all_of(accesses, [](const Access& access) { return access.points == 1; });
 }
 
 Analysis::Analysis(const graph::Graph& source, const Target& device)
@@ -151,7 +232,7 @@ Analysis::Analysis(const graph::Graph& source, const Target& device)
                 std::ranges::all_of(graph.outputs(), has_one_plane);
   for (StageId id = graph.size() - 1; id >= 0; --id) {
     if (!live[id]) continue;
-    summaries[id] = summarise(graph, graph[id]);
+    summaries[id] = summarise(graph, graph[id], target.is_gpu());
     for (const Access& access : summaries[id].accesses) live[access.stage] = true;
     stencils += std::ranges::any_of(summaries[id].accesses,
                                     [](const Access& access) { return access.points > 1; })

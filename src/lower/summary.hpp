@@ -27,13 +27,21 @@ struct Access {
 };
 
 struct Summary {
+  const ir::Function* body = nullptr;  // The one for this device.
   std::vector<Access> accesses;
   double work = 0;  // Operations for one pixel, without its loads and regular coordinates.
-  int code = 0;     // The same, counting a loop's body once.
+  double code = 0;  // The same, counting a loop's body once.
+  // Further operations that a GPU's group needs only once for each column, and for each row.
+  std::array<double, 2> shared_work{};
   // At a row that does not exist it might read beyond a table or a row, or never finish.
   bool needs_real_rows = false;
+  int row_block = 1;  // Rows that share a table's entry. Its tables cover whole blocks.
+  // Its rows are read at fixed distances, and where it reads does not depend on what it has read.
+  bool can_walk = false;
 
   const Access& access(const ir::Node& load) const;
+  // It does little, to one pixel.
+  bool is_cheap_point(std::size_t channels) const;
 };
 
 // A graph, and what is known of it before any choice is made.

@@ -7,23 +7,17 @@
 
 namespace gaso::lower {
 
-WideReads::WideReads(const ir::Function& code, std::span<const Buffer> buffers)
-    : buffers_(buffers) {
-  for (ir::Id id = 0; id < code.size(); ++id) {
-    const ir::Node& node = code[id];
-    if (node.op != ir::Op::read) continue;
-    const Buffer& buffer = buffers[node.immediate];
-    const Coordinate column = coordinate_of(code, node.args[0], 0);
-    const std::int64_t step = column.scale * buffer.pixel_bytes();
-    if (!column.fixed() || step == 0 || step % 4 != 0 || std::abs(step) > 1 << 20) continue;
+using ir::Op;
 
-    const ChannelPlace channel = buffer.places[node.channel];
-    const int offset = static_cast<int>(column.offset.low) * buffer.pixel_bytes() +
-                       channel.offset * bytes_of(buffer.storage);
-    const Place place{node.immediate, buffer.first_plane + channel.plane, node.args[1],
-                      static_cast<int>(step), offset};
-    places_[id] = place;
-    Load& load = loads_.try_emplace(chunk_of(place), Load{round_down(offset, 4), 4}).first->second;
+WideReads::WideReads(const ir::Function& code, std::span<const Buffer> buffers)
+    : code_(code), buffers_(buffers) {
+  for (ir::Id id = 0; id < code.size(); ++id) {
+    const std::optional<Place> place = code[id].op == Op::read ? locate(code[id]) : std::nullopt;
+    if (!place) continue;
+    places_[id] = *place;
+    reads_[*place] = id;
+    const int offset = place->offset;
+    Load& load = loads_.try_emplace(chunk_of(*place), Load{round_down(offset, 4), 4}).first->second;
     while (round_down(offset, load.bytes) != load.offset) {
       load.bytes *= 2;
       load.offset = round_down(load.offset, load.bytes);
@@ -31,25 +25,59 @@ WideReads::WideReads(const ir::Function& code, std::span<const Buffer> buffers)
   }
 }
 
-WideReads::Place WideReads::chunk_of(Place place) {
-  place.offset = round_down(place.offset, std::gcd(place.step, 16));
+std::optional<WideReads::Place> WideReads::locate(const ir::Node& read) {
+  const Buffer& buffer = buffers_[read.immediate];
+  const Coordinate column = coordinate_of(code_, read.args[0], 0);
+  const ChannelPlace channel = buffer.places[read.channel];
+  Place place{read.immediate, buffer.first_plane + channel.plane, read.args[1]};
+  if (column.fixed()) {
+    const std::int64_t step = column.scale * buffer.pixel_bytes();
+    if (step == 0 || step % 4 != 0 || std::abs(step) > 1 << 20) return {};
+    place.step = static_cast<int>(step);
+    place.alignment = std::gcd(place.step, 16);
+  } else {
+    const ir::Node& sum = code_[read.args[0]];
+    const bool has_offset = sum.op == Op::add && code_[sum.args[1]].op == Op::constant;
+    place.base = has_offset ? sum.args[0] : read.args[0];
+    if (column.kind != Coordinate::Kind::table || code_[place.base].op != Op::table ||
+        buffer.storage != Storage::bits32) {
+      return {};
+    }
+    const auto [factor, is_new] = common_factors_.try_emplace(column.table);
+    if (is_new) factor->second = common_factor(*column.table);
+    place.step = buffer.pixel_bytes();
+    place.alignment = std::gcd(factor->second * place.step, 16);
+  }
+  place.offset = static_cast<int>(column.offset.low) * buffer.pixel_bytes() +
+                 channel.offset * bytes_of(buffer.storage);
   return place;
 }
 
-Byte WideReads::first_byte(ir::Id read, ir::Value row) const {
+WideReads::Place WideReads::chunk_of(Place place) {
+  place.offset = round_down(place.offset, place.alignment);
+  return place;
+}
+
+std::optional<ir::Id> WideReads::read_at(const Place& place) const {
+  const auto found = reads_.find(place);
+  return found == reads_.end() ? std::nullopt : std::optional(found->second);
+}
+
+Byte WideReads::first_byte(ir::Id read, const std::function<ir::Value(ir::Id)>& translate) const {
   const Place& place = places_.at(read);
   const Load& load = loads_.at(chunk_of(place));
+  const ir::Value row = translate(place.row);
   ir::Builder& builder = *row.builder;
-  const ir::Value address = builder.x() * place.step + load.offset;
-  const ir::Value bytes = builder.make({.op = ir::Op::read_bytes,
+  const ir::Value base = place.base == ir::none ? builder.x() : translate(place.base);
+  const ir::Value address = base * place.step + load.offset;
+  const ir::Value bytes = builder.make({.op = Op::read_bytes,
                                         .channel = static_cast<std::uint8_t>(load.bytes),
                                         .immediate = place.plane,
                                         .args = {address.id, row.id, ir::none}});
   const int within = place.offset - load.offset;
-  return {
-      builder.make(
-          {.op = ir::Op::word, .immediate = within / 4, .args = {bytes.id, ir::none, ir::none}}),
-      within % 4};
+  return {builder.make(
+              {.op = Op::word, .immediate = within / 4, .args = {bytes.id, ir::none, ir::none}}),
+          within % 4};
 }
 
 void WideReads::constrain(Phase& phase) const {
@@ -57,11 +85,16 @@ void WideReads::constrain(Phase& phase) const {
     const Buffer& buffer = buffers_[chunk.buffer];
     if (buffer.home == Buffer::Home::tile) continue;  // Its rows are aligned and padded.
     phase.alignment[chunk.plane] = std::max(phase.alignment[chunk.plane], load.bytes);
-    const Coordinate bytes{.kind = Coordinate::Kind::affine,
-                           .scale = chunk.step,
-                           .offset = {load.offset, load.offset + load.bytes - 1}};
-    phase.interior =
-        bytes.inside(phase.interior, std::int64_t{buffer.size.width} * buffer.pixel_bytes());
+    const Reach bytes{load.offset, load.offset + load.bytes - 1};
+    if (chunk.base == ir::none) {
+      const Coordinate byte{.kind = Coordinate::Kind::affine, .scale = chunk.step, .offset = bytes};
+      phase.interior =
+          byte.inside(phase.interior, std::int64_t{buffer.size.width} * buffer.pixel_bytes());
+      continue;
+    }
+    Coordinate column = coordinate_of(code_, chunk.base, 0);
+    column.offset = {floor_div(bytes.low, chunk.step), floor_div(bytes.high, chunk.step)};
+    phase.interior = column.inside(phase.interior, buffer.size.width);
   }
 }
 

@@ -8,7 +8,9 @@
 #include "ir/ops.hpp"
 #include "ir/rewrite.hpp"
 #include "lower/bytes.hpp"
+#include "lower/dot_products.hpp"
 #include "lower/packed_lanes.hpp"
+#include "lower/walk.hpp"
 
 namespace gaso::lower {
 namespace {
@@ -65,13 +67,15 @@ class Widener {
   Widener(const ir::Function& code, std::span<const Buffer> buffers, const Target& target)
       : code_(code),
         buffers_(buffers),
+        target_(target),
         reads_(code, buffers),
+        dots_(code, reads_),
         lanes_(code, reads_, target),
         values_(code.nodes.size()) {}
 
-  Routine run(Phase& phase) {
+  Routine run(Phase& phase, Size shape) {
     const Buffer& result = buffers_[phase.buffer];
-    const std::vector<Run> runs = runs_of(code_, result, phase.shape);
+    const std::vector<Run> runs = runs_of(code_, result, shape);
     builder_.x(max_extent / phase.shape.width);
     if (code_.size() > longest_reordered ||
         std::ranges::count(code_.nodes, Op::loop, &ir::Node::op)) {
@@ -80,7 +84,7 @@ class Widener {
       for (const Run& run : runs) search_pairs(run, bytes_of(result.storage));
     }
     reads_.constrain(phase);
-    Routine routine;
+    Routine routine{.warm_up = phase.group.warm_up};
     ir::Values words;
     for (const Run& run : runs) add_stores(run, result.storage, routine.stores, words);
     for (const Store& store : routine.stores) {
@@ -108,6 +112,12 @@ class Widener {
       if (offset % chunk == 0) {
         stores.push_back({run.plane, run.row, offset, chunk, static_cast<int>(words.size())});
       }
+      const std::span samples = std::span(run.samples).subspan(offset / sample_bytes);
+      if (const auto word = storage == Storage::u8 && chunk >= 4 ? packed_floats(samples.first(4))
+                                                                 : std::nullopt) {
+        words.push_back(*word);
+        continue;
+      }
       std::array<Byte, 4> bytes;
       for (int index = 0; index < 4; ++index) {
         const int at = offset + index % chunk;
@@ -116,6 +126,33 @@ class Widener {
       }
       words.push_back(sample_bytes >= std::min(chunk, 4) ? bytes[0].word : assemble(bytes));
     }
+  }
+
+  // The float that a byte is truncated from, less the clamps that Op::pack_bytes makes idle.
+  std::optional<Id> unrounded(Id sample) const {
+    if (code_[sample].op != Op::to_int) return {};
+    Id real = code_[sample].args[0];
+    for (const auto& [op, limit] : {std::pair{Op::min, 255}, {Op::max, 0}}) {
+      const ir::Node& node = code_[real];
+      if (node.op == op && code_.bounds[node.args[1]].within(limit, limit + 0.9)) {
+        real = node.args[0];
+      }
+    }
+    return real;
+  }
+
+  std::optional<Value> packed_floats(std::span<const Id> samples) {
+    if (!target_.packs_bytes) return {};
+    std::vector<Id> reals;
+    for (const Id sample : samples) {
+      const std::optional<Id> real = unrounded(sample);
+      if (!real) return {};
+      reals.push_back(*real);
+    }
+    ir::Values parts;
+    for (const Id real : reals) parts.push_back(value(real));
+    return builder_.apply(Op::pack_bytes, parts[0], parts[1],
+                          builder_.apply(Op::pack_bytes, parts[2], parts[3], builder_.integer(0)));
   }
 
   Value value(Id id) {
@@ -129,7 +166,15 @@ class Widener {
       return extract({packed(*pair), id == pair->low ? 0 : 2}, 2, bounds);
     }
     if (reads_.covers(id)) return read(id);
+    if (const auto dots = dots_.rewrite(id, builder_, translate_)) return *dots;
     ir::Node node = code_[id];
+    if (const ir::Node& bytes = code_[std::max(node.args[1], 0)];
+        node.op == Op::dot_pair && bytes.op == Op::permute && reads_.covers_byte(bytes.args[0]) &&
+        reads_.covers_byte(bytes.args[1])) {
+      const Value sum = value(node.args[2]);
+      const std::array samples{first_byte(bytes.args[0]), first_byte(bytes.args[1])};
+      return builder_.make(dot_pair(value(node.args[0]), true, samples, sum));
+    }
     for (Id& arg : node.args) {
       if (arg != ir::none) arg = value(arg).id;
     }
@@ -175,7 +220,7 @@ class Widener {
                     bounds);
   }
 
-  Byte first_byte(Id read) { return reads_.first_byte(read, value(code_[read].args[1])); }
+  Byte first_byte(Id read) { return reads_.first_byte(read, translate_); }
   Storage storage_of(Id read) const { return buffers_[code_[read].immediate].storage; }
 
   Value read(Id id) {
@@ -207,6 +252,9 @@ class Widener {
       return assemble({a, second_byte(pair.low, a), b, second_byte(pair.high, b)});
     }
     const Value a = packed(lanes_.operands(pair, 0));
+    if (low.op == Op::previous) {
+      return builder_.make({.op = Op::previous, .args = {a.id, ir::none, ir::none}});
+    }
     const int constant = code_[low.args[1]].immediate;
     if (low.op == Op::mul) return a * constant;
     if (low.op == Op::floor_div) {
@@ -220,18 +268,20 @@ class Widener {
 
   const ir::Function& code_;
   std::span<const Buffer> buffers_;
+  Target target_;
   WideReads reads_;
+  DotProducts dots_;
   PackedLanes lanes_;
   ir::Builder builder_;
   ir::Values values_;
   std::map<Pair, Value> packed_;
+  DotProducts::Translate translate_ = [this](Id id) { return value(id); };
 };
 
-// Sample by sample, since the rim also serves memory that is not aligned.
-Routine with_plain_stores(const ir::Function& code, const Buffer& buffer) {
+Routine with_plain_stores(const Routine& pixel, const Buffer& buffer) {
   ir::Builder builder;
-  ir::Values samples = ir::replay(code, builder, {});
-  Routine routine;
+  ir::Values samples = ir::replay(pixel.code, builder, {});
+  Routine routine{.warm_up = pixel.warm_up};
   const int bytes = bytes_of(buffer.storage);
   for (int channel = 0; channel < std::ssize(samples); ++channel) {
     const ChannelPlace place = buffer.places[channel];
@@ -246,8 +296,9 @@ Routine with_plain_stores(const ir::Function& code, const Buffer& buffer) {
 
 void widen(std::span<const Buffer> buffers, const Target& target, Phase& phase) {
   const ir::Function group = std::move(phase.group.code);
-  phase.group = Widener(group, buffers, target).run(phase);
-  phase.pixel = with_plain_stores(phase.pixel.code, buffers[phase.buffer]);
+  phase.group = Widener(group, buffers, target).run(phase, phase.group_shape());
+  if (phase.walks) load_ahead(phase.group);
+  phase.pixel = with_plain_stores(phase.pixel, buffers[phase.buffer]);
 }
 
 }  // namespace gaso::lower

@@ -67,6 +67,14 @@ TEST_P(Agreement, ChainsOverManyBlocks) {
        "resize(600, 140, method=lanczos) | gaussian(1.5) | convolve([[-1,3,-1]])"},
       {layout_of(1700, 140, "gray32f"), "flip(both) | gaussian(1) | resize(613, 77)"},
       {layout_of(13000, 3, "graya8"), "box(3, border=wrap) | crop(3, 1, 12900, 2)"},
+      {layout_of(301, 90, "rgba8"), "unsharp(1)"},
+      {layout_of(601, 90, "gray8", 2), "harris(border=reflect101)"},
+      {layout_of(603, 75, "rgb8"), "gaussian(1, border=zero) | invert"},
+      {layout_of(300, 150, "gray32f"), "gaussian(3, border=symmetric) | crop(0, 3, 300, 140)"},
+      {layout_of(803, 205, "rgb8"), "resize(301, 77, method=lanczos)"},
+      {layout_of(640, 330, "gray16"), "resize(400, 203) | flip(y)"},
+      {layout_of(300, 900, "graya8"), "resize(290, 41)"},
+      {layout_of(1101, 33, "rgb8"), "box(3) | cast(f32)"},
   };
   for (std::size_t index = part(); index < cases.size(); index += parts) {
     const auto& [layout, chain] = cases[index];

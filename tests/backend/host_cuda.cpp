@@ -22,6 +22,9 @@ constexpr std::string_view checks;
 #endif
 
 constexpr std::string_view shim = R"(
+typedef unsigned char byte;
+typedef unsigned short u16;
+typedef unsigned u32;
 #define DEVICE static inline
 #define __align__(n) alignas(n)
 struct alignas(8) uint2 { unsigned x, y; };
@@ -54,38 +57,84 @@ DEVICE unsigned __byte_perm(unsigned a, unsigned b, unsigned picks) {
   for (int i = 0; i < 4; ++i) result |= (((unsigned long long)b << 32 | a) >> 8 * (picks >> 4 * i & 7) & 255) << 8 * i;
   return result;
 }
+DEVICE u32 __funnelshift_r(u32 a, u32 b, int bits) { return ((unsigned long long)b << 32 | a) >> bits; }
+DEVICE u32 to_byte(float a) { return min(max(__float2int_rz(a), 0), 255); }
+DEVICE int pack_bytes(float a, float b, u32 rest) { return rest << 16 | to_byte(b) << 8 | to_byte(a); }
+DEVICE int dot_bytes(u32 a, u32 b, u32 sum) {
+  for (int i = 0; i < 32; i += 8) sum += byte(a >> i) * (signed char)(b >> i);
+  return sum;
+}
+DEVICE int dot_pair0(u32 a, u32 b, u32 sum) { return sum + short(a) * byte(b) + short(a >> 16) * byte(b >> 8); }
+DEVICE int dot_pair1(u32 a, u32 b, u32 sum) { return dot_pair0(a, b >> 16, sum); }
+DEVICE int dot_pair2(u32 a, u32 b, u32 sum) { return sum + u16(a) * byte(b) + u16(a >> 16) * byte(b >> 8); }
+DEVICE int dot_pair3(u32 a, u32 b, u32 sum) { return dot_pair2(a, b >> 16, sum); }
+DEVICE byte* in_row(byte* at, long long row, int stride) { return at + row * stride; }
+DEVICE void prefetch(const byte*) {}
+// Threads run one after another here, so each stores its own part of a team's row.
+struct Team {};
+DEVICE Team team_of(int rank, int count, int thread, byte* staging, int bytes) {
+  if (rank < 0 || rank >= count || (thread - rank) % 32 + count > 32) __builtin_trap();
+  staging[(thread + 1) * bytes - 1] = 0;
+  return {};
+}
+template <class Wide, class Piece, int N> void store_together(bool wanted, byte* at, Team, const Piece (&pieces)[N]) {
+  if ((unsigned long long)at % sizeof(Wide) != 0) __builtin_trap();
+  if (wanted) __builtin_memcpy(at, pieces, sizeof pieces);
+}
+template <class Piece, int N> void store_unaligned(bool wanted, byte* at, Team team, const Piece (&pieces)[N]) {
+  store_together<byte>(wanted, at, team, pieces);
+}
 )";
 
 using BlockFunction = void (*)(const void* arguments, int column, int row, int frame, void* tiles);
 
-std::string host_source(const lower::Plan& plan) {
-  std::string text(shim);
-  for (std::size_t index = 0; index < plan.kernels.size(); ++index) {
-    const lower::Kernel& kernel = plan.kernels[index];
-    text += fmt::format(
-        "namespace k{0} {{\n{1}static_assert(sizeof(Batch) == {2});\n"
-        "extern \"C\" void block{0}(const Batch* batch, int column, int row, int frame, byte* "
-        "tiles) {{\nconst Arguments& a = for_frame(*batch, frame);\nframe += a.first_frame;\n",
-        index, gpu::emit_phases(kernel),
-        gpu::ArgumentBlock(kernel, gpu::constant_data(kernel).data()).bytes().size());
-    for (std::size_t phase = 0; phase < kernel.phases.size(); ++phase) {
-      text += fmt::format(
-          "for (int t = 0; t < {}; ++t) phase{}(a, {{column, row, frame, t}}, tiles);\n",
-          kernel.threads, phase);
-    }
-    text += "}}\n";
+std::string host_source(const lower::Kernel& kernel, std::size_t index, gpu::Alignment alignment) {
+  std::string text = fmt::format(
+      "namespace k{0} {{\n{1}static_assert(sizeof(Batch) == {2});\n"
+      "extern \"C\" void block{0}(const Batch* batch, int column, int row, int frame, byte* "
+      "tiles) {{\nconst Arguments& a = for_frame(*batch, frame);\nframe += a.first_frame;\n",
+      index, gpu::emit_phases(kernel, alignment),
+      gpu::ArgumentBlock(kernel, gpu::constant_data(kernel).data()).bytes().size());
+  for (std::size_t phase = 0; phase < kernel.phases.size(); ++phase) {
+    text +=
+        fmt::format("for (int t = 0; t < {}; ++t) phase{}(a, {{column, row, frame, t}}, tiles);\n",
+                    kernel.threads, phase);
   }
-  return text;
+  return text + "}}\n";
 }
+
+class HostLibrary {
+ public:
+  explicit HostLibrary(const std::string& kernels) {
+    const std::string library = folder_ / "kernels.so";
+    const std::string command =
+        fmt::format("c++ -std=c++20 -w -shared -fPIC -ffp-contract=off {} -o '{}' '{}'", checks,
+                    library, folder_.write("kernels.cpp", std::string(shim) + kernels).string());
+    if (std::system(command.c_str()) != 0) fail("the emitted CUDA does not compile as C++");
+    library_.reset(dlopen(library.c_str(), RTLD_NOW));
+    if (!library_) fail("{}", dlerror());
+  }
+
+  BlockFunction kernel(std::size_t index) const {
+    return reinterpret_cast<BlockFunction>(
+        dlsym(library_.get(), fmt::format("block{}", index).c_str()));
+  }
+
+ private:
+  TemporaryFolder folder_;
+  std::unique_ptr<void, int (*)(void*)> library_{nullptr, dlclose};
+};
 
 class HostQueue final : public lower::Queue {
  public:
-  HostQueue(const lower::Plan& plan, void* library) : plan_(plan), library_(library) {}
+  HostQueue(const lower::Plan& plan, const HostLibrary& aligned) : plan_(plan), aligned_(aligned) {}
 
   void launch(std::size_t index, const lower::Arguments& arguments) override {
     const lower::Kernel& kernel = plan_.kernels[index];
-    const auto run =
-        reinterpret_cast<BlockFunction>(dlsym(library_, fmt::format("block{}", index).c_str()));
+    const gpu::Alignment alignment = gpu::alignment_of(kernel, arguments);
+    std::optional<HostLibrary> loose;
+    if (alignment != gpu::Alignment{}) loose.emplace(host_source(kernel, index, alignment));
+    const BlockFunction run = (loose ? *loose : aligned_).kernel(index);
     const std::vector<std::uint32_t> constants = gpu::constant_data(kernel);
     gpu::ArgumentBlock block(kernel, constants.data());
     block.set(arguments);
@@ -94,7 +143,7 @@ class HostQueue final : public lower::Queue {
       for (int row = 0; row < kernel.grid.height; ++row) {
         for (int column = 0; column < kernel.grid.width; ++column) {
           // Fresh rubbish, so that no block can lean on what another left behind.
-          std::vector<std::byte> tiles(kernel.tile_bytes, std::byte{0xA5});
+          std::vector<std::byte> tiles(gpu::shared_bytes(kernel, alignment), std::byte{0xA5});
           run(block.bytes().data(), column, row, frame - first, tiles.data());
         }
       }
@@ -105,35 +154,34 @@ class HostQueue final : public lower::Queue {
 
  private:
   const lower::Plan& plan_;
-  void* library_;
+  const HostLibrary& aligned_;
 };
 
 class HostExecutable final : public lower::Executable {
  public:
-  explicit HostExecutable(const lower::Plan& plan) : plan_(plan) {
-    const std::string library = folder_ / "kernels.so";
-    const std::string command =
-        fmt::format("c++ -std=c++20 -w -shared -fPIC -ffp-contract=off {} -o '{}' '{}'", checks,
-                    library, folder_.write("kernels.cpp", host_source(plan)).string());
-    if (std::system(command.c_str()) != 0) fail("the emitted CUDA does not compile as C++");
-    library_.reset(dlopen(library.c_str(), RTLD_NOW));
-    if (!library_) fail("{}", dlerror());
-  }
+  explicit HostExecutable(const lower::Plan& plan) : plan_(plan), aligned_(source_of(plan)) {}
 
   std::unique_ptr<lower::Queue> make_queue(CUstream_st* /*stream*/) const override {
-    return std::make_unique<HostQueue>(plan_, library_.get());
+    return std::make_unique<HostQueue>(plan_, aligned_);
   }
 
  private:
+  static std::string source_of(const lower::Plan& plan) {
+    std::string text;
+    for (std::size_t index = 0; index < plan.kernels.size(); ++index) {
+      text += host_source(plan.kernels[index], index, {});
+    }
+    return text;
+  }
+
   const lower::Plan& plan_;
-  TemporaryFolder folder_;
-  std::unique_ptr<void, int (*)(void*)> library_{nullptr, dlclose};
+  HostLibrary aligned_;
 };
 
 class HostBackend final : public lower::Backend {
  public:
   Device device() const override { return Device::cpu(); }
-  lower::Target target() const override { return {Device::Kind::cuda, true}; }
+  lower::Target target() const override { return {Device::Kind::cuda, true, true}; }
   std::unique_ptr<lower::Executable> compile(const lower::Plan& plan,
                                              const DiskCache&) const override {
     return std::make_unique<HostExecutable>(plan);

@@ -26,11 +26,14 @@ struct Offsets {
         interiors(regions + 2 * sizeof(void*)),
         sizes(interiors + sizeof(Span) * kernel.phases.size()),
         origin(sizes + sizeof(Size) * kernel.buffers.size()),
-        uniforms(origin + 2 * sizeof(int)),
+        uniforms(origin + 3 * sizeof(int)),
         end(round_up(uniforms + 4 * (kernel.uniforms.size() + 1), 8)) {}
 
   std::size_t tables, regions, interiors, sizes, origin, uniforms, end;
 };
+
+// Tables start and end at multiples of this many words, which may be loaded at once.
+constexpr std::size_t quad = 4;
 
 std::size_t tile_count(const lower::Kernel& kernel) { return kernel.phases.size() - 1; }
 
@@ -97,7 +100,7 @@ struct Arguments {{
   const Span *columns, *rows;
   Span interiors[{}];
   struct {{ int width, height; }} sizes[{}];
-  int first_block_row, first_frame;
+  int first_block_row, first_frame, strip;
   int uniforms[{}];
 }};
 )",
@@ -121,8 +124,10 @@ std::vector<std::uint32_t> constant_data(const lower::Kernel& kernel) {
   add_spans(&lower::Phase::columns, kernel.grid.width);
   add_spans(&lower::Phase::rows, kernel.grid.height);
   for (const auto& table : kernel.tables) {
+    words.resize(round_up(words.size(), quad));
     words.insert(words.end(), table->bits.begin(), table->bits.end());
   }
+  words.resize(round_up(words.size(), quad));
   return words;
 }
 
@@ -134,13 +139,16 @@ void ArgumentBlock::put(std::size_t offset, const T& value) {
 ArgumentBlock::ArgumentBlock(const lower::Kernel& kernel, const std::uint32_t* constants)
     : kernel_(kernel), bytes_(Records(kernel).end()) {
   const Offsets at(kernel);
-  put(at.regions, constants);
-  constants += 2 * tile_count(kernel) * kernel.grid.width;
-  put(at.regions + sizeof(void*), constants);
-  constants += 2 * tile_count(kernel) * kernel.grid.height;
+  std::size_t words = 2 * tile_count(kernel) * kernel.grid.width;
+  put(at.regions, std::array{constants, constants + words});
+  words += 2 * tile_count(kernel) * kernel.grid.height;
   for (std::size_t index = 0; index < kernel.tables.size(); ++index) {
-    put(at.tables + index * sizeof(void*), constants);
-    constants += kernel.tables[index]->bits.size();
+    words = round_up(words, quad);
+    put(at.tables + index * sizeof(void*), constants + words);
+    words += kernel.tables[index]->bits.size();
+  }
+  for (std::size_t index = 0; index < kernel.phases.size(); ++index) {
+    put(at.interiors + index * sizeof(Span), kernel.phases[index].interior);
   }
   for (std::size_t index = 0; index < kernel.buffers.size(); ++index) {
     constexpr Size longest{graph::max_varying_extent, graph::max_varying_extent};
@@ -163,25 +171,13 @@ void ArgumentBlock::set(const lower::Arguments& arguments) {
       put((buffer.first_plane + plane) * sizeof argument, argument);
     }
   }
-  for (std::size_t index = 0; index < kernel_.phases.size(); ++index) {
-    const lower::Phase& phase = kernel_.phases[index];
-    bool aligned = true;
-    for (std::size_t plane = 0; plane < phase.alignment.size(); ++plane) {
-      const lower::Plane& given = arguments.planes[plane];
-      const std::uintptr_t bits = reinterpret_cast<std::uintptr_t>(given.data) | given.row_stride |
-                                  (arguments.frames > 1 ? given.frame_stride : 0);
-      aligned = aligned && bits % phase.alignment[plane] == 0;
-    }
-    // With no interior, the rim's narrow accesses do all the work.
-    put(at.interiors + index * sizeof(Span), aligned ? phase.interior : Span{});
-  }
   for (std::size_t index = 0; index < kernel_.uniforms.size(); ++index) {
     put(at.uniforms + 4 * index, arguments.uniforms[index]);
   }
 }
 
 int ArgumentBlock::set_origin(const lower::Arguments& arguments, int block_row, int frame) {
-  put(Offsets(kernel_).origin, std::array{block_row, frame});
+  put(Offsets(kernel_).origin, std::array{block_row, frame, kernel_.phases.back().shape.height});
   int frames = std::min(arguments.frames - frame, longest_grid_side);
   if (kernel_.distinct_frames == 0) return frames;
 

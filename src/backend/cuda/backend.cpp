@@ -1,6 +1,9 @@
 #include "backend/cuda/backend.hpp"
 
 #include <algorithm>
+#include <deque>
+#include <mutex>
+#include <optional>
 
 #include "backend/cuda/arguments.hpp"
 #include "backend/cuda/compile.hpp"
@@ -12,35 +15,76 @@
 namespace gaso::gpu {
 namespace {
 
-struct LoadedKernel {
-  const lower::Kernel* plan;
-  cuda::Kernel kernel;
-  cuda::Buffer<std::uint32_t> constants;
+cuda::Buffer<std::uint32_t> upload(const cuda::Context& context,
+                                   const std::vector<std::uint32_t>& words) {
+  cuda::Buffer<std::uint32_t> buffer(context, words.size());
+  if (!words.empty()) cuda::copy(words, buffer, context);
+  return buffer;
+}
+
+// A kernel's constants and code. The code for loosely aligned memory is made when first needed.
+class LoadedKernel {
+ public:
+  LoadedKernel(const cuda::Context& context, const lower::Kernel& plan, DiskCache cache,
+               const CompiledKernel& aligned)
+      : context_(context),
+        plan_(plan),
+        cache_(std::move(cache)),
+        constants_(upload(context, constant_data(plan))) {
+    variants_[Alignment{}.variant()] = load(aligned);
+  }
+
+  const lower::Kernel& plan() const { return plan_; }
+  const std::uint32_t* constants() const { return constants_.data(); }
+
+  const cuda::Kernel& code_for(Alignment alignment) const {
+    std::optional<cuda::Kernel>& variant = variants_[alignment.variant()];
+    if (alignment == Alignment{}) return *variant;
+    const std::scoped_lock lock(mutex_);
+    if (!variant) {
+      variant = load(compile_cached(plan_, alignment, context_.properties().architecture, cache_));
+    }
+    return *variant;
+  }
+
+ private:
+  cuda::Kernel load(const CompiledKernel& compiled) const {
+    return cuda::Module::from_cubin(context_, compiled.code.cubin).kernel(compiled.symbol);
+  }
+
+  cuda::Context context_;
+  const lower::Kernel& plan_;
+  DiskCache cache_;
+  cuda::Buffer<std::uint32_t> constants_;
+  mutable std::mutex mutex_;
+  mutable std::array<std::optional<cuda::Kernel>, Alignment::variants> variants_;
 };
 
 class CudaQueue final : public lower::Queue {
  public:
-  CudaQueue(const std::vector<LoadedKernel>& kernels, cuda::StreamRef stream)
+  CudaQueue(const std::deque<LoadedKernel>& kernels, cuda::StreamRef stream)
       : kernels_(kernels), stream_(std::move(stream)) {
     for (const LoadedKernel& loaded : kernels)
-      blocks_.emplace_back(*loaded.plan, loaded.constants.data());
+      blocks_.emplace_back(loaded.plan(), loaded.constants());
   }
 
   void launch(std::size_t index, const lower::Arguments& arguments) override {
-    const lower::Kernel& plan = *kernels_[index].plan;
-    if (plan.external) return launch_external(kernels_[index].kernel, plan, arguments, stream_);
+    const lower::Kernel& plan = kernels_[index].plan();
+    if (plan.external)
+      return launch_external(kernels_[index].code_for({}), plan, arguments, stream_);
     ArgumentBlock& block = blocks_[index];
     block.set(arguments);
+    const Alignment alignment = alignment_of(plan, arguments);
+    const cuda::Kernel& code = kernels_[index].code_for(alignment);
     for (int frame = 0, frames = 0; frame < arguments.frames; frame += frames) {
       for (int row = 0; row < plan.grid.height; row += longest_grid_side) {
         frames = block.set_origin(arguments, row, frame);
         const cuda::Extent grid{static_cast<std::size_t>(plan.grid.width),
                                 std::min<std::size_t>(plan.grid.height - row, longest_grid_side),
                                 static_cast<std::size_t>(frames)};
-        kernels_[index].kernel.launch_packed({grid,
-                                              {static_cast<std::size_t>(plan.threads)},
-                                              static_cast<std::size_t>(plan.tile_bytes)},
-                                             stream_, block.bytes());
+        code.launch_packed(
+            {grid, {static_cast<std::size_t>(plan.threads)}, shared_bytes(plan, alignment)},
+            stream_, block.bytes());
       }
     }
   }
@@ -48,7 +92,7 @@ class CudaQueue final : public lower::Queue {
   void wait() override { stream_.synchronize(); }
 
  private:
-  const std::vector<LoadedKernel>& kernels_;
+  const std::deque<LoadedKernel>& kernels_;
   cuda::StreamRef stream_;
   std::vector<ArgumentBlock> blocks_;
 };
@@ -59,12 +103,7 @@ class CudaExecutable final : public lower::Executable {
       : context_(std::move(context)) {
     const std::vector compiled = compile_plan(plan, context_.properties().architecture, cache);
     for (std::size_t index = 0; index < compiled.size(); ++index) {
-      const std::vector<std::uint32_t> data = constant_data(plan.kernels[index]);
-      kernels_.push_back({&plan.kernels[index],
-                          cuda::Module::from_cubin(context_, compiled[index].code.cubin)
-                              .kernel(compiled[index].symbol),
-                          {context_, data.size()}});
-      if (!data.empty()) cuda::copy(data, kernels_.back().constants, context_);
+      kernels_.emplace_back(context_, plan.kernels[index], cache, compiled[index]);
     }
   }
 
@@ -74,7 +113,7 @@ class CudaExecutable final : public lower::Executable {
 
  private:
   cuda::Context context_;
-  std::vector<LoadedKernel> kernels_;
+  std::deque<LoadedKernel> kernels_;
 };
 
 class CudaBackend final : public lower::Backend {

@@ -30,23 +30,25 @@ cuda::Compiled compile_generated(const std::string& source, cuda::Architecture a
                        {.name = "gaso.cu", .flags = {flags.begin(), flags.end()}});
 }
 
-CompiledKernel from_cache(const lower::Kernel& kernel, cuda::Architecture architecture,
-                          const DiskCache& cache) {
+}  // namespace
+
+CompiledKernel compile_cached(const lower::Kernel& kernel, Alignment alignment,
+                              cuda::Architecture architecture, const DiskCache& cache) {
   // A key could not cover the files that a user's source includes.
   if (kernel.external) return compile_external(*kernel.external, architecture);
   std::string key = fmt::format("nvrtc {} {}", cuda::nvrtc_identity(), architecture.name());
   for (const char* flag : flags) key += fmt::format(" {}", flag);
   CompiledKernel compiled{{}, std::string(kernel_name)};
-  const std::string source = emit_cuda(kernel);
+  const std::string source = emit_cuda(kernel, alignment);
   compiled.code.cubin = cache.get_or_make(
       key + '\n' + source, [&] { return compile_generated(source, architecture).cubin; });
   return compiled;
 }
 
-}  // namespace
-
 lower::Target target_for(cuda::Architecture architecture) {
-  return {.kind = Device::Kind::cuda, .paired_min_max = architecture.major >= 9};
+  return {.kind = Device::Kind::cuda,
+          .paired_min_max = architecture.major >= 9,
+          .packs_bytes = architecture.major * 10 + architecture.minor >= 86};
 }
 
 std::string source_of(const lower::Kernel& kernel) {
@@ -64,7 +66,7 @@ std::vector<CompiledKernel> compile_plan(const lower::Plan& plan, cuda::Architec
   std::atomic<std::size_t> next = 0;
   const auto work = [&] {
     for (std::size_t index = next++; index < compiled.size(); index = next++) {
-      compiled[index] = from_cache(plan.kernels[index], architecture, cache);
+      compiled[index] = compile_cached(plan.kernels[index], {}, architecture, cache);
     }
   };
   const std::size_t threads =

@@ -1,9 +1,9 @@
 // Kernels to machine code. Nothing here needs a GPU.
 #pragma once
 
+#include "backend/cuda/alignment.hpp"
 #include "base/disk_cache.hpp"
 #include "gaso/cuda/compile.hpp"
-#include "lower/plan.hpp"
 
 namespace gaso::gpu {
 
@@ -18,7 +18,10 @@ struct CompiledKernel {
 lower::Target target_for(cuda::Architecture architecture);
 std::string source_of(const lower::Kernel& kernel);
 CompiledKernel compile_kernel(const lower::Kernel& kernel, cuda::Architecture architecture);
-// Only the cubins and symbols. Kernels that are not in the cache are compiled side by side.
+// Only the cubin and the symbol.
+CompiledKernel compile_cached(const lower::Kernel& kernel, Alignment alignment,
+                              cuda::Architecture architecture, const DiskCache& cache);
+// Likewise, for aligned memory. Kernels that are not in the cache are compiled side by side.
 std::vector<CompiledKernel> compile_plan(const lower::Plan& plan, cuda::Architecture architecture,
                                          const DiskCache& cache);
 

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "backend/cuda/arguments.hpp"
+#include "backend/cuda/device_functions.hpp"
 #include "backend/cuda/statements.hpp"
 
 namespace gaso::gpu {
@@ -14,46 +15,8 @@ using lower::Buffer;
 using lower::Kernel;
 using lower::Phase;
 
-// A store under `if` would draw its row's loads in after it, and they would no longer overlap.
-// The minimum and maximum are spelt out because the compiler takes `a < b ? a : b` for fminf.
-constexpr std::string_view device_functions = R"(#define DEVICE static __device__ __forceinline__
-#define STORE_IF(type, instruction, ...)                                           \
-  DEVICE void store_if(bool wanted, unsigned char* at, type v) {                   \
-    asm volatile("{.reg .pred p; setp.ne.b32 p, %0, 0; @p st.global" instruction "}" \
-                 :: "r"(int(wanted)), "l"(at), __VA_ARGS__);                       \
-  }
-STORE_IF(unsigned char, ".u8 [%1], %2;", "r"(int(v)))
-STORE_IF(unsigned short, ".u16 [%1], %2;", "h"(v))
-STORE_IF(unsigned, ".u32 [%1], %2;", "r"(v))
-STORE_IF(uint2, ".v2.u32 [%1], {%2, %3};", "r"(v.x), "r"(v.y))
-STORE_IF(uint4, ".v4.u32 [%1], {%2, %3, %4, %5};", "r"(v.x), "r"(v.y), "r"(v.z), "r"(v.w))
-DEVICE float lesser(float a, float b) {
-  asm("{.reg .pred p; setp.lt.f32 p, %0, %1; selp.f32 %0, %0, %1, p;}" : "+f"(a) : "f"(b));
-  return a;
-}
-DEVICE float greater(float a, float b) {
-  asm("{.reg .pred p; setp.gt.f32 p, %0, %1; selp.f32 %0, %0, %1, p;}" : "+f"(a) : "f"(b));
-  return a;
-}
-DEVICE float half_to_float(unsigned short bits) {
-  float value;
-  asm("cvt.f32.f16 %0, %1;" : "=f"(value) : "h"(bits));
-  return value;
-}
-DEVICE int float_to_half(float value) {
-  unsigned short bits;
-  asm("cvt.rn.f16.f32 %0, %1;" : "=h"(bits) : "f"(value));
-  return bits;
-}
-)";
-
-constexpr std::string_view type_names = R"(typedef unsigned char byte;
-typedef unsigned short u16;
-typedef unsigned u32;
-)";
-
 constexpr std::string_view helpers = R"(struct Place { int column, row, frame, thread; };
-DEVICE int clamp(int row, Span rows) { return min(max(row, rows.begin), rows.end - 1); }
+DEVICE int clamp(int row, Span rows) { return max(min(row, rows.end - 1), rows.begin); }
 DEVICE int divide_signed(int a, int b) { return b == 0 ? 0 : b == -1 ? int(0 - u32(a)) : a / b; }
 DEVICE int divide_unsigned(u32 a, u32 b) { return b == 0 ? 0 : a / b; }
 )";
@@ -86,40 +49,82 @@ std::string declare_buffer(const Kernel& kernel, int index) {
   return text;
 }
 
+// The height of a walk's strip follows the image's size, so it is not compiled in.
+std::string group_height(const Phase& phase) {
+  return phase.walks ? "a.strip" : std::to_string(phase.shape.height);
+}
+
 std::string declare_rectangle(const Kernel& kernel, const Phase& phase) {
   if (&phase != &kernel.phases.back()) {
     return fmt::format("  const Span columns = columns{0}, rows = rows{0};\n", phase.buffer);
   }
-  return fmt::format(
-      "  const Span columns = {{place.column * {1}, min((place.column + 1) * {1}, "
-      "a.sizes[{0}].width)}};\n"
-      "  const Span rows = {{place.row * {2}, min((place.row + 1) * {2}, a.sizes[{0}].height)}};\n",
-      phase.buffer, kernel.block.width, kernel.block.height);
+  const std::string width = fmt::format("a.sizes[{}].width", phase.buffer);
+  const std::string columns =
+      phase.walks ? "0, " + width
+                  : fmt::format("place.column * {0}, min((place.column + 1) * {0}, {1})",
+                                kernel.block.width, width);
+  return fmt::format(R"(  const int height = {0} * {1};
+  const Span columns = {{{2}}};
+  const Span rows = {{place.row * height, min((place.row + 1) * height, a.sizes[{3}].height)}};
+)",
+                     kernel.block.height / phase.shape.height, group_height(phase), columns,
+                     phase.buffer);
 }
 
-// In the last phase, threads keep their columns whatever the interior, so warps stay aligned.
-std::string open_group_loop(const Kernel& kernel, const Phase& phase) {
-  const auto [width, height] = phase.shape;
-  if (&phase != &kernel.phases.back()) {
-    return fmt::format(
-        R"(  const u32 across = last - first, groups = across * (u32(rows.end - rows.begin + {0} - 1) / {0});
+std::string open_tile_loop(const Kernel& kernel, const Phase& phase) {
+  return fmt::format(
+      R"(  const u32 across = last - first, groups = across * (u32(rows.end - rows.begin + {0} - 1) / {0});
   #pragma unroll 1
   for (u32 i = place.thread; i < groups; i += {1}) {{
     const int x = first + i % across, top = rows.begin + i / across * {0};
 )",
-        height, kernel.threads);
-  }
-  const int across = kernel.block.width / width;
-  return fmt::format(R"(  #pragma unroll 1
-  for (u32 round = 0; round < {3}; round += {2}) {{
-    const u32 i = round + place.thread;
-    const int x = place.column * {0} + i % {0}, top = rows.begin + i / {0} * {1};
-    if (x < first || x >= last || top >= rows.end) continue;
-)",
-                     across, height, kernel.threads, across * (kernel.block.height / height));
+      phase.shape.height, kernel.threads);
 }
 
-std::string emit_phase(const Kernel& kernel, std::size_t index) {
+// In the last phase, threads keep their columns whatever the interior, so warps stay aligned.
+std::string open_block_loop(const Kernel& kernel, const Phase& phase, Alignment alignment) {
+  const int across = kernel.block.width / phase.shape.width;
+  std::string text = fmt::format(R"(  #pragma unroll 1
+  for (u32 round = 0; round < {3}; round += {2}) {{
+    const u32 i = round + place.thread;
+    const int x = {4} * {0} + i % {0}, top = rows.begin + i / {0} * {1};
+    if (x < first || x >= last || top >= rows.end) continue;
+)",
+                                 across, group_height(phase), kernel.threads,
+                                 across * (kernel.block.height / phase.shape.height),
+                                 phase.walks ? "(place.column - 1)" : "place.column");
+  if (const int bytes = staged_bytes(kernel, alignment); bytes > 0) {
+    text += fmt::format(R"(    const int leftmost = max(x & -{0}, first);
+    const Team team = team_of(x - leftmost, min((x & -{0}) + {0}, last) - leftmost, place.thread, tiles + {1}, {2});
+)",
+                        std::min(across, 32), kernel.tile_bytes, bytes);
+  }
+  return text;
+}
+
+// The rim of a walk would hold up a whole strip, so the first column of blocks does nothing else.
+std::string open_rim_loop(const Kernel& kernel, const Phase& phase) {
+  const std::string loop =
+      phase.walks ? R"(  const int run = (rim * (rows.end - rows.begin) + {1} - 1) / {1};
+  if (place.column != 0 || rim == 0) return;
+  #pragma unroll 1
+  for (u32 i = place.thread; i < rim * ((rows.end - rows.begin + run - 1) / run); i += {1}) {{
+    const int top = rows.begin + i / rim * run, bottom = min(top + run, rows.end);
+)"
+                  : R"(  #pragma unroll 1
+  for (u32 i = place.thread; i < rim * (rows.end - rows.begin); i += {1}) {{
+    const int y = rows.begin + i / rim, top = y;
+)";
+  return fmt::format(
+      fmt::runtime(
+          "  const u32 left = first * {0} - columns.begin, rim = left + columns.end - last * "
+          "{0};\n" +
+          loop +
+          "    const int x = i % rim + (i % rim < left ? columns.begin : last * {0} - left);\n"),
+      phase.shape.width, kernel.threads);
+}
+
+std::string emit_phase(const Kernel& kernel, std::size_t index, Alignment alignment) {
   const Phase& phase = kernel.phases[index];
   std::string text = fmt::format(
       "\nDEVICE void phase{}(const Arguments& a, Place place, byte* tiles) {{\n"
@@ -128,36 +133,33 @@ std::string emit_phase(const Kernel& kernel, std::size_t index) {
   for (int buffer = 0; buffer < std::ssize(kernel.buffers); ++buffer)
     text += declare_buffer(kernel, buffer);
   text += declare_rectangle(kernel, phase);
-  text += fmt::format(R"(  int first = max(int(u32(columns.begin) / {0}), a.interiors[{1}].begin);
-  int last = min(int(u32(columns.end) / {0}), a.interiors[{1}].end);
+  // Words around an unaligned load may reach into the next group's.
+  text +=
+      fmt::format(R"(  int first = max(int(u32(columns.begin) / {0}), a.interiors[{1}].begin + {2});
+  int last = min(int(u32(columns.end) / {0}), a.interiors[{1}].end - {2});
   if (first >= last) first = last = u32(columns.begin) / {0};
 )",
-                      phase.shape.width, index);
-  text += open_group_loop(kernel, phase);
-  text += fmt::format("    const int y = u32(top) / {};\n", phase.row_period);
-  text += emit_routine(kernel, phase, phase.group, phase.shape.width);
-  text += fmt::format(R"(  }}
-  const u32 left = first * {0} - columns.begin, rim = left + columns.end - last * {0};
-  #pragma unroll 1
-  for (u32 i = place.thread; i < rim * (rows.end - rows.begin); i += {1}) {{
-    const int x = i % rim + (i % rim < left ? columns.begin : last * {0} - left);
-    const int y = rows.begin + i / rim, top = y;
-)",
-                      phase.shape.width, kernel.threads);
-  return text + emit_routine(kernel, phase, phase.pixel, 1) + "  }\n}\n";
+                  phase.shape.width, index, alignment.reads == 1 ? 1 : 0);
+  text += &phase == &kernel.phases.back() ? open_block_loop(kernel, phase, alignment)
+                                          : open_tile_loop(kernel, phase);
+  text += phase.walks ? "    const int bottom = min(top + a.strip, rows.end);\n"
+                      : fmt::format("    const int y = u32(top) / {};\n", phase.row_period);
+  text += emit_routine(kernel, phase, phase.group, alignment) + "  }\n";
+  text += open_rim_loop(kernel, phase);
+  return text + emit_routine(kernel, phase, phase.pixel, alignment) + "  }\n}\n";
 }
 
 }  // namespace
 
-std::string emit_phases(const Kernel& kernel) {
-  std::string text = std::string(type_names) + declare_arguments(kernel) + std::string(helpers);
+std::string emit_phases(const Kernel& kernel, Alignment alignment) {
+  std::string text = declare_arguments(kernel) + std::string(helpers);
   for (std::size_t index = 0; index < kernel.phases.size(); ++index)
-    text += emit_phase(kernel, index);
+    text += emit_phase(kernel, index, alignment);
   return text;
 }
 
-std::string emit_cuda(const Kernel& kernel) {
-  std::string text = std::string(device_functions) + emit_phases(kernel);
+std::string emit_cuda(const Kernel& kernel, Alignment alignment) {
+  std::string text = std::string(device_functions()) + emit_phases(kernel, alignment);
   text += fmt::format(R"(
 extern "C" __global__ void __launch_bounds__({}) {}(const __grid_constant__ Batch batch) {{
   extern __shared__ __align__(16) byte tiles[];

@@ -1,16 +1,17 @@
 // Kernels as CUDA C that includes no headers.
 #pragma once
 
-#include "lower/plan.hpp"
+#include "backend/cuda/alignment.hpp"
 
 namespace gaso::gpu {
 
 inline constexpr std::string_view kernel_name = "gaso_kernel";
 
-std::string emit_cuda(const lower::Kernel& kernel);
+std::string emit_cuda(const lower::Kernel& kernel, Alignment alignment = {});
 
 // The part of it that is plain C++: `Arguments`, and the functions `phase0` and so on, each the
-// work of one thread between two barriers. With stand-ins for the intrinsics it runs on a host.
-std::string emit_phases(const lower::Kernel& kernel);
+// work of one thread between two barriers. With stand-ins for the device functions it runs on a
+// host.
+std::string emit_phases(const lower::Kernel& kernel, Alignment alignment);
 
 }  // namespace gaso::gpu

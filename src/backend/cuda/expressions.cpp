@@ -65,6 +65,8 @@ std::string_view float_pattern(const ir::Function& code, const ir::Node& node) {
       return "__float_as_int({0})";
     case Op::float_to_half:
       return "float_to_half({0})";
+    case Op::pack_bytes:
+      return "pack_bytes({0}, {1}, {2})";
     case Op::floor_bits:
       return "__float_as_int(__fadd_rd({0}, 8388608.0f))";
     default:
@@ -122,6 +124,10 @@ std::string_view integer_pattern(const ir::Function& code, Id id) {
       return "{0} ? {1} : {2}";
     case Op::permute:
       return "__byte_perm({0}, {1}, {3:#06x})";
+    case Op::dot_bytes:
+      return "dot_bytes({0}, {1}, {2})";
+    case Op::dot_pair:
+      return "dot_pair{3}({0}, {1}, {2})";
     case Op::min_pair:
       return "__vminu2({0}, {1})";
     case Op::max_pair:
@@ -159,6 +165,10 @@ std::string_view type_name(ir::Type type) {
 std::string name_of(const ir::Function& code, Id id) {
   if (id == ir::none) return {};
   return code[id].op == Op::constant ? literal(code[id]) : fmt::format("v{}", id);
+}
+
+std::string from_bits(ir::Type type, const std::string& bits) {
+  return type == ir::Type::f32 ? fmt::format("__int_as_float({})", bits) : bits;
 }
 
 std::string expression_for(const ir::Function& code, Id id) {

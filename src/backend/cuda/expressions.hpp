@@ -11,5 +11,7 @@ std::string_view type_name(ir::Type type);
 // The variable that holds a value, or its literal.
 std::string name_of(const ir::Function& code, ir::Id id);
 std::string expression_for(const ir::Function& code, ir::Id id);
+// An expression for 32 bits, as one of the type.
+std::string from_bits(ir::Type type, const std::string& bits);
 
 }  // namespace gaso::gpu

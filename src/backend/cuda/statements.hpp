@@ -1,12 +1,12 @@
 #pragma once
 
-#include "lower/plan.hpp"
+#include "backend/cuda/alignment.hpp"
 
 namespace gaso::gpu {
 
-// The body of one of a phase's routines. It expects the variables `x`, `y` and `top` (its first
-// row), and those that emit.cpp declares for the kernel's planes.
+// The body of one of a phase's routines. It expects the variables `x`, `top` (its first row), `y`
+// or, in a walk, `bottom`, and those that emit.cpp declares for the kernel's planes.
 std::string emit_routine(const lower::Kernel& kernel, const lower::Phase& phase,
-                         const lower::Routine& routine, int group_width);
+                         const lower::Routine& routine, Alignment alignment);
 
 }  // namespace gaso::gpu

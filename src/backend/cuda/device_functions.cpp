@@ -1,0 +1,110 @@
+#include "backend/cuda/device_functions.hpp"
+
+namespace gaso::gpu {
+namespace {
+
+// A store under `if` would draw its row's loads in after it, and they would no longer overlap.
+// The minimum and maximum are spelt out because the compiler takes `a < b ? a : b` for fminf.
+constexpr std::string_view text = R"(typedef unsigned char byte;
+typedef unsigned short u16;
+typedef unsigned u32;
+#define DEVICE static __device__ __forceinline__
+#define STORE_IF(type, instruction, ...)                                           \
+  DEVICE void store_if(bool wanted, unsigned char* at, type v) {                   \
+    asm volatile("{.reg .pred p; setp.ne.b32 p, %0, 0; @p st.global" instruction "}" \
+                 :: "r"(int(wanted)), "l"(at), __VA_ARGS__);                       \
+  }
+STORE_IF(unsigned char, ".u8 [%1], %2;", "r"(int(v)))
+STORE_IF(unsigned short, ".u16 [%1], %2;", "h"(v))
+STORE_IF(unsigned, ".u32 [%1], %2;", "r"(v))
+STORE_IF(uint2, ".v2.u32 [%1], {%2, %3};", "r"(v.x), "r"(v.y))
+STORE_IF(uint4, ".v4.u32 [%1], {%2, %3, %4, %5};", "r"(v.x), "r"(v.y), "r"(v.z), "r"(v.w))
+DEVICE float lesser(float a, float b) {
+  asm("{.reg .pred p; setp.lt.f32 p, %0, %1; selp.f32 %0, %0, %1, p;}" : "+f"(a) : "f"(b));
+  return a;
+}
+DEVICE float greater(float a, float b) {
+  asm("{.reg .pred p; setp.gt.f32 p, %0, %1; selp.f32 %0, %0, %1, p;}" : "+f"(a) : "f"(b));
+  return a;
+}
+DEVICE float half_to_float(unsigned short bits) {
+  float value;
+  asm("cvt.f32.f16 %0, %1;" : "=f"(value) : "h"(bits));
+  return value;
+}
+DEVICE int float_to_half(float value) {
+  unsigned short bits;
+  asm("cvt.rn.f16.f32 %0, %1;" : "=h"(bits) : "f"(value));
+  return bits;
+}
+DEVICE int pack_bytes(float a, float b, int rest) {
+  asm("cvt.pack.sat.u8.s32.b32 %0, %1, %2, %0;" : "+r"(rest) : "r"(__float2int_rz(b)), "r"(__float2int_rz(a)));
+  return rest;
+}
+#define DOT(name, instruction)                                        \
+  DEVICE int name(int a, int b, int sum) {                            \
+    asm(instruction " %0, %1, %2, %0;" : "+r"(sum) : "r"(a), "r"(b)); \
+    return sum;                                                       \
+  }
+DOT(dot_bytes, "dp4a.u32.s32")
+DOT(dot_pair0, "dp2a.lo.s32.u32")
+DOT(dot_pair1, "dp2a.hi.s32.u32")
+DOT(dot_pair2, "dp2a.lo.u32.u32")
+DOT(dot_pair3, "dp2a.hi.u32.u32")
+// The compiler would multiply in 64 bits.
+DEVICE byte* in_row(byte* at, int row, int stride) {
+  asm("mad.wide.s32 %0, %1, %2, %0;" : "+l"(at) : "r"(row), "r"(stride));
+  return at;
+}
+DEVICE void prefetch(const byte* at) { asm volatile("prefetch.global.L2 [%0];" :: "l"(at)); }
+
+// The `count` threads of a warp that work side by side on one row. This one is number `rank`.
+struct Team { int rank, count; u32 lanes; byte* staging; };
+DEVICE Team team_of(int rank, int count, int thread, byte* staging, int bytes) {
+  return {rank, count, 0xffffffffu >> (32 - count) << ((thread - rank) & 31), staging + (thread - rank) * bytes};
+}
+// Each thread has N pieces for `at`. Together they store them as Wide ones, a gapless run at a time.
+template <class Wide, class Piece, int N>
+DEVICE void store_together(bool wanted, byte* at, const Team& team, const Piece (&pieces)[N]) {
+  const int turns = N * sizeof(Piece) / sizeof(Wide);
+  at -= team.rank * int(N * sizeof(Piece));
+  #pragma unroll
+  for (int i = 0; i < N; ++i) ((Piece*)team.staging)[team.rank * N + i] = pieces[i];
+  __syncwarp(team.lanes);
+  #pragma unroll
+  for (int i = 0; i < turns; ++i) {
+    const int place = team.rank + i * team.count;
+    store_if(wanted, at + place * int(sizeof(Wide)), ((Wide*)team.staging)[place]);
+  }
+  __syncwarp(team.lanes);
+}
+// Likewise at any address: as aligned words, and the four bytes that those leave at the ends.
+template <class Piece, int N>
+DEVICE void store_unaligned(bool wanted, byte* at, const Team& team, const Piece (&pieces)[N]) {
+  const int turns = N * sizeof(Piece) / 4, last = turns * team.count - 1;
+  at -= team.rank * turns * 4;
+  const int head = -int((unsigned long long)at) & 3;
+  const u32* words = (u32*)team.staging;
+  #pragma unroll
+  for (int i = 0; i < N; ++i) ((Piece*)team.staging)[team.rank * N + i] = pieces[i];
+  __syncwarp(team.lanes);
+  #pragma unroll
+  for (int i = 0; i < turns; ++i) {
+    const int place = team.rank + i * team.count;
+    const bool more = i < turns - 1 || place < last;
+    store_if(wanted && more, at + head + 4 * place, __funnelshift_r(words[place], words[place + more], 8 * head));
+  }
+  #pragma unroll 1
+  for (int i = team.rank; i < 4; i += team.count) {
+    const int place = i < head ? i : 4 * last + i;
+    store_if(wanted, at + place, team.staging[place]);
+  }
+  __syncwarp(team.lanes);
+}
+)";
+
+}  // namespace
+
+std::string_view device_functions() { return text; }
+
+}  // namespace gaso::gpu

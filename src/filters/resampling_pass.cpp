@@ -1,0 +1,192 @@
+#include "filters/resampling_pass.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "base/arithmetic.hpp"
+
+namespace gaso::filters {
+namespace {
+
+using graph::StageBuilder;
+using graph::StageId;
+using ir::Border;
+using ir::Value;
+using ir::Values;
+using Sums = std::function<Values(StageBuilder&, StageId)>;
+
+constexpr int most_whole_taps = 160;
+// A GPU loads this many entries of a table, or floats of a row, at once.
+constexpr int quad = 4;
+
+int outputs_of(const Resampling& plan) { return static_cast<int>(plan.first.size()); }
+
+// The weight of any input in any output, and 0 beyond the taps or the last output.
+float weight_at(const Resampling& plan, int output, int input) {
+  if (output >= outputs_of(plan)) return 0;
+  const int tap = input - plan.first[output];
+  if (tap < 0 || tap >= plan.taps) return 0;
+  return plan.weights[static_cast<std::size_t>(tap) * outputs_of(plan) + output];
+}
+
+Sums plain_sums(int axis, const Resampling& plan) {
+  return [axis, outputs = outputs_of(plan), taps = plan.taps, first = ir::Table::of(plan.first),
+          weights = ir::Table::of(plan.weights)](StageBuilder& stage, StageId from) {
+    const Value x = stage.x();
+    const Value y = stage.y();
+    const Value output = axis == 0 ? x : y;
+    return sum_of_taps(stage, taps, [&](Value k) {
+      const Value input = stage.table(first, output) + k;
+      const Value weight = stage.table(weights, k * stage.extent(axis, outputs) + output);
+      return Tap{stage.pixel(from, axis == 0 ? input : x, axis == 0 ? y : input, Border::inside),
+                 [weight](ir::Type) { return weight; }};
+    });
+  };
+}
+
+void add_products(Values& sums, const Values& pixel, Value weight) {
+  for (std::size_t c = 0; c < pixel.size(); ++c) {
+    if (sums.size() == c) {
+      sums.push_back(pixel[c] * weight);
+    } else {
+      sums[c] = fma(pixel[c], weight, sums[c]);
+    }
+  }
+}
+
+// Windows widened to whole, aligned quads. Scattered single floats would collide in the banks of
+// shared memory.
+Sums aligned_sums_across(const Resampling& plan) {
+  const int outputs = outputs_of(plan);
+  std::vector<std::int32_t> first;
+  int taps = 0;
+  for (const int input : plan.first) {
+    first.push_back(round_down(input, quad));
+    taps = std::max(taps, round_up(input % quad + plan.taps, quad));
+  }
+  std::vector<float> weights;
+  for (int tap = 0; tap < taps; tap += quad) {
+    for (int x = 0; x < outputs; ++x) {
+      for (int k = tap; k < tap + quad; ++k) weights.push_back(weight_at(plan, x, first[x] + k));
+    }
+  }
+  return [outputs, taps, firsts = ir::Table::of(first), table = ir::Table::of(weights)](
+             StageBuilder& stage, StageId from) {
+    const Value x = stage.x();
+    Values sums;
+    for (int k = 0; k < taps; ++k) {
+      const int quads = k / quad;
+      const Value entry = (stage.extent(0, outputs) * quads + x) * quad + k % quad;
+      add_products(sums, stage.pixel(from, stage.table(firsts, x) + k, stage.y(), Border::clamp),
+                   stage.table(table, entry));
+    }
+    return sums;
+  };
+}
+
+// Windows widened so that each `rows` outputs have the same one, which a thread then loads once.
+struct SharedWindows {
+  int rows = 1;
+  int taps = 0;
+  std::vector<std::int32_t> first;
+
+  SharedWindows(const Resampling& plan, int inputs, int block) : rows(block) {
+    for (int y = 0; y < outputs_of(plan); y += rows) {
+      const int last = std::min(y + rows, outputs_of(plan)) - 1;
+      first.push_back(plan.first[y]);
+      taps = std::max(taps, round_up(plan.first[last] - plan.first[y] + plan.taps, 2));
+    }
+    for (int& row : first) row = std::min(row, inputs - taps);
+  }
+
+  // Loading and unpacking a row takes about twice as long as adding it to one sum.
+  double cost() const { return taps * (1 + 2.0 / rows); }
+};
+
+SharedWindows best_windows(const Resampling& plan, int inputs) {
+  SharedWindows best(plan, inputs, 1);
+  for (const int rows : {2, 4}) {
+    SharedWindows other(plan, inputs, rows);
+    if (other.taps <= longest_written_line && other.cost() < best.cost()) best = std::move(other);
+  }
+  return best;
+}
+
+Sums shared_sums_down(const Resampling& plan, const SharedWindows& windows, bool whole) {
+  const int taps_per_entry = whole ? 2 : 1;
+  const int entries = round_up(windows.taps / taps_per_entry, quad);
+  std::vector<float> weights;
+  for (int y = 0; y < std::ssize(windows.first) * windows.rows; ++y) {
+    for (int k = 0; k < entries * taps_per_entry; ++k) {
+      weights.push_back(weight_at(plan, y, windows.first[y / windows.rows] + k));
+    }
+  }
+  std::vector<std::int32_t> pairs;
+  for (std::size_t k = 0; whole && k < weights.size(); k += 2) {
+    pairs.push_back(static_cast<int>(weights[k + 1]) * 65536 +
+                    (static_cast<int>(weights[k]) & 65535));
+  }
+  return [whole, entries, rows = windows.rows, taps = windows.taps,
+          firsts = ir::Table::of(windows.first),
+          table = whole ? ir::Table::of(pairs) : ir::Table::of(weights)](StageBuilder& stage,
+                                                                         StageId from) {
+    const Value y = stage.y();
+    const Value top = stage.table(firsts, floor_div(y, rows));
+    const auto row = [&](int k) { return stage.pixel(from, stage.x(), top + k, Border::inside); };
+    const auto entry = [&](int k) { return stage.table(table, y * entries + k); };
+    Values sums;
+    for (int k = 0; !whole && k < taps; ++k) add_products(sums, row(k), entry(k));
+    if (!whole) return sums;
+    sums.assign(row(0).size(), stage.integer(0));
+    for (int k = 0; k < taps; k += 2) {
+      const Values upper = row(k);
+      const Values lower = row(k + 1);
+      for (std::size_t c = 0; c < sums.size(); ++c) {
+        const Value both = stage.make({.op = ir::Op::permute,
+                                       .immediate = 0x40,
+                                       .args = {upper[c].id, lower[c].id, ir::none}});
+        sums[c] = stage.apply(ir::Op::dot_pair, entry(k / 2), both, sums[c]);
+      }
+    }
+    std::ranges::transform(sums, sums.begin(), ir::to_float);
+    return sums;
+  };
+}
+
+}  // namespace
+
+std::optional<double> make_weights_whole(Resampling& plan) {
+  if (plan.taps > most_whole_taps) return {};
+  // No resampling kernel's weights come to 2 without their signs, so a sum stays below 2^24.
+  const double total = std::ranges::max(plan.weights) < 0.999 ? 0x1p15 : 0x1p14;
+  const std::size_t outputs = plan.first.size();
+  for (std::size_t output = 0; output < outputs; ++output) {
+    double sum = 0;
+    for (std::size_t at = output; at < plan.weights.size(); at += outputs) {
+      const double before = std::round(sum * total);
+      sum += plan.weights[at];
+      plan.weights[at] = static_cast<float>(std::round(sum * total) - before);
+    }
+  }
+  return total;
+}
+
+Pass resampling_pass(std::string name, int axis, int inputs, Size size, const Resampling& plan,
+                     bool whole) {
+  Pass pass{std::move(name), size, plain_sums(axis, plan)};
+  // A longer sum of floats is a loop, which adds in another order.
+  const bool in_order = plan.taps <= longest_written_line;
+  if (axis == 0) {
+    const bool shrinks = 2 * inputs >= 3 * outputs_of(plan) && plan.taps >= quad;
+    if (in_order && shrinks) pass.gpu_sums = aligned_sums_across(plan);
+    return pass;
+  }
+  const SharedWindows windows = best_windows(plan, inputs);
+  if (windows.taps <= inputs && (whole || in_order)) {
+    pass.gpu_sums = shared_sums_down(plan, windows, whole);
+    pass.gpu_reads_samples = whole;
+  }
+  return pass;
+}
+
+}  // namespace gaso::filters
