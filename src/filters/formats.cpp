@@ -4,6 +4,7 @@
 #include "base/error.hpp"
 #include "filters/pictures.hpp"
 #include "filters/registry.hpp"
+#include "filters/transfer.hpp"
 #include "filters/yuv/convert.hpp"
 #include "graph/levels.hpp"
 
@@ -54,7 +55,10 @@ Layout with_given_tags(Layout layout, const Arguments& arguments) {
   if (arguments.has("matrix")) tags.matrix = Matrix(1 + arguments.choice<int>("matrix"));
   if (arguments.has("range")) tags.range = Range(1 + arguments.choice<int>("range"));
   if (arguments.has("siting")) tags.siting = arguments.choice<Siting>("siting");
-  if (arguments.has("transfer")) tags.transfer = Transfer(1 + arguments.choice<int>("transfer"));
+  if (arguments.has("transfer")) {
+    tags.transfer = Transfer(1 + arguments.choice<int>("transfer"));
+    if (tags.transfer != Transfer::linear) tags.former_transfer = Transfer::unspecified;
+  }
   if (arguments.has("primaries")) {
     tags.primaries = Primaries(1 + arguments.choice<int>("primaries"));
   }
@@ -74,6 +78,9 @@ Picture convert(const Context& context, const Picture& input, const Arguments& a
   }
   layout.format = to;
   layout.tags.alpha = Alpha::independent;
+  if (layout.tags.matrix == Matrix::unspecified && layout.tags.primaries == Primaries::bt2020) {
+    layout.tags.matrix = Matrix::bt2020;
+  }
   layout = with_guessed_tags(layout);
   if (from_yuv) return yuv::recoded(context.graph, input, layout, method);
   return yuv::from_rgb(context.graph, input, layout, yuv::chroma_grid(layout), method);
@@ -178,9 +185,7 @@ std::vector<Filter> format_filters() {
        .parameters = {label("alpha", {"independent", "straight"},
                             "Whether blending weights colour by alpha (straight) or does not."),
                       label("order", {"rgb", "bgr"}, "The order that the channels are really in."),
-                      matrix, range,
-                      label("transfer", {"linear", "srgb", "bt1886", "pq", "hlg"},
-                            "The curve between samples and light."),
+                      matrix, range, transfer_parameter(Transfer::linear, "the image's own"),
                       label("primaries",
                             {"bt601_525", "bt601_625", "bt709", "bt2020", "display_p3"},
                             "Which red, green and blue the colours are made of."),

@@ -5,6 +5,7 @@
 #include "base/error.hpp"
 #include "base/suggest.hpp"
 #include "filters/call_numbers.hpp"
+#include "filters/level_checks.hpp"
 #include "filters/varying/routes.hpp"
 #include "filters/yuv/routes.hpp"
 
@@ -14,24 +15,11 @@ namespace {
 std::vector<Filter> gather() {
   std::vector<Filter> filters;
   for (const auto family : {
-           linear_filters,
-           bilateral_filters,
-           edge_filters,
-           rank_filters,
-           morphology_filters,
-           resize_filters,
-           geometry_filters,
-           warp_filters,
-           format_filters,
-           tone_filters,
-           colour_filters,
-           composite_filters,
-           deinterlace_filters,
-           denoise_filters,
-           deband_filters,
-           shader_filters,
-           cuda_kernel_filters,
-           naming_filters,
+           linear_filters,     bilateral_filters, edge_filters,        rank_filters,
+           morphology_filters, resize_filters,    geometry_filters,    warp_filters,
+           format_filters,     tone_filters,      colour_filters,      light_filters,
+           dither_filters,     composite_filters, deinterlace_filters, denoise_filters,
+           deband_filters,     shader_filters,    cuda_kernel_filters, naming_filters,
        }) {
     std::ranges::move(family(), std::back_inserter(filters));
   }
@@ -87,6 +75,7 @@ std::string help(const Filter& filter) {
 
 graph::Picture apply(const Filter& filter, const Context& context, const graph::Picture& input,
                      const Arguments& arguments) {
+  check_levels(filter, arguments, input.layout.format);
   check_ranges_at_each_call(filter, context.graph, arguments);
   if (varying::concerns(filter, context.graph, input, arguments)) {
     return varying::route(filter, context, input, arguments);

@@ -66,6 +66,8 @@ std::vector<Filter> warp_filters();
 std::vector<Filter> format_filters();
 std::vector<Filter> tone_filters();
 std::vector<Filter> colour_filters();
+std::vector<Filter> light_filters();
+std::vector<Filter> dither_filters();
 std::vector<Filter> composite_filters();
 std::vector<Filter> deinterlace_filters();
 std::vector<Filter> denoise_filters();

@@ -159,7 +159,8 @@ Image filtered(std::string_view chain, const Image& image) {
 
 TEST(Geometry, Pad) {
   for (const std::string& border : borders) sweep(pad(3, 8, 5, 1, {}, border));
-  for (const double fill : {0.0, 0.3, 1.0, 1.5}) sweep(pad(2, 0, 1, 3, {fill}));
+  for (const double fill : {0.0, 0.3, 1.0}) sweep(pad(2, 0, 1, 3, {fill}));
+  check(pad(2, 0, 1, 3, {1.5}), test_image(5, 4, "gray32f"));
   sweep(pad(0, 0, 0, 0, {0.5}));
   check(pad(1, 2, 3, 4, {0.1, 0.5, 1}), test_image(5, 4, "bgr16"));
   const Numbers fill{0.2, 0.5, 1};

@@ -103,17 +103,16 @@ Picture invert(const Call& call) {
   return result;
 }
 
-// For filters whose result is numbers that YUV could not hold.
+// For filters whose result is not for YUV to hold.
 Picture stay_in_rgb(const Call& call) {
-  const bool halves = call.input.layout.format.type == SampleType::f16;
+  const bool halves =
+      call.input.layout.format.type == SampleType::f16 && call.filter.name == "normalize";
   const Format rgb{Channels::rgb, halves ? SampleType::f16 : SampleType::f32};
   return call.on(to_rgb(call.context.graph, call.input, rgb, Chroma::bilinear));
 }
 
 Picture shader(const Call& call) {
-  if (!call.arguments.has("format")) return call.through_rgb();
-  const Format levels{Channels::rgb, SampleType::f32};
-  return call.on(to_rgb(call.context.graph, call.input, levels, Chroma::bilinear));
+  return call.arguments.has("format") ? stay_in_rgb(call) : call.through_rgb();
 }
 
 // Its code is written for one sample type, so it gets the input's.
@@ -158,6 +157,7 @@ Picture route(const Call& call) {
       {"invert", invert},
       {"overlay", composite},
       {"blend", composite},
+      {"linearize", stay_in_rgb},
       {"normalize", stay_in_rgb},
       {"shader", shader},
       {"cuda_kernel", cuda_kernel},
