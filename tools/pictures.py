@@ -10,7 +10,7 @@ from PIL import Image, ImageDraw, ImageFont
 
 ROOT = Path(__file__).resolve().parent.parent
 SHADERS = ROOT / "examples/shaders"
-WIDTH, HEIGHT, CAPTION, GAP, COLUMNS = 240, 160, 22, 6, 4
+WIDTH, HEIGHT, CAPTION, GAP = 240, 160, 22, 6
 
 SCENE = (
     f'shader("{SHADERS}/landscape.glsl", width=1200, height=800, format=rgb8)'
@@ -19,7 +19,18 @@ SCENE = (
 # Files that the chains below name, and how each is made from the scene.
 PROPS = {"b.png": "flip(both)", "inset.png": "resize(90, 60) | pad(2, 2, 2, 2, fill=1)"}
 
-# A tile is a chain, which is its caption. In {braces} are parts that the caption leaves out.
+DETAIL = "crop(120, 35, 80, 52)"
+ENLARGE = f"resize({WIDTH}, 156, method=nearest)"
+COMBS = (
+    'keep(first) | pad(3, 0, 0, 0, border=clamp) | crop(0, 0, 240, 160)'
+    ' | expr("mod(floor(uv.y * 160.0), 2.0) < 0.5 ? other : c", other=first)'
+)
+GRAIN = 'expr("c + 0.14 * (fract(sin(dot(uv, vec2(917.3, 3571.9))) * 4375.5) - 0.5)")'
+BANDS = 'expr("floor(c * 24.0 + 0.5) / 24.0")'
+SKY = "crop(130, 10, 60, 40) | gaussian(5) | resize(240, 160)"
+
+# A tile is a chain, which is its caption. In {braces} are parts that the caption leaves out, and
+# after a closing brace, = starts words that only the caption has.
 FAMILIES = {
     "neighbourhoods": [
         "",
@@ -57,6 +68,14 @@ FAMILIES = {
         'blend("b.png", 1, mode=multiply)',
         'blend("b.png", 1, mode=difference)',
     ],
+    "video": [
+        f"{{{COMBS} | {DETAIL} | {ENLARGE}}}=Interlaced",
+        f"{{{GRAIN}}}=Noisy",
+        f"{{{SKY} | {BANDS}}}=Banded",
+        f"{{{COMBS} | }}deinterlace{{ | {DETAIL} | {ENLARGE}}}",
+        f"{{{GRAIN} | }}denoise",
+        f"{{{SKY} | {BANDS} | }}deband(0.06, 48)",
+    ],
     "your-own": [
         "",
         f'shader("{{{SHADERS}/}}sharpen.glsl", gain=6)',
@@ -67,11 +86,11 @@ FAMILIES = {
 
 
 def chain_of(tile: str) -> str:
-    return tile.replace("{", "").replace("}", "") or "cast(u8)"
+    return tile.partition("}=")[0].replace("{", "").replace("}", "") or "cast(u8)"
 
 
 def caption_of(tile: str) -> str:
-    return re.sub("{.*?}", "", tile) or "The input"
+    return re.sub("{.*?}=?", "", tile) or "The input"
 
 
 def filtered(gaso: Path, source: str, chain: str, target: Path) -> Image.Image:
@@ -82,11 +101,12 @@ def filtered(gaso: Path, source: str, chain: str, target: Path) -> Image.Image:
 
 
 def sheet(tiles: dict[str, Image.Image]) -> Image.Image:
-    rows = -(-len(tiles) // COLUMNS)
-    page = Image.new("RGB", (COLUMNS * (WIDTH + GAP) - GAP, rows * (HEIGHT + CAPTION)), "white")
+    columns = 3 if len(tiles) == 6 else 4
+    rows = -(-len(tiles) // columns)
+    page = Image.new("RGB", (columns * (WIDTH + GAP) - GAP, rows * (HEIGHT + CAPTION)), "white")
     pen, font = ImageDraw.Draw(page), ImageFont.load_default(13)
     for index, (caption, image) in enumerate(tiles.items()):
-        left, top = index % COLUMNS * (WIDTH + GAP), index // COLUMNS * (HEIGHT + CAPTION)
+        left, top = index % columns * (WIDTH + GAP), index // columns * (HEIGHT + CAPTION)
         page.paste(image, (left + (WIDTH - image.width) // 2, top + (HEIGHT - image.height) // 2))
         pen.text((left + WIDTH // 2, top + HEIGHT + 3), caption, "black", font, anchor="ma")
     return page

@@ -50,11 +50,9 @@ def run(command, device, tmp_path):
     return filtered
 
 
-@pytest.fixture(scope="session", params=["noise", "photos"])
-def rgb(request):
-    """8-bit noise of an odd size, or the middles of four photographs side by side."""
-    if request.param == "noise":
-        return np.random.default_rng(1).integers(0, 256, (131, 173, 3), np.uint8)
+@pytest.fixture(scope="session")
+def photos():
+    """The middles of four photographs side by side."""
     if "GASO_TEST_DATA" not in os.environ:
         pytest.skip("GASO_TEST_DATA is not set")
 
@@ -65,6 +63,13 @@ def rgb(request):
 
     rows = [["astronaut.png", "coffee.png"], ["camera.png", "rocket.jpg"]]
     return np.vstack([np.hstack([middle(name) for name in row]) for row in rows])
+
+
+@pytest.fixture(scope="session", params=["noise", "photos"])
+def rgb(request):
+    if request.param == "photos":
+        return request.getfixturevalue("photos")
+    return np.random.default_rng(1).integers(0, 256, (131, 173, 3), np.uint8)
 
 
 @pytest.fixture(scope="session")

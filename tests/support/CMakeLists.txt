@@ -1,4 +1,4 @@
-add_library(gaso_test_support STATIC files.cpp images.cpp random.cpp)
+add_library(gaso_test_support STATIC clips.cpp files.cpp images.cpp random.cpp)
 target_include_directories(gaso_test_support PUBLIC ${PROJECT_SOURCE_DIR}/tests)
 target_link_libraries(gaso_test_support PUBLIC gaso_image gaso_ir GTest::gmock)
 

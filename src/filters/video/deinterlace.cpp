@@ -18,7 +18,6 @@ using graph::StageId;
 using ir::Border;
 using ir::Value;
 using ir::Values;
-using video::to_floats;
 
 // Fitted for the least squared error on progressive clips that were interlaced.
 constexpr double sharpening = 1. / 12;      // Of the rows three away, against those beside.
@@ -100,10 +99,10 @@ class Deinterlacer {
   }
 
   static Values row_of(StageBuilder& stage, StageId from, int down) {
-    return to_floats(stage.pixel(from, stage.x(), stage.y() + down, Border::clamp));
+    return stage.pixel(from, stage.x(), stage.y() + down, Border::clamp);
   }
 
-  // For each channel the motion, and then for each the vertical detail.
+  // For each channel the motion, and then for each the vertical detail. Integers stay narrow.
   StageId measures(const Sources& from) const {
     StageBuilder stage(graph_, "deinterlace.measures", field_size_);
     const auto row = [&](StageId id, int down) { return row_of(stage, id, down); };
@@ -114,7 +113,7 @@ class Deinterlacer {
       const Value beside =
           abs(above[c] - row(from.own_before, 0)[c]) + abs(below[c] - row(from.own_before, 1)[c]);
       const Value here = abs(other[c] - row(from.other_before, 0)[c]);
-      motion.push_back(beside + select(fields_before(stage) >= 3, here, 0.5 * beside));
+      motion.push_back(beside + select(fields_before(stage) >= 3, here, 0));
       const Value curvature = 2 * other[c] - row(from.other, -1)[c] - row(from.other, 1)[c];
       detail.push_back(abs(above[c] - below[c]) + abs(curvature));
     }
@@ -129,15 +128,15 @@ class Deinterlacer {
       const auto at = [&](int right) {
         return stage.load(measured, channel, stage.x() + right, stage.y(), Border::clamp);
       };
-      return at(-1) + at(0) + at(1);
+      return to_float(at(-1) + at(0) + at(1));
     };
     Values pixel = row(from.other, 0);
     for (std::size_t c = 0; c < pixel.size(); ++c) {
       const Value beside = row(from.own, 0)[c] + row(from.own, 1)[c];
       const Value further = row(from.own, -1)[c] + row(from.own, 2)[c];
-      const Value spatial = fma(beside - further, sharpening, 0.5 * beside);
+      const Value spatial = fma(to_float(beside - further), sharpening, 0.5 * to_float(beside));
       const Value change = beside - (row(from.own_before, 0)[c] + row(from.own_before, 1)[c]);
-      const Value woven = fma(change, change_share, pixel[c]);
+      const Value woven = fma(to_float(change), change_share, to_float(pixel[c]));
       const Value motion = of_three(c);
       const Value detail =
           fma(of_three(pixel.size() + c), detail_share, 3 * least_detail * plane_.span);
