@@ -63,7 +63,9 @@ class Bench:
                 (self.filter(clip, "-", method).seconds, run(*ffmpeg, *filters).seconds)
                 for _ in range(self.repeats)
             ]
-            ours, theirs = (self.frames / statistics.median(side) for side in zip(*pairs, strict=True))
+            ours, theirs = (
+                self.frames / statistics.median(side) for side in zip(*pairs, strict=True)
+            )
             print(f"| {method} | {ours:.0f} | {theirs:.0f} | {ours / theirs:.2f} |")
 
     def beside_stages(self) -> None:
@@ -85,7 +87,9 @@ class Bench:
             )
 
     def memory(self) -> None:
-        print(f"\n| Peak MiB | {self.frames} frames | {10 * self.frames} | Ratio |\n|---|---|---|---|")
+        print(
+            f"\n| Peak MiB | {self.frames} frames | {10 * self.frames} | Ratio |\n|---|---|---|---|"
+        )
         peaks: dict[str, list[float]] = {"Y4M": [], ".mp4": [], ".mkv": []}
         for frames in (self.frames, 10 * self.frames):
             clip = self.folder / f"{frames}.mkv"

@@ -22,8 +22,8 @@ PROPS = {"b.png": "flip(both)", "inset.png": "resize(90, 60) | pad(2, 2, 2, 2, f
 DETAIL = "crop(120, 35, 80, 52)"
 ENLARGE = f"resize({WIDTH}, 156, method=nearest)"
 COMBS = (
-    'keep(first) | pad(3, 0, 0, 0, border=clamp) | crop(0, 0, 240, 160)'
-    ' | expr("mod(floor(uv.y * 160.0), 2.0) < 0.5 ? other : c", other=first)'
+    "keep(first) | pad(3, 0, 0, 0, border=clamp) | crop(0, 0, 240, 160)"
+    ' | expr("mod(floor(uv.y * 160.0), 2.0) < 0.5 ? texture(other, uv) : c", other=first)'
 )
 GRAIN = 'expr("c + 0.14 * (fract(sin(dot(uv, vec2(917.3, 3571.9))) * 4375.5) - 0.5)")'
 BANDS = 'expr("floor(c * 24.0 + 0.5) / 24.0")'
