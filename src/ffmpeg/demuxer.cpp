@@ -30,6 +30,27 @@ bool riff_overruns(video::ByteSource& bytes) {
   return position > *bytes.size();
 }
 
+// So is an MP4 file, and FFmpeg makes do in silence with half of its index.
+bool box_overruns(video::ByteSource& bytes) {
+  std::array<char, 16> head{};
+  const auto number = [&](int first, int count) {
+    std::uint64_t value = 0;
+    for (int i = first; i < first + count; ++i) value = value << 8 | std::uint8_t(head[i]);
+    return value;
+  };
+  for (std::int64_t position = 0; bytes.read(position, head) == head.size();) {
+    const std::uint64_t length = number(0, 4) == 1 ? number(8, 8) : number(0, 4);
+    if (length < 8) break;
+    if (length > std::uint64_t(*bytes.size() - position)) {
+      // Some cameras add data of their own after the last box.
+      const std::string_view type(&head[4], 4);
+      return type == "moov" || type == "moof" || type == "mdat";
+    }
+    position += static_cast<std::int64_t>(length);
+  }
+  return false;
+}
+
 }  // namespace
 
 Demuxer::Demuxer(video::ByteSource& bytes)
@@ -123,7 +144,9 @@ void Demuxer::skip_towards(std::int64_t time) {
 
 bool Demuxer::is_shorter_than_stated() const {
   if (!bytes_.size()) return false;
-  if (std::string_view(format_->iformat->name) == "avi") return riff_overruns(bytes_);
+  const std::string_view name = format_->iformat->name;
+  if (name == "avi") return riff_overruns(bytes_);
+  if (name.starts_with("mov,") && box_overruns(bytes_)) return true;
   return std::ranges::any_of(streams_of(*format_), [&](AVStream* stream) {
     const AVIndexEntry* last =
         avformat_index_get_entry(stream, avformat_index_get_entries_count(stream) - 1);

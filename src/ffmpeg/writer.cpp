@@ -95,7 +95,8 @@ class FfmpegWriter final : public video::Writer {
       standby_.emplace(path_, OutputOptions{.replace = options.replace, .partial = true}, contents_,
                        true);
     }
-    if (!contents_.companions.empty()) {
+    if (stream_.origin && !container.frames_only) {
+      known_streams_ = static_cast<int>(stream_.origin->demuxer.format().nb_streams);
       stream_.origin->copy_packet = [this](AVPacket& packet) { copy_packet(packet); };
     }
   }
@@ -213,6 +214,10 @@ class FfmpegWriter final : public video::Writer {
 
   void copy_packet(AVPacket& packet) {
     const int index = packet.stream_index;
+    if (index >= known_streams_) {
+      return note_once(
+          fmt::format("stream {} starts too late to be known, and is left out", index));
+    }
     const auto companion = std::ranges::find(
         contents_.companions, index, [](const Companion& each) { return each.source->index; });
     if (companion == contents_.companions.end() ||
@@ -244,6 +249,7 @@ class FfmpegWriter final : public video::Writer {
   std::optional<Output> standby_;
   std::optional<std::int64_t> last_time_;
   std::int64_t packets_ = 0;
+  int known_streams_ = 0;
 };
 
 }  // namespace

@@ -16,7 +16,6 @@ constexpr auto still_types = std::to_array<StillType>({
     {.extension = ".jxl", .encoder = "libjxl", .alpha = true, .deepest = SampleType::u16},
     {.extension = ".gif", .encoder = "gif", .muxer = "gif", .alpha = true},
     {.extension = ".bmp", .encoder = "bmp", .gray = true, .alpha = true},
-    {.extension = ".tga", .encoder = "targa", .gray = true, .alpha = true},
     {.extension = ".qoi", .encoder = "qoi", .alpha = true},
     {.extension = ".dpx", .encoder = "dpx", .alpha = true, .deepest = SampleType::u16},
     {.extension = ".exr", .encoder = "exr", .alpha = true, .deepest = SampleType::f32},
