@@ -1,11 +1,13 @@
 // Uploads, kernels and downloads each have a stream, and each frame has buffers of its own.
+#include <algorithm>
+#include <thread>
 #include <vector>
 
 #include "base/error.hpp"
 #include "gaso/cuda/copy.hpp"
 #include "gaso/cuda/memory.hpp"
 #include "image/layout.hpp"
-#include "image/samples.hpp"
+#include "transcode/copy_team.hpp"
 #include "transcode/lane.hpp"
 #include "transcode/stopwatch.hpp"
 
@@ -35,6 +37,12 @@ void start_copy(const ConstView& from, const View& to, const cuda::StreamRef& st
                        cuda::Pitched(target.row(0, frame), extent, target.row_stride), stream);
     }
   }
+}
+
+// A megabyte repays waking a thread. Some cores are left to the decoder and the encoder.
+int copiers_for(const Layout& layout) {
+  const std::size_t cores = std::clamp(std::thread::hardware_concurrency() * 3 / 4, 1U, 12U);
+  return static_cast<int>(std::min(cores, (packed_size(layout) >> 20) + 1));
 }
 
 // Some work on a stream.
@@ -126,11 +134,12 @@ class CudaLane final : public Lane {
 
  private:
   // A copy from memory that is not pinned would hold up the host, and go at half the speed.
-  ConstView staged(const ConstView& input, Flight& flight) const {
+  ConstView staged(const ConstView& input, Flight& flight) {
     const Stopwatch watch;
     const std::shared_ptr<void> samples = host_inputs_.take(packed_size(input.layout));
     const View view = packed_view(samples.get(), input.layout);
-    copy_on_host(input, view);
+    if (!copiers_) copiers_.emplace(copiers_for(input.layout));
+    copiers_->copy(input, view);
     flight.memory = {samples};
     add_time_("pin", watch.seconds());
     return view;
@@ -151,6 +160,7 @@ class CudaLane final : public Lane {
   video::MemoryPool host_outputs_ = pool_of<cuda::PinnedBuffer<std::byte>>(context_);
   video::MemoryPool device_inputs_ = pool_of<cuda::Buffer<std::byte>>(context_);
   video::MemoryPool device_outputs_ = pool_of<cuda::Buffer<std::byte>>(context_);
+  std::optional<CopyTeam> copiers_;
   std::optional<Runner> runner_;
   Layout output_;
 };
