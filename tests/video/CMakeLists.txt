@@ -1,0 +1,1 @@
+gaso_test(gaso_transcode gaso_test_devices)
