@@ -10,6 +10,7 @@
 #include <variant>
 #include <vector>
 
+#include "gaso/arguments.hpp"
 #include "gaso/pipeline.hpp"
 
 namespace gaso {
@@ -41,20 +42,20 @@ struct GaussianOptions {
 
 struct ConvolveOptions {
   double divisor = 1;
-  double offset = 0;
+  Tunable<double> offset = 0;
   Border border = Border::clamp;
 };
 
 Pipeline box(int size, const BoxOptions& options = {});
 Pipeline separable(const std::vector<double>& taps, const WindowOptions& options = {});
-Pipeline gaussian(double sigma, const GaussianOptions& options = {});
+Pipeline gaussian(const Tunable<double>& sigma, const GaussianOptions& options = {});
 Pipeline convolve(const std::vector<std::vector<double>>& rows,
                   const ConvolveOptions& options = {});
 Pipeline median(int size, const WindowOptions& options = {});
 
 struct UnsharpOptions {
-  double amount = 1;
-  double threshold = 0;
+  Tunable<double> amount = 1;
+  Tunable<double> threshold = 0;
   Border border = Border::clamp;
 };
 
@@ -65,7 +66,7 @@ struct BilateralOptions {
 
 struct HarrisOptions {
   int block = 3;
-  double k = 0.04;
+  Tunable<double> k = 0.04;
   Border border = Border::clamp;
 };
 
@@ -75,7 +76,8 @@ struct MorphologyOptions {
 };
 
 Pipeline unsharp(double sigma, const UnsharpOptions& options = {});
-Pipeline bilateral(double sigma_space, double sigma_color, const BilateralOptions& options = {});
+Pipeline bilateral(double sigma_space, const Tunable<double>& sigma_color,
+                   const BilateralOptions& options = {});
 Pipeline sobel(Gradient axis = Gradient::magnitude, const WindowOptions& options = {});
 Pipeline laplacian(const WindowOptions& options = {});
 Pipeline harris(const HarrisOptions& options = {});
@@ -91,22 +93,24 @@ struct ResizeOptions {
 };
 
 // -1 for one side keeps the aspect ratio, and -2 also makes that side even.
-Pipeline resize(int width, int height, const ResizeOptions& options = {});
-Pipeline resize_short(int shorter_side, const ResizeOptions& options = {});
-Pipeline resize_by(double scale, const ResizeOptions& options = {});
-Pipeline crop(int x, int y, int width, int height);
-Pipeline center_crop(int width, int height);
-Pipeline flip(Flip axis);
+Pipeline resize(const Tunable<int>& width, const Tunable<int>& height,
+                const ResizeOptions& options = {});
+Pipeline resize_short(const Tunable<int>& shorter_side, const ResizeOptions& options = {});
+Pipeline resize_by(const Tunable<double>& scale, const ResizeOptions& options = {});
+Pipeline crop(const Tunable<int>& x, const Tunable<int>& y, const Tunable<int>& width,
+              const Tunable<int>& height);
+Pipeline center_crop(const Tunable<int>& width, const Tunable<int>& height);
+Pipeline flip(Flip axis, const Tunable<bool>& when = true);
 Pipeline transpose();
 
 // A fill is one level for all channels or one for each. If empty, it is 0.
 struct PadOptions {
-  std::vector<double> fill;
+  Tunable<std::vector<double>> fill;
   std::optional<Border> border;  // In place of a fill.
 };
 
 struct LetterboxOptions {
-  std::vector<double> fill;
+  Tunable<std::vector<double>> fill;
   Interpolation method = Interpolation::bicubic;
 };
 
@@ -114,29 +118,29 @@ struct LetterboxOptions {
 struct RotateOptions {
   bool expand = true;
   Interpolation method = Interpolation::bilinear;
-  std::vector<double> fill;
+  Tunable<std::vector<double>> fill;
 };
 
 struct WarpOptions {
   std::optional<int> width;  // The input's if absent.
   std::optional<int> height;
   Interpolation method = Interpolation::bilinear;
-  std::vector<double> fill;
+  Tunable<std::vector<double>> fill;
 };
 
 struct RemapOptions {
   Interpolation method = Interpolation::bilinear;
-  std::vector<double> fill;
+  Tunable<std::vector<double>> fill;
 };
 
 Pipeline pad(int left, int top, int right, int bottom, const PadOptions& options = {});
 Pipeline letterbox(int width, int height, const LetterboxOptions& options = {});
-Pipeline rotate(double degrees, const RotateOptions& options = {});
-Pipeline warp_affine(const std::vector<std::vector<double>>& matrix,
+Pipeline rotate(const Tunable<double>& degrees, const RotateOptions& options = {});
+Pipeline warp_affine(const Tunable<std::vector<std::vector<double>>>& matrix,
                      const WarpOptions& options = {});
-Pipeline warp_perspective(const std::vector<std::vector<double>>& matrix,
+Pipeline warp_perspective(const Tunable<std::vector<std::vector<double>>>& matrix,
                           const WarpOptions& options = {});
-Pipeline remap(const std::filesystem::path& map, const RemapOptions& options = {});
+Pipeline remap(const ImageArgument& map, const RemapOptions& options = {});
 
 // What is unspecified or absent comes from the image's own tags.
 struct ConvertOptions {
@@ -157,27 +161,29 @@ Pipeline cast(SampleType type);
 Pipeline convert(const Format& format, const ConvertOptions& options = {});
 Pipeline planar();
 Pipeline assume(const AssumeOptions& options);
-Pipeline normalize(const std::vector<double>& mean, const std::vector<double>& deviation);
+Pipeline normalize(const Tunable<std::vector<double>>& mean,
+                   const Tunable<std::vector<double>>& deviation);
 Pipeline invert();
 // A chain's `gamma`, whose name the C library has taken.
-Pipeline gamma_correct(double g);
-Pipeline levels(double black, double white, double gamma = 1);
-Pipeline threshold(double level);
-Pipeline color_matrix(const std::vector<std::vector<double>>& rows);
+Pipeline gamma_correct(const Tunable<double>& g);
+Pipeline levels(const Tunable<double>& black, const Tunable<double>& white,
+                const Tunable<double>& gamma = 1);
+Pipeline threshold(const Tunable<double>& level);
+Pipeline color_matrix(const Tunable<std::vector<std::vector<double>>>& rows);
 Pipeline lut3d(const std::filesystem::path& file);
 
 struct OverlayOptions {
-  double opacity = 1;
+  Tunable<double> opacity = 1;
 };
 
 struct BlendOptions {
-  double opacity = 0.5;
+  Tunable<double> opacity = 0.5;
   BlendMode mode = BlendMode::normal;
 };
 
-Pipeline overlay(const std::filesystem::path& other, int x, int y,
+Pipeline overlay(const ImageArgument& other, const Tunable<int>& x, const Tunable<int>& y,
                  const OverlayOptions& options = {});
-Pipeline blend(const std::filesystem::path& other, const BlendOptions& options = {});
+Pipeline blend(const ImageArgument& other, const BlendOptions& options = {});
 
 enum class Rate : std::uint8_t { frame, field };
 enum class Parity : std::uint8_t { from_tags, top_first, bottom_first };
@@ -189,12 +195,12 @@ struct DeinterlaceOptions {
 
 struct DenoiseOptions {
   std::optional<double> sigma;  // Measured in each frame if absent.
-  double strength = 1;
+  Tunable<double> strength = 1;
   bool temporal = true;
 };
 
 struct DebandOptions {
-  double threshold = 0.012;
+  Tunable<double> threshold = 0.012;
   int radius = 32;
 };
 
@@ -202,14 +208,9 @@ Pipeline deinterlace(const DeinterlaceOptions& options = {});
 Pipeline denoise(const DenoiseOptions& options = {});
 Pipeline deband(const DebandOptions& options = {});
 
-// A chain's `$name`: the value is given at each call.
-struct VariableName {
-  std::string name;
-};
-
-// A uniform's value or a sampler's file; or the result's "width", "height" or "format".
+// A uniform's value or a sampler's image; or the result's "width", "height" or "format".
 struct ShaderArgument {
-  using Value = std::variant<double, std::vector<double>, std::string, VariableName>;
+  using Value = std::variant<double, std::vector<double>, std::string, VariableName, KeptName>;
 
   ShaderArgument(std::string key, Value given) : name(std::move(key)), value(std::move(given)) {}
   ShaderArgument(std::string key, double number) : name(std::move(key)), value(number) {}
@@ -227,6 +228,12 @@ Pipeline expr(std::string_view expression, const std::vector<ShaderArgument>& ar
 // The arguments are the kernel's values, or "width", "height", "format" or "block".
 Pipeline cuda_kernel(const std::filesystem::path& file, std::string_view name,
                      const std::vector<ShaderArgument>& arguments = {});
+
+// The steps that make a pipeline a graph; see docs/chains.md.
+Pipeline keep(const std::string& name);
+Pipeline use(const ImageArgument& image);
+// A chain's `output($name)`.
+Pipeline write_output(const std::string& name);
 
 }  // namespace builtin
 }  // namespace gaso

@@ -18,12 +18,27 @@ std::string checked_name(const std::string& name) {
 std::string written(double number) { return filters::to_text(number); }
 std::string written(const std::string& text) { return filters::in_quotes(text); }
 std::string written(const VariableName& variable) { return "$" + checked_name(variable.name); }
+std::string written(const KeptName& kept) { return checked_name(kept.name); }
 
 template <class Item>
 std::string written(const std::vector<Item>& items) {
   std::string list;
   for (const Item& item : items) list += (list.empty() ? "" : ", ") + written(item);
   return "[" + list + "]";
+}
+
+template <class Value>
+std::string written(const Tunable<Value>& given) {
+  if (const auto* variable = std::get_if<VariableName>(&given.value)) return written(*variable);
+  if constexpr (std::same_as<Value, bool>) {
+    return std::get<bool>(given.value) ? "true" : "false";
+  } else {
+    return written(std::get<Value>(given.value));
+  }
+}
+
+std::string written(const ImageArgument& image) {
+  return std::visit([](const auto& given) { return written(given); }, image.value);
 }
 
 class CallText {
@@ -48,8 +63,8 @@ class CallText {
     return given ? value(name, *given) : *this;
   }
 
-  CallText& fill(const std::vector<double>& levels) {
-    return levels.empty() ? *this : value("fill", levels);
+  CallText& fill(const Tunable<std::vector<double>>& levels) {
+    return written(levels) == "[]" ? *this : value("fill", levels);
   }
 
   // The enumerators from `first` on are in the order of the parameter's choices.
@@ -122,7 +137,7 @@ Pipeline separable(const std::vector<double>& taps, const WindowOptions& options
   return CallText("separable", taps).choice("border", options.border).parse();
 }
 
-Pipeline gaussian(double sigma, const GaussianOptions& options) {
+Pipeline gaussian(const Tunable<double>& sigma, const GaussianOptions& options) {
   return CallText("gaussian", sigma)
       .value("radius", options.radius)
       .choice("border", options.border)
@@ -149,7 +164,8 @@ Pipeline unsharp(double sigma, const UnsharpOptions& options) {
       .parse();
 }
 
-Pipeline bilateral(double sigma_space, double sigma_color, const BilateralOptions& options) {
+Pipeline bilateral(double sigma_space, const Tunable<double>& sigma_color,
+                   const BilateralOptions& options) {
   return CallText("bilateral", sigma_space, sigma_color)
       .value("radius", options.radius)
       .choice("border", options.border)
@@ -188,27 +204,31 @@ Pipeline closing(int size, const MorphologyOptions& options) {
   return with_options(CallText("close", size), options);
 }
 
-Pipeline resize(int width, int height, const ResizeOptions& options) {
+Pipeline resize(const Tunable<int>& width, const Tunable<int>& height,
+                const ResizeOptions& options) {
   return with_options(CallText("resize", width, height), options);
 }
 
-Pipeline resize_short(int shorter_side, const ResizeOptions& options) {
+Pipeline resize_short(const Tunable<int>& shorter_side, const ResizeOptions& options) {
   return with_options(CallText("resize").value("short", shorter_side), options);
 }
 
-Pipeline resize_by(double scale, const ResizeOptions& options) {
+Pipeline resize_by(const Tunable<double>& scale, const ResizeOptions& options) {
   return with_options(CallText("resize").value("scale", scale), options);
 }
 
-Pipeline crop(int x, int y, int width, int height) {
+Pipeline crop(const Tunable<int>& x, const Tunable<int>& y, const Tunable<int>& width,
+              const Tunable<int>& height) {
   return CallText("crop", x, y, width, height).parse();
 }
 
-Pipeline center_crop(int width, int height) {
+Pipeline center_crop(const Tunable<int>& width, const Tunable<int>& height) {
   return CallText("center_crop", width, height).parse();
 }
 
-Pipeline flip(Flip axis) { return CallText("flip").choice("axis", axis).parse(); }
+Pipeline flip(Flip axis, const Tunable<bool>& when) {
+  return CallText("flip").choice("axis", axis).value("when", when).parse();
+}
 
 Pipeline transpose() { return CallText("transpose").parse(); }
 
@@ -226,7 +246,7 @@ Pipeline letterbox(int width, int height, const LetterboxOptions& options) {
       .parse();
 }
 
-Pipeline rotate(double degrees, const RotateOptions& options) {
+Pipeline rotate(const Tunable<double>& degrees, const RotateOptions& options) {
   return CallText("rotate", degrees)
       .word("expand", options.expand ? "true" : "false")
       .choice("method", options.method)
@@ -234,20 +254,18 @@ Pipeline rotate(double degrees, const RotateOptions& options) {
       .parse();
 }
 
-Pipeline warp_affine(const std::vector<std::vector<double>>& matrix, const WarpOptions& options) {
+Pipeline warp_affine(const Tunable<std::vector<std::vector<double>>>& matrix,
+                     const WarpOptions& options) {
   return with_options(CallText("warp_affine", matrix), options);
 }
 
-Pipeline warp_perspective(const std::vector<std::vector<double>>& matrix,
+Pipeline warp_perspective(const Tunable<std::vector<std::vector<double>>>& matrix,
                           const WarpOptions& options) {
   return with_options(CallText("warp_perspective", matrix), options);
 }
 
-Pipeline remap(const std::filesystem::path& map, const RemapOptions& options) {
-  return CallText("remap", map.string())
-      .choice("method", options.method)
-      .fill(options.fill)
-      .parse();
+Pipeline remap(const ImageArgument& map, const RemapOptions& options) {
+  return CallText("remap", map).choice("method", options.method).fill(options.fill).parse();
 }
 
 Pipeline cast(SampleType type) { return CallText("cast").choice("type", type).parse(); }
@@ -276,21 +294,23 @@ Pipeline assume(const AssumeOptions& options) {
       .parse();
 }
 
-Pipeline normalize(const std::vector<double>& mean, const std::vector<double>& deviation) {
+Pipeline normalize(const Tunable<std::vector<double>>& mean,
+                   const Tunable<std::vector<double>>& deviation) {
   return CallText("normalize", mean, deviation).parse();
 }
 
 Pipeline invert() { return CallText("invert").parse(); }
 
-Pipeline gamma_correct(double g) { return CallText("gamma", g).parse(); }
+Pipeline gamma_correct(const Tunable<double>& g) { return CallText("gamma", g).parse(); }
 
-Pipeline levels(double black, double white, double gamma) {
+Pipeline levels(const Tunable<double>& black, const Tunable<double>& white,
+                const Tunable<double>& gamma) {
   return CallText("levels", black, white).value("gamma", gamma).parse();
 }
 
-Pipeline threshold(double level) { return CallText("threshold", level).parse(); }
+Pipeline threshold(const Tunable<double>& level) { return CallText("threshold", level).parse(); }
 
-Pipeline color_matrix(const std::vector<std::vector<double>>& rows) {
+Pipeline color_matrix(const Tunable<std::vector<std::vector<double>>>& rows) {
   return CallText("color_matrix", rows).parse();
 }
 
@@ -298,12 +318,13 @@ Pipeline lut3d(const std::filesystem::path& file) {
   return CallText("lut3d", file.string()).parse();
 }
 
-Pipeline overlay(const std::filesystem::path& other, int x, int y, const OverlayOptions& options) {
-  return CallText("overlay", other.string(), x, y).value("opacity", options.opacity).parse();
+Pipeline overlay(const ImageArgument& other, const Tunable<int>& x, const Tunable<int>& y,
+                 const OverlayOptions& options) {
+  return CallText("overlay", other, x, y).value("opacity", options.opacity).parse();
 }
 
-Pipeline blend(const std::filesystem::path& other, const BlendOptions& options) {
-  return CallText("blend", other.string())
+Pipeline blend(const ImageArgument& other, const BlendOptions& options) {
+  return CallText("blend", other)
       .value("opacity", options.opacity)
       .choice("mode", options.mode)
       .parse();
@@ -342,6 +363,14 @@ Pipeline expr(std::string_view expression, const std::vector<ShaderArgument>& ar
 Pipeline cuda_kernel(const std::filesystem::path& file, std::string_view name,
                      const std::vector<ShaderArgument>& arguments) {
   return with_arguments(CallText("cuda_kernel", file.string(), std::string(name)), arguments);
+}
+
+Pipeline keep(const std::string& name) { return CallText("keep", KeptName{name}).parse(); }
+
+Pipeline use(const ImageArgument& image) { return CallText("use", image).parse(); }
+
+Pipeline write_output(const std::string& name) {
+  return CallText("output", VariableName{name}).parse();
 }
 
 }  // namespace builtin
