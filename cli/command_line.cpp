@@ -31,6 +31,9 @@ void add_job_options(CLI::App& command, Request& request, bool needs_chain) {
   command.add_option("--set", request.settings, "A number or [list] for the chain's $NAME")
       ->type_name("NAME=VALUE")
       ->allow_extra_args(false);
+  command.add_option("--input", request.further_inputs, "A picture for the chain's $NAME")
+      ->type_name("NAME=FILE")
+      ->allow_extra_args(false);
   command.add_option("--device", request.device, "auto (the default), cpu, cuda or cuda:N")
       ->type_name("DEVICE");
   command
@@ -74,6 +77,9 @@ void describe_commands(CLI::App& app, Request& request) {
   run.add_option("OUTPUT", request.output, "A file, folder or f%04d.png")
       ->type_name("")
       ->required();
+  run.add_option("--output", request.further_outputs, "A file for the chain's output($NAME)")
+      ->type_name("NAME=FILE")
+      ->allow_extra_args(false);
   run.add_flag("-y,--yes", request.replace, "Replace OUTPUT if it exists");
   run.add_option("--quality", request.quality, "Of a lossy picture, 1 to 100; the default is 90")
       ->type_name("N");

@@ -31,6 +31,8 @@ struct Request {
   std::string output;
   std::optional<std::string> chain;
   std::vector<std::string> settings;
+  std::vector<std::string> further_inputs;
+  std::vector<std::string> further_outputs;
   std::string device = "auto";
   std::string layout = "hwc";
   std::string emit;

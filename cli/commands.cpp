@@ -8,6 +8,7 @@
 #include "job.hpp"
 #include "reports.hpp"
 #include "run.hpp"
+#include "run_to_several_files.hpp"
 
 namespace gaso::cli {
 namespace {
@@ -65,7 +66,7 @@ std::string perform(const Request& request) {
     case Command::print:
       return request.text;
     case Command::run:
-      run(request);
+      request.further_outputs.empty() ? run(request) : run_to_several_files(request);
       return "";
     case Command::explain:
       return shown(explain(request));

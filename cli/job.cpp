@@ -45,13 +45,20 @@ Axes named_axes(const std::string& typed) {
 
 Job::Job(const Request& request)
     : pipeline(read_chain(request)),
-      settings(request.settings),
+      settings(request.settings, request.further_inputs, named_axes(request.layout)),
       axes(named_axes(request.layout)),
       device(named_device(request.device)),
-      options{.fuse = !request.no_fuse} {}
+      options{.fuse = !request.no_fuse, .inputs = settings.input_layouts()} {
+  print_notes(settings.notes());
+}
 
 engine::DeviceChoice Job::device_for(const Layout& input) const {
-  return device ? engine::DeviceChoice{*device} : engine::choose_device(pipeline, input);
+  return device ? engine::DeviceChoice{*device} : engine::choose_device(pipeline, input, options);
+}
+
+Program Job::compile(const Layout& input) const {
+  return device ? pipeline.compile(input, *device, options)
+                : engine::compile_for_chosen_device(pipeline, input, options);
 }
 
 void print_notes(const std::vector<std::string>& notes) {

@@ -17,6 +17,8 @@ struct Job {
   explicit Job(const Request& request);
 
   engine::DeviceChoice device_for(const Layout& input) const;
+  // For that device.
+  Program compile(const Layout& input) const;
 
   Pipeline pipeline;
   Settings settings;

@@ -36,6 +36,7 @@ class VideoRun {
       return to_video_ ? video::storage_for(request.output, stream, options_.write)
                        : picture_storage(request.output, stream);
     };
+    options_.chain.further_inputs = job.options.inputs;
     chain_.emplace(job.pipeline, reader_->stream(), options_.chain);
     lane_ = transcode::make_lane(choose_device(job, reader_->stream()), add_time());
     if (move_decoding_to_gpu()) chain_.emplace(job.pipeline, reader_->stream(), options_.chain);

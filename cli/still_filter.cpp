@@ -2,15 +2,12 @@
 
 #include <utility>
 
-#include "input.hpp"
 #include "media/formats.hpp"
 
 namespace gaso::cli {
-namespace {
 
 namespace fs = std::filesystem;
 
-// A note would come too late for the only copy.
 void check_nothing_is_lost(const Input& input, const fs::path& from, const fs::path& to) {
   const Metadata::Content* content = input.metadata().content();
   std::error_code unknown;
@@ -19,8 +16,6 @@ void check_nothing_is_lost(const Input& input, const fs::path& from, const fs::p
          from.string());
   }
 }
-
-}  // namespace
 
 StillFilter::StillFilter(const Request& request, const Job& job)
     : request_(request), job_(job), programs_(job) {

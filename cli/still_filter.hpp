@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "command_line.hpp"
+#include "input.hpp"
 #include "job.hpp"
 #include "program_cache.hpp"
 #include "stage_times.hpp"
@@ -29,6 +30,7 @@ class StillFilter {
 
   // For what was asked for and had no effect.
   std::vector<std::string> idle_options(bool any_output_is_lossy) const;
+  const SaveOptions& saving() const { return saving_; }
   const StageTimes& times() const { return times_; }
 
  private:
@@ -39,6 +41,9 @@ class StillFilter {
   StageTimes times_;
 };
 
+// Refuses to replace an animation by its first picture: a note would come too late.
+void check_nothing_is_lost(const Input& input, const std::filesystem::path& from,
+                           const std::filesystem::path& to);
 bool is_lossy(const std::filesystem::path& output);
 void make_folder_of(const std::filesystem::path& file);
 

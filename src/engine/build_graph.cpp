@@ -13,7 +13,6 @@ graph::Graph build_graph(const Pipeline& pipeline, const Layout& input, const Di
   for (const chain::Call& call : pipeline.calls().list) {
     picture = chain::apply(call, graph, names, picture, cache);
   }
-  names.check_inputs_are_used();
   graph.set_output(std::move(picture));
   return graph;
 }

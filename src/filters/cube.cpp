@@ -1,7 +1,6 @@
 #include "filters/cube.hpp"
 
 #include <algorithm>
-#include <charconv>
 #include <cmath>
 #include <limits>
 #include <optional>
@@ -9,6 +8,7 @@
 #include <string>
 
 #include "base/error.hpp"
+#include "base/read_number.hpp"
 #include "base/text.hpp"
 
 namespace gaso::filters {
@@ -29,14 +29,6 @@ void split_words(std::string_view line, std::vector<std::string_view>& words) {
     if (at > start) words.push_back(line.substr(start, at - start));
     start = at + (no_break ? 2 : 1);
   }
-}
-
-std::optional<double> number_in(std::string_view word) {
-  if (word.starts_with('+') && !word.starts_with("+-")) word.remove_prefix(1);
-  double number = 0;
-  const auto [end, error] = std::from_chars(word.data(), word.data() + word.size(), number);
-  if (error != std::errc{} || end != word.data() + word.size()) return std::nullopt;
-  return number;
 }
 
 class CubeReader {
@@ -67,7 +59,7 @@ class CubeReader {
   std::array<double, Count> numbers(Words words) const {
     std::array<double, Count> result{};
     for (std::size_t i = 0; i < std::min(Count, words.size()); ++i) {
-      const std::optional<double> number = number_in(words[i]);
+      const std::optional<double> number = read_number(words[i]);
       if (!number || !(std::abs(*number) <= std::numeric_limits<float>::max())) {
         complain(fmt::format(
             "'{:.40}' is not a finite number; write numbers such as 0.25, with spaces between them",
@@ -83,7 +75,7 @@ class CubeReader {
   void read_line(Words words) {
     const char initial = words.front().front();
     const bool is_letter = (initial >= 'A' && initial <= 'Z') || (initial >= 'a' && initial <= 'z');
-    if (is_letter && !number_in(words.front()))
+    if (is_letter && !read_number(words.front()))
       return read_keyword(words.front(), words.subspan(1));
     if (cube_.size == 0) complain("expected LUT_3D_SIZE before this; is it a .cube file?");
     const auto colour = numbers<3>(words);

@@ -16,7 +16,7 @@ using video::Rational;
 bool stretches(const chain::Call& call) {
   const filters::Arguments& arguments = call.arguments;
   return call.filter->name == "resize" && arguments.has("width") && arguments.has("height") &&
-         arguments.number("width") > 0 && arguments.number("height") > 0;
+         arguments["width"].number > 0 && arguments["height"].number > 0;
 }
 
 bool swaps_axes(const chain::Call& call) {
@@ -40,15 +40,15 @@ Rational stretched(Rational aspect, const Layout& from, const Layout& to) {
 
 }  // namespace
 
-Rational pixel_aspect_after(const Pipeline& pipeline, const Layout& input, Rational aspect) {
+Rational pixel_aspect_after(const Pipeline& pipeline, const Layout& input, Rational aspect,
+                            const std::map<std::string, Layout>& further_inputs) {
   const std::vector<chain::Call>& calls = pipeline.calls().list;
   if (std::ranges::none_of(calls, stretches) && std::ranges::none_of(calls, swaps_axes)) {
     return aspect;
   }
   const DiskCache cache = DiskCache::from_environment();
-  const std::map<std::string, Layout> no_further_inputs;
   graph::Graph graph(input);
-  filters::Names names(graph, no_further_inputs);
+  filters::Names names(graph, further_inputs);
   graph::Picture picture = graph.input();
   // A chain can go back to a picture that it kept.
   std::map<graph::StageId, Rational> known{{picture.stages.front(), aspect}};

@@ -6,6 +6,7 @@
 
 #include "base/error.hpp"
 #include "chain/call.hpp"
+#include "engine/staging.hpp"
 #include "image/layout.hpp"
 #include "transcode/channel.hpp"
 #include "transcode/stopwatch.hpp"
@@ -91,7 +92,7 @@ class Pump {
       Filtered filtered{std::move(*frame)};
       if (!copies_) {
         filtered.frame.view.layout = *layout_;
-        Started started = lane_.start(filtered.frame, options_.variables);
+        Started started = lane_.start(filtered.frame, staging_->variables());
         filtered.frame.view = started.result;
         filtered.frame.owner = std::move(started.owner);
         filtered.wait = std::move(started.wait);
@@ -116,7 +117,9 @@ class Pump {
               options_.variables.empty();
     if (copies_) return;
     const Stopwatch watch;
-    lane_.use(pipeline.compile(layout, lane_.device(), options_.compile));
+    const Program program = pipeline.compile(layout, lane_.device(), options_.compile);
+    lane_.use(program);
+    if (!staging_) staging_.emplace(program, options_.variables);
     add_time("compile", watch);
   }
 
@@ -147,6 +150,7 @@ class Pump {
   Channel<Filtered> filtered_{frames_after_filter};
   std::atomic<bool> stopped_ = false;
   std::optional<Layout> layout_;
+  std::optional<engine::Staging> staging_;  // Has the further inputs on the lane's device.
   bool copies_ = false;
   bool changed_ = false;
 };

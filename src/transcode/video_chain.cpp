@@ -14,8 +14,11 @@ namespace {
 
 using video::Rational;
 
-Layout result_of(const Pipeline& pipeline, const Layout& input) {
-  return engine::build_graph(pipeline, input, DiskCache::from_environment()).output().layout;
+Layout result_of(const Pipeline& pipeline, const Layout& input,
+                 const std::map<std::string, Layout>& further_inputs) {
+  return engine::build_graph(pipeline, input, DiskCache::from_environment(), further_inputs)
+      .output()
+      .layout;
 }
 
 bool is_empty(const Pipeline& pipeline) { return pipeline.calls().list.empty(); }
@@ -74,7 +77,7 @@ std::string losses(const Format& from, const Format& to) {
 
 VideoChain::VideoChain(const Pipeline& pipeline, const video::Stream& input,
                        const VideoChainOptions& options)
-    : input_(input), output_(input) {
+    : input_(input), output_(input), further_inputs_(options.further_inputs) {
   if (options.upright) append(turn_upright(output_));
   describe_output(pipeline, options);
   if (options.storage_for) fit_storage(options.storage_for(output_));
@@ -94,9 +97,10 @@ VideoChain::VideoChain(const Pipeline& pipeline, const video::Stream& input,
 void VideoChain::append(const Pipeline& more) {
   if (is_empty(more)) return;
   pipeline_ = pipeline_ | more;
-  output_.layout = result_of(pipeline_, input_.layout);
+  output_.layout = result_of(pipeline_, input_.layout, further_inputs_);
   frames_per_frame_ = std::exchange(output_.layout.frames, 1);
-  output_.pixel_aspect = pixel_aspect_after(pipeline_, input_.layout, input_.pixel_aspect);
+  output_.pixel_aspect =
+      pixel_aspect_after(pipeline_, input_.layout, input_.pixel_aspect, further_inputs_);
   output_.filtered = true;
 }
 
@@ -168,7 +172,7 @@ Pipeline VideoChain::pipeline_for(const ConstView& frame) const {
   try {
     // A chain that ends at a fixed size then resamples only once.
     const Pipeline direct = conform(layout, at_own_size) | pipeline_;
-    return direct | conform(result_of(direct, layout), output_.layout);
+    return direct | conform(result_of(direct, layout, further_inputs_), output_.layout);
   } catch (const UsageError&) {
     // Such as a crop that no longer fits.
     return conform(layout, first) | pipeline_;

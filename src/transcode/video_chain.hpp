@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
@@ -16,6 +17,7 @@ struct VideoChainOptions {
   std::optional<video::Rational> pixel_aspect;
   // How the output would hold a stream. By default it holds any.
   std::function<video::Storage(const video::Stream&)> storage_for;
+  std::map<std::string, Layout> further_inputs;  // As in CompileOptions.
 };
 
 // A user's chain, with what it takes to lead from one video's frames to those of an output.
@@ -44,6 +46,7 @@ class VideoChain {
 
   video::Stream input_;
   video::Stream output_;
+  std::map<std::string, Layout> further_inputs_;
   Pipeline pipeline_;
   int frames_per_frame_ = 1;
   std::vector<std::string> notes_;

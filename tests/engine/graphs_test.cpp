@@ -120,7 +120,6 @@ TEST(GraphText, MistakesAreMarked) {
   refuses("output(a)", "must be a $name");
   refuses("output($a) | output($a)", "use two names");
   refuses("blend($a)", "--input a=FILE");
-  refuses("invert", "does not use $a as an image", {{"a", layout}});
   refuses("blend($a)", "$a has 3 frames", {{"a", layout_of(8, 8, "rgb8", 3)}});
 }
 
