@@ -10,3 +10,6 @@ target_link_libraries(cliffs PRIVATE gaso_engine)
 
 add_executable(video_transfer video_transfer.cpp)
 target_link_libraries(video_transfer PRIVATE gaso_transcode)
+
+add_executable(calls calls.cpp)
+target_link_libraries(calls PRIVATE gaso_engine)

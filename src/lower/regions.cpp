@@ -4,6 +4,7 @@
 #include <map>
 
 #include "base/arithmetic.hpp"
+#include "lower/whole_rows.hpp"
 
 namespace gaso::lower {
 namespace {
@@ -58,6 +59,7 @@ void find_regions(const Analysis& analysis, Kernel& kernel) {
                  ceil_div(size.height, kernel.block.height)};
   if (kernel.phases.back().walks) ++kernel.grid.width;  // For the rim.
   if (kernel.phases.size() == 1) return;
+  pass_row_widths(analysis, kernel);
   for (int axis = 0; axis < 2; ++axis) {
     for (int block = 0; block < along(kernel.grid, axis); ++block) {
       trace_block(analysis, kernel, axis, block);

@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "lower/kernel_cost.hpp"
+#include "lower/whole_rows.hpp"
 
 namespace gaso::lower {
 namespace {
@@ -19,8 +20,13 @@ class Search {
   void improve(const ScheduleOptions& options) {
     std::vector<StageId> all;
     std::vector<StageId> within_filters;
+    const std::vector<StageId> pinned = pinned_by_whole_rows(analysis_);
     for (StageId id = analysis_.graph.size() - 1; id >= 0; --id) {
-      if (!analysis_.can_fuse(id)) continue;
+      if (analysis_.graph[id].varying_size && analysis_.is_computed(id)) {
+        placements_[id] = Placement::inlined;
+        continue;
+      }
+      if (!analysis_.can_fuse(id) || std::ranges::count(pinned, id) > 0) continue;
       all.push_back(id);
       if (!analysis_.graph[id].ends_filter) within_filters.push_back(id);
     }
@@ -32,6 +38,10 @@ class Search {
     sweep(within_filters, options.use_tiles);
     for (int round = 0; round < 2; ++round) {
       sweep(options.fuse_filters ? all : within_filters, options.use_tiles);
+    }
+    for (const StageId id : tails_of_varying_work(analysis_)) {
+      if (!options.fuse_filters || std::ranges::count(pinned, id) > 0) continue;
+      move_if_below(INFINITY, id, Placement::inlined);
     }
   }
 
@@ -115,7 +125,10 @@ class Search {
 Schedule choose_schedule(const Analysis& analysis, const ScheduleOptions& options) {
   Search search(analysis, std::vector(analysis.graph.size(), Placement::memory));
   search.improve(options);
-  return search.schedule();
+  Schedule schedule = search.schedule();
+  if (schedule.empty()) reject_long_varying_work(analysis);
+  for (KernelSchedule& kernel : schedule) add_row_tiles(analysis, kernel);
+  return schedule;
 }
 
 Schedule schedule_with(const Analysis& analysis, std::vector<Placement> placements) {

@@ -4,6 +4,7 @@
 #include <set>
 
 #include "base/arithmetic.hpp"
+#include "base/error.hpp"
 #include "base/lists.hpp"
 
 namespace gaso::lower {
@@ -53,6 +54,34 @@ std::vector<StageId> pinned_by_whole_rows(const Analysis& analysis) {
   return pinned;
 }
 
+std::vector<StageId> tails_of_varying_work(const Analysis& analysis) {
+  const graph::Graph& graph = analysis.graph;
+  std::vector<int> readers(graph.size());
+  std::vector<bool> in_tail(graph.size());
+  std::vector<StageId> next(graph.size());
+  std::vector<StageId> tails;
+  for (StageId id = graph.size() - 1; id >= 0; --id) {
+    const bool is_output = analysis.buffers[id].home == Buffer::Home::output;
+    in_tail[id] = is_output || (in_tail[id] && readers[id] == 1 && analysis.can_fuse(id));
+    for (const Access& access : analysis.summaries[id].accesses) {
+      const Size read = graph[access.stage].size;
+      ++readers[access.stage];
+      next[access.stage] = id;
+      in_tail[access.stage] = in_tail[id] && access.points == 1 && read == graph[id].size;
+      if (!in_tail[id] || !graph[access.stage].varying_size) continue;
+      for (StageId on = id; analysis.can_fuse(on); on = next[on]) tails.push_back(on);
+    }
+  }
+  return tails;
+}
+
+void reject_long_varying_work(const Analysis& analysis) {
+  if (std::ranges::none_of(analysis.buffers, &Buffer::varies)) return;
+  fail<UsageError>(
+      "the filters on the image whose size varies are too long to repeat for each sample that is "
+      "read from it; put them after the step that brings it to one size");
+}
+
 void add_row_tiles(const Analysis& analysis, KernelSchedule& kernel) {
   std::vector<PhaseSchedule> tiles;
   for (PhaseSchedule& phase : kernel.phases) {
@@ -77,8 +106,10 @@ void add_row_tiles(const Analysis& analysis, KernelSchedule& kernel) {
 }
 
 void pass_row_widths(const Analysis& analysis, Kernel& kernel) {
-  for (Buffer& tile : kernel.buffers) {
-    if (!tile.varies || tile.home != Buffer::Home::tile) continue;
+  for (Phase& phase : kernel.phases) {
+    Buffer& tile = kernel.buffers[phase.buffer];
+    if (!tile.varies) continue;
+    if (phase.interior.end == tile.size.width) phase.interior.end = graph::max_varying_extent;
     const graph::Number& width = (*analysis.graph[tile.stage].varying_size)[0];
     const ir::Uniform uniform{ir::Type::i32, width.variable, width.component, width.components,
                               static_cast<std::uint32_t>(width.constant)};

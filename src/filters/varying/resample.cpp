@@ -61,7 +61,8 @@ class Axis {
     // Floats come within one input of the first that is in reach, and whole numbers settle it.
     const Value guess = to_int(clamp(fma(to_float(output), real(scale), real(start)), 0, longest));
     const Value slack = distance_to(guess) + whole(reach);
-    const Value begin = guess + select(slack <= 0, 1, select(slack > whole(outputs) * 2, -1, 0));
+    const Value next = guess + to_int(slack <= 0);
+    const Value begin = next - to_int(slack > whole(outputs) * 2);
     first_ = clamp(begin, 0, whole(inputs) - whole(taps));
   }
 

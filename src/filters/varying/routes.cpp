@@ -82,7 +82,6 @@ bool concerns(const Filter& filter, const graph::Graph& graph, const Picture& in
 
 Picture route(const Filter& filter, const Context& context, const Picture& input,
               const Arguments& arguments) {
-  if (!filter.name.empty()) fail("the planner takes no sizes that vary");
   const Format& format = input.layout.format;
   if (format.is_yuv()) {
     fail<UsageError>("{} takes a $name for its size only on gray or RGB; put convert({}) before it",
