@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <bit>
 
+#include "filters/bisection.hpp"
 #include "filters/registry.hpp"
 #include "filters/window.hpp"
 
@@ -13,7 +14,7 @@ using ir::Value;
 using ir::Values;
 
 // The code of a selection network grows faster than the window's area.
-constexpr int largest_median = 9;
+constexpr int largest_network = 7;
 
 // Batcher's merge exchange. Comparisons whose results go unused are dropped with the dead code.
 void sort_by_network(Values& values) {
@@ -82,6 +83,9 @@ Picture median(const Context& context, const Picture& input, const Arguments& ar
   const int size = arguments.integer("size");
   if (size == 1) return input;
   const ir::Border border = border_of(arguments);
+  if (size > largest_network) {
+    return {input.layout, {median_by_bisection(context.graph, input, size, border)}};
+  }
   const graph::StageId rows = sort_across(context.graph, input.stage(), size, border);
 
   graph::StageBuilder stage(context.graph, "median.down", context.graph[rows].size);
@@ -111,7 +115,7 @@ std::vector<Filter> rank_filters() {
                        .kind = Kind::integer,
                        .help = "The square's width, which is odd.",
                        .low = 1,
-                       .high = largest_median,
+                       .high = largest_size,
                        .check = check_odd},
                       border_parameter()},
        .example = "median(3)",

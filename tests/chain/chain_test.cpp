@@ -164,7 +164,7 @@ TEST(ChainErrors, InArguments) {
       {"box(3, border=clmap)", "clmap", "did you mean 'clamp'?"},
       {"box(3, border=mirror)", "mirror", "use symmetric (ba|abc"},
       {"median(3, reflect)", "reflect", "or reflect101 (cb|abc"},
-      {"median(11)", "11", "from 1 to 9"},
+      {"median(8195)", "8195", "from 1 to 8193"},
       {"separable([])", "[]", "must be a list of numbers"},
       {"separable([1, 1])", "[1, 1]", "there are 2 taps"},
       {"separable([1, x, 1])", "x", "must be a list of numbers"},

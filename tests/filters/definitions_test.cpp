@@ -103,6 +103,8 @@ TEST(Definitions, Median) {
   for (const std::string& border : borders) sweep(median(3, border));
   for (const int size : {1, 5, 7, 9}) sweep(median(size, "symmetric"), {{2, 3}, {12, 11}});
   check(median(5), test_image(90, 60, "gray8"));
+  for (const std::string& border : borders) check(median(11, border), test_image(14, 5, "rgb8"));
+  check(median(35), test_image(6, 5, "gray16"));
 }
 
 TEST(Definitions, Resize) {
@@ -228,6 +230,10 @@ TEST_P(DefinitionsOn, Median) {
   check(median(3), "gray8", {131, 9});
   check(median(3, "zero"), "rgb16");
   check(median(5, "reflect101"), "gray32f");
+  check(median(15), "rgb8", {70, 20});
+  check(median(35, "wrap"), "gray16", {70, 9});
+  check(median(9, "zero"), "graya16f");
+  check(median(11, "symmetric"), "gray32f");
 }
 
 TEST_P(DefinitionsOn, Resize) {
