@@ -5,6 +5,7 @@
 
 #include "base/arithmetic.hpp"
 #include "graph/timeline.hpp"
+#include "lower/channelwise.hpp"
 
 namespace gaso::lower {
 namespace {
@@ -76,9 +77,9 @@ Buffer buffer_for(const graph::Graph& graph, StageId id, bool interleave) {
     follow_format(buffer, *stage.stored_as, 0, channels);
   } else {
     buffer.storage = narrowest_storage(stage);
+    const int step = interleave ? pixel_channels(graph) : 1;
     for (int channel = 0; channel < channels; ++channel) {
-      buffer.places.push_back(interleave ? ChannelPlace{0, channel, channels}
-                                         : ChannelPlace{channel, 0, 1});
+      buffer.places.push_back({channel / step, channel % step, step});
     }
   }
   return buffer;

@@ -101,6 +101,7 @@ class Matcher {
         return divided(operand(0), function_[node.args[1]].immediate);
       case Op::table: {
         Coordinate index = operand(0);
+        if (is_offset_only(index) && !index.scattered) return by_bounds(id);
         if (index.fixed()) index = divided(index, 1);
         if (!index.regular() || !index.compiled_in || index.scale <= 0 || !index.bias.single() ||
             index.offset.low != 0 || index.offset.high != 0) {

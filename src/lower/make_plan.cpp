@@ -7,8 +7,10 @@
 #include "graph/external.hpp"
 #include "graph/variables.hpp"
 #include "ir/rewrite.hpp"
+#include "lower/aprons.hpp"
 #include "lower/buffers.hpp"
 #include "lower/inline_stages.hpp"
+#include "lower/loop_bounds.hpp"
 #include "lower/regions.hpp"
 #include "lower/schedule.hpp"
 #include "lower/strided_reads.hpp"
@@ -72,6 +74,7 @@ Kernel make_kernel(const Analysis& analysis, const KernelSchedule& schedule) {
     if (analysis.target.is_gpu()) {
       widen(kernel.buffers, analysis.target, phase);
     } else {
+      tighten_loop_bounds(phase.group.code);
       fit_strided_reads(kernel.buffers, phase);
     }
     for (Routine* routine : {&phase.group, &phase.pixel}) {
@@ -80,8 +83,10 @@ Kernel make_kernel(const Analysis& analysis, const KernelSchedule& schedule) {
     }
     kernel.phases.push_back(std::move(phase));
   }
+  if (!analysis.target.is_gpu()) fit_block_to_gathers(kernel);
   find_regions(analysis, kernel);
   place_tiles(kernel, analysis.target);
+  if (!analysis.target.is_gpu()) find_aprons(analysis, kernel);
   return kernel;
 }
 
@@ -125,9 +130,14 @@ Plan make_plan(const graph::Graph& graph, const Target& target, bool fuse) {
     fail<UsageError>("the kernel '{}' runs only on a GPU; use --device cuda", stage->name);
   }
   const Analysis analysis(graph, target);
-  Plan plan = make_plan(analysis, choose_schedule(analysis, {.fuse_filters = fuse}));
+  const auto planned = [&](bool use_tiles) {
+    const Schedule schedule =
+        choose_schedule(analysis, {.fuse_filters = fuse, .use_tiles = use_tiles});
+    return make_plan(analysis, schedule);
+  };
+  Plan plan = planned(true);
   if (!target.is_gpu() || std::ranges::all_of(plan.kernels, tiles_fit_a_gpu)) return plan;
-  return make_plan(analysis, choose_schedule(analysis, {.fuse_filters = fuse, .use_tiles = false}));
+  return planned(false);
 }
 
 }  // namespace gaso::lower

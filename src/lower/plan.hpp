@@ -95,6 +95,16 @@ struct Routine {
   int warm_up = 0;  // In a walk, the steps before the first row of results.
 };
 
+// A buffer that a phase reads beyond the image's sides. Given a copy that has the border written
+// out, a CPU's group routine serves the rim too.
+struct Apron {
+  int buffer = 0;
+  ir::Border border = ir::Border::clamp;
+  int left = 0;  // The columns that a pixel reads, from its own.
+  int right = 0;
+  std::vector<Span> rows;  // For each row of blocks.
+};
+
 // Computes one stage, with others inlined, over a rectangle. Groups of pixels whose columns are
 // in the interior use `group`, which has no tests for the left and right borders. The few others,
 // the rim, are computed one at a time by `pixel`. Both apply the top and bottom borders.
@@ -110,6 +120,7 @@ struct Phase {
   bool walks = false;
   Span interior;               // The values of `x` for which `group` is right.
   std::vector<int> alignment;  // What `group` needs of each plane's address and strides.
+  std::vector<Apron> aprons;
 
   // The rectangle, for each column and each row of blocks. Empty for a kernel's last phase, whose
   // rectangle is the block.

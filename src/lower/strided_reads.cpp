@@ -1,5 +1,7 @@
 #include "lower/strided_reads.hpp"
 
+#include <algorithm>
+
 #include "base/arithmetic.hpp"
 #include "lower/coordinates.hpp"
 
@@ -12,6 +14,20 @@ std::optional<StridedRead> strided_read(const ir::Function& code, const ir::Node
   if (!column.regular() || column.divisor != 1 || length == 0 || length > longest_stride) return {};
   const std::int64_t pick = column.fixed() ? floor_mod(column.offset.low, length) : 0;
   return StridedRead{static_cast<int>(column.scale), static_cast<int>(pick)};
+}
+
+bool gathers_rows(const ir::Function& code) {
+  return std::ranges::any_of(code.nodes, [&](const ir::Node& node) {
+    if (node.op != ir::Op::read) return false;
+    const Coordinate row = coordinate_of(code, node.args[1], 1);
+    return row.kind == Coordinate::Kind::unknown || row.scattered;
+  });
+}
+
+void fit_block_to_gathers(Kernel& kernel) {
+  const Phase& phase = kernel.phases.front();
+  if (kernel.phases.size() > 1 || !gathers_rows(phase.group.code)) return;
+  kernel.block = {128 * phase.shape.width, 64};
 }
 
 void fit_strided_reads(std::span<const Buffer> buffers, Phase& phase) {

@@ -17,6 +17,12 @@ struct StridedRead {
 // Nothing if the read needs a gather.
 std::optional<StridedRead> strided_read(const ir::Function& code, const ir::Node& read);
 
+// Whether the lanes of a vector may read from different rows.
+bool gathers_rows(const ir::Function& code);
+
+// A square block, if the kernel has no tiles and gathers rows, reads fewer lines of the cache.
+void fit_block_to_gathers(Kernel& kernel);
+
 // Narrows the phase's interior until every run lies within its row.
 void fit_strided_reads(std::span<const Buffer> buffers, Phase& phase);
 

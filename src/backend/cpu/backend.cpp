@@ -8,6 +8,7 @@
 #include "backend/cpu/worker.hpp"
 #include "image/memory.hpp"
 #include "image/samples.hpp"
+#include "lower/strided_reads.hpp"
 
 namespace gaso::cpu {
 namespace {
@@ -66,8 +67,9 @@ class CpuExecutable final : public lower::Executable {
     });
     for (std::size_t index = 0; index < phases.size(); ++index) {
       const auto [kernel, phase] = phases[index];
-      kernels_[kernel].phases.push_back(
-          {linker_.load(objects[index]), lanes_for(*phase, processor)});
+      kernels_[kernel].phases.push_back({linker_.load(objects[index]),
+                                         lanes_for(plan.kernels[kernel], *phase, processor),
+                                         lower::gathers_rows(phase->group.code)});
     }
   }
 

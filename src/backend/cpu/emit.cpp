@@ -8,7 +8,6 @@
 #include "backend/cpu/routine.hpp"
 #include "ir/ops.hpp"
 #include "ir/rewrite.hpp"
-#include "lower/coordinates.hpp"
 
 namespace gaso::cpu {
 namespace {
@@ -59,7 +58,7 @@ class RoutineEmitter {
         code_(code),
         shape_(shape),
         builder_(function->getContext(), processor, shape.lanes),
-        memory_(builder_, kernel, function->getArg(planes)),
+        memory_(builder_, kernel, code, function->getArg(planes)),
         values_(code.nodes.size()) {}
 
   void emit(const lower::Buffer& result) {
@@ -71,7 +70,7 @@ class RoutineEmitter {
     count(function_->getArg(top), function_->getArg(bottom), shape_.group.height, [&](Value* row) {
       y_ = builder_.CreateUDiv(row, builder_.getInt32(shape_.row_period));
       count(first, end, shape_.lanes, [&](Value* position) {
-        x_ = shape_.lanes == 1 ? position : smaller(position, last_vector);
+        x_ = shape_.lanes == 1 ? position : builder_.smaller(position, last_vector);
         for (Id id = 0; id < code_.size(); ++id) values_[id] = emit_node(id);
         write_results(result, row);
       });
@@ -82,10 +81,6 @@ class RoutineEmitter {
  private:
   llvm::BasicBlock* new_block() {
     return llvm::BasicBlock::Create(builder_.getContext(), "", function_);
-  }
-
-  Value* smaller(Value* a, Value* b) {
-    return builder_.CreateBinaryIntrinsic(llvm::Intrinsic::smin, a, b);
   }
 
   // Starts a block that will be a loop's body, and returns the block before it.
@@ -141,7 +136,7 @@ class RoutineEmitter {
             memory_.argument(builder_.getPtrTy(), function_->getArg(tables), sizeof(void*) * index),
             type, operand(0));
       case Op::read:
-        if (!shape_.over_samples) return memory_.read(code_, node, values_);
+        if (!shape_.over_samples) return memory_.read(node, values_);
         return memory_.read_samples(node, x_, operand(0).scalar, operand(1).scalar);
       case Op::loop:
         return begin_loop(id);
@@ -157,12 +152,15 @@ class RoutineEmitter {
     }
   }
 
-  Value* for_each_lane(const Lanes& value) {
-    return shape_.lanes == 1 ? value.scalar : builder_.vector(value);
+  // `value` in the form that the loop's value `carried` has.
+  Value* as_carried(const Lanes& value, Id carried) {
+    return shape_.lanes == 1 ? value.scalar
+                             : builder_.vector(value, bits_for(code_.bounds[carried]));
   }
 
-  Lanes in_each_lane(Value* value) const {
-    return shape_.lanes == 1 ? Lanes{nullptr, value} : Lanes{value};
+  Lanes from_carried(Value* value, Id carried) const {
+    if (shape_.lanes == 1) return {nullptr, value};
+    return {value, nullptr, 0, code_.bounds[carried].low < 0};
   }
 
   Value* both(Value* a, Value* b) {
@@ -177,7 +175,7 @@ class RoutineEmitter {
     std::vector<Value*> initial;
     initial.reserve(parts.carried.size());
     for (const Id carried : parts.carried) {
-      initial.push_back(for_each_lane(values_[code_[carried].args[0]]));
+      initial.push_back(as_carried(values_[code_[carried].args[0]], carried));
     }
     llvm::BasicBlock* before = enter_body();
     loop.body = builder_.GetInsertBlock();
@@ -187,19 +185,20 @@ class RoutineEmitter {
           llvm::Constant::getAllOnesValue(builder_.vector_of(builder_.getInt1Ty())), before);
     }
     for (std::size_t index = 0; index < initial.size(); ++index) {
-      values_[parts.carried[index]] = in_each_lane(starting_at(initial[index], before));
+      const Id carried = parts.carried[index];
+      values_[carried] = from_carried(starting_at(initial[index], before), carried);
     }
     loops_.push_back(loop);
     return {nullptr, loop.iteration};
   }
 
   Lanes carry(const ir::Node& node) {
-    auto* carried = llvm::cast<llvm::PHINode>(for_each_lane(values_[node.args[0]]));
-    Value* next = for_each_lane(values_[node.args[1]]);
+    auto* carried = llvm::cast<llvm::PHINode>(as_carried(values_[node.args[0]], node.args[0]));
+    Value* next = as_carried(values_[node.args[1]], node.args[0]);
     if (Value* running = loops_.back().running)
       next = builder_.CreateSelect(running, next, carried);
     carried->addIncoming(next, builder_.GetInsertBlock());
-    return in_each_lane(next);
+    return from_carried(next, node.args[0]);
   }
 
   void end_loop(const Lanes& condition) {
@@ -221,8 +220,11 @@ class RoutineEmitter {
 
   // Surplus rows land on the last real one. Going upwards, its own values are written last.
   void write_results(const lower::Buffer& result, Value* top_row) {
-    const std::vector<ChannelPlace> places =
-        shape_.over_samples ? std::vector{ChannelPlace{}} : result.places;
+    std::vector<ChannelPlace> places = result.places;
+    if (shape_.over_samples) {
+      places.resize(result.plane_count());
+      for (int plane = 0; plane < result.plane_count(); ++plane) places[plane] = {plane, 0, 1};
+    }
     const int run = shape_.group.width * places[0].step;
     Value* first = builder_.CreateNSWMul(x_, builder_.getInt32(run));
     Value* last_row = builder_.CreateSub(function_->getArg(bottom), builder_.getInt32(1));
@@ -234,7 +236,7 @@ class RoutineEmitter {
           runs[place.plane][column * place.step + place.offset] = values_[code_.results[next++]];
         }
       }
-      Value* y = smaller(builder_.CreateNSWAdd(top_row, builder_.getInt32(row)), last_row);
+      Value* y = builder_.smaller(builder_.CreateNSWAdd(top_row, builder_.getInt32(row)), last_row);
       for (int plane = 0; plane < result.plane_count(); ++plane) {
         memory_.write(result, plane, first, y, runs[plane]);
       }
@@ -267,39 +269,16 @@ ir::Function first_channel_of(const ir::Function& code, std::size_t channels) {
 
 }  // namespace
 
-int lanes_for(const lower::Phase& phase, const Processor& processor) {
-  const ir::Function& code = phase.group.code;
-  // Coordinates stay in scalars, so only what comes from reads decides.
-  std::vector<bool> from_reads(code.nodes.size());
-  int bits = 8;
-  for (Id id = 0; id < code.size(); ++id) {
-    const ir::Node& node = code[id];
-    from_reads[id] = node.op == Op::read || std::ranges::any_of(node.args, [&](Id arg) {
-                       return arg != ir::none && from_reads[arg];
-                     });
-    if (node.type == ir::Type::f32) bits = 32;
-    if (from_reads[id] && node.type == ir::Type::i32)
-      bits = std::max(bits, bits_for(code.bounds[id]));
-  }
-  const auto reads_by_table = [&](const ir::Node& node) {
-    return node.op == Op::read &&
-           lower::coordinate_of(code, node.args[0], 0).kind == lower::Coordinate::Kind::table;
-  };
-  // A short loop waits on its own sum, so it takes two vectors at once. Permutes take only one.
-  const bool short_loop = code.size() < 100 && std::ranges::none_of(code.nodes, reads_by_table) &&
-                          std::ranges::count(code.nodes, Op::loop, &ir::Node::op) > 0;
-  return std::max(8, processor.vector_bytes * 8 / bits * (short_loop && bits == 32 ? 2 : 1));
-}
-
 std::unique_ptr<llvm::Module> emit_phase(llvm::LLVMContext& context, const lower::Kernel& kernel,
                                          const lower::Phase& phase, const Processor& processor) {
   auto module = std::make_unique<llvm::Module>("gaso", context);
   const lower::Buffer& result = kernel.buffers[phase.buffer];
   const ir::Function group = kernel.channelwise
-                                 ? first_channel_of(phase.group.code, result.places.size())
+                                 ? first_channel_of(phase.group.code, result.places[0].step)
                                  : phase.group.code;
-  RoutineEmitter(declare_routine(*module, "group", processor), kernel, group, processor,
-                 {phase.shape, phase.row_period, lanes_for(phase, processor), kernel.channelwise})
+  RoutineEmitter(
+      declare_routine(*module, "group", processor), kernel, group, processor,
+      {phase.shape, phase.row_period, lanes_for(kernel, phase, processor), kernel.channelwise})
       .emit(result);
   RoutineEmitter(declare_routine(*module, "pixel", processor), kernel, phase.pixel.code, processor,
                  {})

@@ -3,6 +3,7 @@
 #include <llvm/IR/IntrinsicsX86.h>
 
 #include <algorithm>
+#include <bit>
 
 #include "base/error.hpp"
 
@@ -51,10 +52,11 @@ Width width_for(const ir::Function& code, ir::Id id) {
   switch (node.op) {
     case Op::add:  // The low bits of these depend only on those of the operands.
     case Op::sub:
-    case Op::mul:
     case Op::bit_and:
     case Op::bit_or:
     case Op::bit_xor:
+      return {std::max(std::min(16, bits_for(both)), bits_for(code.bounds[id]))};
+    case Op::mul:
       return {std::max(16, bits_for(code.bounds[id]))};
     case Op::select:
       return {bits_for(code.bounds[id])};
@@ -69,6 +71,11 @@ Width width_for(const ir::Function& code, ir::Id id) {
     default:
       return {};
   }
+}
+
+bool divides_in_floats(const ir::Function& code, const ir::Node& node) {
+  return node.op == Op::floor_div && code.bounds[node.args[0]].within(0, 1 << 21) &&
+         !std::has_single_bit<unsigned>(code[node.args[1]].immediate);
 }
 
 }  // namespace
@@ -114,6 +121,14 @@ Value* LaneBuilder::float_to_half(Value* value) {
                        shaped_like(value, getInt16Ty()));
 }
 
+Value* LaneBuilder::smaller(Value* a, Value* b) {
+  return CreateBinaryIntrinsic(llvm::Intrinsic::smin, a, b);
+}
+
+Value* LaneBuilder::larger(Value* a, Value* b) {
+  return CreateBinaryIntrinsic(llvm::Intrinsic::smax, a, b);
+}
+
 Value* LaneBuilder::permute(Value* words, Value* indices) {
   return CreateIntrinsic(
       lanes_ == 16 ? llvm::Intrinsic::x86_avx512_permvar_si_512 : llvm::Intrinsic::x86_avx2_permd,
@@ -132,6 +147,9 @@ Lanes LaneBuilder::compute(const ir::Function& code, ir::Id id, const std::vecto
   for (int index = 0; index < count; ++index) {
     const Lanes& operand = values[node.args[index]];
     operands[index] = in_scalars ? operand.scalar : vector(operand, width.bits);
+  }
+  if (!in_scalars && width.bits == 32 && divides_in_floats(code, node)) {
+    return {small_quotient(operands[0], code[node.args[1]].immediate), nullptr, 0, false};
   }
   Value* result = code[node.args[0]].type == ir::Type::f32
                       ? on_floats(node.op, operands, code.bounds[node.args[0]])
@@ -248,6 +266,13 @@ Value* LaneBuilder::floor_div(Value* value, Value* divisor, bool is_signed) {
   // Inverting a negative number before and after dividing rounds it down.
   Value* sign = CreateAShr(value, value->getType()->getScalarSizeInBits() - 1);
   return CreateXor(CreateUDiv(CreateXor(value, sign), divisor), sign);
+}
+
+// (value + ½) / divisor lies further from a whole number than three roundings can move it.
+Value* LaneBuilder::small_quotient(Value* value, int divisor) {
+  Value* real = CreateSIToFP(value, shaped_like(value, getFloatTy()));
+  real = CreateFMul(CreateFAdd(real, real_like(real, 0.5)), real_like(real, 1.0 / divisor));
+  return CreateFPToSI(real, value->getType());
 }
 
 // The instruction traps on 0, and on the least integer over -1.

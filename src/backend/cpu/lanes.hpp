@@ -37,9 +37,12 @@ class LaneBuilder : public llvm::IRBuilder<> {
   llvm::Value* half_to_float(llvm::Value* bits);
   llvm::Value* float_to_half(llvm::Value* value);
 
-  bool can_permute() const {
-    return processor_.has_permute && 4 * lanes_ == processor_.vector_bytes;
-  }
+  // Of signed integers.
+  llvm::Value* smaller(llvm::Value* a, llvm::Value* b);
+  llvm::Value* larger(llvm::Value* a, llvm::Value* b);
+
+  bool has_word_lanes() const { return 4 * lanes_ == processor_.vector_bytes; }
+  bool can_permute() const { return processor_.has_permute && has_word_lanes(); }
   // Lane i gets the lane of `words` named by the low bits of `indices[i]`.
   llvm::Value* permute(llvm::Value* words, llvm::Value* indices);
 
@@ -52,6 +55,7 @@ class LaneBuilder : public llvm::IRBuilder<> {
   llvm::Value* on_integers(ir::Op op, const Operands& operands, bool is_signed);
   llvm::Value* on_floats(ir::Op op, const Operands& operands, ir::Interval first);
   llvm::Value* floor_div(llvm::Value* value, llvm::Value* divisor, bool is_signed);
+  llvm::Value* small_quotient(llvm::Value* value, int divisor);
   llvm::Value* guarded_div(llvm::Value* value, llvm::Value* divisor, bool is_signed);
   llvm::Value* to_int(llvm::Value* value, ir::Interval bounds);
   llvm::Value* fma_in_doubles(const Operands& operands);

@@ -39,45 +39,22 @@ Value* MemoryAccess::field(int plane, llvm::Type* type, std::size_t offset) {
   return argument(type, planes_, plane * sizeof(HostPlane) + offset);
 }
 
-// In bytes, for a scalar or a vector of rows.
+// In bytes.
 Value* MemoryAccess::row_offset(int plane, Value* row) {
-  const auto like_row = [&](llvm::Type* type, std::size_t offset) {
-    Value* value = field(plane, type, offset);
-    return row->getType()->isVectorTy() ? builder_.CreateVectorSplat(builder_.lanes(), value)
-                                        : value;
-  };
-  Value* first = like_row(builder_.getInt32Ty(), offsetof(HostPlane, first_row));
-  Value* last = like_row(builder_.getInt32Ty(), offsetof(HostPlane, last_row));
-  Value* stride = like_row(builder_.getInt64Ty(), offsetof(HostPlane, row_stride));
-  Value* held = builder_.CreateBinaryIntrinsic(
-      llvm::Intrinsic::smin, builder_.CreateBinaryIntrinsic(llvm::Intrinsic::smax, row, first),
-      last);
+  Value* first = field(plane, builder_.getInt32Ty(), offsetof(HostPlane, first_row));
+  Value* last = field(plane, builder_.getInt32Ty(), offsetof(HostPlane, last_row));
+  Value* stride = field(plane, builder_.getInt64Ty(), offsetof(HostPlane, row_stride));
+  Value* held = builder_.smaller(builder_.larger(row, first), last);
   return builder_.CreateMul(builder_.CreateSExt(held, stride->getType()), stride);
 }
 
 Value* MemoryAccess::address(const Buffer& buffer, int plane, Value* sample, Value* row) {
-  plane += buffer.first_plane;
-  Value* origin = field(plane, builder_.getPtrTy(), offsetof(HostPlane, origin));
-  return builder_.CreateGEP(element_of(buffer),
-                            builder_.CreatePtrAdd(origin, row_offset(plane, row)), sample);
-}
-
-// Processors gather whole words only. An aligned one never reaches into another page.
-Value* MemoryAccess::gather(Value* base, Value* offsets, int bytes) {
-  llvm::Type* words = builder_.vector_of(builder_.getInt32Ty());
-  if (bytes == 4) {
-    return builder_.CreateMaskedGather(words, builder_.CreatePtrAdd(base, offsets), Align(4));
-  }
-  Value* skew =
-      builder_.CreateAnd(builder_.CreatePtrToInt(base, offsets->getType()->getScalarType()), 3);
-  base = builder_.CreatePtrAdd(base, builder_.CreateNeg(skew));
-  offsets = builder_.CreateAdd(offsets, builder_.CreateVectorSplat(builder_.lanes(), skew));
-  Value* within = builder_.CreateAnd(offsets, 3);
-  Value* gathered = builder_.CreateMaskedGather(
-      words, builder_.CreatePtrAdd(base, builder_.CreateSub(offsets, within)), Align(4));
-  Value* shift = builder_.CreateShl(builder_.CreateZExtOrTrunc(within, words), 3);
-  return builder_.CreateTrunc(builder_.CreateLShr(gathered, shift),
-                              builder_.vector_of(builder_.getIntNTy(8 * bytes)));
+  // Planes that gaso lays out have their rows at the same offsets.
+  const bool alike = buffer.home == Buffer::Home::tile || buffer.home == Buffer::Home::temporary;
+  Value* offset = row_offset(buffer.first_plane + (alike ? 0 : plane), row);
+  Value* origin =
+      field(buffer.first_plane + plane, builder_.getPtrTy(), offsetof(HostPlane, origin));
+  return builder_.CreateGEP(element_of(buffer), builder_.CreatePtrAdd(origin, offset), sample);
 }
 
 Value* MemoryAccess::decoded(Value* stored, const ir::Node& read) {
@@ -94,8 +71,7 @@ Value* MemoryAccess::sample_at(const Buffer& buffer, Value* pixel, int offset) {
                                number(offset));
 }
 
-Lanes MemoryAccess::read(const ir::Function& code, const ir::Node& read,
-                         const std::vector<Lanes>& values) {
+Lanes MemoryAccess::read(const ir::Node& read, const std::vector<Lanes>& values) {
   const Lanes& column = values[read.args[0]];
   const Lanes& row = values[read.args[1]];
   if (column.same_in_all() && row.same_in_all()) {
@@ -107,15 +83,50 @@ Lanes MemoryAccess::read(const ir::Function& code, const ir::Node& read,
   }
   Value* stored = nullptr;
   if (row.same_in_all()) {
-    stored =
-        column.vector == nullptr ? by_shuffle(code, read, values) : by_permute(code, read, values);
+    stored = column.vector == nullptr ? by_shuffle(read, values) : by_permute(read, values);
   }
   return {decoded(stored != nullptr ? stored : by_gather(read, values), read), nullptr, 0, false};
 }
 
-Value* MemoryAccess::by_shuffle(const ir::Function& code, const ir::Node& read,
-                                const std::vector<Lanes>& values) {
-  const std::optional<lower::StridedRead> strided = lower::strided_read(code, read);
+// Where lanes are 32 bits wide, shifts part and join a lane's samples more cheaply than shuffles
+// do.
+bool MemoryAccess::takes_words(int samples, const Buffer& buffer) const {
+  const int bytes = samples * bytes_of(buffer.storage);
+  return builder_.has_word_lanes() && samples > 1 && (bytes == 3 || bytes == 4);
+}
+
+// `runs` has three or four bytes for each lane.
+Value* MemoryAccess::as_words(Value* runs) {
+  const int lanes = builder_.lanes();
+  if (llvm::cast<llvm::FixedVectorType>(runs->getType())->getNumElements() == 3U * lanes) {
+    std::vector<int> picks;
+    for (int byte = 0; byte < 4 * lanes; ++byte)
+      picks.push_back(byte / 4 * 3 + std::min(byte % 4, 2));
+    runs = builder_.CreateShuffleVector(runs, picks);
+  }
+  return builder_.CreateBitCast(runs, builder_.vector_of(builder_.getInt32Ty()));
+}
+
+// The reverse, from the samples of each lane.
+Value* MemoryAccess::as_runs(const std::vector<Value*>& samples) {
+  llvm::Type* type = builder_.vector_of(builder_.getInt32Ty());
+  const std::uint64_t bits = samples[0]->getType()->getScalarSizeInBits();
+  Value* words = builder_.CreateZExt(samples[0], type);
+  for (std::size_t index = 1; index < samples.size(); ++index) {
+    words = builder_.CreateOr(
+        words, builder_.CreateShl(builder_.CreateZExt(samples[index], type), index * bits));
+  }
+  if (samples.size() != 3) return words;
+  const int lanes = builder_.lanes();
+  std::vector<int> picks;
+  for (int byte = 0; byte < 3 * lanes; ++byte) picks.push_back(byte / 3 * 4 + byte % 3);
+  return builder_.CreateShuffleVector(
+      builder_.CreateBitCast(words, llvm::FixedVectorType::get(builder_.getInt8Ty(), 4 * lanes)),
+      picks);
+}
+
+Value* MemoryAccess::by_shuffle(const ir::Node& read, const std::vector<Lanes>& values) {
+  const std::optional<lower::StridedRead> strided = lower::strided_read(code_, read);
   if (!strided) return nullptr;
   const Buffer& buffer = kernel_.buffers[read.immediate];
   const ChannelPlace place = buffer.places[read.channel];
@@ -127,6 +138,12 @@ Value* MemoryAccess::by_shuffle(const ir::Function& code, const ir::Node& read,
                                  lanes * std::abs(strided->stride) * place.step),
       address(buffer, place.plane, first, values[read.args[1]].scalar),
       Align(bytes_of(buffer.storage)));
+  const int run = strided->stride * place.step;
+  if (takes_words(run, buffer)) {
+    const int shift = 8 * bytes_of(buffer.storage) * (place.offset - lowest * place.step);
+    Value* shifted = builder_.CreateLShr(as_words(runs), shift);
+    return builder_.CreateTrunc(shifted, builder_.vector_of(element_of(buffer)));
+  }
   std::vector<int> picks(lanes);
   for (int lane = 0; lane < lanes; ++lane) {
     picks[lane] = (lane * strided->stride - lowest) * place.step + place.offset;
@@ -135,8 +152,7 @@ Value* MemoryAccess::by_shuffle(const ir::Function& code, const ir::Node& read,
 }
 
 // Resampling reads `table[x] + k`, which lie close together: a few whole vectors hold them all.
-Value* MemoryAccess::by_permute(const ir::Function& code, const ir::Node& read,
-                                const std::vector<Lanes>& values) {
+Value* MemoryAccess::by_permute(const ir::Node& read, const std::vector<Lanes>& values) {
   const Buffer& buffer = kernel_.buffers[read.immediate];
   // Only a tile has room to spare after its rows.
   if (!builder_.can_permute() || buffer.home != Buffer::Home::tile ||
@@ -144,13 +160,14 @@ Value* MemoryAccess::by_permute(const ir::Function& code, const ir::Node& read,
     return nullptr;
   ir::Id entry = read.args[0];
   Value* offset = builder_.getInt32(0);
-  for (; code[entry].op == ir::Op::add && values[code[entry].args[1]].same_in_all();
-       entry = code[entry].args[0]) {
-    offset = builder_.CreateNSWAdd(offset, values[code[entry].args[1]].scalar);
+  for (; code_[entry].op == ir::Op::add && values[code_[entry].args[1]].same_in_all();
+       entry = code_[entry].args[0]) {
+    offset = builder_.CreateNSWAdd(offset, values[code_[entry].args[1]].scalar);
   }
-  if (code[entry].op != ir::Op::table || code[code[entry].args[0]].op != ir::Op::x) return nullptr;
+  if (code_[entry].op != ir::Op::table || code_[code_[entry].args[0]].op != ir::Op::x)
+    return nullptr;
   const int lanes = builder_.lanes();
-  const int vectors = vectors_spanned(*code.tables[code[entry].immediate]);
+  const int vectors = vectors_spanned(*code_.tables[code_[entry].immediate]);
   if (vectors > static_cast<int>(tile_margin) / (4 * lanes)) return nullptr;
 
   Value* first = builder_.CreateExtractElement(values[entry].vector, std::uint64_t{0});
@@ -186,27 +203,76 @@ int MemoryAccess::vectors_spanned(const ir::Table& table) {
   return known->second = static_cast<int>(widest / lanes + 1);
 }
 
+Value* MemoryAccess::column_of(const Column& column, const std::vector<Lanes>& values) {
+  Value* result = builder_.vector(values[column.core]);
+  result =
+      builder_.CreateAdd(result, llvm::ConstantInt::getSigned(result->getType(), column.offset));
+  if (column.least != ir::none)
+    result = builder_.larger(result, builder_.vector(values[column.least]));
+  if (column.most != ir::none)
+    result = builder_.smaller(result, builder_.vector(values[column.most]));
+  return result;
+}
+
+// `offsets` are in bytes from the start of each lane's row.
+Value* MemoryAccess::gather_words(int plane, Value* offsets, const Lanes& row) {
+  const auto in_each_lane = [&](std::size_t offset) {
+    return builder_.CreateVectorSplat(builder_.lanes(),
+                                      field(plane, builder_.getInt32Ty(), offset));
+  };
+  Value* base_row = row.same_in_all()
+                        ? row.scalar
+                        : field(plane, builder_.getInt32Ty(), offsetof(HostPlane, first_row));
+  Value* base = builder_.CreatePtrAdd(
+      field(plane, builder_.getPtrTy(), offsetof(HostPlane, origin)), row_offset(plane, base_row));
+  if (!row.same_in_all()) {
+    Value* first = in_each_lane(offsetof(HostPlane, first_row));
+    Value* held = builder_.smaller(builder_.larger(builder_.vector(row), first),
+                                   in_each_lane(offsetof(HostPlane, last_row)));
+    Value* stride =
+        builder_.CreateTrunc(field(plane, builder_.getInt64Ty(), offsetof(HostPlane, row_stride)),
+                             builder_.getInt32Ty());
+    offsets =
+        builder_.CreateAdd(builder_.CreateMul(builder_.CreateSub(held, first),
+                                              builder_.CreateVectorSplat(builder_.lanes(), stride)),
+                           offsets);
+  }
+  return builder_.CreateMaskedGather(offsets->getType(), builder_.CreatePtrAdd(base, offsets),
+                                     Align(1));
+}
+
+// Processors gather whole words only. Those of reads that share one are merged by LLVM.
 Value* MemoryAccess::by_gather(const ir::Node& read, const std::vector<Lanes>& values) {
   const Buffer& buffer = kernel_.buffers[read.immediate];
   const ChannelPlace place = buffer.places[read.channel];
-  const Lanes& row = values[read.args[1]];
-  const int bytes = bytes_of(buffer.storage);
-  Value* samples = sample_at(buffer, builder_.vector(values[read.args[0]]), place.offset);
-  Value* offsets =
-      builder_.CreateNSWMul(samples, llvm::ConstantInt::get(samples->getType(), bytes));
-  if (row.same_in_all()) {
-    return gather(address(buffer, place.plane, builder_.getInt32(0), row.scalar), offsets, bytes);
-  }
   const int plane = buffer.first_plane + place.plane;
-  Value* rows = row_offset(plane, builder_.vector(row));
-  return gather(field(plane, builder_.getPtrTy(), offsetof(HostPlane, origin)),
-                builder_.CreateAdd(rows, builder_.CreateSExt(offsets, rows->getType())), bytes);
+  const int bytes = bytes_of(buffer.storage);
+  const int word = place.offset * bytes / 4 * 4;
+  const int within = place.offset * bytes - word;
+  llvm::Type* words = builder_.vector_of(builder_.getInt32Ty());
+  const auto word_of = [&](Value* column) {
+    return builder_.CreateAdd(
+        builder_.CreateMul(column, llvm::ConstantInt::get(words, buffer.pixel_bytes())),
+        llvm::ConstantInt::get(words, word));
+  };
+  Value* own = word_of(builder_.vector(values[read.args[0]]));
+  Value* start = own;
+  if (buffer.pixel_bytes() % 4 != 0) {
+    Value* last = field(plane, builder_.getInt32Ty(), offsetof(HostPlane, last_word));
+    start = builder_.smaller(word_of(column_of(words_.first_column(read), values)),
+                             builder_.CreateVectorSplat(builder_.lanes(), last));
+  }
+  Value* gathered = gather_words(plane, start, values[read.args[1]]);
+  gathered = builder_.CreateLShr(gathered, builder_.CreateShl(builder_.CreateSub(own, start), 3));
+  return builder_.CreateTrunc(builder_.CreateLShr(gathered, std::uint64_t{8} * within),
+                              builder_.vector_of(element_of(buffer)));
 }
 
 Lanes MemoryAccess::read_samples(const ir::Node& read, Value* sample, Value* pixels, Value* row) {
   const Buffer& buffer = kernel_.buffers[read.immediate];
   Value* offset = builder_.CreateNSWMul(pixels, builder_.getInt32(buffer.places[0].step));
-  Value* at = builder_.CreateGEP(element_of(buffer), address(buffer, 0, sample, row), offset);
+  Value* at = builder_.CreateGEP(
+      element_of(buffer), address(buffer, buffer.places[read.channel].plane, sample, row), offset);
   Value* stored = builder_.CreateAlignedLoad(builder_.vector_of(element_of(buffer)), at,
                                              Align(bytes_of(buffer.storage)));
   return {decoded(stored, read), nullptr, 0, false};
@@ -231,7 +297,9 @@ void MemoryAccess::write(const Buffer& buffer, int plane, Value* first, Value* r
     return;
   }
   Value* all = stored[0];
-  if (stored.size() > 1) {
+  if (takes_words(static_cast<int>(stored.size()), buffer)) {
+    all = as_runs(stored);
+  } else if (stored.size() > 1) {
     all = builder_.CreateShuffleVector(llvm::concatenateVectors(builder_, stored),
                                        llvm::createInterleaveMask(builder_.lanes(), stored.size()));
   }

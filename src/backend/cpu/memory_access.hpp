@@ -4,6 +4,7 @@
 #include <map>
 
 #include "backend/cpu/lanes.hpp"
+#include "backend/cpu/shared_words.hpp"
 #include "lower/plan.hpp"
 
 namespace gaso::cpu {
@@ -11,15 +12,16 @@ namespace gaso::cpu {
 class MemoryAccess {
  public:
   // `planes` points to the kernel's HostPlanes.
-  MemoryAccess(LaneBuilder& builder, const lower::Kernel& kernel, llvm::Value* planes)
-      : builder_(builder), kernel_(kernel), planes_(planes) {}
+  MemoryAccess(LaneBuilder& builder, const lower::Kernel& kernel, const ir::Function& code,
+               llvm::Value* planes)
+      : builder_(builder), kernel_(kernel), code_(code), planes_(planes), words_(code, kernel) {}
 
   // A load of something that no routine writes.
   llvm::Value* argument(llvm::Type* type, llvm::Value* base, std::size_t offset);
   Lanes table(llvm::Value* entries, llvm::Type* type, const Lanes& index);
 
   // `values` holds those of all nodes before the read.
-  Lanes read(const ir::Function& code, const ir::Node& read, const std::vector<Lanes>& values);
+  Lanes read(const ir::Node& read, const std::vector<Lanes>& values);
   // For a channelwise kernel: the samples `pixels` to the right of those from `sample` on.
   Lanes read_samples(const ir::Node& read, llvm::Value* sample, llvm::Value* pixels,
                      llvm::Value* row);
@@ -34,20 +36,24 @@ class MemoryAccess {
   llvm::Value* row_offset(int plane, llvm::Value* row);
   llvm::Value* address(const lower::Buffer& buffer, int plane, llvm::Value* sample,
                        llvm::Value* row);
-  llvm::Value* gather(llvm::Value* base, llvm::Value* offsets, int bytes);
+  llvm::Value* column_of(const Column& column, const std::vector<Lanes>& values);
+  llvm::Value* gather_words(int plane, llvm::Value* offsets, const Lanes& row);
   llvm::Value* sample_at(const lower::Buffer& buffer, llvm::Value* pixel, int offset);
+  bool takes_words(int samples, const lower::Buffer& buffer) const;
+  llvm::Value* as_words(llvm::Value* runs);
+  llvm::Value* as_runs(const std::vector<llvm::Value*>& samples);
   // Each of these gives null if it cannot serve the read.
-  llvm::Value* by_shuffle(const ir::Function& code, const ir::Node& read,
-                          const std::vector<Lanes>& values);
-  llvm::Value* by_permute(const ir::Function& code, const ir::Node& read,
-                          const std::vector<Lanes>& values);
+  llvm::Value* by_shuffle(const ir::Node& read, const std::vector<Lanes>& values);
+  llvm::Value* by_permute(const ir::Node& read, const std::vector<Lanes>& values);
   llvm::Value* by_gather(const ir::Node& read, const std::vector<Lanes>& values);
   int vectors_spanned(const ir::Table& table);
   llvm::Value* decoded(llvm::Value* stored, const ir::Node& read);
 
   LaneBuilder& builder_;
   const lower::Kernel& kernel_;
+  const ir::Function& code_;
   llvm::Value* planes_;
+  SharedWords words_;
   std::map<const ir::Table*, int> vectors_spanned_;
 };
 

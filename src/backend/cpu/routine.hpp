@@ -14,6 +14,7 @@ struct HostPlane {
   std::int64_t row_stride = 0;
   std::int32_t first_row = 0;
   std::int32_t last_row = 0;
+  std::int32_t last_word = 0;  // The last byte of a row at which four can be read.
 };
 
 // Computes rows `top` to `bottom` for x from `left` to `right`, ends excluded. A group routine
@@ -26,6 +27,6 @@ using RoutineFunction = void (*)(const HostPlane* planes, const std::uint32_t* u
 inline constexpr std::size_t tile_margin = 256;
 
 // The lanes of the phase's group routine: groups or, if the kernel is channelwise, samples.
-int lanes_for(const lower::Phase& phase, const Processor& processor);
+int lanes_for(const lower::Kernel& kernel, const lower::Phase& phase, const Processor& processor);
 
 }  // namespace gaso::cpu

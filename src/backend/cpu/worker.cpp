@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "backend/cpu/apron_copy.hpp"
 #include "base/arithmetic.hpp"
 #include "image/memory.hpp"
 
@@ -15,28 +16,53 @@ Span block_span(int block, int length, int extent) {
   return {block * length, std::min((block + 1) * length, extent)};
 }
 
+std::int64_t bytes_for_aprons(const CompiledKernel& compiled) {
+  const lower::Kernel& kernel = *compiled.kernel;
+  std::int64_t most = 0;
+  for (std::size_t index = 0; index < kernel.phases.size(); ++index) {
+    const lower::Phase& phase = kernel.phases[index];
+    const int rim = kernel.buffers[phase.buffer].size.width - phase.interior.size();
+    std::int64_t bytes = 0;
+    for (const lower::Apron& apron : phase.aprons) {
+      bytes += apron_bytes(apron, kernel.buffers[apron.buffer], rim + compiled.phases[index].lanes);
+    }
+    most = std::max(most, bytes);
+  }
+  return most;
+}
+
 }  // namespace
 
 Worker::Worker(std::span<const CompiledKernel> kernels) {
   std::int64_t tile_bytes = 0;
+  std::int64_t apron_bytes = 0;
   int planes = 0;
   for (const CompiledKernel& compiled : kernels) {
     tile_bytes = std::max(tile_bytes, compiled.kernel->tile_bytes);
+    apron_bytes = std::max(apron_bytes, bytes_for_aprons(compiled));
     planes = std::max(planes, compiled.kernel->plane_count());
   }
   scratch_ = allocate_on_host(tile_bytes + 2 * tile_margin);
+  aprons_ = allocate_on_host(apron_bytes + 1);
   planes_.resize(planes);
+  rim_planes_.resize(planes);
 }
 
 void Worker::bind_images(const lower::Kernel& kernel, const lower::Arguments& arguments,
                          int frame) {
+  has_words_ = is_near_ = true;
   for (const Buffer& buffer : kernel.buffers) {
     if (buffer.home == Buffer::Home::tile) continue;
-    const int height = buffer.varies ? arguments.list[frame].layout.height : buffer.size.height;
+    const Size size = buffer.varies ? Size{arguments.list[frame].layout.width,
+                                           arguments.list[frame].layout.height}
+                                    : buffer.size;
+    const int last_word = size.width * buffer.pixel_bytes() - 4;
+    has_words_ = has_words_ && last_word >= 0;
     for (int index = 0; index < buffer.plane_count(); ++index) {
       const lower::Plane plane = arguments.plane_of(buffer, index, frame);
       planes_[buffer.first_plane + index] = {reinterpret_cast<std::uintptr_t>(plane.data),
-                                             plane.row_stride, 0, height - 1};
+                                             plane.row_stride, 0, size.height - 1, last_word};
+      is_near_ = is_near_ && std::abs(plane.row_stride) * size.height < INT32_MAX;
     }
   }
 }
@@ -52,7 +78,7 @@ void Worker::bind_tile(const Buffer& tile, Span columns, Span rows) {
                                 first_column * tile.pixel_bytes();
   for (int plane = 0; plane < tile.plane_count(); ++plane) {
     planes_[tile.first_plane + plane] = {origin + plane * plane_stride, row_stride, rows.begin,
-                                         rows.end - 1};
+                                         rows.end - 1, INT32_MAX};
   }
 }
 
@@ -76,24 +102,47 @@ void Worker::run_block(const CompiledKernel& compiled, const lower::Arguments& a
         is_tile ? phase.rows[row] : block_span(row, kernel.block.height, buffer.size.height);
     if (is_tile) bind_tile(buffer, columns, rows);
 
-    const auto call = [&](RoutineFunction routine, int left, int right) {
-      if (left >= right) return;
-      routine(planes_.data(), uniforms, compiled.tables.data(), frame, left, right, rows.begin,
+    const auto call = [&](RoutineFunction routine, const HostPlane* planes, Span span) {
+      if (span.empty()) return;
+      routine(planes, uniforms, compiled.tables.data(), frame, span.begin, span.end, rows.begin,
               rows.end);
     };
-    const auto [routines, lanes] = compiled.phases[index];
-    const int width = phase.shape.width;
-    Span groups{std::max(columns.begin / width, phase.interior.begin),
-                std::min(columns.end / width, phase.interior.end)};
-    const int lanes_in_a_group = kernel.channelwise ? buffer.places[0].step : 1;
-    if (groups.size() * lanes_in_a_group < lanes) {
-      call(routines.pixel, columns.begin, columns.end);
-      continue;
-    }
-    call(routines.group, groups.begin, groups.end);
-    call(routines.pixel, columns.begin, groups.begin * width);
-    call(routines.pixel, groups.end * width, columns.end);
+    run_phase(kernel, phase, compiled.phases[index], columns, row, call);
   }
+}
+
+template <class Call>
+void Worker::run_phase(const lower::Kernel& kernel, const lower::Phase& phase,
+                       const CompiledPhase& compiled, Span columns, int block_row,
+                       const Call& call) {
+  const Routines routines = compiled.routines;
+  const int width = phase.shape.width;
+  const int samples = kernel.channelwise ? kernel.buffers[phase.buffer].places[0].step : 1;
+  const int least = ceil_div(compiled.lanes, samples);  // Groups that fill a vector.
+  if (columns.size() < least || !has_words_ || (compiled.gathers_rows && !is_near_)) {
+    return call(routines.pixel, planes_.data(), columns);
+  }
+  const auto run_rim = [&](Span rim) {
+    if (phase.aprons.empty() || rim.empty()) return call(routines.pixel, planes_.data(), rim);
+    // Inwards, if it is narrower than a vector.
+    const Span strip{std::min(rim.begin, columns.end - least),
+                     std::max(rim.end, columns.begin + least)};
+    rim_planes_ = planes_;
+    auto* scratch = static_cast<std::byte*>(aprons_.get());
+    for (const lower::Apron& apron : phase.aprons) {
+      const Buffer& buffer = kernel.buffers[apron.buffer];
+      scratch = copy_apron(apron, buffer, strip, block_row,
+                           std::span(rim_planes_).subspan(buffer.first_plane, buffer.plane_count()),
+                           scratch);
+    }
+    call(routines.group, rim_planes_.data(), strip);
+  };
+  const Span groups{std::max(columns.begin / width, phase.interior.begin),
+                    std::min(columns.end / width, phase.interior.end)};
+  if (groups.size() < least) return run_rim(columns);
+  call(routines.group, planes_.data(), groups);
+  run_rim({columns.begin, groups.begin * width});
+  run_rim({groups.end * width, columns.end});
 }
 
 }  // namespace gaso::cpu

@@ -9,6 +9,7 @@ namespace gaso::cpu {
 struct CompiledPhase {
   Routines routines;
   int lanes = 1;
+  bool gathers_rows = false;
 };
 
 struct CompiledKernel {
@@ -29,9 +30,19 @@ class Worker {
  private:
   void bind_images(const lower::Kernel& kernel, const lower::Arguments& arguments, int frame);
   void bind_tile(const lower::Buffer& tile, lower::Span columns, lower::Span rows);
+  // `call` runs a routine, on some planes, over some of the columns.
+  template <class Call>
+  void run_phase(const lower::Kernel& kernel, const lower::Phase& phase,
+                 const CompiledPhase& compiled, lower::Span columns, int block_row,
+                 const Call& call);
 
   std::shared_ptr<void> scratch_;
+  std::shared_ptr<void> aprons_;
   std::vector<HostPlane> planes_;
+  std::vector<HostPlane> rim_planes_;  // With aprons in place of their buffers.
+  // Gathers need rows of at least a word, and those over several rows take 32-bit offsets.
+  bool has_words_ = true;
+  bool is_near_ = true;
 };
 
 }  // namespace gaso::cpu

@@ -1,0 +1,74 @@
+// How many lanes a group routine has.
+#include <algorithm>
+#include <map>
+
+#include "backend/cpu/lanes.hpp"
+#include "backend/cpu/routine.hpp"
+#include "ir/ops.hpp"
+#include "lower/coordinates.hpp"
+#include "lower/strided_reads.hpp"
+
+namespace gaso::cpu {
+namespace {
+
+using ir::Op;
+
+// For 8, 16 and 32 bits, how many vector operations of that width run.
+std::map<int, double> work_by_width(const ir::Function& code) {
+  constexpr int guessed_iterations = 16;
+  std::map<int, double> work{{8, 0}, {16, 0}, {32, 0}};
+  // Coordinates stay in scalars, so only the integers that come from reads count.
+  std::vector<bool> from_reads(code.nodes.size());
+  std::vector<double> repeats{1};
+  for (ir::Id id = 0; id < code.size(); ++id) {
+    const ir::Node& node = code[id];
+    if (node.op == Op::loop)
+      repeats.push_back(repeats.back() *
+                        (node.immediate > 0 ? node.immediate : guessed_iterations));
+    if (node.op == Op::end_loop) repeats.pop_back();
+    from_reads[id] = node.op == Op::read || std::ranges::any_of(node.args, [&](ir::Id arg) {
+                       return arg != ir::none && from_reads[arg];
+                     });
+    if (node.type == ir::Type::f32) work[32] += repeats.back();
+    if (node.type == ir::Type::i32 && from_reads[id] && node.op != Op::end_loop)
+      work[bits_for(code.bounds[id])] += repeats.back();
+  }
+  return work;
+}
+
+// A counted loop waits on its own sums and finds its rows anew in each iteration, so it takes as
+// many vectors at once as registers allow.
+int vectors_at_once(const ir::Function& code, int bits, bool shuffles) {
+  std::size_t carried = 0;
+  for (ir::Id id = 0; id < code.size(); ++id) {
+    if (code[id].op != Op::loop) continue;
+    const ir::LoopParts parts = ir::parts_of(code, id);
+    if (code[code[parts.end].args[1]].op != Op::constant) return 1;
+    carried = std::max(carried, parts.carried.size());
+  }
+  // With two vectors, short code packs its samples better and spends less on its own loop.
+  if (carried == 0) return bits == 32 && code.size() < 60 && !shuffles ? 2 : 1;
+  if (carried > 3 || code.size() > 200) return 1;
+  return carried == 1 && bits == 32 ? 4 : 2;
+}
+
+}  // namespace
+
+int lanes_for(const lower::Kernel& kernel, const lower::Phase& phase, const Processor& processor) {
+  const ir::Function& code = phase.group.code;
+  const bool reads_by_table = std::ranges::any_of(code.nodes, [&](const ir::Node& node) {
+    return node.op == Op::read &&
+           lower::coordinate_of(code, node.args[0], 0).kind == lower::Coordinate::Kind::table;
+  });
+  // Narrow values fill a register even if a few wide ones then need several. Permutes take one.
+  const std::map<int, double> work = work_by_width(code);
+  const double few = reads_by_table ? 0 : (work.at(8) + work.at(16) + work.at(32)) / 6;
+  const int bits = work.at(32) > few ? 32 : work.at(32) + work.at(16) > few ? 16 : 8;
+  const auto is_interleaved = [](const lower::Buffer& buffer) { return buffer.places[0].step > 1; };
+  const bool shuffles = !kernel.channelwise && std::ranges::any_of(kernel.buffers, is_interleaved);
+  const int vectors =
+      reads_by_table || lower::gathers_rows(code) ? 1 : vectors_at_once(code, bits, shuffles);
+  return std::max(8, processor.vector_bytes * 8 / bits * vectors);
+}
+
+}  // namespace gaso::cpu
