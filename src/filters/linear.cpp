@@ -6,9 +6,11 @@
 #include "base/arithmetic.hpp"
 #include "base/error.hpp"
 #include "filters/blend.hpp"
+#include "filters/box.hpp"
 #include "filters/numbers.hpp"
 #include "filters/pictures.hpp"
 #include "filters/registry.hpp"
+#include "filters/sliding.hpp"
 #include "filters/variable_gaussian.hpp"
 
 namespace gaso::filters {
@@ -137,11 +139,15 @@ Window subsampled(const Window& window, Size step) {
 }
 
 Picture box(const Context& context, const Picture& input, const Arguments& arguments) {
-  const auto ones = [&](int step) {
-    return std::vector<double>(2 * ceil_div(arguments.integer("size") / 2, step) + 1, 1);
-  };
+  const int radius = arguments.integer("size") / 2;
+  const auto side = [&](int step) { return 2 * ceil_div(radius, step) + 1; };
+  const Size window{side(context.subsampling.width), side(context.subsampling.height)};
+  const auto rounding = arguments.choice<Rounding>("round");
+  if (is_large(window))
+    return large_box(context.graph, input, window, border_of(arguments), rounding);
+  const auto ones = [&](int step) { return std::vector<double>(side(step), 1); };
   Blend recipe = both_axes("box", context, input, ones, border_of(arguments));
-  recipe.rounding = arguments.choice<Rounding>("round");
+  recipe.rounding = rounding;
   return blend(context.graph, input, recipe);
 }
 

@@ -2,9 +2,8 @@
 #include <algorithm>
 #include <cmath>
 
-#include "base/error.hpp"
-#include "base/lists.hpp"
 #include "filters/registry.hpp"
+#include "filters/sliding.hpp"
 #include "filters/window.hpp"
 
 namespace gaso::filters {
@@ -17,28 +16,36 @@ using ir::Value;
 using ir::Values;
 
 enum class Shape : std::uint8_t { square, disk, cross };
-enum class Extreme : std::uint8_t { least, greatest };
 
-// Beyond a written line, a disk costs its whole area.
-constexpr int largest_disk = 255;
-constexpr int taps_per_iteration = 8;
-constexpr int runs_each_way = 4;
+// The rows of a larger disk are taken in loops.
+constexpr int largest_written_disk = 21;
+// How many runs a stage may join into a longer one.
+constexpr int most_runs = 9;
 
-// How far each row of a disk reaches from its centre: the shape of OpenCV's MORPH_ELLIPSE.
+// How far each row of a disk reaches from its centre, from the middle row outwards: the shape of
+// OpenCV's MORPH_ELLIPSE.
 std::vector<std::int32_t> disk_reaches(int radius) {
   std::vector<std::int32_t> reaches;
-  for (int row = -radius; row <= radius; ++row) {
+  for (int row = 0; row <= radius; ++row) {
     reaches.push_back(static_cast<int>(std::lround(std::sqrt(radius * radius - row * row))));
   }
   return reaches;
 }
 
+// A stage that holds the best within `reach` along a row, and has `margin` more columns each side.
+struct Runs {
+  StageId stage = 0;
+  int reach = 0;
+  int margin = 0;
+};
+
 // One erosion or dilation.
 class Morphology {
  public:
-  Morphology(graph::Graph& graph, Extreme extreme, const Arguments& arguments)
+  Morphology(graph::Graph& graph, Reduction reduction, const Arguments& arguments)
       : graph_(graph),
-        extreme_(extreme),
+        name_(reduction == Reduction::least ? "erode" : "dilate"),
+        reduction_(reduction),
         shape_(arguments.choice<Shape>("shape")),
         size_(arguments.integer("size")),
         radius_(size_ / 2),
@@ -46,175 +53,115 @@ class Morphology {
 
   StageId apply(StageId from) const {
     if (size_ == 1) return from;
-    if (shape_ != Shape::disk) return square_or_cross(from);
-    return size_ <= longest_written_line ? written_disk(from) : looped_disk(from);
+    if (shape_ == Shape::disk) return disk(from);
+    const SlidingWindow window{name_, reduction_, {size_, size_}, border_};
+    if (!is_large(window.size)) return small_square_or_cross(from);
+    return shape_ == Shape::square ? slide_rectangle(graph_, from, window)
+                                   : slide_cross(graph_, from, window);
   }
 
  private:
-  StageBuilder begin(const char* part, StageId from) const {
-    const std::string name = extreme_ == Extreme::least ? "erode" : "dilate";
-    return {graph_, name + part, graph_[from].size};
-  }
+  Values better(Values a, const Values& b) const { return joined(reduction_, std::move(a), b); }
 
-  // `best` is empty before the first pixel.
-  Values better(Values best, const Values& pixel) const {
-    if (best.empty()) return pixel;
-    for (std::size_t c = 0; c < best.size(); ++c) {
-      best[c] = extreme_ == Extreme::least ? min(best[c], pixel[c]) : max(best[c], pixel[c]);
-    }
-    return best;
-  }
-
-  // A loop hides the bounds of its results.
-  Values bounded_as(StageId from, Values pixel) const {
-    for (std::size_t c = 0; c < pixel.size(); ++c) {
-      const ir::Interval bounds = graph_[from].channels[c].bounds;
-      if (pixel[c].type() != ir::Type::i32) continue;
-      pixel[c] = clamp(pixel[c], std::min(bounds.low, 0.0), bounds.high);
-    }
-    return pixel;
-  }
-
-  // The best of `tap(k)` for k from 0 to the size less 1.
-  Values best_of(ir::Builder& builder, const std::function<Values(Value)>& tap) const {
-    Values best = tap(builder.integer(size_ - 1));
-    const int iterations = size_ <= longest_written_line ? 0 : size_ / taps_per_iteration;
-    if (iterations > 0) {
-      best = builder.repeat(iterations, false, best, [&](Value iteration, Values state) {
-        for (int i = 0; i < taps_per_iteration; ++i) {
-          const int start = i * iterations;
-          state = better(state, tap(iteration + start));
-        }
-        return state;
-      });
-    }
-    for (int k = iterations * taps_per_iteration; k < size_ - 1; ++k) {
-      best = better(best, tap(builder.integer(k)));
-    }
-    return best;
-  }
-
-  // Takes the best within `reach` along one axis, from a stage that holds the best within `held`.
-  StageId widened(StageId from, bool across, int held, int reach) const {
-    StageBuilder stage = begin(across ? ".across" : ".down", from);
-    // A run whose centre is outside may still cover pixels, so it cannot be taken for zeros. The
-    // run at the edge covers those, and lies within the window.
-    const bool adds_zeros = border_ == ir::Border::zero && held > 0;
+  StageId small_square_or_cross(StageId from) const {
+    const Runs rows = lengthened({from}, radius_);
+    StageBuilder stage(graph_, name_ + ".down", graph_[from].size);
     const Value x = stage.x();
     const Value y = stage.y();
-    Values best = stage.pixel(from);
-    for (int k = -runs_each_way; k <= runs_each_way; ++k) {
-      const int offset = std::clamp(k * (2 * held + 1), held - reach, reach - held);
-      if (offset == 0 || std::abs(k) * (2 * held + 1) > reach + held) continue;
-      best = better(best, stage.pixel(from, across ? x + offset : x, across ? y : y + offset,
-                                      adds_zeros ? ir::Border::clamp : border_));
-    }
-    if (!adds_zeros) return stage.finish(best);
-    const Size size = graph_[from].size;
-    const Value at = across ? x : y;
-    const Value extent = across ? stage.extent(0, size.width) : stage.extent(1, size.height);
-    const Value fits = (at >= reach) & (at + reach < extent);
-    const Values with_zero = better(best, Values(best.size(), stage.constant(best[0].type(), 0)));
-    for (std::size_t c = 0; c < best.size(); ++c) best[c] = select(fits, best[c], with_zero[c]);
-    return stage.finish(best);
-  }
-
-  // Each stage joins several runs of the one before, so the work grows with the size's logarithm.
-  StageId line(StageId from, bool across) const {
-    for (int held = 0; held < radius_;) {
-      const int reach = std::min(radius_, held + runs_each_way * (2 * held + 1));
-      from = widened(from, across, held, reach);
-      held = reach;
-    }
-    return from;
-  }
-
-  StageId square_or_cross(StageId from) const {
-    const StageId rows = line(from, true);
-    if (shape_ == Shape::square) return line(rows, false);
-    const StageId columns = line(from, false);
-    StageBuilder stage = begin("", from);
-    const Values best = stage.pixel(rows);
-    return stage.finish(better(best, stage.pixel(columns)));
-  }
-
-  // The stage across holds a whole pixel for each length that the disk's rows have.
-  StageId written_disk(StageId from) const {
-    const std::vector<std::int32_t> reaches = disk_reaches(radius_);
-    StageBuilder across = begin(".across", from);
-    std::vector<std::int32_t> held;
-    Values runs;
-    Values best = across.pixel(from);
-    for (int reach = 1; reach <= radius_; ++reach) {
-      for (const int offset : {-reach, reach}) {
-        best = better(best, across.pixel(from, across.x() + offset, across.y(), border_));
-      }
-      if (std::ranges::count(reaches, reach) == 0) continue;
-      held.push_back(reach);
-      runs.insert(runs.end(), best.begin(), best.end());
-    }
-    const StageId rows = across.finish(runs);
-
-    StageBuilder down = begin(".down", from);
-    const auto channels = std::ssize(best);
-    return down.finish(best_of(down, [&](Value k) {
-      const int reach = reaches[static_cast<std::size_t>(*k.constant())];
-      const Values row =
-          down.pixel(reach == 0 ? from : rows, down.x(), down.y() + k - radius_, border_);
-      const auto first = row.begin() + (reach == 0 ? 0 : find_or_add(held, reach)) * channels;
-      return Values(first, first + channels);
+    return stage.finish(joined(reduction_, size_, [&](int k) {
+      const bool whole_row = shape_ == Shape::square || k == radius_;
+      return stage.pixel(whole_row ? rows.stage : from, x, y + (k - radius_), border_);
     }));
   }
 
-  StageId looped_disk(StageId from) const {
-    const auto reaches = ir::Table::of(disk_reaches(radius_));
-    StageBuilder stage = begin("", from);
-    const Value x = stage.x();
+  Runs lengthened(Runs runs, int reach) const {
+    while (runs.reach < reach) {
+      const int length = 2 * runs.reach + 1;
+      const int next = std::min(reach, most_runs * length / 2);
+      const int margin = radius_ - next;
+      Size size = graph_[runs.stage].size;
+      size.width += 2 * (margin - runs.margin);
+      StageBuilder stage(graph_, name_ + ".across", size);
+      const Value first = stage.x() + (runs.margin - margin - next + runs.reach);
+      const Value y = stage.y();
+      const Values best = joined(reduction_, 2 * next / length + 1, [&](int k) {
+        const int offset = std::min(k * length, 2 * (next - runs.reach));
+        return stage.pixel(runs.stage, first + offset, y, border_);
+      });
+      runs = {stage.finish(best), next, margin};
+    }
+    return runs;
+  }
+
+  // Two runs cover any row of the disk that is up to twice as long, so a few lengths serve all.
+  StageId disk(StageId from) const {
+    const std::vector<std::int32_t> reaches = disk_reaches(radius_);
+    StageBuilder stage(graph_, name_ + ".down", graph_[from].size);
+    Values best;
+    Runs runs{from};
+    for (int end = radius_ + 1; end > 0;) {
+      runs = lengthened(runs, reaches[end - 1]);
+      int begin = end - 1;
+      while (begin > 0 && reaches[begin - 1] <= 2 * runs.reach) --begin;
+      best = better(best, disk_rows(stage, runs, begin, {&reaches[begin], &reaches[end - 1] + 1}));
+      end = begin;
+    }
+    return stage.finish(best);
+  }
+
+  // The rows that lie `first` or more above or below the middle one, one for each of `reaches`.
+  Values disk_rows(StageBuilder& stage, const Runs& runs, int first,
+                   std::span<const std::int32_t> reaches) const {
+    const Value x = stage.x() + runs.margin;
     const Value y = stage.y();
-    const Values centre = stage.pixel(from);
-    const auto with_row = [&](Value row, const Values& best) {
-      const Value reach = stage.table(reaches, row);
-      return better(best, best_of(stage, [&](Value k) {
-                      Values pixel = stage.pixel(from, x + k - radius_, y + row - radius_, border_);
-                      const Value covered = abs(k - radius_) <= reach;
-                      for (std::size_t c = 0; c < pixel.size(); ++c)
-                        pixel[c] = select(covered, pixel[c], centre[c]);
-                      return pixel;
-                    }));
+    std::vector<std::int32_t> shifts;
+    for (const std::int32_t reach : reaches) shifts.push_back(reach - runs.reach);
+    const auto pair_of_rows = [&](Value index, Value shift) {
+      const std::array columns{x - shift, x + shift};
+      const std::array rows{y - index - first, y + index + first};
+      return joined(reduction_, 4, [&](int k) {
+        return stage.pixel(runs.stage, columns[k % 2], rows[k / 2], border_);
+      });
     };
-    return stage.finish(bounded_as(from, stage.repeat(size_, false, centre, with_row)));
+    const auto written = [&](int k) {
+      return pair_of_rows(stage.integer(k), stage.integer(shifts[k]));
+    };
+    const int count = static_cast<int>(shifts.size());
+    if (size_ <= largest_written_disk || count == 1) return joined(reduction_, count, written);
+    const auto table = ir::Table::of(shifts);
+    Values best = stage.repeat(count - 1, false, written(count - 1), [&](Value k, Values state) {
+      return better(std::move(state), pair_of_rows(k, stage.table(table, k)));
+    });
+    // A loop hides the bounds of its results.
+    for (const ir::Channel& channel : graph_[runs.stage].channels) {
+      if (channel.type != ir::Type::i32) continue;
+      Value& sample = best[channel.index];
+      sample = clamp(sample, std::min(channel.bounds.low, 0.0), channel.bounds.high);
+    }
+    return best;
   }
 
   graph::Graph& graph_;
-  Extreme extreme_;
+  std::string name_;
+  Reduction reduction_;
   Shape shape_;
   int size_;
   int radius_;
   ir::Border border_;
 };
 
-template <Extreme... Steps>
+template <Reduction... Steps>
 Picture in_turn(const Context& context, const Picture& input, const Arguments& arguments) {
   StageId stage = input.stage();
-  for (const Extreme step : {Steps...})
+  for (const Reduction step : {Steps...})
     stage = Morphology(context.graph, step, arguments).apply(stage);
   return {input.layout, {stage}};
-}
-
-void check_disk(const Arguments& arguments) {
-  if (arguments.choice<Shape>("shape") != Shape::disk) return;
-  if (arguments.integer("size") <= largest_disk) return;
-  arguments.reject(
-      "size",
-      fmt::format(
-          "a disk can be at most {} wide; use a square, or apply a smaller disk several times",
-          largest_disk));
 }
 
 }  // namespace
 
 std::vector<Filter> morphology_filters() {
-  using enum Extreme;
+  using enum Reduction;
   const std::vector<Parameter> parameters{{.name = "size",
                                            .kind = Kind::integer,
                                            .help = "The shape's width, which is odd.",
@@ -232,26 +179,22 @@ std::vector<Filter> morphology_filters() {
        .summary = "Takes the least sample under a shape around each pixel, channel by channel.",
        .parameters = parameters,
        .example = "erode(5, disk)",
-       .apply = in_turn<least>,
-       .check = check_disk},
+       .apply = in_turn<least>},
       {.name = "dilate",
        .summary = "Takes the greatest sample under a shape around each pixel, channel by channel.",
        .parameters = parameters,
        .example = "dilate(3)",
-       .apply = in_turn<greatest>,
-       .check = check_disk},
+       .apply = in_turn<greatest>},
       {.name = "open",
        .summary = "Erodes and then dilates, which removes bright details smaller than the shape.",
        .parameters = parameters,
        .example = "open(3)",
-       .apply = in_turn<least, greatest>,
-       .check = check_disk},
+       .apply = in_turn<least, greatest>},
       {.name = "close",
        .summary = "Dilates and then erodes, which removes dark details smaller than the shape.",
        .parameters = parameters,
        .example = "close(3)",
-       .apply = in_turn<greatest, least>,
-       .check = check_disk},
+       .apply = in_turn<greatest, least>},
   };
 }
 

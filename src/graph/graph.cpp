@@ -6,6 +6,7 @@
 #include "base/error.hpp"
 #include "gaso/program.hpp"
 #include "graph/external.hpp"
+#include "ir/ops.hpp"
 #include "opt/passes.hpp"
 
 namespace gaso::graph {
@@ -19,6 +20,21 @@ ir::Channel sample_channel(StageId stage, int index, SampleType type) {
 // How many channels each stage of a picture has.
 std::vector<int> channel_groups(const Format& format) {
   return format.is_yuv() ? std::vector{1, 2} : std::vector{format.channel_count()};
+}
+
+// Whether the body only chooses among samples that are halves.
+bool picks_halves(const Graph& graph, const ir::Function& body) {
+  return std::ranges::all_of(body.nodes,
+                             [&](const ir::Node& node) {
+                               if (node.op == ir::Op::load)
+                                 return graph[node.immediate].holds_halves;
+                               const bool chooses =
+                                   node.op == ir::Op::min || node.op == ir::Op::max ||
+                                   node.op == ir::Op::select || ir::is_loop_part(node.op);
+                               return node.type != ir::Type::f32 || chooses;
+                             }) &&
+         std::ranges::all_of(body.results,
+                             [&](ir::Id id) { return body[id].type == ir::Type::f32; });
 }
 
 }  // namespace
@@ -115,6 +131,7 @@ StageId Graph::add_stage(std::string name, Size size, ir::Function body) {
   Stage stage{.name = std::move(name),
               .size = size,
               .body = opt::optimize(std::move(body), {{size.width, size.height}, extents_of})};
+  stage.holds_halves = picks_halves(*this, stage.body);
   for (const ir::Id result : stage.body.results) {
     const ir::Type type = stage.body[result].type;
     ensure(type != ir::Type::boolean, "a stage holds booleans");

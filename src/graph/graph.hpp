@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "graph/number.hpp"
+#include "graph/window_part.hpp"
 #include "image/layout.hpp"
 #include "ir/builder.hpp"
 
@@ -37,6 +38,7 @@ struct Stage {
   int port = 0;                        // If an input, its place in Graph::inputs().
   bool ends_filter = false;            // Unfused, exactly these stages are written to memory.
   bool holds_halves = false;           // Every value is an f16.
+  std::optional<WindowPart> window_part;
 
   // If set, this is the size, and `size` is only a typical one. Such a stage is never written to
   // memory. Borders do not apply to it, and its readers keep even surplus rows within it.
@@ -98,6 +100,7 @@ class Graph {
   // Optimises `body` and adds it. References to stages do not survive this.
   StageId add_stage(std::string name, Size size, ir::Function body);
   void set_gpu_body(StageId id, ir::Function body);
+  void set_window_part(StageId id, WindowPart part) { stages_[id].window_part = part; }
   Picture add_external(std::shared_ptr<const External> external, const Picture& input,
                        const Layout& output);
   // Checks that the stages of a filter's result fit its layout.

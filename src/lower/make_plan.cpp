@@ -15,6 +15,7 @@
 #include "lower/schedule.hpp"
 #include "lower/strided_reads.hpp"
 #include "lower/widen.hpp"
+#include "lower/window_schedule.hpp"
 
 namespace gaso::lower {
 namespace {
@@ -133,7 +134,7 @@ Plan make_plan(const graph::Graph& graph, const Target& target, bool fuse) {
   const auto planned = [&](bool use_tiles) {
     const Schedule schedule =
         choose_schedule(analysis, {.fuse_filters = fuse, .use_tiles = use_tiles});
-    return make_plan(analysis, schedule);
+    return make_plan(analysis, with_windows(analysis, schedule, use_tiles));
   };
   Plan plan = planned(true);
   if (!target.is_gpu() || std::ranges::all_of(plan.kernels, tiles_fit_a_gpu)) return plan;

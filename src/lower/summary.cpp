@@ -221,7 +221,11 @@ bool Summary::is_cheap_point(std::size_t channels) const {
 }
 
 Analysis::Analysis(const graph::Graph& source, const Target& device)
-    : graph(source), target(device), summaries(source.size()), live(source.size()) {
+    : graph(source),
+      target(device),
+      summaries(source.size()),
+      live(source.size()),
+      pinned(source.size()) {
   for (const graph::Port& output : graph.outputs()) {
     for (const StageId id : output.picture.stages) live[id] = true;
   }
@@ -234,6 +238,10 @@ Analysis::Analysis(const graph::Graph& source, const Target& device)
     if (!live[id]) continue;
     summaries[id] = summarise(graph, graph[id], target.is_gpu());
     for (const Access& access : summaries[id].accesses) live[access.stage] = true;
+    if (graph[id].window_part) {
+      pinned[id] = true;
+      for (const Access& access : summaries[id].accesses) pinned[access.stage] = true;
+    }
     stencils += std::ranges::any_of(summaries[id].accesses,
                                     [](const Access& access) { return access.points > 1; })
                     ? 1

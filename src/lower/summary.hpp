@@ -52,13 +52,15 @@ struct Analysis {
   Target target;
   std::vector<Summary> summaries;
   std::vector<bool> live;       // The output needs the stage.
+  std::vector<bool> pinned;     // It is a part of a window, or read by one.
   int stencils = 0;             // Live stages that read several pixels for one.
   bool channelwise = false;     // See Kernel::channelwise.
   std::vector<Buffer> buffers;  // How each stage lies in memory, if it does.
 
   // Whether a schedule may keep the stage out of memory.
   bool can_fuse(StageId id) const {
-    return live[id] && buffers[id].home == Buffer::Home::temporary && !graph[id].stored_as;
+    return live[id] && !pinned[id] && buffers[id].home == Buffer::Home::temporary &&
+           !graph[id].stored_as;
   }
   bool is_computed(StageId id) const { return graph[id].kind == graph::Stage::Kind::computed; }
 };

@@ -117,5 +117,38 @@ TEST_P(Agreement, ShadersThatNeedRealPixels) {
   }
 }
 
+TEST_P(Agreement, LargeWindows) {
+  const std::vector<std::pair<Layout, std::string>> cases{
+      {layout_of(2300, 21, "gray8"), "box(51) | erode(13, border=zero)"},
+      {layout_of(531, 37, "rgb8"), "invert | dilate(77, border=wrap) | invert"},
+      {layout_of(700, 19, "gray32f", 2), "box(101, border=reflect101)"},
+      {layout_of(90, 30, "graya16f"), "erode(19, cross, symmetric)"},
+      {layout_of(270, 11, "rgba8"), "assume(alpha=straight) | box(11, border=zero)"},
+      {layout_of(2100, 3, "rgba32f"), "erode(1001)"},
+      {layout_of(200, 30, "gray16"), "close(25, disk, zero)"},
+      {layout_of(75, 9, "rgb8"), "median(9, reflect101)"},
+  };
+  for (std::size_t index = part(); index < cases.size(); index += parts) {
+    const auto& [layout, chain] = cases[index];
+    SCOPED_TRACE(chain);
+    expect_agreement(backend, engine::build_graph(Pipeline::parse(chain), layout, {}),
+                     noise_image(layout));
+  }
+}
+
+// A CPU takes these from copies of the image's sides, and gathers words that hold several pixels.
+TEST_P(Agreement, WideRimsAndGathers) {
+  const std::string border = std::array{"zero", "symmetric", "reflect101", "wrap"}[part()];
+  const std::string format = std::array{"gray8", "rgb8", "graya8", "rgb16"}[part()];
+  for (const std::string& chain :
+       {"gaussian(7, border=" + border + ")", "median(5, " + border + ")",
+        std::string("rotate(270)"), std::string("rotate(33, method=bicubic, fill=0.5)")}) {
+    SCOPED_TRACE(chain);
+    const Layout layout = layout_of(part() < 2 ? 150 : 41, 37, format);
+    expect_agreement(backend, engine::build_graph(Pipeline::parse(chain), layout, {}),
+                     noise_image(layout));
+  }
+}
+
 }  // namespace
 }  // namespace gaso::test

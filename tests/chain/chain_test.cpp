@@ -191,7 +191,6 @@ TEST(ChainErrors, InArguments) {
       {"harris(2)", "2", "use 1 or 3"},
       {"erode(4)", "4", "use 3 or 5"},
       {"open(3, ellipse)", "ellipse", "square, disk or cross"},
-      {"close(257, disk)", "257", "a disk can be at most 255 wide"},
       {"pad(1, 1, -1, 1)", "-1", "right must be a whole number from 0"},
       {"pad(1, 1, 1, 1, 0, wrap)", "wrap", "give only one of them"},
       {"letterbox(0, 8)", "0", "width must be a whole number from 1"},

@@ -196,9 +196,10 @@ TEST(Neighbourhoods, Morphology) {
   }
 }
 
-TEST(Neighbourhoods, MorphologyInSeveralSteps) {
+// The sizes take every way of joining cells and runs.
+TEST(Neighbourhoods, LargeSquaresAndCrosses) {
   for (const std::string& border : borders) {
-    for (const int size : {9, 11, 27, 29, 83}) {
+    for (const int size : {9, 11, 27, 29, 57, 83}) {
       for (const char* name : {"erode", "dilate"}) {
         check(morphology(name, size, "square", border), test_image(130, 1, "gray16"));
         check(morphology(name, size, "cross", border), test_image(1, 130, "gray32f"));
@@ -207,6 +208,27 @@ TEST(Neighbourhoods, MorphologyInSeveralSteps) {
     }
   }
   check(morphology("erode", 13, "square", "zero"), test_image(30, 28, "gray16"));
+  check(morphology("dilate", 15, "cross", "wrap"), test_image(30, 28, "rgb16f"));
+}
+
+TEST(Neighbourhoods, DilatingAPointDrawsTheWholeShape) {
+  for (const char* shape : {"square", "disk", "cross"}) {
+    for (const int size : {9, 13, 21, 23, 75}) {
+      const int side = size + 4;
+      Numbers point(static_cast<std::size_t>(side) * side);
+      point[point.size() / 2] = 1;
+      const Image image = image_of(layout_of(side, side, "gray8"), point);
+      const std::string chain = fmt::format("dilate({}, {})", size, shape);
+      const auto drawn = [&](int x, int y, int) {
+        const int dx = x - side / 2;
+        const int dy = y - side / 2;
+        return std::max(std::abs(dx), std::abs(dy)) <= size / 2 && covers(shape, size / 2, dx, dy);
+      };
+      EXPECT_TRUE(meets(interpret(Pipeline::parse(chain), image),
+                        exactly(each_sample(image.layout(), drawn))))
+          << chain;
+    }
+  }
 }
 
 TEST(Neighbourhoods, DilatingAPointDrawsOpenCvsEllipse) {

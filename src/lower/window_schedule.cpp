@@ -1,0 +1,167 @@
+#include "lower/window_schedule.hpp"
+
+#include <algorithm>
+#include <bit>
+#include <map>
+#include <set>
+
+#include "base/arithmetic.hpp"
+
+namespace gaso::lower {
+namespace {
+
+using Keep = graph::WindowPart::Keep;
+
+// Long rows suit a core's prefetcher, and these still fit its second-level cache.
+constexpr int cpu_tile_bytes = 128 << 10;
+// A block's width is a multiple of this, and so of any group's and of a sector of memory.
+constexpr int block_step = 32;
+
+// What a kernel's tiles hold for a block of some width and one row.
+struct Needs {
+  int columns = 0;  // Of the widest.
+  std::int64_t bytes = 0;
+};
+
+class WindowScheduler {
+ public:
+  WindowScheduler(const Analysis& analysis, bool use_tiles)
+      : analysis_(analysis), use_tiles_(use_tiles) {}
+
+  // Tiles that do not fit go to memory, the earliest first, in kernels of their own.
+  void add_kernels(StageId result, Schedule& kernels) const {
+    std::vector<PhaseSchedule> phases = phases_of(result);
+    for (; phases.size() > 1; phases.erase(phases.begin())) {
+      if (const std::optional<KernelSchedule> kernel = with_tiles(phases))
+        return kernels.push_back(*kernel);
+      kernels.push_back(alone(phases.front()));
+    }
+    kernels.push_back(alone(phases.front()));
+  }
+
+ private:
+  bool on_gpu() const { return analysis_.target.is_gpu(); }
+
+  Keep keep_of(StageId id) const {
+    const auto& part = analysis_.graph[id].window_part;
+    return part ? part->keep : Keep::image;
+  }
+
+  // In running order.
+  std::vector<PhaseSchedule> phases_of(StageId result) const {
+    std::vector<PhaseSchedule> phases;
+    // Producers come earlier in the graph, so each loop reaches the stages that it adds.
+    std::set<StageId, std::greater<>> roots{result};
+    for (const StageId root : roots) {
+      std::set<StageId, std::greater<>> computed{root};
+      for (const StageId id : computed) {
+        for (const Access& access : analysis_.summaries[id].accesses) {
+          if (keep_of(access.stage) == Keep::inlined) computed.insert(access.stage);
+          if (keep_of(access.stage) == Keep::rows) roots.insert(access.stage);
+        }
+      }
+      PhaseSchedule phase{.stage = root, .inlined = {std::next(computed.begin()), computed.end()}};
+      phase.shape = shape_of(phase);
+      phases.push_back(std::move(phase));
+    }
+    std::ranges::reverse(phases);
+    return phases;
+  }
+
+  Size shape_of(const PhaseSchedule& phase) const {
+    const graph::Stage& stage = analysis_.graph[phase.stage];
+    Size cell = stage.window_part->cell;
+    for (const StageId id : phase.inlined) {
+      cell.width = std::max(cell.width, analysis_.graph[id].window_part->cell.width);
+    }
+    if (!on_gpu()) return {1, cell.height};
+    const int channels = static_cast<int>(stage.channels.size());
+    if (cell.height > 1) {
+      // Every row of the cell is in registers at once.
+      const int samples = stage.channels.back().type == ir::Type::f32 ? 4 : 8;
+      return {static_cast<int>(std::bit_ceil<unsigned>(ceil_div(samples, channels))), cell.height};
+    }
+    const auto shrinks = [](const Access& access) { return access.axes[0].coordinate.scale > 1; };
+    if (std::ranges::any_of(analysis_.summaries[phase.stage].accesses, shrinks)) return {2, 1};
+    const int wide = 16 / bytes_of(analysis_.buffers[phase.stage].storage);
+    return {std::max(cell.width, std::min(wide, channels == 1 ? 16 : 8)), 1};
+  }
+
+  KernelSchedule alone(const PhaseSchedule& phase) const {
+    const Size shape = phase.shape;
+    if (!on_gpu()) return {.phases = {phase}, .block = {12288, 16}};
+    return {.phases = {phase}, .block = {32 * shape.width, 4 * shape.height}, .threads = 128};
+  }
+
+  Needs needs_of(std::span<const PhaseSchedule> phases, int width) const {
+    Needs needs;
+    std::map<StageId, Span, std::greater<>> spans{{phases.back().stage, {0, width}}};
+    for (auto& [id, span] : spans) {
+      const auto phase = std::ranges::find(phases, id, &PhaseSchedule::stage);
+      if (phase == phases.end() && keep_of(id) != Keep::inlined) continue;
+      if (phase != phases.end() && id != phases.back().stage) {
+        const Buffer& tile = analysis_.buffers[id];
+        span = {round_down(span.begin, phase->shape.width), round_up(span.end, phase->shape.width)};
+        needs.columns = std::max(needs.columns, span.size());
+        needs.bytes += std::int64_t{span.size() + 2 * column_alignment(tile)} * tile.pixel_bytes() *
+                       tile.plane_count();
+      }
+      for (const Access& access : analysis_.summaries[id].accesses) {
+        const Reach reach = access.axes[0].coordinate.reach(span);
+        const Span read{static_cast<int>(reach.low), static_cast<int>(reach.high) + 1};
+        Span& known = spans.try_emplace(access.stage, read).first->second;
+        known = {std::min(known.begin, read.begin), std::max(known.end, read.end)};
+      }
+    }
+    return needs;
+  }
+
+  std::optional<KernelSchedule> with_tiles(const std::vector<PhaseSchedule>& phases) const {
+    if (!use_tiles_) return {};
+    int height = 1;
+    for (const PhaseSchedule& phase : phases) height = std::max(height, phase.shape.height);
+    constexpr int sample_width = 1024;
+    const Needs sample = needs_of(phases, sample_width);
+    const int halo = sample.columns - sample_width;
+    if (!on_gpu()) {
+      const auto fitting =
+          static_cast<int>(cpu_tile_bytes / height * sample.columns / sample.bytes);
+      return KernelSchedule{
+          .phases = phases,
+          .block = {round_up(std::max({fitting, 4 * halo, 256}), block_step), height}};
+    }
+    // The first phase is the dearest, so its groups come out even among the threads.
+    std::optional<KernelSchedule> best;
+    for (const int groups : {64, 96, 128, 192, 256, 384, 512, 768, 1024, 1536, 2048}) {
+      const int width = round_down(groups * phases.front().shape.width - halo, block_step);
+      if (width < std::max(halo, block_step)) continue;
+      if (needs_of(phases, width).bytes * height > most_gpu_tile_bytes) break;
+      const int threads = groups / ceil_div(groups, 256);
+      best = KernelSchedule{.phases = phases, .block = {width, height}, .threads = threads};
+      if (groups >= 128 && width >= 6 * halo) break;
+    }
+    return best;
+  }
+
+  const Analysis& analysis_;
+  bool use_tiles_;
+};
+
+}  // namespace
+
+Schedule with_windows(const Analysis& analysis, const Schedule& schedule, bool use_tiles) {
+  const WindowScheduler scheduler(analysis, use_tiles);
+  Schedule kernels;
+  for (const KernelSchedule& kernel : schedule) {
+    const StageId result = kernel.phases.back().stage;
+    const auto& part = analysis.graph[result].window_part;
+    if (!part) {
+      kernels.push_back(kernel);
+    } else if (part->keep == Keep::image) {
+      scheduler.add_kernels(result, kernels);
+    }
+  }
+  return kernels;
+}
+
+}  // namespace gaso::lower
