@@ -1,4 +1,8 @@
 # Leaves an importable package in python/gaso of the build folder, and installs one for the wheel.
+if(GASO_PORTABLE)
+  message(FATAL_ERROR "A Python module cannot link Debian's static libraries; use the preset "
+                      "gpu-python, which carries the shared ones")
+endif()
 find_package(Python 3.11 REQUIRED COMPONENTS Interpreter Development.Module)
 execute_process(COMMAND ${Python_EXECUTABLE} -m nanobind --cmake_dir OUTPUT_VARIABLE nanobind_ROOT
                 OUTPUT_STRIP_TRAILING_WHITESPACE COMMAND_ERROR_IS_FATAL ANY)
@@ -25,22 +29,19 @@ add_custom_command(OUTPUT ${package}/filters.py
           $<TARGET_FILE:gaso_native> ${package}/filters.py
   DEPENDS gaso_native write_filters.py)
 add_custom_target(gaso_python ALL DEPENDS ${package}/filters.py)
-install(TARGETS gaso_native LIBRARY DESTINATION gaso COMPONENT python)
-install(FILES ${package}/filters.py DESTINATION gaso COMPONENT python)
 
-function(put_beside_module file)
-  add_custom_command(TARGET gaso_python POST_BUILD
-                     COMMAND ${CMAKE_COMMAND} -E copy_if_different ${file} ${package})
-endfunction()
+# The wheel takes the component "python". The other makes a folder that runs on another host.
+set_target_properties(gaso_native PROPERTIES INSTALL_RPATH $ORIGIN)
+target_link_options(gaso_native PRIVATE LINKER:--disable-new-dtags)
+install(TARGETS gaso_native RUNTIME_DEPENDENCY_SET needed LIBRARY DESTINATION gaso COMPONENT python)
+install(FILES ${package}/filters.py DESTINATION gaso COMPONENT python)
+install(FILES ${files} DESTINATION gaso COMPONENT standalone)
+install(RUNTIME_DEPENDENCY_SET needed DESTINATION gaso COMPONENT standalone
+        PRE_EXCLUDE_REGEXES "^ld-linux" "^lib(c|m|gcc_s|stdc..)[.]so")
 
 if(GASO_FFMPEG)
   add_dependencies(gaso_python gaso_ffmpeg)
-  put_beside_module($<TARGET_FILE:gaso_ffmpeg>)
+  add_custom_command(TARGET gaso_python POST_BUILD
+    COMMAND ${CMAKE_COMMAND} -E copy_if_different $<TARGET_FILE:gaso_ffmpeg> ${package})
   install(TARGETS gaso_ffmpeg LIBRARY DESTINATION gaso COMPONENT python)
-endif()
-if(GASO_PORTABLE)
-  put_beside_module($<TARGET_SONAME_FILE:fmt::fmt>)
-  if(GASO_CPU)
-    put_beside_module($<TARGET_SONAME_FILE:TBB::tbb>)
-  endif()
 endif()

@@ -6,13 +6,15 @@ import stat
 import weakref
 from pathlib import Path
 
+from gaso import _native
+
 
 class Contents:
     """Bytes that the native code can open by a path. They vanish with the process."""
 
     def __init__(self, data: bytes, digest: str) -> None:
         self.digest = digest
-        descriptor = os.memfd_create("gaso")
+        descriptor = _native.memory_file()
         weakref.finalize(self, os.close, descriptor).atexit = False  # type: ignore[misc]
         self.path = Path(f"/proc/self/fd/{descriptor}")
         with open(descriptor, "wb", closefd=False) as file:

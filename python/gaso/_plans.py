@@ -108,7 +108,7 @@ def for_any_size(
         return plan
     try:
         plan = _compile(request, source, source.layout.of_any_size(frames), axes, planar)
-    except _native.UsageError:
+    except _native.Error:
         # If the fault is not about sizes, the program for one size will report it.
         _refusals.add(key, True, MOST_PLANS)
         return None

@@ -106,5 +106,5 @@ def map(
         batch_size=batch_size,
         batch_format="numpy",
         zero_copy_batch=True,
-        **{"max_restarts": -1, "max_task_retries": -1, **resources},
+        **resources,
     )

@@ -5,6 +5,7 @@
 
 #include "base/error.hpp"
 #include "engine/build_graph.hpp"
+#include "graph/history.hpp"
 #include "ir/ops.hpp"
 #include "lower/coordinates.hpp"
 
@@ -28,8 +29,10 @@ Dependence dependence_of(const ir::Function& body, const ir::Node& node,
   if (node.op == Op::frame) return Dependence::other;
   if (node.op == Op::load) return Dependence::none;
   if (node.op == Op::uniform) {
-    const bool is_extent = body.uniforms[node.immediate].component < 0;
-    return is_extent ? Dependence::other : Dependence::none;
+    const ir::Uniform& uniform = body.uniforms[node.immediate];
+    const bool is_extent = uniform.component < 0;
+    return is_extent || uniform.variable == graph::time_variable ? Dependence::other
+                                                                 : Dependence::none;
   }
   const auto fixed = [&](ir::Id id) { return id == ir::none || known[id] == Dependence::none; };
   if ((node.op == Op::add || node.op == Op::sub) && fixed(node.args[1])) return known[node.args[0]];
@@ -96,6 +99,11 @@ Size reach_at_size(const Pipeline& pipeline, const Layout& input) {
       output.frames != input.frames) {
     fail<UsageError>("the pipeline cannot be run in chunks, since it turns {} into {}",
                      describe(input), describe(output));
+  }
+  if (graph.inputs().size() > 1 || graph.outputs().size() > 1) {
+    fail<UsageError>(
+        "the pipeline cannot be run in chunks, since it has a further output or reads earlier "
+        "frames");
   }
   return Walk(graph).reach(graph.output().stage());
 }

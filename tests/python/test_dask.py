@@ -55,18 +55,19 @@ def test_only_the_chunks_that_are_needed_are_made():
 
 
 @pytest.mark.parametrize(
-    "pipeline",
+    "chain",
     [
-        *map(gaso.parse, ["resize(scale=2)", "resize(40, 40)", "crop(0, 0, 40, 40)", "transpose"]),
-        *map(gaso.parse, ["flip(x)", "flip(y)", "box(3, border=wrap)", "rotate(5, expand=false)"]),
-        *map(gaso.parse, ['expr("c * uv.x")', 'expr("c * gl_FragCoord.y")', "equalize", "clahe"]),
-        gaso.overlay(np.zeros((4, 4), np.uint8), 1, 1),
+        *["resize(scale=2)", "resize(40, 40)", "crop(0, 0, 40, 40)", "transpose", "flip(x)"],
+        *["flip(y)", "box(3, border=wrap)", "rotate(5, expand=false)", "equalize", "clahe"],
+        *['expr("c * uv.x")', 'expr("c * gl_FragCoord.y")', 'overlay("logo.png", 1, 1)'],
+        *["invert | output($more)", "threshold(otsu)", "dither", "denoise"],
     ],
-    ids=str,
 )
-def test_what_cannot_be_chunked_is_refused(pipeline):
+def test_what_cannot_be_chunked_is_refused(chain, noise, tmp_path):
+    gaso.save(noise(4, 4), tmp_path / "logo.png")
+    pipeline = gaso.parse(chain, folder=tmp_path)
     with pytest.raises(ValueError, match="cannot be run in chunks"):
-        gaso.dask.map(pipeline, da.zeros((40, 40), dtype="uint8", chunks=20))
+        gaso.dask.map(pipeline, da.zeros((40, 40), dtype="uint16", chunks=20))
 
 
 def test_wrong_arrays_are_refused_at_once():

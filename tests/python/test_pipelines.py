@@ -166,3 +166,23 @@ def test_a_type_checker_knows_the_filters(tmp_path):
     command = [sys.executable, "-m", "mypy", "--strict", "--no-error-summary", "user.py"]
     found = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True).stdout
     assert [line.split(":")[1] for line in found.splitlines()] == ["5"], found
+
+
+def test_only_a_sequence_remembers_earlier_frames(place, noise):
+    frames = noise(4, 16, 20, 3) // 16 + 100
+    pipeline = gaso.denoise(0.05)
+    whole = pipeline(frames)
+    assert (whole[3] != pipeline(frames[3])).any()
+    assert_array_equal(place.get(pipeline(place.put(frames))), whole)
+    step = pipeline.sequence()
+    assert_array_equal([place.get(step(place.put(frame))) for frame in frames], whole)
+    with pytest.raises(ValueError, match="sequence's first call"):
+        step(place.put(frames[0, 2:]))
+    step.reset()
+    assert_array_equal(place.get(step(place.put(frames[3]))), pipeline(frames[3]))
+
+
+def test_a_filter_may_give_more_frames_than_it_takes(noise):
+    fields = gaso.deinterlace(rate="field")
+    assert fields(noise(16, 20)).shape == (2, 16, 20)
+    assert fields(noise(3, 16, 20, 3)).shape == (6, 16, 20, 3)

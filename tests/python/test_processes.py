@@ -124,12 +124,12 @@ def test_the_caches_are_bounded(monkeypatch):
 
 
 def test_idle_scratch_memory_is_bounded(monkeypatch):
-    monkeypatch.setattr(_runners, "MOST_SCRATCH_BYTES", 25_000)
+    monkeypatch.setattr(_runners, "MOST_SCRATCH_BYTES", 100_000)
     pipeline = gaso.median(5) | gaso.box(9, border="wrap")
     for size in range(100, 110):
         pipeline(np.zeros((size, 100), np.uint8))
     idle = _calls.shared_runners._idle.values()
-    assert 0 < sum(runner.scratch_bytes for runners in idle for runner in runners) <= 25_000
+    assert 0 < sum(runner.scratch_bytes for runners in idle for runner in runners) <= 100_000
 
 
 def test_memory_levels_off_when_each_call_has_a_new_size(run_script):

@@ -13,8 +13,9 @@ ray = pytest.importorskip("ray")
 
 
 @pytest.fixture(scope="module", autouse=True)
-def cluster():
+def cluster(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("HOME", str(tmp_path_factory.mktemp("home")))  # Ray leaves a token there.
         # Even with no dashboard and no statistics, this server asks cloud metadata services.
         patch.setattr("ray._private.node.Node.start_api_server", lambda *_, **__: None)
         ray.init(
@@ -24,10 +25,16 @@ def cluster():
             object_store_memory=200 << 20,
             include_dashboard=False,
             log_to_driver=False,
+            # On a busy machine, workers that start early or run humbly make Ray time out.
+            _system_config={
+                "enable_worker_prestart": False,
+                "prestart_worker_first_driver": False,
+                "worker_niceness": 0,
+            },
         )
-    ray.data.DataContext.get_current().enable_progress_bars = False
-    yield
-    ray.shutdown()
+        ray.data.DataContext.get_current().enable_progress_bars = False
+        yield
+        ray.shutdown()
 
 
 def test_rows_of_different_sizes_get_the_pixels_of_one_process(noise, shader_file):
