@@ -1,4 +1,4 @@
-"""Calls on lists of images. Neighbours of one format share a launch, if the chain allows it."""
+"""Calls on lists of images. In a batch, neighbours of one format share a launch if they can."""
 
 import itertools
 from collections.abc import Iterator, Mapping, Sequence
@@ -97,9 +97,7 @@ class Listed:
         self.call.start(shared_runners, launch.plan, launch.sources, target, values)
 
 
-def _one_by_one(
-    call: Call, images: Sequence[Any], outs: Any, given: Mapping[str, Any]
-) -> list[Any]:
+def run_each(call: Call, images: Sequence[Any], outs: Any, given: Mapping[str, Any]) -> list[Any]:
     total = len(images)
     own = {
         name: value
@@ -115,23 +113,11 @@ def _one_by_one(
     for index, image in enumerate(images):
         call.part = Part(index, 1, total)
         values = {**given, **{name: value[index] for name, value in own.items()}}
-        results.append(_calls.run(call, image, outs[index], values))
-    return results
-
-
-def run_each(call: Call, images: Sequence[Any], outs: Any, given: Mapping[str, Any]) -> list[Any]:
-    if outs is not None or not images or "output" in call.chain.roles.values():
-        return _one_by_one(call, images, outs, given)
-    listed = Listed(call, images, given)
-    results = []
-    for launch in listed.launches():
-        together = isinstance(launch.sources, list)
-        result = launch.result_for(launch.part.size) if together else launch.plan.result
-        array, target = call.allocate(result)
-        listed.start(launch, target)
-        results += [
-            call.library.finished(one, result.format) for one in (array if together else [array])
-        ]
+        try:
+            results.append(_calls.run(call, image, outs[index], values))
+        except (TypeError, ValueError) as error:
+            error.args = (f"image {index}: {error}",)
+            raise
     return results
 
 

@@ -122,7 +122,8 @@ class Pipeline:
     ) -> Any:
         """Filters a list of images, which the chain brings to one size, into one array.
 
-        Its first axis counts the images. The arguments are those of a call.
+        Its first axis counts the images. The arguments are those of a call. One program serves all
+        sizes, so its resampling may round an integer sample differently from a call's, by 1.
         """
         if not isinstance(images, (list, tuple)):
             raise TypeError(f"expected a list of images, but got {type(images).__name__}")

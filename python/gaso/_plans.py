@@ -11,9 +11,7 @@ from gaso._chain import Chain
 from gaso._libraries import Shape
 from gaso._recent import Recent
 
-MOST_PLANS = 256
-# A chain that has met this many sizes gets one program for all others, if it can have one.
-SIZES_BEFORE_ANY = 4
+MOST_PLANS = 512
 
 
 class Result(NamedTuple):
@@ -47,7 +45,6 @@ class Request(NamedTuple):
 
 _plans: Recent[Plan] = Recent()
 _refusals: Recent[bool] = Recent()  # Of lists.
-_sizes_met: Recent[int] = Recent()
 
 
 def _step(text: str) -> _native.Chain:
@@ -120,12 +117,6 @@ def for_view(request: Request, source: _native.View, planar: bool | None = None)
     plan = _plans.use(key)
     if plan is not None:
         return plan
-    layout = source.layout
-    family = (*key[:-2], source.kind, layout.frames)
-    if (_sizes_met.use(family) or 0) >= SIZES_BEFORE_ANY and source.can_be_listed:
-        plan = for_any_size(request, source, layout.frames, source.axes, planar)
-        if plan is not None:
-            return plan
-    plan = _compile(request, source, layout, source.axes, planar)
-    _sizes_met.add(family, _sizes_met.get(family, 0) + 1, MOST_PLANS)
-    return _plans.add(key, plan, MOST_PLANS)
+    return _plans.add(
+        key, _compile(request, source, source.layout, source.axes, planar), MOST_PLANS
+    )

@@ -7,7 +7,7 @@ from collections.abc import Hashable
 from gaso import _native, _plans
 from gaso._recent import Recent
 
-MOST_RUNNERS = 256
+MOST_RUNNERS = 512
 MOST_SCRATCH_BYTES = 1 << 30
 _PER_THREAD_STREAM = 2  # CUDA's one handle for a different stream on each thread.
 

@@ -28,11 +28,13 @@ class Filter:
         column: str,
         output: str,
         threads: int,
+        as_batch: bool,
         options: Mapping[str, Any],
         columns: Mapping[str, str],
     ) -> None:
         _devices.set_threads(threads)
-        self.pipeline, self.column, self.output = pipeline, column, output
+        self.column, self.output = column, output
+        self.run = pipeline.batch if as_batch else pipeline
         self.options, self.columns = options, columns
 
     def __call__(self, batch: dict[str, Any]) -> dict[str, Any]:
@@ -41,7 +43,9 @@ class Filter:
                 raise ValueError(f"expected a column '{name}', but there are only {list(batch)}")
         values: dict[str, Any] = {name: list(batch[at]) for name, at in self.columns.items()}
         # As a list, since rows are unrelated and may differ in size.
-        results = self.pipeline(list(batch[self.column]), **self.options, **values)
+        results = self.run(list(batch[self.column]), **self.options, **values)
+        if not isinstance(results, list):
+            return {**batch, self.output: results}
         if results and isinstance(results[0], tuple):
             further = {name: _column([row[1][name] for row in results]) for name in results[0][1]}
             return {**batch, self.output: _column([row[0] for row in results]), **further}
@@ -68,6 +72,7 @@ def map(
     device: str = "cpu",
     values: Mapping[str, Any] | None = None,
     columns: Mapping[str, str] | None = None,
+    as_batch: bool = False,
     workers: int | None = None,
     batch_size: int = 32,
     **ray_options: Any,
@@ -82,6 +87,8 @@ def map(
         device: With "cuda", each worker takes a GPU, or the share that `num_gpus` gives.
         values: For `$name`s that are the same in every row.
         columns: For the other `$name`s, the column that holds each.
+        as_batch: Uses `Pipeline.batch`, and so one program for all sizes, in place of a call on
+            each image. The chain must bring them to one size.
         workers: How many there are; by default Ray adds them as the cluster allows.
         **ray_options: For `Dataset.map_batches`, such as `num_cpus`, which sets a worker's threads.
     """
@@ -101,7 +108,15 @@ def map(
     options = {"layout": layout, "format": format, "device": device, **values}
     return dataset.map_batches(
         Filter,
-        fn_constructor_args=(pipeline, column, output or column, threads, options, columns),
+        fn_constructor_args=(
+            pipeline,
+            column,
+            output or column,
+            threads,
+            as_batch,
+            options,
+            columns,
+        ),
         compute=ray.data.ActorPoolStrategy(size=workers),
         batch_size=batch_size,
         batch_format="numpy",

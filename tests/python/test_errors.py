@@ -28,6 +28,7 @@ def zeros(*shape, dtype="uint8"):
         (TypeError, "uint8, .* but got bool", lambda: BLUR(zeros(4, 4, dtype="bool"))),
         (TypeError, "uint8, .* but got >u2", lambda: BLUR(zeros(4, 4, dtype=">u2"))),
         (TypeError, "uint8, .* but got object", lambda: BLUR(zeros(4, 4, dtype="object"))),
+        (TypeError, "image 1: .* but got int", lambda: BLUR.batch([IMAGE, 1])),
         (TypeError, "without a mask", lambda: BLUR(np.ma.masked_array(IMAGE))),
         (ValueError, r"\(H, W\), .* but got \(5,\)", lambda: BLUR(zeros(5))),
         (ValueError, r"\(H, W\), .* but got \(\)", lambda: BLUR(zeros())),

@@ -33,7 +33,7 @@ def test_devices_must_agree(torch_cuda):
     with pytest.raises(ValueError, match="expected an array on cpu"):
         CHAIN(image, device="cpu")
     with pytest.raises(ValueError, match="image 1: expected it on cuda:0"):
-        CHAIN([image, image.cpu()])
+        CHAIN.batch([image, image.cpu()])
     with pytest.raises(ValueError, match="in host memory"):
         gaso.threshold("$level")(image, level=image[0, 0])
 
@@ -143,7 +143,7 @@ def test_memory_levels_off_when_each_call_has_a_new_size(torch_cuda):
         torch.cuda.synchronize()
         return torch.cuda.mem_get_info()[0]
 
-    assert free_after(range(2400, 2000, -1)) - free_after(range(2000, 400, -1)) < 32 << 20
+    assert free_after(range(2400, 1800, -1)) - free_after(range(1800, 400, -1)) < 32 << 20
 
 
 @pytest.mark.parametrize("starter", ["gaso", "torch"])

@@ -14,8 +14,7 @@ PREPARE = gaso.resize(short=20) | gaso.center_crop(width=16, height=16) | TO_MOD
 
 
 @pytest.fixture
-def images(noise, monkeypatch):
-    monkeypatch.setattr(_plans, "SIZES_BEFORE_ANY", 1000)
+def images(noise):
     return [noise(*size, 3) for size in SIZES]
 
 
@@ -36,7 +35,7 @@ def test_each_image_has_values_of_its_own(place, images):
     batch = place.get((augment | TO_MODEL).batch([place.put(image) for image in images], **boxes))
     assert batch.shape == (5, 3, 16, 16)
     for result, image, x, y, w, h, flip in zip(batch, images, *boxes.values(), strict=True):
-        small = resize(image[y : y + h, x : x + w])
+        [small] = resize.batch([image[y : y + h, x : x + w]])
         assert_array_equal(result, TO_MODEL(small[:, ::-1] if flip else small))
 
 
@@ -52,7 +51,7 @@ def test_values_are_shared_out_when_each_image_is_a_launch(images):
 def test_formats_may_differ(images):
     images[2] = images[2][..., 0].copy()
     pipeline = gaso.convert("rgb8") | PREPARE
-    expected = np.stack([pipeline(image) for image in images])
+    expected = np.concatenate([pipeline.batch([image]) for image in images])
     assert_array_equal(pipeline.batch(images), expected)
     assert_array_equal(pipeline.batch([Image.fromarray(image) for image in images]), expected)
 
@@ -60,7 +59,7 @@ def test_formats_may_differ(images):
 def test_out(writable_place, images):
     place = writable_place
     given = [place.put(image) for image in images]
-    expected = np.stack([PREPARE(image) for image in images])
+    expected = PREPARE.batch(images)
     out = place.put(np.zeros_like(expected))
     assert PREPARE.batch(given, out=out) is out
     assert_array_equal(place.get(out), expected)
@@ -90,11 +89,12 @@ def test_a_batch_needs_one_size(images):
         PREPARE.batch([images[0][None]])
 
 
-def test_one_program_comes_to_serve_every_size(noise, monkeypatch):
+def test_one_program_serves_a_batch_of_every_size(noise):
     pipeline = gaso.resize(width=12, height=10)
     images = [noise(20 + index, 30 + index, 3) for index in range(12)]
     before = set(_plans._plans)
-    results = [pipeline(image) for image in images]
-    assert len(set(_plans._plans) - before) == _plans.SIZES_BEFORE_ANY + 1
-    monkeypatch.setattr(_plans, "SIZES_BEFORE_ANY", 1000)
-    assert_array_equal(results, [pipeline(image) for image in images])
+    batch = np.concatenate([pipeline.batch(images[at : at + 4]) for at in (0, 4, 8)])
+    assert len(set(_plans._plans) - before) == 1
+    differences = np.abs(batch.astype(int) - pipeline(images))
+    assert differences.max() <= 1
+    assert differences.mean() < 0.01

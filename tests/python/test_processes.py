@@ -141,7 +141,7 @@ def test_memory_levels_off_when_each_call_has_a_new_size(run_script):
                 gaso.invert()(numpy.zeros((height, 16), "uint8"))
             return int(open("/proc/self/statm").read().split()[1]) * 4096
 
-        early = resident_after(range(16, 500))
-        print(resident_after(range(500, 2000)) - early)
+        early = resident_after(range(16, 600))
+        print(resident_after(range(600, 2000)) - early)
     """
     assert int(run_script(script)) < 8 << 20

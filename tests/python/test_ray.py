@@ -73,11 +73,11 @@ def test_a_worker_killed_in_mid_run_loses_no_image(noise, monkeypatch, tmp_path)
     images = noise(24, 20, 30, 3)
     rows = [{"id": n, "image": image} for n, image in enumerate(images)]
     dataset = ray.data.from_items(rows, override_num_blocks=6)
-    done = gaso.ray.map(pipeline, dataset, workers=2, batch_size=2).take_all()
+    done = gaso.ray.map(pipeline, dataset, as_batch=True, workers=2, batch_size=2).take_all()
     assert os.path.exists(marker)
     done.sort(key=lambda row: row["id"])
     assert [row["id"] for row in done] == list(range(24))
-    assert_array_equal(np.stack([row["image"] for row in done]), pipeline(images))
+    assert_array_equal(np.stack([row["image"] for row in done]), pipeline.batch(list(images)))
 
 
 def test_mistakes_are_refused_before_any_work():
