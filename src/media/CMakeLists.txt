@@ -16,7 +16,7 @@ add_library(lcms SHARED IMPORTED)
 set_target_properties(lcms PROPERTIES IMPORTED_LOCATION ${GASO_LCMS} IMPORTED_SONAME liblcms2.so.2)
 gaso_carry_library(lcms)
 
-gaso_module(USES image PRIVATE PNG::PNG ${libraries} JPEG::JPEG lcms)
+gaso_module(USES image video PRIVATE PNG::PNG ${libraries} JPEG::JPEG lcms)
 target_include_directories(gaso_media SYSTEM PRIVATE ${codecs_INCLUDE_DIRS})
 # Their loops over samples are vectorised only at this level.
 set_property(SOURCE png_encode.cpp picture.cpp PROPERTY COMPILE_OPTIONS $<$<CONFIG:Release>:-O3>)

@@ -41,6 +41,7 @@ struct Codec {
   bool lossy = false;
   bool (*recognises)(std::string_view start) = nullptr;
   Decoded (*decode)(std::string_view bytes, const LoadOptions& options) = nullptr;
+  // These two are null for a format that is only read.
   Storage (*storage_for)(const Layout& layout) = nullptr;
   void (*encode)(const ConstView& image, OutputFile& file, const Encoding& encoding) = nullptr;
 };
@@ -56,6 +57,7 @@ extern const Codec webp_codec;
 extern const std::array<Codec, 5> pnm_codecs;
 extern const Codec pfm_codec;
 extern const Codec npy_codec;
+extern const std::span<const Codec> ffmpeg_codecs;
 
 // Whether a file that starts so has this signature, or is cut off within it.
 inline bool has_signature(std::string_view start, std::string_view signature) {

@@ -2,3 +2,6 @@
 gaso_test(gaso_media)
 find_package(ZLIB REQUIRED)
 target_link_libraries(media_test PRIVATE ZLIB::ZLIB)
+if(GASO_FFMPEG)
+  add_dependencies(media_test gaso_ffmpeg)
+endif()

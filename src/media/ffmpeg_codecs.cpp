@@ -1,0 +1,126 @@
+// The formats that are left to FFmpeg.
+#include <algorithm>
+#include <array>
+#include <utility>
+
+#include "media/bytes.hpp"
+#include "media/picture.hpp"
+#include "video/still.hpp"
+#include "video/video.hpp"
+
+namespace gaso::media {
+namespace {
+
+using namespace std::string_view_literals;
+
+struct Kind {
+  std::string_view name;
+  std::array<std::string_view, 1> extension;
+  std::array<std::string_view, 2> signatures;
+  std::size_t offset = 0;  // Of the signature.
+  bool lossy = false;
+  bool written = true;
+};
+
+constexpr auto kinds = std::to_array<Kind>({
+    {.name = "AVIF",
+     .extension = {".avif"},
+     .signatures = {"ftypavif", "ftypavis"},
+     .offset = 4,
+     .lossy = true},
+    {.name = "JPEG XL",
+     .extension = {".jxl"},
+     .signatures = {"\xFF\x0A", "\0\0\0\x0CJXL "sv},
+     .lossy = true},
+    {"GIF", {".gif"}, {"GIF87a", "GIF89a"}},
+    {"BMP", {".bmp"}, {"BM"}},
+    {"QOI", {".qoi"}, {"qoif"}},
+    {"DPX", {".dpx"}, {"SDPX", "XPDS"}},
+    {"OpenEXR", {".exr"}, {"\x76\x2F\x31\x01"}},
+    {.name = "JPEG 2000",
+     .extension = {".jp2"},
+     .signatures = {"\0\0\0\x0CjP  "sv, "\xFF\x4F\xFF\x51"},
+     .written = false},
+    {.name = "Photoshop", .extension = {".psd"}, .signatures = {"8BPS"}, .written = false},
+    {.name = "SGI", .extension = {".sgi"}, .signatures = {"\x01\xDA"}, .written = false},
+    {.name = "DDS", .extension = {".dds"}, .signatures = {"DDS |"}, .written = false},
+});
+
+bool has_signature_of(const Kind& kind, std::string_view start) {
+  // Two letters alone could start a text, but a bitmap's header has zeros.
+  if (kind.name == "BMP" && start.find('\0') == std::string_view::npos) return false;
+  return start.size() > kind.offset && std::ranges::any_of(kind.signatures, [&](auto signature) {
+           return !signature.empty() && start.substr(kind.offset).starts_with(signature);
+         });
+}
+
+// FFmpeg reads an AVIF file's colours, and passes over the boxes that say what else it holds.
+void read_avif_boxes(std::string_view file, Decoded& decoded) {
+  const std::size_t at = file.find("meta");
+  if (at == std::string_view::npos) return;
+  const std::string_view boxes = file.substr(at, number_at(file, at - 4, 4));
+  const auto has = [&](std::string_view part) {
+    return boxes.find(part) != std::string_view::npos;
+  };
+  const auto setting = [&](std::string_view box) {
+    return has(box) ? number_at(boxes, boxes.find(box) + box.size(), 1) : 0;
+  };
+  if (has("dimg") && has("grid")) fail("it is an AVIF picture in tiles, which FFmpeg cannot join");
+  // Not mirrored, mirrored top to bottom, or left to right; after quarter turns anticlockwise.
+  constexpr std::array<std::array<int, 4>, 3> orientations{
+      {{1, 8, 3, 6}, {4, 5, 2, 7}, {2, 7, 4, 5}}};
+  constexpr std::string_view mirror = "\0\0\0\x09imir"sv;
+  decoded.orientation =
+      orientations[has(mirror) ? 1 + setting(mirror) % 2 : 0][setting("\0\0\0\x09irot"sv) % 4];
+  if (has("auxiliary:alpha") && !decoded.image.layout().format.has_alpha()) {
+    decoded.notes.emplace_back("has alpha, which FFmpeg does not read from AVIF");
+  }
+  if (has("Exif"))
+    decoded.notes.emplace_back("has EXIF data, which FFmpeg does not read from AVIF");
+}
+
+Decoded decode(std::string_view bytes, const LoadOptions& /*options*/) {
+  video::Still still = video::decode_still(bytes);
+  Decoded decoded{std::move(still.image)};
+  decoded.metadata.icc = std::move(still.icc);
+  decoded.metadata.animated = still.more_frames;
+  if (has_signature_of(kinds.front(), bytes)) read_avif_boxes(bytes, decoded);
+  return decoded;
+}
+
+Storage storage_in(const Kind& kind, const Layout& layout) {
+  const Format held = video::still_format(layout.format, kind.extension[0]).value();
+  Storage storage = picture_storage(layout, {.name = kind.name,
+                                             .deepest = held.type,
+                                             .alpha = held.has_alpha()});
+  if (const auto why = video::why_no_ffmpeg()) fail("{} needs FFmpeg: {}", kind.name, *why);
+  storage.format = held;
+  if (kind.name == "GIF") {
+    storage.notes.emplace_back("GIF holds 256 colours and no partial alpha; a .png file keeps all");
+  }
+  return storage;
+}
+
+template <std::size_t index>
+constexpr Codec codec_of() {
+  Codec codec{
+      .name = kinds[index].name, .extensions = kinds[index].extension, .lossy = kinds[index].lossy};
+  codec.recognises = [](std::string_view start) { return has_signature_of(kinds[index], start); };
+  codec.decode = decode;
+  if (!kinds[index].written) return codec;
+  codec.storage_for = [](const Layout& layout) { return storage_in(kinds[index], layout); };
+  codec.encode = [](const ConstView& image, OutputFile& file, const Encoding& encoding) {
+    file.write(video::encode_still(image, kinds[index].extension[0], encoding.quality));
+  };
+  return codec;
+}
+
+constexpr auto codecs = []<std::size_t... index>(std::index_sequence<index...>) {
+  return std::array{codec_of<index>()...};
+}(std::make_index_sequence<kinds.size()>());
+
+}  // namespace
+
+constinit const std::span<const Codec> ffmpeg_codecs = codecs;
+
+}  // namespace gaso::media

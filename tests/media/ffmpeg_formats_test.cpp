@@ -1,0 +1,53 @@
+#include "files.hpp"
+#include "video/video.hpp"
+
+namespace gaso {
+namespace {
+
+using test::identical;
+using test::noise;
+using testing::ElementsAre;
+using testing::HasSubstr;
+
+class ThroughFfmpeg : public test::Files {
+ protected:
+  void SetUp() override {
+    if (const auto why = video::why_no_ffmpeg()) GTEST_SKIP() << *why;
+  }
+};
+
+TEST_F(ThroughFfmpeg, LosslessFormatsKeepEverySample) {
+  for (const auto& [name, format] : {std::pair{"a.bmp", "rgb8"},
+                                     {"a.BMP", "rgba8"},
+                                     {"a.qoi", "rgba8"},
+                                     {"a.dpx", "rgb16"},
+                                     {"a.exr", "rgbap32f"}}) {
+    const Image image = noise(13, 7, format);
+    EXPECT_TRUE(identical(through(name, image), image)) << name;
+    EXPECT_THAT(notes, testing::IsEmpty());
+  }
+  const Image interleaved = noise(13, 7, "rgb32f");
+  EXPECT_EQ(test::samples_of(through("a.exr", interleaved)), test::samples_of(interleaved));
+}
+
+TEST_F(ThroughFfmpeg, SayWhatTheyLose) {
+  saved(noise(8, 8, "rgb16"), "a.bmp");
+  EXPECT_THAT(notes, ElementsAre(HasSubstr("rounded to 8 bits")));
+  saved(noise(8, 8, "rgb8"), "a.gif");
+  EXPECT_THAT(notes, ElementsAre(HasSubstr("256 colours")));
+  EXPECT_THAT([&] { saved(noise(8, 8, "rgb8"), "a.psd"); },
+              test::fails_with<UsageError>("does not write .psd"));
+}
+
+TEST_F(ThroughFfmpeg, AFileThatIsCutOffIsAnError) {
+  for (const char* name : {"a.bmp", "a.qoi", "a.dpx", "a.exr", "a.gif"}) {
+    const std::string whole = saved(noise(40, 40, "rgb8"), name);
+    for (const std::size_t tenths : {1, 5, 8, 9}) {
+      EXPECT_THAT(loading(whole.substr(0, whole.size() * tenths / 10)), test::fails_with("cut off"))
+          << name << " " << tenths;
+    }
+  }
+}
+
+}  // namespace
+}  // namespace gaso
