@@ -74,13 +74,14 @@ void convert_row(const ConstView& from, const View& to, int y, int frame) {
     const auto [plane, offset, step] =
         place_of(format, source_channel(format, to.layout.format, channel));
     const std::byte* row = from.planes[plane].row(y, frame);
-    auto* out = reinterpret_cast<Sample*>(to.planes[0].row(y, frame)) + channel;
+    const ChannelPlace place = place_of(to.layout.format, channel);
+    auto* out = reinterpret_cast<Sample*>(to.planes[place.plane].row(y, frame)) + place.offset;
     if (format.type == to.layout.format.type) {
       const auto* in = reinterpret_cast<const Sample*>(row) + offset;
-      for (std::ptrdiff_t x = 0; x < width; ++x) out[x * channels] = in[x * step];
+      for (std::ptrdiff_t x = 0; x < width; ++x) out[x * place.step] = in[x * step];
     } else {
       for (std::ptrdiff_t x = 0; x < width; ++x) {
-        out[x * channels] = sample_for<Sample>(level_at(row, x * step + offset, format.type));
+        out[x * place.step] = sample_for<Sample>(level_at(row, x * step + offset, format.type));
       }
     }
   }

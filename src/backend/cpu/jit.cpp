@@ -1,6 +1,7 @@
 #include "backend/cpu/jit.hpp"
 
 #include <llvm/ADT/StringExtras.h>
+#include <llvm/Bitcode/BitcodeWriter.h>
 #include <llvm/ExecutionEngine/Orc/CompileUtils.h>
 #include <llvm/ExecutionEngine/Orc/LLJIT.h>
 #include <llvm/IR/Verifier.h>
@@ -74,6 +75,14 @@ std::string text_of(const llvm::Module& module) {
   return text;
 }
 
+// For the cache's key. Printing text would take most of the time of a load from the cache.
+std::string bitcode_of(const llvm::Module& module) {
+  std::string bytes;
+  llvm::raw_string_ostream stream(bytes);
+  llvm::WriteBitcodeToFile(module, stream);
+  return bytes;
+}
+
 // Called by code for processors that cannot convert halves themselves.
 float extend_half(_Float16 value) { return half_to_float(std::bit_cast<std::uint16_t>(value)); }
 _Float16 truncate_to_half(float value) { return std::bit_cast<_Float16>(float_to_half(value)); }
@@ -113,7 +122,7 @@ std::string compile_phase(const lower::Kernel& kernel, const lower::Phase& phase
   const auto module = emit_phase(context, kernel, phase, processor);
   const std::string key =
       fmt::format("llvm {} {} {} {} {}\n{}", LLVM_VERSION_STRING, llvm::sys::getProcessTriple(),
-                  processor.name, processor.features, passes, text_of(*module));
+                  processor.name, processor.features, passes, bitcode_of(*module));
   return cache.get_or_make(key, [&] {
     const auto machine = machine_for(processor);
     optimize(*module, *machine);
