@@ -61,11 +61,18 @@ TiffField copy_directory(std::string_view from, const TiffField& pointer, std::s
   return TiffField::of_number(pointer.tag, append_tiff_directory(to, std::move(copy)));
 }
 
+// Scientific programs put an array's shape in the description, and trust it over the other fields.
+bool describes_storage(std::string_view text) {
+  return text.starts_with("ImageJ=") || text.starts_with(R"({"shape":)") ||
+         text.find("<OME ") != std::string_view::npos;
+}
+
 // Gives `to` a new first directory: `first`, and whatever describes the subject in `from`.
 void copy_description(std::string_view from, TiffDirectory first, std::string& to) {
   const TiffDirectory source = first_tiff_directory(from);
   for (const int wanted : descriptive_tags) {
-    if (const TiffField* field = source.find(wanted)) first.fields.push_back(*field);
+    const TiffField* field = source.find(wanted);
+    if (field != nullptr && !describes_storage(field->value)) first.fields.push_back(*field);
   }
   for (const int wanted : {tag::exif_directory, tag::gps_directory}) {
     if (const TiffField* field = source.find(wanted)) {

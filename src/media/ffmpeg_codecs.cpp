@@ -1,9 +1,12 @@
 // The formats that are left to FFmpeg.
 #include <algorithm>
 #include <array>
+#include <cstdint>
+#include <cstdlib>
 #include <utility>
 
 #include "media/bytes.hpp"
+#include "media/exr_chunks.hpp"
 #include "media/picture.hpp"
 #include "video/still.hpp"
 #include "video/video.hpp"
@@ -79,20 +82,63 @@ void read_avif_boxes(std::string_view file, Decoded& decoded) {
     decoded.notes.emplace_back("has EXIF data, which FFmpeg does not read from AVIF");
 }
 
-Decoded decode(std::string_view bytes, const LoadOptions& /*options*/) {
+// Given part of these, FFmpeg makes up the rest and does not complain.
+bool is_cut_off(const Kind& kind, std::string_view file) {
+  if (kind.name == "QOI") return file.rfind("\0\0\0\0\0\0\0\1"sv) == std::string_view::npos;
+  if (kind.name == "JPEG 2000") return file.rfind("\xFF\xD9") == std::string_view::npos;
+  return kind.name == "OpenEXR" && !has_all_exr_chunks(file);
+}
+
+// FFmpeg clears a picture's memory before it looks for the samples.
+void check_claimed_size(const Kind& kind, std::string_view file) {
+  struct SizeFields {
+    std::string_view name;
+    std::size_t width_at;
+    std::size_t height_at;
+    std::size_t bytes;
+    std::endian order;
+  };
+  constexpr auto all_fields =
+      std::to_array<SizeFields>({{"BMP", 18, 22, 4, std::endian::little},
+                                 {"GIF", 6, 8, 2, std::endian::little},
+                                 {"DDS", 16, 12, 4, std::endian::little},
+                                 {"QOI", 4, 8, 4, std::endian::big},
+                                 {"SGI", 6, 8, 2, std::endian::big},
+                                 {"Photoshop", 18, 14, 4, std::endian::big}});
+  constexpr std::int64_t harmless_pixels = 1 << 22;
+  constexpr std::int64_t most_pixels_a_byte = 4096;
+  const auto* fields = std::ranges::find(all_fields, kind.name, &SizeFields::name);
+  const bool is_early_bmp = kind.name == "BMP" && number_at(file, 14, 1) == 12;
+  if (fields == all_fields.end() || is_early_bmp) return;
+  // A bitmap's height is negative if its rows run downwards.
+  const auto extent = [&](std::size_t at) {
+    return std::abs(
+        std::int64_t{static_cast<std::int32_t>(number_at(file, at, fields->bytes, fields->order))});
+  };
+  const std::int64_t width = extent(fields->width_at);
+  const std::int64_t height = extent(fields->height_at);
+  if (width * height > std::max(harmless_pixels, most_pixels_a_byte * std::ssize(file))) {
+    fail_too_short_for(width, height);
+  }
+}
+
+Decoded decode_as(const Kind& kind, std::string_view bytes) {
+  if (is_cut_off(kind, bytes)) fail_cut_off();
+  check_claimed_size(kind, bytes);
   video::Still still = video::decode_still(bytes);
   Decoded decoded{std::move(still.image)};
   decoded.metadata.icc = std::move(still.icc);
   decoded.metadata.animated = still.more_frames;
-  if (has_signature_of(kinds.front(), bytes)) read_avif_boxes(bytes, decoded);
+  if (kind.name == "AVIF") read_avif_boxes(bytes, decoded);
+  // Common writers mark every file as linear.
+  if (kind.name == "QOI") decoded.image.tags().transfer = Transfer::unspecified;
   return decoded;
 }
 
 Storage storage_in(const Kind& kind, const Layout& layout) {
   const Format held = video::still_format(layout.format, kind.extension[0]).value();
-  Storage storage = picture_storage(layout, {.name = kind.name,
-                                             .deepest = held.type,
-                                             .alpha = held.has_alpha()});
+  Storage storage =
+      picture_storage(layout, {.name = kind.name, .deepest = held.type, .alpha = held.has_alpha()});
   if (const auto why = video::why_no_ffmpeg()) fail("{} needs FFmpeg: {}", kind.name, *why);
   storage.format = held;
   if (kind.name == "GIF") {
@@ -106,7 +152,9 @@ constexpr Codec codec_of() {
   Codec codec{
       .name = kinds[index].name, .extensions = kinds[index].extension, .lossy = kinds[index].lossy};
   codec.recognises = [](std::string_view start) { return has_signature_of(kinds[index], start); };
-  codec.decode = decode;
+  codec.decode = [](std::string_view bytes, const LoadOptions&) {
+    return decode_as(kinds[index], bytes);
+  };
   if (!kinds[index].written) return codec;
   codec.storage_for = [](const Layout& layout) { return storage_in(kinds[index], layout); };
   codec.encode = [](const ConstView& image, OutputFile& file, const Encoding& encoding) {

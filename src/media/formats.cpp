@@ -73,8 +73,8 @@ const Codec& codec_for_name(const std::filesystem::path& path) {
   if (named != nullptr && named->encode != nullptr) return *named;
   std::string choices;
   for (const Codec* codec : all_codecs()) {
- if (codec->encode != nullptr) choices += fmt::format(" {}", codec->extensions.front());
-}
+    if (codec->encode != nullptr) choices += fmt::format(" {}", codec->extensions.front());
+  }
   fail<UsageError>("{}; end the name in one of{}",
                    extension.empty() ? "no extension says which format to write"
                                      : fmt::format("gaso does not write {} files", extension),

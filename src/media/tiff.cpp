@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <array>
+#include <charconv>
 #include <climits>
 #include <cstring>
 #include <vector>
@@ -81,11 +82,28 @@ bool for_each_page(TiffFile& file, Visit visit) {
   }
 }
 
+// ImageJ and OME say in the description what the pages mean.
+void check_stack(std::string_view description, int pages, std::vector<std::string>& notes) {
+  const bool is_imagej = description.starts_with("ImageJ=");
+  if (!is_imagej && description.find("<OME ") == std::string_view::npos) return;
+  constexpr std::string_view key = "\nimages=";
+  int images = 0;
+  if (const std::size_t at = description.find(key); is_imagej && at != std::string_view::npos) {
+    std::from_chars(description.data() + at + key.size(), description.data() + description.size(),
+                    images);
+  }
+  if (images > pages) {
+    fail("it is an ImageJ stack of {} pictures in {} pages; export it as OME-TIFF", images, pages);
+  }
+  notes.emplace_back("has ImageJ's or OME's description of its axes, which is not kept");
+}
+
 // Returns the first page, with the count of pages as its frames.
 TiffPage survey(std::string_view bytes) {
   TiffFile file(bytes);
   refuse_camera_raw(bytes, file);
   TiffPage whole = describe_tiff_page(file);
+  const std::string description = file.field<const char*>(TIFFTAG_IMAGEDESCRIPTION, "");
   int pages = 0;
   double least_bytes = 0;
   const bool skipped = for_each_page(file, [&](const TiffPage& page) {
@@ -104,6 +122,7 @@ TiffPage survey(std::string_view bytes) {
     }
   });
   if (skipped) whole.notes.emplace_back("holds smaller copies of its picture, which are not read");
+  check_stack(description, pages, whole.notes);
   whole.layout.frames = pages;
   return whole;
 }

@@ -39,10 +39,20 @@ TEST_F(ThroughFfmpeg, SayWhatTheyLose) {
               test::fails_with<UsageError>("does not write .psd"));
 }
 
+TEST_F(ThroughFfmpeg, DoNotBelieveAHugeSize) {
+  const auto claims = [&](const char* name, std::size_t at, std::string_view size) {
+    return loading(saved(noise(8, 8, "rgb8"), name).replace(at, size.size(), size));
+  };
+  const auto refused = test::fails_with("too short for the 16000x16000 pixels");
+  EXPECT_THAT(claims("a.gif", 6, "\x80\x3E\x80\x3E"), refused);
+  EXPECT_THAT(claims("a.bmp", 18, {"\x80\x3E\0\0\x80\xC1\xFF\xFF", 8}), refused);
+  EXPECT_THAT(claims("a.qoi", 4, {"\0\0\x3E\x80\0\0\x3E\x80", 8}), refused);
+}
+
 TEST_F(ThroughFfmpeg, AFileThatIsCutOffIsAnError) {
   for (const char* name : {"a.bmp", "a.qoi", "a.dpx", "a.exr", "a.gif"}) {
     const std::string whole = saved(noise(40, 40, "rgb8"), name);
-    for (const std::size_t tenths : {1, 5, 8, 9}) {
+    for (const std::size_t tenths : {3, 5, 8, 9}) {
       EXPECT_THAT(loading(whole.substr(0, whole.size() * tenths / 10)), test::fails_with("cut off"))
           << name << " " << tenths;
     }

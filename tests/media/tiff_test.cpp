@@ -1,3 +1,4 @@
+#include <lcms2.h>
 #include <tiffio.h>
 
 #include <algorithm>
@@ -229,6 +230,56 @@ TEST_F(Tiff, NeverDropsAPageInSilence) {
   for (std::size_t size = 1; size < file.size(); ++size) {
     ASSERT_THAT(loading(file.substr(0, size)), fails_with("cut off")) << size;
   }
+}
+
+TEST_F(Tiff, NeitherIgnoresNorRepeatsWhatImageJSays) {
+  const auto two = [](TIFF* tiff) {
+    TIFFSetField(tiff, TIFFTAG_IMAGEDESCRIPTION, "ImageJ=1\nimages=2\n");
+  };
+  const Page page{.values = {1}, .more = two};
+  EXPECT_THAT(loading(make({page})), fails_with("stack of 2 pictures"));
+  Metadata metadata;
+  load(folder.write("stack", make({page, page})), {.notes = &notes, .metadata = &metadata});
+  EXPECT_EQ(metadata.exif(), "");
+  EXPECT_THAT(notes, ElementsAre(HasSubstr("description of its axes")));
+}
+
+// For a press on which cyan is as dark as black, and the other inks are invisible.
+std::string odd_press_profile() {
+  cmsHPROFILE profile = cmsCreateProfilePlaceholder(nullptr);
+  cmsSetProfileVersion(profile, 2.1);
+  cmsSetDeviceClass(profile, cmsSigOutputClass);
+  cmsSetColorSpace(profile, cmsSigCmykData);
+  cmsSetPCS(profile, cmsSigLabData);
+  std::vector<cmsUInt16Number> lab;
+  for (int corner = 0; corner < 16; ++corner) {
+    lab.insert(lab.end(), {cmsUInt16Number((corner & 9) != 0 ? 0 : 0xFF00), 0x8000, 0x8000});
+  }
+  cmsPipeline* table = cmsPipelineAlloc(nullptr, 4, 3);
+  cmsPipelineInsertStage(table, cmsAT_END, cmsStageAllocToneCurves(nullptr, 4, nullptr));
+  cmsPipelineInsertStage(table, cmsAT_END, cmsStageAllocCLut16bit(nullptr, 2, 4, 3, lab.data()));
+  cmsPipelineInsertStage(table, cmsAT_END, cmsStageAllocToneCurves(nullptr, 3, nullptr));
+  cmsWriteTag(profile, cmsSigAToB0Tag, table);
+  std::string bytes(1 << 14, '\0');
+  cmsUInt32Number size = bytes.size();
+  EXPECT_TRUE(cmsSaveProfileToMem(profile, bytes.data(), &size));
+  cmsPipelineFree(table);
+  cmsCloseProfile(profile);
+  return bytes.substr(0, size);
+}
+
+TEST_F(Tiff, ConvertsInksByTheirProfile) {
+  const std::string icc = odd_press_profile();
+  const auto embed = [&](TIFF* tiff) {
+    TIFFSetField(tiff, TIFFTAG_ICCPROFILE, int(icc.size()), icc.data());
+  };
+  const Page page{.width = 2,
+                  .samples = 4,
+                  .photometric = PHOTOMETRIC_SEPARATED,
+                  .values = {255, 0, 0, 0, 0, 255, 0, 0},
+                  .more = embed};
+  EXPECT_THAT(decoded(page), Pointwise(DoubleNear(2), {0, 0, 0, 255, 255, 255}));
+  EXPECT_THAT(losses(make({page})), ElementsAre(HasSubstr("by its profile")));
 }
 
 TEST_F(Tiff, RefusesARawFileAndDamagedSamples) {
