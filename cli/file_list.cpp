@@ -6,7 +6,10 @@
 #include <optional>
 
 #include "base/text.hpp"
+#include "input.hpp"
 #include "media/formats.hpp"
+#include "video/video.hpp"
+#include "video_job.hpp"
 
 namespace gaso::cli {
 namespace {
@@ -29,13 +32,24 @@ const media::Codec* format_by_content(const fs::path& path) {
   return media::find_codec_for_content(start);
 }
 
-// A name that promises a picture is believed, so that a broken one is reported.
+bool is_animation(const fs::path& path) {
+  try {
+    return holds_video(as_file_name(path), false);
+  } catch (const Error&) {
+    return false;  // Its turn will come to report that.
+  }
+}
+
+// A name that promises a picture or a video is believed, so that a broken one is reported.
 std::optional<ListedFile> classify(const fs::path& root, const std::string& name) {
   const fs::path path = root / name;
   const std::string extension = lower_case(path.extension().string());
   std::error_code unknown;
   if (fs::is_other(path, unknown) || std::ranges::count(raw_extensions, extension) > 0) return {};
-  if (media::find_codec_for_extension(extension) != nullptr) return ListedFile{name};
+  if (video::names_video(path)) return ListedFile{.name = name, .is_video = true};
+  if (media::find_codec_for_extension(extension) != nullptr) {
+    return ListedFile{.name = name, .is_video = video::can_hold_video(path) && is_animation(path)};
+  }
   if (const media::Codec* format = format_by_content(path)) {
     return ListedFile{.name = name, .unnamed_format = format};
   }

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "media/formats.hpp"
+#include "video/video.hpp"
 
 namespace gaso::cli {
 namespace {
@@ -35,8 +36,18 @@ std::string checked_extension(const Request& request) {
   if (fs::path("name" + extension).extension() != extension) {
     fail<UsageError>("--ext takes an extension such as png, not '{}'", request.extension);
   }
-  media::codec_for_name("name" + extension);
+  if (!video::names_video("name" + extension)) media::codec_for_name("name" + extension);
   return extension;
+}
+
+// Empty if a picture can be written under the name that it has.
+std::string_view needed_extension(const ListedFile& file) {
+  const media::Codec* named =
+      media::find_codec_for_extension(fs::path(file.name).extension().string());
+  const media::Codec* format = named != nullptr ? named : file.unnamed_format;
+  if (format == nullptr) return "";
+  if (format->encode == nullptr) return ".png";
+  return named != nullptr ? "" : format->extensions.front();
 }
 
 }  // namespace
@@ -52,6 +63,11 @@ FilePlan::FilePlan(const Request& request) : extension_(checked_extension(reques
     if (!is_folder(request.input)) numbered_input_ = NumberedName::parse(request.input);
   } else {
     list_ = list_one_file(request.input);
+  }
+  const auto video = std::ranges::find_if(list_.files, &ListedFile::is_video);
+  if (numbered_output_ && video != list_.files.end()) {
+    fail<UsageError>("'{}' is a video, and only pictures are numbered; write to a folder",
+                     (list_.root / video->name).string());
   }
   choose_pending(request);
   check_outputs_are_apart();
@@ -79,6 +95,16 @@ void FilePlan::choose_destination(const Request& request) {
   }
 }
 
+bool FilePlan::takes_extension(const ListedFile& file) const {
+  return !extension_.empty() && file.is_video == video::names_video("name" + extension_);
+}
+
+bool FilePlan::extension_is_idle() const {
+  return !extension_.empty() && std::ranges::none_of(list_.files, [&](const ListedFile& file) {
+    return takes_extension(file);
+  });
+}
+
 fs::path FilePlan::input(std::size_t index) const { return list_.root / list_.files[index].name; }
 
 fs::path FilePlan::output(std::size_t index) const {
@@ -88,11 +114,11 @@ fs::path FilePlan::output(std::size_t index) const {
     return numbered_output_->path(own.value_or(index + 1));
   }
   fs::path path = folder_ / file.name;
+  std::string_view extension = takes_extension(file) ? extension_ : std::string_view();
+  if (extension.empty() && !file.is_video) extension = needed_extension(file);
   // What follows its last dot may be all that tells it from others, as in scan.001.
-  if (file.unnamed_format != nullptr) {
-    return path += extension_.empty() ? file.unnamed_format->extensions.front() : extension_;
-  }
-  return extension_.empty() ? path : path.replace_extension(extension_);
+  if (file.unnamed_format != nullptr) return path += extension;
+  return extension.empty() ? path : path.replace_extension(extension);
 }
 
 void FilePlan::choose_pending(const Request& request) {
@@ -104,6 +130,8 @@ void FilePlan::choose_pending(const Request& request) {
     if (exists && existing++ == 0) first_existing = index;
     if (!exists || !request.skip_existing) pending_.push_back(index);
   }
+  const auto is_picture = [&](std::size_t index) { return !list_.files[index].is_video; };
+  video_count_ = std::ranges::stable_partition(pending_, is_picture).size();
   if (existing == 0 || request.skip_existing || request.replace) return;
   check_outputs_are_apart();
   fail("'{}' already exists{}; add -y to replace what exists, or --skip-existing to keep it",

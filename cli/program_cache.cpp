@@ -2,14 +2,19 @@
 
 #include <algorithm>
 
+#include "engine/many_sizes.hpp"
+
 namespace gaso::cli {
 
 Program ProgramCache::get(const Layout& layout) {
   constexpr std::size_t capacity = 8;
-  const auto compile = [this, layout] {
-    return job_.pipeline.compile(layout, job_.device_for(layout).device, job_.options);
-  };
+  // A camera's pictures come in two sizes, wide and tall, which are worth code of their own.
+  constexpr std::size_t few = 2;
   std::unique_lock lock(mutex_);
+  const auto compile = [this, layout, many = newest_first_.size() >= few] {
+    const Pipeline pipeline = many ? engine::for_many_sizes(job_.pipeline) : job_.pipeline;
+    return pipeline.compile(layout, job_.device_for(layout).device, job_.options);
+  };
   const auto found =
       std::ranges::find_if(newest_first_, [&](const auto& entry) { return entry.first == layout; });
   if (found != newest_first_.end()) {

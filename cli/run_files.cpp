@@ -1,8 +1,10 @@
+#include <fmt/format.h>
 #include <sched.h>
 
 #include <algorithm>
 #include <atomic>
 #include <cstdio>
+#include <span>
 #include <thread>
 #include <vector>
 
@@ -12,6 +14,7 @@
 #include "input.hpp"
 #include "run.hpp"
 #include "still_filter.hpp"
+#include "video_options.hpp"
 
 namespace gaso::cli {
 namespace {
@@ -23,9 +26,8 @@ int core_count() {
 }
 
 // Each thread takes whole files, since decoding and encoding one use a single core.
-void run_pictures(const FilePlan& plan, std::size_t jobs, StillFilter& filter,
-                  FileReports& reports) {
-  const std::vector<std::size_t>& pending = plan.pending();
+void run_pictures(const FilePlan& plan, std::span<const std::size_t> pending, std::size_t jobs,
+                  StillFilter& filter, FileReports& reports) {
   Progress progress("files", pending.size());
   std::atomic<std::size_t> next = 0;
   const auto work = [&] {
@@ -45,6 +47,37 @@ void run_pictures(const FilePlan& plan, std::size_t jobs, StillFilter& filter,
   work();
 }
 
+// One after another, since each keeps every core busy.
+void run_videos(const FilePlan& plan, std::span<const std::size_t> pending, Request request,
+                const Job& job, FileReports& reports) {
+  request.extension.clear();
+  Progress unseen("videos", pending.size());
+  for (std::size_t done = 0; const std::size_t index : pending) {
+    request.input = as_file_name(plan.input(index));
+    request.output = as_file_name(plan.output(index));
+    // Its bar, notes and statistics do not name it.
+    unseen.print(fmt::format("video {} of {}: '{}'", ++done, pending.size(), request.input));
+    try {
+      make_folder_of(request.output);
+      run_video(request, job);
+    } catch (const std::exception& error) {
+      reports.add_failure(request.input, error, unseen);
+    }
+  }
+}
+
+void print_plan(const FilePlan& plan) {
+  const FileList& list = plan.list();
+  print_notes(list.notes);
+  if (const std::size_t skipped = list.files.size() - plan.pending().size(); skipped > 0) {
+    print_notes({fmt::format("skipped {} of {}, whose outputs exist", skipped, list.files.size())});
+  }
+  if (plan.extension_is_idle()) {
+    print_notes({"--ext has no effect, since pictures stay pictures and videos stay videos"});
+  }
+  for (const std::string& error : list.errors) std::fprintf(stderr, "error: %s\n", error.c_str());
+}
+
 void check_device(const Job& job) {
   if (!job.device) return;
   const std::string problem = engine::problem_with(*job.device);
@@ -62,26 +95,28 @@ void run_files(const Request& request, const Job& job) {
   if (request.jobs && *request.jobs < 1) {
     fail<UsageError>("--jobs is {}, and must be at least 1", *request.jobs);
   }
+  const VideoOptions checked(request);
   StillFilter filter(request, job);
   const FilePlan plan(request);
   check_device(job);
   const FileList& list = plan.list();
   const std::size_t count = plan.pending().size();
-  print_notes(list.notes);
-  if (count < list.files.size()) {
-    print_notes({fmt::format("skipped {} of {}, whose outputs exist", list.files.size() - count,
-                             list.files.size())});
+  const std::span<const std::size_t> pictures = plan.pending().first(count - plan.video_count());
+  print_plan(plan);
+  if (const auto idle = video_options_in(request); !idle.empty() && plan.video_count() == 0) {
+    print_notes({fmt::format("what is for video has no effect here: {}", fmt::join(idle, ", "))});
   }
-  for (const std::string& error : list.errors) std::fprintf(stderr, "error: %s\n", error.c_str());
 
   FileReports reports;
-  run_pictures(plan, request.jobs.value_or(core_count()), filter, reports);
-  print_notes(reports.notes());
-  const auto lossy = [&](std::size_t index) { return is_lossy(plan.output(index)); };
-  if (count > 0) print_notes(filter.idle_options(std::ranges::any_of(plan.pending(), lossy)));
-  if (request.stats) {
-    std::fputs(filter.times().report(count - reports.failures(), "file").c_str(), stderr);
+  if (!pictures.empty()) {
+    run_pictures(plan, pictures, request.jobs.value_or(core_count()), filter, reports);
+    print_notes(reports.notes());
+    const auto lossy = [&](std::size_t index) { return is_lossy(plan.output(index)); };
+    print_notes(filter.idle_options(std::ranges::any_of(pictures, lossy)));
+    const std::size_t done = pictures.size() - reports.failures();
+    if (request.stats) std::fputs(filter.times().report(done, "file").c_str(), stderr);
   }
+  run_videos(plan, plan.pending().last(plan.video_count()), request, job, reports);
 
   if (reports.failures() > 0) {
     const std::string summary = fmt::format("{} of {} failed", reports.failures(), count);

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "filters/many_sizes.hpp"
 #include "filters/numbers.hpp"
 #include "filters/pictures.hpp"
 #include "filters/window.hpp"
@@ -76,8 +77,7 @@ Values pixel_or(graph::StageBuilder& stage, const Picture& from, Value x, Value 
 Picture padded(graph::Graph& graph, const Picture& input, int left, int top, Size size,
                const Arguments& arguments) {
   graph::StageBuilder stage(graph, "pad", size);
-  // The column is a constant so that the alignment of loads is known.
-  const Value x = stage.x() - left;
+  const Value x = stage.x() - column_of(stage, arguments, left);
   const Value y = top == 0 ? stage.y() : stage.y() - stage.extent(1, top);
   const Values pixel =
       arguments.has("border")

@@ -3,6 +3,7 @@
 #include "base/error.hpp"
 #include "filters/call_numbers.hpp"
 #include "filters/fill.hpp"
+#include "filters/many_sizes.hpp"
 #include "filters/pictures.hpp"
 #include "filters/registry.hpp"
 #include "filters/resized_size.hpp"
@@ -14,14 +15,14 @@ namespace {
 using graph::Picture;
 using ir::Value;
 
-Picture cut_out(graph::Graph& graph, const Picture& input, int left, int top, Size size) {
+Picture cut_out(graph::Graph& graph, const Picture& input, int left, int top, Size size,
+                const Arguments& arguments) {
   Layout layout = input.layout;
   if (size == Size{layout.width, layout.height}) return input;
   layout.width = size.width;
   layout.height = size.height;
   graph::StageBuilder stage(graph, "crop", size);
-  // The column is a constant so that the alignment of loads is known.
-  const Value x = stage.x() + left;
+  const Value x = stage.x() + column_of(stage, arguments, left);
   const Value y = top == 0 ? stage.y() : stage.y() + stage.extent(1, top);
   return {layout, {stage.finish(stage.pixel(input.stage(), x, y, ir::Border::inside))}};
 }
@@ -51,13 +52,14 @@ Picture crop(const Context& context, const Picture& input, const Arguments& argu
   if (arguments["x"].is_variable() || arguments["y"].is_variable()) {
     return varying::crop(context, input, arguments);
   }
-  return cut_out(context.graph, input, arguments.integer("x"), arguments.integer("y"), size);
+  return cut_out(context.graph, input, arguments.integer("x"), arguments.integer("y"), size,
+                 arguments);
 }
 
 Picture center_crop(const Context& context, const Picture& input, const Arguments& arguments) {
   const Size size = checked_size(arguments, input.layout);
   return cut_out(context.graph, input, half_of(input.layout.width - size.width),
-                 half_of(input.layout.height - size.height), size);
+                 half_of(input.layout.height - size.height), size, arguments);
 }
 
 Picture flip(const Context& context, const Picture& input, const Arguments& arguments) {
@@ -69,7 +71,7 @@ Picture flip(const Context& context, const Picture& input, const Arguments& argu
   const Value kept = equal(value_of(stage, when, ir::Type::i32, {0, 1}), 0);
   Value x = stage.x();
   Value y = stage.y();
-  if (axis != "y") x = select(kept, x, (layout.width - 1) - x);
+  if (axis != "y") x = select(kept, x, column_of(stage, arguments, layout.width - 1) - x);
   if (axis != "x") y = select(kept, y, stage.extent(1, layout.height) - 1 - y);
   return {layout, {stage.finish(stage.pixel(input.stage(), x, y, ir::Border::inside))}};
 }

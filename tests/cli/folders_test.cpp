@@ -1,3 +1,6 @@
+#include <sys/resource.h>
+#include <unistd.h>
+
 #include <set>
 #include <string>
 
@@ -70,6 +73,74 @@ TEST_P(Folders, MayHoldManySizesAndFormats) {
   for (int i = 0; i < 30; ++i) {
     EXPECT_TRUE(identical(load(work / fmt::format("back/{}.npy", i)), picture(i)));
   }
+}
+
+TEST_P(Folders, DoNotCompileForEverySize) {
+  constexpr int files = 16;
+  fs::create_directory(work / "from");
+  const auto picture = [](int i) { return noise_image(layout_of(41 + 2 * i, 20, "gray8"), i); };
+  for (int i = 0; i < files; ++i) save(picture(i), work / fmt::format("from/{}.png", i));
+  for (const char* chain : {"flip(x)", "center_crop(24, 16)", "letterbox(90, 20)"}) {
+    fs::remove_all(scratch / "cache");
+    output_of(run(fmt::format("from out -y -j 1 -f '{}'", chain)));
+    EXPECT_LT(std::distance(fs::directory_iterator(scratch / "cache"), {}), files / 2) << chain;
+    for (int i = 0; i < files; ++i) {
+      const Image image = picture(i);
+      const auto graph = engine::build_graph(Pipeline::parse(chain), image.layout(), {});
+      EXPECT_TRUE(
+          identical(load(work / fmt::format("out/{}.png", i)), graph::evaluate(graph, image)));
+    }
+  }
+}
+
+TEST_P(Folders, TakeNoMoreMemoryForTenTimesTheFiles) {
+#ifdef __SANITIZE_ADDRESS__
+  GTEST_SKIP() << "the sanitizer holds on to freed memory";
+#endif
+  const auto peak_for = [&](int files) {
+    fs::create_directories(work / "from");
+    for (int i = 0; i < files; ++i) {
+      const fs::path file = work / fmt::format("from/{}.npy", i);
+      if (!fs::exists(file)) save(noise_image(layout_of(200 + i % 50, 150, "rgb8")), file);
+    }
+    const std::string program = fs::canonical("/proc/self/exe").parent_path() / "gaso";
+    const std::string line = fmt::format(
+        "cd '{}'; GASO_CACHE_DIR=cache exec '{}' run --device {} from out -y -j 2 --ext jpg -f "
+        "invert",
+        work.path().string(), program, GetParam());
+    const pid_t child = fork();
+    if (child == 0) _exit(execl("/bin/sh", "sh", "-c", line.c_str(), nullptr));
+    int status = -1;
+    rusage usage{};
+    wait4(child, &status, 0, &usage);
+    EXPECT_EQ(status, 0);
+    return static_cast<double>(usage.ru_maxrss);
+  };
+  peak_for(20);  // Fills the cache.
+  const double few = peak_for(20);
+  const double many = peak_for(200);
+  EXPECT_LE(many, 1.1 * few);
+  RecordProperty("kibibytes", fmt::format("{} and {}", few, many));
+}
+
+TEST_P(Folders, SendVideosThroughTheVideoPath) {
+  add({"from/a.png"});
+  fs::create_directory(work / "from/clips");
+  output_of(run("noise:16x8x5:yuv420p 'from/clips/夏 %d.Y4M'"));
+  work.write("from/bad.y4m", "YUV4MPEG2 W0");
+  EXPECT_THAT(messages("from out --ext tif -f 'flip(y)'", 1),
+              AllOf(HasSubstr("error: cannot read 'from/bad.y4m'"), HasSubstr("1 of 3 failed")));
+  EXPECT_EQ(files_in("out"), (Names{"a.tif", "clips/夏 %d.Y4M"}));
+  output_of(run("'from/clips/夏 %d.Y4M' alone.y4m -f 'flip(y)'"));
+  EXPECT_EQ(read_file(work / "out/clips/夏 %d.Y4M"), read_file(work / "alone.y4m"));
+  EXPECT_THAT(messages("from/clips again --ext png"), HasSubstr("--ext has no effect"));
+  expect_error(run("from n%d.png"), 2, "is a video");
+}
+
+TEST_P(Folders, NeverReplaceAnAnimationByItsFirstPicture) {
+  if (shell(run("noise:8x8x3:rgb8 a.webp")).status != 0) GTEST_SKIP() << "FFmpeg is missing";
+  EXPECT_THAT(messages("a.webp first.png"), HasSubstr("is animated"));
+  expect_error(run("a.webp a.webp -y"), 1, "would be replaced by its first picture");
 }
 
 TEST_P(Folders, GoOnAfterABadFile) {
