@@ -4,6 +4,7 @@
 
 #include "base/error.hpp"
 #include "base/text.hpp"
+#include "engine/many_sizes.hpp"
 
 namespace gaso::cli {
 namespace {
@@ -56,9 +57,10 @@ engine::DeviceChoice Job::device_for(const Layout& input) const {
   return device ? engine::DeviceChoice{*device} : engine::choose_device(pipeline, input, options);
 }
 
-Program Job::compile(const Layout& input) const {
-  return device ? pipeline.compile(input, *device, options)
-                : engine::compile_for_chosen_device(pipeline, input, options);
+Program Job::compile(const Layout& input, bool for_many_sizes) const {
+  const Pipeline chain = for_many_sizes ? engine::for_many_sizes(pipeline) : pipeline;
+  return device ? chain.compile(input, *device, options)
+                : engine::compile_for_chosen_device(chain, input, options);
 }
 
 void print_notes(const std::vector<std::string>& notes) {

@@ -17,8 +17,8 @@ struct Job {
   explicit Job(const Request& request);
 
   engine::DeviceChoice device_for(const Layout& input) const;
-  // For that device.
-  Program compile(const Layout& input) const;
+  // For that device. See engine::for_many_sizes.
+  Program compile(const Layout& input, bool for_many_sizes = false) const;
 
   Pipeline pipeline;
   Settings settings;

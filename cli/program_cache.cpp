@@ -2,8 +2,6 @@
 
 #include <algorithm>
 
-#include "engine/many_sizes.hpp"
-
 namespace gaso::cli {
 
 Program ProgramCache::get(const Layout& layout) {
@@ -12,8 +10,7 @@ Program ProgramCache::get(const Layout& layout) {
   constexpr std::size_t few = 2;
   std::unique_lock lock(mutex_);
   const auto compile = [this, layout, many = newest_first_.size() >= few] {
-    const Pipeline pipeline = many ? engine::for_many_sizes(job_.pipeline) : job_.pipeline;
-    return pipeline.compile(layout, job_.device_for(layout).device, job_.options);
+    return job_.compile(layout, many);
   };
   const auto found =
       std::ranges::find_if(newest_first_, [&](const auto& entry) { return entry.first == layout; });
