@@ -20,7 +20,7 @@ enum class Shape : std::uint8_t { square, disk, cross };
 // The rows of a larger disk are taken in loops.
 constexpr int largest_written_disk = 21;
 // How many runs a stage may join into a longer one.
-constexpr int most_runs = 9;
+constexpr int most_runs = 13;
 
 // How far each row of a disk reaches from its centre, from the middle row outwards: the shape of
 // OpenCV's MORPH_ELLIPSE.
@@ -130,7 +130,9 @@ class Morphology {
     if (size_ <= largest_written_disk || count == 1) return joined(reduction_, count, written);
     const auto table = ir::Table::of(shifts);
     Values best = stage.repeat(count - 1, false, written(count - 1), [&](Value k, Values state) {
-      return better(std::move(state), pair_of_rows(k, stage.table(table, k)));
+      // The limit tells the planner how far the reads go.
+      const Value shift = min(stage.table(table, k), shifts.front());
+      return better(std::move(state), pair_of_rows(k, shift));
     });
     // A loop hides the bounds of its results.
     for (const ir::Channel& channel : graph_[runs.stage].channels) {

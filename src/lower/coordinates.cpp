@@ -75,6 +75,10 @@ class Matcher {
     return c;
   }
 
+  bool is_entry_for_iteration(ir::Id id) const {
+    return function_[id].op == Op::table && function_[function_[id].args[0]].op == Op::loop;
+  }
+
   Coordinate by_structure(ir::Id id, int depth) const {
     const ir::Node& node = function_[id];
     const auto operand = [&](int index) { return of(node.args[index], depth); };
@@ -99,9 +103,12 @@ class Matcher {
         return times(operand(0), function_[node.args[1]].immediate);
       case Op::floor_div:
         return divided(operand(0), function_[node.args[1]].immediate);
+      case Op::min:  // Its limit gives bounds to a table's entry that is the same for all pixels.
+        return is_entry_for_iteration(node.args[0]) && function_[node.args[1]].op == Op::constant
+                   ? by_bounds(id)
+                   : Coordinate{};
       case Op::table: {
         Coordinate index = operand(0);
-        if (is_offset_only(index) && !index.scattered) return by_bounds(id);
         if (index.fixed()) index = divided(index, 1);
         if (!index.regular() || !index.compiled_in || index.scale <= 0 || !index.bias.single() ||
             index.offset.low != 0 || index.offset.high != 0) {

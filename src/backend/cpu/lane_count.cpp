@@ -1,6 +1,7 @@
 // How many lanes a group routine has.
 #include <algorithm>
 #include <map>
+#include <set>
 
 #include "backend/cpu/lanes.hpp"
 #include "backend/cpu/routine.hpp"
@@ -52,6 +53,24 @@ int vectors_at_once(const ir::Function& code, int bits, bool shuffles) {
   return carried == 1 && bits == 32 ? 4 : 2;
 }
 
+// Rows that lie a power of two apart evict each other from the cache, so code that reads more rows
+// than a set holds takes a whole line of each at once.
+int lanes_for_whole_lines(const lower::Kernel& kernel, const ir::Function& code) {
+  constexpr std::size_t most_rows = 12;
+  constexpr int line_bytes = 64;
+  std::map<int, std::set<ir::Id>> rows;
+  for (const ir::Node& node : code.nodes) {
+    if (node.op == Op::read) rows[node.immediate].insert(node.args[1]);
+  }
+  int lanes = 1;
+  for (const auto& [index, read] : rows) {
+    const lower::Buffer& buffer = kernel.buffers[index];
+    if (buffer.home == lower::Buffer::Home::tile || read.size() <= most_rows) continue;
+    lanes = std::max(lanes, line_bytes / bytes_of(buffer.storage));
+  }
+  return lanes;
+}
+
 }  // namespace
 
 int lanes_for(const lower::Kernel& kernel, const lower::Phase& phase, const Processor& processor) {
@@ -68,7 +87,9 @@ int lanes_for(const lower::Kernel& kernel, const lower::Phase& phase, const Proc
   const bool shuffles = !kernel.channelwise && std::ranges::any_of(kernel.buffers, is_interleaved);
   const int vectors =
       reads_by_table || lower::gathers_rows(code) ? 1 : vectors_at_once(code, bits, shuffles);
-  return std::max(8, processor.vector_bytes * 8 / bits * vectors);
+  const int lanes = std::max(8, processor.vector_bytes * 8 / bits * vectors);
+  const bool is_plain = kernel.channelwise && code.size() < 200;
+  return is_plain ? std::clamp(lanes_for_whole_lines(kernel, code), lanes, 4 * lanes) : lanes;
 }
 
 }  // namespace gaso::cpu
