@@ -47,7 +47,7 @@ def _load() -> list[ctypes.CDLL]:
     homes = [os.environ.get("CUDA_HOME"), cupy.cuda.get_cuda_path(), "/usr/local/cuda"]
     folders = [f"{home}/{name}/" for home in homes if home for name in ("lib64", "lib")]
     folders += [f"{site}/nvidia/{name}/lib/" for site in sys.path for name in ("cu13", "npp")]
-    parts = ("c", "if", "ig", "icc", "idei", "ial")  # The others need the first.
+    parts = ("c", "if", "ig", "icc", "idei", "ial", "ist")  # The others need the first.
     for major in (13, 12):
         for folder in ["", *folders]:
             with contextlib.suppress(OSError):
@@ -234,3 +234,29 @@ TASKS = {
     "resize": _resize,
     "preprocess": _preprocess,
 }
+
+
+def whole_image(chain: str, samples: Array) -> Work | None:
+    """For whole_image.py. NPP's integral has 32 bits, so it writes half as much."""
+    if samples.ndim > 2 or samples.itemsize > 1:
+        return None
+    image = cupy.asarray(samples)
+    size = _size(image)
+    first, second = cupy.empty(256, cupy.float64), cupy.empty(256, cupy.float64)
+    if chain == "histogram":
+        room = _scratch("HistogramEvenGetBufferSize_8u_C1R", size, 257, context=True)
+        return _bind("HistogramEven_8u_C1R", image, size, first, 257, 0, 256, room)
+    if chain == "stats":
+        for_mean = _scratch("MeanStdDevGetBufferHostSize_8u_C1R", size, context=True)
+        for_ends = _scratch("MinMaxGetBufferHostSize_8u_C1R", size, context=True)
+        mean = _bind("Mean_StdDev_8u_C1R", image, size, for_mean, first, second)
+        return _making(first, mean, _bind("MinMax_8u_C1R", image, size, first, second, for_ends))
+    if chain == "integral":
+        sums = cupy.empty((size.y + 1, size.x + 1), cupy.int32)
+        return _bind("Integral_8u32s_C1R", image, sums, size, 0)
+    if chain.startswith("canny"):
+        room = _scratch("FilterCannyBorderGetBufferSize", size)
+        source, out, l1_norm = (image, size, ORIGIN), cupy.empty_like(image), 1
+        options = (SOBEL, MASK_3_BY_3, 51, 153, l1_norm, REPLICATE)
+        return _bind("FilterCannyBorder_8u_C1R", *source, out, size, *options, room)
+    return None

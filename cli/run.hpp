@@ -18,4 +18,8 @@ void run_video(const Request& request, const Job& job);
 bool is_files_job(const Request& request);
 void run_files(const Request& request, const Job& job);
 
+// Whether the result is arrays of numbers, to be written as text.
+bool is_table_job(const Request& request, const Job& job);
+void run_table(const Request& request, const Job& job);
+
 }  // namespace gaso::cli

@@ -7,6 +7,7 @@
 
 #include "backend/cuda/compile.hpp"
 #include "backend/cuda/inspect.hpp"
+#include "backend/cuda/whole/pass.hpp"
 #include "base/error.hpp"
 #include "engine/backends.hpp"
 #include "engine/build_graph.hpp"
@@ -28,7 +29,9 @@ lower::Plan plan_for(const graph::Graph& graph, Device device, const CompileOpti
       graph, on_gpu ? gpu::target_for(architecture_of(device)) : lower::Target{}, options.fuse);
 }
 
-std::string describe_schedule(const lower::Kernel& kernel) {
+std::string describe_schedule(const lower::Kernel& kernel, Device device) {
+  if (kernel.task && device.kind == Device::Kind::cpu) return "the whole image";
+  if (kernel.task) return fmt::format("the whole image: {}", whole::name_of(kernel.pass.step));
   std::string text =
       fmt::format("blocks of {}x{} pixels",
                   std::min(kernel.block.width, kernel.result().size.width), kernel.block.height);
@@ -49,17 +52,19 @@ MachineCodeReport inspect(const lower::Kernel& kernel, cuda::Architecture archit
                            static_cast<std::int64_t>(resources.shared_bytes) + kernel.tile_bytes,
                            widest_load,
                            widest_store};
+  const int threads = kernel.task ? gpu::pass_kernel(kernel).threads : kernel.threads;
   try {
     report.occupancy =
-        cuda::occupancy(architecture, resources, kernel.threads, kernel.tile_bytes).fraction();
+        cuda::occupancy(architecture, resources, threads, kernel.tile_bytes).fraction();
   } catch (const Error&) {
     report.occupancy = std::nullopt;  // The card is newer than the table of limits.
   }
   return report;
 }
 
-KernelReport report_on(const graph::Graph& graph, const lower::Kernel& kernel) {
-  KernelReport report{.schedule = describe_schedule(kernel), .tile_bytes = kernel.tile_bytes};
+KernelReport report_on(const graph::Graph& graph, const lower::Kernel& kernel, Device device) {
+  KernelReport report{.schedule = describe_schedule(kernel, device),
+                      .tile_bytes = kernel.tile_bytes};
   const auto add_stage = [&](graph::StageId id, const char* placement) {
     const graph::Stage& stage = graph[id];
     report.stages.push_back({stage.name, stage.size.width, stage.size.height,
@@ -92,7 +97,7 @@ Explanation explain(const Pipeline& pipeline, const Layout& input, Device device
   const lower::Plan plan = plan_for(graph, device, options);
   Explanation explanation{device, plan.input, plan.output, {}, plan.temporary_bytes};
   for (const lower::Kernel& kernel : plan.kernels)
-    explanation.kernels.push_back(report_on(graph, kernel));
+    explanation.kernels.push_back(report_on(graph, kernel, device));
   if (device.kind != Device::Kind::cuda || cuda::why_no_nvrtc()) return explanation;
   std::map<std::string, MachineCodeReport> by_source;  // A long chain may repeat its kernels.
   for (std::size_t index = 0; index < plan.kernels.size(); ++index) {

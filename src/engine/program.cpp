@@ -51,7 +51,8 @@ const std::map<std::string, Layout>& Program::further_outputs() const {
 }
 int Program::launches() const { return static_cast<int>(state_->plan.kernels.size()); }
 std::size_t Program::scratch_bytes() const {
-  return state_->plan.temporary_bytes + graph::history_bytes(state_->plan.signature);
+  return state_->plan.temporary_bytes + graph::history_bytes(state_->plan.signature) +
+         state_->executable->scratch_bytes();
 }
 
 std::map<std::string, int> Program::variables() const {

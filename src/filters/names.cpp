@@ -85,6 +85,7 @@ void Names::check_inputs_are_used() const {
 
 Picture other_in_any_format(const Context& context, const Literal& value) {
   Picture picture = context.names.picture(value, context.folder);
+  check_is_picture(picture);
   if (context.graph.varies(picture)) {
     throw PlacedError(value.place,
                       "this image's size is not the same at every call; resize it first");
@@ -97,6 +98,14 @@ Picture other_picture(const Context& context, const Literal& value) {
   if (!picture.layout.format.is_yuv()) return picture;
   return yuv::to_rgb(context.graph, picture, {Channels::rgb, SampleType::f32},
                      context.repeats_chroma ? yuv::Chroma::nearest : yuv::Chroma::bilinear);
+}
+
+void check_is_picture(const Picture& picture) {
+  if (!is_measurement(picture.layout.format.type)) return;
+  fail<UsageError>(
+      "this is given an array of {}, not a picture; histogram, stats and integral must come last, "
+      "or before output($NAME) | use(NAME)",
+      name_of(picture.layout.format.type));
 }
 
 std::vector<Filter> naming_filters() {

@@ -78,7 +78,7 @@ struct Checker {
     switch (parameter.kind) {
       case Kind::integer:
       case Kind::number:
-        return number(value);
+        return value.is_text() ? word(value, parameter.choices) : number(value);
       case Kind::boolean:
         return word(value, {"true", "false"});
       case Kind::choice:
@@ -132,7 +132,8 @@ std::string accepted_values(const Parameter& parameter) {
     case Kind::integer:
       return "a whole number" + range_of(parameter);
     case Kind::number:
-      return "a number" + range_of(parameter);
+      return "a number" + range_of(parameter) + (parameter.choices.empty() ? "" : ", or ") +
+             in_prose(parameter.choices, "or");
     case Kind::boolean:
       return "true or false";
     case Kind::choice:

@@ -6,6 +6,7 @@
 #include "base/suggest.hpp"
 #include "filters/call_numbers.hpp"
 #include "filters/level_checks.hpp"
+#include "filters/names.hpp"
 #include "filters/varying/routes.hpp"
 #include "filters/yuv/routes.hpp"
 
@@ -15,11 +16,12 @@ namespace {
 std::vector<Filter> gather() {
   std::vector<Filter> filters;
   for (const auto family : {
-           linear_filters,     bilateral_filters, edge_filters,        rank_filters,
-           morphology_filters, resize_filters,    geometry_filters,    warp_filters,
-           format_filters,     tone_filters,      colour_filters,      light_filters,
-           dither_filters,     composite_filters, deinterlace_filters, denoise_filters,
-           deband_filters,     shader_filters,    cuda_kernel_filters, naming_filters,
+           linear_filters,     bilateral_filters,   edge_filters,     rank_filters,
+           morphology_filters, resize_filters,      geometry_filters, warp_filters,
+           format_filters,     tone_filters,        colour_filters,   light_filters,
+           dither_filters,     contrast_filters,    canny_filters,    measure_filters,
+           composite_filters,  deinterlace_filters, denoise_filters,  deband_filters,
+           shader_filters,     cuda_kernel_filters, naming_filters,
        }) {
     std::ranges::move(family(), std::back_inserter(filters));
   }
@@ -75,6 +77,9 @@ std::string help(const Filter& filter) {
 
 graph::Picture apply(const Filter& filter, const Context& context, const graph::Picture& input,
                      const Arguments& arguments) {
+  if (filter.name != "keep" && filter.name != "use" && filter.name != "output") {
+    check_is_picture(input);
+  }
   check_levels(filter, arguments, input.layout.format);
   check_ranges_at_each_call(filter, context.graph, arguments);
   if (varying::concerns(filter, context.graph, input, arguments)) {

@@ -4,6 +4,7 @@
 
 #include "base/error.hpp"
 #include "filters/call_numbers.hpp"
+#include "filters/histograms.hpp"
 #include "filters/numbers.hpp"
 #include "filters/registry.hpp"
 #include "graph/levels.hpp"
@@ -37,6 +38,7 @@ Picture invert(const Context& context, const Picture& input, const Arguments&) {
 Picture threshold(const Context& context, const Picture& input, const Arguments& arguments) {
   const SampleType type = input.layout.format.type;
   const Literal& level = arguments["level"];
+  if (level.is_text()) return otsu_threshold(context.graph, input);
   return map_colours(context.graph, "threshold", input, [&](Value sample) {
     const double top = full_scale(type);
     // A level such as 0.2 is a sample of u8, whichever way its decimals were rounded.
@@ -227,9 +229,10 @@ std::vector<Filter> tone_filters() {
       {.name = "threshold",
        .summary = "Gives 1 above a level and 0 elsewhere, and leaves alpha alone.",
        .parameters = {{.name = "level",
-                       .help = "The highest level that becomes 0.",
+                       .help = "The highest level that becomes 0; otsu finds one for each channel.",
                        .low = 0,
                        .high = 1,
+                       .choices = {"otsu"},
                        .variable = true}},
        .example = "threshold(0.5)",
        .apply = threshold},

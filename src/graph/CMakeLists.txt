@@ -1,1 +1,1 @@
-gaso_module(USES image opt)
+gaso_module(USES opt whole)

@@ -6,9 +6,11 @@
 #include "base/half.hpp"
 #include "graph/timeline.hpp"
 #include "graph/variables.hpp"
+#include "image/memory.hpp"
 #include "image/samples.hpp"
 #include "ir/interpreter.hpp"
 #include "ir/ops.hpp"
+#include "whole/host.hpp"
 
 namespace gaso::graph {
 namespace {
@@ -18,6 +20,7 @@ struct Samples {
   Size size;
   std::size_t channels = 0;
   std::vector<std::uint32_t> bits;
+  Image array;  // In place of `bits`, for counts and sums.
 
   std::uint32_t at(int x, int y, int channel) const {
     return bits[(static_cast<std::size_t>(y) * size.width + x) * channels + channel];
@@ -89,6 +92,14 @@ Samples compute_stage(const Stage& stage, const std::vector<Samples>& done, int 
 
 void write_frame(const Graph& graph, const Picture& picture, const std::vector<Samples>& done,
                  const View& output, int frame) {
+  if (is_measurement(picture.layout.format.type)) {
+    View one = output;
+    one.layout.frames = 1;
+    for (int index = 0; index < one.layout.format.plane_count(); ++index) {
+      one.planes[index].data = one.planes[index].row(0, frame);
+    }
+    return copy_on_host(done[picture.stage()].array, one);
+  }
   int first_channel = 0;
   for (const StageId id : picture.stages) {
     const Stage& stage = graph[id];
@@ -102,6 +113,27 @@ void write_frame(const Graph& graph, const Picture& picture, const std::vector<S
     }
     first_channel += static_cast<int>(stage.channels.size());
   }
+}
+
+Samples compute_task(const Graph& graph, const Stage& stage, const std::vector<Samples>& done) {
+  std::vector<Image> images;
+  std::vector<whole::Plane> planes;
+  const auto add_image = [&](const Stage& of) {
+    const View view = images.emplace_back(Layout{of.size.width, of.size.height, *of.stored_as});
+    planes.insert(planes.end(), view.planes.begin(),
+                  view.planes.begin() + view.layout.format.plane_count());
+    return view;
+  };
+  for (const StageId input : stage.inputs) {
+    const View view = add_image(graph[input]);
+    write_frame(graph, {view.layout, {input}}, done, view, 0);
+  }
+  const View result = add_image(stage);
+  const std::shared_ptr<void> scratch = allocate_on_host(whole::host_scratch_bytes(*stage.task));
+  whole::run_on_host(*stage.task, planes, 1, static_cast<std::byte*>(scratch.get()),
+                     whole::one_by_one);
+  if (!is_measurement(result.layout.format.type)) return read_source(stage, result, 0);
+  return {.array = std::move(images.back())};
 }
 
 // `images` is one view of the whole batch, or one for each frame.
@@ -128,7 +160,9 @@ Image evaluate_frames(const Graph& graph, std::span<const ConstView> images, int
     };
     for (StageId id = 0; id < graph.size(); ++id) {
       const Stage& stage = graph[id];
-      if (stage.kind == Stage::Kind::computed) {
+      if (stage.task) {
+        done[id] = compute_task(graph, stage, done);
+      } else if (stage.kind == Stage::Kind::computed) {
         done[id] = compute_stage(stage, done, frame, numbers);
       } else {
         const ConstView source = source_of(stage);

@@ -102,6 +102,10 @@ Picture Graph::add_constant(std::shared_ptr<const Image> image) {  // NOLINT(*-v
 }
 
 Picture Graph::add_source(const Layout& layout, const std::shared_ptr<const Image>& image) {
+  if (is_measurement(layout.format.type)) {
+    fail<UsageError>("filters read samples of u8, u16, f16 or f32, not {}",
+                     name_of(layout.format.type));
+  }
   Picture picture{layout, {}};
   int first_channel = 0;
   for (const int count : channel_groups(layout.format)) {
@@ -150,22 +154,46 @@ void Graph::set_gpu_body(StageId id, ir::Function body) {
 Picture Graph::add_external(std::shared_ptr<const External> external, const Picture& input,
                             const Layout& output) {
   check_layout(output, fmt::format("the result of {}", external->kernel));
-  // Filters that only relabel a picture leave its stage as it was, perhaps in another format.
-  const StageId source =
-      can_be_stored_as(input.stage(), external->input) ? input.stage() : add_copy(input.stage());
-  stages_[source].stored_as = external->input;
-  Stage stage{.name = external->kernel, .size = {output.width, output.height}};
-  for (int index = 0; index < output.format.channel_count(); ++index) {
-    stage.channels.push_back(sample_channel(size(), index, output.format.type));
-  }
+  Stage& stage = add_opaque(external->kernel, {stored_in(input.stage(), external->input)}, output);
   for (const External::Value& value : external->values) {
     std::ranges::copy(value.numbers, std::back_inserter(stage.body.uniforms));
   }
   stage.external = std::move(external);
-  stage.external_input = source;
-  stage.stored_as = output.format;
-  stages_.push_back(std::move(stage));
   return {output, {size() - 1}};
+}
+
+Picture Graph::add_task(std::string name, const whole::Operation& operation,
+                        const std::vector<Picture>& sources) {
+  std::vector<StageId> inputs;
+  std::vector<Layout> layouts;
+  for (const Picture& source : sources) {
+    if (varies(source)) {
+      fail<UsageError>("a filter of the whole image needs images of one size; resize them first");
+    }
+    inputs.push_back(stored_in(source.stage(), source.layout.format));
+    layouts.push_back(source.layout);
+  }
+  const auto task = std::make_shared<const whole::Task>(operation, layouts);
+  check_layout(task->result, fmt::format("the result of {}", name));
+  add_opaque(std::move(name), std::move(inputs), task->result).task = task;
+  return {task->result, {size() - 1}};
+}
+
+Stage& Graph::add_opaque(std::string name, std::vector<StageId> inputs, const Layout& layout) {
+  Stage stage{.name = std::move(name), .size = {layout.width, layout.height}};
+  for (int index = 0; index < layout.format.channel_count(); ++index) {
+    stage.channels.push_back(sample_channel(size(), index, layout.format.type));
+  }
+  stage.inputs = std::move(inputs);
+  stage.stored_as = layout.format;
+  return stages_.emplace_back(std::move(stage));
+}
+
+// Filters that only relabel a picture leave its stage as it was, perhaps in another format.
+StageId Graph::stored_in(StageId id, const Format& format) {
+  if (!can_be_stored_as(id, format)) id = add_copy(id);
+  stages_[id].stored_as = format;
+  return id;
 }
 
 bool Graph::can_be_stored_as(StageId id, const Format& format) const {
@@ -173,10 +201,17 @@ bool Graph::can_be_stored_as(StageId id, const Format& format) const {
   const Format stored = stage.kind == Stage::Kind::computed ? stage.stored_as.value_or(format)
                         : stage.image                       ? stage.image->layout().format
                                       : inputs_[stage.port].picture.layout.format;
-  return stored.type == format.type && stored.packing == format.packing;
+  // One stage of YUV may be asked for as the whole picture, or as channels of its own.
+  const auto in_one_plane = [&](const Format& of) {
+    return stage.channels.size() == 1 || of.packing != Packing::planar;
+  };
+  return stored.type == format.type && in_one_plane(stored) == in_one_plane(format);
 }
 
 StageId Graph::add_copy(StageId from) {
+  if (const Stage& stage = stages_[from]; stage.task && is_measurement(stage.stored_as->type)) {
+    fail<UsageError>("the result of {} can go to only one output", stage.name);
+  }
   return map_pixels(*this, "copy", from, [](const ir::Values& pixel) { return pixel; });
 }
 

@@ -10,6 +10,7 @@
 #include "graph/window_part.hpp"
 #include "image/layout.hpp"
 #include "ir/builder.hpp"
+#include "whole/task.hpp"
 
 namespace gaso::graph {
 
@@ -44,9 +45,10 @@ struct Stage {
   // memory. Borders do not apply to it, and its readers keep even surplus rows within it.
   std::optional<NumberPair> varying_size;
 
-  // If set, this computes the stage from `external_input`, and there is no body.
+  // If either is set, it computes the stage from `inputs`, and there is no body.
   std::shared_ptr<const External> external;
-  StageId external_input = 0;
+  std::shared_ptr<const whole::Task> task;
+  std::vector<StageId> inputs;
   std::optional<Format> stored_as;  // It must be written to memory in this format.
 };
 
@@ -103,6 +105,9 @@ class Graph {
   void set_window_part(StageId id, WindowPart part) { stages_[id].window_part = part; }
   Picture add_external(std::shared_ptr<const External> external, const Picture& input,
                        const Layout& output);
+  // Each source is one stage.
+  Picture add_task(std::string name, const whole::Operation& operation,
+                   const std::vector<Picture>& sources);
   // Checks that the stages of a filter's result fit its layout.
   void end_filter(const Picture& result);
   void add_output(std::string name, Picture picture);
@@ -112,6 +117,10 @@ class Graph {
  private:
   Picture add_source(const Layout& layout, const std::shared_ptr<const Image>& image);
   StageId add_copy(StageId from);
+  // The stage or a copy of it, bound to be written to memory in that format.
+  StageId stored_in(StageId id, const Format& format);
+  // A stage without a body.
+  Stage& add_opaque(std::string name, std::vector<StageId> inputs, const Layout& layout);
   bool can_be_stored_as(StageId id, const Format& format) const;
 
   std::vector<Stage> stages_;

@@ -51,6 +51,8 @@ class Executable {
  public:
   virtual ~Executable() = default;
   virtual std::unique_ptr<Queue> make_queue(CUstream_st* stream) const = 0;
+  // What each queue allocates for the plan's tasks.
+  virtual std::int64_t scratch_bytes() const = 0;
 };
 
 class Backend {

@@ -11,8 +11,9 @@ namespace gaso::lower {
 namespace {
 
 Storage storage_of(SampleType type) {
-  return std::array{Storage::u8, Storage::u16, Storage::f16, Storage::bits32}.at(
-      static_cast<std::size_t>(type));
+  return std::array{Storage::u8,     Storage::u16,    Storage::f16,
+                    Storage::bits32, Storage::bits64, Storage::bits64}
+      .at(static_cast<std::size_t>(type));
 }
 
 Storage narrowest_storage(const graph::Stage& stage) {

@@ -14,6 +14,7 @@
 #include "lower/regions.hpp"
 #include "lower/schedule.hpp"
 #include "lower/strided_reads.hpp"
+#include "lower/task_kernels.hpp"
 #include "lower/widen.hpp"
 #include "lower/window_schedule.hpp"
 
@@ -118,6 +119,10 @@ Plan make_plan(const Analysis& analysis, const Schedule& schedule) {
   }
   plan.signature = graph::signature_of(analysis.graph);
   for (const KernelSchedule& scheduled : schedule) {
+    if (const StageId id = scheduled.phases[0].stage; analysis.graph[id].task) {
+      std::ranges::move(task_kernels(analysis, id), std::back_inserter(plan.kernels));
+      continue;
+    }
     Kernel& kernel = plan.kernels.emplace_back(make_kernel(analysis, scheduled));
     kernel.distinct_frames = distinct_frames(kernel, plan.input.frames);
     kernel.argument_bytes = analysis.target.argument_bytes;

@@ -29,11 +29,10 @@ struct Span {
   bool empty() const { return end <= begin; }
 };
 
-enum class Storage : std::uint8_t { u8, u16, f16, bits32 };
+enum class Storage : std::uint8_t { u8, u16, f16, bits32, bits64 };
 
 inline int bytes_of(Storage storage) {
-  if (storage == Storage::u8) return 1;
-  return storage == Storage::bits32 ? 4 : 2;
+  return std::array{1, 2, 2, 4, 8}.at(static_cast<std::size_t>(storage));
 }
 
 // A stage in memory.
@@ -151,6 +150,9 @@ struct Kernel {
 
   // If set, this is the kernel: it reads the first buffer, and the one phase has no code.
   std::shared_ptr<const graph::External> external;
+  // Likewise, but it reads every buffer before the last. On a GPU the kernel is one `pass` of it.
+  std::shared_ptr<const whole::Task> task;
+  whole::Pass pass;
 
   const Buffer& result() const { return buffers[phases.back().buffer]; }
   int plane_count() const { return buffers.back().first_plane + buffers.back().plane_count(); }

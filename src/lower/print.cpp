@@ -15,7 +15,7 @@ std::string print(const Routine& routine) {
 }
 
 std::string print(const Kernel& kernel) {
-  constexpr std::array storages{"u8", "u16", "f16", "32 bits"};
+  constexpr std::array storages{"u8", "u16", "f16", "32 bits", "64 bits"};
   std::string text;
   for (std::size_t index = 0; index < kernel.buffers.size(); ++index) {
     const Buffer& buffer = kernel.buffers[index];
@@ -23,7 +23,7 @@ std::string print(const Kernel& kernel) {
                         name_of(buffer.home), storages.at(static_cast<std::size_t>(buffer.storage)),
                         buffer.plane_count(), buffer.first_plane);
   }
-  if (kernel.external) return text;
+  if (kernel.external || kernel.task) return text;
   for (const Phase& phase : kernel.phases) {
     text += fmt::format("{} of {}x{} for b{}, where {} <= x < {}\n", phase.walks ? "walk" : "group",
                         phase.shape.width, phase.shape.height, phase.buffer, phase.interior.begin,

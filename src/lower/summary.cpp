@@ -183,7 +183,11 @@ Access describe_loads(const graph::Graph& graph, const graph::Stage& stage,
 Summary summarise(const graph::Graph& graph, const graph::Stage& stage, bool on_gpu) {
   const ir::Function& body =
       on_gpu && !stage.gpu_body.results.empty() ? stage.gpu_body : stage.body;
-  if (stage.external) return {&body, {Access{.stage = stage.external_input}}};
+  if (!stage.inputs.empty()) {
+    Summary opaque{&body};
+    for (const StageId input : stage.inputs) opaque.accesses.push_back({.stage = input});
+    return opaque;
+  }
   const std::vector<double> counts = repetitions(body);
   std::map<std::pair<StageId, ir::Border>, std::vector<Id>> loads;
   for (Id id = 0; id < body.size(); ++id) {
@@ -246,7 +250,8 @@ Analysis::Analysis(const graph::Graph& source, const Target& device)
                                     [](const Access& access) { return access.points > 1; })
                     ? 1
                     : 0;
-    channelwise = channelwise && !graph[id].varying_size && is_channelwise(graph, id);
+    channelwise =
+        channelwise && !graph[id].varying_size && !graph[id].task && is_channelwise(graph, id);
   }
   for (StageId id = 0; id < graph.size(); ++id) {
     buffers.push_back(buffer_for(graph, id, channelwise));

@@ -11,7 +11,7 @@ namespace {
 
 void check_is_picture(const Layout& layout, const PictureLimits& limits) {
   if (is_measurement(layout.format.type)) {
-    fail<UsageError>("{} cannot hold an array of {}; write a .npy or .csv file", limits.name,
+    fail<UsageError>("{} cannot hold an array of {}; write a .npy file", limits.name,
                      name_of(layout.format.type));
   }
   if (layout.frames > 1 && !limits.frames) {

@@ -84,6 +84,57 @@ TEST_P(Agreement, ChainsOverManyBlocks) {
   }
 }
 
+// Unless their sizes vary widely, floats sum exactly in any order.
+TEST_P(Agreement, FiltersOfTheWholeImage) {
+  const std::vector<std::pair<Layout, std::string>> cases{
+      {layout_of(701, 67, "gray8", 2), "histogram"},
+      {layout_of(333, 70, "rgb8"), "histogram"},
+      {layout_of(67, 9, "rgba8"), "histogram(100)"},
+      {layout_of(67, 9, "nv12"), "histogram"},
+      {layout_of(300, 240, "gray16"), "histogram(20000)"},
+      {layout_of(67, 9, "graya32f"), "levels(0.1, 0.9) | histogram"},
+      {layout_of(1100, 43, "gray8", 2), "stats"},
+      {layout_of(530, 35, "rgb8"), "stats"},
+      {layout_of(530, 35, "rgba16"), "stats"},
+      {layout_of(67, 9, "nv12"), "stats"},
+      {layout_of(131, 43, "rgb16f"), "gamma(0.2) | stats"},
+      {layout_of(530, 70, "gray32f"), "gamma(0.1) | stats"},
+      {layout_of(300, 70, "gray8", 2), "integral"},
+      {layout_of(131, 70, "rgb16"), "integral"},
+      {layout_of(1100, 35, "grayap32f"), "gamma(0.1) | integral"},
+      {layout_of(35, 1100, "rgb16f"), "gamma(0.2) | integral"},
+      {layout_of(67, 35, "rgba8", 2), "box(3) | equalize | invert"},
+      {layout_of(67, 35, "gray16"), "equalize"},
+      {layout_of(67, 35, "rgb8"), "box(3) | threshold(otsu)"},
+      {layout_of(67, 35, "gray32f"), "threshold(otsu)"},
+      {layout_of(131, 70, "rgb8", 2), "box(3) | clahe(3, [3, 2])"},
+      {layout_of(67, 35, "gray16f"), "box(3) | clahe(2, 2)"},
+      {layout_of(67, 35, "gray16"), "clahe(2, 1)"},
+      {layout_of(300, 70, "rgb8", 2), "gaussian(1) | canny(0.2, 0.9)"},
+  };
+  for (std::size_t index = part(); index < cases.size(); index += parts) {
+    const auto& [layout, chain] = cases[index];
+    SCOPED_TRACE(describe(layout) + " through " + chain);
+    expect_agreement(backend, engine::build_graph(Pipeline::parse(chain), layout, {}),
+                     noise_image(layout));
+  }
+}
+
+// Where 41% of pixels are candidates, paths begin to span the image, and wind the most.
+TEST_P(Agreement, HysteresisInAMaze) {
+  const Layout layout = layout_of(319 + static_cast<int>(part()), 150, "gray16", 2);
+  graph::Graph graph(layout);
+  const double share = std::array{0.3, 0.41, 0.45, 0.8}[part()];
+  const auto mark = [&](const ir::Values& pixel) {
+    const ir::Value candidate = to_int(pixel[0] < std::floor(65536 * share));
+    return ir::Values{select(pixel[0] < 20, whole::Hysteresis::seed, candidate)};
+  };
+  const graph::Picture marks{layout_of(layout.width, layout.height, "gray8", 2),
+                             {map_pixels(graph, "marks", graph.input().stage(), mark)}};
+  graph.set_output(graph.add_task("hysteresis", whole::Hysteresis{}, {marks}));
+  expect_agreement(backend, graph, noise_image(layout, part()));
+}
+
 TEST_P(Agreement, StagesKnowTheirPlace) {
   const Layout layout = layout_of(70 + static_cast<int>(part()), 9, "gray32f", 3);
   graph::Graph graph(layout);

@@ -6,7 +6,9 @@
 
 #include "backend/cuda/arguments.hpp"
 #include "backend/cuda/emit.hpp"
+#include "backend/cuda/whole/pass.hpp"
 #include "base/error.hpp"
+#include "host_passes.hpp"
 #include "image/memory.hpp"
 #include "image/samples.hpp"
 #include "support/files.hpp"
@@ -105,16 +107,17 @@ std::string host_source(const lower::Kernel& kernel, std::size_t index, gpu::Ali
 
 class HostLibrary {
  public:
-  explicit HostLibrary(const std::string& kernels) {
+  explicit HostLibrary(const std::string& kernels, std::string_view start = shim) {
     const std::string library = folder_ / "kernels.so";
     const std::string command =
         fmt::format("c++ -std=c++20 -w -shared -fPIC -ffp-contract=off {} -o '{}' '{}'", checks,
-                    library, folder_.write("kernels.cpp", std::string(shim) + kernels).string());
+                    library, folder_.write("kernels.cpp", std::string(start) + kernels).string());
     if (std::system(command.c_str()) != 0) fail("the emitted CUDA does not compile as C++");
     library_.reset(dlopen(library.c_str(), RTLD_NOW));
     if (!library_) fail("{}", dlerror());
   }
 
+  void* handle() const { return library_.get(); }
   BlockFunction kernel(std::size_t index) const {
     return reinterpret_cast<BlockFunction>(
         dlsym(library_.get(), fmt::format("block{}", index).c_str()));
@@ -127,10 +130,15 @@ class HostLibrary {
 
 class HostQueue final : public lower::Queue {
  public:
-  HostQueue(const lower::Plan& plan, const HostLibrary& aligned) : plan_(plan), aligned_(aligned) {}
+  HostQueue(const lower::Plan& plan, const HostLibrary& aligned)
+      : plan_(plan), aligned_(aligned), scratch_(gpu::pass_scratch_bytes(plan), std::byte{0xA5}) {}
 
   void launch(std::size_t index, const lower::Arguments& arguments) override {
     const lower::Kernel& kernel = plan_.kernels[index];
+    if (kernel.task) {
+      if (!passes_) passes_.emplace(host_pass_source(plan_), "");
+      return run_host_pass(passes_->handle(), plan_, index, arguments, scratch_.data());
+    }
     const gpu::Alignment alignment = gpu::alignment_of(kernel, arguments);
     std::optional<HostLibrary> loose;
     if (alignment != gpu::Alignment{}) loose.emplace(host_source(kernel, index, alignment));
@@ -155,6 +163,8 @@ class HostQueue final : public lower::Queue {
  private:
   const lower::Plan& plan_;
   const HostLibrary& aligned_;
+  std::optional<HostLibrary> passes_;
+  std::vector<std::byte> scratch_;
 };
 
 class HostExecutable final : public lower::Executable {
@@ -164,12 +174,13 @@ class HostExecutable final : public lower::Executable {
   std::unique_ptr<lower::Queue> make_queue(CUstream_st* /*stream*/) const override {
     return std::make_unique<HostQueue>(plan_, aligned_);
   }
+  std::int64_t scratch_bytes() const override { return gpu::pass_scratch_bytes(plan_); }
 
  private:
   static std::string source_of(const lower::Plan& plan) {
     std::string text;
     for (std::size_t index = 0; index < plan.kernels.size(); ++index) {
-      text += host_source(plan.kernels[index], index, {});
+      if (!plan.kernels[index].task) text += host_source(plan.kernels[index], index, {});
     }
     return text;
   }

@@ -45,6 +45,20 @@ TEST_P(Nvrtc, StencilsMoveSixteenBytesAtATimeWithoutSpills) {
   }
 }
 
+TEST_P(Nvrtc, PassesOverTheWholeImageDoNotSpill) {
+  const std::vector<std::pair<std::string, const char*>> cases{
+      {"equalize", "rgb8"}, {"threshold(otsu)", "gray16"}, {"stats", "rgb8"},
+      {"stats", "rgba32f"}, {"integral", "gray16f"},       {"canny(0.2, 0.6)", "gray8"}};
+  for (const auto& [chain, format] : cases) {
+    int widest_load = 0;
+    for (const Inspection& kernel : compile(chain, layout_of(1920, 1080, format))) {
+      EXPECT_EQ(kernel.resources.stack_bytes, 0) << chain;
+      widest_load = std::max(widest_load, kernel.widest_load);
+    }
+    EXPECT_GE(widest_load, chain == "integral" ? 8 : 16) << chain;
+  }
+}
+
 // The assembler may choose to spill a few words, to fit one more block on a multiprocessor.
 TEST_P(Nvrtc, RandomChainsFitInRegisters) {
   for (unsigned seed = 0; seed < 6; ++seed) {

@@ -38,7 +38,8 @@ TEST_P(Programs, RunWithoutAllocating) {
                "uniform sampler2D s; uniform float g; varying vec2 p;\n"
                "void main() { gl_FragColor = g * texture2D(s, p); }");
   const Pipeline pipeline = Pipeline::parse(
-      R"(resize(500, 400) | gaussian(1) | shader("gain.glsl", g=$gain))", folder.path());
+      R"(resize(500, 400) | gaussian(1) | shader("gain.glsl", g=$gain) | clahe | canny(0.1, 0.2) | stats)",
+      folder.path());
   const Image input = copy_to(device(), noise_image(layout_of(640, 480, "rgb8")));
   for (const bool fuse : {true, false}) {
     const Program program = pipeline.compile(input.layout(), device(), {fuse});

@@ -9,6 +9,7 @@
 #include "image/memory.hpp"
 #include "image/samples.hpp"
 #include "lower/strided_reads.hpp"
+#include "whole/host.hpp"
 
 namespace gaso::cpu {
 namespace {
@@ -18,13 +19,18 @@ constexpr std::int64_t least_pixels_for_a_thread = 1 << 14;
 
 class CpuQueue final : public lower::Queue {
  public:
-  explicit CpuQueue(const std::vector<CompiledKernel>& kernels) : kernels_(kernels) {
+  CpuQueue(const std::vector<CompiledKernel>& kernels, std::int64_t scratch_bytes)
+      : kernels_(kernels), scratch_(allocate_on_host(scratch_bytes)) {
     for (int index = 0; index < thread_count(); ++index) workers_.emplace_back(kernels);
   }
 
   void launch(std::size_t index, const lower::Arguments& arguments) override {
     const CompiledKernel& compiled = kernels_[index];
     const lower::Kernel& kernel = *compiled.kernel;
+    if (kernel.task) {
+      return whole::run_on_host(*kernel.task, arguments.planes, arguments.frames,
+                                static_cast<std::byte*>(scratch_.get()), in_parallel);
+    }
     const Size size = kernel.result().size;
     const std::int64_t blocks =
         std::int64_t{kernel.grid.width} * kernel.grid.height * arguments.frames;
@@ -49,6 +55,7 @@ class CpuQueue final : public lower::Queue {
  private:
   const std::vector<CompiledKernel>& kernels_;
   std::vector<Worker> workers_;
+  std::shared_ptr<void> scratch_;
 };
 
 class CpuExecutable final : public lower::Executable {
@@ -56,7 +63,13 @@ class CpuExecutable final : public lower::Executable {
   CpuExecutable(const lower::Plan& plan, const Processor& processor, const DiskCache& cache) {
     std::vector<std::pair<std::size_t, const lower::Phase*>> phases;
     for (const lower::Kernel& kernel : plan.kernels) {
-      for (const lower::Phase& phase : kernel.phases) phases.emplace_back(kernels_.size(), &phase);
+      if (kernel.task) {
+        scratch_bytes_ = std::max(
+            scratch_bytes_, whole::host_scratch_bytes(*kernel.task) * kernel.task->result.frames);
+      } else {
+        for (const lower::Phase& phase : kernel.phases)
+          phases.emplace_back(kernels_.size(), &phase);
+      }
       kernels_.push_back({.kernel = &kernel});
       for (const auto& table : kernel.tables) kernels_.back().tables.push_back(table->bits.data());
     }
@@ -74,12 +87,14 @@ class CpuExecutable final : public lower::Executable {
   }
 
   std::unique_ptr<lower::Queue> make_queue(CUstream_st* /*stream*/) const override {
-    return std::make_unique<CpuQueue>(kernels_);
+    return std::make_unique<CpuQueue>(kernels_, scratch_bytes_);
   }
+  std::int64_t scratch_bytes() const override { return scratch_bytes_; }
 
  private:
   Linker linker_;
   std::vector<CompiledKernel> kernels_;
+  std::int64_t scratch_bytes_ = 0;
 };
 
 class CpuBackend final : public lower::Backend {

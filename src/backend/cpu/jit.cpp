@@ -106,6 +106,7 @@ std::string emit_llvm(const lower::Plan& plan, const Processor& processor) {
   const auto machine = machine_for(processor);
   std::string text;
   for (const lower::Kernel& kernel : plan.kernels) {
+    if (kernel.task) continue;
     for (const lower::Phase& phase : kernel.phases) {
       llvm::LLVMContext context;
       const auto module = emit_phase(context, kernel, phase, processor);

@@ -8,6 +8,7 @@
 #include "backend/cuda/arguments.hpp"
 #include "backend/cuda/compile.hpp"
 #include "backend/cuda/external.hpp"
+#include "backend/cuda/whole/pass.hpp"
 #include "gaso/cuda/copy.hpp"
 #include "gaso/cuda/memory.hpp"
 #include "gaso/cuda/module.hpp"
@@ -30,11 +31,13 @@ class LoadedKernel {
       : context_(context),
         plan_(plan),
         cache_(std::move(cache)),
+        pass_(plan.task ? pass_kernel(plan) : PassKernel{}),
         constants_(upload(context, constant_data(plan))) {
     variants_[Alignment{}.variant()] = load(aligned);
   }
 
   const lower::Kernel& plan() const { return plan_; }
+  const PassKernel& pass() const { return pass_; }
   const std::uint32_t* constants() const { return constants_.data(); }
 
   const cuda::Kernel& code_for(Alignment alignment) const {
@@ -55,6 +58,7 @@ class LoadedKernel {
   cuda::Context context_;
   const lower::Kernel& plan_;
   DiskCache cache_;
+  PassKernel pass_;
   cuda::Buffer<std::uint32_t> constants_;
   mutable std::mutex mutex_;
   mutable std::array<std::optional<cuda::Kernel>, Alignment::variants> variants_;
@@ -62,8 +66,9 @@ class LoadedKernel {
 
 class CudaQueue final : public lower::Queue {
  public:
-  CudaQueue(const std::deque<LoadedKernel>& kernels, cuda::StreamRef stream)
-      : kernels_(kernels), stream_(std::move(stream)) {
+  CudaQueue(const std::deque<LoadedKernel>& kernels, cuda::StreamRef stream,
+            cuda::Buffer<std::byte> scratch)
+      : kernels_(kernels), stream_(std::move(stream)), scratch_(std::move(scratch)) {
     for (const LoadedKernel& loaded : kernels)
       blocks_.emplace_back(loaded.plan(), loaded.constants());
   }
@@ -72,6 +77,10 @@ class CudaQueue final : public lower::Queue {
     const lower::Kernel& plan = kernels_[index].plan();
     if (plan.external)
       return launch_external(kernels_[index].code_for({}), plan, arguments, stream_);
+    if (plan.task) {
+      return launch_pass(kernels_[index].code_for({}), kernels_[index].pass(), plan, arguments,
+                         scratch_.data(), stream_);
+    }
     ArgumentBlock& block = blocks_[index];
     block.set(arguments);
     const Alignment alignment = alignment_of(plan, arguments);
@@ -94,13 +103,14 @@ class CudaQueue final : public lower::Queue {
  private:
   const std::deque<LoadedKernel>& kernels_;
   cuda::StreamRef stream_;
+  cuda::Buffer<std::byte> scratch_;
   std::vector<ArgumentBlock> blocks_;
 };
 
 class CudaExecutable final : public lower::Executable {
  public:
   CudaExecutable(cuda::Context context, const lower::Plan& plan, const DiskCache& cache)
-      : context_(std::move(context)) {
+      : context_(std::move(context)), scratch_bytes_(pass_scratch_bytes(plan)) {
     const std::vector compiled = compile_plan(plan, context_.properties().architecture, cache);
     for (std::size_t index = 0; index < compiled.size(); ++index) {
       kernels_.emplace_back(context_, plan.kernels[index], cache, compiled[index]);
@@ -108,11 +118,14 @@ class CudaExecutable final : public lower::Executable {
   }
 
   std::unique_ptr<lower::Queue> make_queue(CUstream_st* stream) const override {
-    return std::make_unique<CudaQueue>(kernels_, cuda::StreamRef(context_, stream));
+    return std::make_unique<CudaQueue>(kernels_, cuda::StreamRef(context_, stream),
+                                       cuda::Buffer<std::byte>(context_, scratch_bytes_));
   }
+  std::int64_t scratch_bytes() const override { return scratch_bytes_; }
 
  private:
   cuda::Context context_;
+  std::int64_t scratch_bytes_;
   std::deque<LoadedKernel> kernels_;
 };
 

@@ -8,6 +8,7 @@
 
 #include "backend/cuda/emit.hpp"
 #include "backend/cuda/external.hpp"
+#include "backend/cuda/whole/pass.hpp"
 #include "graph/external.hpp"
 
 namespace gaso::gpu {
@@ -25,6 +26,10 @@ CompiledKernel compile_external(const graph::External& external, cuda::Architect
   return compiled;
 }
 
+std::string generated_source(const lower::Kernel& kernel, Alignment alignment = {}) {
+  return kernel.task ? cuda_source(pass_kernel(kernel)) : emit_cuda(kernel, alignment);
+}
+
 cuda::Compiled compile_generated(const std::string& source, cuda::Architecture architecture) {
   return cuda::compile(source, architecture,
                        {.name = "gaso.cu", .flags = {flags.begin(), flags.end()}});
@@ -39,7 +44,7 @@ CompiledKernel compile_cached(const lower::Kernel& kernel, Alignment alignment,
   std::string key = fmt::format("nvrtc {} {}", cuda::nvrtc_identity(), architecture.name());
   for (const char* flag : flags) key += fmt::format(" {}", flag);
   CompiledKernel compiled{{}, std::string(kernel_name)};
-  const std::string source = emit_cuda(kernel, alignment);
+  const std::string source = generated_source(kernel, alignment);
   compiled.code.cubin = cache.get_or_make(
       key + '\n' + source, [&] { return compile_generated(source, architecture).cubin; });
   return compiled;
@@ -52,12 +57,12 @@ lower::Target target_for(cuda::Architecture architecture) {
 }
 
 std::string source_of(const lower::Kernel& kernel) {
-  return kernel.external ? external_source(*kernel.external) : emit_cuda(kernel);
+  return kernel.external ? external_source(*kernel.external) : generated_source(kernel);
 }
 
 CompiledKernel compile_kernel(const lower::Kernel& kernel, cuda::Architecture architecture) {
   if (kernel.external) return compile_external(*kernel.external, architecture);
-  return {compile_generated(emit_cuda(kernel), architecture), std::string(kernel_name)};
+  return {compile_generated(generated_source(kernel), architecture), std::string(kernel_name)};
 }
 
 std::vector<CompiledKernel> compile_plan(const lower::Plan& plan, cuda::Architecture architecture,

@@ -4,8 +4,10 @@
 #include <cmath>
 #include <map>
 #include <numeric>
+#include <utility>
 
 #include "base/arithmetic.hpp"
+#include "filters/pictures.hpp"
 #include "filters/yuv/composite.hpp"
 #include "filters/yuv/convert.hpp"
 #include "filters/yuv/geometry.hpp"
@@ -103,6 +105,31 @@ Picture invert(const Call& call) {
   return result;
 }
 
+// The filter on luma as a gray picture: of 8 bits if it has no more, and otherwise of floats.
+Picture on_luma(const Call& call) {
+  graph::Graph& graph = call.context.graph;
+  const SampleType type =
+      call.input.layout.format.type == SampleType::u8 ? SampleType::u8 : SampleType::f32;
+  const auto cast = [&](Picture picture, SampleType to) {
+    const Format from = std::exchange(picture.layout.format, {Channels::gray, to});
+    picture.stages = {map_pixels(graph, "luma", picture.stage(), [&](const ir::Values& pixel) {
+      return converted(pixel, from, picture.layout.format);
+    })};
+    return picture;
+  };
+  const Picture luma =
+      call.on(cast(plane_of(graph, call.input, Plane::luma, Domain::levels), type));
+  Picture neutral = plane_of(graph, call.input, Plane::chroma, Domain::levels);
+  neutral.stages = {map_pixels(graph, "neutral", neutral.stage(), [](const ir::Values& pixel) {
+    return ir::Values(pixel.size(), pixel[0].builder->real(0));
+  })};
+  return joined(graph, call.input.layout, cast(luma, SampleType::f32), neutral, Domain::levels);
+}
+
+Picture on_luma_keeping_chroma(const Call& call) {
+  return {call.input.layout, {on_luma(call).stage(), call.input.stages.back()}};
+}
+
 // For filters whose result is not for YUV to hold.
 Picture stay_in_rgb(const Call& call) {
   const bool halves =
@@ -155,6 +182,9 @@ Picture route(const Call& call) {
       {"warp_perspective", warp},
       {"remap", warp},
       {"invert", invert},
+      {"canny", on_luma},
+      {"equalize", on_luma_keeping_chroma},
+      {"clahe", on_luma_keeping_chroma},
       {"overlay", composite},
       {"blend", composite},
       {"linearize", stay_in_rgb},

@@ -1,0 +1,166 @@
+// Chains that end in histogram, stats or integral, written as CSV.
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "base/error.hpp"
+#include "base/files.hpp"
+#include "base/text.hpp"
+#include "chain/call.hpp"
+#include "file_list.hpp"
+#include "image/layout.hpp"
+#include "image/samples.hpp"
+#include "input.hpp"
+#include "program_cache.hpp"
+#include "run.hpp"
+#include "video_job.hpp"
+#include "video_options.hpp"
+
+namespace gaso::cli {
+namespace {
+
+// The chain's last filter, if that gives an array.
+std::string_view measure_of(const Job& job) {
+  const std::vector<chain::Call>& calls = job.pipeline.calls().list;
+  const std::string_view name = calls.empty() ? "" : calls.back().filter->name;
+  return name == "histogram" || name == "stats" || name == "integral" ? name : "";
+}
+
+bool names_csv(const std::string& output) {
+  return lower_case(std::filesystem::path(output).extension().string()) == ".csv";
+}
+
+std::string as_field(const std::string& text) {
+  if (text.find_first_of(",\"\r\n") == std::string::npos) return text;
+  std::string field;
+  for (const char letter : text) field.append(letter == '"' ? 2 : 1, letter);
+  return '"' + field + '"';
+}
+
+class Table {
+ public:
+  Table(const Request& request, const Job& job, bool has_files)
+      : request_(request),
+        job_(job),
+        measure_(measure_of(job)),
+        has_files_(has_files),
+        programs_(job),
+        file_(request.output == "-" ? "/dev/stdout" : request.output,
+              {.replace = request.replace}) {}
+
+  void add_file(const std::string& path, const std::string& name, bool is_video) {
+    prefix_ = has_files_ ? as_field(name) + "," : "";
+    frame_ = 0;
+    runner_.reset();  // With what it remembers of earlier frames.
+    if (is_video) return add_video(path);
+    Input input(path, job_.axes);
+    print_notes(input.notes());
+    add_frames(input.samples());
+  }
+
+  void finish() { file_.commit(); }
+
+ private:
+  void add_video(const std::string& path) {
+    const auto reader = video::open_reader(path, VideoOptions(request_).read);
+    while (const std::optional<video::Frame> frame = reader->read()) add_frames(frame->view);
+    if (reader->problems().cut_off || reader->problems().damage_count > 0) {
+      fail("'{}' is {}, so its frames cannot all be measured", path,
+           reader->problems().cut_off ? "cut off" : "damaged");
+    }
+    if (frame_ == 0) fail("'{}' has no frame to measure", path);
+  }
+
+  void add_frames(const ConstView& input) {
+    if (!runner_ || input.layout != input_.layout()) {
+      const Program program = programs_.get(input.layout);
+      runner_ = program.runner();
+      input_ = allocate(input.layout, program.device());
+      result_ = allocate(program.output_layout(), program.device());
+    }
+    const bool on_host = input_.device() == input.device;
+    if (!on_host) copy(input, input_);
+    const std::vector<Variable> variables = job_.settings.variables();
+    runner_->run(on_host ? input : input_, result_, variables);
+    runner_->wait();
+    write(on_host ? result_ : copy_to(input.device, result_).view());
+  }
+
+  void write_heading(const Layout& layout) {
+    std::string line = has_files_ ? "file,frame,channel" : "frame,channel";
+    if (measure_ == "integral") line += ",row";
+    if (measure_ == "stats") line += ",minimum,maximum,mean,deviation";
+    for (int x = 0; measure_ != "stats" && x < layout.width; ++x) line += fmt::format(",{}", x);
+    file_.write(line + '\n');
+  }
+
+  void write(const ConstView& array) {
+    const Layout& layout = array.layout;
+    if (!std::exchange(has_heading_, true)) write_heading(layout);
+    for (int frame = 0; frame < layout.frames; ++frame, ++frame_) {
+      for (int c = 0; c < layout.format.channel_count(); ++c) {
+        for (int y = 0; y < layout.height; ++y) {
+          std::string line = fmt::format("{}{},", prefix_, frame_);
+          line += measure_ == "integral" ? fmt::format("{},{}", c, y) : std::to_string(y);
+          for (int x = 0; x < layout.width; ++x) {
+            line += fmt::format(",{}", read_sample(array, x, y, c, frame));
+          }
+          file_.write(line + '\n');
+        }
+      }
+    }
+  }
+
+  const Request& request_;
+  const Job& job_;
+  std::string_view measure_;
+  bool has_files_;
+  ProgramCache programs_;
+  OutputFile file_;
+  bool has_heading_ = false;
+  std::string prefix_;
+  std::int64_t frame_ = 0;
+  std::optional<Runner> runner_;
+  Image input_;  // On the runner's device, like the result.
+  Image result_;
+};
+
+}  // namespace
+
+bool is_table_job(const Request& request, const Job& job) {
+  if (measure_of(job).empty()) return names_csv(request.output);
+  return request.output == "-" || names_csv(request.output) || is_video_job(request, job);
+}
+
+void run_table(const Request& request, const Job& job) {
+  const std::string_view measure = measure_of(job);
+  if (measure.empty()) {
+    fail<UsageError>("CSV is for a chain that ends in histogram, stats or integral");
+  }
+  if (request.output != "-") {
+    if (!names_csv(request.output)) {
+      fail<UsageError>("{} gives an array for each frame; write to a .csv file, or to -", measure);
+    }
+    if (would_replace(request.output) && request.skip_existing) {
+      return print_notes({fmt::format("'{}' already exists, and is kept", request.output)});
+    }
+    if (would_replace(request.output) && !request.replace) {
+      fail("'{}' already exists; add -y to replace it", request.output);
+    }
+  }
+  const bool has_files = !is_noise(request.input) && names_many_files(request.input);
+  Table table(request, job, has_files);
+  if (has_files) {
+    const FileList list = list_files(request.input);
+    if (!list.errors.empty()) throw Error(list.errors.front());
+    print_notes(list.notes);
+    for (const ListedFile& file : list.files) {
+      table.add_file(as_file_name(list.root / file.name), file.name, file.is_video);
+    }
+  } else {
+    table.add_file(request.input, "", reads_video(request));
+  }
+  table.finish();
+}
+
+}  // namespace gaso::cli
