@@ -193,12 +193,11 @@ Values sum_of_taps(ir::Builder& builder, int count, const std::function<Tap(Valu
   Values sums;
   const int iterations = count <= longest_written_line ? 0 : count / taps_per_iteration;
   if (iterations > 0) {
-    // An iteration's taps lie far apart, so that each is the iteration plus a constant.
+    // An iteration's taps are neighbours, so that neighbouring pixels share most of its loads.
     sums = loop_sum(builder, iterations, tap(builder.integer(0)).pixel, [&](Value iteration) {
       Values part;
       for (int i = 0; i < taps_per_iteration; ++i) {
-        const int start = i * iterations;
-        add_tap(part, tap(iteration + start));
+        add_tap(part, tap(iteration * taps_per_iteration + i));
       }
       return part;
     });

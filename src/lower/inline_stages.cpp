@@ -49,12 +49,15 @@ class Inliner {
   Routine compute(StageId root, Size shape, int row_period) {
     const Value left = builder_.x(max_extent / shape.width) * shape.width;
     const Value top = builder_.y(max_extent / row_period) * row_period;
-    ir::Values results;
+    std::vector<Point> points;
     for (int row = 0; row < shape.height; ++row) {
-      for (int column = 0; column < shape.width; ++column) {
-        const Value y = top + row;
-        std::ranges::copy(pixel_of(root, left + column, y, 0), std::back_inserter(results));
-      }
+      for (int column = 0; column < shape.width; ++column)
+        points.push_back({left + column, top + row});
+    }
+    if (analysis_.summaries[root].shares_loops) return {builder_.finish(in_lockstep(root, points))};
+    ir::Values results;
+    for (const auto [x, y] : points) {
+      std::ranges::copy(pixel_of(root, x, y, 0), std::back_inserter(results));
     }
     return {builder_.finish(results)};
   }
@@ -72,6 +75,10 @@ class Inliner {
 
  private:
   using Key = std::array<int, 3>;
+  struct Point {
+    Value x;
+    Value y;
+  };
 
   // A group at the bottom has surplus rows, and a walk starts above the image.
   Value real_row(StageId id, Value y) {
@@ -88,19 +95,49 @@ class Inliner {
     const Key key{id, x.id, y.id};
     if (const auto known = pixels_.find(key); known != pixels_.end()) return known->second;
     const Summary& summary = analysis_.summaries[id];
-    y = real_row(id, y);
-    ir::Values pixel = ir::replay(*summary.body, builder_,
-                                  [&](ir::Id, const ir::Node& node) -> std::optional<Value> {
-                                    if (node.op == Op::x) return x;
-                                    if (node.op == Op::y) return y;
-                                    if (node.op == Op::load)
-                                      return load(summary.access(node), node, lead);
-                                    if (node.op == Op::loop) made_in_loops_.emplace_back();
-                                    if (node.op == Op::end_loop) forget_loop();
-                                    return {};
-                                  });
+    const Point point{x, real_row(id, y)};
+    ir::Values pixel = ir::replay(*summary.body, builder_, [&](ir::Id, const ir::Node& node) {
+      return replacement(summary, node, point, lead);
+    });
     if (!made_in_loops_.empty()) made_in_loops_.back().push_back(key);
     return pixels_[key] = std::move(pixel);
+  }
+
+  // Node by node for all the pixels, so that one loop serves them all and they share its loads.
+  ir::Values in_lockstep(StageId id, std::vector<Point> points) {
+    const Summary& summary = analysis_.summaries[id];
+    const ir::Function& body = *summary.body;
+    for (Point& point : points) point.y = real_row(id, point.y);
+    std::vector<ir::Values> copies(points.size());
+    for (ir::Id source = 0; source < body.size(); ++source) {
+      for (std::size_t index = 0; index < points.size(); ++index) {
+        ir::Node node = body[source];
+        if (index > 0 && (node.op == Op::loop || node.op == Op::end_loop)) {
+          copies[index].push_back(copies[0].back());
+          continue;
+        }
+        for (ir::Id& arg : node.args) {
+          if (arg != ir::none) arg = copies[index][arg].id;
+        }
+        const std::optional<Value> replaced = replacement(summary, node, points[index], 0);
+        copies[index].push_back(replaced ? *replaced : ir::copy_node(body, source, node, builder_));
+      }
+    }
+    ir::Values results;
+    for (const ir::Values& pixel : copies) {
+      for (const ir::Id result : body.results) results.push_back(pixel[result]);
+    }
+    return results;
+  }
+
+  std::optional<Value> replacement(const Summary& summary, const ir::Node& node, Point point,
+                                   int lead) {
+    if (node.op == Op::x) return point.x;
+    if (node.op == Op::y) return point.y;
+    if (node.op == Op::load) return load(summary.access(node), node, lead);
+    if (node.op == Op::loop) made_in_loops_.emplace_back();
+    if (node.op == Op::end_loop) forget_loop();
+    return {};
   }
 
   // A loop within this one has not run for the lanes that had already left it.

@@ -78,16 +78,6 @@ class Pricer {
     return group.per_rim_pixel * (on_gpu() ? 2 : 8) * columns / typical_width;
   }
 
-  // As tall as leaves enough warps to fill a large GPU several times.
-  int strip_height(StageId stage, const GroupCost& group) const {
-    constexpr double warps_wanted = 8192;
-    const double rows_of_warps = area(analysis_.graph[stage].size) *
-                                 analysis_.graph.output().layout.frames / (32 * group.shape.width);
-    const double least = std::max(8, 2 * group.warm_up);
-    return static_cast<int>(
-        std::clamp(rows_of_warps / warps_wanted, least, std::max(least, 128.0)));
-  }
-
   PricedKernel without_tiles(const PhaseDraft& phase, double memory) const {
     const auto cost_of = [&](const GroupCost& group) {
       const double per_pixel = group.per_pixel + rim_cost(phase.cost, group);
@@ -96,11 +86,13 @@ class Pricer {
     };
     const GroupCost group = std::ranges::min(phase.cost.groups, {}, cost_of);
     Size shape = group.shape;
-    if (group.warm_up > 0) shape.height = strip_height(phase.stage, group);
+    if (group.warm_up > 0) shape.height = typical_strip;
     PricedKernel kernel{{}, cost_of(group)};
     kernel.schedule.phases.push_back({phase.stage, phase.cost.inlined, shape, group.warm_up > 0});
     // A warp lies along a row; a CPU thread takes long rows, which its prefetcher follows.
     kernel.schedule.block = on_gpu() ? Size{32 * shape.width, 4 * shape.height} : Size{12288, 16};
+    if (on_gpu() && phase.cost.crosses_rows)
+      kernel.schedule.block = {8 * shape.width, 16 * shape.height};
     kernel.schedule.threads = on_gpu() ? block_threads : 1;
     return kernel;
   }

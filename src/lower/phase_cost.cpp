@@ -17,8 +17,6 @@ constexpr double longest_pixel = 500;
 constexpr double most_registers = 72;
 // A walk hides that latency by loading ahead.
 constexpr double most_walking_registers = 112;
-// The height that a walk's strip is priced at.
-constexpr double typical_strip = 64;
 // Loading more than this at once begins to cost threads too.
 constexpr double comfortable_words = 56;
 
@@ -35,6 +33,8 @@ struct Demand {
   double evaluations = 1;
   double copies = 1;  // In the code.
   int warm_up = 0;
+  bool in_shared_loop = false;
+  bool crosses_rows = false;
   Footprint footprint;
 };
 
@@ -46,6 +46,7 @@ struct Totals {
   double words_loaded = 0;
   int warm_up = 0;
   bool can_walk = true;
+  bool crosses_rows = false;
   std::vector<StageId> inlined;
   std::vector<Footprint> footprints;
 };
@@ -96,6 +97,7 @@ class Estimator {
       : analysis_(analysis), placements_(placements), on_rim_(on_rim), walks_(walks) {}
 
   Totals run(StageId root, Size shape) && {
+    root_ = root;
     const double width = shape.width;
     const double height = shape.height;
     demands_[root] = {
@@ -141,14 +143,28 @@ class Estimator {
 
   void add_access(StageId consumer, const Demand& from, const Access& access) {
     Demand to{{through(from.axes[0], access.axes[0]), through(from.axes[1], access.axes[1])}};
+    const bool in_shared_loop = consumer == root_ && analysis_.summaries[root_].shares_loops &&
+                                access.points > access.points_in_code;
+    for (int axis = 0; in_shared_loop && axis < 2; ++axis) {
+      const double taps = access.axes[axis].taps;
+      if (!to.axes[axis].in_order || access.axes[1 - axis].taps > 1) continue;
+      const double at_once = std::min(access.points_in_code, 8);
+      to.axes[axis].count =
+          std::min(to.axes[axis].count, taps / at_once * (at_once + from.axes[axis].count - 1));
+    }
+    to.in_shared_loop = in_shared_loop || from.in_shared_loop;
+    const Coordinate& row = access.axes[1].coordinate;
+    to.crosses_rows = from.crosses_rows || row.kind == Coordinate::Kind::unknown || row.scattered;
     const bool slides = slides_over(from, access);
-    const Reach rows = access.axes[1].coordinate.offset;
+    const Reach rows = row.offset;
     to.warm_up = from.warm_up + (slides ? static_cast<int>(rows.high - rows.low) : 0);
     totals_.warm_up = std::max(totals_.warm_up, to.warm_up);
     if (slides) to.axes[1] = from.axes[1];
     to.evaluations =
         std::min(to.axes[0].count * to.axes[1].count, from.evaluations * access.points);
-    to.copies = std::min(to.evaluations, from.copies * access.points_in_code);
+    to.copies =
+        std::min(to.evaluations * (in_shared_loop ? access.points_in_code / access.points : 1),
+                 from.copies * access.points_in_code);
     to.footprint = through(from.footprint, access, analysis_.graph[consumer].size,
                            analysis_.graph[access.stage].size);
     totals_.own_code += 2.0 * access.points_in_code * access.channels;
@@ -170,6 +186,7 @@ class Estimator {
   static void combine(Demand& into, const Demand& more) {
     into.evaluations += more.evaluations;
     into.copies += more.copies;
+    into.crosses_rows = into.crosses_rows || more.crosses_rows;
     into.footprint.bounded = into.footprint.bounded && more.footprint.bounded &&
                              into.footprint.density == more.footprint.density;
     for (int index = 0; index < 2; ++index) {
@@ -184,11 +201,11 @@ class Estimator {
   void add_reads(const Demand& demand, const Access& access) {
     const Buffer& buffer = analysis_.buffers[access.stage];
     const Demand::Axis& across = demand.axes[0];
-    const Coordinate& row = access.axes[1].coordinate;
-    const bool same_row = row.kind != Coordinate::Kind::unknown && !row.scattered;
+    const bool same_row = !demand.crosses_rows;
     const double samples = demand.evaluations * access.channels;
     const double sample_bytes = bytes_of(buffer.storage);
     totals_.footprints.push_back(demand.footprint);
+    totals_.crosses_rows = totals_.crosses_rows || !same_row;
     totals_.code += demand.copies * access.channels * (on_rim_ ? 2 : on_gpu() ? 0.6 : 1);
     if (on_rim_) {
       totals_.operations += samples * 4;
@@ -202,18 +219,29 @@ class Estimator {
           permuted ? std::min(3 * std::ceil(demand.footprint.density[0]), 20.0) : 20;
       totals_.operations +=
           samples * (contiguous ? stride + (sample_bytes < 4 ? 0.5 : 0) : scattered);
-    } else if (across.in_order && same_row && access.axes[0].coordinate.compiled_in) {
+    } else if (across.in_order && same_row &&
+               (access.axes[0].coordinate.compiled_in || demand.in_shared_loop)) {
       const double planes = std::min(access.channels, buffer.plane_count());
-      const double bytes = std::min(across.span * buffer.pixel_bytes(), across.count * 16);
-      totals_.words_loaded += demand.axes[1].count * planes * bytes / 4;
+      const double bytes =
+          std::min(std::max(across.span, across.count) * buffer.pixel_bytes(), across.count * 16);
+      totals_.words_loaded += demand.axes[1].count * planes * bytes / 4 *
+                              (demand.in_shared_loop ? demand.copies / demand.evaluations : 1);
       totals_.operations +=
           demand.axes[1].count * planes * gpu_row_cost(bytes, across.step * buffer.pixel_bytes()) +
           (sample_bytes < 4 ? samples * 0.7 : 0);
     } else if (reads_quads(access)) {
-      totals_.operations += samples * 4.5;
+      totals_.operations +=
+          samples * 4.5 * std::clamp(group_width_ * demand.footprint.density[0] / 3, 1.0, 8.0);
     } else {
-      const double apart = group_width_ * demand.footprint.density[0] * buffer.pixel_bytes() / 4;
-      totals_.operations += samples * (2 + 4 * std::clamp(apart, 1.0, 8.0));
+      // A warp's reads take a turn for each row that they touch.
+      const double apart =
+          same_row ? group_width_ * demand.footprint.density[0] * buffer.pixel_bytes() / 4 : 8;
+      const double loads = buffer.pixel_bytes() % 4 == 0
+                               ? demand.evaluations *
+                                     std::min(access.channels, buffer.plane_count()) *
+                                     std::ceil(buffer.pixel_bytes() / 16.0)
+                               : samples;
+      totals_.operations += samples * 2 + loads * 4 * std::clamp(apart, 1.0, 8.0);
     }
   }
 
@@ -241,6 +269,7 @@ class Estimator {
   std::span<const Placement> placements_;
   bool on_rim_;
   bool walks_;
+  StageId root_ = 0;
   int group_width_ = 1;
   std::map<StageId, Demand, std::greater<>> demands_;
   Totals totals_;
@@ -308,11 +337,11 @@ void add_walks(const Analysis& analysis, std::span<const Placement> placements, 
   for (const int width : {1, 2, 4, 8, 16}) {
     const Totals step = Estimator(analysis, placements, false, true).run(root, {width, 1});
     if (step.code > longest || step.registers + step.words_loaded > most_walking_registers) return;
-    const double steps = 1 + (step.warm_up + 1) / typical_strip;
+    const double steps = 1 + (step.warm_up + 1.0) / typical_strip;
     groups.push_back({{width, 1},
                       burden_of(step, longest) * step.operations * steps / width,
                       pixel.operations * 2,
-                      memory_slowdown(analysis.buffers[root], {width, 1}) + 0.15,
+                      memory_slowdown(analysis.buffers[root], {width, 1}) + 0.25,
                       step.warm_up});
   }
 }
@@ -322,7 +351,7 @@ void add_walks(const Analysis& analysis, std::span<const Placement> placements, 
 PhaseCost estimate_phase(const Analysis& analysis, std::span<const Placement> placements,
                          StageId root) {
   const Totals pixel = Estimator(analysis, placements, true, false).run(root, {1, 1});
-  PhaseCost cost{pixel.inlined, pixel.footprints, {}};
+  PhaseCost cost{pixel.inlined, pixel.footprints, {}, pixel.crosses_rows};
   if (is_short_enough(pixel)) add_groups(analysis, placements, root, pixel, cost.groups);
   if (analysis.target.is_gpu() && pixel.can_walk && placements[root] == Placement::memory) {
     add_walks(analysis, placements, root, cost.groups);

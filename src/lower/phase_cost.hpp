@@ -21,6 +21,9 @@ struct Footprint {
   bool bounded = true;  // If not, they may need any part of it.
 };
 
+// The height at which a walk's strip is priced. A back end may choose any.
+inline constexpr int typical_strip = 64;
+
 struct GroupCost {
   Size shape;
   double per_pixel = 0;  // In simple operations.
@@ -33,6 +36,7 @@ struct PhaseCost {
   std::vector<StageId> inlined;
   std::vector<Footprint> footprints;
   std::vector<GroupCost> groups;  // The shapes worth trying; none if the code would be too long.
+  bool crosses_rows = false;      // Neighbours in a row read different rows.
 };
 
 PhaseCost estimate_phase(const Analysis& analysis, std::span<const Placement> placements,

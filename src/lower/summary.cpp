@@ -203,6 +203,11 @@ Summary summarise(const graph::Graph& graph, const graph::Stage& stage, bool on_
   }
   const std::vector<bool> computed = computed_nodes(body, summary);
   count_work(stage, on_gpu, computed, counts, summary);
+  const auto ends_early = [&](const ir::Node& node) {
+    return node.op == Op::end_loop && body[node.args[1]].op != Op::constant;
+  };
+  summary.shares_loops = on_gpu && std::ranges::count(body.nodes, Op::loop, &ir::Node::op) > 0 &&
+                         std::ranges::none_of(body.nodes, ends_early);
   summary.can_walk = !stage.varying_size && can_walk(summary);
   // Where the height varies, readers ask only for real rows.
   summary.needs_real_rows = (!stage.varying_size || (*stage.varying_size)[1].is_constant()) &&

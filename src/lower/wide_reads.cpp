@@ -25,31 +25,43 @@ WideReads::WideReads(const ir::Function& code, std::span<const Buffer> buffers)
   }
 }
 
+// The largest of 1 to 16 that is known to divide the value.
+int WideReads::factor_of(ir::Id id) {
+  const ir::Node& node = code_[id];
+  if (node.op == Op::constant) return std::gcd(node.immediate & 15, 16);
+  if (node.op == Op::add) return std::min(factor_of(node.args[0]), factor_of(node.args[1]));
+  if (node.op == Op::mul && code_[node.args[1]].op == Op::constant) return factor_of(node.args[1]);
+  if (node.op != Op::table) return 1;
+  const auto [factor, is_new] = common_factors_.try_emplace(node.immediate);
+  if (is_new) factor->second = common_factor(*code_.tables[node.immediate]);
+  return factor->second;
+}
+
 std::optional<WideReads::Place> WideReads::locate(const ir::Node& read) {
   const Buffer& buffer = buffers_[read.immediate];
   const Coordinate column = coordinate_of(code_, read.args[0], 0);
   const ChannelPlace channel = buffer.places[read.channel];
-  Place place{read.immediate, buffer.first_plane + channel.plane, read.args[1]};
-  if (column.fixed()) {
-    const std::int64_t step = column.scale * buffer.pixel_bytes();
-    if (step == 0 || step % 4 != 0 || std::abs(step) > 1 << 20) return {};
+  const int pixel_bytes = buffer.pixel_bytes();
+  Place place{read.immediate, buffer.first_plane + channel.plane, read.args[1], read.args[0],
+              pixel_bytes};
+  place.offset = channel.offset * bytes_of(buffer.storage);
+  // A load may go beyond its pixel only if the interior can be narrowed to keep it in the row.
+  const bool predictable = column.scale != 0 && !column.scattered && !buffer.varies;
+  if (const std::int64_t step = column.scale * pixel_bytes;
+      predictable && column.fixed() && step % 4 == 0 && std::abs(step) <= 1 << 20) {
+    place.base = ir::none;
     place.step = static_cast<int>(step);
     place.alignment = std::gcd(place.step, 16);
-  } else {
-    const ir::Node& sum = code_[read.args[0]];
-    const bool has_offset = sum.op == Op::add && code_[sum.args[1]].op == Op::constant;
-    place.base = has_offset ? sum.args[0] : read.args[0];
-    if (column.kind != Coordinate::Kind::table || code_[place.base].op != Op::table ||
-        buffer.storage != Storage::bits32) {
-      return {};
-    }
-    const auto [factor, is_new] = common_factors_.try_emplace(column.table);
-    if (is_new) factor->second = common_factor(*column.table);
-    place.step = buffer.pixel_bytes();
-    place.alignment = std::gcd(factor->second * place.step, 16);
+    place.offset += static_cast<int>(column.offset.low) * pixel_bytes;
+    return place;
   }
-  place.offset = static_cast<int>(column.offset.low) * buffer.pixel_bytes() +
-                 channel.offset * bytes_of(buffer.storage);
+  if (const ir::Node& sum = code_[place.base];
+      predictable && sum.op == Op::add && code_[sum.args[1]].op == Op::constant) {
+    place.base = sum.args[0];
+    place.offset += code_[sum.args[1]].immediate * pixel_bytes;
+  }
+  place.alignment = std::gcd((predictable ? factor_of(place.base) : 1) * pixel_bytes, 16);
+  if (place.alignment < 4 || place.alignment == bytes_of(buffer.storage)) return {};
   return place;
 }
 
@@ -92,8 +104,10 @@ void WideReads::constrain(Phase& phase) const {
           byte.inside(phase.interior, std::int64_t{buffer.size.width} * buffer.pixel_bytes());
       continue;
     }
+    if (chunk.step % chunk.alignment == 0) continue;  // It lies within the pixel that is read.
     Coordinate column = coordinate_of(code_, chunk.base, 0);
-    column.offset = {floor_div(bytes.low, chunk.step), floor_div(bytes.high, chunk.step)};
+    column.offset.low += floor_div(bytes.low, chunk.step);
+    column.offset.high += floor_div(bytes.high, chunk.step);
     phase.interior = column.inside(phase.interior, buffer.size.width);
   }
 }

@@ -22,7 +22,7 @@ class WideReads {
     int buffer = 0;
     int plane = 0;
     ir::Id row = 0;
-    ir::Id base = ir::none;  // A table's entry, or else x.
+    ir::Id base = ir::none;  // If none, x.
     int step = 0;
     int alignment = 0;  // Of `base·step`; at most 16.
     int offset = 0;
@@ -52,6 +52,7 @@ class WideReads {
     int bytes = 0;
   };
 
+  int factor_of(ir::Id id);
   std::optional<Place> locate(const ir::Node& read);
   static Place chunk_of(Place place);
 
@@ -59,8 +60,8 @@ class WideReads {
   std::span<const Buffer> buffers_;
   std::map<ir::Id, Place> places_;
   std::map<Place, ir::Id> reads_;
-  std::map<Place, Load> loads_;  // The least load that serves every read within a chunk.
-  std::map<const ir::Table*, int> common_factors_;
+  std::map<Place, Load> loads_;        // The least load that serves every read within a chunk.
+  std::map<int, int> common_factors_;  // Of each table.
 };
 
 }  // namespace gaso::lower

@@ -75,6 +75,10 @@ TEST_P(Agreement, ChainsOverManyBlocks) {
       {layout_of(640, 330, "gray16"), "resize(400, 203) | flip(y)"},
       {layout_of(300, 900, "graya8"), "resize(290, 41)"},
       {layout_of(1101, 33, "rgb8"), "box(3) | cast(f32)"},
+      {layout_of(403, 61, "gray8"), "gaussian(7)"},
+      {layout_of(150, 45, "rgb32f"), "gaussian(6, border=symmetric)"},
+      {layout_of(70, 133, "rgba8"), "flip(x) | transpose"},
+      {layout_of(130, 70, "rgba16"), "rotate(10) | resize(300, 40, method=nearest)"},
   };
   for (std::size_t index = part(); index < cases.size(); index += parts) {
     const auto& [layout, chain] = cases[index];

@@ -1,4 +1,6 @@
 #include "backend/cuda/emit.hpp"
+#include "backend/cuda/strips.hpp"
+#include "base/arithmetic.hpp"
 #include "engine/build_graph.hpp"
 #include "ir/interpreter.hpp"
 #include "lower/coordinates.hpp"
@@ -49,11 +51,13 @@ TEST(Plan, DoesNotFuseWhereHalosWouldSwampTheBlock) {
 }
 
 TEST(Plan, UsesNoTilesWhoseAddressesWouldOverflow) {
-  EXPECT_GT(plan_of("gaussian(3)", layout_of(200, 1000, "gray32f"), gpu).kernels.at(0).tile_bytes,
-            0);
-  EXPECT_EQ(
-      plan_of("gaussian(3)", layout_of(200, 16'000'000, "gray32f"), gpu).kernels.at(0).tile_bytes,
-      0);
+  const auto tile_bytes = [](int height) {
+    return plan_of("resize(scale=0.9)", layout_of(8000, height, "gray32f"), gpu)
+        .kernels.at(0)
+        .tile_bytes;
+  };
+  EXPECT_GT(tile_bytes(1000), 0);
+  EXPECT_EQ(tile_bytes(16'000'000), 0);
 }
 
 TEST(Plan, OneKernelServesEverySize) {
@@ -72,6 +76,46 @@ TEST(Plan, PacksSmallIntegersTwoToARegister) {
   EXPECT_GT(std::ranges::count(code.nodes, ir::Op::min_pair, &ir::Node::op), 0);
   for (ir::Id id = 0; id < code.size(); ++id) {
     EXPECT_FALSE(code[id].op == ir::Op::min && code.bounds[id].within(0, 255)) << "a lone sample";
+  }
+}
+
+std::ptrdiff_t count_of(ir::Op op, const Phase& phase) {
+  return std::ranges::count(phase.group.code.nodes, op, &ir::Node::op);
+}
+
+TEST(Plan, AWalkSumsEachRowAcrossOnceAndKeepsOnlyPartialSums) {
+  const Plan plan = plan_of("gaussian(2)", layout_of(640, 480, "gray8"), gpu);
+  const Phase& phase = plan.kernels.at(0).phases.at(0);
+  ASSERT_TRUE(phase.walks);
+  EXPECT_EQ(phase.pixel.warm_up, 12);
+  EXPECT_EQ(count_of(ir::Op::dot_pair, phase), 7 * phase.shape.width);
+  EXPECT_EQ(std::ranges::count(phase.pixel.code.nodes, ir::Op::previous, &ir::Node::op), 12);
+}
+
+TEST(Plan, AGroupsPixelsShareOneLoop) {
+  for (const Kernel& kernel : plan_of("gaussian(12)", layout_of(640, 480, "gray8"), gpu).kernels) {
+    for (const Phase& phase : kernel.phases) {
+      EXPECT_GT(phase.shape.width * phase.shape.height, 4);
+      EXPECT_LE(count_of(ir::Op::loop, phase), 1);
+      EXPECT_EQ(count_of(ir::Op::read, phase), 0) << "a load of one sample";
+    }
+  }
+}
+
+TEST(Strips, CoverTheImageInWholeWaves) {
+  for (const auto [width, height, frames] :
+       {std::array{8192, 8192, 1}, {1920, 1080, 1}, {224, 224, 5000}, {9, 1, 1}}) {
+    const Plan plan = plan_of("gaussian(2)", layout_of(width, height, "gray8", frames), gpu);
+    const Kernel& kernel = plan.kernels.at(0);
+    constexpr int slots = 396;
+    const gpu::Strips strips = gpu::fit_strips(kernel, frames, slots);
+    const int block_height = kernel.block.height / kernel.phases[0].shape.height * strips.height;
+    EXPECT_GE(strips.block_rows * block_height, height);
+    EXPECT_LT((strips.block_rows - 1) * block_height, height);
+    const int blocks = strips.block_rows * kernel.grid.width * frames;
+    if (height > 1) {
+      EXPECT_GT(blocks, 0.85 * round_up(blocks, slots)) << width;
+    }
   }
 }
 

@@ -139,6 +139,7 @@ void ArgumentBlock::put(std::size_t offset, const T& value) {
 ArgumentBlock::ArgumentBlock(const lower::Kernel& kernel, const std::uint32_t* constants)
     : kernel_(kernel), bytes_(Records(kernel).end()) {
   const Offsets at(kernel);
+  set_strip(kernel.phases.back().shape.height);
   std::size_t words = 2 * tile_count(kernel) * kernel.grid.width;
   put(at.regions, std::array{constants, constants + words});
   words += 2 * tile_count(kernel) * kernel.grid.height;
@@ -155,6 +156,10 @@ ArgumentBlock::ArgumentBlock(const lower::Kernel& kernel, const std::uint32_t* c
     const Buffer& buffer = kernel.buffers[index];
     put(at.sizes + index * sizeof(Size), is_listed(buffer) ? longest : buffer.size);
   }
+}
+
+void ArgumentBlock::set_strip(int height) {
+  put(Offsets(kernel_).origin + 2 * sizeof(int), height);
 }
 
 void ArgumentBlock::set(const lower::Arguments& arguments) {
@@ -177,7 +182,7 @@ void ArgumentBlock::set(const lower::Arguments& arguments) {
 }
 
 int ArgumentBlock::set_origin(const lower::Arguments& arguments, int block_row, int frame) {
-  put(Offsets(kernel_).origin, std::array{block_row, frame, kernel_.phases.back().shape.height});
+  put(Offsets(kernel_).origin, std::array{block_row, frame});
   int frames = std::min(arguments.frames - frame, longest_grid_side);
   if (kernel_.distinct_frames == 0) return frames;
 

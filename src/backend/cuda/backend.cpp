@@ -8,6 +8,7 @@
 #include "backend/cuda/arguments.hpp"
 #include "backend/cuda/compile.hpp"
 #include "backend/cuda/external.hpp"
+#include "backend/cuda/strips.hpp"
 #include "backend/cuda/whole/pass.hpp"
 #include "gaso/cuda/copy.hpp"
 #include "gaso/cuda/memory.hpp"
@@ -23,6 +24,11 @@ cuda::Buffer<std::uint32_t> upload(const cuda::Context& context,
   return buffer;
 }
 
+struct Code {
+  cuda::Kernel kernel;
+  int slots = 0;  // Blocks that the device runs at once.
+};
+
 // A kernel's constants and code. The code for loosely aligned memory is made when first needed.
 class LoadedKernel {
  public:
@@ -33,26 +39,32 @@ class LoadedKernel {
         cache_(std::move(cache)),
         pass_(plan.task ? pass_kernel(plan) : PassKernel{}),
         constants_(upload(context, constant_data(plan))) {
-    variants_[Alignment{}.variant()] = load(aligned);
+    variants_[Alignment{}.variant()] = load(aligned, {});
   }
 
   const lower::Kernel& plan() const { return plan_; }
   const PassKernel& pass() const { return pass_; }
   const std::uint32_t* constants() const { return constants_.data(); }
 
-  const cuda::Kernel& code_for(Alignment alignment) const {
-    std::optional<cuda::Kernel>& variant = variants_[alignment.variant()];
+  const Code& code_for(Alignment alignment) const {
+    std::optional<Code>& variant = variants_[alignment.variant()];
     if (alignment == Alignment{}) return *variant;
     const std::scoped_lock lock(mutex_);
     if (!variant) {
-      variant = load(compile_cached(plan_, alignment, context_.properties().architecture, cache_));
+      variant = load(compile_cached(plan_, alignment, context_.properties().architecture, cache_),
+                     alignment);
     }
     return *variant;
   }
 
  private:
-  cuda::Kernel load(const CompiledKernel& compiled) const {
-    return cuda::Module::from_cubin(context_, compiled.code.cubin).kernel(compiled.symbol);
+  Code load(const CompiledKernel& compiled, Alignment alignment) const {
+    Code code{cuda::Module::from_cubin(context_, compiled.code.cubin).kernel(compiled.symbol)};
+    if (plan_.phases.back().walks) {
+      code.slots = code.kernel.occupancy(plan_.threads, shared_bytes(plan_, alignment)).blocks *
+                   context_.properties().multiprocessors;
+    }
+    return code;
   }
 
   cuda::Context context_;
@@ -61,7 +73,7 @@ class LoadedKernel {
   PassKernel pass_;
   cuda::Buffer<std::uint32_t> constants_;
   mutable std::mutex mutex_;
-  mutable std::array<std::optional<cuda::Kernel>, Alignment::variants> variants_;
+  mutable std::array<std::optional<Code>, Alignment::variants> variants_;
 };
 
 class CudaQueue final : public lower::Queue {
@@ -76,22 +88,24 @@ class CudaQueue final : public lower::Queue {
   void launch(std::size_t index, const lower::Arguments& arguments) override {
     const lower::Kernel& plan = kernels_[index].plan();
     if (plan.external)
-      return launch_external(kernels_[index].code_for({}), plan, arguments, stream_);
+      return launch_external(kernels_[index].code_for({}).kernel, plan, arguments, stream_);
     if (plan.task) {
-      return launch_pass(kernels_[index].code_for({}), kernels_[index].pass(), plan, arguments,
-                         scratch_.data(), stream_);
+      return launch_pass(kernels_[index].code_for({}).kernel, kernels_[index].pass(), plan,
+                         arguments, scratch_.data(), stream_);
     }
     ArgumentBlock& block = blocks_[index];
     block.set(arguments);
     const Alignment alignment = alignment_of(plan, arguments);
-    const cuda::Kernel& code = kernels_[index].code_for(alignment);
+    const Code& code = kernels_[index].code_for(alignment);
+    const Strips strips = fit_strips(plan, arguments.frames, code.slots);
+    block.set_strip(strips.height);
     for (int frame = 0, frames = 0; frame < arguments.frames; frame += frames) {
-      for (int row = 0; row < plan.grid.height; row += longest_grid_side) {
+      for (int row = 0; row < strips.block_rows; row += longest_grid_side) {
         frames = block.set_origin(arguments, row, frame);
         const cuda::Extent grid{static_cast<std::size_t>(plan.grid.width),
-                                std::min<std::size_t>(plan.grid.height - row, longest_grid_side),
+                                std::min<std::size_t>(strips.block_rows - row, longest_grid_side),
                                 static_cast<std::size_t>(frames)};
-        code.launch_packed(
+        code.kernel.launch_packed(
             {grid, {static_cast<std::size_t>(plan.threads)}, shared_bytes(plan, alignment)},
             stream_, block.bytes());
       }

@@ -17,6 +17,9 @@ using lower::Phase;
 
 constexpr std::string_view helpers = R"(struct Place { int column, row, frame, thread; };
 DEVICE int clamp(int row, Span rows) { return max(min(row, rows.end - 1), rows.begin); }
+DEVICE u32 word_from_bytes(const byte* at) {
+  return __ldg(at) | __ldg(at + 1) << 8 | __ldg(at + 2) << 16 | u32(__ldg(at + 3)) << 24;
+}
 DEVICE int divide_signed(int a, int b) { return b == 0 ? 0 : b == -1 ? int(0 - u32(a)) : a / b; }
 DEVICE int divide_unsigned(u32 a, u32 b) { return b == 0 ? 0 : a / b; }
 )";

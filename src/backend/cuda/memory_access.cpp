@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "backend/cuda/expressions.hpp"
+#include "lower/coordinates.hpp"
 
 namespace gaso::gpu {
 namespace {
@@ -95,6 +96,11 @@ std::string MemoryAccess::word(const ir::Node& word) {
   const int start = offset + 4 * word.immediate;
   // Samples of four bytes are never out of step with words.
   if (aligned > 1 || buffer.storage == lower::Storage::bits32) return fetch(buffer, at, start, 4);
+  // The interior leaves room for the words around a load only if it moves in step with x.
+  if (const auto column = lower::coordinate_of(code_, read.args[0], 0);
+      !column.regular() || column.divisor != 1 || column.scale == 0 || buffer.varies) {
+    return fmt::format("word_from_bytes({} + {})", at, start);
+  }
   const std::string excess = lines_.shared("int", fmt::format("(unsigned long long){} & 3", at));
   const std::string base = lines_.shared("byte*", fmt::format("{} - {}", at, excess));
   const std::string low = lines_.shared("u32", fetch(buffer, base, start, 4));

@@ -1,0 +1,33 @@
+#include "backend/cuda/strips.hpp"
+
+#include <cmath>
+
+#include "base/arithmetic.hpp"
+
+namespace gaso::gpu {
+
+Strips fit_strips(const lower::Kernel& kernel, int frames, int slots) {
+  const lower::Phase& phase = kernel.phases.back();
+  Strips best{phase.shape.height, kernel.grid.height};
+  if (!phase.walks) return best;
+
+  constexpr int waves_tried = 8;
+  // Blocks never quite end together, so the GPU idles for about this share of the last one.
+  constexpr double ragged_end = 0.15;
+  const int height = kernel.result().size.height;
+  const int strips_in_block = kernel.block.height / phase.shape.height;
+  const std::int64_t blocks_in_row = std::int64_t{kernel.grid.width} * frames;
+  const std::int64_t fewest_waves = ceil_div(blocks_in_row, slots);
+  double least_steps = INFINITY;
+  for (std::int64_t waves = fewest_waves; waves < fewest_waves + waves_tried; ++waves) {
+    const auto rows = static_cast<int>(waves * slots / blocks_in_row);
+    const int strip = ceil_div(height, rows * strips_in_block);
+    const double steps = (waves + ragged_end) * (strip + phase.group.warm_up);
+    if (steps >= least_steps) continue;
+    least_steps = steps;
+    best = {strip, ceil_div(height, strip * strips_in_block)};
+  }
+  return best;
+}
+
+}  // namespace gaso::gpu

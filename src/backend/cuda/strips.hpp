@@ -1,0 +1,16 @@
+// How tall a walk's strips are. Their blocks run long, so a last wave that is nearly empty is dear.
+#pragma once
+
+#include "lower/plan.hpp"
+
+namespace gaso::gpu {
+
+struct Strips {
+  int height = 0;      // Of a group, in any kernel.
+  int block_rows = 0;  // In the grid.
+};
+
+// `slots` is how many of the kernel's blocks the device runs at once.
+Strips fit_strips(const lower::Kernel& kernel, int frames, int slots);
+
+}  // namespace gaso::gpu
