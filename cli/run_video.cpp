@@ -6,6 +6,7 @@
 #include "base/error.hpp"
 #include "base/files.hpp"
 #include "base/interrupt.hpp"
+#include "media/formats.hpp"
 #include "picture_reader.hpp"
 #include "picture_writer.hpp"
 #include "progress.hpp"
@@ -27,10 +28,16 @@ Device choose_device(const Job& job, const video::Stream& stream) {
   return job.device_for(whole).device;
 }
 
+// Of an extension that is neither, it is the types of video that the error should list.
+bool writes_pictures(const Request& request) {
+  const std::string extension = std::filesystem::path(request.output).extension().string();
+  return !writes_video(request) && media::find_codec_for_extension(extension) != nullptr;
+}
+
 class VideoRun {
  public:
   VideoRun(const Request& request, const Job& job)
-      : request_(request), job_(job), options_(request), to_video_(writes_video(request)) {
+      : request_(request), job_(job), options_(request), to_video_(!writes_pictures(request)) {
     open_input();
     options_.chain.storage_for = [&](const video::Stream& stream) {
       return to_video_ ? video::storage_for(request.output, stream, options_.write)

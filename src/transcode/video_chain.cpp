@@ -1,5 +1,7 @@
 #include "transcode/video_chain.hpp"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <array>
 
@@ -25,10 +27,17 @@ bool is_empty(const Pipeline& pipeline) { return pipeline.calls().list.empty(); 
 bool is_turned(const video::Stream& stream) { return stream.mirrored || stream.rotation != 0; }
 
 // Does what a player would, and clears the stream's request for it.
-Pipeline turn_upright(video::Stream& stream) {
-  const Pipeline mirror = Pipeline::parse(std::exchange(stream.mirrored, false) ? "flip(x)" : "");
-  const double degrees = std::exchange(stream.rotation, 0);
-  return degrees == 0 ? mirror : mirror | Pipeline::parse(fmt::format("rotate({})", degrees));
+// With `keep_samples`, chroma moves by half a pixel instead of being interpolated.
+Pipeline turn_upright(video::Stream& stream, bool keep_samples) {
+  std::vector<std::string> calls;
+  if (keep_samples && is_turned(stream) && stream.layout.format.is_yuv()) {
+    calls.emplace_back("assume(siting=center)");
+  }
+  if (std::exchange(stream.mirrored, false)) calls.emplace_back("flip(x)");
+  if (const double degrees = std::exchange(stream.rotation, 0); degrees != 0) {
+    calls.push_back(fmt::format("rotate({})", degrees));
+  }
+  return Pipeline::parse(fmt::format("{}", fmt::join(calls, " | ")));
 }
 
 Pipeline convert_to(const Format& format) {
@@ -78,7 +87,7 @@ std::string losses(const Format& from, const Format& to) {
 VideoChain::VideoChain(const Pipeline& pipeline, const video::Stream& input,
                        const VideoChainOptions& options)
     : input_(input), output_(input), further_inputs_(options.further_inputs) {
-  if (options.upright) append(turn_upright(output_));
+  if (options.upright) append(turn_upright(output_, is_empty(pipeline)));
   describe_output(pipeline, options);
   if (options.storage_for) fit_storage(options.storage_for(output_));
   if (options.pixel_aspect) output_.pixel_aspect = *options.pixel_aspect;
@@ -130,7 +139,7 @@ void VideoChain::describe_output(const Pipeline& pipeline, const VideoChainOptio
 
 void VideoChain::fit_storage(const video::Storage& storage) {
   if (is_turned(output_) && !storage.holds_rotation) {
-    append(turn_upright(output_));
+    append(turn_upright(output_, !output_.filtered));
     notes_.emplace_back("the output cannot record a rotation, so its frames are turned upright");
   }
   const Format made = output_.layout.format;
