@@ -29,6 +29,7 @@ std::vector<Pair> list_pairs() {
       {"rgbap32f", "gbrapf32"},
   });
   std::vector<Pair> pairs;
+  pairs.reserve(names.size());
   for (const auto& [ours, theirs] : names) {
     pairs.emplace_back(Format::parse(ours), av_get_pix_fmt(theirs));
   }

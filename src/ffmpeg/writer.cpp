@@ -231,7 +231,8 @@ class FfmpegWriter final : public video::Writer {
     }
     Owned<AVPacket> converted;
     try {
-      if (companion->converter && !(converted = companion->converter->convert(packet))) return;
+      if (companion->converter) converted = companion->converter->convert(packet);
+      if (companion->converter && !converted) return;
     } catch (const Error& error) {
       return note_once(fmt::format("some subtitles of stream {} could not be converted ({})", index,
                                    error.what()));

@@ -50,7 +50,7 @@ TEST_P(Pump, KeepsTheOutputsLayoutWhenTheInputsChanges) {
   const Layout larger = layout_of(64, 48, "yuv420p");
   test::NoiseReader reader({small, larger, layout_of(37, 21, "yuv444p10"), small});
   std::vector<std::string> notes;
-  run_through("resize(20, 10)", reader, {.note = [&](auto note) { notes.push_back(note); }});
+  run_through("resize(20, 10)", reader, {.note = [&](const auto& note) { notes.push_back(note); }});
   ASSERT_EQ(writer.images.size(), 4);
   for (const Image& image : writer.images) EXPECT_EQ(describe(image.layout()), "20x10 yuv420p");
   EXPECT_TRUE(identical(writer.images[1], test::interpret(Pipeline::parse("resize(20, 10)"),
