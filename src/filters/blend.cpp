@@ -51,7 +51,7 @@ class Blender {
       };
       graph::StageBuilder stage(graph, pass.name, pass.size);
       const graph::StageId made = stage.finish(results(stage, pass.sums(stage, from)));
-      if (pass.gpu_sums && !is_float(type_)) {
+      if (pass.gpu_sums) {
         graph::StageBuilder other(graph, pass.name, pass.size);
         const Values sums = pass.gpu_sums(other, pass.gpu_reads_samples ? input_.stage() : from);
         other.finish_for_gpu(made, results(other, sums));

@@ -16,8 +16,7 @@ struct Pass {
   std::string name;
   Size size;
   std::function<ir::Values(graph::StageBuilder& stage, graph::StageId from)> sums;
-  // If set, the same sums in a form that suits a GPU; see Stage::gpu_body. It is used only on
-  // integer samples, so it may add taps of weight 0.
+  // If set, the same sums in a form that suits a GPU; see Stage::gpu_body.
   decltype(sums) gpu_sums;
   bool gpu_reads_samples = false;  // It takes the input's samples, and not those as floats.
 };

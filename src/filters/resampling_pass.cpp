@@ -21,11 +21,12 @@ constexpr int quad = 4;
 
 int outputs_of(const Resampling& plan) { return static_cast<int>(plan.first.size()); }
 
-// The weight of any input in any output, and 0 beyond the taps or the last output.
-float weight_at(const Resampling& plan, int output, int input) {
+// The weight of any input in any output. Beyond the taps it is 0; or, since 0 times an infinite
+// sample is NaN, it is marked as absent by being NaN itself.
+float weight_at(const Resampling& plan, Samples samples, int output, int input) {
   if (output >= outputs_of(plan)) return 0;
   const int tap = input - plan.first[output];
-  if (tap < 0 || tap >= plan.taps) return 0;
+  if (tap < 0 || tap >= plan.taps) return samples == Samples::floats ? NAN : 0;
   return plan.weights[static_cast<std::size_t>(tap) * outputs_of(plan) + output];
 }
 
@@ -44,19 +45,25 @@ Sums plain_sums(int axis, const Resampling& plan) {
   };
 }
 
-void add_products(Values& sums, const Values& pixel, Value weight) {
-  for (std::size_t c = 0; c < pixel.size(); ++c) {
-    if (sums.size() == c) {
-      sums.push_back(pixel[c] * weight);
-    } else {
-      sums[c] = fma(pixel[c], weight, sums[c]);
+// The sum of a widened window of `taps`, of which up to `absent` at each end are marked.
+Values widened_sum(ir::Builder& builder, int taps, int absent,
+                   const std::function<std::pair<Values, Value>(int k)>& pixel_and_weight) {
+  Values sums;
+  for (int k = 0; k < taps; ++k) {
+    const auto [pixel, weight] = pixel_and_weight(k);
+    sums.resize(pixel.size(), builder.real(-0.0F));  // The one zero that changes no product.
+    for (std::size_t c = 0; c < pixel.size(); ++c) {
+      const Value added = fma(pixel[c], weight, sums[c]);
+      sums[c] =
+          k < absent || k >= taps - absent ? select(equal(weight, weight), added, sums[c]) : added;
     }
   }
+  return sums;
 }
 
 // Windows widened to whole, aligned quads. Scattered single floats would collide in the banks of
 // shared memory.
-Sums aligned_sums_across(const Resampling& plan) {
+Sums aligned_sums_across(const Resampling& plan, Samples samples) {
   const int outputs = outputs_of(plan);
   std::vector<std::int32_t> first;
   int taps = 0;
@@ -67,20 +74,20 @@ Sums aligned_sums_across(const Resampling& plan) {
   std::vector<float> weights;
   for (int tap = 0; tap < taps; tap += quad) {
     for (int x = 0; x < outputs; ++x) {
-      for (int k = tap; k < tap + quad; ++k) weights.push_back(weight_at(plan, x, first[x] + k));
+      for (int k = tap; k < tap + quad; ++k)
+        weights.push_back(weight_at(plan, samples, x, first[x] + k));
     }
   }
-  return [outputs, taps, firsts = ir::Table::of(first), table = ir::Table::of(weights)](
+  const int absent = samples == Samples::floats ? taps - plan.taps : 0;
+  return [outputs, taps, absent, firsts = ir::Table::of(first), table = ir::Table::of(weights)](
              StageBuilder& stage, StageId from) {
     const Value x = stage.x();
-    Values sums;
-    for (int k = 0; k < taps; ++k) {
+    return widened_sum(stage, taps, absent, [&](int k) {
       const int quads = k / quad;
       const Value entry = (stage.extent(0, outputs) * quads + x) * quad + k % quad;
-      add_products(sums, stage.pixel(from, stage.table(firsts, x) + k, stage.y(), Border::clamp),
-                   stage.table(table, entry));
-    }
-    return sums;
+      const Values pixel = stage.pixel(from, stage.table(firsts, x) + k, stage.y(), Border::clamp);
+      return std::pair{pixel, stage.table(table, entry)};
+    });
   };
 }
 
@@ -112,13 +119,15 @@ SharedWindows best_windows(const Resampling& plan, int inputs) {
   return best;
 }
 
-Sums shared_sums_down(const Resampling& plan, const SharedWindows& windows, bool whole) {
+Sums shared_sums_down(const Resampling& plan, const SharedWindows& windows, Samples samples) {
+  const bool whole = samples == Samples::bytes;
+  const int absent = samples == Samples::floats ? windows.taps - plan.taps : 0;
   const int taps_per_entry = whole ? 2 : 1;
   const int entries = round_up(windows.taps / taps_per_entry, quad);
   std::vector<float> weights;
   for (int y = 0; y < std::ssize(windows.first) * windows.rows; ++y) {
     for (int k = 0; k < entries * taps_per_entry; ++k) {
-      weights.push_back(weight_at(plan, y, windows.first[y / windows.rows] + k));
+      weights.push_back(weight_at(plan, samples, y, windows.first[y / windows.rows] + k));
     }
   }
   std::vector<std::int32_t> pairs;
@@ -126,7 +135,7 @@ Sums shared_sums_down(const Resampling& plan, const SharedWindows& windows, bool
     pairs.push_back(static_cast<int>(weights[k + 1]) * 65536 +
                     (static_cast<int>(weights[k]) & 65535));
   }
-  return [whole, entries, rows = windows.rows, taps = windows.taps,
+  return [whole, absent, entries, rows = windows.rows, taps = windows.taps,
           firsts = ir::Table::of(windows.first),
           table = whole ? ir::Table::of(pairs) : ir::Table::of(weights)](StageBuilder& stage,
                                                                          StageId from) {
@@ -134,10 +143,9 @@ Sums shared_sums_down(const Resampling& plan, const SharedWindows& windows, bool
     const Value top = stage.table(firsts, floor_div(y, rows));
     const auto row = [&](int k) { return stage.pixel(from, stage.x(), top + k, Border::inside); };
     const auto entry = [&](int k) { return stage.table(table, y * entries + k); };
-    Values sums;
-    for (int k = 0; !whole && k < taps; ++k) add_products(sums, row(k), entry(k));
-    if (!whole) return sums;
-    sums.assign(row(0).size(), stage.integer(0));
+    if (!whole)
+      return widened_sum(stage, taps, absent, [&](int k) { return std::pair{row(k), entry(k)}; });
+    Values sums(row(0).size(), stage.integer(0));
     for (int k = 0; k < taps; k += 2) {
       const Values upper = row(k);
       const Values lower = row(k + 1);
@@ -172,18 +180,19 @@ std::optional<double> make_weights_whole(Resampling& plan) {
 }
 
 Pass resampling_pass(std::string name, int axis, int inputs, Size size, const Resampling& plan,
-                     bool whole) {
+                     Samples samples) {
+  const bool whole = samples == Samples::bytes;
   Pass pass{std::move(name), size, plain_sums(axis, plan)};
   // A longer sum of floats is a loop, which adds in another order.
   const bool in_order = plan.taps <= longest_written_line;
   if (axis == 0) {
     const bool shrinks = 2 * inputs >= 3 * outputs_of(plan) && plan.taps >= quad;
-    if (in_order && shrinks) pass.gpu_sums = aligned_sums_across(plan);
+    if (in_order && shrinks) pass.gpu_sums = aligned_sums_across(plan, samples);
     return pass;
   }
   const SharedWindows windows = best_windows(plan, inputs);
   if (windows.taps <= inputs && (whole || in_order)) {
-    pass.gpu_sums = shared_sums_down(plan, windows, whole);
+    pass.gpu_sums = shared_sums_down(plan, windows, samples);
     pass.gpu_reads_samples = whole;
   }
   return pass;

@@ -10,8 +10,15 @@ namespace gaso::filters {
 // enough for u8 samples. Every sum is then exact, in floats and in a GPU's dot products alike.
 std::optional<double> make_weights_whole(Resampling& plan);
 
-// `axis` is 0 across and 1 down. With `whole`, it must be the first pass, on u8 samples.
+// What a pass reads.
+enum class Samples : std::uint8_t {
+  bytes,   // The input's u8 samples, with whole weights. Only a pass down can.
+  finite,  // Floats that come from integers.
+  floats,
+};
+
+// `axis` is 0 across and 1 down.
 Pass resampling_pass(std::string name, int axis, int inputs, Size size, const Resampling& plan,
-                     bool whole);
+                     Samples samples);
 
 }  // namespace gaso::filters

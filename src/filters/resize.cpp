@@ -65,7 +65,7 @@ std::array<int, 2> pass_order(Size from, Size to) {
   return balloons ? std::array{across, down} : std::array{down, across};
 }
 
-Blend resize_recipe(const Stretches& axes, Method method, bool antialias, bool of_bytes) {
+Blend resize_recipe(const Stretches& axes, Method method, bool antialias, const Picture& input) {
   Blend recipe{.name = "resize"};
   Size size{axes[across].inputs(), axes[down].inputs()};
   for (const int axis : pass_order(size, result_size(axes))) {
@@ -81,11 +81,13 @@ Blend resize_recipe(const Stretches& axes, Method method, bool antialias, bool o
       recipe.divisor *= factor;
     } else {
       Resampling plan = resampling(stretch, method, antialias);
-      const std::optional<double> whole_total = of_bytes && axis == down && recipe.passes.empty()
-                                                    ? make_weights_whole(plan)
-                                                    : std::nullopt;
-      recipe.passes.push_back(
-          resampling_pass(name, axis, inputs, size, plan, whole_total.has_value()));
+      const std::optional<double> whole_total =
+          blends_bytes(input) && axis == down && recipe.passes.empty() ? make_weights_whole(plan)
+                                                                       : std::nullopt;
+      const Samples samples = whole_total                          ? Samples::bytes
+                              : is_float(input.layout.format.type) ? Samples::floats
+                                                                   : Samples::finite;
+      recipe.passes.push_back(resampling_pass(name, axis, inputs, size, plan, samples));
       recipe.divisor *= whole_total.value_or(1);
       recipe.lifts_halves = true;
     }
@@ -101,7 +103,7 @@ Picture resized(graph::Graph& graph, const Picture& input, Size to, Method metho
     const yuv::Grid grid = plane == yuv::Plane::luma ? yuv::Grid{} : yuv::chroma_grid(input.layout);
     const Stretches axes = stretches(size_of(input), to, grid);
     if (method == Method::nearest) return pick_nearest(graph, picture, axes);
-    return blend(graph, picture, resize_recipe(axes, method, antialias, blends_bytes(picture)));
+    return blend(graph, picture, resize_recipe(axes, method, antialias, picture));
   };
   if (!input.layout.format.is_yuv()) return filter(input, yuv::Plane::luma);
   return yuv::map_planes(graph, input, yuv::Domain::codes, filter);

@@ -15,8 +15,13 @@ constexpr double longest_cpu_group = 400;
 constexpr double longest_pixel = 500;
 // Beyond this a GPU thread spills, or too few of them fit to hide the latency of memory.
 constexpr double most_registers = 72;
+constexpr double comfortable_registers = 48;
 // A walk hides that latency by loading ahead.
 constexpr double most_walking_registers = 112;
+// Few walks fit on a multiprocessor, so each operation takes this much longer.
+constexpr double walking_burden = 1.15;
+// And memory serves strips, which lie far apart, more slowly than a band of blocks.
+constexpr double walking_memory_burden = 0.25;
 // Loading more than this at once begins to cost threads too.
 constexpr double comfortable_words = 56;
 
@@ -324,7 +329,8 @@ void add_groups(const Analysis& analysis, std::span<const Placement> placements,
     const Totals group = Estimator(analysis, placements, false, false).run(root, shape);
     const int pixels = shape.width * shape.height;
     if (pixels > 1 && (group.code > longest || (gpu && group.registers > most_registers))) continue;
-    groups.push_back({shape, burden_of(group, longest) * group.operations / pixels,
+    const double crowding = gpu ? std::max(0.0, group.registers - comfortable_registers) / 120 : 0;
+    groups.push_back({shape, (burden_of(group, longest) + crowding) * group.operations / pixels,
                       pixel.operations, gpu ? memory_slowdown(analysis.buffers[root], shape) : 1});
   }
 }
@@ -335,13 +341,15 @@ void add_walks(const Analysis& analysis, std::span<const Placement> placements, 
   if (!pixel.can_walk || pixel.warm_up == 0 || !is_short_enough(pixel)) return;
   const double longest = longest_group(analysis, root);
   for (const int width : {1, 2, 4, 8, 16}) {
+    // Loads of less than a word cost a walk more than it saves.
+    if (width * analysis.buffers[root].pixel_bytes() % 4 != 0) continue;
     const Totals step = Estimator(analysis, placements, false, true).run(root, {width, 1});
     if (step.code > longest || step.registers + step.words_loaded > most_walking_registers) return;
     const double steps = 1 + (step.warm_up + 1.0) / typical_strip;
     groups.push_back({{width, 1},
-                      burden_of(step, longest) * step.operations * steps / width,
+                      walking_burden * burden_of(step, longest) * step.operations * steps / width,
                       pixel.operations * 2,
-                      memory_slowdown(analysis.buffers[root], {width, 1}) + 0.25,
+                      memory_slowdown(analysis.buffers[root], {width, 1}) + walking_memory_burden,
                       step.warm_up});
   }
 }

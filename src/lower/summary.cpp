@@ -118,8 +118,9 @@ void count_work(const graph::Stage& stage, bool on_gpu, const std::vector<bool>&
   for (Id id = 0; id < body.size(); ++id) {
     const double weight = computed[id] ? weight_of(body[id].op) : 0;
     if (weight == 0) continue;
-    if (on_gpu && (sources[id] == on_x || sources[id] == on_y)) {
-      summary.shared_work[sources[id] == on_x ? 0 : 1] += weight / 2;
+    const int source = summary.shares_loops ? sources[id] & ~on_loops : sources[id];
+    if (on_gpu && source <= on_y) {
+      summary.shared_work[source == on_x ? 0 : 1] += counts[id] * weight / 2;
       summary.code += 0.25;
       continue;
     }
@@ -202,12 +203,12 @@ Summary summarise(const graph::Graph& graph, const graph::Stage& stage, bool on_
     if (row.kind == Coordinate::Kind::table) summary.row_block = static_cast<int>(row.divisor);
   }
   const std::vector<bool> computed = computed_nodes(body, summary);
-  count_work(stage, on_gpu, computed, counts, summary);
   const auto ends_early = [&](const ir::Node& node) {
     return node.op == Op::end_loop && body[node.args[1]].op != Op::constant;
   };
   summary.shares_loops = on_gpu && std::ranges::count(body.nodes, Op::loop, &ir::Node::op) > 0 &&
                          std::ranges::none_of(body.nodes, ends_early);
+  count_work(stage, on_gpu, computed, counts, summary);
   summary.can_walk = !stage.varying_size && can_walk(summary);
   // Where the height varies, readers ask only for real rows.
   summary.needs_real_rows = (!stage.varying_size || (*stage.varying_size)[1].is_constant()) &&

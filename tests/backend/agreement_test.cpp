@@ -139,6 +139,20 @@ TEST_P(Agreement, HysteresisInAMaze) {
   expect_agreement(backend, graph, noise_image(layout, part()));
 }
 
+// A GPU's wider windows must not carry an infinity further, nor change the sign of a zero.
+TEST_P(Agreement, ResizesOfFloatsThatAreNotPlain) {
+  const Layout layout = layout_of(160, 120, "gray32f");
+  Image input = noise_image(layout);
+  auto* samples = reinterpret_cast<float*>(input.view().planes[0].data);
+  std::fill_n(samples, 160 * 40, -0.0F);
+  for (int index = 160 * 60; index < 160 * 120; index += 2711) samples[index] = INFINITY;
+  const std::array<std::string, parts> chains{
+      "resize(61, 47, method=bilinear)", "resize(70, 50, method=area)",
+      "resize(50, 301, method=bilinear)", "resize(60, 45, method=lanczos)"};
+  expect_agreement(backend, engine::build_graph(Pipeline::parse(chains[part()]), layout, {}),
+                   input);
+}
+
 TEST_P(Agreement, StagesKnowTheirPlace) {
   const Layout layout = layout_of(70 + static_cast<int>(part()), 9, "gray32f", 3);
   graph::Graph graph(layout);

@@ -92,6 +92,15 @@ TEST(Plan, AWalkSumsEachRowAcrossOnceAndKeepsOnlyPartialSums) {
   EXPECT_EQ(std::ranges::count(phase.pixel.code.nodes, ir::Op::previous, &ir::Node::op), 12);
 }
 
+TEST(Plan, WalksWhereArithmeticAndNotMemoryIsTheLimit) {
+  const auto walks = [](const char* chain, const char* format) {
+    return plan_of(chain, layout_of(640, 480, format), gpu).kernels.at(0).phases.back().walks;
+  };
+  EXPECT_TRUE(walks("harris", "gray8"));
+  EXPECT_TRUE(walks("unsharp(1)", "rgba8"));
+  EXPECT_FALSE(walks("separable([1,4,6,4,1])", "rgba8"));
+}
+
 TEST(Plan, AGroupsPixelsShareOneLoop) {
   for (const Kernel& kernel : plan_of("gaussian(12)", layout_of(640, 480, "gray8"), gpu).kernels) {
     for (const Phase& phase : kernel.phases) {

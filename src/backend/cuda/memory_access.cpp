@@ -13,7 +13,7 @@ using ir::Op;
 using lower::Buffer;
 
 // A walk asks for the row this far ahead to be brought into the L2 cache.
-constexpr int prefetched_rows = 4;
+constexpr int prefetched_rows = 6;
 
 std::string_view memory_type(int bytes) {
   if (bytes <= 2) return bytes == 1 ? "byte" : "u16";

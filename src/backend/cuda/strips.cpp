@@ -13,7 +13,7 @@ Strips fit_strips(const lower::Kernel& kernel, int frames, int slots) {
 
   constexpr int waves_tried = 8;
   // Blocks never quite end together, so the GPU idles for about this share of the last one.
-  constexpr double ragged_end = 0.15;
+  constexpr double ragged_end = 0.05;
   const int height = kernel.result().size.height;
   const int strips_in_block = kernel.block.height / phase.shape.height;
   const std::int64_t blocks_in_row = std::int64_t{kernel.grid.width} * frames;
