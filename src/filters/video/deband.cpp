@@ -48,7 +48,8 @@ StageId blurred(graph::Graph& graph, StageId from, int radius, bool across) {
 // Linear interpolation between the centres of cells, along one axis.
 StageId enlarged(graph::Graph& graph, StageId from, Size size, bool across) {
   StageBuilder stage(graph, across ? "deband.wide" : "deband.smooth", size);
-  const Value place = (across ? stage.x() : stage.y()) + cell / 2;
+  constexpr int half = cell / 2;
+  const Value place = (across ? stage.x() : stage.y()) + half;
   const Value second = floor_div(place, cell);
   const Value share = (to_float(floor_mod(place, cell)) + 0.5) * (1.0 / cell);
   const auto at = [&](Value index) {

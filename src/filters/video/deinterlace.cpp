@@ -1,4 +1,4 @@
-// Fills in the rows that a field lacks: from the field before it where nothing moves, and from the
+// Fills in the rows that a field lacks: from the fields beside it where nothing moves, and from the
 // field's own rows where something does. It reads no later frame, so it adds no delay.
 #include <array>
 
@@ -38,21 +38,24 @@ class Deinterlacer {
         fields_(fields),
         size_(size_of(plane.picture)),
         field_size_{size_.width, ceil_div(size_.height, 2)} {
-    const graph::History history(graph, plane.picture.layout, 2);
+    const graph::History history(graph, plane.picture.layout, 1);
     history.keep(plane.picture.stage());
-    frames_ = {plane.picture.stage(), history.earlier(1).stage(), history.earlier(2).stage()};
+    frames_ = {plane.picture.stage(), history.earlier(1).stage()};
   }
 
   StageId result() {
-    const Sources sources{own_rows(0), missing_rows(0), own_rows(1), missing_rows(1)};
+    const Sources sources{own_rows(0), missing_rows(1, 0), own_rows(1), missing_rows(0, 1)};
     return interleaved(filled(sources, measures(sources)));
   }
 
  private:
-  // The present field and the three before it. Row y of the second and the fourth is a missing
-  // row, and rows y and y + 1 of the others lie above and below it.
+  // Row y of `other` and `other_again` is a missing row. Rows y and y + 1 of the rest lie above
+  // and below it.
   struct Sources {
-    StageId own, other, own_before, other_before;
+    StageId own;
+    StageId other;        // The field before.
+    StageId own_before;   // A frame before `own`.
+    StageId other_again;  // A frame after `other` if there is one yet, and else a frame before it.
   };
 
   Value fields_before(StageBuilder& stage) const {
@@ -93,9 +96,9 @@ class Deinterlacer {
                  {age, -first_missing_row()});
   }
 
-  StageId missing_rows(int age) const {
-    return field("deinterlace.other", field_size_.height, {age + 1, first_missing_row()},
-                 {age, 1 - first_missing_row()});
+  StageId missing_rows(int age_if_first, int age_if_second) const {
+    return field("deinterlace.other", field_size_.height, {age_if_first, first_missing_row()},
+                 {age_if_second, 1 - first_missing_row()});
   }
 
   static Values row_of(StageBuilder& stage, StageId from, int down) {
@@ -112,8 +115,8 @@ class Deinterlacer {
     for (std::size_t c = 0; c < other.size(); ++c) {
       const Value beside =
           abs(above[c] - row(from.own_before, 0)[c]) + abs(below[c] - row(from.own_before, 1)[c]);
-      const Value here = abs(other[c] - row(from.other_before, 0)[c]);
-      motion.push_back(beside + select(fields_before(stage) >= 3, here, 0));
+      const Value here = abs(other[c] - row(from.other_again, 0)[c]);
+      motion.push_back(beside + here);
       const Value curvature = 2 * other[c] - row(from.other, -1)[c] - row(from.other, 1)[c];
       detail.push_back(abs(above[c] - below[c]) + abs(curvature));
     }
@@ -136,7 +139,10 @@ class Deinterlacer {
       const Value further = row(from.own, -1)[c] + row(from.own, 2)[c];
       const Value spatial = fma(to_float(beside - further), sharpening, 0.5 * to_float(beside));
       const Value change = beside - (row(from.own_before, 0)[c] + row(from.own_before, 1)[c]);
-      const Value woven = fma(to_float(change), change_share, to_float(pixel[c]));
+      const Value towards_next = to_float(row(from.other_again, 0)[c] - pixel[c]);
+      const Value woven =
+          to_float(pixel[c]) +
+          select(is_second(stage), to_float(change) * change_share, towards_next * 0.5);
       const Value motion = of_three(c);
       const Value detail =
           fma(of_three(pixel.size() + c), detail_share, 3 * least_detail * plane_.span);
@@ -163,7 +169,7 @@ class Deinterlacer {
   Fields fields_;
   Size size_;
   Size field_size_;
-  std::array<StageId, 3> frames_{};  // The present one, and the two before it.
+  std::array<StageId, 2> frames_{};  // The present one, and the one before it.
 };
 
 Picture deinterlace(const Context& context, const Picture& input, const Arguments& arguments) {

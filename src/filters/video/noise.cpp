@@ -15,6 +15,7 @@ using ir::Values;
 constexpr Size grid{16, 8};
 constexpr int blocks = grid.width * grid.height;
 constexpr int side = 16;
+constexpr int half_side = side / 2;
 // Blocks with less noise than this level, such as black bars, say nothing of the rest.
 constexpr double flat_level = 0.1 / 255;
 // The lower quartile of blocks of pure noise is about this much of its variance.
@@ -26,7 +27,7 @@ StageId row_energies(graph::Graph& graph, const Plane& plane) {
   const StageId source = plane.picture.stage();
   const auto first = [&](Value cell, int cells, int axis) {
     const Value centre = (to_float(cell) + 0.5) * (1.0 / cells);
-    return to_int(centre * to_float(stage.extent_of(source, axis))) - side / 2;
+    return to_int(centre * to_float(stage.extent_of(source, axis))) - half_side;
   };
   const Value left = first(floor_mod(stage.x(), grid.width), grid.width, 0);
   const Value y = first(floor_div(stage.x(), grid.width), grid.height, 1) + stage.y();
