@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/error.hpp"
+#include "filters/names.hpp"
 
 namespace gaso::chain {
 namespace {
@@ -56,6 +57,8 @@ graph::Picture apply(const Call& call, graph::Graph& graph, filters::Names& name
   return with_place(*call.source, call.written.place, [&] {
     graph::Picture result = filters::apply(*call.filter, {graph, cache, call.source->folder, names},
                                            input, call.arguments);
+    // A result that takes in a picture with a frame for each field has as many.
+    result.layout.frames = std::max(result.layout.frames, names.take_most_frames());
     graph.end_filter(result);
     return result;
   });

@@ -52,7 +52,10 @@ Picture Names::picture(const Literal& value, const std::filesystem::path& folder
     constant.layout.frames = graph_.input().layout.frames;
     return constant;
   }
-  if (const auto found = kept_.find(value.text); found != kept_.end()) return found->second;
+  if (const auto found = kept_.find(value.text); found != kept_.end()) {
+    most_frames_ = std::max(most_frames_, found->second.layout.frames);
+    return found->second;
+  }
   std::vector<std::string_view> names;
   names.reserve(kept_.size());
   for (const auto& entry : kept_) names.push_back(entry.first);

@@ -3,6 +3,7 @@
 
 #include <map>
 #include <string>
+#include <utility>
 
 #include "filters/registry.hpp"
 
@@ -25,6 +26,9 @@ class Names {
 
   void check_inputs_are_used() const;
 
+  // The most frames of any kept picture that has been asked for since the last call of this.
+  int take_most_frames() { return std::exchange(most_frames_, 0); }
+
  private:
   graph::Picture input(const Literal& variable);
 
@@ -32,6 +36,7 @@ class Names {
   const std::map<std::string, Layout>& layouts_;
   std::map<std::string, graph::Picture> inputs_;
   std::map<std::string, graph::Picture> kept_;
+  int most_frames_ = 0;
 };
 
 // A filter's second image, which is of a known size.

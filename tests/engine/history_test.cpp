@@ -88,6 +88,14 @@ TEST_P(History, TakesVariablesAndFurtherImagesAtTheInputsRateWithoutAllocating) 
   }
 }
 
+TEST(HistoryAtTwoRates, GivesTheFasterOneWhicheverComesFirst) {
+  const Image clip = moving_clip(layout_of(9, 6, "gray8", 3), 3);
+  const std::string both = "keep(frames) | deinterlace(field) | keep(fields) | ";
+  EXPECT_TRUE(identical(
+      interpret(Pipeline::parse(both + "use(frames) | blend(fields, 1, difference)"), clip),
+      interpret(Pipeline::parse(both + "blend(frames, 1, difference)"), clip)));
+}
+
 TEST(HistoryOfAList, IsRefused) {
   graph::Graph graph({any_size, any_size, Format::parse("gray8"), 4});
   EXPECT_THAT([&] { graph::History(graph, layout_of(8, 8, "gray8", 4), 1); },
