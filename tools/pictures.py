@@ -68,6 +68,12 @@ FAMILIES = {
         'blend("b.png", 1, mode=multiply)',
         'blend("b.png", 1, mode=difference)',
     ],
+    "whole-image": [
+        "{convert(gray8) | }equalize",
+        "{convert(gray8) | }clahe(3, 4)",
+        "{convert(gray8) | }threshold(otsu)",
+        "canny(0.2, 0.5)",
+    ],
     "video": [
         f"{{{COMBS} | {DETAIL} | {ENLARGE}}}=Interlaced",
         f"{{{GRAIN}}}=Noisy",

@@ -35,6 +35,8 @@ constexpr auto others = std::to_array<Sample>({
     {"sobel", "gray8"},
     {"bilateral(1.5, 0.1)", "gray8"},
     {"resize(scale=1.5, method=bilinear)", "gray8"},
+    {"equalize", "gray8"},
+    {"deband", "gray8"},
     {"flip(x)", "gray8"},
     {"transpose", "gray8"},
     {"rotate(10, expand=false)", "gray8"},

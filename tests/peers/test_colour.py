@@ -1,7 +1,5 @@
-import shutil
-import subprocess
-
 import cv2
+import ffmpeg_program as ffmpeg
 import numpy as np
 import PIL.Image
 import PIL.ImageChops
@@ -51,20 +49,12 @@ def test_color_matrix(run, rgb):
     assert_close(run(f"color_matrix({rows})", rgb), expected)
 
 
-@pytest.mark.skipif(not shutil.which("ffmpeg"), reason="the ffmpeg program is not installed")
 def test_lut3d(run, rgb, tmp_path):
     entries = np.random.default_rng(3).uniform(0, 1, (5**3, 3))
     np.savetxt(tmp_path / "look.cube", entries, "%.6f", header="LUT_3D_SIZE 5", comments="")
     image = as_type(rgb, np.float32)
-    raw = ["-f", "rawvideo", "-pix_fmt", "gbrpf32le"]
-    source = [*raw, "-s", f"{rgb.shape[1]}x{rgb.shape[0]}", "-i", "-"]
-    planes = subprocess.check_output(
-        ["ffmpeg", "-v", "error", *source, "-vf", "lut3d=look.cube", *raw, "-"],
-        input=image.transpose(2, 0, 1)[[1, 2, 0]].tobytes(),
-        cwd=tmp_path,
-    )
-    green, blue, red = np.frombuffer(planes, np.float32).reshape(3, *rgb.shape[:2])
-    assert_close(run('lut3d("look.cube")', image), np.dstack([red, green, blue]))
+    expected = ffmpeg.on_floats(image, "lut3d=look.cube", tmp_path)
+    assert_close(run('lut3d("look.cube")', image), expected)
 
 
 @pytest.mark.parametrize("mode", ["normal", "add", "multiply", "screen", "difference"])
@@ -85,3 +75,26 @@ def test_overlay(run, rgb, tmp_path):
     expected = PIL.Image.fromarray(rgb).convert("RGBA")
     expected.alpha_composite(logo, (120, 30))
     assert_close(run('overlay("logo.png", 120, 30)', rgb), np.asarray(expected)[..., :3])
+
+
+def test_convert_to_yuv(run, rgb):
+    y, red, blue = np.moveaxis(cv2.cvtColor(rgb, cv2.COLOR_RGB2YCrCb), -1, 0)
+    planes = run("convert(yuv444p, matrix=bt601, range=full)", rgb).reshape(3, *y.shape)
+    assert_close(planes, np.stack([y, blue, red]))
+
+
+@pytest.mark.parametrize(("ours", "theirs"), [("srgb", "iec61966-2-1"), ("pq", "smpte2084")])
+def test_transfer_curves(run, rgb, ours, theirs):
+    coded = as_type(rgb, np.float32)
+    light = ffmpeg.on_floats(coded, f"zscale=tin={theirs}:t=linear:npl=10000:agamma=0")
+    # zimg works in f32, in which PQ's powers lose digits.
+    actual = run(f"assume(transfer={ours}) | linearize", coded)
+    np.testing.assert_allclose(actual, light, rtol=1e-3, atol=2e-5)
+    assert_close(run(f"delinearize({ours}) | cast(u8)", light), rgb)
+
+
+def test_dither_keeps_the_mean(run, rgb):
+    row = rgb[0, :16, 0].astype(np.uint16) * 256 + rgb[1, :16, 1]
+    squares = row.repeat(16)[None].repeat(16, axis=0)
+    means = run("dither(8)", squares).reshape(16, 16, 16).mean(axis=(0, 2))
+    np.testing.assert_allclose(means, row / 257, atol=1 / 256)

@@ -1,21 +1,9 @@
 """Quality beside FFmpeg's, on a clip that pans and has a still inset. See also bench/."""
 
-import shutil
-import subprocess
-
+import ffmpeg_program as ffmpeg
 import numpy as np
 import pytest
 from scipy import ndimage
-
-pytestmark = pytest.mark.skipif(not shutil.which("ffmpeg"), reason="ffmpeg is not installed")
-
-
-def ffmpeg(frames, filters):
-    raw = ["-f", "rawvideo", "-pix_fmt", "gray"]
-    source = [*raw, "-s", f"{frames.shape[2]}x{frames.shape[1]}", "-i", "-"]
-    command = ["ffmpeg", "-v", "error", *source, "-vf", filters, *raw, "-"]
-    samples = subprocess.check_output(command, input=frames.tobytes())
-    return np.frombuffer(samples, np.uint8).reshape(-1, *frames.shape[1:])
 
 
 def psnr(actual, clean):
@@ -38,7 +26,9 @@ def test_deinterlace(run, clip, rate, parity):
     woven[:, second] = clip[1::2, second]
     truth = clip if rate == "field" else clip[0::2]
     ours = run(f"deinterlace({rate}, {parity})", woven, "--layout", "nhw")
-    assert psnr(ours, truth) > psnr(ffmpeg(woven, f"bwdif=send_{rate}:{parity}"), truth) - 0.5
+    assert (
+        psnr(ours, truth) > psnr(ffmpeg.on_gray(woven, f"bwdif=send_{rate}:{parity}"), truth) - 0.5
+    )
 
 
 @pytest.mark.parametrize("sigma", [5, 20])
@@ -46,5 +36,5 @@ def test_denoise(run, clip, sigma):
     clean = clip[:4]
     noisy = clean + np.random.default_rng(5).normal(0, sigma, clean.shape)
     noisy = noisy.round().clip(0, 255).astype(np.uint8)
-    best = max(psnr(ffmpeg(noisy, f"nlmeans={k * sigma}"), clean) for k in (0.6, 0.8, 1))
+    best = max(psnr(ffmpeg.on_gray(noisy, f"nlmeans={k * sigma}"), clean) for k in (0.6, 0.8, 1))
     assert psnr(run("denoise", noisy, "--layout", "nhw"), clean) > best
