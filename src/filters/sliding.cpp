@@ -24,9 +24,10 @@ using ir::Values;
 using Keep = graph::WindowPart::Keep;
 
 constexpr int cell = 8;
-// More taps than these are worth a stage that joins them in part.
-constexpr int most_common_taps_down = 20;
-constexpr int most_common_taps_across = 48;
+// More taps than these are worth a stage that joins them in part. They were fitted to an H100,
+// which adds neighbouring integers in fewer steps than it compares them.
+constexpr int most_common_taps = 20;
+constexpr int most_common_terms_across = 48;
 constexpr int most_runs = 7;
 
 enum class Axis : std::uint8_t { across, down };
@@ -158,7 +159,8 @@ class Slider {
     line.results = ceil_div(line.results, cell);
     StageBuilder stage = begin(".common", line, line.results);
     const Value index = place(stage, line);
-    if (line.size <= (is_across ? most_common_taps_across : most_common_taps_down)) {
+    const bool adds_across = is_across && window_.reduction == Reduction::sum;
+    if (line.size <= (adds_across ? most_common_terms_across : most_common_taps)) {
       return finish(stage, taps(stage, line, index * cell, line.size), {Keep::inlined});
     }
     // Along a row, whole cells start where a wide load can.
@@ -245,7 +247,7 @@ Values joined(Reduction reduction, int count, const std::function<Values(int)>& 
                 joined(reduction, count - half, [&](int k) { return tap(half + k); }));
 }
 
-bool is_large(Size window) { return std::max(window.width, window.height) > 9; }
+bool is_large(Size window) { return std::max(window.width, window.height) > cell + 1; }
 
 StageId slide_rectangle(graph::Graph& graph, StageId from, const SlidingWindow& window, Keep keep) {
   Slider slider(graph, window);

@@ -14,6 +14,7 @@ using Keep = graph::WindowPart::Keep;
 
 // Long rows suit a core's prefetcher, and these still fit its second-level cache.
 constexpr int cpu_tile_bytes = 320 << 10;
+constexpr int small_tile_bytes = 8 << 10;
 // A block's width is a multiple of this, and so of any group's and of a sector of memory.
 constexpr int block_step = 32;
 
@@ -75,16 +76,30 @@ class WindowScheduler {
       cell.width = std::max(cell.width, analysis_.graph[id].window_part->cell.width);
     }
     if (!on_gpu()) return {1, cell.height};
-    const int channels = static_cast<int>(stage.channels.size());
-    if (cell.height > 1) {
-      // Every row of the cell is in registers at once.
-      const int samples = stage.channels.back().type == ir::Type::f32 ? 4 : 8;
-      return {static_cast<int>(std::bit_ceil<unsigned>(ceil_div(samples, channels))), cell.height};
+    if (cell.height > 1) return {width_of_cells(phase.stage), cell.height};
+    return {std::max(cell.width, width_of_row(phase.stage)), 1};
+  }
+
+  // Every row of a cell is in registers at once, with narrow integers two to a register.
+  int width_of_cells(StageId id) const {
+    const std::vector<ir::Channel>& channels = analysis_.graph[id].channels;
+    const bool are_floats = channels.back().type == ir::Type::f32;
+    const bool are_narrow = analysis_.buffers[id].storage <= Storage::u16;
+    if (are_narrow && channels.size() > 1 && channels.size() <= 4) return 4;
+    return static_cast<int>(
+        std::bit_ceil(ceil_div<std::size_t>(are_floats ? 4 : 8, channels.size())));
+  }
+
+  // One wide access to each plane, unless the threads of a warp would then read far apart.
+  int width_of_row(StageId id) const {
+    constexpr int most_bytes_read = 32;
+    const int wide = 16 / bytes_of(analysis_.buffers[id].storage);
+    int width = analysis_.graph[id].channels.size() == 1 ? wide : std::min(wide, 8);
+    for (const Access& access : analysis_.summaries[id].accesses) {
+      if (access.axes[0].coordinate.scale > 1) return 2;
+      while (width * analysis_.buffers[access.stage].pixel_bytes() > most_bytes_read) width /= 2;
     }
-    const auto shrinks = [](const Access& access) { return access.axes[0].coordinate.scale > 1; };
-    if (std::ranges::any_of(analysis_.summaries[phase.stage].accesses, shrinks)) return {2, 1};
-    const int wide = 16 / bytes_of(analysis_.buffers[phase.stage].storage);
-    return {std::max(cell.width, std::min(wide, channels == 1 ? 16 : 8)), 1};
+    return width;
   }
 
   KernelSchedule alone(const PhaseSchedule& phase) const {
@@ -130,7 +145,18 @@ class WindowScheduler {
           .phases = phases,
           .block = {round_up(std::max({fitting, 4 * halo, 256}), block_step), height}};
     }
-    // The first phase is the dearest, so its groups come out even among the threads.
+    std::optional<KernelSchedule> kernel = with_shared_memory(phases, height, halo);
+    // A block of one row would spend most of its time at barriers.
+    while (kernel && kernel->block.height < 8 &&
+           needs_of(phases, kernel->block.width).bytes * kernel->block.height <= small_tile_bytes) {
+      kernel->block.height *= 2;
+    }
+    return kernel;
+  }
+
+  // The first phase is the dearest, so its groups come out even among the threads.
+  std::optional<KernelSchedule> with_shared_memory(const std::vector<PhaseSchedule>& phases,
+                                                   int height, int halo) const {
     std::optional<KernelSchedule> best;
     for (const int groups : {64, 96, 128, 192, 256, 384, 512, 768, 1024, 1536, 2048}) {
       const int width = round_down(groups * phases.front().shape.width - halo, block_step);
