@@ -237,6 +237,31 @@ TEST(Yuv, MovesWholeSamplesWithoutLoss) {
   EXPECT_TRUE(identical(filtered("rotate(90) | transpose | flip(x)", centred), centred));
 }
 
+TEST(Yuv, VariablesGiveWhatConstantsGive) {
+  struct Case {
+    const char* chain;  // With {} for the argument.
+    double value;
+  };
+  for (const char* format : {"p010", "yuv422p"}) {
+    const Image image = test_image(13, 10, format);
+    for (const Case& given : {Case{"crop({}, 2, 7, 5)", 4},
+                              {"crop(2, {}, 7, 5)", 3},
+                              {"gaussian({}, 5)", 1.5},
+                              {"unsharp(1, threshold={})", 0.1},
+                              {"convolve([[1, 0, -1]], offset={})", 0.4},
+                              {"bilateral(2, {})", 0.3}}) {
+      const auto chain = [&](const auto& text) {
+        return fmt::format(fmt::runtime(given.chain), text);
+      };
+      const Image constant = filtered(chain(given.value), image);
+      EXPECT_TRUE(has_levels(
+          filtered(chain("$v"), image, {{"v", given.value}}),
+          [&](int x, int y, int c) { return level_of(constant, x, y, c); }, 0.6))
+          << given.chain;
+    }
+  }
+}
+
 TEST(Yuv, ComesFromRgb) {
   for (const std::string& format : yuv_formats) {
     for (const char* from : {"rgb8", "bgra16", "gray8", "rgbp32f"}) {
