@@ -147,6 +147,7 @@ struct ConvertOptions {
   Matrix matrix = Matrix::unspecified;
   Range range = Range::unspecified;
   Interpolation chroma = Interpolation::bilinear;  // Or nearest.
+  std::optional<Siting> siting;
 };
 
 struct AssumeOptions {
@@ -154,6 +155,8 @@ struct AssumeOptions {
   std::optional<Order> order;
   Matrix matrix = Matrix::unspecified;
   Range range = Range::unspecified;
+  Transfer transfer = Transfer::unspecified;
+  Primaries primaries = Primaries::unspecified;
   std::optional<Siting> siting;
 };
 
@@ -171,6 +174,12 @@ Pipeline levels(const Tunable<double>& black, const Tunable<double>& white,
 Pipeline threshold(const Tunable<double>& level);
 Pipeline color_matrix(const Tunable<std::vector<std::vector<double>>>& rows);
 Pipeline lut3d(const std::filesystem::path& file);
+Pipeline linearize();
+// By default, the curve that `linearize` took off.
+Pipeline delinearize(Transfer transfer = Transfer::unspecified);
+// The peak is in cd/m², and comes from the tags if absent.
+Pipeline tonemap(std::optional<double> peak = {});
+Pipeline dither(int bits);
 
 struct OverlayOptions {
   Tunable<double> opacity = 1;

@@ -279,6 +279,7 @@ Pipeline convert(const Format& format, const ConvertOptions& options) {
       .choice("matrix", options.matrix, Matrix::bt601)
       .choice("range", options.range, Range::limited)
       .word("chroma", options.chroma == Interpolation::nearest ? "nearest" : "bilinear")
+      .choice("siting", options.siting)
       .parse();
 }
 
@@ -290,6 +291,8 @@ Pipeline assume(const AssumeOptions& options) {
       .choice("order", options.order)
       .choice("matrix", options.matrix, Matrix::bt601)
       .choice("range", options.range, Range::limited)
+      .choice("transfer", options.transfer, Transfer::linear)
+      .choice("primaries", options.primaries, Primaries::bt601_525)
       .choice("siting", options.siting)
       .parse();
 }
@@ -317,6 +320,21 @@ Pipeline color_matrix(const Tunable<std::vector<std::vector<double>>>& rows) {
 Pipeline lut3d(const std::filesystem::path& file) {
   return CallText("lut3d", file.string()).parse();
 }
+
+Pipeline linearize() { return CallText("linearize").parse(); }
+
+Pipeline delinearize(Transfer transfer) {
+  if (transfer == Transfer::linear) {
+    fail<UsageError>("delinearize: transfer must be srgb, bt1886, pq or hlg");
+  }
+  return CallText("delinearize").choice("transfer", transfer, Transfer::srgb).parse();
+}
+
+Pipeline tonemap(std::optional<double> peak) {
+  return (peak ? CallText("tonemap", *peak) : CallText("tonemap")).parse();
+}
+
+Pipeline dither(int bits) { return CallText("dither", bits).parse(); }
 
 Pipeline overlay(const ImageArgument& other, const Tunable<int>& x, const Tunable<int>& y,
                  const OverlayOptions& options) {

@@ -6,6 +6,7 @@
 #include <numeric>
 #include <set>
 
+#include "gaso/filters.hpp"
 #include "sweep.hpp"
 #include "yuv_reference.hpp"
 
@@ -146,6 +147,16 @@ TEST(Curves, AreGuessedAndChecked) {
   EXPECT_THAT([&] { filtered("assume(transfer=pq) | delinearize", gray); },
               fails_with<UsageError>("put linearize before it"));
   EXPECT_THAT([&] { filtered("tonemap", gray); }, fails_with<UsageError>("assume(transfer=pq)"));
+}
+
+TEST(Curves, HaveTypedFunctions) {
+  EXPECT_EQ((assume({.transfer = Transfer::pq, .primaries = Primaries::display_p3}) | linearize() |
+             delinearize(Transfer::hlg) | tonemap(600) | dither(8))
+                .text(),
+            "assume(transfer=pq, primaries=display_p3) | linearize | delinearize(transfer=hlg) | "
+            "tonemap(600) | dither(8)");
+  EXPECT_EQ((gaso::convert(Format::parse("nv12"), {.siting = Siting::top}) | delinearize()).text(),
+            "convert(format=nv12, siting=top) | delinearize");
 }
 
 using Light = CheckedOnEveryDevice;
