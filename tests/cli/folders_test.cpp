@@ -304,10 +304,11 @@ TEST_P(Folders, HoldOnlyWholeFilesWhenKilledAndCanBeResumed) {
         "(for i in $(seq 6000); do test -e out/2.png && break; sleep 0.005; "
         "done; kill -s " +
         signal + " $$) &";
-    work.write("killed.sh", killer + " exec " + run("from out -j 3"));
+    work.write("killed.sh", killer + " exec env --default-signal=INT " + run("from out -j 3"));
     EXPECT_GT(shell("mkdir out; mkfifo out/1.png; sh killed.sh; exit $?").status, 128);
     fs::remove(work / "out/1.png");
     for (const std::string& name : files_in("out")) {
+      if (name.starts_with(".gaso-")) continue;  // Where a file cannot be made without a name.
       EXPECT_TRUE(identical(load(work / "out" / name), large)) << name;
     }
     messages("from out --skip-existing");
