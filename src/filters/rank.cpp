@@ -14,7 +14,7 @@ using ir::Value;
 using ir::Values;
 
 // The code of a selection network grows faster than the window's area.
-constexpr int largest_network = 7;
+constexpr int largest_network = 9;
 
 // Batcher's merge exchange. Comparisons whose results go unused are dropped with the dead code.
 void sort_by_network(Values& values) {

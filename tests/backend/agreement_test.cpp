@@ -195,7 +195,7 @@ TEST_P(Agreement, LargeWindows) {
       {layout_of(270, 11, "rgba8"), "assume(alpha=straight) | box(11, border=zero)"},
       {layout_of(2100, 3, "rgba32f"), "erode(1001)"},
       {layout_of(200, 30, "gray16"), "close(25, disk, zero)"},
-      {layout_of(75, 9, "rgb8"), "median(9, reflect101)"},
+      {layout_of(75, 9, "rgb8"), "median(11, reflect101)"},
   };
   for (std::size_t index = part(); index < cases.size(); index += parts) {
     const auto& [layout, chain] = cases[index];

@@ -104,6 +104,7 @@ TEST(Definitions, Median) {
   for (const int size : {1, 5, 7, 9}) sweep(median(size, "symmetric"), {{2, 3}, {12, 11}});
   check(median(5), test_image(90, 60, "gray8"));
   for (const std::string& border : borders) check(median(11, border), test_image(14, 5, "rgb8"));
+  sweep(median(11, "symmetric"), {{4, 3}});
   check(median(35), test_image(6, 5, "gray16"));
 }
 
@@ -232,7 +233,7 @@ TEST_P(DefinitionsOn, Median) {
   check(median(5, "reflect101"), "gray32f");
   check(median(15), "rgb8", {70, 20});
   check(median(35, "wrap"), "gray16", {70, 9});
-  check(median(9, "zero"), "graya16f");
+  check(median(11, "zero"), "graya16f");
   check(median(11, "symmetric"), "gray32f");
 }
 
