@@ -180,7 +180,7 @@ class RoutineEmitter {
     llvm::BasicBlock* before = enter_body();
     loop.body = builder_.GetInsertBlock();
     loop.iteration = starting_at(builder_.getInt32(0), before);
-    if (shape_.lanes > 1 && code_[code_[parts.end].args[1]].op != Op::constant) {
+    if (shape_.lanes > 1 && !lanes_leave_together(code_, id)) {
       loop.running = starting_at(
           llvm::Constant::getAllOnesValue(builder_.vector_of(builder_.getInt1Ty())), before);
     }

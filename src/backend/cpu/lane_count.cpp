@@ -41,15 +41,18 @@ std::map<int, double> work_by_width(const ir::Function& code) {
 // many vectors at once as registers allow.
 int vectors_at_once(const ir::Function& code, int bits, bool shuffles) {
   std::size_t carried = 0;
+  bool is_counted = true;
   for (ir::Id id = 0; id < code.size(); ++id) {
     if (code[id].op != Op::loop) continue;
     const ir::LoopParts parts = ir::parts_of(code, id);
-    if (code[code[parts.end].args[1]].op != Op::constant) return 1;
+    if (!lanes_leave_together(code, id)) return 1;
+    is_counted = is_counted && code[code[parts.end].args[1]].op == Op::constant;
     carried = std::max(carried, parts.carried.size());
   }
   // With two vectors, short code packs its samples better and spends less on its own loop.
   if (carried == 0) return bits == 32 && code.size() < 60 && !shuffles ? 2 : 1;
-  if (carried > 3 || code.size() > 200) return 1;
+  // A loop of unknown length has no table, and so more work to share: it computes its weights.
+  if (carried > (is_counted ? 3 : 4) || code.size() > 200) return 1;
   return carried == 1 && bits == 32 ? 4 : 2;
 }
 
@@ -73,20 +76,34 @@ int lanes_for_whole_lines(const lower::Kernel& kernel, const ir::Function& code)
 
 }  // namespace
 
+bool lanes_leave_together(const ir::Function& code, ir::Id loop) {
+  const ir::Id again = code[ir::parts_of(code, loop).end].args[1];
+  std::vector<bool> differs(again + 1);
+  for (ir::Id id = 0; id <= again; ++id) {
+    const ir::Node& node = code[id];
+    differs[id] =
+        node.op == Op::x || node.op == Op::read || node.op == Op::carried ||
+        std::ranges::any_of(node.args, [&](ir::Id arg) { return arg != ir::none && differs[arg]; });
+  }
+  return !differs[again];
+}
+
 int lanes_for(const lower::Kernel& kernel, const lower::Phase& phase, const Processor& processor) {
   const ir::Function& code = phase.group.code;
-  const bool reads_by_table = std::ranges::any_of(code.nodes, [&](const ir::Node& node) {
-    return node.op == Op::read &&
+  const bool permutes = std::ranges::any_of(code.nodes, [&](const ir::Node& node) {
+    if (node.op != Op::read) return false;
+    const lower::Buffer& buffer = kernel.buffers[node.immediate];
+    return (buffer.varies && buffer.home == lower::Buffer::Home::tile) ||
            lower::coordinate_of(code, node.args[0], 0).kind == lower::Coordinate::Kind::table;
   });
   // Narrow values fill a register even if a few wide ones then need several. Permutes take one.
   const std::map<int, double> work = work_by_width(code);
-  const double few = reads_by_table ? 0 : (work.at(8) + work.at(16) + work.at(32)) / 6;
+  const double few = permutes ? 0 : (work.at(8) + work.at(16) + work.at(32)) / 6;
   const int bits = work.at(32) > few ? 32 : work.at(32) + work.at(16) > few ? 16 : 8;
   const auto is_interleaved = [](const lower::Buffer& buffer) { return buffer.places[0].step > 1; };
   const bool shuffles = !kernel.channelwise && std::ranges::any_of(kernel.buffers, is_interleaved);
   const int vectors =
-      reads_by_table || lower::gathers_rows(code) ? 1 : vectors_at_once(code, bits, shuffles);
+      permutes || lower::gathers_rows(code) ? 1 : vectors_at_once(code, bits, shuffles);
   const int lanes = std::max(8, processor.vector_bytes * 8 / bits * vectors);
   const bool is_plain = kernel.channelwise && code.size() < 200;
   return is_plain ? std::clamp(lanes_for_whole_lines(kernel, code), lanes, 4 * lanes) : lanes;

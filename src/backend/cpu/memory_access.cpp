@@ -164,6 +164,8 @@ Value* MemoryAccess::by_permute(const ir::Node& read, const std::vector<Lanes>& 
        entry = code_[entry].args[0]) {
     offset = builder_.CreateNSWAdd(offset, values[code_[entry].args[1]].scalar);
   }
+  if (buffer.varies)
+    return by_permute_if_near(read, values, builder_.vector(values[entry]), offset);
   if (code_[entry].op != ir::Op::table || code_[code_[entry].args[0]].op != ir::Op::x)
     return nullptr;
   const int lanes = builder_.lanes();
@@ -173,10 +175,47 @@ Value* MemoryAccess::by_permute(const ir::Node& read, const std::vector<Lanes>& 
   Value* first = builder_.CreateExtractElement(values[entry].vector, std::uint64_t{0});
   Value* indices =
       builder_.CreateSub(values[entry].vector, builder_.CreateVectorSplat(lanes, first));
-  Value* window = builder_.CreateGEP(
-      element_of(buffer),
-      address(buffer, buffer.places[read.channel].plane, first, values[read.args[1]].scalar),
-      offset);
+  return permuted(read, values, builder_.CreateNSWAdd(first, offset), indices, vectors);
+}
+
+// In a tile of whole rows, only the call knows how far apart the `columns` of the lanes lie.
+Value* MemoryAccess::by_permute_if_near(const ir::Node& read, const std::vector<Lanes>& values,
+                                        Value* columns, Value* offset) {
+  constexpr int vectors = 2;
+  const int lanes = builder_.lanes();
+  Value* first = builder_.smaller(builder_.CreateExtractElement(columns, std::uint64_t{0}),
+                                  builder_.CreateExtractElement(columns, lanes - 1));
+  Value* indices = builder_.CreateSub(columns, builder_.CreateVectorSplat(lanes, first));
+  Value* limit = llvm::ConstantInt::get(indices->getType(), std::int64_t{vectors} * lanes);
+  const auto new_block = [&] {
+    return llvm::BasicBlock::Create(builder_.getContext(), "",
+                                    builder_.GetInsertBlock()->getParent());
+  };
+  llvm::BasicBlock* near = new_block();
+  llvm::BasicBlock* far = new_block();
+  llvm::BasicBlock* after = new_block();
+  builder_.CreateCondBr(builder_.CreateAndReduce(builder_.CreateICmpULT(indices, limit)), near,
+                        far);
+  builder_.SetInsertPoint(near);
+  Value* picked = permuted(read, values, builder_.CreateNSWAdd(first, offset), indices, vectors);
+  builder_.CreateBr(after);
+  builder_.SetInsertPoint(far);
+  Value* gathered = by_gather(read, values);
+  builder_.CreateBr(after);
+  builder_.SetInsertPoint(after);
+  llvm::PHINode* result = builder_.CreatePHI(picked->getType(), 2);
+  result->addIncoming(picked, near);
+  result->addIncoming(gathered, far);
+  return result;
+}
+
+// The words at `indices` from column `first`, which all lie within that many `vectors`.
+Value* MemoryAccess::permuted(const ir::Node& read, const std::vector<Lanes>& values, Value* first,
+                              Value* indices, int vectors) {
+  const Buffer& buffer = kernel_.buffers[read.immediate];
+  const int lanes = builder_.lanes();
+  Value* window =
+      address(buffer, buffer.places[read.channel].plane, first, values[read.args[1]].scalar);
   llvm::Type* words = indices->getType();
   Value* result = nullptr;
   for (int index = 0; index < vectors; ++index) {

@@ -26,6 +26,9 @@ using RoutineFunction = void (*)(const HostPlane* planes, const std::uint32_t* u
 // How far a vector may read before or after a tile.
 inline constexpr std::size_t tile_margin = 256;
 
+// Whether the loop's condition is sure to be the same in every lane.
+bool lanes_leave_together(const ir::Function& code, ir::Id loop);
+
 // The lanes of the phase's group routine: groups or, if the kernel is channelwise, samples.
 int lanes_for(const lower::Kernel& kernel, const lower::Phase& phase, const Processor& processor);
 
