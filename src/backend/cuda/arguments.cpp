@@ -52,7 +52,7 @@ struct Records {
   }
 
   std::size_t end() const {
-    return capacity == 0 ? step : round_up(first + 4 * words * capacity, 8);
+    return capacity == 0 ? step : round_up(first + sizeof(std::uint32_t) * words * capacity, 8);
   }
 
   std::size_t step, first;  // Offsets in the batch.

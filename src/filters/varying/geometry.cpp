@@ -1,6 +1,8 @@
 #include "filters/varying/geometry.hpp"
 
 #include <algorithm>
+#include <array>
+#include <optional>
 
 #include "base/error.hpp"
 #include "filters/call_numbers.hpp"
@@ -126,7 +128,7 @@ Picture resize(const Context& context, const Picture& input, const Arguments& ar
   const NumberPair sides{given("width"), given("height")};
   const std::vector<Number> to = context.graph.add_formula(
       {from[0], from[1], sides[0], sides[1], given("short"), given("scale")}, 2, compute);
-  const Picture result = put_off(input, {to[0], to[1]}, arguments);
+  Picture result = put_off(input, {to[0], to[1]}, arguments);
   const std::optional<Size> fixed = constant_size(sides);
   if (!fixed || fixed->width <= 0 || fixed->height <= 0) return result;
   check_sides(*fixed);
@@ -138,10 +140,8 @@ Picture letterbox(const Context& context, const Picture& input, const Arguments&
   check_sides(frame);
   const auto compute = [frame](auto numbers, auto found) {
     const Size inner = fitted(size_at(numbers, 0), frame);
-    found[0] = inner.width;
-    found[1] = inner.height;
-    found[2] = -((frame.width - inner.width) / 2);
-    found[3] = -((frame.height - inner.height) / 2);
+    const std::array origin{(inner.width - frame.width) / 2, (inner.height - frame.height) / 2};
+    std::ranges::copy(std::array{inner.width, inner.height, origin[0], origin[1]}, found.begin());
   };
   graph::Graph& graph = context.graph;
   const NumberPair from = size_at_call(graph, input);
