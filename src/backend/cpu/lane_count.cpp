@@ -102,8 +102,9 @@ int lanes_for(const lower::Kernel& kernel, const lower::Phase& phase, const Proc
   const int bits = work.at(32) > few ? 32 : work.at(32) + work.at(16) > few ? 16 : 8;
   const auto is_interleaved = [](const lower::Buffer& buffer) { return buffer.places[0].step > 1; };
   const bool shuffles = !kernel.channelwise && std::ranges::any_of(kernel.buffers, is_interleaved);
-  const int vectors =
-      permutes || lower::gathers_rows(code) ? 1 : vectors_at_once(code, bits, shuffles);
+  // A tile of whole rows is made from rows that are unknown, but the same for all lanes.
+  const bool gathers = lower::gathers_rows(code) && !kernel.buffers[phase.buffer].varies;
+  const int vectors = permutes || gathers ? 1 : vectors_at_once(code, bits, shuffles);
   const int lanes = std::max(8, processor.vector_bytes * 8 / bits * vectors);
   const bool is_plain = kernel.channelwise && code.size() < 200;
   return is_plain ? std::clamp(lanes_for_whole_lines(kernel, code), lanes, 4 * lanes) : lanes;

@@ -175,7 +175,9 @@ Value* MemoryAccess::by_permute(const ir::Node& read, const std::vector<Lanes>& 
   Value* first = builder_.CreateExtractElement(values[entry].vector, std::uint64_t{0});
   Value* indices =
       builder_.CreateSub(values[entry].vector, builder_.CreateVectorSplat(lanes, first));
-  return permuted(read, values, builder_.CreateNSWAdd(first, offset), indices, vectors);
+  Value* window =
+      address(buffer, buffer.places[read.channel].plane, first, values[read.args[1]].scalar);
+  return permuted(builder_.CreateGEP(element_of(buffer), window, offset), indices, vectors);
 }
 
 // In a tile of whole rows, only the call knows how far apart the `columns` of the lanes lie.
@@ -186,6 +188,12 @@ Value* MemoryAccess::by_permute_if_near(const ir::Node& read, const std::vector<
   Value* first = builder_.smaller(builder_.CreateExtractElement(columns, std::uint64_t{0}),
                                   builder_.CreateExtractElement(columns, lanes - 1));
   Value* indices = builder_.CreateSub(columns, builder_.CreateVectorSplat(lanes, first));
+  // Before the branch, so that the row's address can be hoisted out of a loop.
+  const Buffer& buffer = kernel_.buffers[read.immediate];
+  Value* window = builder_.CreateGEP(
+      element_of(buffer),
+      address(buffer, buffer.places[read.channel].plane, first, values[read.args[1]].scalar),
+      offset);
   Value* limit = llvm::ConstantInt::get(indices->getType(), std::int64_t{vectors} * lanes);
   const auto new_block = [&] {
     return llvm::BasicBlock::Create(builder_.getContext(), "",
@@ -197,7 +205,7 @@ Value* MemoryAccess::by_permute_if_near(const ir::Node& read, const std::vector<
   builder_.CreateCondBr(builder_.CreateAndReduce(builder_.CreateICmpULT(indices, limit)), near,
                         far);
   builder_.SetInsertPoint(near);
-  Value* picked = permuted(read, values, builder_.CreateNSWAdd(first, offset), indices, vectors);
+  Value* picked = permuted(window, indices, vectors);
   builder_.CreateBr(after);
   builder_.SetInsertPoint(far);
   Value* gathered = by_gather(read, values);
@@ -209,13 +217,9 @@ Value* MemoryAccess::by_permute_if_near(const ir::Node& read, const std::vector<
   return result;
 }
 
-// The words at `indices` from column `first`, which all lie within that many `vectors`.
-Value* MemoryAccess::permuted(const ir::Node& read, const std::vector<Lanes>& values, Value* first,
-                              Value* indices, int vectors) {
-  const Buffer& buffer = kernel_.buffers[read.immediate];
+// The words at `indices` from `window`, which all lie within that many `vectors`.
+Value* MemoryAccess::permuted(Value* window, Value* indices, int vectors) {
   const int lanes = builder_.lanes();
-  Value* window =
-      address(buffer, buffer.places[read.channel].plane, first, values[read.args[1]].scalar);
   llvm::Type* words = indices->getType();
   Value* result = nullptr;
   for (int index = 0; index < vectors; ++index) {

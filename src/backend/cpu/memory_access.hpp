@@ -48,8 +48,7 @@ class MemoryAccess {
   llvm::Value* by_gather(const ir::Node& read, const std::vector<Lanes>& values);
   llvm::Value* by_permute_if_near(const ir::Node& read, const std::vector<Lanes>& values,
                                   llvm::Value* columns, llvm::Value* offset);
-  llvm::Value* permuted(const ir::Node& read, const std::vector<Lanes>& values, llvm::Value* first,
-                        llvm::Value* indices, int vectors);
+  llvm::Value* permuted(llvm::Value* window, llvm::Value* indices, int vectors);
   int vectors_spanned(const ir::Table& table);
   llvm::Value* decoded(llvm::Value* stored, const ir::Node& read);
 
