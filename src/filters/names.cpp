@@ -79,13 +79,6 @@ Picture Names::input(const Literal& variable) {
   return inputs_[name] = graph_.add_input(name, layouts_.at(name));
 }
 
-void Names::check_inputs_are_used() const {
-  for (const auto& [name, layout] : layouts_) {
-    if (inputs_.contains(name)) continue;
-    fail<UsageError>("the chain does not use ${0} as an image, as blend(${0}) would", name);
-  }
-}
-
 Picture other_in_any_format(const Context& context, const Literal& value) {
   Picture picture = context.names.picture(value, context.folder);
   check_is_picture(picture);

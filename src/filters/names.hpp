@@ -24,8 +24,6 @@ class Names {
   // What a file name, a kept name or a `$name` stands for. Throws PlacedError.
   graph::Picture picture(const Literal& value, const std::filesystem::path& folder);
 
-  void check_inputs_are_used() const;
-
   // The most frames of any kept picture that has been asked for since the last call of this.
   int take_most_frames() { return std::exchange(most_frames_, 0); }
 
