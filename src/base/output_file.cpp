@@ -107,8 +107,11 @@ OutputFile::OutputFile(fs::path path, const OutputOptions& options)
   check_output(path_, options_);
   if (is_stream(path_)) {
     const int append = names_a_descriptor(path_) ? O_APPEND : 0;
-    file_ = Descriptor(open(path_.c_str(), O_WRONLY | O_CLOEXEC | append));
-    // A socket cannot be opened again by name.
+    // Opened again, a file would have a position of its own, and the shell's next command would
+    // write over this. A socket cannot be opened again at all.
+    if (path_ != "/dev/stdout" || lseek(STDOUT_FILENO, 0, SEEK_CUR) < 0) {
+      file_ = Descriptor(open(path_.c_str(), O_WRONLY | O_CLOEXEC | append));
+    }
     if (!file_ && path_ == "/dev/stdout")
       file_ = Descriptor(fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 0));
     if (!file_) cannot_write(path_);
