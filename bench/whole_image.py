@@ -56,7 +56,8 @@ def picture(name: str, side: int, photo: str) -> Array:
         tile = cv2.imread(photo, cv2.IMREAD_COLOR if form == "rgb8" else cv2.IMREAD_GRAYSCALE)
         if tile is None:
             raise SystemExit(f"cannot read {photo}")
-        return np.asarray(cv2.copyMakeBorder(tile, 0, side, 0, side, cv2.BORDER_REFLECT))[:side, :side].copy()
+        mirrored = cv2.copyMakeBorder(tile, 0, side, 0, side, cv2.BORDER_REFLECT)
+        return np.ascontiguousarray(mirrored[:side, :side])
     levels = np.random.default_rng(0).random((side, side), np.float32)
     return levels if form == "gray32f" else (levels * 256 ** np.dtype(kind).itemsize).astype(kind)
 
@@ -89,8 +90,8 @@ def peers_for(device: str) -> tuple[dict[str, Any], Callable[[Work], float]]:
     if device == "cpu":
         cv2.setNumThreads(THREADS)
         return {"OpenCV": opencv}, time_on_cpu
-    import peer_cupy  # noqa: PLC0415
-    import peer_npp  # noqa: PLC0415
+    import peer_cupy
+    import peer_npp
 
     return {"NPP": peer_npp.whole_image, "CuPy": peer_cupy.whole_image}, peer_cupy.time
 

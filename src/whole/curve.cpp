@@ -8,6 +8,7 @@ namespace {
 using Histogram = std::span<const std::int64_t>;
 
 int scaled(std::int64_t part, std::int64_t whole, int top) {
+  // NOLINTNEXTLINE(bugprone-incorrect-roundings): it is not negative, and the GPU does the same.
   return static_cast<int>(static_cast<double>(part) * top / static_cast<double>(whole) + 0.5);
 }
 
