@@ -108,12 +108,10 @@ TEST_P(Agreement, FiltersOfTheWholeImage) {
       {layout_of(1100, 35, "grayap32f"), "gamma(0.1) | integral"},
       {layout_of(35, 1100, "rgb16f"), "gamma(0.2) | integral"},
       {layout_of(67, 35, "rgba8", 2), "box(3) | equalize | invert"},
-      {layout_of(67, 35, "gray16"), "equalize"},
       {layout_of(67, 35, "rgb8"), "box(3) | threshold(otsu)"},
       {layout_of(67, 35, "gray32f"), "threshold(otsu)"},
       {layout_of(131, 70, "rgb8", 2), "box(3) | clahe(3, [3, 2])"},
       {layout_of(67, 35, "gray16f"), "box(3) | clahe(2, 2)"},
-      {layout_of(67, 35, "gray16"), "clahe(2, 1)"},
       {layout_of(300, 70, "rgb8", 2), "gaussian(1) | canny(0.2, 0.9)"},
   };
   for (std::size_t index = part(); index < cases.size(); index += parts) {

@@ -187,7 +187,8 @@ PassKernel kernel_for(whole::Hysteresis /*hysteresis*/, const whole::Part& part,
                       {"cell_count", cells}},
           .blocks = ceil_div(lanes, threads),
           .threads = threads,
-          .scratch_bytes = 16 * cells + nodes * (wide_nodes ? 8 : 4)};
+          .scratch_bytes = 16 * cells + nodes * (wide_nodes ? 8 : 4),
+          .keeps_registers = step == Step::join};
 }
 
 }  // namespace gaso::gpu

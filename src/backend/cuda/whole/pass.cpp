@@ -126,9 +126,9 @@ std::string portable_source(const PassKernel& pass) {
 
 std::string cuda_source(const PassKernel& pass) {
   return fmt::format(
-      "{}{}\nextern \"C\" __global__ void __launch_bounds__(threads) {}(Arguments a) {{ run(a); "
+      "{}{}\nextern \"C\" __global__ void __launch_bounds__(threads{}) {}(Arguments a) {{ run(a); "
       "}}\n",
-      device_only, portable_source(pass), kernel_name);
+      device_only, portable_source(pass), pass.keeps_registers ? ", 1" : "", kernel_name);
 }
 
 std::int64_t pass_scratch_bytes(const lower::Plan& plan) {

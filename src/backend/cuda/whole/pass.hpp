@@ -21,6 +21,7 @@ struct PassKernel {
   std::int64_t blocks = 1;
   int threads = 1;
   std::int64_t scratch_bytes = 0;  // For each frame. All passes over a part agree on it.
+  bool keeps_registers = false;    // If not, the assembler may spill some to fit more blocks.
 };
 
 // What the device's `Arguments` holds.
