@@ -1,5 +1,6 @@
 """Builds the wheel, and tries it as a user would. `./dev wheel` runs it; options go to pip."""
 
+import os
 import re
 import shutil
 import subprocess
@@ -18,6 +19,9 @@ def run(*words: str | Path, folder: Path = ROOT) -> None:
 
 def build(folder: Path, options: list[str]) -> Path:
     pip = [sys.executable, "-m", "pip", "--quiet", "--disable-pip-version-check"]
+    # With the release preset's very flags and name for the compiler, ccache has the objects already.
+    os.environ.setdefault("CXX", "c++")
+    options = ["--config-settings=cmake.define.GASO_WERROR=ON", *options]
     run(*pip, "wheel", "--no-deps", "--no-build-isolation", "-w", folder, *options, ROOT)
     [plain] = folder.glob("*.whl")
     shutil.rmtree(DIST, ignore_errors=True)
