@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+import itertools
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy
@@ -12,7 +13,6 @@ from gaso._pipeline import Pipeline
 
 try:
     import dask.array
-    from dask.array.overlap import ensure_minimum_chunksize
 except ImportError as error:
     raise ImportError('gaso.dask needs Dask; run: pip install "gaso[dask]"') from error
 
@@ -26,18 +26,28 @@ def _filter_chunk(
     chunk: Any,
     pipeline: Pipeline,
     options: Mapping[str, Any],
-    reach: Mapping[str, int],
+    margins: Mapping[str, int],
     axes: tuple[str, str],
     block_info: Any,
 ) -> Any:
     place, counts = block_info[0]["chunk-location"], block_info[0]["num-chunks"]
     result = pipeline(chunk, **options)
     kept = {}
-    for axis, margin in reach.items():
+    for axis, margin in margins.items():
         index = axes[0].index(axis)
         is_first, is_last = place[index] == 0, place[index] == counts[index] - 1
-        kept[axis] = slice(0 if is_first else margin, None if is_last or not margin else -margin)
+        kept[axis] = slice(0 if is_first else margin, None if is_last else -margin)
     return result[tuple(kept.get(axis, slice(None)) for axis in axes[1])]
+
+
+def _recut(lengths: Sequence[int], least: int, period: int) -> tuple[int, ...]:
+    """Chunks near those given, none shorter than `least`, that start at multiples of `period`."""
+    total, cuts = sum(lengths), [0]
+    for end in itertools.accumulate(lengths):
+        cut = end - end % period
+        if end < total and min(cut - cuts[-1], total - cut) >= max(least, 1):
+            cuts.append(cut)
+    return tuple(end - start for start, end in itertools.pairwise([*cuts, total]))
 
 
 def _plan(
@@ -46,7 +56,7 @@ def _plan(
     layout: str | None,
     format: str | None,
     values: Mapping[str, Any],
-) -> tuple[str, str, _native.Format, dict[str, int]]:
+) -> tuple[str, str, _native.Format, dict[str, tuple[int, int]]]:
     """Returns the axes of the array and of the result, the result's format, and the reach."""
     chain = pipeline._chain
     call = _calls.Call(chain, layout, format, None)
@@ -98,15 +108,14 @@ def map(
         _devices.number_of(device)
     given, axes, result, reach = _plan(pipeline, array, layout, format, values)
 
-    chunks = {}
+    chunks, margins = {}, {}
     for axis, lengths in zip(given, array.chunks, strict=True):
-        whole = axis == "c" or sum(lengths) <= reach.get(axis, 0)
-        least = max(1, reach.get(axis, 0))
-        chunks[axis] = (sum(lengths),) if whole else ensure_minimum_chunksize(least, lengths)
-    depth = {
-        index: reach.get(axis, 0) if len(chunks[axis]) > 1 else 0
-        for index, axis in enumerate(given)
-    }
+        margin, period = reach.get(axis, (0, 1))
+        margin += -margin % period
+        chunks[axis] = (sum(lengths),) if axis == "c" else _recut(lengths, margin, period)
+        if margin and len(chunks[axis]) > 1:
+            margins[axis] = margin
+    depth = {index: margins.get(axis, 0) for index, axis in enumerate(given)}
     widened = dask.array.overlap.overlap(
         array.rechunk(tuple(chunks.values())), depth, boundary="none", allow_rechunk=False
     )
@@ -116,7 +125,7 @@ def map(
         widened,
         pipeline=pipeline,
         options={"layout": layout, "format": format, "device": device, **values},
-        reach=reach,
+        margins=margins,
         axes=(given, axes),
         # The channels' axis may come, go or move.
         drop_axis=[given.index("c")] if "c" in given else [],

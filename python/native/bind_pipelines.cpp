@@ -59,12 +59,13 @@ nb::str explain(const Pipeline& pipeline, const Layout& input, int device, const
 }
 
 nb::tuple reach(const Pipeline& pipeline, const Layout& input) {
-  Size size;
+  std::array<Reach, 2> found;
   {
     const Working working;
-    size = reach_of(pipeline, input);
+    found = reach_of(pipeline, input);
   }
-  return nb::make_tuple(size.width, size.height);
+  return nb::make_tuple(nb::make_tuple(found[0].margin, found[0].period),
+                        nb::make_tuple(found[1].margin, found[1].period));
 }
 
 Layout output_layout(const Pipeline& pipeline, const Layout& input, const Inputs& inputs) {

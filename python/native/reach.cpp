@@ -1,6 +1,12 @@
+// Follows what moving the image by some pixels would do to each value of each stage.
 #include "reach.hpp"
 
 #include <algorithm>
+#include <bit>
+#include <cmath>
+#include <limits>
+#include <map>
+#include <numeric>
 #include <vector>
 
 #include "base/error.hpp"
@@ -15,84 +21,151 @@ namespace {
 using graph::Stage;
 using ir::Op;
 
-// How a value changes when the image is moved or cut: not at all, in step with x or y, or else.
-enum class Dependence : std::uint8_t { none, x, y, other };
+// One number for each axis.
+using Pair = std::array<double, 2>;
+
+// A value's slope is its change for each pixel that the image moves, by whole periods.
+constexpr Pair steady{0, 0};
+constexpr Pair erratic{std::numeric_limits<double>::quiet_NaN(), 0};
+constexpr std::int64_t longest_period = 1 << 16;
+
+Pair scaled(Pair slope, double factor) { return {slope[0] * factor, slope[1] * factor}; }
+Pair sum(Pair a, Pair b) { return {a[0] + b[0], a[1] + b[1]}; }
 
 [[noreturn]] void refuse(const Stage& stage, std::string_view reason) {
   fail<UsageError>("the pipeline cannot be run in chunks, since '{}' {}", stage.name, reason);
 }
 
-Dependence dependence_of(const ir::Function& body, const ir::Node& node,
-                         const std::vector<Dependence>& known) {
-  if (node.op == Op::x) return Dependence::x;
-  if (node.op == Op::y) return Dependence::y;
-  if (node.op == Op::frame) return Dependence::other;
-  if (node.op == Op::load) return Dependence::none;
-  if (node.op == Op::uniform) {
-    const ir::Uniform& uniform = body.uniforms[node.immediate];
-    const bool is_extent = uniform.component < 0;
-    return is_extent || uniform.variable == graph::time_variable ? Dependence::other
-                                                                 : Dependence::none;
-  }
-  const auto fixed = [&](ir::Id id) { return id == ir::none || known[id] == Dependence::none; };
-  if ((node.op == Op::add || node.op == Op::sub) && fixed(node.args[1])) return known[node.args[0]];
-  if (node.op == Op::add && fixed(node.args[0])) return known[node.args[1]];
-  return std::ranges::all_of(node.args, fixed) ? Dependence::none : Dependence::other;
-}
-
-int distance_of(const Stage& stage, const ir::Node& load, int axis) {
-  const lower::Coordinate coordinate = lower::coordinate_of(stage.body, load.args[axis], axis);
-  if (coordinate.kind != lower::Coordinate::Kind::affine || coordinate.scale != 1) {
-    refuse(stage, "may read at any distance");
-  }
-  return static_cast<int>(std::max(-coordinate.offset.low, coordinate.offset.high));
-}
-
 class Walk {
  public:
-  explicit Walk(const graph::Graph& graph) : graph_(graph), known_(graph.size()) {}
+  explicit Walk(const graph::Graph& graph) : graph_(graph) {}
 
-  Size reach(graph::StageId id) {
-    if (!known_[id]) known_[id] = reach_of_stage(graph_[id]);
-    return *known_[id];
+  std::array<Reach, 2> reach() {
+    const Pair margin = margin_of(graph_.output().stage(), {1, 1});
+    const auto along = [&](int axis) {
+      return Reach{static_cast<int>(std::ceil(margin[axis])), static_cast<int>(periods_[axis])};
+    };
+    return {along(0), along(1)};
   }
 
  private:
-  Size reach_of_stage(const Stage& stage) {
-    if (stage.kind == Stage::Kind::input) return {};
+  // `rate` is the slope of the stage's own x and y. The margin is in the input's pixels.
+  Pair margin_of(graph::StageId id, Pair rate) {
+    const std::pair key(id, rate);
+    if (!margins_.contains(key)) margins_[key] = margin_of_stage(graph_[id], rate);
+    return margins_[key];
+  }
+
+  Pair margin_of_stage(const Stage& stage, Pair rate) {
+    if (stage.kind == Stage::Kind::input && rate == Pair{1, 1}) return {};
+    if (stage.kind == Stage::Kind::input) refuse(stage, "is scaled");
     if (stage.kind == Stage::Kind::constant) refuse(stage, "is a second image");
     if (stage.body.results.empty()) refuse(stage, "needs the whole image");
-    Size most;
-    std::vector<Dependence> dependences;
+    Pair most{};
+    std::vector<Pair> slopes;
     for (const ir::Node& node : stage.body.nodes) {
-      dependences.push_back(dependence_of(stage.body, node, dependences));
-      if (ir::is_loop_part(node.op) && dependences.back() != Dependence::none)
-        refuse(stage, placed);
+      slopes.push_back(slope_of(stage.body, node, slopes, rate));
+      if (ir::is_loop_part(node.op) && slopes.back() != steady) refuse(stage, placed);
       if (node.op != Op::load) continue;
-      const Dependence across = dependences[node.args[0]];
-      const Dependence down = dependences[node.args[1]];
-      const bool looks_up = across == Dependence::none && down == Dependence::none;
-      if (looks_up && graph_[node.immediate].kind == Stage::Kind::constant) continue;
-      if (looks_up) refuse(stage, "needs the whole image");
-      if (across != Dependence::x || down != Dependence::y) refuse(stage, "moves pixels");
-      if (graph_[node.immediate].kind == Stage::Kind::constant) refuse(stage, "has a second image");
-      if (node.border == ir::Border::wrap) refuse(stage, "wraps around to the far side");
-      const Size further = reach(node.immediate);
-      most.width = std::max(most.width, further.width + distance_of(stage, node, 0));
-      most.height = std::max(most.height, further.height + distance_of(stage, node, 1));
+      const Pair margin = margin_of_load(stage, node, slopes[node.args[0]], slopes[node.args[1]]);
+      most = {std::max(most[0], margin[0]), std::max(most[1], margin[1])};
     }
     for (const ir::Id result : stage.body.results) {
-      if (dependences[result] != Dependence::none) refuse(stage, placed);
+      if (slopes[result] != steady) refuse(stage, placed);
     }
     return most;
   }
 
+  Pair margin_of_load(const Stage& stage, const ir::Node& load, Pair across, Pair down) {
+    const bool is_constant = graph_[load.immediate].kind == Stage::Kind::constant;
+    if (across == steady && down == steady) {
+      if (is_constant) return {};
+      refuse(stage, "needs the whole image");
+    }
+    if (is_constant) refuse(stage, "has a second image");
+    if (!(across[0] > 0 && across[1] == 0 && down[0] == 0 && down[1] > 0)) {
+      refuse(stage, "moves pixels, or needs the whole image");
+    }
+    if (load.border == ir::Border::wrap) refuse(stage, "wraps around to the far side");
+    const Pair rate{across[0], down[1]};
+    Pair margin = margin_of(load.immediate, rate);
+    for (int axis = 0; axis < 2; ++axis) {
+      const lower::Coordinate at = lower::coordinate_of(stage.body, load.args[axis], axis);
+      if (at.kind != lower::Coordinate::Kind::affine || at.scale < 1) {
+        refuse(stage, "may read at any distance");
+      }
+      const auto farthest = [](lower::Reach r) { return std::max(-r.low, r.high); };
+      const double rounding = 1.0 * (farthest(at.bias) + at.divisor - 1) / at.divisor;
+      margin[axis] += (farthest(at.offset) + rounding) / rate[axis];
+    }
+    return margin;
+  }
+
+  Pair slope_of(const ir::Function& body, const ir::Node& node, const std::vector<Pair>& slopes,
+                Pair rate) {
+    if (node.op == Op::x) return {rate[0], 0};
+    if (node.op == Op::y) return {0, rate[1]};
+    if (node.op == Op::frame) return erratic;
+    if (node.op == Op::load) return steady;
+    if (node.op == Op::uniform) {
+      const ir::Uniform& uniform = body.uniforms[node.immediate];
+      const bool is_extent = uniform.component < 0;
+      return is_extent || uniform.variable == graph::time_variable ? erratic : steady;
+    }
+    const auto is_steady = [&](ir::Id id) { return id == ir::none || slopes[id] == steady; };
+    if (std::ranges::all_of(node.args, is_steady)) return steady;
+    if (node.type != ir::Type::i32 || node.args[1] == ir::none) return erratic;
+    const Pair first = slopes[node.args[0]];
+    if (node.op == Op::add) return sum(first, slopes[node.args[1]]);
+    if (node.op == Op::sub) return sum(first, scaled(slopes[node.args[1]], -1));
+    const ir::Node& second = body[node.args[1]];
+    return second.op == Op::constant ? with_constant(node.op, first, second.immediate) : erratic;
+  }
+
+  Pair with_constant(Op op, Pair slope, std::int32_t constant) {
+    const double power = std::ldexp(1, constant & 31);
+    switch (op) {
+      case Op::mul:
+        return scaled(slope, constant);
+      case Op::shift_left:
+        return scaled(slope, power);
+      case Op::floor_div:
+        return scaled(in_steps_of(slope, constant), 1.0 / constant);
+      case Op::shift_right:
+      case Op::shift_right_unsigned:
+        return scaled(in_steps_of(slope, power), 1 / power);
+      case Op::bit_and: {
+        const auto low_bits = static_cast<std::uint32_t>(constant < 0 ? ~constant : constant);
+        const double step = std::ldexp(1, static_cast<int>(std::bit_width(low_bits)));
+        return scaled(in_steps_of(slope, step), constant < 0 ? 1 : 0);
+      }
+      default:
+        return erratic;
+    }
+  }
+
+  // Lengthens the periods until they change a value of this slope by a multiple of `step`.
+  Pair in_steps_of(Pair slope, double step) {
+    for (int axis = 0; axis < 2; ++axis) {
+      if (slope[axis] == 0) continue;
+      const double pixels = step / std::min(std::abs(slope[axis]), 1.0);
+      if (std::isnan(pixels) || pixels > longest_period || pixels != std::round(pixels)) {
+        return erratic;
+      }
+      const std::int64_t period = std::lcm(periods_[axis], static_cast<std::int64_t>(pixels));
+      if (period > longest_period) return erratic;
+      periods_[axis] = period;
+    }
+    return slope;
+  }
+
   static constexpr std::string_view placed = "depends on a pixel's place or the image's size";
   const graph::Graph& graph_;
-  std::vector<std::optional<Size>> known_;
+  std::map<std::pair<graph::StageId, Pair>, Pair> margins_;
+  std::array<std::int64_t, 2> periods_{1, 1};
 };
 
-Size reach_at_size(const Pipeline& pipeline, const Layout& input) {
+std::array<Reach, 2> reach_at_size(const Pipeline& pipeline, const Layout& input) {
   const graph::Graph graph = engine::build_graph(pipeline, input, DiskCache::from_environment());
   const Layout& output = graph.output().layout;
   if (output.width != input.width || output.height != input.height || output.format.is_yuv() ||
@@ -105,19 +178,19 @@ Size reach_at_size(const Pipeline& pipeline, const Layout& input) {
         "the pipeline cannot be run in chunks, since it has a further output or reads earlier "
         "frames");
   }
-  return Walk(graph).reach(graph.output().stage());
+  return Walk(graph).reach();
 }
 
 }  // namespace
 
-Size reach_of(const Pipeline& pipeline, const Layout& input) {
-  const Size reach = reach_at_size(pipeline, input);
+std::array<Reach, 2> reach_of(const Pipeline& pipeline, const Layout& input) {
+  const std::array reach = reach_at_size(pipeline, input);
   // A resize or crop to just this size adds no stage, but would not leave a chunk alone.
   Layout other = input;
-  other.width += input.width < max_extent ? 1 : -1;
-  other.height += input.height < max_extent ? 1 : -1;
-  const Size again = reach_at_size(pipeline, other);
-  return {std::max(reach.width, again.width), std::max(reach.height, again.height)};
+  ++other.width;
+  ++other.height;
+  reach_at_size(pipeline, other);
+  return reach;
 }
 
 }  // namespace gaso::python

@@ -36,7 +36,9 @@ def test_a_cluster_gives_the_pixels_of_one_call(client, noise, shader_file):
         ("unsharp(1) | cast(f32) | planar", (3, 30, 40, 3), (2, 16, 16, 2), None),
         ("bilateral(2, 0.2) | convert(rgba8)", (3, 30, 40), (1, 16, 16), "chw"),
         ("box(9)", (2, 3, 70), (1, 1, 20), "nhw"),
-        ("box(61) | dilate(41)", (130, 150), 64, None),
+        ("box(21) | dilate(13)", (150, 170), 59, None),
+        ("cast(f32) | gamma(2.2) | box(61)", (700, 40), (230, 40), None),
+        ("cast(u16) | gamma(2.2) | dither(3)", (70, 90), 23, None),
         ("open(9, shape=disk) | median(9)", (50, 60), 25, None),
     ],
 )
@@ -45,6 +47,7 @@ def test_chunk_borders_do_not_show(noise, chain, shape, chunks, layout):
     result = gaso.dask.map(pipeline, da.from_array(image, chunks), layout=layout)
     expected = pipeline(image, layout=layout)
     assert (result.shape, result.dtype) == (expected.shape, expected.dtype)
+    assert result.npartitions > 1
     assert_array_equal(result.compute(scheduler="threads"), expected, strict=True)
 
 
@@ -60,7 +63,7 @@ def test_only_the_chunks_that_are_needed_are_made():
         *["resize(scale=2)", "resize(40, 40)", "crop(0, 0, 40, 40)", "transpose", "flip(x)"],
         *["flip(y)", "box(3, border=wrap)", "rotate(5, expand=false)", "equalize", "clahe"],
         *['expr("c * uv.x")', 'expr("c * gl_FragCoord.y")', 'overlay("logo.png", 1, 1)'],
-        *["invert | output($more)", "threshold(otsu)", "dither", "denoise"],
+        *["invert | output($more)", "threshold(otsu)", "denoise(0.1)", "canny(0.1, 0.2)"],
     ],
 )
 def test_what_cannot_be_chunked_is_refused(chain, noise, tmp_path):
