@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "bindings.hpp"
+#include "cuda/exit.hpp"
 #include "engine/devices.hpp"
 #include "entry.hpp"
 #include "filters/registry.hpp"
@@ -127,6 +128,7 @@ void limit_threads([[maybe_unused]] int most) {
 
 void bind(nb::module_& module) {
   nb::set_leak_warnings(false);  // Caches live until the end.
+  cuda::detail::keep_primary_contexts_past_exit();
   const nb::object error = bind_error<Error>(
       module, "Error", "Work that failed: a damaged file, a missing GPU, a full disk.",
       PyExc_RuntimeError);

@@ -4,6 +4,7 @@
 #include <atomic>
 
 #include "base/error.hpp"
+#include "cuda/exit.hpp"
 #include "cuda/ownership.hpp"
 
 namespace gaso::cuda {
@@ -11,6 +12,11 @@ namespace {
 
 using detail::Driver;
 using detail::Result;
+
+std::atomic<bool>& releases_at_exit() {
+  static std::atomic<bool> releases = true;
+  return releases;
+}
 
 // One extra reference to each primary context that was used. Without it, the driver would tear
 // the context down whenever no object is alive, and take 200 ms to make it again.
@@ -20,6 +26,7 @@ class KeptPrimaries {
   KeptPrimaries(const KeptPrimaries&) = delete;
   KeptPrimaries& operator=(const KeptPrimaries&) = delete;
   ~KeptPrimaries() {
+    if (!releases_at_exit()) return;
     for (std::size_t device = 0; device < kept_.size(); ++device) {
       if (kept_[device]) driver_.primary_release.raw(static_cast<int>(device));
     }
@@ -124,6 +131,8 @@ void detail::check_same_context(const Context& owner, const Context& stream,
   if (owner.native() == stream.native()) return;
   fail<UsageError>("{} and the stream belong to different CUDA contexts; make both in one", what);
 }
+
+void detail::keep_primary_contexts_past_exit() { releases_at_exit() = false; }
 
 void detail::used_after_move() {
   fail<UsageError>("a CUDA object was used after it was moved from or released");

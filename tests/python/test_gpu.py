@@ -166,3 +166,13 @@ def test_cuda_after_a_fork_names_spawn(torch_cuda, run_script, starter):
             print(*pool.apply(work))
     """
     assert run_script(script, starter) == "255 True"
+
+
+def test_a_clean_exit_after_profiling(torch_cuda, run_script):
+    script = """
+        import torch, gaso
+        image = gaso.invert()(torch.zeros(8, 8, device="cuda"))
+        with torch.profiler.profile(activities=[torch.profiler.ProfilerActivity.CUDA]):
+            print(int(gaso.invert()(image).sum()))
+    """
+    assert run_script(script) == "0"
