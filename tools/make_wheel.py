@@ -19,7 +19,7 @@ def run(*words: str | Path, folder: Path = ROOT) -> None:
 
 def build(folder: Path, options: list[str]) -> Path:
     pip = [sys.executable, "-m", "pip", "--quiet", "--disable-pip-version-check"]
-    # With the release preset's very flags and name for the compiler, ccache has the objects already.
+    # With the release preset's flags and its name for the compiler, ccache has the objects.
     os.environ.setdefault("CXX", "c++")
     options = ["--config-settings=cmake.define.GASO_WERROR=ON", *options]
     run(*pip, "wheel", "--no-deps", "--no-build-isolation", "-w", folder, *options, ROOT)
