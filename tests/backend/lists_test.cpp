@@ -123,8 +123,8 @@ TEST_P(Lists, AreCroppedAndWarped) {
 }
 
 TEST_P(Lists, MayBeLongerThanALaunchCanCarry) {
-  std::vector<Size> sizes;
-  for (int index = 0; index < 400; ++index) sizes.push_back({12 + index % 7, 9 + index % 5});
+  std::vector<Size> sizes(400);
+  for (int index = 0; index < 400; ++index) sizes[index] = {12 + index % 7, 9 + index % 5};
   expect_agreement({"gray8", "crop($x, $y, $w, $h) | resize(3, 2)"}, sizes, true);
 }
 
