@@ -172,6 +172,8 @@ Pipeline gamma_correct(const Tunable<double>& g);
 Pipeline levels(const Tunable<double>& black, const Tunable<double>& white,
                 const Tunable<double>& gamma = 1);
 Pipeline threshold(const Tunable<double>& level);
+// A chain's `threshold(otsu)`.
+Pipeline threshold_otsu();
 Pipeline color_matrix(const Tunable<std::vector<std::vector<double>>>& rows);
 Pipeline lut3d(const std::filesystem::path& file);
 Pipeline linearize();
@@ -180,6 +182,20 @@ Pipeline delinearize(Transfer transfer = Transfer::unspecified);
 // The peak is in cd/m², and comes from the tags if absent.
 Pipeline tonemap(std::optional<double> peak = {});
 Pipeline dither(int bits);
+
+struct ClaheOptions {
+  double clip = 2;
+  std::vector<int> tiles{8};  // Or {across, down}.
+};
+
+Pipeline equalize();
+Pipeline clahe(const ClaheOptions& options = {});
+Pipeline canny(const Tunable<double>& low, const Tunable<double>& high);
+
+// These end a chain, with an image whose samples are u64 or f64.
+Pipeline histogram(int bins = 256);
+Pipeline stats();
+Pipeline integral();
 
 struct OverlayOptions {
   Tunable<double> opacity = 1;

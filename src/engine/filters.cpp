@@ -313,6 +313,25 @@ Pipeline levels(const Tunable<double>& black, const Tunable<double>& white,
 
 Pipeline threshold(const Tunable<double>& level) { return CallText("threshold", level).parse(); }
 
+Pipeline threshold_otsu() { return CallText("threshold").word("level", "otsu").parse(); }
+
+Pipeline equalize() { return CallText("equalize").parse(); }
+
+Pipeline clahe(const ClaheOptions& options) {
+  CallText call("clahe");
+  call.value("clip", options.clip);
+  const std::vector<int>& tiles = options.tiles;
+  return (tiles.size() == 1 ? call.value("tiles", 1.0 * tiles[0]) : call.value("tiles", tiles))
+      .parse();
+}
+
+Pipeline canny(const Tunable<double>& low, const Tunable<double>& high) {
+  return CallText("canny", low, high).parse();
+}
+Pipeline histogram(int bins) { return CallText("histogram").value("bins", 1.0 * bins).parse(); }
+Pipeline stats() { return CallText("stats").parse(); }
+Pipeline integral() { return CallText("integral").parse(); }
+
 Pipeline color_matrix(const Tunable<std::vector<std::vector<double>>>& rows) {
   return CallText("color_matrix", rows).parse();
 }
