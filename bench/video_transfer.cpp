@@ -97,8 +97,8 @@ void compare(const Pipeline& pipeline, const Layout& layout) {
   };
   row("Pinned copies, up only", time_copies(up, 0));
   row("Pinned copies, up and down at once", copies);
-  row("gaso, frames read into pinned memory, as Y4M is", time_frames(chain, layout, true));
-  row("gaso, frames in ordinary memory, as a CPU decoder's are", time_frames(chain, layout, false));
+  row("gaso, frames read or decoded into pinned memory", time_frames(chain, layout, true));
+  row("gaso, frames that must first be copied there", time_frames(chain, layout, false));
 }
 
 }  // namespace

@@ -50,15 +50,29 @@ Decoder::Decoder(const AVStream& stream, const std::optional<video::GpuDecoding>
   if (codec == nullptr) fail("this FFmpeg cannot decode its codec, {}", avcodec_get_name(id));
   codec_ = owned(avcodec_alloc_context3(codec));
   check(avcodec_parameters_to_context(codec_.get(), stream.codecpar));
-  codec_->opaque = &log_;
+  codec_->opaque = static_cast<Log*>(&hooks_);
   codec_->pkt_timebase = stream.time_base;
   codec_->thread_count = 0;
   // Otherwise it keeps columns that should be cropped from the left, to keep rows aligned.
   codec_->flags |= AV_CODEC_FLAG_UNALIGNED;
+  use_frame_memory();
   if (gpu && decodes_exactly(id)) use_nvdec(*gpu);
   if (const int result = avcodec_open2(codec_.get(), codec, nullptr); result < 0) {
-    fail("its {} cannot be decoded ({})", avcodec_get_name(id), log_.cause(result));
+    fail("its {} cannot be decoded ({})", avcodec_get_name(id), hooks_.cause(result));
   }
+}
+
+void Decoder::use_frame_memory() {
+  codec_->get_buffer2 = [](AVCodecContext* codec, AVFrame* frame, int flags) {
+    auto* hooks = static_cast<Hooks*>(static_cast<Log*>(codec->opaque));
+    return hooks->memory.fill(*codec, *frame, flags);
+  };
+#if LIBAVCODEC_VERSION_MAJOR < 60
+#pragma GCC diagnostic push
+#pragma GCC diagnostic ignored "-Wdeprecated-declarations"
+  codec_->thread_safe_callbacks = 1;
+#pragma GCC diagnostic pop
+#endif
 }
 
 // With a device, FFmpeg prefers it, and falls back to the CPU for what NVDEC lacks.
@@ -106,7 +120,7 @@ Owned<AVFrame> Decoder::receive() {
 }
 
 std::optional<std::string> Decoder::take_complaint() {
-  std::vector<std::string> logged = log_.take();
+  std::vector<std::string> logged = hooks_.take();
   std::erase_if(logged, is_harmless);
   if (!logged.empty()) complaint_ = logged.front();
   return std::exchange(complaint_, std::nullopt);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "frame_memory.hpp"
 #include "library.hpp"
 #include "log.hpp"
 
@@ -9,6 +10,7 @@ class Decoder {
  public:
   Decoder(const AVStream& stream, const std::optional<video::GpuDecoding>& gpu);
 
+  void decode_into(const video::MemoryPool& pool) { hooks_.memory.use(pool); }
   // Null marks the end. Take every frame that is ready before the next call.
   void send(const AVPacket* packet);
   // Null if none is ready.
@@ -19,9 +21,15 @@ class Decoder {
   AVPixelFormat software_pixels(const AVFrame& frame) const;
 
  private:
+  // A codec has one pointer for all of its callbacks.
+  struct Hooks : Log {
+    FrameMemory memory;
+  };
+
+  void use_frame_memory();
   void use_nvdec(const video::GpuDecoding& gpu);
 
-  Log log_;
+  Hooks hooks_;
   Owned<AVCodecContext> codec_;
   std::optional<std::string> complaint_;
 };

@@ -59,7 +59,7 @@ class FfmpegReader final : public video::Reader {
   }
 
   std::optional<video::Frame> read() override {
-    started_ = true;
+    if (!std::exchange(started_, true)) decoder_.decode_into(memory_);
     if (options_.frames && given_ == *options_.frames) {
       copy_until_end_of_video();
       return std::nullopt;

@@ -108,7 +108,8 @@ class CudaLane final : public Lane {
     const bool on_host = frame.view.device == Device::cpu();
     ConstView input = frame.view;
     if (on_host) {
-      const ConstView pinned = host_inputs_.gave(frame.owner) ? input : staged(input, *flight);
+      const bool is_pinned = host_inputs_.has_lent(input.planes[0].data);
+      const ConstView pinned = is_pinned ? input : staged(input, *flight);
       const View uploaded = on_device(input.layout, device_inputs_, *flight);
       flight->upload.run(uploads_, nullptr, [&] { start_copy(pinned, uploaded, uploads_); });
       input = uploaded;

@@ -12,12 +12,13 @@ class MemoryPool {
  public:
   using Allocate = std::function<std::shared_ptr<void>(std::size_t bytes)>;
 
-  // Of ordinary host memory.
+  // Of ordinary host memory, which starts as zeros.
   MemoryPool();
   explicit MemoryPool(Allocate allocate);
 
   std::shared_ptr<void> take(std::size_t bytes) const;
-  bool gave(const std::shared_ptr<const void>& block) const;
+  // Whether `address` is in a block that has been taken and has not come back.
+  bool has_lent(const void* address) const;
 
  private:
   struct State;

@@ -123,6 +123,26 @@ TEST_F(VideoFiles, ALosslessCodecKeepsSamplesAndTags) {
   }
 }
 
+TEST_F(VideoFiles, FramesAreDecodedIntoThePreferredMemory) {
+  GASO_NEED_FFMPEG();
+  // The decoder's threads have begun the first ones before the reader is told.
+  constexpr int frames = 40;
+  const Stream stream{.layout = layout_of(33, 17, "yuv422p10")};
+  written("a.mkv", stream, frames, {.codec = "ffv1"})->finish();
+  const auto reader = open_reader(folder / "a.mkv");
+  const MemoryPool pool;
+  reader->prefer_memory(pool);
+  std::vector<Frame> held;
+  while (const std::optional<Frame> frame = reader->read()) held.push_back(*frame);
+  ASSERT_EQ(held.size(), frames);
+  for (int time = 0; time < frames; ++time) {
+    EXPECT_TRUE(identical(held[time].view, noise_at(stream.layout, time).view)) << time;
+  }
+  for (int plane = 0; plane < 3; ++plane) {
+    EXPECT_TRUE(pool.has_lent(held.back().view.planes[plane].row(16)));
+  }
+}
+
 TEST_F(VideoFiles, LosslessStillsComeBackUnchanged) {
   GASO_NEED_FFMPEG();
   for (const char* extension : {".bmp", ".qoi", ".dpx", ".exr"}) {
@@ -177,8 +197,12 @@ TEST(MemoryPool, LendsABlockAgainOnceItIsBack) {
   EXPECT_NE(second.get(), address);
   first.reset();
   EXPECT_EQ(pool.take(100).get(), address);
-  EXPECT_TRUE(pool.gave(second));
-  EXPECT_FALSE(MemoryPool().gave(second));
+  EXPECT_FALSE(pool.has_lent(address));
+  const auto* bytes = static_cast<const std::byte*>(second.get());
+  EXPECT_TRUE(pool.has_lent(bytes));
+  EXPECT_TRUE(pool.has_lent(bytes + 99));
+  EXPECT_FALSE(pool.has_lent(bytes + 100));
+  EXPECT_FALSE(MemoryPool().has_lent(bytes));
 }
 
 }  // namespace
