@@ -2,6 +2,8 @@
 
 #include <algorithm>
 #include <cmath>
+#include <map>
+#include <numeric>
 
 #include "base/arithmetic.hpp"
 
@@ -161,12 +163,43 @@ Sums shared_sums_down(const Resampling& plan, const SharedWindows& windows, Samp
   };
 }
 
+// The least common denominator of one output's weights, or 1 if they are not simple fractions.
+int denominator_of(const Resampling& plan, std::size_t output) {
+  constexpr int largest = 128;
+  for (int denominator = 1; denominator <= largest; ++denominator) {
+    bool is_common = true;
+    for (std::size_t at = output; is_common && at < plan.weights.size(); at += plan.first.size()) {
+      const double numerator = double{plan.weights[at]} * denominator;
+      is_common = std::abs(numerator - std::round(numerator)) < 2e-5;
+    }
+    if (is_common) return denominator;
+  }
+  return 1;
+}
+
+// A little under `most`, and a multiple of the commonest denominators. Simple fractions give many
+// true halves, which would round down as often as up if the weights were not exact.
+int exact_total(const Resampling& plan, int most) {
+  std::map<int, int> counts;
+  for (std::size_t output = 0; output < plan.first.size(); ++output) {
+    ++counts[denominator_of(plan, output)];
+  }
+  std::multimap<int, int, std::greater<>> by_count;
+  for (const auto& [denominator, count] : counts) by_count.emplace(count, denominator);
+  int common = 1;
+  for (const auto& [count, denominator] : by_count) {
+    if (std::lcm(common, denominator) <= most / 8) common = std::lcm(common, denominator);
+  }
+  return round_down(most, common);
+}
+
 }  // namespace
 
 std::optional<double> make_weights_whole(Resampling& plan) {
   if (plan.taps > most_whole_taps) return {};
   // No resampling kernel's weights come to 2 without their signs, so a sum stays below 2^24.
-  const double total = std::ranges::max(plan.weights) < 0.999 ? 0x1p15 : 0x1p14;
+  const double total =
+      exact_total(plan, std::ranges::max(plan.weights) < 0.999 ? 1 << 15 : 1 << 14);
   const std::size_t outputs = plan.first.size();
   for (std::size_t output = 0; output < outputs; ++output) {
     double sum = 0;

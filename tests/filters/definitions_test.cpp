@@ -117,6 +117,16 @@ TEST(Definitions, Resize) {
   }
 }
 
+TEST(Definitions, ResizeBySimpleFractionsRoundsHalvesUp) {
+  for (const std::string& method : methods) {
+    for (const int height : {10, 20, 24, 25, 40, 45, 50, 72, 90, 100, 180}) {
+      for (const bool antialias : {false, true}) {
+        check(resize(48, height, method, antialias), test_image(48, 60, "gray8"));
+      }
+    }
+  }
+}
+
 TEST(Definitions, ResizeByLargeFactors) {
   for (const std::string& method : methods) {
     sweep(resize(3, 2, method), {{150, 7}, {5, 131}});
