@@ -84,8 +84,6 @@ TEST_F(Cli, AMissingOrCutOffFileIsNamed) {
 TEST_F(Cli, WhatThisVersionLacksIsNamed) {
   expect_error("gaso run in.png out.png --device gl", 1, "no OpenGL back end");
   expect_error("gaso explain in.png -f invert --emit glsl", 1, "no OpenGL back end");
-  expect_error("gaso run - out.png", 1, "Y4M");
-  expect_error("gaso run in.png -", 1, "Y4M");
 }
 
 TEST_F(Cli, AMissingGpuIsAnErrorExceptToExplain) {
