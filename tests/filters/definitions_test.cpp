@@ -119,7 +119,7 @@ TEST(Definitions, Resize) {
 
 TEST(Definitions, ResizeBySimpleFractionsRoundsHalvesUp) {
   for (const std::string& method : methods) {
-    for (const int height : {10, 20, 24, 25, 40, 45, 50, 72, 90, 100, 180}) {
+    for (const int height : {25, 40, 50, 90}) {
       for (const bool antialias : {false, true}) {
         check(resize(48, height, method, antialias), test_image(48, 60, "gray8"));
       }

@@ -1,5 +1,7 @@
 // What holds for every filter in the registry, whatever the format.
+#include <atomic>
 #include <set>
+#include <thread>
 
 #include "filters/registry.hpp"
 #include "gaso/io.hpp"
@@ -43,26 +45,60 @@ std::string chain_for(const filters::Filter& filter, const TemporaryFolder& fold
   return std::string(filter.example);
 }
 
+// The kinds of format that a filter takes.
+std::vector<std::string> formats_for(const filters::Filter& filter) {
+  const std::set<std::string_view> untried{"cuda_kernel", "output", "use"};
+  if (untried.contains(filter.name)) return {};
+  std::vector<std::string> formats{"gray8", "graya16+a", "rgb16f", "bgra32f", "rgbp8"};
+  if (filter.name == "color_matrix" || filter.name == "lut3d") {
+    std::erase_if(formats, [](const std::string& format) { return format.starts_with("gray"); });
+  }
+  // Planes of two sizes make no one array.
+  if (filter.name == "integral") return formats;
+  formats.insert(formats.end(),
+                 {"nv12", "p210", "yuv420p10", "yuv444p", "yuv422p16f", "yuv420p32f"});
+  return formats;
+}
+
 TEST(EveryFilter, TakesEveryKindOfFormat) {
   const TemporaryFolder folder;
-  const std::set<std::string_view> untried{"cuda_kernel", "output", "use"};
-  const std::set<std::string_view> needs_colour{"color_matrix", "lut3d"};
   for (const filters::Filter& filter : filters::all_filters()) {
-    if (untried.contains(filter.name)) continue;
-    const Pipeline pipeline = Pipeline::parse(chain_for(filter, folder));
-    for (const std::string format : {"gray8", "graya16+a", "rgb16f", "bgra32f", "rgbp8", "nv12",
-                                     "p210", "yuv420p10", "yuv444p", "yuv422p16f", "yuv420p32f"}) {
-      if (format.starts_with("gray") && needs_colour.contains(filter.name)) continue;
-      const Image image = test_image(17, 9, format);
-      // Planes of two sizes make no one array.
-      if (filter.name == "integral" && image.layout().format.is_yuv()) continue;
+    for (const std::string& format : formats_for(filter)) {
       try {
-        interpret(pipeline, image);
+        interpret(Pipeline::parse(chain_for(filter, folder)), test_image(17, 9, format));
       } catch (const Error& error) {
         ADD_FAILURE() << filter.name << " on " << format << ": " << error.what();
       }
     }
   }
+}
+
+using EveryFilterOn = OnEveryDevice;
+GASO_ON_EVERY_BACK_END(EveryFilterOn);
+
+// A GPU tries every format. The CPU, which is tested at every change, takes them in turn.
+TEST_P(EveryFilterOn, AgreesWithTheInterpreter) {
+  const auto& all = filters::all_filters();
+  const TemporaryFolder folder;
+  std::vector<std::pair<Pipeline, std::string>> cases;
+  for (std::size_t index = 0; index < all.size(); ++index) {
+    const std::vector<std::string> formats = formats_for(all[index]);
+    for (std::size_t turn = 0; turn < formats.size(); ++turn) {
+      if (device() == Device::cpu() && turn != index % formats.size()) continue;
+      cases.emplace_back(Pipeline::parse(chain_for(all[index], folder)), formats[turn]);
+    }
+  }
+  std::atomic<std::size_t> next = 0;
+  const auto take_turns = [&] {
+    for (std::size_t index = 0; (index = next++) < cases.size();) {
+      const auto& [pipeline, format] = cases[index];
+      SCOPED_TRACE(pipeline.text() + " on " + format);
+      const Image image = test_image(85, 19, format);
+      EXPECT_NO_THROW(EXPECT_TRUE(identical(run(pipeline, image), interpret(pipeline, image))));
+    }
+  };
+  std::vector<std::jthread> threads(std::max(1U, std::thread::hardware_concurrency()));
+  for (std::jthread& thread : threads) thread = std::jthread(take_turns);
 }
 
 TEST(EveryFilter, RefusesSamplesGivenAsLevels) {
