@@ -1,5 +1,7 @@
 #include "gaso/image.hpp"
 
+#include <sys/mman.h>
+
 #include <cstdlib>
 #include <utility>
 
@@ -8,6 +10,16 @@
 #include "image/memory.hpp"
 
 namespace gaso {
+namespace {
+
+// They spare page faults, and the misses of a window that spans many rows. Refusal does no harm.
+void advise_huge_pages(void* data, std::size_t bytes) {
+  constexpr std::size_t huge_page = 2 << 20;
+  if (bytes < 2 * huge_page || std::align(huge_page, huge_page, data, bytes) == nullptr) return;
+  madvise(data, bytes / huge_page * huge_page, MADV_HUGEPAGE);
+}
+
+}  // namespace
 
 std::shared_ptr<void> allocate_on_host(std::size_t bytes) {
   constexpr std::size_t cache_line = 64;
@@ -15,6 +27,7 @@ std::shared_ptr<void> allocate_on_host(std::size_t bytes) {
   if (posix_memalign(&data, cache_line, bytes == 0 ? 1 : bytes) != 0) {
     fail("out of memory: cannot allocate {} MiB on the host", bytes >> 20);
   }
+  advise_huge_pages(data, bytes);
   return {data, [](void* block) { std::free(block); }};
 }
 

@@ -16,11 +16,21 @@ std::optional<StridedRead> strided_read(const ir::Function& code, const ir::Node
   return StridedRead{static_cast<int>(column.scale), static_cast<int>(pick)};
 }
 
+std::vector<bool> differs_between_lanes(const ir::Function& code) {
+  std::vector<bool> differs(code.nodes.size());
+  for (ir::Id id = 0; id < code.size(); ++id) {
+    const ir::Node& node = code[id];
+    differs[id] =
+        node.op == ir::Op::x || node.op == ir::Op::read || node.op == ir::Op::carried ||
+        std::ranges::any_of(node.args, [&](ir::Id arg) { return arg != ir::none && differs[arg]; });
+  }
+  return differs;
+}
+
 bool gathers_rows(const ir::Function& code) {
+  const std::vector<bool> differs = differs_between_lanes(code);
   return std::ranges::any_of(code.nodes, [&](const ir::Node& node) {
-    if (node.op != ir::Op::read) return false;
-    const Coordinate row = coordinate_of(code, node.args[1], 1);
-    return row.kind == Coordinate::Kind::unknown || row.scattered;
+    return node.op == ir::Op::read && differs[node.args[1]];
   });
 }
 

@@ -17,7 +17,10 @@ struct StridedRead {
 // Nothing if the read needs a gather.
 std::optional<StridedRead> strided_read(const ir::Function& code, const ir::Node& read);
 
-// Whether the lanes of a vector may read from different rows.
+// For each value, whether the lanes of a vector may disagree on it.
+std::vector<bool> differs_between_lanes(const ir::Function& code);
+
+// Whether they may read from different rows.
 bool gathers_rows(const ir::Function& code);
 
 // A square block, if the kernel has no tiles and gathers rows, reads fewer lines of the cache.

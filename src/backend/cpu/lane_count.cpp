@@ -77,15 +77,7 @@ int lanes_for_whole_lines(const lower::Kernel& kernel, const ir::Function& code)
 }  // namespace
 
 bool lanes_leave_together(const ir::Function& code, ir::Id loop) {
-  const ir::Id again = code[ir::parts_of(code, loop).end].args[1];
-  std::vector<bool> differs(again + 1);
-  for (ir::Id id = 0; id <= again; ++id) {
-    const ir::Node& node = code[id];
-    differs[id] =
-        node.op == Op::x || node.op == Op::read || node.op == Op::carried ||
-        std::ranges::any_of(node.args, [&](ir::Id arg) { return arg != ir::none && differs[arg]; });
-  }
-  return !differs[again];
+  return !lower::differs_between_lanes(code)[code[ir::parts_of(code, loop).end].args[1]];
 }
 
 int lanes_for(const lower::Kernel& kernel, const lower::Phase& phase, const Processor& processor) {
@@ -102,8 +94,7 @@ int lanes_for(const lower::Kernel& kernel, const lower::Phase& phase, const Proc
   const int bits = work.at(32) > few ? 32 : work.at(32) + work.at(16) > few ? 16 : 8;
   const auto is_interleaved = [](const lower::Buffer& buffer) { return buffer.places[0].step > 1; };
   const bool shuffles = !kernel.channelwise && std::ranges::any_of(kernel.buffers, is_interleaved);
-  // A tile of whole rows is made from rows that are unknown, but the same for all lanes.
-  const bool gathers = lower::gathers_rows(code) && !kernel.buffers[phase.buffer].varies;
+  const bool gathers = lower::gathers_rows(code);
   const int vectors = permutes || gathers ? 1 : vectors_at_once(code, bits, shuffles);
   const int lanes = std::max(8, processor.vector_bytes * 8 / bits * vectors);
   const bool is_plain = kernel.channelwise && code.size() < 200;
