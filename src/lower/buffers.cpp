@@ -37,6 +37,11 @@ void follow_format(Buffer& buffer, const Format& format, int first_channel, int 
   }
 }
 
+// Rows a multiple of 1 KiB apart would compete for the same few sets of a CPU's cache.
+std::int64_t spread_over_cache(std::int64_t row_stride) {
+  return row_stride % 1024 == 0 ? row_stride + 64 : row_stride;
+}
+
 struct Reservation {
   std::int64_t begin = 0;
   std::int64_t end = 0;
@@ -97,14 +102,13 @@ void place_tiles(Kernel& kernel, const Target& target) {
     const int rows = std::ranges::max(phase.rows, {}, &Span::size).size();
     tile.offset = kernel.tile_bytes;
     tile.row_stride = round_up(columns * tile.pixel_bytes(), target.is_gpu() ? 16 : 64);
-    // Rows a multiple of 1 KiB apart would compete for the same few cache sets.
-    if (!target.is_gpu() && tile.row_stride % 1024 == 0) tile.row_stride += 64;
+    if (!target.is_gpu()) tile.row_stride = spread_over_cache(tile.row_stride);
     tile.plane_stride = tile.row_stride * round_up(rows, phase.shape.height);
     kernel.tile_bytes += tile.plane_stride * tile.plane_count();
   }
 }
 
-void place_temporaries(Plan& plan) {
+void place_temporaries(Plan& plan, const Target& target) {
   constexpr int row_alignment = 128;
   const int frames = graph::has_history(plan.signature) ? 1 : plan.output.frames;
   std::map<StageId, std::size_t> last_use;
@@ -118,6 +122,7 @@ void place_temporaries(Plan& plan) {
     for (Buffer& buffer : plan.kernels[index].buffers) {
       if (buffer.home != Buffer::Home::temporary) continue;
       buffer.row_stride = round_up(buffer.size.width * buffer.pixel_bytes(), row_alignment);
+      if (!target.is_gpu()) buffer.row_stride = spread_over_cache(buffer.row_stride);
       buffer.plane_stride = buffer.row_stride * buffer.size.height;
       if (!offsets.contains(buffer.stage)) {
         const std::int64_t bytes =

@@ -12,6 +12,6 @@ Buffer buffer_for(const graph::Graph& graph, StageId id, bool interleave);
 // Gives the kernel's tiles room for their largest rectangles.
 void place_tiles(Kernel& kernel, const Target& target);
 // Gives temporaries their places, reusing those that no later kernel reads.
-void place_temporaries(Plan& plan);
+void place_temporaries(Plan& plan, const Target& target);
 
 }  // namespace gaso::lower

@@ -127,7 +127,7 @@ Plan make_plan(const Analysis& analysis, const Schedule& schedule) {
     kernel.distinct_frames = distinct_frames(kernel, plan.input.frames);
     kernel.argument_bytes = analysis.target.argument_bytes;
   }
-  place_temporaries(plan);
+  place_temporaries(plan, analysis.target);
   return plan;
 }
 

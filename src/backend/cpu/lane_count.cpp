@@ -39,7 +39,9 @@ std::map<int, double> work_by_width(const ir::Function& code) {
 
 // A counted loop waits on its own sums and finds its rows anew in each iteration, so it takes as
 // many vectors at once as registers allow.
-int vectors_at_once(const ir::Function& code, int bits, bool shuffles) {
+// Only one of the code's `copies` is emitted.
+int vectors_at_once(const ir::Function& code, int copies, int bits, bool shuffles) {
+  const int length = code.size() / copies;
   std::size_t carried = 0;
   bool is_counted = true;
   for (ir::Id id = 0; id < code.size(); ++id) {
@@ -47,19 +49,19 @@ int vectors_at_once(const ir::Function& code, int bits, bool shuffles) {
     const ir::LoopParts parts = ir::parts_of(code, id);
     if (!lanes_leave_together(code, id)) return 1;
     is_counted = is_counted && code[code[parts.end].args[1]].op == Op::constant;
-    carried = std::max(carried, parts.carried.size());
+    carried = std::max(carried, parts.carried.size() / copies);
   }
   // With two vectors, short code packs its samples better and spends less on its own loop.
-  if (carried == 0) return bits == 32 && code.size() < 60 && !shuffles ? 2 : 1;
+  if (carried == 0) return length < 130 && !shuffles ? 2 : 1;
   // A loop of unknown length has no table, and so more work to share: it computes its weights.
-  if (carried > (is_counted ? 3 : 4) || code.size() > 200) return 1;
-  return carried == 1 && bits == 32 ? 4 : 2;
+  if (carried > (is_counted ? 3 : 4) || length > 200) return 1;
+  return carried == 1 && bits == 32 ? 8 : 2;
 }
 
 // Rows that lie a power of two apart evict each other from the cache, so code that reads more rows
 // than a set holds takes a whole line of each at once.
 int lanes_for_whole_lines(const lower::Kernel& kernel, const ir::Function& code) {
-  constexpr std::size_t most_rows = 12;
+  constexpr std::size_t most_rows = 8;
   constexpr int line_bytes = 64;
   std::map<int, std::set<ir::Id>> rows;
   for (const ir::Node& node : code.nodes) {
@@ -95,9 +97,10 @@ int lanes_for(const lower::Kernel& kernel, const lower::Phase& phase, const Proc
   const auto is_interleaved = [](const lower::Buffer& buffer) { return buffer.places[0].step > 1; };
   const bool shuffles = !kernel.channelwise && std::ranges::any_of(kernel.buffers, is_interleaved);
   const bool gathers = lower::gathers_rows(code);
-  const int vectors = permutes || gathers ? 1 : vectors_at_once(code, bits, shuffles);
+  const int copies = kernel.channelwise ? kernel.buffers[phase.buffer].places[0].step : 1;
+  const int vectors = permutes || gathers ? 1 : vectors_at_once(code, copies, bits, shuffles);
   const int lanes = std::max(8, processor.vector_bytes * 8 / bits * vectors);
-  const bool is_plain = kernel.channelwise && code.size() < 200;
+  const bool is_plain = kernel.channelwise && code.size() < 200 * copies;
   return is_plain ? std::clamp(lanes_for_whole_lines(kernel, code), lanes, 4 * lanes) : lanes;
 }
 

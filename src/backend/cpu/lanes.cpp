@@ -110,10 +110,12 @@ Value* LaneBuilder::vector(const Lanes& value, int bits) {
                    CreateMul(CreateStepVector(any->getType()), integer_like(any, value.stride)));
 }
 
+// The fence keeps LLVM from comparing the halves themselves, which it would do one at a time.
 Value* LaneBuilder::half_to_float(Value* bits) {
   Value* narrow = CreateZExtOrTrunc(bits, shaped_like(bits, getInt16Ty()));
-  return CreateFPExt(CreateBitCast(narrow, shaped_like(bits, getHalfTy())),
-                     shaped_like(bits, getFloatTy()));
+  Value* value = CreateFPExt(CreateBitCast(narrow, shaped_like(bits, getHalfTy())),
+                             shaped_like(bits, getFloatTy()));
+  return CreateArithmeticFence(value, value->getType());
 }
 
 Value* LaneBuilder::float_to_half(Value* value) {
