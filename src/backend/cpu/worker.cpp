@@ -12,6 +12,9 @@ namespace {
 using lower::Buffer;
 using lower::Span;
 
+// Code that gathers from many rows goes down in strips, so that their lines stay in the cache.
+constexpr int gathering_strip = 64;
+
 Span block_span(int block, int length, int extent) {
   return {block * length, std::min((block + 1) * length, extent)};
 }
@@ -140,7 +143,11 @@ void Worker::run_phase(const lower::Kernel& kernel, const lower::Phase& phase,
   const Span groups{std::max(columns.begin / width, phase.interior.begin),
                     std::min(columns.end / width, phase.interior.end)};
   if (groups.size() < least) return run_rim(columns);
-  call(routines.group, planes_.data(), groups);
+  const int strip = compiled.gathers_rows ? std::max(gathering_strip, least) : groups.size();
+  for (int left = groups.begin; left < groups.end; left += strip) {
+    const int right = std::min(left + strip, groups.end);
+    call(routines.group, planes_.data(), Span{std::min(left, right - least), right});
+  }
   run_rim({columns.begin, groups.begin * width});
   run_rim({groups.end * width, columns.end});
 }
