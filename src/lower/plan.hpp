@@ -147,6 +147,8 @@ struct Kernel {
   // If frames may have their own uniforms or images, at least how many there are; otherwise 0.
   int distinct_frames = 0;
   int argument_bytes = 0;  // As in Target.
+  // The names of the stages whose loops might never end, if there are any; see runaway.hpp.
+  std::string open_ended;
 
   // If set, this is the kernel: it reads the first buffer, and the one phase has no code.
   std::shared_ptr<const graph::External> external;
