@@ -15,8 +15,9 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 
+# From version 22 on it skips system headers, which were three quarters of its work.
 # The build's flags are GCC's, and the build already fails on the compiler's warnings.
-TIDY = ["clang-tidy-19", "--quiet", "--extra-arg=-w", "--extra-arg=-Wno-unknown-warning-option"]
+TIDY = ["clang-tidy-22", "--quiet", "--extra-arg=-w", "--extra-arg=-Wno-unknown-warning-option"]
 BUILD = "build/release"
 INCLUDE = re.compile(rb'^\s*#\s*include\s*["<]([^">\n]+)[">]', re.MULTILINE)
 
