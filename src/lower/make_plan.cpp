@@ -1,4 +1,6 @@
 // The steps from a graph to kernels, in order.
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <bit>
 #include <set>
@@ -12,6 +14,7 @@
 #include "lower/inline_stages.hpp"
 #include "lower/loop_bounds.hpp"
 #include "lower/regions.hpp"
+#include "lower/runaway.hpp"
 #include "lower/schedule.hpp"
 #include "lower/strided_reads.hpp"
 #include "lower/task_kernels.hpp"
@@ -47,6 +50,29 @@ std::vector<Buffer> buffers_of(const Analysis& analysis, const KernelSchedule& s
   return buffers;
 }
 
+// Images of varying size are resized in open loops too, but those always end.
+bool may_run_away(const Analysis& analysis, StageId id) {
+  const auto varies = [&](const Access& access) { return analysis.buffers[access.stage].varies; };
+  if (std::ranges::any_of(analysis.summaries[id].accesses, varies)) return false;
+  const ir::Function& body = *analysis.summaries[id].body;
+  for (ir::Id node = 0; node < body.size(); ++node) {
+    if (body[node].op == ir::Op::loop && is_open(body, node)) return true;
+  }
+  return false;
+}
+
+std::string open_ended_stages(const Analysis& analysis, const KernelSchedule& schedule) {
+  std::set<std::string> names;
+  for (const PhaseSchedule& phase : schedule.phases) {
+    std::vector<StageId> computed = phase.inlined;
+    computed.push_back(phase.stage);
+    for (const StageId id : computed) {
+      if (may_run_away(analysis, id)) names.insert(analysis.graph[id].name);
+    }
+  }
+  return fmt::format("{}", fmt::join(names, " or "));
+}
+
 Kernel make_external_kernel(const Analysis& analysis, const KernelSchedule& schedule) {
   const graph::Stage& stage = analysis.graph[schedule.phases[0].stage];
   Kernel kernel{.buffers = buffers_of(analysis, schedule), .uniforms = stage.body.uniforms};
@@ -64,7 +90,8 @@ Kernel make_kernel(const Analysis& analysis, const KernelSchedule& schedule) {
   Kernel kernel{.buffers = buffers_of(analysis, schedule),
                 .block = schedule.block,
                 .threads = schedule.threads,
-                .channelwise = analysis.channelwise};
+                .channelwise = analysis.channelwise,
+                .open_ended = open_ended_stages(analysis, schedule)};
   for (const PhaseSchedule& scheduled : schedule.phases) {
     const auto buffer = std::ranges::find(kernel.buffers, scheduled.stage, &Buffer::stage);
     Phase phase{.buffer = static_cast<int>(buffer - kernel.buffers.begin()),

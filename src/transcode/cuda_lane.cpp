@@ -97,7 +97,7 @@ class CudaLane final : public Lane {
   }
 
   void use(const Program& program) override {
-    kernels_.synchronize();
+    finish();
     runner_ = program.runner(kernels_.native());
     output_ = program.output_layout();
   }
@@ -131,6 +131,10 @@ class CudaLane final : public Lane {
               add_time("filter", flight->filter.seconds());
               add_time("download", flight->download.seconds());
             }};
+  }
+
+  void finish() override {
+    if (runner_) runner_->wait();
   }
 
  private:

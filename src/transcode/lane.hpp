@@ -34,6 +34,8 @@ class Lane {
   virtual void use(const Program& program) = 0;
   // On a GPU it returns at once, so that one frame's copies overlap another's kernels.
   virtual Started start(const video::Frame& frame, Variables variables) = 0;
+  // Waits for every frame that was started, and throws if a kernel failed.
+  virtual void finish() {}
 };
 
 std::unique_ptr<Lane> make_cpu_lane(AddTime add_time);

@@ -99,6 +99,7 @@ class Pump {
       }
       if (!filtered_.push(filtered)) break;
     }
+    lane_.finish();
   }
 
   // Compiles, unless the frame is like the one before.

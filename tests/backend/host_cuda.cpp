@@ -145,6 +145,8 @@ class HostQueue final : public lower::Queue {
     const BlockFunction run = (loose ? *loose : aligned_).kernel(index);
     const std::vector<std::uint32_t> constants = gpu::constant_data(kernel);
     gpu::ArgumentBlock block(kernel, constants.data());
+    int alarm = 0;
+    block.set_alarm(&alarm);
     block.set(arguments);
     for (int frame = 0, first = 0, count = 0; frame < arguments.frames; ++frame) {
       if (frame == first + count) count = block.set_origin(arguments, 0, first = frame);

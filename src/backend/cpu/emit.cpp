@@ -8,6 +8,7 @@
 #include "backend/cpu/routine.hpp"
 #include "ir/ops.hpp"
 #include "ir/rewrite.hpp"
+#include "lower/runaway.hpp"
 
 namespace gaso::cpu {
 namespace {
@@ -40,8 +41,7 @@ llvm::Function* declare_routine(llvm::Module& module, const char* name,
   llvm::Type* pointer = llvm::PointerType::get(module.getContext(), 0);
   llvm::Type* integer = llvm::Type::getInt32Ty(module.getContext());
   auto* type = llvm::FunctionType::get(
-      llvm::Type::getVoidTy(module.getContext()),
-      {pointer, pointer, pointer, integer, integer, integer, integer, integer}, false);
+      integer, {pointer, pointer, pointer, integer, integer, integer, integer, integer}, false);
   auto* function = llvm::Function::Create(type, llvm::Function::ExternalLinkage, name, module);
   function->setDoesNotThrow();
   const std::string vector_bits = std::to_string(8 * processor.vector_bytes);
@@ -57,12 +57,14 @@ class RoutineEmitter {
       : function_(function),
         code_(code),
         shape_(shape),
+        is_guarded_(!kernel.open_ended.empty()),
         builder_(function->getContext(), processor, shape.lanes),
         memory_(builder_, kernel, code, function->getArg(planes)),
         values_(code.nodes.size()) {}
 
   void emit(const lower::Buffer& result) {
     builder_.SetInsertPoint(new_block());
+    if (is_guarded_) operations_ = builder_.CreateAlloca(builder_.getInt64Ty());
     Value* samples = builder_.getInt32(shape_.over_samples ? result.places[0].step : 1);
     Value* first = builder_.CreateMul(function_->getArg(left), samples);
     Value* end = builder_.CreateMul(function_->getArg(right), samples);
@@ -75,7 +77,7 @@ class RoutineEmitter {
         write_results(result, row);
       });
     });
-    builder_.CreateRetVoid();
+    builder_.CreateRet(builder_.getInt32(0));
   }
 
  private:
@@ -98,9 +100,9 @@ class RoutineEmitter {
     return phi;
   }
 
-  void repeat_if(Value* again, llvm::BasicBlock* body) {
+  void branch_if(Value* condition, llvm::BasicBlock* target) {
     llvm::BasicBlock* after = new_block();
-    builder_.CreateCondBr(again, body, after);
+    builder_.CreateCondBr(condition, target, after);
     builder_.SetInsertPoint(after);
   }
 
@@ -110,7 +112,7 @@ class RoutineEmitter {
     body(counter);
     Value* next = builder_.CreateNSWAdd(counter, builder_.getInt32(step));
     counter->addIncoming(next, builder_.GetInsertBlock());
-    repeat_if(builder_.CreateICmpSLT(next, end), counter->getParent());
+    branch_if(builder_.CreateICmpSLT(next, end), counter->getParent());
   }
 
   Lanes emit_node(Id id) {
@@ -168,9 +170,25 @@ class RoutineEmitter {
     return builder_.CreateAnd(a, b);
   }
 
+  bool in_open_loop() const {
+    return std::ranges::any_of(loops_,
+                               [&](const Loop& loop) { return lower::is_open(code_, loop.id); });
+  }
+
+  void count_iteration(Id loop) {
+    Value* count = builder_.CreateAdd(builder_.CreateLoad(builder_.getInt64Ty(), operations_),
+                                      builder_.getInt64(lower::own_operations(code_, loop)));
+    builder_.CreateStore(count, operations_);
+    llvm::BasicBlock* giving_up = new_block();
+    branch_if(builder_.CreateICmpSGT(count, builder_.getInt64(lower::most_loop_operations)),
+              giving_up);
+    llvm::IRBuilder<>(giving_up).CreateRet(builder_.getInt32(1));
+  }
+
   Lanes begin_loop(Id id) {
     const ir::LoopParts parts = ir::parts_of(code_, id);
     Loop loop{.id = id};
+    if (is_guarded_ && !in_open_loop()) builder_.CreateStore(builder_.getInt64(0), operations_);
     if (!loops_.empty()) loop.entered = both(loops_.back().entered, loops_.back().running);
     std::vector<Value*> initial;
     initial.reserve(parts.carried.size());
@@ -189,6 +207,7 @@ class RoutineEmitter {
       values_[carried] = from_carried(starting_at(initial[index], before), carried);
     }
     loops_.push_back(loop);
+    if (is_guarded_ && in_open_loop()) count_iteration(id);
     return {nullptr, loop.iteration};
   }
 
@@ -215,7 +234,7 @@ class RoutineEmitter {
     if (const int limit = code_[loop.id].immediate; limit != 0) {
       again = builder_.CreateAnd(again, builder_.CreateICmpSLT(next, builder_.getInt32(limit)));
     }
-    repeat_if(again, loop.body);
+    branch_if(again, loop.body);
   }
 
   // Surplus rows land on the last real one. Going upwards, its own values are written last.
@@ -246,10 +265,12 @@ class RoutineEmitter {
   llvm::Function* function_;
   const ir::Function& code_;
   RoutineShape shape_;
+  bool is_guarded_;
   LaneBuilder builder_;
   MemoryAccess memory_;
   std::vector<Lanes> values_;
   std::vector<Loop> loops_;
+  Value* operations_ = nullptr;  // Where those of the outermost open loop are counted.
   Value* x_ = nullptr;
   Value* y_ = nullptr;
 };

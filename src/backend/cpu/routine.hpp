@@ -18,10 +18,11 @@ struct HostPlane {
 };
 
 // Computes rows `top` to `bottom` for x from `left` to `right`, ends excluded. A group routine
-// needs at least a vector's worth of x, since its last vector overlaps the one before.
-using RoutineFunction = void (*)(const HostPlane* planes, const std::uint32_t* uniforms,
-                                 const void* const* tables, int frame, int left, int right, int top,
-                                 int bottom);
+// needs at least a vector's worth of x, since its last vector overlaps the one before. Returns
+// 0, or 1 if it gave up on a loop.
+using RoutineFunction = int (*)(const HostPlane* planes, const std::uint32_t* uniforms,
+                                const void* const* tables, int frame, int left, int right, int top,
+                                int bottom);
 
 // How far a vector may read before or after a tile.
 inline constexpr std::size_t tile_margin = 256;

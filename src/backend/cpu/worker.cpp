@@ -5,6 +5,7 @@
 #include "backend/cpu/apron_copy.hpp"
 #include "base/arithmetic.hpp"
 #include "image/memory.hpp"
+#include "lower/runaway.hpp"
 
 namespace gaso::cpu {
 namespace {
@@ -107,8 +108,10 @@ void Worker::run_block(const CompiledKernel& compiled, const lower::Arguments& a
 
     const auto call = [&](RoutineFunction routine, const HostPlane* planes, Span span) {
       if (span.empty()) return;
-      routine(planes, uniforms, compiled.tables.data(), frame, span.begin, span.end, rows.begin,
-              rows.end);
+      if (routine(planes, uniforms, compiled.tables.data(), frame, span.begin, span.end, rows.begin,
+                  rows.end) != 0) {
+        lower::reject_runaway(kernel);
+      }
     };
     run_phase(kernel, phase, compiled.phases[index], columns, row, call);
   }

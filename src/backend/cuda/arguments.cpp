@@ -23,13 +23,14 @@ struct Offsets {
   explicit Offsets(const lower::Kernel& kernel)
       : tables(sizeof(PlaneArgument) * kernel.plane_count()),
         regions(tables + sizeof(void*) * (kernel.tables.size() + 1)),
-        interiors(regions + 2 * sizeof(void*)),
+        alarm(regions + 2 * sizeof(void*)),
+        interiors(alarm + sizeof(void*)),
         sizes(interiors + sizeof(Span) * kernel.phases.size()),
         origin(sizes + sizeof(Size) * kernel.buffers.size()),
         uniforms(origin + 3 * sizeof(int)),
         end(round_up(uniforms + 4 * (kernel.uniforms.size() + 1), 8)) {}
 
-  std::size_t tables, regions, interiors, sizes, origin, uniforms, end;
+  std::size_t tables, regions, alarm, interiors, sizes, origin, uniforms, end;
 };
 
 // Tables start and end at multiples of this many words, which may be loaded at once.
@@ -98,6 +99,7 @@ struct Arguments {{
   Plane planes[{}];
   const void* tables[{}];
   const Span *columns, *rows;
+  volatile int* alarm;
   Span interiors[{}];
   struct {{ int width, height; }} sizes[{}];
   int first_block_row, first_frame, strip;
@@ -157,6 +159,8 @@ ArgumentBlock::ArgumentBlock(const lower::Kernel& kernel, const std::uint32_t* c
     put(at.sizes + index * sizeof(Size), is_listed(buffer) ? longest : buffer.size);
   }
 }
+
+void ArgumentBlock::set_alarm(int* alarm) { put(Offsets(kernel_).alarm, alarm); }
 
 void ArgumentBlock::set_strip(int height) {
   put(Offsets(kernel_).origin + 2 * sizeof(int), height);

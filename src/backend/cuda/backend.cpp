@@ -1,6 +1,7 @@
 #include "backend/cuda/backend.hpp"
 
 #include <algorithm>
+#include <atomic>
 #include <deque>
 #include <mutex>
 #include <optional>
@@ -13,6 +14,7 @@
 #include "gaso/cuda/copy.hpp"
 #include "gaso/cuda/memory.hpp"
 #include "gaso/cuda/module.hpp"
+#include "lower/runaway.hpp"
 
 namespace gaso::gpu {
 namespace {
@@ -78,14 +80,19 @@ class LoadedKernel {
 
 class CudaQueue final : public lower::Queue {
  public:
-  CudaQueue(const std::deque<LoadedKernel>& kernels, cuda::StreamRef stream,
-            cuda::Buffer<std::byte> scratch)
-      : kernels_(kernels), stream_(std::move(stream)), scratch_(std::move(scratch)) {
-    for (const LoadedKernel& loaded : kernels)
+  CudaQueue(const std::deque<LoadedKernel>& kernels, const cuda::Context& context,
+            CUstream_st* stream, std::size_t scratch_bytes)
+      : kernels_(kernels), stream_(context, stream), scratch_(context, scratch_bytes) {
+    for (const LoadedKernel& loaded : kernels) {
       blocks_.emplace_back(loaded.plan(), loaded.constants());
+      if (loaded.plan().open_ended.empty()) continue;
+      if (!alarms_) std::ranges::fill(alarms_.emplace(context, kernels.size()), 0);
+      blocks_.back().set_alarm(alarms_->data() + blocks_.size() - 1);
+    }
   }
 
   void launch(std::size_t index, const lower::Arguments& arguments) override {
+    if (raised_alarm() != nullptr) wait();
     const lower::Kernel& plan = kernels_[index].plan();
     if (plan.external)
       return launch_external(kernels_[index].code_for({}).kernel, plan, arguments, stream_);
@@ -112,12 +119,27 @@ class CudaQueue final : public lower::Queue {
     }
   }
 
-  void wait() override { stream_.synchronize(); }
+  void wait() override {
+    stream_.synchronize();
+    if (const lower::Kernel* kernel = raised_alarm()) {
+      std::ranges::fill(*alarms_, 0);
+      lower::reject_runaway(*kernel);
+    }
+  }
 
  private:
+  // The first kernel that has given up on a loop, if any has yet.
+  const lower::Kernel* raised_alarm() {
+    for (std::size_t index = 0; alarms_ && index < alarms_->size(); ++index) {
+      if (std::atomic_ref((*alarms_)[index]).load() != 0) return &kernels_[index].plan();
+    }
+    return nullptr;
+  }
+
   const std::deque<LoadedKernel>& kernels_;
   cuda::StreamRef stream_;
   cuda::Buffer<std::byte> scratch_;
+  std::optional<cuda::PinnedBuffer<int>> alarms_;  // For each kernel, if any is open-ended.
   std::vector<ArgumentBlock> blocks_;
 };
 
@@ -132,8 +154,7 @@ class CudaExecutable final : public lower::Executable {
   }
 
   std::unique_ptr<lower::Queue> make_queue(CUstream_st* stream) const override {
-    return std::make_unique<CudaQueue>(kernels_, cuda::StreamRef(context_, stream),
-                                       cuda::Buffer<std::byte>(context_, scratch_bytes_));
+    return std::make_unique<CudaQueue>(kernels_, context_, stream, scratch_bytes_);
   }
   std::int64_t scratch_bytes() const override { return scratch_bytes_; }
 

@@ -7,6 +7,7 @@
 #include "backend/cuda/arguments.hpp"
 #include "backend/cuda/device_functions.hpp"
 #include "backend/cuda/statements.hpp"
+#include "lower/runaway.hpp"
 
 namespace gaso::gpu {
 namespace {
@@ -23,6 +24,24 @@ DEVICE u32 word_from_bytes(const byte* at) {
 DEVICE int divide_signed(int a, int b) { return b == 0 ? 0 : b == -1 ? int(0 - u32(a)) : a / b; }
 DEVICE int divide_unsigned(u32 a, u32 b) { return b == 0 ? 0 : a / b; }
 )";
+
+// The alarm lies in host memory, so it is looked at seldom. Once one thread has raised it, the
+// others soon leave their loops too.
+std::string declare_watch(const Kernel& kernel) {
+  constexpr int period = 1 << 16;
+  if (kernel.open_ended.empty()) return "";
+  return fmt::format(R"(struct Watch {{ int recent, earlier; }};
+DEVICE bool runs_away(Watch& watch, int operations, const Arguments& a) {{
+  if ((watch.recent += operations) < {0}) return false;
+  if (watch.earlier > {1}) *a.alarm = 1;
+  if (*a.alarm != 0) return true;
+  watch.earlier += watch.recent;
+  watch.recent = 0;
+  return false;
+}}
+)",
+                     period, lower::most_loop_operations);
+}
 
 std::string declare_buffer(const Kernel& kernel, int index) {
   const Buffer& buffer = kernel.buffers[index];
@@ -155,7 +174,7 @@ std::string emit_phase(const Kernel& kernel, std::size_t index, Alignment alignm
 }  // namespace
 
 std::string emit_phases(const Kernel& kernel, Alignment alignment) {
-  std::string text = declare_arguments(kernel) + std::string(helpers);
+  std::string text = declare_arguments(kernel) + std::string(helpers) + declare_watch(kernel);
   for (std::size_t index = 0; index < kernel.phases.size(); ++index)
     text += emit_phase(kernel, index, alignment);
   return text;

@@ -6,6 +6,7 @@
 #include "backend/cuda/expressions.hpp"
 #include "backend/cuda/memory_access.hpp"
 #include "ir/ops.hpp"
+#include "lower/runaway.hpp"
 
 namespace gaso::gpu {
 namespace {
@@ -23,6 +24,7 @@ class RoutineWriter {
   RoutineWriter(const lower::Kernel& kernel, const lower::Phase& phase,
                 const lower::Routine& routine, Alignment alignment)
       : walks_(phase.walks),
+        is_guarded_(!kernel.open_ended.empty()),
         unrolled_steps_(&routine == &phase.group ? 2 : 1),
         routine_(routine),
         code_(routine.code),
@@ -33,7 +35,7 @@ class RoutineWriter {
     std::multimap<Id, Row> rows = rows_by_last_value();
     for (Id id = 0; id < code_.size(); ++id) {
       write_node(id);
-      while (open_loops_ == 0 && !rows.empty() && rows.begin()->first <= id) {
+      while (depth_ == 0 && !rows.empty() && rows.begin()->first <= id) {
         write_row(rows.extract(rows.begin()).mapped());
       }
     }
@@ -71,7 +73,7 @@ class RoutineWriter {
   std::string name(Id id) const { return name_of(code_, id); }
 
   void define(Id id, const std::string& value) {
-    if (open_loops_ > 0) return lines_.add("v{} = {};", id, value);
+    if (depth_ > 0) return lines_.add("v{} = {};", id, value);
     lines_.add("const {} v{} = {};", type_name(code_[id].type), id, value);
   }
 
@@ -127,22 +129,30 @@ class RoutineWriter {
   void begin_loop(Id loop) {
     const ir::LoopParts parts = ir::parts_of(code_, loop);
     // What does not change in a loop may be used after it, so its variables are declared outside.
-    for (Id id = loop; open_loops_ == 0 && id < parts.end; ++id) {
+    for (Id id = loop; depth_ == 0 && id < parts.end; ++id) {
       if (has_variable(code_[id].op)) lines_.add("{} v{};", type_name(code_[id].type), id);
     }
     for (const Id carried : parts.carried) {
       lines_.add("v{} = {};", carried, name(code_[carried].args[0]));
+    }
+    if (is_guarded_ && watched_ == ir::none && lower::is_open(code_, loop)) {
+      lines_.add("Watch watch{} = {{0, 0}};", watched_ = loop);
     }
     const bool short_and_counted =
         parts.end - loop < 64 && code_[code_[parts.end].args[1]].op == Op::constant;
     lines_.add("#pragma unroll {}", short_and_counted ? 4 : 1);
     lines_.add("for (v{0} = 0;; v{0} = u32(v{0}) + 1) {{", loop);
     lines_.open_scope();
-    ++open_loops_;
+    ++depth_;
   }
 
   void end_loop(const ir::Node& end) {
     const Id loop = end.args[0];
+    if (watched_ != ir::none) {
+      lines_.add("if (runs_away(watch{}, {}, a)) break;", watched_,
+                 lower::own_operations(code_, loop));
+    }
+    if (watched_ == loop) watched_ = ir::none;
     lines_.add("if (!{}) break;", name(end.args[1]));
     if (code_[loop].immediate != 0) {
       lines_.add("if (v{} == {}) break;", loop, code_[loop].immediate - 1);
@@ -150,17 +160,19 @@ class RoutineWriter {
     for (const Id carry : ir::parts_of(code_, loop).carries) {
       lines_.add("v{} = v{};", code_[carry].args[0], carry);
     }
-    --open_loops_;
+    --depth_;
     lines_.close_scope();
   }
 
   bool walks_;
+  bool is_guarded_;
   int unrolled_steps_;
   const lower::Routine& routine_;
   const ir::Function& code_;
   Lines lines_;
   MemoryAccess memory_;
-  int open_loops_ = 0;
+  int depth_ = 0;
+  Id watched_ = ir::none;  // The outermost open loop that is being written.
 };
 
 }  // namespace
