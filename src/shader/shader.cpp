@@ -120,8 +120,7 @@ Picture apply(graph::Graph& graph, const Picture& input, const Call& call, const
                                  body.size(), most_nodes));
   }
   const Size size{call.output.width, call.output.height};
-  return {call.output,
-          {graph.add_stage(source.generated ? "expr" : "shader", size, std::move(body))}};
+  return {call.output, {graph.add_stage(source.name, size, std::move(body))}};
 }
 
 }  // namespace gaso::shader

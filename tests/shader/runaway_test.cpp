@@ -1,3 +1,5 @@
+#include <fmt/core.h>
+
 #include "harness.hpp"
 #include "image/samples.hpp"
 
