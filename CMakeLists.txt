@@ -12,7 +12,8 @@ include(cmake/Toolchain.cmake)
 include(cmake/Modules.cmake)
 
 # Each module may depend only on those before it.
-foreach(module base image cuda video media ir opt whole graph shader filters chain lower backend/cuda)
+foreach(module base image cuda video media ir opt whole graph shader filters chain lower backend/cuda
+               backend/gl)
   add_subdirectory(src/${module})
 endforeach()
 if(GASO_CPU)

@@ -34,7 +34,7 @@ void add_job_options(CLI::App& command, Request& request, bool needs_chain) {
   command.add_option("--input", request.further_inputs, "A picture for the chain's $NAME")
       ->type_name("NAME=FILE")
       ->allow_extra_args(false);
-  command.add_option("--device", request.device, "auto (the default), cpu, cuda or cuda:N")
+  command.add_option("--device", request.device, "auto (the default), cpu, cuda, cuda:N or gl")
       ->type_name("DEVICE");
   command
       .add_option("--layout", request.layout,
@@ -95,7 +95,7 @@ void describe_commands(CLI::App& app, Request& request) {
   CLI::App& explain = add_command(app, request, Command::explain, "explain",
                                   "Show the kernels that a chain becomes");
   add_job_options(explain, request, true);
-  explain.add_option("--emit", request.emit, "Print the generated code: ir, cuda or llvm")
+  explain.add_option("--emit", request.emit, "Print the generated code: ir, cuda, llvm or glsl")
       ->type_name("CODE");
 
   CLI::App& bench =

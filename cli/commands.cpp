@@ -18,8 +18,8 @@ std::optional<engine::Code> named_code(const std::string& name) {
   if (name == "ir") return engine::Code::ir;
   if (name == "cuda") return engine::Code::cuda;
   if (name == "llvm") return engine::Code::llvm;
-  if (name == "glsl") fail("this version of gaso has no OpenGL back end; emit ir, cuda or llvm");
-  fail<UsageError>("cannot emit '{}'; use ir, cuda or llvm", name);
+  if (name == "glsl") return engine::Code::glsl;
+  fail<UsageError>("cannot emit '{}'; use ir, cuda, llvm or glsl", name);
 }
 
 PlanReport explain(const Request& request) {
@@ -27,9 +27,11 @@ PlanReport explain(const Request& request) {
   const std::optional<engine::Code> code = named_code(request.emit);
   if (code == engine::Code::cuda) job.device = Device::cuda();
   if (code == engine::Code::llvm) job.device = Device::cpu();
+  if (code == engine::Code::glsl) job.device = Device::gl();
   const Layout layout = Input(request.input, job.axes).layout();
-  const auto [device, reason] = job.device_for(layout);
-  PlanReport report{.reason = reason};
+  const engine::DeviceChoice choice = job.device_for(layout);
+  const Device device = choice.device;
+  PlanReport report{.reason = choice.reason};
   if (code) report.code = engine::emit(job.pipeline, layout, device, job.options, *code);
   // Explaining a GPU's kernels compiles them, which is wasted if only the code is shown.
   if (!code || request.json)
@@ -40,7 +42,7 @@ PlanReport explain(const Request& request) {
 BenchReport bench(const Request& request) {
   const Job job(request);
   Input input(request.input, job.axes);
-  const Device device = job.device_for(input.layout()).device;
+  const Device device = job.device_for(input.layout(), {engine::Workload::Data::on_device}).device;
   const std::vector<Variable> variables = job.settings.variables();
   return {device, input.layout(),
           engine::benchmark(job.pipeline, input.samples(), device, job.options, variables)};

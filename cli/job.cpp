@@ -28,7 +28,6 @@ Pipeline read_chain(const Request& request) {
 
 std::optional<Device> named_device(const std::string& name) {
   if (name == "auto") return std::nullopt;
-  if (name == "gl") fail("this version of gaso has no OpenGL back end; use --device cpu or cuda");
   return Device::parse(name);
 }
 
@@ -53,14 +52,15 @@ Job::Job(const Request& request)
   print_notes(settings.notes());
 }
 
-engine::DeviceChoice Job::device_for(const Layout& input) const {
-  return device ? engine::DeviceChoice{*device} : engine::choose_device(pipeline, input, options);
+engine::DeviceChoice Job::device_for(const Layout& input, const engine::Workload& workload) const {
+  return device ? engine::DeviceChoice{*device}
+                : engine::choose_device(pipeline, input, options, workload);
 }
 
-Program Job::compile(const Layout& input, bool for_many_sizes) const {
+Program Job::compile(const Layout& input, bool for_many_sizes, std::int64_t runs) const {
   const Pipeline chain = for_many_sizes ? engine::for_many_sizes(pipeline) : pipeline;
   return device ? chain.compile(input, *device, options)
-                : engine::compile_for_chosen_device(chain, input, options);
+                : engine::compile_for_chosen_device(chain, input, options, {.runs = runs});
 }
 
 void print_notes(const std::vector<std::string>& notes) {

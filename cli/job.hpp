@@ -16,9 +16,9 @@ namespace gaso::cli {
 struct Job {
   explicit Job(const Request& request);
 
-  engine::DeviceChoice device_for(const Layout& input) const;
+  engine::DeviceChoice device_for(const Layout& input, const engine::Workload& workload = {}) const;
   // For that device. See engine::for_many_sizes.
-  Program compile(const Layout& input, bool for_many_sizes = false) const;
+  Program compile(const Layout& input, bool for_many_sizes = false, std::int64_t runs = 1) const;
 
   Pipeline pipeline;
   Settings settings;

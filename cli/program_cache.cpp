@@ -10,7 +10,7 @@ Program ProgramCache::get(const Layout& layout) {
   constexpr std::size_t few = 2;
   std::unique_lock lock(mutex_);
   const auto compile = [this, layout, many = newest_first_.size() >= few] {
-    return job_.compile(layout, many);
+    return job_.compile(layout, many, images_);
   };
   const auto found =
       std::ranges::find_if(newest_first_, [&](const auto& entry) { return entry.first == layout; });

@@ -109,6 +109,7 @@ void run_files(const Request& request, const Job& job) {
 
   FileReports reports;
   if (!pictures.empty()) {
+    filter.expect(std::ssize(pictures));
     run_pictures(plan, pictures, request.jobs.value_or(core_count()), filter, reports);
     print_notes(reports.notes());
     const auto lossy = [&](std::size_t index) { return is_lossy(plan.output(index)); };

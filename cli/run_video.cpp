@@ -21,11 +21,9 @@ namespace {
 
 Device choose_device(const Job& job, const video::Stream& stream) {
   // What comes down a pipe is seldom short.
-  constexpr std::int64_t unknown_length = 1000, long_enough = 10000;
-  Layout whole = stream.layout;
-  whole.frames =
-      static_cast<int>(stream.frames == 0 ? unknown_length : std::min(stream.frames, long_enough));
-  return job.device_for(whole).device;
+  constexpr std::int64_t unknown_length = 1000;
+  const std::int64_t frames = stream.frames == 0 ? unknown_length : stream.frames;
+  return job.device_for(stream.layout, {engine::Workload::Data::streamed, frames}).device;
 }
 
 // Of an extension that is neither, it is the types of video that the error should list.

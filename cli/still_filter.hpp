@@ -22,6 +22,8 @@ class StillFilter {
  public:
   StillFilter(const Request& request, const Job& job);
 
+  // See ProgramCache::expect.
+  void expect(std::int64_t pictures) { programs_.expect(pictures); }
   // Finds what is wrong with an output whatever the image.
   void check(const std::filesystem::path& output) const;
   // A missing folder is made if `make_folder`, once there is something to put in it.

@@ -1,8 +1,13 @@
 add_executable(filter_picture filter_picture.cpp)
 target_link_libraries(filter_picture PRIVATE gaso::gaso)
+add_executable(array_on_gpu array_on_gpu.cpp)
+target_link_libraries(array_on_gpu PRIVATE gaso::gaso)
+target_compile_definitions(array_on_gpu PRIVATE GASO_SHADERS="${CMAKE_CURRENT_SOURCE_DIR}/shaders")
 if(GASO_CPU)
+  add_test(NAME examples.array_on_gpu COMMAND array_on_gpu gl 1)
+  set_property(TEST examples.array_on_gpu PROPERTY SKIP_REGULAR_EXPRESSION "EGL (cannot|has no)")
   add_test(NAME examples.filter_picture COMMAND filter_picture squares.png)
-  set_property(TEST examples.filter_picture
+  set_property(TEST examples.filter_picture examples.array_on_gpu
                PROPERTY ENVIRONMENT GASO_CACHE_DIR=${PROJECT_BINARY_DIR}/test-cache)
 endif()
 add_subdirectory(cuda)

@@ -164,6 +164,8 @@ Pipeline cast(SampleType type);
 Pipeline convert(const Format& format, const ConvertOptions& options = {});
 Pipeline planar();
 Pipeline assume(const AssumeOptions& options);
+Pipeline pack24(double min, double max);
+Pipeline unpack24(double min, double max);
 Pipeline normalize(const Tunable<std::vector<double>>& mean,
                    const Tunable<std::vector<double>>& deviation);
 Pipeline invert();

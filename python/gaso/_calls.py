@@ -93,7 +93,7 @@ class Call:
                 )
             _devices.check_cuda()
             self.stream = library.stream(home)
-        elif self.device not in (None, CPU):
+        elif self.device is not None and _devices.is_cuda(self.device):
             _devices.check_cuda()
         return source
 

@@ -8,7 +8,8 @@ from typing import NamedTuple
 
 from gaso import _native
 
-CPU = -1  # GPUs are numbered from 0.
+CPU = -1  # CUDA's GPUs are numbered from 0.
+GL = -2
 
 
 class Device(NamedTuple):
@@ -25,11 +26,11 @@ class _Cuda:
 
 
 def devices() -> list[Device]:
-    """Lists the CPU and every GPU, or one entry that says why there is no GPU. Starts CUDA."""
+    """Lists the CPU, every CUDA GPU or why there is none, and gl. Starts CUDA and OpenGL."""
     if _Cuda.lost:
         raise _lost_error()
     found = [Device(*entry) for entry in _native.devices()]
-    _Cuda.started |= any(device.description for device in found[1:])
+    _Cuda.started |= any(device.description for device in found if device.name.startswith("cuda"))
     return found
 
 
@@ -50,12 +51,16 @@ def number_of(device: object) -> int:
     if isinstance(device, Device):
         device = device.name
     if not isinstance(device, str) and type(device).__name__ != "device":
-        raise TypeError(f"expected the device as 'cpu', 'cuda' or 'cuda:N', but got {device!r}")
+        raise TypeError(f"expected the device as 'cpu', 'cuda', 'cuda:N' or 'gl', but got {device!r}")
     return _number_of_name(str(device))
 
 
 def name_of(number: int) -> str:
-    return "cpu" if number == CPU else f"cuda:{number}"
+    return {CPU: "cpu", GL: "gl"}.get(number, f"cuda:{number}")
+
+
+def is_cuda(number: int) -> bool:
+    return number >= 0
 
 
 def note_cuda_started() -> None:

@@ -95,8 +95,8 @@ class Pipeline:
                 "nhwc".
             format: What the channels are, such as "bgr8" or "nv12". By default, 1 to 4 channels are
                 gray, gray with alpha, RGB and RGBA.
-            device: "cuda" or "cuda:N" sends an array in host memory to a GPU and back. By default
-                the work is done where the array is.
+            device: "cuda", "cuda:N" or "gl" sends an array in host memory to a GPU and back. By
+                default the work is done where the array is.
             **values: For each `$name` in the chain: a number, a list, one of those for each image,
                 or an image.
 
@@ -143,7 +143,7 @@ class Pipeline:
         layout: str | None = None,
         format: str | None = None,
         device: object = None,
-        emit: Literal["ir", "cuda", "llvm"] | None = None,
+        emit: Literal["ir", "cuda", "llvm", "glsl"] | None = None,
         **values: Any,
     ) -> str:
         """Says which kernels a call becomes, and where each stage lives. It needs no GPU.
@@ -166,7 +166,7 @@ class Pipeline:
                 if _calls.stands_for_image(chain, name, value):
                     inputs[name] = call.read_further(name, value).layout
         number = home if device is None else _devices.number_of(device)
-        if number != _devices.CPU:
+        if _devices.is_cuda(number):
             _devices.check_cuda()
         with chain.naming_its_files():
             return _display.Explanation(native.explain(input, number, inputs, emit or ""))

@@ -77,7 +77,7 @@ def _compile(
     inputs = {name: view.layout for name, view in request.inputs.items()}
     if planar is None and "chw" in axes:
         planar = True
-    if request.device != _devices.CPU:
+    if _devices.is_cuda(request.device):
         _devices.check_cuda()
     with request.chain.naming_its_files():
         if planar is not None:
@@ -85,7 +85,7 @@ def _compile(
             if format.is_planar != planar and can_be_repacked(format):
                 native = native.then(_stored_as(format, planar))
         program = native.compile(layout, request.device, inputs)
-    if request.device != _devices.CPU:
+    if _devices.is_cuda(request.device):
         _devices.note_cuda_started()
     further = {name: _result(source, at, axes) for name, at in program.further_outputs.items()}
     return Plan(program, _result(source, program.output, axes), further, program.variables)

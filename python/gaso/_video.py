@@ -54,14 +54,14 @@ class Frames(Iterator["NDArray[Any]"]):
 
 
 def _compile(pipeline: Pipeline, layout: _native.Layout, device: int) -> _native.Program:
-    if device != _devices.CPU:
+    if _devices.is_cuda(device):
         _devices.check_cuda()
     with pipeline._chain.naming_its_files():
         format = pipeline._chain.native.output_layout(layout, {}).format
         if format.is_yuv:
             pipeline |= parse(f"convert({_RGB_OF_YUV[format.dtype]})")
         program = pipeline._chain.native.compile(layout, device, {})
-    if device != _devices.CPU:
+    if _devices.is_cuda(device):
         _devices.note_cuda_started()
     return program
 

@@ -23,8 +23,11 @@ namespace {
 using Inputs = std::map<std::string, Layout>;
 using Unlocked = nb::call_guard<Working>;
 
-// Python numbers the GPUs from 0, and calls the CPU -1.
-Device device_of(int number) { return number < 0 ? Device::cpu() : Device::cuda(number); }
+// Python numbers the GPUs from 0, and calls the CPU -1 and gl -2.
+Device device_of(int number) {
+  if (number == -2) return Device::gl();
+  return number < 0 ? Device::cpu() : Device::cuda(number);
+}
 
 CUstream_st* stream_of(std::uintptr_t handle) { return reinterpret_cast<CUstream_st*>(handle); }
 
@@ -40,7 +43,8 @@ engine::Code code_named(std::string_view name) {
   if (name == "ir") return engine::Code::ir;
   if (name == "cuda") return engine::Code::cuda;
   if (name == "llvm") return engine::Code::llvm;
-  fail<UsageError>("emit must be 'ir', 'cuda' or 'llvm', but is '{}'", name);
+  if (name == "glsl") return engine::Code::glsl;
+  fail<UsageError>("emit must be 'ir', 'cuda', 'llvm' or 'glsl', but is '{}'", name);
 }
 
 nb::str explain(const Pipeline& pipeline, const Layout& input, int device, const Inputs& inputs,

@@ -140,6 +140,7 @@ void bind(nb::module_& module) {
   module.def("devices", devices);
   module.def("device_number", [](std::string_view name) {
     const Device device = Device::parse(name);
+    if (device == Device::gl()) return -2;
     return device == Device::cpu() ? -1 : device.index;
   });
   module.def("run_command", run_command);

@@ -66,7 +66,7 @@ SharedRunner::~SharedRunner() {
 void SharedRunner::run(const Work& work) {
   const std::scoped_lock lock(mutex_);
   if (!work.continues) runner_->reset();
-  if (work.output.device != program().device()) return run_from_host(work);
+  if (work.output.device != program().device().memory()) return run_from_host(work);
   if (stream_ && !finished_) return beside_captures(program_.context(), [&] { start(work); });
   start(work);
   if (finished_) finished_->record(*stream_);

@@ -1,4 +1,4 @@
-gaso_module(USES chain backend_cuda)
+gaso_module(USES chain backend_cuda PRIVATE gaso_backend_gl)
 if(GASO_CPU)
   target_link_libraries(gaso_engine PUBLIC gaso_backend_cpu)
   set_property(SOURCE backends.cpp PROPERTY COMPILE_DEFINITIONS GASO_CPU)

@@ -1,6 +1,9 @@
 #include "engine/backends.hpp"
 
 #include "backend/cuda/backend.hpp"
+#include "backend/gl/backend.hpp"
+#include "backend/gl/plan.hpp"
+#include "backend/gl/probe.hpp"
 #include "base/error.hpp"
 
 #ifdef GASO_CPU
@@ -18,6 +21,8 @@ std::shared_ptr<const lower::Backend> cpu_backend() {
   return backend;
 }
 }  // namespace
+
+CpuWidth cpu_width() { return {cpu::Processor::host().vector_bytes, cpu::thread_count()}; }
 
 DeviceReport report_cpu() {
   const cpu::Processor processor = cpu::Processor::host();
@@ -37,12 +42,27 @@ constexpr std::string_view no_cpu =
 std::shared_ptr<const lower::Backend> cpu_backend() { fail("{}", no_cpu); }
 }  // namespace
 
+CpuWidth cpu_width() { return {}; }
 DeviceReport report_cpu() { return {Device::cpu(), "", std::string(no_cpu)}; }
 std::string emit_llvm(const lower::Plan& /*plan*/) { fail("{}", no_cpu); }
 
 #endif
 
+DeviceReport report_gl() {
+  try {
+    return {Device::gl(), gl::describe_driver()};
+  } catch (const Error& error) {
+    return {Device::gl(), "", error.what()};
+  }
+}
+
+lower::Plan make_plan_for(const graph::Graph& graph, const lower::Target& target, bool fuse) {
+  return target.kind == Device::Kind::gl ? gl::make_plan(graph, fuse)
+                                         : lower::make_plan(graph, target, fuse);
+}
+
 std::shared_ptr<const lower::Backend> backend_for(Device device) {
+  if (device.kind == Device::Kind::gl) return gl::make_backend(gl::features_of_driver());
   return device.kind == Device::Kind::cpu ? cpu_backend() : gpu::make_backend(device.index);
 }
 

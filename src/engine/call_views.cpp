@@ -82,7 +82,7 @@ void CallViews::check_fit(const ConstView& view, const Layout& wanted,
     fail<UsageError>("{} is {}, but the program {} {}", role, describe(view.layout),
                      takes_list() ? "needs" : "was compiled for", describe(wanted));
   }
-  if (view.device != device_) {
+  if (view.device != device_.memory()) {
     fail<UsageError>("{} is on {}, but the program runs on {}; move it with copy_to()", role,
                      view.device.name(), device_.name());
   }

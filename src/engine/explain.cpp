@@ -8,6 +8,8 @@
 #include "backend/cuda/compile.hpp"
 #include "backend/cuda/inspect.hpp"
 #include "backend/cuda/whole/pass.hpp"
+#include "backend/gl/emit.hpp"
+#include "backend/gl/probe.hpp"
 #include "base/error.hpp"
 #include "engine/backends.hpp"
 #include "engine/build_graph.hpp"
@@ -25,11 +27,20 @@ cuda::Architecture architecture_of(Device device) {
 
 lower::Plan plan_for(const graph::Graph& graph, Device device, const CompileOptions& options) {
   const bool on_gpu = device.kind == Device::Kind::cuda;
-  return lower::make_plan(
-      graph, on_gpu ? gpu::target_for(architecture_of(device)) : lower::Target{}, options.fuse);
+  const lower::Target target =
+      on_gpu ? gpu::target_for(architecture_of(device)) : lower::Target{.kind = device.kind};
+  return make_plan_for(graph, target, options.fuse);
+}
+
+gl::Features gl_features() {
+  return problem_with(Device::gl()).empty() ? gl::features_of_driver() : gl::Features{};
 }
 
 std::string describe_schedule(const lower::Kernel& kernel, Device device) {
+  if (device.kind == Device::Kind::gl) {
+    if (kernel.task) return "the whole image, on the host";
+    return gl_features().computes ? "a compute shader" : "a fragment shader";
+  }
   if (kernel.task && device.kind == Device::Kind::cpu) return "the whole image";
   if (kernel.task) return fmt::format("the whole image: {}", whole::name_of(kernel.pass.step));
   std::string text =
@@ -102,6 +113,9 @@ Explanation explain(const Pipeline& pipeline, const Layout& input, Device device
   Explanation explanation{device, plan.input, plan.output, {}, plan.temporary_bytes};
   for (const lower::Kernel& kernel : plan.kernels)
     explanation.kernels.push_back(report_on(graph, kernel, device));
+  if (device.kind == Device::Kind::gl) {
+    explanation.temporary_bytes += gl::TexturePlan(plan, gl_features()).bytes();
+  }
   if (device.kind != Device::Kind::cuda || cuda::why_no_nvrtc()) return explanation;
   std::map<std::string, MachineCodeReport> by_source;  // A long chain may repeat its kernels.
   for (std::size_t index = 0; index < plan.kernels.size(); ++index) {
@@ -118,6 +132,8 @@ std::string emit(const Pipeline& pipeline, const Layout& input, Device device,
       build_graph(pipeline, input, DiskCache::from_environment(), options.inputs);
   if (code == Code::ir) return graph::print(graph) + lower::print(plan_for(graph, device, options));
   if (code == Code::llvm) return emit_llvm(plan_for(graph, Device::cpu(), options));
+  if (code == Code::glsl)
+    return gl::emit_glsl(plan_for(graph, Device::gl(), options), gl_features());
   std::string text;
   for (const lower::Kernel& kernel : plan_for(graph, Device::cuda(device.index), options).kernels) {
     text +=

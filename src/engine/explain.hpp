@@ -44,12 +44,12 @@ struct Explanation {
   std::int64_t temporary_bytes = 0;   // Whole images held between kernels.
 };
 
-enum class Code : std::uint8_t { ir, cuda, llvm };
+enum class Code : std::uint8_t { ir, cuda, llvm, glsl };
 
 // Neither of these needs the device to be present.
 Explanation explain(const Pipeline& pipeline, const Layout& input, Device device,
                     const CompileOptions& options);
-// `Code::cuda` and `Code::llvm` choose their own device; `device` is for the IR.
+// `device` is for the IR; the other kinds of code choose their own.
 std::string emit(const Pipeline& pipeline, const Layout& input, Device device,
                  const CompileOptions& options, Code code);
 

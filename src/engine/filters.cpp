@@ -297,6 +297,9 @@ Pipeline assume(const AssumeOptions& options) {
       .parse();
 }
 
+Pipeline pack24(double min, double max) { return CallText("pack24", min, max).parse(); }
+Pipeline unpack24(double min, double max) { return CallText("unpack24", min, max).parse(); }
+
 Pipeline normalize(const Tunable<std::vector<double>>& mean,
                    const Tunable<std::vector<double>>& deviation) {
   return CallText("normalize", mean, deviation).parse();

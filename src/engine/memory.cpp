@@ -11,13 +11,13 @@ Image engine::allocate(const Layout& layout, const lower::Backend& backend) {
   // A warp's 16-byte accesses then cover whole sectors of 32 bytes.
   constexpr int row_alignment = 32;
   std::shared_ptr<void> memory = backend.allocate(aligned_size(layout, row_alignment));
-  const View view = aligned_view(memory.get(), layout, backend.device(), row_alignment);
+  const View view = aligned_view(memory.get(), layout, backend.device().memory(), row_alignment);
   return {view, std::move(memory)};
 }
 
 Image allocate(const Layout& layout, Device device) {
-  return device == Device::cpu() ? Image(layout)
-                                 : engine::allocate(layout, *engine::backend_for(device));
+  return device.memory() == Device::cpu() ? Image(layout)
+                                          : engine::allocate(layout, *engine::backend_for(device));
 }
 
 void copy(const ConstView& from, const View& to) {
@@ -28,7 +28,7 @@ void copy(const ConstView& from, const View& to) {
                      describe(to.layout));
   }
   check_writable(to, "the target", from);
-  const Device device = to.device == Device::cpu() ? from.device : to.device;
+  const Device device = (to.device.memory() == Device::cpu() ? from.device : to.device).memory();
   device == Device::cpu() ? copy_on_host(from, to) : engine::backend_for(device)->copy(from, to);
 }
 

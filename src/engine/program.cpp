@@ -31,7 +31,7 @@ Program engine::compile(lower::Plan plan, std::shared_ptr<const lower::Backend> 
 Program engine::compile(const graph::Graph& graph, Device device, const CompileOptions& options,
                         const DiskCache& cache) {
   const auto backend = backend_for(device);
-  return compile(lower::make_plan(graph, backend->target(), options.fuse), backend, cache);
+  return compile(make_plan_for(graph, backend->target(), options.fuse), backend, cache);
 }
 
 Program Pipeline::compile(const Layout& input, Device device, const CompileOptions& options) const {

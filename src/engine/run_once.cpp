@@ -31,7 +31,7 @@ Image run_once(const Program& program, const engine::Staging& staging, const Inp
   once.run(input, output, staging.variables());
   once.wait();
   staging.finish();
-  return home == program.device() ? std::move(output) : copy_to(home, output);
+  return home == output.device() ? std::move(output) : copy_to(home, output);
 }
 
 }  // namespace

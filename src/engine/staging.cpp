@@ -7,7 +7,7 @@
 namespace gaso::engine {
 
 Staging::Staging(const Program& program, Variables variables)
-    : device_(program.device()), variables_(variables.begin(), variables.end()) {
+    : device_(program.device().memory()), variables_(variables.begin(), variables.end()) {
   for (Variable& variable : variables_) {
     if (!variable.image || variable.image->device == device_) continue;
     const std::string name(variable.name);

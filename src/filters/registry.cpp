@@ -21,7 +21,7 @@ std::vector<Filter> gather() {
            format_filters,     tone_filters,        colour_filters,   light_filters,
            dither_filters,     contrast_filters,    canny_filters,    measure_filters,
            composite_filters,  deinterlace_filters, denoise_filters,  deband_filters,
-           shader_filters,     cuda_kernel_filters, naming_filters,
+           shader_filters,     cuda_kernel_filters, naming_filters,   packing_filters,
        }) {
     std::ranges::move(family(), std::back_inserter(filters));
   }

@@ -64,6 +64,7 @@ std::vector<Filter> resize_filters();
 std::vector<Filter> geometry_filters();
 std::vector<Filter> warp_filters();
 std::vector<Filter> format_filters();
+std::vector<Filter> packing_filters();
 std::vector<Filter> tone_filters();
 std::vector<Filter> colour_filters();
 std::vector<Filter> contrast_filters();

@@ -6,9 +6,9 @@ namespace {
 
 class CpuLane final : public Lane {
  public:
-  explicit CpuLane(AddTime add_time) : add_time_(std::move(add_time)) {}
+  CpuLane(Device device, AddTime add_time) : device_(device), add_time_(std::move(add_time)) {}
 
-  Device device() const override { return Device::cpu(); }
+  Device device() const override { return device_; }
   video::MemoryPool input_memory() const override { return {}; }
 
   void use(const Program& program) override {
@@ -26,6 +26,7 @@ class CpuLane final : public Lane {
   }
 
  private:
+  Device device_;
   AddTime add_time_;
   video::MemoryPool results_;
   std::optional<Runner> runner_;
@@ -34,8 +35,8 @@ class CpuLane final : public Lane {
 
 }  // namespace
 
-std::unique_ptr<Lane> make_cpu_lane(AddTime add_time) {
-  return std::make_unique<CpuLane>(std::move(add_time));
+std::unique_ptr<Lane> make_cpu_lane(Device device, AddTime add_time) {
+  return std::make_unique<CpuLane>(device, std::move(add_time));
 }
 
 }  // namespace gaso::transcode

@@ -40,7 +40,7 @@ TEST_F(Cli, WrongUsageHasStatus2) {
   expect_error("gaso run in.png out.doc", 2, ".png .jpg .tif");
   expect_error("gaso run in.png out.png -f sharpen.glsl", 2, "-f @sharpen.glsl, or run a shader");
   expect_error("gaso run in.png out.png -f @", 2, "the file's name");
-  expect_error("gaso explain in.png -f invert --emit ptx", 2, "ir, cuda or llvm");
+  expect_error("gaso explain in.png -f invert --emit ptx", 2, "ir, cuda, llvm or glsl");
   for (const char* setting :
        {"a", "=1", "a=", "a=x", "a=nan", "a=[1,", "a=[1,2", "a=1 2", "a=[]"}) {
     expect_error(fmt::format("gaso run in.png out.png --set '{}'", setting), 2, "NAME=NUMBER");
@@ -79,11 +79,6 @@ TEST_F(Cli, AMissingOrCutOffFileIsNamed) {
     fs::resize_file(work / name, fs::file_size(work / name) / 2);
     expect_error("gaso run " + name + " out.png", 1, name + "': the file is cut off");
   }
-}
-
-TEST_F(Cli, WhatThisVersionLacksIsNamed) {
-  expect_error("gaso run in.png out.png --device gl", 1, "no OpenGL back end");
-  expect_error("gaso explain in.png -f invert --emit glsl", 1, "no OpenGL back end");
 }
 
 TEST_F(Cli, AMissingGpuIsAnErrorExceptToExplain) {

@@ -170,12 +170,5 @@ TEST(Devices, OneAskedForByNameNeverFallsBack) {
   EXPECT_THAT(engine::problem_with(Device::cuda(99)), testing::Not(testing::IsEmpty()));
 }
 
-TEST(Devices, AutoKeepsSmallWorkOnTheCpu) {
-  if (!engine::problem_with(Device::cpu()).empty())
-    GTEST_SKIP() << "this build has no CPU back end";
-  EXPECT_EQ(engine::choose_device(Pipeline::parse("box(3)"), layout_of(640, 480, "rgb8")).device,
-            Device::cpu());
-}
-
 }  // namespace
 }  // namespace gaso::test

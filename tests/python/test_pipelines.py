@@ -143,7 +143,7 @@ def test_explain(noise):
     assert repr(text) == text
     assert "64x48 gray16" in pipeline.explain(width=64, height=48, format="gray16")
     assert "__global__" in pipeline.explain(device="cuda", emit="cuda")
-    with pytest.raises(ValueError, match="'ir', 'cuda' or 'llvm'"):
+    with pytest.raises(ValueError, match="'ir', 'cuda', 'llvm' or 'glsl'"):
         pipeline.explain(emit="ptx")
 
 

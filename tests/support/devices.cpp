@@ -1,5 +1,8 @@
 #include "support/devices.hpp"
 
+#include <algorithm>
+#include <cstdlib>
+
 #include "engine/build_graph.hpp"
 #include "engine/devices.hpp"
 #include "graph/evaluate.hpp"
@@ -9,6 +12,14 @@ namespace gaso::test {
 Image interpret(const Pipeline& pipeline, const ConstView& input, Variables variables) {
   const DiskCache cache = DiskCache::from_environment();
   return graph::evaluate(engine::build_graph(pipeline, input.layout, cache), input, variables);
+}
+
+std::vector<std::string> devices_to_test(std::vector<std::string> names) {
+  if (std::getenv("GASO_TEST_GL") != nullptr && std::ranges::count(names, "cpu") > 0 &&
+      std::ranges::count(names, "gl") == 0) {
+    names.emplace_back("gl");
+  }
+  return names;
 }
 
 void OnEveryDevice::SetUp() {

@@ -14,7 +14,10 @@ namespace gaso::test {
 // The result according to the interpreter.
 Image interpret(const Pipeline& pipeline, const ConstView& input, Variables variables = {});
 
-// The parameter is "interpreter", "cpu" or "cuda". An absent device is reported as skipped.
+// Those devices; and "gl" beside "cpu", if GASO_TEST_GL is set.
+std::vector<std::string> devices_to_test(std::vector<std::string> names);
+
+// The parameter is "interpreter" or a device's name. An absent device is reported as skipped.
 class OnEveryDevice : public testing::TestWithParam<std::string> {
  protected:
   void SetUp() override;
@@ -28,8 +31,9 @@ class OnEveryDevice : public testing::TestWithParam<std::string> {
 
 }  // namespace gaso::test
 
-#define GASO_ON_DEVICES(Suite, ...)                               \
-  INSTANTIATE_TEST_SUITE_P(, Suite, testing::Values(__VA_ARGS__), \
+#define GASO_ON_DEVICES(Suite, ...)                                                         \
+  INSTANTIATE_TEST_SUITE_P(, Suite,                                                         \
+                           testing::ValuesIn(::gaso::test::devices_to_test({__VA_ARGS__})), \
                            [](const auto& instance) { return instance.param; })
 #define GASO_ON_EVERY_DEVICE(Suite) GASO_ON_DEVICES(Suite, "interpreter", "cpu", "cuda")
 #define GASO_ON_EVERY_BACK_END(Suite) GASO_ON_DEVICES(Suite, "cpu", "cuda")
