@@ -54,6 +54,10 @@ std::string as_json(const PlanReport& report) {
             {"temporary_bytes", plan.temporary_bytes},
             {"kernels", Json::array()}};
   for (const auto& kernel : plan.kernels) json["kernels"].push_back(json_of(kernel));
+  for (const auto& [place, description, ran, detail] : plan.passes) {
+    json["passes"].push_back(
+        {{"place", place}, {"description", description}, {"ran", ran}, {"detail", detail}});
+  }
   if (!report.reason.empty()) json["reason"] = report.reason;
   if (!report.code.empty()) json["code"] = report.code;
   return printed(json);

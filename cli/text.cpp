@@ -51,6 +51,11 @@ std::string as_text(const PlanReport& report) {
                      line("input", describe(plan.input)) + line("output", describe(plan.output)) +
                      line("launches", std::to_string(plan.kernels.size())) +
                      line("temporaries", size_text(plan.temporary_bytes));
+  if (!plan.passes.empty()) text += "\npasses\n";
+  for (const auto& [place, description, ran, detail] : plan.passes) {
+    text += fmt::format("  {}{}{}\n    {} {}\n", place, description.empty() ? "" : "  ",
+                        description, ran ? "ran" : "did not run:", detail);
+  }
   for (int number = 1; const auto& kernel : plan.kernels) text += kernel_text(kernel, number++);
   return text;
 }

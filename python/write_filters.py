@@ -25,7 +25,7 @@ from gaso._pipeline import Pipeline
 if TYPE_CHECKING:
     from typing import Literal
 
-    from gaso._arguments import Argument, File, Matrix, Numbers, Picture
+    from gaso._arguments import Argument, Files, Matrix, Numbers, Picture
 '''
 
 TYPES = {
@@ -34,7 +34,7 @@ TYPES = {
     "boolean": "bool",
     "numbers": "Numbers",
     "matrix": "Matrix",
-    "file": "File",
+    "file": "Files",
     "image": "Picture",
 }
 

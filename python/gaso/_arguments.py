@@ -26,6 +26,7 @@ if TYPE_CHECKING:
     Numbers = float | Sequence[float] | HasDLPack
     Matrix = Sequence[Sequence[float]] | HasDLPack
     File = str | os.PathLike[str]
+    Files = File | Sequence[File]
     Picture = File | HasDLPack | PillowImage | "Name"
     Argument = Numbers | Matrix | Picture
 
@@ -97,6 +98,8 @@ def _literal(kind: str, value: Any, files: dict[str, _files.Contents]) -> str:
         return _quoted(os.fsdecode(value))
     if kind == "image" or (kind == "other" and is_picture(value)):
         return _held_array(value, files)
+    if kind == "file" and isinstance(value, (list, tuple)) and value:
+        return "[" + ", ".join(_quoted(os.fsdecode(item)) for item in value) + "]"
     if kind in ("text", "file", "word"):
         raise TypeError(f"expected a string, but got {type(value).__name__}")
     return _numbers(value)

@@ -56,15 +56,18 @@ class Chain:
         """Whether each `$name` is "numbers", an "image", "either" of those, or an "output"."""
         return self.native.roles()
 
+    def with_file_names(self, text: str) -> str:
+        """The text, with files called what the user calls them."""
+        named = [pair for source in self.sources for pair in source.files.items()]
+        for name, contents in sorted(named, key=lambda pair: -len(str(pair[1].path))):
+            text = text.replace(str(contents.path), name)
+        return text
+
     @contextlib.contextmanager
     def naming_its_files(self) -> Iterator[None]:
         """Makes errors call files what the user calls them."""
         try:
             yield
         except _native.Error as error:
-            message = str(error)
-            named = [pair for source in self.sources for pair in source.files.items()]
-            for name, contents in sorted(named, key=lambda pair: -len(str(pair[1].path))):
-                message = message.replace(str(contents.path), name)
-            error.args = (message,)
+            error.args = (self.with_file_names(str(error)),)
             raise

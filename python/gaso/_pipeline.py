@@ -169,7 +169,8 @@ class Pipeline:
         if _devices.is_cuda(number):
             _devices.check_cuda()
         with chain.naming_its_files():
-            return _display.Explanation(native.explain(input, number, inputs, emit or ""))
+            text = native.explain(input, number, inputs, emit or "")
+        return _display.Explanation(chain.with_file_names(text))
 
     def __or__(self, other: Pipeline) -> Pipeline:
         if not isinstance(other, Pipeline):

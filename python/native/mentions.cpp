@@ -18,6 +18,11 @@ const char* role_of(const chain::Call& call, std::size_t position) {
   return parameter->kind == filters::Kind::image ? "image" : "numbers";
 }
 
+// The items of a list, or else the value itself.
+std::span<filters::Literal> parts_of(filters::Literal& value) {
+  return value.items.empty() ? std::span(&value, 1) : std::span(value.items);
+}
+
 }  // namespace
 
 std::vector<std::string> files_of(const Pipeline& pipeline) {
@@ -25,7 +30,8 @@ std::vector<std::string> files_of(const Pipeline& pipeline) {
   for (const chain::Call& call : pipeline.calls().list) {
     for (std::size_t i = 0; i < call.written.arguments.size(); ++i) {
       if (!chain::names_a_file(call, i)) continue;
-      files.push_back(call.source->folder / call.written.arguments[i].value.text);
+      filters::Literal value = call.written.arguments[i].value;
+      for (const auto& file : parts_of(value)) files.push_back(call.source->folder / file.text);
     }
   }
   return files;
@@ -37,7 +43,8 @@ Pipeline with_stand_ins(const Pipeline& pipeline, const std::vector<std::string>
   for (chain::Call& call : calls->list) {
     std::vector<filters::Argument> arguments = call.written.arguments;
     for (std::size_t i = 0; i < arguments.size(); ++i) {
-      if (chain::names_a_file(call, i)) arguments[i].value.text = stand_ins.at(next++);
+      if (!chain::names_a_file(call, i)) continue;
+      for (auto& file : parts_of(arguments[i].value)) file.text = stand_ins.at(next++);
     }
     call.arguments = filters::Arguments(*call.filter, std::move(arguments));
   }

@@ -30,7 +30,8 @@ auto with_place(const Source& source, filters::Place whole, Work work) {
 
 bool names_a_file(const Call& call, std::size_t position) {
   const filters::Argument& argument = call.written.arguments[position];
-  if (argument.value.kind != Literal::Kind::string) return false;
+  const Literal& first = argument.value.items.empty() ? argument.value : argument.value.items[0];
+  if (first.kind != Literal::Kind::string) return false;
   const auto& parameters = call.filter->parameters;
   const auto parameter = argument.name.empty() ? parameters.begin() + position
                                                : std::ranges::find(parameters, argument.name,
@@ -76,9 +77,11 @@ std::string to_text(const Call& call) {
     const filters::Argument& argument = call.written.arguments[i];
     if (i > 0) list += ", ";
     if (!argument.name.empty()) list += argument.name + "=";
-    list += names_a_file(call, i)
-                ? filters::in_quotes((call.source->folder / argument.value.text).string())
-                : filters::to_text(argument.value);
+    Literal value = argument.value;
+    for (Literal& part : value.items.empty() ? std::span(&value, 1) : std::span(value.items)) {
+      if (names_a_file(call, i)) part.text = call.source->folder / part.text;
+    }
+    list += filters::to_text(value);
   }
   return list.empty() ? call.written.name : fmt::format("{}({})", call.written.name, list);
 }

@@ -6,7 +6,8 @@
 namespace gaso::engine {
 
 graph::Graph build_graph(const Pipeline& pipeline, const Layout& input, const DiskCache& cache,
-                         const std::map<std::string, Layout>& further_inputs) {
+                         const std::map<std::string, Layout>& further_inputs,
+                         std::vector<shader::PassReport>* passes) {
   graph::Graph graph(input);
   filters::Names names(graph, further_inputs);
   graph::Picture picture = graph.input();
@@ -14,6 +15,7 @@ graph::Graph build_graph(const Pipeline& pipeline, const Layout& input, const Di
     picture = chain::apply(call, graph, names, picture, cache);
   }
   graph.set_output(std::move(picture));
+  if (passes != nullptr) *passes = names.passes();
   return graph;
 }
 

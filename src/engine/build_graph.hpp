@@ -3,11 +3,13 @@
 #include "base/disk_cache.hpp"
 #include "gaso/pipeline.hpp"
 #include "graph/graph.hpp"
+#include "shader/pass_report.hpp"
 
 namespace gaso::engine {
 
 // Applies each filter in turn to an input of this layout. `cache` keeps compiled shaders.
 graph::Graph build_graph(const Pipeline& pipeline, const Layout& input, const DiskCache& cache,
-                         const std::map<std::string, Layout>& further_inputs = {});
+                         const std::map<std::string, Layout>& further_inputs = {},
+                         std::vector<shader::PassReport>* passes = nullptr);
 
 }  // namespace gaso::engine

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "gaso/pipeline.hpp"
+#include "shader/pass_report.hpp"
 
 namespace gaso::engine {
 
@@ -42,6 +43,7 @@ struct Explanation {
   Layout output;
   std::vector<KernelReport> kernels;  // One for each launch.
   std::int64_t temporary_bytes = 0;   // Whole images held between kernels.
+  std::vector<shader::PassReport> passes;
 };
 
 enum class Code : std::uint8_t { ir, cuda, llvm, glsl };

@@ -57,7 +57,9 @@ std::size_t Program::scratch_bytes() const {
 
 std::map<std::string, int> Program::variables() const {
   std::map<std::string, int> counts;
-  for (const auto& [name, count] : state_->plan.signature.numbers) counts[name] = count;
+  for (const auto& [name, count] : state_->plan.signature.numbers) {
+    if (!name.starts_with('#')) counts[name] = count;
+  }
   return counts;
 }
 

@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "filters/registry.hpp"
+#include "shader/pass_report.hpp"
 
 namespace gaso::filters {
 
@@ -27,6 +28,12 @@ class Names {
   // The most frames of any kept picture that has been asked for since the last call of this.
   int take_most_frames() { return std::exchange(most_frames_, 0); }
 
+  // What became of the passes of the chain's mpv shaders.
+  const std::vector<shader::PassReport>& passes() const { return passes_; }
+  void add_passes(const std::vector<shader::PassReport>& more) {
+    passes_.insert(passes_.end(), more.begin(), more.end());
+  }
+
  private:
   graph::Picture input(const Literal& variable);
 
@@ -35,6 +42,7 @@ class Names {
   std::map<std::string, graph::Picture> inputs_;
   std::map<std::string, graph::Picture> kept_;
   int most_frames_ = 0;
+  std::vector<shader::PassReport> passes_;
 };
 
 // A filter's second image, which is of a known size.

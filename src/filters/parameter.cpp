@@ -90,8 +90,11 @@ struct Checker {
       case Kind::format:
         if (!value.is_text()) refuse(value);
         return;
-      case Kind::text:
       case Kind::file:
+        // Whether it takes several is up to a check of its own.
+        if (value.kind == Literal::Kind::list && parameter.check != nullptr) return;
+        [[fallthrough]];
+      case Kind::text:
         if (value.kind != Literal::Kind::string || value.text.empty()) refuse(value);
         return;
       case Kind::image:

@@ -2,12 +2,20 @@
 #include "shader/shader.hpp"
 
 #include <algorithm>
+#include <cmath>
 
 #include "base/error.hpp"
 #include "base/files.hpp"
+#include "base/lists.hpp"
+#include "base/suggest.hpp"
+#include "filters/mpv/player.hpp"
 #include "filters/names.hpp"
+#include "filters/pictures.hpp"
 #include "filters/registry.hpp"
+#include "filters/resized_size.hpp"
 #include "filters/user_result.hpp"
+#include "filters/yuv/routes.hpp"
+#include "shader/shadertoy.hpp"
 
 namespace gaso::filters {
 namespace {
@@ -73,22 +81,123 @@ Picture with_places(const Arguments& arguments, const Action& action) {
   }
 }
 
+const Argument* other_named(const Arguments& arguments, std::string_view name) {
+  const auto found = std::ranges::find(arguments.others(), name, &Argument::name);
+  return found == arguments.others().end() ? nullptr : &*found;
+}
+
+// `scale` is no parameter of the filter, so that a shader may have one of that name.
+Layout scaled_layout(const Picture& input, const Arguments& arguments, const Argument* scale) {
+  Layout layout = result_layout(input.layout, arguments);
+  if (scale == nullptr) return layout;
+  const Literal& value = scale->value;
+  if (value.kind != Literal::Kind::number || value.number <= 0) {
+    throw PlacedError(
+        value.place, fmt::format("shader: scale must be a number above 0, not {}", to_text(value)));
+  }
+  if (arguments.has("width") || arguments.has("height")) {
+    throw PlacedError(value.place, "shader: give either scale, or width and height");
+  }
+  const Size size = resized_size(size_of(input), {.scale = value.number}, max_extent);
+  layout.width = size.width;
+  layout.height = size.height;
+  return layout;
+}
+
+void set_parameter(const shader::Source& source, shader::mpv::Parameter& parameter,
+                   const Literal& value) {
+  const auto reject = [&](std::string_view why) {
+    throw shader::ArgumentError(parameter.name,
+                                fmt::format("{}: '{}' {}", source.name, parameter.name, why));
+  };
+  if (value.is_variable()) {
+    if (parameter.is_constant) reject("is compiled in, so it cannot be a $name");
+    parameter.variable = value.text;
+    return;
+  }
+  const auto choice = std::ranges::find(parameter.choices, value.text);
+  parameter.value = value.kind == Literal::Kind::number ? value.number : NAN;
+  if (is_boolean(value)) parameter.value = value.text == "true" ? 1 : 0;
+  if (choice != parameter.choices.end()) {
+    parameter.value = static_cast<double>(choice - parameter.choices.begin());
+  }
+  if (parameter.accepts(parameter.value)) return;
+  reject(fmt::format("must be {}, not {}", parameter.accepted_values(), to_text(value)));
+}
+
+Picture run_mpv(const Context& context, const Picture& input, const Arguments& arguments,
+                std::span<const shader::Source> sources) {
+  std::vector<shader::mpv::File> files;
+  std::vector<std::string_view> names;
+  for (const shader::Source& source : sources) files.push_back(shader::mpv::read_file(source));
+  for (shader::mpv::File& file : files) {
+    for (shader::mpv::Parameter& parameter : file.parameters) {
+      find_or_add<std::string_view>(names, parameter.name);
+      const Argument* given = other_named(arguments, parameter.name);
+      if (given != nullptr) set_parameter(file.source, parameter, given->value);
+    }
+  }
+  const Argument* scale = nullptr;
+  for (const Argument& other : arguments.others()) {
+    if (std::ranges::count(names, other.name) > 0) continue;
+    if (other.name == "scale") {
+      scale = &other;
+      continue;
+    }
+    std::string advice = names.empty() ? "" : "; it has " + in_prose(names, "and");
+    names.insert(names.end(), {"scale", "width", "height", "format"});
+    if (std::string near = did_you_mean(other.name, names); !near.empty()) advice = std::move(near);
+    throw shader::ArgumentError(
+        other.name,
+        fmt::format("{} has no parameter '{}'{}", sources.size() == 1 ? sources[0].name : "the set",
+                    other.name, advice));
+  }
+  return mpv::play(context, input, scaled_layout(input, arguments, scale), std::move(files));
+}
+
 Picture run_file(const Context& context, const Picture& input, const Arguments& arguments) {
-  const std::string& name = arguments.text("file");
+  const Literal& file = arguments["file"];
+  std::vector<shader::Source> sources;
+  for (const Literal& name : file.items.empty() ? std::span(&file, 1) : std::span(file.items)) {
+    sources.push_back(
+        {name.text, shader::with_plain_spaces(read_text_file(context.folder / name.text))});
+  }
+  const shader::Dialect dialect = shader::dialect_of(sources[0].text);
+  if (sources.size() > 1 || dialect == shader::Dialect::mpv) {
+    return with_places(arguments, [&] { return run_mpv(context, input, arguments, sources); });
+  }
+  if (input.layout.format.is_yuv()) {
+    return yuv::route({find_filter("shader"), context, input, arguments});
+  }
   return with_places(arguments, [&] {
-    shader::Call call{.output = result_layout(input.layout, arguments)};
-    call.source = {name, shader::with_plain_spaces(read_text_file(context.folder / name))};
-    call.arguments = uniform_arguments(context, arguments);
-    return shader::apply(context.graph, input, call, context.cache);
+    shader::Call call{.source = std::move(sources[0]),
+                      .arguments = uniform_arguments(context, arguments),
+                      .output = result_layout(input.layout, arguments),
+                      .input = input};
+    if (dialect != shader::Dialect::shadertoy)
+      return shader::apply(context.graph, call, context.cache);
+    call.output = scaled_layout(input, arguments, other_named(arguments, "scale"));
+    std::erase_if(call.arguments,
+                  [](const shader::Argument& other) { return other.name == "scale"; });
+    return shader::apply_shadertoy(context.graph, std::move(call), context.cache);
   });
 }
 
 Picture run_expression(const Context& context, const Picture& input, const Arguments& arguments) {
   return with_places(arguments, [&] {
-    shader::Call call{.arguments = uniform_arguments(context, arguments), .output = input.layout};
+    shader::Call call{
+        .arguments = uniform_arguments(context, arguments), .output = input.layout, .input = input};
     call.source = shader::expression_source(arguments.text("expression"), call.arguments);
-    return shader::apply(context.graph, input, call, context.cache);
+    return shader::apply(context.graph, call, context.cache);
   });
+}
+
+void check_files(const Literal& value) {
+  const auto is_name = [](const Literal& item) {
+    return item.kind == Literal::Kind::string && !item.text.empty();
+  };
+  if (is_name(value) || (!value.items.empty() && std::ranges::all_of(value.items, is_name))) return;
+  fail<UsageError>("file must be a file name in quotes, or a list of them");
 }
 
 void check_not_yuv(const Literal& value) {
@@ -101,8 +210,11 @@ void check_not_yuv(const Literal& value) {
 std::vector<Filter> shader_filters() {
   return {
       {.name = "shader",
-       .summary = "Runs a GLSL fragment shader, whose first sampler2D is the input.",
-       .parameters = {{.name = "file", .kind = Kind::file, .help = "The shader's source."},
+       .summary = "Runs a GLSL fragment shader, an mpv user shader or a Shadertoy shader.",
+       .parameters = {{.name = "file",
+                       .kind = Kind::file,
+                       .help = "The shader's source, or a list of mpv shaders that run as one set.",
+                       .check = check_files},
                       result_width_parameter(),
                       result_height_parameter(),
                       result_format_parameter("The format of the result, other than YUV.",
@@ -111,9 +223,11 @@ std::vector<Filter> shader_filters() {
                        .kind = Kind::boolean,
                        .help = "Permits approximate functions, so that devices may differ.",
                        .fallback = "false"}},
-       .others = "Its uniforms by name: a number, a list, a $name, or a sampler's image.",
+       .others = "Its uniforms or parameters by name: a number, a list, a $name, or a sampler's "
+                 "image. For mpv and Shadertoy, scale multiplies the size.",
        .example = "shader(\"sharpen.glsl\", gain=2)",
-       .apply = run_file},
+       .apply = run_file,
+       .takes_yuv = true},
       {.name = "expr",
        .summary = "Computes each pixel's colour by a GLSL expression, and leaves alpha alone.",
        .parameters = {{.name = "expression",

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/error.hpp"
+#include "shader/compute/workgroup.hpp"
 #include "shader/loop.hpp"
 #include "shader/operations.hpp"
 
@@ -26,6 +27,7 @@ class BlockRunner {
     path.passed.clear();
 
     for (const Instruction& instruction : block_.body) {
+      if (context_.workgroup != nullptr && context_.workgroup->run(instruction, path)) continue;
       if (instruction.op != spv::OpFunctionCall) {
         translate(context_, instruction, path.memory);
       } else if (auto after = call(instruction, std::move(path))) {
@@ -40,6 +42,11 @@ class BlockRunner {
  private:
   // Gives the path of the pixels that the callee did not discard.
   std::optional<Path> call(const Instruction& instruction, Path path) {
+    const auto replaced = context_.replaced_functions.find(instruction.operands[0]);
+    if (replaced != context_.replaced_functions.end()) {
+      context_.values[instruction.result] = replaced->second(context_.operand(instruction, 1));
+      return path;
+    }
     const Function& callee = context_.module.functions.at(instruction.operands[0]);
     for (std::size_t i = 0; i < callee.parameters.size(); ++i) {
       context_.values[callee.parameters[i]] = context_.values[instruction.operands[i + 1]];

@@ -30,6 +30,14 @@ void Context::spend(std::size_t amount, int line) {
   }
 }
 
+void Context::check_size(const ir::Function& body) const {
+  constexpr ir::Id most_nodes = 100'000;
+  if (body.size() <= most_nodes) return;
+  source.reject(0, fmt::format("the shader has {} operations once its calls are inlined, and the "
+                               "limit is {}; make repeated calls in a loop, or split it",
+                               body.size(), most_nodes));
+}
+
 void Context::unsupported(int line, std::string_view what) const {
   source.reject(line, fmt::format("{} is not supported yet", what));
 }

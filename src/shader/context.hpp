@@ -1,6 +1,7 @@
 // What the translation of one shader's instructions shares.
 #pragma once
 
+#include <functional>
 #include <map>
 #include <string>
 #include <vector>
@@ -9,15 +10,11 @@
 #include "shader/module.hpp"
 #include "shader/path.hpp"
 #include "shader/source.hpp"
+#include "shader/texture.hpp"
 
 namespace gaso::shader {
 
-// An image that the shader samples.
-struct Texture {
-  std::array<int, 2> size{};
-  // What red, green, blue and alpha read. Without a channel it is 1.
-  std::array<std::optional<ir::Channel>, 4> rgba;
-};
+class Workgroup;
 
 struct Pointer {
   int variable = -1;
@@ -41,6 +38,8 @@ struct Context {
   const Module& module;
   ir::Builder& builder;
 
+  Workgroup* workgroup = nullptr;  // Of a compute shader.
+  std::map<SpirvId, std::function<ir::Values(ir::Values)>> replaced_functions;
   std::vector<Texture> textures;
   std::map<Slot, std::string> unreadable;  // With the error that reading it is.
   std::map<Slot, std::string> unwritable;
@@ -64,6 +63,8 @@ struct Context {
   ir::Values zeros(SpirvId type) const;
   // Counts work, and rejects a shader that takes too much, so that translation always ends.
   void spend(std::size_t amount, int line);
+  // Rejects the body of a stage that would take too long to compile.
+  void check_size(const ir::Function& body) const;
   [[noreturn]] void unsupported(int line, std::string_view what) const;
 };
 

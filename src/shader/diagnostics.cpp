@@ -48,6 +48,9 @@ std::string reword(std::string message) {
   if (message.starts_with("'#include'")) {
     return "#include is not supported yet; paste the file's text in its place";
   }
+  if (message.starts_with("'hook' : no matching")) {
+    return "the pass has no `vec4 hook()`, or `void hook()` if it is a //!COMPUTE pass";
+  }
   if (message.starts_with("'gaso_color'")) {
     return "the expression must give a float, a vec3 or a vec4";
   }
@@ -60,6 +63,7 @@ std::string reword(std::string message) {
   replace_all(message, "'' : ", "");
   replace_all(message, "' : ", "': ");
   replace_all(message, "Linking fragment stage: ", "");
+  replace_all(message, "Linking compute stage: ", "");
   return std::string(trim(message));
 }
 

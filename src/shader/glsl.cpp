@@ -33,6 +33,8 @@ struct Language {
 // to add one. So there are several languages to try, the most literal first.
 std::vector<Language> languages_for(const Source& source) {
   constexpr Language newest{460, ECompatibilityProfile};
+  if (source.dialect == Dialect::shadertoy) return {{300, EEsProfile}, newest};
+  if (source.dialect != Dialect::plain) return {newest};
   const std::optional<Version> version = version_of(source.text);
   if (!version) return {{120}, {100}, newest, {320, EEsProfile}};
 
@@ -62,6 +64,12 @@ std::string without_version(const std::string& text) {
   return blanked;
 }
 
+std::string whole_text(const Source& source) {
+  if (source.dialect == Dialect::plain) return without_version(source.text);
+  return fmt::format("{}\n#line 1\n{}\n{}", source.prologue, without_version(source.text),
+                     source.epilogue);
+}
+
 // A cache entry: a line of the declared names, then the words.
 std::string entry_of(const glslang::TIntermediate& tree, const Source& source) {
   std::string entry;
@@ -86,8 +94,9 @@ std::string entry_of(const glslang::TIntermediate& tree, const Source& source) {
 
 // Gives a cache entry, or else fills `log`.
 std::optional<std::string> try_language(const Source& source, Language language, std::string& log) {
-  glslang::TShader shader(EShLangFragment);
-  const std::string text = without_version(source.text);
+  const EShLanguage stage = source.dialect == Dialect::compute ? EShLangCompute : EShLangFragment;
+  glslang::TShader shader(stage);
+  const std::string text = whole_text(source);
   const char* characters = text.c_str();
   shader.setStrings(&characters, 1);
   if (language.vulkan) {
@@ -110,7 +119,7 @@ std::optional<std::string> try_language(const Source& source, Language language,
     log = program.getInfoLog();
     return std::nullopt;
   }
-  return entry_of(*program.getIntermediate(EShLangFragment), source);
+  return entry_of(*program.getIntermediate(stage), source);
 }
 
 std::string compile(const Source& source) {
@@ -136,9 +145,9 @@ std::string compile(const Source& source) {
 }  // namespace
 
 Spirv compile_glsl(const Source& source, const DiskCache& cache) {
-  const std::string key =
-      fmt::format("spirv {} glslang {}.{}.{}\n{}", revision, GLSLANG_VERSION_MAJOR,
-                  GLSLANG_VERSION_MINOR, GLSLANG_VERSION_PATCH, source.text);
+  const std::string key = fmt::format(
+      "spirv {} glslang {}.{}.{}\n{}{}{}", revision, GLSLANG_VERSION_MAJOR, GLSLANG_VERSION_MINOR,
+      GLSLANG_VERSION_PATCH, source.prologue, source.text, source.epilogue);
   const std::string entry = cache.get_or_make(key, [&] { return compile(source); });
 
   Spirv spirv;

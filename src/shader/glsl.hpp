@@ -16,7 +16,7 @@ struct Spirv {
   std::vector<std::string> declared;
 };
 
-// Compiles a fragment shader, or throws UsageError. On a hit in `cache`, glslang never starts.
+// Compiles a shader, or throws UsageError. On a hit in `cache`, glslang never starts.
 Spirv compile_glsl(const Source& source, const DiskCache& cache);
 
 }  // namespace gaso::shader

@@ -5,6 +5,7 @@
 
 #include "base/error.hpp"
 #include "shader/arguments.hpp"
+#include "shader/compute/workgroup.hpp"
 
 namespace gaso::shader {
 namespace {
@@ -21,6 +22,7 @@ std::set<SpirvId> mentioned_in(const Module& module) {
         if (next.op == spv::OpLoad || next.op == spv::OpStore || next.op == spv::OpAccessChain) {
           ids.insert(next.operands[0]);
         }
+        if (next.op == spv::OpFunctionCall) ids.insert(next.operands.begin(), next.operands.end());
       }
     }
   }
@@ -29,19 +31,24 @@ std::set<SpirvId> mentioned_in(const Module& module) {
 
 class Binder {
  public:
-  Binder(Context& context, const Call& call, const Images& images, Memory& memory)
+  Binder(Context& context, graph::Graph& graph, const Call& call, Memory& memory)
       : context_(context),
         module_(context.module),
         builder_(context.builder),
+        graph_(graph),
         call_(call),
-        images_(images),
         memory_(memory),
         mentioned_(mentioned_in(module_)) {}
 
   Output run() {
     context_.discarded = memory_.add({builder_.boolean(false)});
-    const Global& output = find_output();
+    for (const auto& [id, function] : module_.functions) {
+      const auto own = call_.host.functions.find(function.name);
+      if (own != call_.host.functions.end()) context_.replaced_functions[id] = own->second;
+    }
+    const Global* output = context_.workgroup != nullptr ? nullptr : &find_output();
     for (const Global& global : module_.globals) {
+      if (global.storage == spv::StorageClassWorkgroup) continue;
       const int variable = memory_.add(global.initializer != 0 ? context_.values[global.initializer]
                                                                : context_.zeros(global.type));
       context_.pointers[global.id] = {variable};
@@ -49,7 +56,7 @@ class Binder {
       if (global.storage == spv::StorageClassInput) {
         bind_input(global, variable);
       } else if (global.storage == spv::StorageClassOutput) {
-        bind_output(global, variable, &global == &output);
+        bind_output(global, variable, &global == output);
       } else if (global.storage != spv::StorageClassPrivate) {
         bind_uniform(global, variable);
       }
@@ -110,6 +117,9 @@ class Binder {
 
   // The leading scalars of an input that have a value.
   Values input_values(const Global& global) {
+    if (context_.workgroup != nullptr) return context_.workgroup->input(global.name);
+    const auto own = call_.host.numbers.find(global.name);
+    if (own != call_.host.numbers.end()) return own->second(builder_);
     const Value one = builder_.real(1);
     if (global.name == "gl_FragCoord") {
       const Values center = pixel_center();
@@ -145,20 +155,40 @@ class Binder {
     if (!type.unsupported.empty()) {
       if (argument_for(global.name) != nullptr) context_.unsupported(0, type.unsupported);
     } else if (type.kind == spv::OpTypeImage) {
-      bind_sampler(global.name, variable);
+      bind_sampler(global, variable);
     } else if (type.is_block) {
       for (int i = 0; i < std::ssize(type.members); ++i) {
         const Part part = module_.part(global.type, i);
         bind_numbers(type.member_names.at(i), part.type, {variable, part.offset}, false);
       }
+    } else if (call_.host.numbers.contains(global.name) && argument_for(global.name) == nullptr) {
+      if (!mentioned_.contains(global.id)) return;
+      memory_.write(variable) = call_.host.numbers.at(global.name)(builder_);
+      ensure(std::ssize(memory_[variable]) == type.size(), "a host's numbers fit their uniform");
     } else if (type.size() > 0) {
       bind_numbers(global.name, global.type, {variable, 0}, global.initializer != 0);
     }
   }
 
-  void bind_sampler(const std::string& name, int variable) {
+  void bind_texture(int variable, const Texture& texture) {
+    memory_.write(variable)[0] = builder_.integer(static_cast<int>(context_.textures.size()));
+    context_.textures.push_back(texture);
+  }
+
+  void bind_sampler(const Global& global, int variable) {
+    const std::string& name = global.name;
+    if (const auto own = call_.host.textures.find(name); own != call_.host.textures.end()) {
+      names_.push_back(name);
+      if (mentioned_.contains(global.id)) bind_texture(variable, own->second());
+      return;
+    }
     const Argument* argument = argument_for(name);
-    const bool is_input = !std::exchange(has_input_, true);
+    if (const int dimensions = type_of(global).dimensions; dimensions != 2) {
+      forbid(context_.unreadable, {variable, 0}, 1,
+             fmt::format("sampler{}D is not supported yet", dimensions));
+      return;
+    }
+    const bool is_input = call_.input && !std::exchange(has_input_, true);
     if (argument != nullptr && is_input) {
       reject(call_, *argument, "is the first sampler, and so the filter's input; it takes no file");
     }
@@ -171,8 +201,7 @@ class Binder {
                          example_call(call_, name, "\"FILE\"")));
       return;
     }
-    memory_.write(variable)[0] = builder_.integer(static_cast<int>(context_.textures.size()));
-    context_.textures.push_back(images_.texture_of(is_input ? images_.input : argument->image()));
+    bind_texture(variable, texture_of(graph_, is_input ? *call_.input : argument->image()));
   }
 
   void bind_numbers(const std::string& name, SpirvId type, Slot first, bool initialised) {
@@ -186,7 +215,7 @@ class Binder {
   }
 
   const Argument* argument_for(const std::string& name) {
-    names_.push_back(name);
+    if (std::ranges::count(names_, name) == 0) names_.push_back(name);
     const auto found = std::ranges::find(call_.arguments, name, &Argument::name);
     return found == call_.arguments.end() ? nullptr : &*found;
   }
@@ -200,8 +229,8 @@ class Binder {
   Context& context_;
   const Module& module_;
   ir::Builder& builder_;
+  graph::Graph& graph_;
   const Call& call_;
-  const Images& images_;
   Memory& memory_;
   std::set<SpirvId> mentioned_;
 
@@ -213,8 +242,8 @@ class Binder {
 
 }  // namespace
 
-Output bind_globals(Context& context, const Call& call, const Images& images, Memory& memory) {
-  return Binder(context, call, images, memory).run();
+Output bind_globals(Context& context, graph::Graph& graph, const Call& call, Memory& memory) {
+  return Binder(context, graph, call, memory).run();
 }
 
 }  // namespace gaso::shader

@@ -1,17 +1,10 @@
 // Gives a shader's inputs, uniforms and samplers their values, and finds its output.
 #pragma once
 
-#include <functional>
-
 #include "shader/context.hpp"
 #include "shader/shader.hpp"
 
 namespace gaso::shader {
-
-struct Images {
-  graph::Picture input;
-  std::function<Texture(const graph::Picture&)> texture_of;
-};
 
 // The first scalars of a variable.
 struct Output {
@@ -20,6 +13,6 @@ struct Output {
 };
 
 // Adds every global variable to `memory`. One that has no value is an error only if it is read.
-Output bind_globals(Context& context, const Call& call, const Images& images, Memory& memory);
+Output bind_globals(Context& context, graph::Graph& graph, const Call& call, Memory& memory);
 
 }  // namespace gaso::shader

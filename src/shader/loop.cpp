@@ -6,6 +6,7 @@
 #include <set>
 
 #include "base/error.hpp"
+#include "shader/compute/workgroup.hpp"
 #include "shader/loop_analysis.hpp"
 #include "shader/writes.hpp"
 
@@ -96,6 +97,9 @@ class LoopRunner {
   }
 
   void repeat(Path path, bool all_entered) {
+    if (context_.workgroup != nullptr && context_.workgroup->shares_any(written())) {
+      return unroll_for_all_threads(std::move(path));
+    }
     const Trial trial = try_round(path);
     const LoopFacts& facts = trial.facts;
     if (facts.kind == LoopFacts::Kind::endless) {
@@ -131,6 +135,19 @@ class LoopRunner {
     ensure(!path, "a loop ends after the rounds that were counted");
   }
 
+  // Each store that other threads see must be in the code once for each time that it happens.
+  void unroll_for_all_threads(std::optional<Path> path) {
+    for (int round = 0; path && context_.workgroup->has_threads_on(*path); ++round) {
+      if (round == most_unrolled_rounds) {
+        context_.unsupported(line_, fmt::format("a loop that stores to shared memory or out_image, "
+                                                "and may run over {} times,",
+                                                round));
+      }
+      path = keep_exits(run_round(std::move(*path)));
+    }
+    if (path && leaving_.empty() && returning_.empty()) leaving_.push_back(std::move(*path));
+  }
+
   // For a loop such as `for (int i = x - 1; i <= x + 1; i++)`, whose tests fold though it has no
   // constant counter. Gives up at the first test that does not.
   bool try_to_unroll(Path path) {
@@ -148,12 +165,14 @@ class LoopRunner {
     return false;
   }
 
+  std::set<SpirvId> written() const {
+    return written_by(context_.module,
+                      std::span(function_.blocks).subspan(header_, merge_ - header_));
+  }
+
   std::vector<Slot> written_slots(const Memory& memory) const {
-    const auto blocks = std::span(function_.blocks).subspan(header_, merge_ - header_);
     std::set<int> variables;
-    for (const SpirvId root : written_by(context_.module, blocks)) {
-      variables.insert(context_.pointers[root].variable);
-    }
+    for (const SpirvId root : written()) variables.insert(context_.pointers[root].variable);
     std::vector<Slot> slots;
     for (const int variable : variables) {
       for (int i = 0; i < std::ssize(memory[variable]); ++i) slots.push_back({variable, i});

@@ -87,12 +87,10 @@ void order_blocks(Function& function) {
 std::string unsupported_image(const Type& texel, std::span<const std::uint32_t> operands) {
   if (operands[5] == 2) return "an image variable";
   switch (operands[1]) {
-    case spv::Dim2D:
-      break;
     case spv::Dim1D:
-      return "sampler1D";
+    case spv::Dim2D:
     case spv::Dim3D:
-      return "sampler3D";
+      break;
     case spv::DimCube:
       return "samplerCube";
     case spv::DimRect:
@@ -159,6 +157,8 @@ class Reader {
       case spv::OpFunction:
         function_ = &module_.functions[next.result];
         function_->result_type = next.type;
+        // glslang appends the types of the parameters.
+        function_->name = names_[next.result].substr(0, names_[next.result].find('('));
         break;
       default:
         if (next.type != 0) {
@@ -195,10 +195,12 @@ class Reader {
         break;
       case spv::OpTypeFloat:
         type.scalars = {Scalar::real};
-        if (operands[0] != 32) type.unsupported = operands[0] == 64 ? "double" : "float16_t";
+        type.is_half = operands[0] == 16;
+        if (operands[0] == 64) type.unsupported = "double";
         break;
       case spv::OpTypeImage:
         type.scalars = {Scalar::sampler};
+        type.dimensions = operands[1] == spv::Dim1D ? 1 : operands[1] == spv::Dim3D ? 3 : 2;
         type.unsupported = unsupported_image(module_.type(operands[0]), operands);
         break;
       case spv::OpTypeSampledImage:
@@ -206,6 +208,7 @@ class Reader {
       case spv::OpTypeVector:
       case spv::OpTypeMatrix:
         repeat(type, operands[0], operands[1]);
+        type.is_half = module_.type(operands[0]).is_half;
         break;
       case spv::OpTypeArray:
         read_array(type, next);

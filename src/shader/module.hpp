@@ -38,6 +38,8 @@ struct Type {
   std::vector<SpirvId> members;
   std::vector<std::string> member_names;
   bool is_block = false;
+  bool is_half = false;     // Of float16_t, and its vectors and matrices.
+  int dimensions = 0;       // Of a sampler.
   std::string unsupported;  // The name of what cannot be translated in it, if anything.
 
   int size() const { return static_cast<int>(scalars.size()); }
@@ -69,6 +71,7 @@ struct Block {
 };
 
 struct Function {
+  std::string name;
   SpirvId result_type = 0;
   std::vector<SpirvId> parameters;
   // Every branch goes to a later block or back to a loop's first, and a loop's blocks lie

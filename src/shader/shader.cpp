@@ -1,80 +1,27 @@
 #include "shader/shader.hpp"
 
 #include "base/error.hpp"
-#include "graph/levels.hpp"
 #include "shader/call.hpp"
+#include "shader/compute/workgroup.hpp"
 #include "shader/interface.hpp"
 #include "shader/operations.hpp"
 
 namespace gaso::shader {
 namespace {
 
-using graph::Picture;
-
-// Beyond this, compiling the kernel would take minutes.
-constexpr ir::Id most_nodes = 100'000;
-
-// For each channel of a format, which of red, green, blue and alpha it holds.
-std::vector<int> components_of(const Format& format) {
-  switch (format.channels) {
-    case Channels::gray:
-      return {0};
-    case Channels::graya:
-      return {0, 3};
-    case Channels::rgb:
-      return {0, 1, 2};
-    case Channels::bgr:
-      return {2, 1, 0};
-    case Channels::rgba:
-      return {0, 1, 2, 3};
-    case Channels::bgra:
-      return {2, 1, 0, 3};
-    default:
-      broken_invariant("a shader is given YUV");
+void check_is_fragment_shader(const Source& source) {
+  const Dialect dialect = dialect_of(source.text);
+  if (dialect == Dialect::compute) {
+    source.reject(0,
+                  "this is a compute shader, which runs only as a //!COMPUTE pass of an mpv "
+                  "shader; give that, or a fragment shader");
+  }
+  if (dialect == Dialect::vertex) {
+    source.reject(0, "this is a vertex shader, which makes no pixels; give a fragment shader");
   }
 }
 
-Texture texture_of(graph::Graph& graph, const Picture& picture) {
-  const Format& format = picture.layout.format;
-  graph::StageId levels = picture.stage();
-  if (!is_float(format.type)) {
-    levels = map_pixels(graph, "levels", levels, [&](ir::Values pixel) {
-      for (ir::Value& sample : pixel) sample = graph::to_level(sample, format.type);
-      return pixel;
-    });
-  }
-  Texture texture{{picture.layout.width, picture.layout.height}};
-  for (int channel = 0; const int component : components_of(format)) {
-    texture.rgba[component] = graph[levels].channels[channel++];
-  }
-  if (!texture.rgba[1]) texture.rgba[1] = texture.rgba[2] = texture.rgba[0];
-  return texture;
-}
-
-void check_dialect(const Source& source) {
-  const auto reject = [&](std::string_view what) {
-    source.reject(0, fmt::format("this is {}; give a plain fragment shader with a main()", what));
-  };
-  switch (dialect_of(source.text)) {
-    case Dialect::plain:
-      break;
-    case Dialect::mpv:
-      reject("an mpv shader (//!HOOK), which is not supported yet");
-      break;
-    case Dialect::shadertoy:
-      reject("a Shadertoy shader (mainImage), which is not supported yet");
-      break;
-    case Dialect::compute:
-      reject("a compute shader, which is not supported yet");
-      break;
-    case Dialect::vertex:
-      reject("a vertex shader, which makes no pixels");
-      break;
-  }
-}
-
-// Red, green, blue and alpha.
-ir::Values run_shader(Context& context, const Call& call, const Images& images) {
+ir::Values run_shader(Context& context, graph::Graph& graph, const Call& call) {
   Path path;
   for (const Instruction& constant : context.module.constants) {
     // One of a type that is not supported is reported where it is used, which has a line.
@@ -84,8 +31,9 @@ ir::Values run_shader(Context& context, const Call& call, const Images& images) 
       translate(context, constant, path.memory);
     }
   }
-  const Output output = bind_globals(context, call, images, path.memory);
+  const Output output = bind_globals(context, graph, call, path.memory);
   path = run_function(context, context.module.functions.at(context.module.entry), std::move(path));
+  if (context.workgroup != nullptr) return context.workgroup->result();
 
   ir::Values color;
   for (int i = 0; i < 4; ++i) {
@@ -98,29 +46,26 @@ ir::Values run_shader(Context& context, const Call& call, const Images& images) 
 
 }  // namespace
 
-Picture apply(graph::Graph& graph, const Picture& input, const Call& call, const DiskCache& cache) {
-  const Source& source = call.source;
-  if (!source.generated) check_dialect(source);
-  const Spirv spirv = compile_glsl(source, cache);
+ir::Values color_of(ir::Builder& builder, graph::Graph& graph, const Call& call,
+                    const DiskCache& cache) {
+  const Spirv spirv = compile_glsl(call.source, cache);
   const Module module = read_module(spirv);
-
-  ir::Builder builder;
-  Context context(source, module, builder);
-  const Images images{input, [&](const Picture& picture) { return texture_of(graph, picture); }};
-  const ir::Values color = run_shader(context, call, images);
-
-  ir::Values samples;
-  for (const int component : components_of(call.output.format)) {
-    samples.push_back(graph::from_level(color[component], call.output.format.type));
+  Context context(call.source, module, builder);
+  std::optional<Workgroup> workgroup;
+  if (call.blocks) {
+    const Dispatch dispatch{*call.blocks, {call.output.width, call.output.height}};
+    context.workgroup = &workgroup.emplace(context, graph, dispatch);
   }
-  ir::Function body = builder.finish(samples);
-  if (body.size() > most_nodes) {
-    source.reject(0, fmt::format("the shader has {} operations once its calls are inlined, and the "
-                                 "limit is {}; make repeated calls in a loop, or split it",
-                                 body.size(), most_nodes));
-  }
-  const Size size{call.output.width, call.output.height};
-  return {call.output, {graph.add_stage(source.name, size, std::move(body))}};
+  ir::Values color = run_shader(context, graph, call);
+  context.check_size(builder.finish(color));
+  return color;
+}
+
+graph::Picture apply(graph::Graph& graph, const Call& call, const DiskCache& cache) {
+  if (!call.source.generated) check_is_fragment_shader(call.source);
+  graph::StageBuilder stage(graph, call.source.name, {call.output.width, call.output.height});
+  const ir::Values color = color_of(stage, graph, call, cache);
+  return {call.output, {stage.finish(samples_of(color, call.output.format))}};
 }
 
 }  // namespace gaso::shader

@@ -1,7 +1,9 @@
-// A user's fragment shader, as stages of a graph.
+// A user's shader, as stages of a graph.
 #pragma once
 
 #include <functional>
+#include <map>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -9,6 +11,7 @@
 #include "gaso/error.hpp"
 #include "graph/graph.hpp"
 #include "shader/source.hpp"
+#include "shader/texture.hpp"
 
 namespace gaso::shader {
 
@@ -31,14 +34,36 @@ class ArgumentError : public UsageError {
   std::string argument_;
 };
 
+// What a format such as mpv's gives its shaders, by the names in the source's prologue. Each is
+// made only if the code uses it.
+struct Host {
+  std::map<std::string, std::function<Texture()>> textures;
+  std::map<std::string, std::function<ir::Values(ir::Builder&)>> numbers;
+  // These run in place of the functions of the same names, whose one parameter is `const`.
+  std::map<std::string, std::function<ir::Values(ir::Values)>> functions;
+};
+
+// A compute shader runs a work group of `threads` for each block of its result.
+struct Blocks {
+  Size block;
+  Size threads;
+};
+
 struct Call {
   Source source;
   std::vector<Argument> arguments;
-  Layout output;  // Not YUV, and nor is any image.
+  Layout output;                        // Not YUV, and nor is any image.
+  std::optional<graph::Picture> input;  // For the first sampler.
+  Host host;
+  std::optional<Blocks> blocks;  // If the source's dialect is `compute`.
 };
 
-graph::Picture apply(graph::Graph& graph, const graph::Picture& input, const Call& call,
-                     const DiskCache& cache);
+// Red, green, blue and alpha of the result, at the builder's pixel.
+ir::Values color_of(ir::Builder& builder, graph::Graph& graph, const Call& call,
+                    const DiskCache& cache);
+
+// Runs a plain fragment shader.
+graph::Picture apply(graph::Graph& graph, const Call& call, const DiskCache& cache);
 
 // The shader that gives each pixel's colour by `expression`, in which `c` is the pixel. It has a
 // float or vector uniform for each argument.

@@ -36,8 +36,13 @@ int line_of(std::string_view text, std::string_view token) {
   return 1 + static_cast<int>(std::count(text.begin(), token.begin(), '\n'));
 }
 
+// Apart from white space.
 bool starts_a_line(std::string_view text, std::string_view prefix) {
-  return text.starts_with(prefix) || text.find(fmt::format("\n{}", prefix)) != std::string::npos;
+  for (auto at = text.find(prefix); at != std::string::npos; at = text.find(prefix, at + 1)) {
+    const std::size_t before = text.substr(0, at).find_last_not_of(" \t");
+    if (before == std::string::npos || text[before] == '\n') return true;
+  }
+  return false;
 }
 
 }  // namespace

@@ -7,10 +7,17 @@
 
 namespace gaso::shader {
 
+enum class Dialect : unsigned char { plain, mpv, shadertoy, compute, vertex };
+
 struct Source {
   std::string name;  // How messages refer to it, such as "grain.glsl".
   std::string text;
   bool generated = false;  // The user never saw the text, so its lines mean nothing to them.
+
+  // A format other than plain GLSL has its own language, and code before and after the user's.
+  Dialect dialect = Dialect::plain;
+  std::string prologue;
+  std::string epilogue;
 
   // "grain.glsl:14", or the name alone for line 0.
   std::string place(int line) const;
@@ -20,8 +27,6 @@ struct Source {
 
 // Makes no-break spaces, which code copied from a web page often has, ordinary ones.
 std::string with_plain_spaces(std::string text);
-
-enum class Dialect : unsigned char { plain, mpv, shadertoy, compute, vertex };
 
 Dialect dialect_of(std::string_view text);
 

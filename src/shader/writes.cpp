@@ -9,6 +9,10 @@ namespace {
 std::vector<SpirvId> targets_of(const Module& module, const Instruction& instruction) {
   const auto operands = instruction.operands;
   if (instruction.op == spv::OpStore) return {operands[0]};
+  if (instruction.op == spv::OpImageWrite) {
+    const Instruction& image = module.definitions[operands[0]];
+    if (image.op == spv::OpLoad) return {image.operands[0]};
+  }
   if (instruction.op == spv::OpExtInst && operands[1] == GLSLstd450Modf) return {operands[3]};
   std::vector<SpirvId> targets;
   if (instruction.op != spv::OpFunctionCall) return targets;

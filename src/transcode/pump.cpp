@@ -7,6 +7,7 @@
 #include "base/error.hpp"
 #include "chain/call.hpp"
 #include "engine/staging.hpp"
+#include "graph/seconds.hpp"
 #include "image/layout.hpp"
 #include "transcode/channel.hpp"
 #include "transcode/stopwatch.hpp"
@@ -92,6 +93,7 @@ class Pump {
       Filtered filtered{std::move(*frame)};
       if (!copies_) {
         filtered.frame.view.layout = *layout_;
+        set_seconds(filtered.frame);
         Started started = lane_.start(filtered.frame, staging_->variables());
         filtered.frame.view = started.result;
         filtered.frame.owner = std::move(started.owner);
@@ -100,6 +102,12 @@ class Pump {
       if (!filtered_.push(filtered)) break;
     }
     lane_.finish();
+  }
+
+  void set_seconds(const video::Frame& frame) {
+    const double unit = stream_.time_base.value();
+    seconds_[0] = static_cast<double>(frame.time - stream_.start_time) * unit;
+    seconds_[1] = static_cast<double>(std::max<std::int64_t>(frame.duration, 1)) * unit;
   }
 
   // Compiles, unless the frame is like the one before.
@@ -120,7 +128,11 @@ class Pump {
     const Stopwatch watch;
     const Program program = pipeline.compile(layout, lane_.device(), options_.compile);
     lane_.use(program);
-    if (!staging_) staging_.emplace(program, options_.variables);
+    if (!staging_) {
+      std::vector<Variable> variables = options_.variables;
+      variables.emplace_back(graph::seconds_variable, std::span<const double>(seconds_));
+      staging_.emplace(program, variables);
+    }
     add_time("compile", watch);
   }
 
@@ -147,6 +159,8 @@ class Pump {
   Lane& lane_;
   video::Writer& writer_;
   const PumpOptions& options_;
+  const video::Stream stream_ = reader_.stream();  // A copy, since another thread reads.
+  std::array<double, 2> seconds_{};
   Channel<video::Frame> decoded_{frames_before_filter};
   Channel<Filtered> filtered_{frames_after_filter};
   std::atomic<bool> stopped_ = false;

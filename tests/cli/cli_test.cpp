@@ -70,6 +70,25 @@ TEST_F(Cli, AShaderThatDoesNotCompileIsShownWithItsLine) {
   expect_error(R"(gaso explain in.png --device cuda -f 'shader("bad.glsl")')", 2, "bad.glsl:3");
 }
 
+TEST_F(Cli, ExplainListsThePassesOfAnMpvShader) {
+  work.write("two.glsl",
+             "//!DESC Black\n//!HOOK MAIN\nvec4 hook() { return vec4(0); }\n//!HOOK XYZ\n");
+  const std::string command = R"(gaso explain in.png --device cpu -f 'shader("two.glsl")')";
+  EXPECT_THAT(output_of(command),
+              AllOf(HasSubstr("two.glsl:1  Black\n    ran at MAIN"),
+                    HasSubstr("two.glsl:4\n    did not run: this input has no XYZ")));
+  EXPECT_THAT(output_of(command + " --json"), HasSubstr(R"("ran": false)"));
+}
+
+TEST_F(Cli, AShadertoysTimeFollowsTheVideo) {
+  work.write("time.glsl", "void mainImage(out vec4 c, vec2 p) { c = vec4(iTime + iTimeDelta); }");
+  work.write("in.y4m", "YUV4MPEG2 W1 H1 F5:1 Cmono\nFRAME\naFRAME\naFRAME\na");
+  EXPECT_THAT(shell(R"(gaso run in.y4m - --device cpu -f 'shader("time.glsl")')").out,
+              testing::EndsWith("FRAME\n\x33"
+                                "FRAME\n\x66"
+                                "FRAME\n\x99"));
+}
+
 TEST_F(Cli, AMissingOrCutOffFileIsNamed) {
   expect_error("gaso run missing.png out.png", 1, "'missing.png': there is no such file");
   expect_error("gaso run in.png out.png -f @missing.txt", 1, "'missing.txt'");

@@ -99,6 +99,18 @@ def test_a_pipeline_keeps_the_files_as_they_were(noise, shader_file):
     assert_array_equal(before(image), gaso.shader(shader_file, gain=1)(image))
 
 
+def test_a_list_of_mpv_shaders_is_one_set(noise, tmp_path):
+    files = [tmp_path / "save.glsl", tmp_path / "use.glsl"]
+    head = "//!HOOK MAIN\n//!BIND HOOKED\n"
+    files[0].write_text(head + "//!SAVE A\nvec4 hook() { return 1.0 - HOOKED_texOff(0); }")
+    files[1].write_text(head + "//!BIND A\nvec4 hook() { return A_texOff(0); }")
+    pipeline = gaso.shader(files)
+    files[1].unlink()
+    image = noise(6, 8, 3)
+    assert_array_equal(pipeline(image), 255 - image)
+    assert "use.glsl:1" in pipeline.explain(image)
+
+
 def test_a_pickle_needs_no_files(noise, shader_file, tmp_path, run_script):
     folder = tmp_path / "look"
     folder.mkdir()

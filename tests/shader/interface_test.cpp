@@ -74,10 +74,6 @@ TEST(Versions, EveryDialectOfGlslCopies) {
 }
 
 TEST(Versions, OtherKindsOfShaderAreNamed) {
-  EXPECT_THAT(error_of("//!DESC x\n//!HOOK MAIN\nvec4 hook() { return vec4(0); }"),
-              HasSubstr("an mpv shader (//!HOOK), which is not supported yet"));
-  EXPECT_THAT(error_of("void mainImage(out vec4 c, vec2 p) { c = vec4(0); } // main"),
-              HasSubstr("a Shadertoy shader"));
   EXPECT_THAT(error_of("#version 430\nlayout(local_size_x = 8) in; void main() {}"),
               HasSubstr("a compute shader"));
   EXPECT_THAT(error_of("void main() { gl_Position = vec4(0); }"), HasSubstr("a vertex shader"));

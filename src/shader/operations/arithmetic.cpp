@@ -144,7 +144,12 @@ Result translate_arithmetic(Context& context, const Instruction& instruction) {
       return unary(ir::to_int);
     case spv::OpConvertFToU:
       return unary(to_unsigned);
+    case spv::OpFConvert:
+      return context.module.type(instruction.type).is_half ? unary(ir::round_to_half) : operand(0);
     case spv::OpBitcast: {
+      if (context.module.type(instruction.type).size() != std::ssize(operand(0))) {
+        context.unsupported(instruction.line, "packing float16_t");
+      }
       const ir::Type type = ir_type(context.module.type(instruction.type).scalars.at(0));
       return unary(std::bind_front(ir::bitcast, type));
     }

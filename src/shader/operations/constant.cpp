@@ -1,6 +1,7 @@
 // Literals. A specialisation constant keeps its default.
 #include <bit>
 
+#include "base/half.hpp"
 #include "shader/operations.hpp"
 
 namespace gaso::shader {
@@ -19,7 +20,9 @@ Result translate_constant(Context& context, const Instruction& instruction) {
     case spv::OpConstant:
     case spv::OpSpecConstant: {
       const std::uint32_t bits = instruction.operands[0];
-      const bool real = context.module.type(instruction.type).kind == spv::OpTypeFloat;
+      const Type& type = context.module.type(instruction.type);
+      if (type.is_half) return ir::Values{builder.real(half_to_float(bits & 0xFFFF))};
+      const bool real = type.kind == spv::OpTypeFloat;
       return ir::Values{real ? builder.real(std::bit_cast<float>(bits))
                              : builder.integer(static_cast<std::int32_t>(bits))};
     }

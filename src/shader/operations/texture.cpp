@@ -1,5 +1,6 @@
 // Reading images. Each has one level, so a level of detail, a bias or a gradient changes nothing.
-// Every read is a `sample`, and opt::resolve_samples finds those that fall on whole pixels.
+// A read of a picture is a `sample`, and opt::resolve_samples finds those that fall on whole
+// pixels.
 #include <bit>
 
 #include "base/error.hpp"
@@ -12,6 +13,13 @@ namespace {
 using ir::Value;
 using ir::Values;
 
+Value wrapped(Value index, int extent, ir::Border border) {
+  if (border == ir::Border::wrap) return floor_mod(index, extent);
+  if (border != ir::Border::symmetric) return clamp(index, 0, extent - 1);
+  const Value phase = floor_mod(index, 2 * extent);
+  return min(phase, 2 * extent - 1 - phase);
+}
+
 class Sampler {
  public:
   Sampler(const Context& context, const Instruction& instruction) : builder_(context.builder) {
@@ -20,13 +28,31 @@ class Sampler {
     texture_ = context.textures.at(static_cast<std::size_t>(*index));
   }
 
+  int dimensions() const { return texture_.dimensions; }
+
   Values size() const {
-    return {builder_.extent(0, texture_.size[0]), builder_.extent(1, texture_.size[1])};
+    Values sizes;
+    for (int axis = 0; axis < dimensions(); ++axis) {
+      const int extent = extent_along(axis);
+      sizes.push_back(is_table() ? builder_.integer(extent) : builder_.extent(axis, extent));
+    }
+    return sizes;
+  }
+
+  // As texelFetch reads it.
+  Sampler for_fetching() const {
+    Sampler copy = *this;
+    copy.texture_.border = texture_.fetches_zero_outside ? ir::Border::zero : ir::Border::clamp;
+    copy.texture_.nearest = is_table();
+    return copy;
   }
 
   Value channel(int index, const Values& uv) const {
     const auto& stored = texture_.rgba.at(index);
-    return stored ? builder_.sample(*stored, uv[0], uv[1], ir::Border::clamp) : builder_.real(1);
+    if (!stored) return builder_.real(texture_.fill[index]);
+    if (is_table()) return look_up(*stored, uv, {});
+    return builder_.sample(*stored, uv[0], texture_.upside_down ? 1 - uv[1] : uv[1],
+                           texture_.border);
   }
 
   Values at(const Values& uv) const {
@@ -58,6 +84,34 @@ class Sampler {
   }
 
  private:
+  // `sample` serves only for what is flat and blended.
+  bool is_table() const { return texture_.nearest || dimensions() != 2; }
+
+  int extent_along(int axis) const {
+    return std::array{texture_.size.width, texture_.size.height, texture_.depth}.at(axis);
+  }
+
+  // Blends along the axes after those for which `texel` has an index.
+  Value look_up(const ir::Channel& stored, const Values& uv, Values texel) const {
+    const auto axis = static_cast<int>(texel.size());
+    if (axis == dimensions()) {
+      texel.resize(3, builder_.integer(0));
+      const Value row = texel[2] * texture_.size.height + texel[1];
+      return builder_.load(stored, texel[0], row, ir::Border::clamp);
+    }
+    const int extent = extent_along(axis);
+    // The limits also turn NaN into a number.
+    const Value position = clamp(uv[axis] * extent - (texture_.nearest ? 0 : 0.5), -0x1p24, 0x1p24);
+    const auto read = [&](int step) {
+      const Value index = wrapped(to_int(floor(position)) + step, extent, texture_.border);
+      return look_up(stored, uv, concatenate(texel, {index}));
+    };
+    const Value first = read(0);
+    if (texture_.nearest) return first;
+    const Value second = read(1);
+    return fma(position - floor(position), second - first, first);
+  }
+
   ir::Builder& builder_;
   Texture texture_;
 };
@@ -78,13 +132,13 @@ Values offsets_of(const Context& context, const Instruction& instruction, int fi
 Values sample(const Context& context, const Instruction& instruction, bool projected) {
   const Sampler sampler(context, instruction);
   const Values& given = context.operand(instruction, 1);
-  Values uv{given[0], given[1]};
-  if (projected) uv = each(divide, uv, Values{given[2]});
+  Values uv(given.begin(), given.begin() + sampler.dimensions());
+  if (projected) uv = each(divide, uv, Values{given[sampler.dimensions()]});
   return sampler.at(sampler.shifted(uv, offsets_of(context, instruction, 2)));
 }
 
 Values fetch(const Context& context, const Instruction& instruction) {
-  const Sampler sampler(context, instruction);
+  const Sampler sampler = Sampler(context, instruction).for_fetching();
   const Values center = sampler.center_of(context.operand(instruction, 1));
   return sampler.at(sampler.shifted(center, offsets_of(context, instruction, 2)));
 }

@@ -1,0 +1,52 @@
+// A stage cannot write to places of its choice. So one stage computes what each thread would write,
+// and at each place the next looks up the thread that writes there.
+#pragma once
+
+#include <span>
+
+#include "shader/compute/threads.hpp"
+#include "shader/context.hpp"
+
+namespace gaso::shader {
+
+// One execution of a store, by all threads, into their group's own block of places.
+struct Store {
+  const Instruction* site = nullptr;
+  std::array<ir::Value, 2> place;  // These and `reached` are known for every thread.
+  ir::Value reached;
+  ir::Value wanted;  // The rest of the condition, which may depend on pixels.
+  int first_component = 0;
+  ir::Values values;
+};
+
+class Scatter {
+ public:
+  // Places from `first` on, in each group's `block`, which lie side by side in a stage.
+  struct Region {
+    int first = 0;
+    Size block;
+  };
+
+  Scatter(const Context& context, graph::Graph& graph, const Threads& threads)
+      : context_(context), graph_(graph), threads_(threads) {}
+
+  // What the place at the pixel of `stage` holds after the stores, if it held `before`.
+  ir::Values after(std::span<const Store> stores, const Region& region, ir::Builder& stage,
+                   ir::Values before) const;
+
+ private:
+  struct Written {
+    std::optional<ir::Channel> channel;  // Of a stage with a pixel for each thread.
+    ir::Node constant;                   // If there is no channel.
+  };
+
+  std::vector<std::int32_t> writers_of(const Store& store, const Census& census,
+                                       const Region& region) const;
+  std::vector<Written> add_written(const ir::Values& values) const;
+
+  const Context& context_;
+  graph::Graph& graph_;
+  const Threads& threads_;
+};
+
+}  // namespace gaso::shader

@@ -1,0 +1,54 @@
+// A compute shader is translated once, for a thread whose numbers are left open. Values that depend
+// on nothing else, as the places that it writes to nearly always do, can be found for every thread
+// before it runs.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <vector>
+
+#include "shader/shader.hpp"
+
+namespace gaso::shader {
+
+struct Dispatch : Blocks {
+  Size image;
+
+  Size groups() const;
+  int group_threads() const { return threads.width * threads.height; }
+};
+
+// The bits of some values in every thread. Work groups in which they are the same are of one kind.
+struct Census {
+  std::vector<std::int32_t> kind_of_group;         // Row by row. Empty if no group can differ.
+  std::vector<std::vector<std::uint32_t>> values;  // For each kind: thread after thread.
+};
+
+class Threads {
+ public:
+  Threads(ir::Builder& builder, const Dispatch& dispatch);
+
+  const Dispatch& dispatch() const { return dispatch_; }
+  ir::Value group(int axis) const { return group_[axis]; }
+  ir::Value local(int axis) const { return local_[axis]; }
+
+  // Whether the value depends only on the thread's numbers, constants and sizes.
+  bool is_known(ir::Value value);
+  // Every value must be known.
+  Census census(const ir::Values& values) const;
+  // A known whole number less the start of the group's block, in a form that is the same in every
+  // group if it can be.
+  ir::Value within_block(ir::Value coordinate, int axis) const;
+
+  // Copies a function of the thread into a stage that has a pixel for each thread.
+  ir::Values for_each_thread(const ir::Function& function, ir::Builder& stage) const;
+
+ private:
+  ir::Builder& builder_;
+  Dispatch dispatch_;
+  std::array<ir::Value, 2> group_;
+  std::array<ir::Value, 2> local_;
+  std::vector<std::uint8_t> dependencies_;  // Of the builder's nodes so far.
+};
+
+}  // namespace gaso::shader

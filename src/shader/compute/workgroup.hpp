@@ -1,0 +1,72 @@
+// What only a compute shader has: the numbers of its thread, shared memory, and `out_image`.
+// The threads of a group run in step, so each read sees every store before it in the code, and
+// barriers have nothing to do.
+#pragma once
+
+#include <map>
+#include <set>
+
+#include "shader/compute/scatter.hpp"
+
+namespace gaso::shader {
+
+class Workgroup {
+ public:
+  Workgroup(Context& context, graph::Graph& graph, const Dispatch& dispatch);
+
+  // The value of a built-in input such as gl_WorkGroupID; empty if there is no such one.
+  ir::Values input(std::string_view name) const;
+  // Does the instruction, if it is one of those that concern the group.
+  bool run(const Instruction& instruction, const Path& path);
+
+  // Whether other threads can see any of these variables.
+  bool shares_any(const std::set<SpirvId>& variables) const;
+  // False only if it is certain.
+  bool has_threads_on(const Path& path);
+
+  // The colour in `out_image` at the builder's pixel, once the shader has run.
+  ir::Values result();
+
+ private:
+  // A range of elements as some stores left it, for each group.
+  struct Layer {
+    int first = 0;
+    int last = 0;
+    std::vector<ir::Channel> channels;
+  };
+
+  // A variable as a list of elements, which are the innermost of its types that is no array.
+  struct Shared {
+    std::vector<Scalar> scalars;  // Of an element.
+    std::vector<Layer> layers;    // Later ones cover earlier ones.
+    std::vector<Store> pending;
+  };
+
+  struct Place {
+    SpirvId variable = 0;
+    ir::Value element;
+    std::optional<ir::Value> component;  // If it is a part of an element.
+  };
+
+  bool is_shared(SpirvId pointer) const { return places_.contains(pointer); }
+  Place access(const Instruction& instruction) const;
+  ir::Values load(const Instruction& instruction);
+  void store(const Instruction& instruction, const Path& path);
+  void store_pixel(const Instruction& instruction, const Path& path);
+  Store store_on(const Path& path, const Instruction& instruction, ir::Value x, ir::Value y);
+  void settle(Shared& shared);
+  static ir::Values element_of(const Shared& shared, ir::Value element, ir::Value group_x,
+                               ir::Value group_y);
+
+  Context& context_;
+  ir::Builder& builder_;
+  graph::Graph& graph_;
+  Threads threads_;
+  Scatter scatter_;
+  SpirvId image_ = 0;
+  std::map<SpirvId, Shared> shared_;
+  std::map<SpirvId, Place> places_;  // Of the pointers into those.
+  std::vector<Store> pixels_;
+};
+
+}  // namespace gaso::shader

@@ -1,0 +1,83 @@
+// A set of mpv shaders, which a player's pipeline runs at each hook point that it passes.
+#pragma once
+
+#include <map>
+
+#include "shader/frame_counter.hpp"
+#include "shader/mpv/prologue.hpp"
+#include "shader/pass_report.hpp"
+
+namespace gaso::shader::mpv {
+
+// Where the picture lies in a texture, in texels from its corner.
+struct Area {
+  Pair corner{};
+  Pair size{};
+};
+
+struct Plane {
+  Texture texture;
+  Area area;
+};
+
+// What the passes can know of the player.
+struct Player {
+  Size output;
+  int frames = 1;
+  std::function<ir::Value(ir::Value)> linearize;
+  std::function<ir::Value(ir::Value)> delinearize;
+};
+
+class Hooks {
+ public:
+  Hooks(graph::Graph& graph, const DiskCache& cache, std::vector<File> files, Player player);
+
+  bool has_pass_at(std::string_view point) const;
+  // Whether some file is written for the planes of YUV, and offers nothing in their place for RGB.
+  bool needs_yuv() const;
+
+  // The area that all planes are aligned with.
+  void set_source(const Area& area) { source_ = area; }
+  // Lets passes bind a plane before its own hook point.
+  void offer(const std::string& point, const Plane& plane) { planes_[point] = plane; }
+  // Runs the passes that hook `point`, and returns the plane as they leave it.
+  Plane run(const std::string& point, const Plane& plane);
+  // Comes after the last hook point.
+  void finish() const;
+
+  // For each pass, in the order of the files.
+  const std::vector<PassReport>& reports() const { return reports_; }
+
+ private:
+  struct Turn {
+    const File& file;
+    const Pass& pass;
+    const std::string& point;
+    PassReport& report;
+
+    void skip(std::string_view reason) const;
+  };
+
+  void run_pass(const Turn& turn);
+  std::optional<float> evaluate(const Turn& turn, const Expression& expression) const;
+  std::optional<float> value_of(const Turn& turn, const std::string& word, int line) const;
+  std::optional<Size> size_of_result(const Turn& turn) const;
+  bool can_bind(const std::string& name) const;
+  void bind(const Turn& turn, const Binding& binding, Prologue& prologue);
+  void add_globals(const Turn& turn, Prologue& prologue);
+  Area area_after(const Pass& pass, const Plane& hooked, Size size) const;
+
+  graph::Graph& graph_;
+  const DiskCache& cache_;
+  std::vector<File> files_;
+  Player player_;
+  FrameCounter counter_;
+  Area source_;
+  std::map<std::string, Plane> planes_;  // Of hook points, and those that passes have saved.
+  std::map<const TextureBlock*, Texture> tables_;
+  std::map<std::pair<const File*, int>, Storage> storages_;  // By the line, to keep their order.
+  std::map<const Parameter*, graph::Number> parameters_;
+  std::vector<PassReport> reports_;
+};
+
+}  // namespace gaso::shader::mpv
