@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
+import cnn
 import reference
 
 
@@ -25,9 +26,8 @@ class Row:
     expected: Callable[[reference.Array], reference.Array]
     cpu_size: Size
     cuda_size: Size
-    target: float | None = (
-        None  # The share of copy speed to reach on an H100; None outside the suite.
-    )
+    # The share of copy speed to reach on an H100. A row without one counts in no mean.
+    target: float | None = None
     tolerance: float = 0
     check_size: Size = Size(1024, 600)
 
@@ -139,5 +139,16 @@ ROWS = [
         cpu_size=Size(1920, 1080, 8),
         cuda_size=Size(1920, 1080, 32),
         check_size=Size(1920, 1080, 2),
+    ),
+    Row(
+        name="cnn",
+        task="cnn",
+        format="rgba16f",
+        chain=lambda _: 'shader("cnn.glsl", scale=2)',
+        expected=cnn.upscaled,
+        tolerance=4e-3,  # A layer's halves may round the other way.
+        cpu_size=Size(1920, 1080),
+        cuda_size=Size(1920, 1080),
+        check_size=Size(320, 200),
     ),
 ]
