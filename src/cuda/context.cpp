@@ -108,6 +108,7 @@ ScopedContext::~ScopedContext() {
   if (pushed_on_ != nullptr) pushed_on_->context_pop.raw(&popped);
 }
 
+// NOLINTNEXTLINE(bugprone-exception-escape): only a context that was moved from would throw.
 void detail::Destroyer::operator()(const void* native) const noexcept {
   if (native == nullptr || !destroy) return;
   // The driver destroys in whichever context is current, which may be another one or none.

@@ -122,7 +122,7 @@ graph::Picture apply_shadertoy(graph::Graph& graph, Call call, const DiskCache& 
     return sizes;
   };
 
-  graph::StageBuilder stage(graph, "shader", size);
+  graph::StageBuilder stage(graph, call.source.name, size);
   Values color = color_of(stage, graph, call, cache);
   // The site ignores alpha, so shaders leave anything in it.
   color[3] = stage.real(1);

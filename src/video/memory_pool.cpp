@@ -18,8 +18,8 @@ std::shared_ptr<void> allocate_zeros(std::size_t bytes) {
   std::size_t room = bytes + cache_line;
   void* data = std::calloc(room, 1);
   if (data == nullptr) fail("out of memory: cannot allocate {} MiB on the host", bytes >> 20);
-  const std::shared_ptr<void> block(data, [](void* whole) { std::free(whole); });
-  return {block, std::align(cache_line, bytes, data, room)};
+  const auto release = [](void* whole) { std::free(whole); };
+  return {std::shared_ptr<void>(data, release), std::align(cache_line, bytes, data, room)};
 }
 
 }  // namespace

@@ -154,7 +154,7 @@ void Hooks::run_pass(const Turn& turn) {
   add_globals(turn, prologue);
   ir::Builder builder;
   const ir::Values color = color_of(builder, graph_, prologue.call(), cache_);
-  planes_[name] = {add_half_texture(graph_, "pass." + name, *size, color),
+  planes_[name] = {add_half_texture(graph_, file.source.place(pass.line), *size, color),
                    area_after(pass, hooked, *size)};
 
   const std::string made =
