@@ -274,11 +274,11 @@ TEST(Functions, WriteTheSameCallsAsAChain) {
              normalize({0.5}, {1, 2, 3}))
                 .text(),
             "assume(alpha=straight, order=bgr, siting=center) | normalize([0.5], [1, 2, 3])");
-  EXPECT_EQ(shader("a\".glsl", {{"gain", 2},
-                                {"bias", 0},
-                                {"tint", {1, 0.5}},
-                                {"noise", "n.png"},
-                                {"k", VariableName{"k"}}})
+  EXPECT_EQ(builtin::shader("a\".glsl", {{"gain", 2},
+                                         {"bias", 0},
+                                         {"tint", {1, 0.5}},
+                                         {"noise", "n.png"},
+                                         {"k", VariableName{"k"}}})
                 .text(),
             R"(shader("a\".glsl", gain=2, bias=0, tint=[1, 0.5], noise="n.png", k=$k))");
   EXPECT_EQ(expr("1.0 - c").text(), R"(expr("1.0 - c"))");
