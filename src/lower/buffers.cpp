@@ -60,7 +60,7 @@ std::int64_t first_gap(std::vector<Reservation> taken, std::int64_t bytes) {
 
 }  // namespace
 
-Buffer buffer_for(const graph::Graph& graph, StageId id, bool interleave) {
+Buffer buffer_for(const graph::Graph& graph, StageId id, const Target& target, bool channelwise) {
   const graph::Stage& stage = graph[id];
   const int channels = static_cast<int>(stage.channels.size());
   const auto output = std::ranges::find_if(graph.outputs(), [&](const graph::Port& port) {
@@ -83,7 +83,10 @@ Buffer buffer_for(const graph::Graph& graph, StageId id, bool interleave) {
     follow_format(buffer, *stage.stored_as, 0, channels);
   } else {
     buffer.storage = narrowest_storage(stage);
-    const int step = interleave ? pixel_channels(graph) : 1;
+    // Networks have too much code for wide groups, so a GPU should load their pixels whole.
+    const bool whole_pixels = target.is_gpu() && stage.holds_halves && stage.ends_filter &&
+                              !stage.window_part && channels % 2 == 0;
+    const int step = channelwise ? pixel_channels(graph) : whole_pixels ? channels : 1;
     for (int channel = 0; channel < channels; ++channel) {
       buffer.places.push_back({channel / step, channel % step, step});
     }

@@ -5,9 +5,9 @@
 
 namespace gaso::lower {
 
-// The stage as a whole image. Those that gaso lays out itself are planar unless `interleave`,
-// and take the narrowest storage that holds their values.
-Buffer buffer_for(const graph::Graph& graph, StageId id, bool interleave);
+// The stage as a whole image. Those that gaso lays out itself take the narrowest storage that holds
+// their values, and are mostly planar unless `channelwise`.
+Buffer buffer_for(const graph::Graph& graph, StageId id, const Target& target, bool channelwise);
 
 // Gives the kernel's tiles room for their largest rectangles.
 void place_tiles(Kernel& kernel, const Target& target);

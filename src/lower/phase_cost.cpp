@@ -11,6 +11,9 @@ namespace {
 constexpr double gpu_code_budget = 5000;
 constexpr double longest_gpu_group = 1500;
 constexpr double longest_gpu_group_at_least = 500;
+// A stage that is long for one pixel, as a network's layer is, may still have a few to a group.
+constexpr double copies_of_a_long_stage = 5;
+constexpr double longest_group_of_a_long_stage = 2000;
 constexpr double longest_cpu_group = 400;
 constexpr double longest_pixel = 500;
 // Beyond this a GPU thread spills, or too few of them fit to hide the latency of memory.
@@ -47,6 +50,7 @@ struct Totals {
   double operations = 0;
   double code = 0;
   double own_code = 0;  // With every inlined stage counted once.
+  double longest_stage = 0;
   double registers = 0;
   double words_loaded = 0;
   int warm_up = 0;
@@ -115,6 +119,7 @@ class Estimator {
       totals_.operations += demand.evaluations * summary.work * narrowing(id);
       totals_.code += demand.copies * summary.code * narrowing(id);
       totals_.own_code += summary.code;
+      totals_.longest_stage = std::max(totals_.longest_stage, summary.code);
       for (int axis = 0; axis < 2; ++axis) {
         totals_.operations += demand.axes[axis].count * summary.shared_work[axis];
       }
@@ -289,12 +294,14 @@ double memory_slowdown(const Buffer& result, Size shape) {
   return 1 + scattered + (shape.height > 4 ? 0.07 : 0);
 }
 
-double longest_group(const Analysis& analysis, StageId root) {
+double longest_group(const Analysis& analysis, StageId root, const Totals& pixel) {
   if (!analysis.target.is_gpu()) {
     return longest_cpu_group * (analysis.channelwise ? analysis.graph[root].channels.size() : 1);
   }
-  return std::clamp(gpu_code_budget / std::max(1, analysis.stencils), longest_gpu_group_at_least,
-                    longest_gpu_group);
+  const double share = std::clamp(gpu_code_budget / std::max(1, analysis.stencils),
+                                  longest_gpu_group_at_least, longest_gpu_group);
+  return std::clamp(copies_of_a_long_stage * pixel.longest_stage, share,
+                    longest_group_of_a_long_stage);
 }
 
 std::vector<Size> shapes_for(const Analysis& analysis) {
@@ -324,7 +331,7 @@ double burden_of(const Totals& group, double longest) {
 void add_groups(const Analysis& analysis, std::span<const Placement> placements, StageId root,
                 const Totals& pixel, std::vector<GroupCost>& groups) {
   const bool gpu = analysis.target.is_gpu();
-  const double longest = longest_group(analysis, root);
+  const double longest = longest_group(analysis, root, pixel);
   for (const Size shape : shapes_for(analysis)) {
     const Totals group = Estimator(analysis, placements, false, false).run(root, shape);
     const int pixels = shape.width * shape.height;
@@ -339,7 +346,7 @@ void add_walks(const Analysis& analysis, std::span<const Placement> placements, 
                std::vector<GroupCost>& groups) {
   const Totals pixel = Estimator(analysis, placements, true, true).run(root, {1, 1});
   if (!pixel.can_walk || pixel.warm_up == 0 || !is_short_enough(pixel)) return;
-  const double longest = longest_group(analysis, root);
+  const double longest = longest_group(analysis, root, pixel);
   for (const int width : {1, 2, 4, 8, 16}) {
     // Loads of less than a word cost a walk more than it saves.
     if (width * analysis.buffers[root].pixel_bytes() % 4 != 0) continue;

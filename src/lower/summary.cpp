@@ -260,7 +260,7 @@ Analysis::Analysis(const graph::Graph& source, const Target& device)
         channelwise && !graph[id].varying_size && !graph[id].task && is_channelwise(graph, id);
   }
   for (StageId id = 0; id < graph.size(); ++id) {
-    buffers.push_back(buffer_for(graph, id, channelwise));
+    buffers.push_back(buffer_for(graph, id, target, channelwise));
   }
 }
 

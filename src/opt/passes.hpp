@@ -3,7 +3,7 @@
 
 #include <functional>
 
-#include "ir/function.hpp"
+#include "ir/builder.hpp"
 
 namespace gaso::opt {
 
@@ -17,7 +17,11 @@ struct Geometry {
 // one, only by the rounding of floats are moved onto it: that is part of a shader's meaning.
 ir::Function resolve_samples(ir::Function function, const Geometry& geometry);
 
-// Runs every pass.
+// Copies a function with each long sum of products as one chain of FMAs. That changes last bits, as
+// a graphics driver does, so `optimize` leaves it to the formats that allow it.
+ir::Values regroup_sums(const ir::Function& function, ir::Builder& builder);
+
+// Runs the passes that every stage gets.
 ir::Function optimize(ir::Function function, const Geometry& geometry);
 
 }  // namespace gaso::opt

@@ -76,6 +76,10 @@ Dialect dialect_of(std::string_view text) {
   return Dialect::plain;
 }
 
+bool has_word(std::string_view text, std::string_view word) {
+  return text.find(word) != std::string::npos && std::ranges::count(tokens_of(text), word) > 0;
+}
+
 void check_expression_lengths(const Source& source) {
   constexpr int most_operators = 4000;
   std::vector<int> operators{0};  // In the current expression at each depth of parentheses.

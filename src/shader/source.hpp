@@ -30,6 +30,9 @@ std::string with_plain_spaces(std::string text);
 
 Dialect dialect_of(std::string_view text);
 
+// Outside comments.
+bool has_word(std::string_view text, std::string_view word);
+
 // Rejects an expression so long that glslang, which recurses once for each operator, might run
 // out of stack.
 void check_expression_lengths(const Source& source);

@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "base/error.hpp"
+#include "opt/passes.hpp"
 
 namespace gaso::shader::mpv {
 namespace {
@@ -153,7 +154,12 @@ void Hooks::run_pass(const Turn& turn) {
   for (const Binding& binding : pass.bindings) bind(turn, binding, prologue);
   add_globals(turn, prologue);
   ir::Builder builder;
-  const ir::Values color = color_of(builder, graph_, prologue.call(), cache_);
+  ir::Builder regrouped;
+  const Call& call = prologue.call();
+  ir::Values color = color_of(builder, graph_, call, cache_);
+  if (!has_word(call.source.text, "precise")) {
+    color = opt::regroup_sums(builder.finish(color), regrouped);
+  }
   planes_[name] = {add_half_texture(graph_, file.source.place(pass.line), *size, color),
                    area_after(pass, hooked, *size)};
 
