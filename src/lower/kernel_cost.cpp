@@ -20,6 +20,10 @@ constexpr int most_planes = 96;
 constexpr int block_threads = 128;
 // What a block spends on starting a phase and meeting at its barrier.
 constexpr double cost_of_a_gpu_phase = 60.0 * block_threads;
+// Few blocks with such tiles fit on a multiprocessor. Twice the threads then help a network's
+// layers, but slow a resize or a median.
+constexpr double crowding_tile_bytes = 28 << 10;
+constexpr double long_stage = 250;
 constexpr double row_padding = 16;
 
 struct PhaseDraft {
@@ -156,10 +160,20 @@ class Pricer {
       }
     }
     if (tile_bytes > (on_gpu() ? most_gpu_tile_bytes : most_cpu_tile_bytes)) return {};
+    if (on_gpu() && tile_bytes > crowding_tile_bytes && has_long_tile_of_halves(draft)) {
+      kernel.schedule.threads *= 2;
+    }
     kernel.cost =
         overlapped(kernel.cost * area(analysis_.graph[draft[0].stage].size) / area(block), memory);
     std::ranges::reverse(kernel.schedule.phases);
     return kernel;
+  }
+
+  bool has_long_tile_of_halves(const KernelDraft& draft) const {
+    return std::any_of(draft.begin() + 1, draft.end(), [&](const PhaseDraft& phase) {
+      return analysis_.summaries[phase.stage].code > long_stage &&
+             analysis_.buffers[phase.stage].storage == Storage::f16;
+    });
   }
 
   // Threads with no group wait at the barrier, and a CPU pays to start each row.

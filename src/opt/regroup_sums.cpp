@@ -97,6 +97,16 @@ std::vector<Term> with_rectifiers_paired(const ir::Function& code, const std::ve
   return paired;
 }
 
+// An addend that is known from the start then rides on the first FMA.
+void start_with_bias(std::vector<Term>& terms) {
+  const Id start = terms.front().node;
+  const auto bias = std::ranges::find_if(
+      terms, [&](const Term& term) { return term.weight == ir::none && term.factor < start; });
+  if (bias == terms.end()) return;
+  bias->node = start;
+  std::rotate(terms.begin(), bias, bias + 1);
+}
+
 std::vector<Sum> long_sums(const ir::Function& code) {
   const std::vector<Id> roots = roots_of(code);
   std::map<Id, std::vector<Term>> terms;
@@ -110,9 +120,10 @@ std::vector<Sum> long_sums(const ir::Function& code) {
     if (node.op != Op::add) terms[roots[id]].push_back({id, node.args[0], node.args[1]});
   }
   std::vector<Sum> sums;
-  for (const auto& [root, list] : terms) {
+  for (auto& [root, list] : terms) {
     const auto is_product = [](const Term& term) { return term.weight != ir::none; };
     if (std::ranges::count_if(list, is_product) < fewest_products) continue;
+    start_with_bias(list);
     sums.push_back({root, with_rectifiers_paired(code, list)});
   }
   return sums;

@@ -33,6 +33,13 @@ TEST_P(Shaders, EveryKindOfTextureKeepsItsBits) {
   }
 }
 
+TEST_P(Shaders, AColumnMayBeASmallConstantLessAnother) {
+  for (const int width : {2, 3, 8, 9}) {
+    expect_agreement("flip(both)", layout_of(width, width, "gray8"));
+    expect_agreement("rotate(90)", layout_of(width, width, "rgb16"));
+  }
+}
+
 TEST_P(Shaders, TilesLeaveNoSeams) {
   features.largest_side = 16;
   expect_agreement("box(5, border=wrap) | rotate(30) | planar", layout_of(50, 35, "rgb8", 2));

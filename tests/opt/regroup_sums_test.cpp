@@ -16,7 +16,8 @@ using ir::Op;
 using ir::Value;
 
 Value tap(ir::Builder& builder, int offset) {
-  return builder.load({.type = ir::Type::f32}, builder.x() + offset, builder.y(), ir::Border::clamp);
+  return builder.load({.type = ir::Type::f32}, builder.x() + offset, builder.y(),
+                      ir::Border::clamp);
 }
 
 ir::Function regrouped(const ir::Function& function) {
@@ -49,7 +50,8 @@ void expect_same_results(const ir::Function& before, const ir::Function& after) 
 }
 
 Value weighted_sum(ir::Builder& builder, int taps, Value from) {
-  for (int index = 0; index < taps; ++index) from = from + tap(builder, index) * (0.1 * index - 0.25);
+  for (int index = 0; index < taps; ++index)
+    from = from + tap(builder, index) * (0.1 * index - 0.25);
   return from;
 }
 
@@ -57,7 +59,8 @@ TEST(RegroupSums, TakesOneOperationForEachProduct) {
   ir::Builder builder;
   const ir::Function before = builder.finish(ir::Values{weighted_sum(builder, 8, builder.real(3))});
   const ir::Function after = regrouped(before);
-  EXPECT_LE(count(after, Op::add) + count(after, Op::mul) + count(after, Op::fma), 9);
+  EXPECT_EQ(count(after, Op::add) + count(after, Op::mul), 0);
+  EXPECT_EQ(count(after, Op::fma), 8);
   expect_same_results(before, after);
 }
 

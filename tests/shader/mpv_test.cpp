@@ -66,6 +66,25 @@ class Mpv : public OnEveryDevice {
 };
 GASO_ON_EVERY_DEVICE(Mpv);
 
+// In the order written, the product is rounded before it meets its own negation.
+TEST_P(Mpv, LongSumsAreFusedUnlessThePassIsPrecise) {
+  const auto result = [](std::string_view qualifier) {
+    const std::string text = fmt::format(R"(//!HOOK MAIN
+//!BIND HOOKED
+vec4 hook() {{
+  float a = HOOKED_texOff(0).r / 4096.0 + 1.0;
+  {} float sum = -1.0 - 1.0 / 2048.0;
+  sum += a * a;
+  for (int i = 2; i < 9; ++i) sum += (HOOKED_texOff(0).g - 1.0) * float(i);
+  return vec4(sum * 16777216.0);
+}})",
+                                         qualifier);
+    return samples_of(filtered(text, flat("rgb32f", 1)))[0];
+  };
+  EXPECT_EQ(result("precise"), 0);
+  EXPECT_EQ(result(""), 1);
+}
+
 TEST_P(Mpv, SavedTexturesAreSignedHalvesClampedToTheEdge) {
   const Image in = noise("rgb16f");
   const Image out =

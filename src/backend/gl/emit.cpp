@@ -33,7 +33,8 @@ bool needs_watching(const ir::Function& code) {
 std::string_view prefix_of(Storage storage) { return storage == Storage::u8 ? "" : "u"; }
 
 std::string declare_source(int index, const TextureShape& shape, bool tiled) {
-  const std::string at = fmt::format("ivec3(x, clamp(y, 0, shape{}.x), plane)", index);
+  // NVIDIA's driver 580 takes a column `2 - x` for `x` with an offset of 2; `max` hides it.
+  const std::string at = fmt::format("ivec3(max(x, 0), clamp(y, 0, shape{}.x), plane)", index);
   const std::string texel =
       fmt::format("texelFetch(image{}, {}, 0)", index,
                   tiled ? fmt::format("in_tiles({}, shape{})", at, index) : at);
