@@ -1,5 +1,6 @@
 // The format of mpv and libplacebo: its directives, and the player's steps between hook points.
 #include <cmath>
+#include <random>
 
 #include "base/error.hpp"
 #include "base/half.hpp"
@@ -83,6 +84,35 @@ vec4 hook() {{
   };
   EXPECT_EQ(result("precise"), 0);
   EXPECT_EQ(result(""), 1);
+}
+
+// Three 3x3 layers, each of which reads both the positive and the negative part of its input.
+std::string network(std::string_view qualifier) {
+  std::mt19937 random(1);
+  std::string text;
+  for (int layer = 0; layer < 3; ++layer) {
+    text +=
+        fmt::format("//!HOOK MAIN\n//!BIND {}\n{}vec4 hook() {{ {} vec4 sum = vec4(0.1);\n",
+                    layer == 0 ? "MAIN" : "layer", layer < 2 ? "//!SAVE layer\n" : "", qualifier);
+    for (int term = 0; term < 18; ++term) {
+      text += "sum += mat4(";
+      for (int index = 0; index < 16; ++index) {
+        text += fmt::format("{}{:.4f}", index > 0 ? ", " : "", random() % 4000 / 1e4 - 0.2);
+      }
+      text += fmt::format(") * max({}{}_texOff(vec2({}, {})), 0.0);\n", term < 9 ? "" : "-",
+                          layer == 0 ? "MAIN" : "layer", term % 3 - 1, term / 3 % 3 - 1);
+    }
+    text += "return sum; }\n";
+  }
+  return text;
+}
+
+TEST_P(Mpv, ARegroupedNetworkKeepsItsValues) {
+  const Image in = noise("rgb16f", 71, 19);
+  const std::vector as_written = samples_of(ShaderFile(network("precise")).interpret(in));
+  EXPECT_GT(std::ranges::max(as_written) - std::ranges::min(as_written), 0.5);
+  EXPECT_THAT(samples_of(filtered(network(""), in)),
+              testing::Pointwise(testing::DoubleNear(2 * half_step), as_written));
 }
 
 TEST_P(Mpv, SavedTexturesAreSignedHalvesClampedToTheEdge) {

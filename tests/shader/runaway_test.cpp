@@ -37,6 +37,13 @@ TEST_P(Runaway, ALoopThatNeverEndsForOnePixelFailsTheRun) {
   }
 }
 
+TEST_P(Runaway, OneAmongManyConstantsFailsToo) {
+  std::string code = fmt::format("float v = p.r; {}", loops[0]);
+  for (int weight = 2; weight < 300; ++weight) code += fmt::format("v += p.r * {}.0;", weight);
+  const ShaderFile file(shader_with(code + "color = vec4(v);"));
+  EXPECT_THAT([&] { run(file.pipeline(), flat(67, 5, 0)); }, fails_with("never ends"));
+}
+
 TEST_P(Runaway, ALargeImageOfThemFailsTooAndTheRunnerStillWorks) {
   const ShaderFile file(shader_with(fmt::format("float v = p.r; {} color = vec4(v);", loops[0])));
   const Image black = copy_to(device(), flat(2048, 1024, 0));

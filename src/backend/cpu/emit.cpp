@@ -36,7 +36,7 @@ struct Loop {
   Value* entered = nullptr;          // The lanes running in the loops around it; null for all.
 };
 
-llvm::Function* declare_routine(llvm::Module& module, const char* name,
+llvm::Function* declare_routine(llvm::Module& module, const std::string& name,
                                 const Processor& processor) {
   llvm::Type* pointer = llvm::PointerType::get(module.getContext(), 0);
   llvm::Type* integer = llvm::Type::getInt32Ty(module.getContext());
@@ -62,25 +62,56 @@ class RoutineEmitter {
         memory_(builder_, kernel, code, function->getArg(planes)),
         values_(code.nodes.size()) {}
 
-  void emit(const lower::Buffer& result) {
-    builder_.SetInsertPoint(new_block());
-    if (is_guarded_) operations_ = builder_.CreateAlloca(builder_.getInt64Ty());
+  // Each group is computed in place, or by a call to `step` if there is one.
+  void emit(const lower::Buffer& result, llvm::Function* step) {
+    start();
     Value* samples = builder_.getInt32(shape_.over_samples ? result.places[0].step : 1);
     Value* first = builder_.CreateMul(function_->getArg(left), samples);
     Value* end = builder_.CreateMul(function_->getArg(right), samples);
     Value* last_vector = builder_.CreateSub(end, builder_.getInt32(shape_.lanes));
     count(function_->getArg(top), function_->getArg(bottom), shape_.group.height, [&](Value* row) {
-      y_ = builder_.CreateUDiv(row, builder_.getInt32(shape_.row_period));
       count(first, end, shape_.lanes, [&](Value* position) {
-        x_ = shape_.lanes == 1 ? position : builder_.smaller(position, last_vector);
-        for (Id id = 0; id < code_.size(); ++id) values_[id] = emit_node(id);
-        write_results(result, row);
+        Value* x = shape_.lanes == 1 ? position : builder_.smaller(position, last_vector);
+        step != nullptr ? call(step, x, row) : compute(result, x, row);
       });
     });
     builder_.CreateRet(builder_.getInt32(0));
   }
 
+  // Only the group at `left` and `top`.
+  void emit_step(const lower::Buffer& result) {
+    start();
+    compute(result, function_->getArg(left), function_->getArg(top));
+    builder_.CreateRet(builder_.getInt32(0));
+  }
+
  private:
+  void start() {
+    builder_.SetInsertPoint(new_block());
+    if (is_guarded_) operations_ = builder_.CreateAlloca(builder_.getInt64Ty());
+  }
+
+  void compute(const lower::Buffer& result, Value* x, Value* row) {
+    x_ = x;
+    y_ = builder_.CreateUDiv(row, builder_.getInt32(shape_.row_period));
+    for (Id id = 0; id < code_.size(); ++id) values_[id] = emit_node(id);
+    write_results(result, row);
+  }
+
+  void call(llvm::Function* step, Value* x, Value* row) {
+    std::vector<Value*> arguments;
+    for (llvm::Argument& argument : function_->args()) arguments.push_back(&argument);
+    arguments[left] = x;
+    arguments[top] = row;
+    give_up_if(builder_.CreateIsNotNull(builder_.CreateCall(step, arguments)));
+  }
+
+  void give_up_if(Value* condition) {
+    llvm::BasicBlock* giving_up = new_block();
+    branch_if(condition, giving_up);
+    llvm::IRBuilder<>(giving_up).CreateRet(builder_.getInt32(1));
+  }
+
   llvm::BasicBlock* new_block() {
     return llvm::BasicBlock::Create(builder_.getContext(), "", function_);
   }
@@ -179,10 +210,7 @@ class RoutineEmitter {
     Value* count = builder_.CreateAdd(builder_.CreateLoad(builder_.getInt64Ty(), operations_),
                                       builder_.getInt64(lower::own_operations(code_, loop)));
     builder_.CreateStore(count, operations_);
-    llvm::BasicBlock* giving_up = new_block();
-    branch_if(builder_.CreateICmpSGT(count, builder_.getInt64(lower::most_loop_operations)),
-              giving_up);
-    llvm::IRBuilder<>(giving_up).CreateRet(builder_.getInt32(1));
+    give_up_if(builder_.CreateICmpSGT(count, builder_.getInt64(lower::most_loop_operations)));
   }
 
   Lanes begin_loop(Id id) {
@@ -288,6 +316,13 @@ ir::Function first_channel_of(const ir::Function& code, std::size_t channels) {
   return first;
 }
 
+// LLVM would lift every constant out of the loops, in time that grows with the square of their
+// number, only to spill it. So code with a network's weights is a function that the loops call.
+bool has_many_constants(const ir::Function& code) {
+  constexpr int most_lifted = 200;
+  return std::ranges::count(code.nodes, Op::constant, &ir::Node::op) > most_lifted;
+}
+
 }  // namespace
 
 std::unique_ptr<llvm::Module> emit_phase(llvm::LLVMContext& context, const lower::Kernel& kernel,
@@ -297,13 +332,19 @@ std::unique_ptr<llvm::Module> emit_phase(llvm::LLVMContext& context, const lower
   const ir::Function group = kernel.channelwise
                                  ? first_channel_of(phase.group.code, result.places[0].step)
                                  : phase.group.code;
-  RoutineEmitter(
-      declare_routine(*module, "group", processor), kernel, group, processor,
-      {phase.shape, phase.row_period, lanes_for(kernel, phase, processor), kernel.channelwise})
-      .emit(result);
-  RoutineEmitter(declare_routine(*module, "pixel", processor), kernel, phase.pixel.code, processor,
-                 {})
-      .emit(result);
+  const auto add = [&](const std::string& name, const ir::Function& code, RoutineShape shape) {
+    llvm::Function* step = nullptr;
+    if (has_many_constants(code)) {
+      step = declare_routine(*module, name + "_step", processor);
+      step->setLinkage(llvm::Function::InternalLinkage);
+      RoutineEmitter(step, kernel, code, processor, shape).emit_step(result);
+    }
+    RoutineEmitter(declare_routine(*module, name, processor), kernel, code, processor, shape)
+        .emit(result, step);
+  };
+  add("group", group,
+      {phase.shape, phase.row_period, lanes_for(kernel, phase, processor), kernel.channelwise});
+  add("pixel", phase.pixel.code, {});
   return module;
 }
 

@@ -37,6 +37,19 @@ std::map<int, double> work_by_width(const ir::Function& code) {
   return work;
 }
 
+// Such code waits on its few sums, and loads a weight for each operation. More sums than a pixel's
+// would not fit in registers twice, and the longest code would only compile more slowly.
+bool is_mostly_weighted_sums(const ir::Function& code) {
+  constexpr int fewest_weights = 100;
+  constexpr int longest = 4000;
+  if (code.results.size() > 4 || code.size() > longest) return false;
+  std::set<ir::Id> weights;
+  for (const ir::Node& node : code.nodes) {
+    if (node.op == Op::fma && code[node.args[1]].op == Op::constant) weights.insert(node.args[1]);
+  }
+  return std::ssize(weights) >= std::max(fewest_weights, code.size() / 5);
+}
+
 // A counted loop waits on its own sums and finds its rows anew in each iteration, so it takes as
 // many vectors at once as registers allow.
 // Only one of the code's `copies` is emitted.
@@ -52,7 +65,8 @@ int vectors_at_once(const ir::Function& code, int copies, int bits, bool shuffle
     carried = std::max(carried, parts.carried.size() / copies);
   }
   // With two vectors, short code packs its samples better and spends less on its own loop.
-  if (carried == 0) return length < 130 && !shuffles ? 2 : 1;
+  if (carried == 0 && length < 130) return shuffles ? 1 : 2;
+  if (carried == 0) return is_mostly_weighted_sums(code) ? 2 : 1;
   // A loop of unknown length has no table, and so more work to share: it computes its weights.
   if (carried > (is_counted ? 3 : 4) || length > 200) return 1;
   return carried == 1 && bits == 32 ? 8 : 2;
