@@ -27,7 +27,7 @@ class StillFilter {
   // Finds what is wrong with an output whatever the image.
   void check(const std::filesystem::path& output) const;
   // A missing folder is made if `make_folder`, once there is something to put in it.
-  StillNotes run(const std::string& input, const std::filesystem::path& output,
+  StillNotes run(const std::string& name, const std::filesystem::path& output,
                  bool make_folder = false);
 
   // For what was asked for and had no effect.

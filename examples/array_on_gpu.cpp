@@ -7,7 +7,7 @@
 #include <chrono>
 #include <cmath>
 #include <cstdio>
-#include <cstdlib>
+#include <sstream>
 #include <vector>
 
 #include "gaso/gaso.hpp"
@@ -76,8 +76,9 @@ bool compare(gaso::Device gpu, int rows) {
 int main(int count, char** words) {
   try {
     const gaso::Device gpu = gaso::Device::parse(count > 1 ? words[1] : "gl");
-    const int rows = count > 2 ? std::atoi(words[2]) : 1024;
-    if (rows < 1) throw gaso::UsageError("usage: array_on_gpu [DEVICE [ROWS]]");
+    int rows = 1024;
+    const bool understood = count < 3 || std::istringstream(words[2]) >> rows;
+    if (!understood || rows < 1) throw gaso::UsageError("usage: array_on_gpu [DEVICE [ROWS]]");
     return compare(gpu, rows) ? 0 : 1;
   } catch (const gaso::Error& error) {
     std::fprintf(stderr, "error: %s\n", error.what());

@@ -51,7 +51,9 @@ def number_of(device: object) -> int:
     if isinstance(device, Device):
         device = device.name
     if not isinstance(device, str) and type(device).__name__ != "device":
-        raise TypeError(f"expected the device as 'cpu', 'cuda', 'cuda:N' or 'gl', but got {device!r}")
+        raise TypeError(
+            f"expected the device as 'cpu', 'cuda', 'cuda:N' or 'gl', but got {device!r}"
+        )
     return _number_of_name(str(device))
 
 

@@ -156,7 +156,8 @@ void bind(nb::module_& module) {
 }  // namespace
 
 nb::str to_python(std::string_view text) {
-  PyObject* decoded = PyUnicode_DecodeUTF8(text.data(), std::ssize(text), "surrogateescape");
+  PyObject* decoded =
+      PyUnicode_DecodeUTF8(text.data(), static_cast<Py_ssize_t>(text.size()), "surrogateescape");
   if (decoded == nullptr) nb::raise_python_error();
   return nb::steal<nb::str>(decoded);
 }

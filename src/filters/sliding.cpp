@@ -10,6 +10,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <ranges>
 
 #include "base/arithmetic.hpp"
 
@@ -210,14 +211,14 @@ class Slider {
     Values pixel;
     int begin = 0;
     int end = line.size;
-    for (auto runs = lengths.rbegin(); runs != lengths.rend(); ++runs) {
-      const int count = (end - begin) / runs->size;
-      const int left = std::min(count, (line.size / 2 - begin + runs->size / 2) / runs->size);
+    for (const auto& runs : std::views::reverse(lengths)) {
+      const int count = (end - begin) / runs.size;
+      const int left = std::min(count, (line.size / 2 - begin + runs.size / 2) / runs.size);
       const int on_left = std::max(left, 0);
-      pixel = join(pixel, taps(stage, *runs, x + begin, on_left, runs->size));
-      begin += on_left * runs->size;
-      end -= (count - on_left) * runs->size;
-      pixel = join(pixel, taps(stage, *runs, x + end, count - on_left, runs->size));
+      pixel = join(pixel, taps(stage, runs, x + begin, on_left, runs.size));
+      begin += on_left * runs.size;
+      end -= (count - on_left) * runs.size;
+      pixel = join(pixel, taps(stage, runs, x + end, count - on_left, runs.size));
     }
     return finish(stage, pixel, part);
   }

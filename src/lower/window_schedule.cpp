@@ -13,7 +13,7 @@ namespace {
 using Keep = graph::WindowPart::Keep;
 
 // Long rows suit a core's prefetcher, and these still fit its second-level cache.
-constexpr int cpu_tile_bytes = 320 << 10;
+constexpr std::int64_t cpu_tile_bytes = 320 << 10;
 constexpr int small_tile_bytes = 8 << 10;
 // A block's width is a multiple of this, and so of any group's and of a sector of memory.
 constexpr int block_step = 32;

@@ -59,7 +59,8 @@ class VideoCli : public Cli {
   std::vector<double> packet_times(std::string_view name, std::string_view streams) const {
     std::istringstream lines(probe(name, streams, "packet=pts_time"));
     std::vector<double> times;
-    for (std::string line; std::getline(lines, line);) times.push_back(std::atof(line.c_str()));
+    for (std::string line; std::getline(lines, line);)
+      times.push_back(std::strtod(line.c_str(), nullptr));
     std::ranges::sort(times);
     return times;
   }

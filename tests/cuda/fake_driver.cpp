@@ -211,7 +211,8 @@ void install_memory() {
   });
   const auto fill_rows = [](void* data, auto pitch, auto value, auto width, auto height, auto) {
     for (std::size_t y = 0; y < height; ++y) {
-      std::fill_n(static_cast<decltype(value)*>(data) + y * pitch / sizeof value, width, value);
+      void* row = static_cast<std::byte*>(data) + y * pitch;
+      std::fill_n(static_cast<decltype(value)*>(row), width, value);
     }
   };
   on<&Driver::fill_rows_8>(fill_rows);

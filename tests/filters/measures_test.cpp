@@ -113,7 +113,7 @@ TEST_P(Measures, StatsAreThoseOfTheStoredNumbers) {
 }
 
 TEST_P(Measures, ASmallDeviationSurvivesALargeMean) {
-  Numbers samples(200 * 50, 1e7);
+  Numbers samples(std::size_t{200} * 50, 1e7);
   const Layout layout = layout_of(200, 50, "gray32f");
   EXPECT_THAT(samples_of(run("stats", image_of(layout, samples))), ElementsAre(1e7, 1e7, 1e7, 0));
   for (std::size_t i = 0; i < samples.size(); i += 2) samples[i] += 1;

@@ -59,8 +59,8 @@ TEST_P(Shaders, AStageMayHaveMoreChannelsThanThereAreTargets) {
   graph::StageBuilder stage(graph, "sum", {9, 5});
   ir::Value sum = stage.integer(0);
   for (int tap = 0; tap < 19; ++tap) {
-    sum =
-        sum * 3 + stage.load(wide, tap, stage.x() + tap % 5, stage.y() - tap / 5, ir::Border::wrap);
+    const int up = tap / 5;
+    sum = sum * 3 + stage.load(wide, tap, stage.x() + tap % 5, stage.y() - up, ir::Border::wrap);
   }
   picture.stages = {stage.finish(ir::Values{(sum >> 3) & 255})};
   graph.set_output(picture);

@@ -129,8 +129,9 @@ INSTANTIATE_TEST_SUITE_P(, Elementary,
 TEST(Sine, StaysSaneForHugeArguments) {
   Evaluator sine([](Value x, Value) { return sin(x); });
   Evaluator cosine([](Value x, Value) { return cos(x); });
-  for (double wide = 1e5; wide < Limits::max(); wide *= 1.001) {
-    const auto x = static_cast<float>(wide);
+  const auto steps = static_cast<int>(std::log(Limits::max() / 1e5) / std::log(1.001));
+  for (int step = 0; step < steps; ++step) {
+    const auto x = static_cast<float>(1e5 * std::pow(1.001, step));
     ASSERT_LE(std::abs(sine(x)), 1) << x;
     ASSERT_LE(std::abs(cosine(x)), 1) << x;
     if (x > 1e8) continue;

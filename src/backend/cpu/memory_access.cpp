@@ -99,9 +99,8 @@ bool MemoryAccess::takes_words(int samples, const Buffer& buffer) const {
 Value* MemoryAccess::as_words(Value* runs) {
   const int lanes = builder_.lanes();
   if (llvm::cast<llvm::FixedVectorType>(runs->getType())->getNumElements() == 3U * lanes) {
-    std::vector<int> picks;
-    for (int byte = 0; byte < 4 * lanes; ++byte)
-      picks.push_back(byte / 4 * 3 + std::min(byte % 4, 2));
+    std::vector<int> picks(std::size_t{4} * lanes);
+    for (int byte = 0; byte < 4 * lanes; ++byte) picks[byte] = byte / 4 * 3 + std::min(byte % 4, 2);
     runs = builder_.CreateShuffleVector(runs, picks);
   }
   return builder_.CreateBitCast(runs, builder_.vector_of(builder_.getInt32Ty()));
@@ -118,8 +117,8 @@ Value* MemoryAccess::as_runs(const std::vector<Value*>& samples) {
   }
   if (samples.size() != 3) return words;
   const int lanes = builder_.lanes();
-  std::vector<int> picks;
-  for (int byte = 0; byte < 3 * lanes; ++byte) picks.push_back(byte / 3 * 4 + byte % 3);
+  std::vector<int> picks(std::size_t{3} * lanes);
+  for (int byte = 0; byte < 3 * lanes; ++byte) picks[byte] = byte / 3 * 4 + byte % 3;
   return builder_.CreateShuffleVector(
       builder_.CreateBitCast(words, llvm::FixedVectorType::get(builder_.getInt8Ty(), 4 * lanes)),
       picks);

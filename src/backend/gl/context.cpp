@@ -163,6 +163,7 @@ Current::Current() {
       error);
 }
 
+// NOLINTNEXTLINE(bugprone-exception-escape): the constructor has already started the driver.
 Current::~Current() {
   const Driver& shared = driver();
   if (former_context_ == shared.context) return;

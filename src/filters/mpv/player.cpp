@@ -254,7 +254,7 @@ class Player {
     graph::StageBuilder stage(graph_, "shader", output_size());
     Values rgba = shader::texel_of(stage, plane.texture);
     rgba[3] = opacity(stage, rgba[3]);
-    const Picture result{layout, {stage.finish(shader::samples_of(rgba, layout.format))}};
+    Picture result{layout, {stage.finish(shader::samples_of(rgba, layout.format))}};
     if (!output_.format.is_yuv()) return result;
     return yuv::from_rgb(graph_, result, output_, yuv::chroma_grid(output_), yuv::Chroma::bilinear);
   }
