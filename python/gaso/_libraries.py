@@ -9,6 +9,18 @@ from gaso import _native
 
 Shape = tuple[int, ...]
 
+_HUGE_PAGE = 2 << 20
+
+
+def _ask_for_huge_pages(address: int, size: int) -> None:
+    """As NumPy does. Faults on small pages would take as long as most filters."""
+    import ctypes
+    import mmap
+
+    skipped = -address % _HUGE_PAGE
+    whole = ctypes.c_size_t((size - skipped) // _HUGE_PAGE * _HUGE_PAGE)
+    ctypes.CDLL(None).madvise(ctypes.c_void_p(address + skipped), whole, mmap.MADV_HUGEPAGE)
+
 
 class Library:
     """NumPy, and the pattern for the others."""
@@ -108,7 +120,10 @@ class Torch(Library):
         return array.clone(memory_format=self.torch.contiguous_format)
 
     def empty(self, shape: Shape, dtype: str, like: Any) -> Any:
-        return self.torch.empty(shape, dtype=getattr(self.torch, dtype), device=like.device)
+        tensor = self.torch.empty(shape, dtype=getattr(self.torch, dtype), device=like.device)
+        if like.is_cpu and tensor.nbytes >= 2 * _HUGE_PAGE:
+            _ask_for_huge_pages(tensor.data_ptr(), tensor.nbytes)
+        return tensor
 
     def has_type(self, array: Any, dtype: str) -> bool:
         return array.dtype is getattr(self.torch, dtype)
