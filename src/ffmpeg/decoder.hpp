@@ -13,6 +13,8 @@ class Decoder {
   void decode_into(const video::MemoryPool& pool) { hooks_.memory.use(pool); }
   // Null marks the end. Take every frame that is ready before the next call.
   void send(const AVPacket* packet);
+  // Forgets all frames, but not what it has learnt of the stream.
+  void flush() { avcodec_flush_buffers(codec_.get()); }
   // Null if none is ready.
   Owned<AVFrame> receive();
   // What was wrong with the packets since the last call, if anything.

@@ -131,15 +131,18 @@ std::int64_t Demuxer::start_time() const {
   return is_broadcast() ? format_->start_time : std::max<std::int64_t>(format_->start_time, 0);
 }
 
-void Demuxer::skip_towards(std::int64_t time) {
+bool Demuxer::skip_towards(std::int64_t time, const std::function<void()>& beforehand) {
   // A broadcast has no index of key frames, and elsewhere frames may lean on the key frame before.
   const std::int64_t target = time - (is_broadcast() ? 20 : 1) * second;
   const bool has_clock = (format_->iformat->flags & AVFMT_NOTIMESTAMPS) == 0;
-  if (target <= start_time() || !bytes_.size() || !has_clock) return;
+  if (target <= start_time() || !bytes_.size() || !has_clock) return false;
+  beforehand();
   const AVStream& stream = main_video();
   const std::int64_t stamp = av_rescale_q(target, microseconds, stream.time_base);
-  avformat_seek_file(format_.get(), stream.index, INT64_MIN, stamp, stamp, 0);
+  const int result = avformat_seek_file(format_.get(), stream.index, INT64_MIN, stamp, stamp, 0);
   rethrow();
+  if (result >= 0) expected_.clear();  // This jump is not one of the clock's.
+  return result >= 0;
 }
 
 bool Demuxer::is_shorter_than_stated() const {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <exception>
+#include <functional>
 
 #include "library.hpp"
 #include "log.hpp"
@@ -24,7 +25,8 @@ class Demuxer {
   // In microseconds, as is `time`.
   std::int64_t start_time() const;
   // Skips ahead if it can, to somewhere that frames from `time` on can be decoded from.
-  void skip_towards(std::int64_t time);
+  // Returns whether it did. `beforehand` is called if it is going to try, and may read.
+  bool skip_towards(std::int64_t time, const std::function<void()>& beforehand);
 
   // Null at the end.
   Owned<AVPacket> read(video::Problems& problems);

@@ -50,7 +50,7 @@ class FfmpegReader final : public video::Reader {
     if (options.start > 0) {
       // A time that was typed with a few digits still means the frame that it was rounded from.
       origin_->start = demuxer_.start_time() + std::llround(options.start * second) - second / 2000;
-      demuxer_.skip_towards(*origin_->start);
+      skip_to_start();
     }
     next_ = decode();
     if (!next_) reject_emptiness();
@@ -84,6 +84,18 @@ class FfmpegReader final : public video::Reader {
     if (stamp == AV_NOPTS_VALUE) return micros(next_time_);
     const AVRational unit = demuxer_.format().streams[packet.stream_index]->time_base;
     return av_rescale_q(stamp, unit, microseconds);
+  }
+
+  // Only its first packet names the encoder, whose known faults a decoder must then make up for.
+  void skip_to_start() {
+    const auto show_first_packet = [&] {
+      while (!feed()) {
+      }
+    };
+    if (!demuxer_.skip_towards(*origin_->start, show_first_packet)) return;
+    decoder_.flush();
+    waiting_.clear();
+    ended_ = false;
   }
 
   [[noreturn]] void reject_emptiness() const {
@@ -147,11 +159,13 @@ class FfmpegReader final : public video::Reader {
     decoded_any_ = true;
   }
 
-  void feed() {
+  // Returns whether the packet was the decoder's.
+  bool feed() {
     Owned<AVPacket> packet = demuxer_.read(problems_);
     ended_ = !packet;
-    if (ended_ || packet->stream_index == video_.index) return decoder_.send(packet.get());
-    hold(std::move(packet));
+    const bool is_video = ended_ || packet->stream_index == video_.index;
+    is_video ? decoder_.send(packet.get()) : hold(std::move(packet));
+    return is_video;
   }
 
   // Other streams' packets wait for a writer, and with a limit until the video has passed them.

@@ -11,16 +11,33 @@ using testing::HasSubstr;
 using testing::Not;
 using testing::Pointwise;
 
-class RealClip : public VideoCli, public testing::WithParamInterface<const char*> {};
+class RealClip : public VideoCli, public testing::WithParamInterface<const char*> {
+ protected:
+  void SetUp() override {
+    VideoCli::SetUp();
+    const char* folder = std::getenv("GASO_TEST_CLIPS");
+    clip = (fs::path(folder != nullptr ? folder : "") / GetParam()).string();
+    if (!fs::exists(clip)) GTEST_SKIP() << "GASO_TEST_CLIPS names no folder with " << GetParam();
+  }
+
+  std::string clip;
+};
 INSTANTIATE_TEST_SUITE_P(, RealClip,
                          testing::Values("cockatoo.mp4", "realshort.mp4", "vtest.avi",
                                          "Megamind.avi"),
                          [](const auto& clip) { return fs::path(clip.param).stem().string(); });
 
+TEST_P(RealClip, FromALaterStartEndsWithTheSameFrames) {
+  const auto from = [&](const char* start) {
+    notes_of(fmt::format("gaso run -y '{}' out.y4m -f 'resize(8, 8)' --start {}", clip, start));
+    const std::string video = read_file(work / "out.y4m");
+    return video.substr(video.find("FRAME"));
+  };
+  const std::string later = from(clip.ends_with("realshort.mp4") ? "1.1" : "7");
+  EXPECT_TRUE(from("0").ends_with(later));
+}
+
 TEST_P(RealClip, KeepsItsFramesTimesAndAudio) {
-  const char* folder = std::getenv("GASO_TEST_CLIPS");
-  const std::string clip = (fs::path(folder != nullptr ? folder : "") / GetParam()).string();
-  if (!fs::exists(clip)) GTEST_SKIP() << "GASO_TEST_CLIPS names no folder with " << GetParam();
   notes_of(fmt::format("gaso run '{}' out.mkv -f 'resize(64, -2)' --preset ultrafast", clip));
 
   std::istringstream lines(probe(clip, "v", "frame=best_effort_timestamp_time"));
