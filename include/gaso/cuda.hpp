@@ -10,6 +10,7 @@
 #include "gaso/cuda/kernel.hpp"
 #include "gaso/cuda/memory.hpp"
 #include "gaso/cuda/module.hpp"
+#include "gaso/cuda/opengl.hpp"
 #include "gaso/cuda/resources.hpp"
 #include "gaso/cuda/sampler.hpp"
 #include "gaso/cuda/stream.hpp"

@@ -49,6 +49,7 @@ void bind_driver(Driver& driver, const std::string& library) {
 #define GASO_TRY(member, ...) loaded.bind(driver.member.symbol, driver.member.raw);
   GASO_CUDA_REQUIRED_CALLS(GASO_REQUIRE)
   GASO_CUDA_OPTIONAL_CALLS(GASO_TRY)
+  GASO_CUDA_OPENGL_CALLS(GASO_TRY)
 #undef GASO_REQUIRE
 #undef GASO_TRY
 }

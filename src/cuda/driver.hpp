@@ -90,6 +90,13 @@
   X(function_attribute, cuFuncGetAttribute, int*, FunctionAttribute, CUfunc_st*)                   \
   X(function_set_attribute, cuFuncSetAttribute, CUfunc_st*, FunctionAttribute, int)                \
   X(occupancy, cuOccupancyMaxActiveBlocksPerMultiprocessor, int*, CUfunc_st*, int, std::size_t)    \
+  X(graphics_unregister, cuGraphicsUnregisterResource, CUgraphicsResource_st*)                     \
+  X(graphics_map, cuGraphicsMapResources, unsigned, CUgraphicsResource_st**, CUstream_st*)         \
+  X(graphics_unmap, cuGraphicsUnmapResources, unsigned, CUgraphicsResource_st**, CUstream_st*)     \
+  X(graphics_array, cuGraphicsSubResourceGetMappedArray, CUarray_st**, CUgraphicsResource_st*,     \
+    unsigned, unsigned)                                                                            \
+  X(graphics_memory, cuGraphicsResourceGetMappedPointer_v2, void**, std::size_t*,                  \
+    CUgraphicsResource_st*)                                                                        \
   X(launch, cuLaunchKernel, CUfunc_st*, unsigned, unsigned, unsigned, unsigned, unsigned,          \
     unsigned, unsigned, CUstream_st*, void**, void**)
 
@@ -97,7 +104,15 @@
 #define GASO_CUDA_OPTIONAL_CALLS(X) \
   X(function_parameter, cuFuncGetParamInfo, CUfunc_st*, std::size_t, std::size_t*, std::size_t*)
 
-#define GASO_CUDA_CALLS(X) GASO_CUDA_REQUIRED_CALLS(X) GASO_CUDA_OPTIONAL_CALLS(X)
+// Null in the toolkit's stub, and in drivers without graphics.
+#define GASO_CUDA_OPENGL_CALLS(X)                                                                \
+  X(gl_devices, cuGLGetDevices_v2, unsigned*, int*, unsigned, int)                               \
+  X(gl_register_buffer, cuGraphicsGLRegisterBuffer, CUgraphicsResource_st**, unsigned, unsigned) \
+  X(gl_register_image, cuGraphicsGLRegisterImage, CUgraphicsResource_st**, unsigned, unsigned,   \
+    unsigned)
+
+#define GASO_CUDA_CALLS(X) \
+  GASO_CUDA_REQUIRED_CALLS(X) GASO_CUDA_OPTIONAL_CALLS(X) GASO_CUDA_OPENGL_CALLS(X)
 
 namespace gaso::cuda::detail {
 

@@ -6,6 +6,7 @@
 #include <cstring>
 
 #include "base/arithmetic.hpp"
+#include "gaso/cuda/texel.hpp"
 
 namespace gaso::cuda {
 namespace {
@@ -17,9 +18,10 @@ FakeDriver* fake = nullptr;
 thread_local std::vector<CUctx_st*> context_stack;
 
 bool needs_context(std::string_view symbol) {
-  return std::ranges::none_of(std::array{"cuInit", "cuDriver", "cuGetError", "cuDevice",
-                                         "cuCtxCreate", "cuCtxDestroy", "cuCtxGet", "cuCtxPush"},
-                              [&](const char* prefix) { return symbol.starts_with(prefix); });
+  return std::ranges::none_of(
+      std::array{"cuInit", "cuDriver", "cuGetError", "cuDevice", "cuCtxCreate", "cuCtxDestroy",
+                 "cuCtxGet", "cuCtxPush", "cuGLGetDevices"},
+      [&](const char* prefix) { return symbol.starts_with(prefix); });
 }
 
 Result enter(std::string_view symbol) {
@@ -244,6 +246,41 @@ void install_textures() {
   on<&Driver::surface_destroy>([](auto id) { destroy(reinterpret_cast<void*>(id), "surface"); });
 }
 
+// Every OpenGL object has 2x2 texels of 4 bytes. Its array and its memory have its own address.
+void install_opengl() {
+  on<&Driver::gl_devices>([](unsigned* count, int* devices, auto...) {
+    *count = 1;
+    *devices = fake->opengl_device;
+  });
+  const auto share = [](CUgraphicsResource_st** resource, auto... arguments) {
+    make(resource, "shared", 64).array = {2, 2, 0, static_cast<int>(scalar_of<std::uint8_t>()),
+                                          4, 0};
+    fake->share_flags = std::array{arguments...}.back();
+  };
+  on<&Driver::gl_register_image>(share);
+  on<&Driver::gl_register_buffer>(share);
+  on<&Driver::graphics_unregister>([](auto resource) { destroy(resource, "shared"); });
+  on<&Driver::graphics_map>([](auto, CUgraphicsResource_st** resource, CUstream_st* stream) {
+    check_stream(stream);
+    check_alive(*resource, "shared");
+    fake->objects.at(*resource).kind = "mapped";
+  });
+  on<&Driver::graphics_unmap>([](auto, CUgraphicsResource_st** resource, CUstream_st* stream) {
+    check_stream(stream);
+    check_alive(*resource, "mapped");
+    fake->objects.at(*resource).kind = "shared";
+  });
+  on<&Driver::graphics_array>([](CUarray_st** array, auto resource, auto...) {
+    check_alive(resource, "mapped");
+    *array = reinterpret_cast<CUarray_st*>(resource);
+  });
+  on<&Driver::graphics_memory>([](void** data, std::size_t* size, auto resource) {
+    check_alive(resource, "mapped");
+    *data = resource;
+    *size = 16;
+  });
+}
+
 void install_modules() {
   on<&Driver::link_create>([](unsigned count, JitOption* options, void** values, auto link) {
     const auto index = std::find(options, options + count, JitOption::error_log) - options;
@@ -304,8 +341,9 @@ FakeDriver::FakeDriver() {
 #define GASO_SUCCEED(member, ...) on<&Driver::member>(succeed);
   GASO_CUDA_CALLS(GASO_SUCCEED)
 #undef GASO_SUCCEED
-  for (const auto part : {install_devices, install_contexts, install_streams, install_graphs,
-                          install_memory, install_textures, install_modules, install_kernels}) {
+  for (const auto part :
+       {install_devices, install_contexts, install_streams, install_graphs, install_memory,
+        install_textures, install_opengl, install_modules, install_kernels}) {
     part();
   }
 }

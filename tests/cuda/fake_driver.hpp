@@ -55,12 +55,14 @@ struct FakeDriver {
 
   int version = 13000;
   int devices = 1;
+  int opengl_device = 0;
   std::map<int, int> attributes;
   std::string jit_cubin;  // What PTX compiles to.
   std::string jit_errors;
   std::vector<detail::Parameter> parameters{{0, 8}, {8, 4}};
 
   Launch launch;
+  unsigned share_flags = 0;
   detail::TextureDescriptor texture{};
   detail::ResourceDescriptor resource{};
   int dynamic_shared_limit = 47 * 1024;

@@ -8,6 +8,9 @@
 #include <cuda.h>
 #include <cuda_occupancy.h>
 #include <nvrtc.h>
+#if __has_include(<cudaGL.h>) && __has_include(<GL/gl.h>)
+#include <cudaGL.h>
+#endif
 
 #include "cuda/driver.hpp"
 #include "cuda/nvrtc.hpp"
@@ -52,7 +55,10 @@ TEST(Header, CallsHaveTheSameParameters){
 #if CUDA_VERSION >= 12040
         GASO_CUDA_OPTIONAL_CALLS(GASO_DRIVER)
 #endif
-            GASO_NVRTC_CALLS(GASO_NVRTC)}
+#ifdef CUDAGL_H
+            GASO_CUDA_OPENGL_CALLS(GASO_DRIVER)
+#endif
+                GASO_NVRTC_CALLS(GASO_NVRTC)}
 
 #define SAME(ours, theirs) static_assert(static_cast<long>(ours) == static_cast<long>(theirs))
 #define RESULT(ours, theirs) SAME(Result::ours, CUDA_ERROR_##theirs)
@@ -149,6 +155,13 @@ SAME(launch_buffer_pointer, CU_LAUNCH_PARAM_BUFFER_POINTER_AS_INT);
 SAME(launch_buffer_size, CU_LAUNCH_PARAM_BUFFER_SIZE_AS_INT);
 SAME(array_layered, CUDA_ARRAY3D_LAYERED);
 SAME(array_surface, CUDA_ARRAY3D_SURFACE_LDST);
+SAME(register_surface, CU_GRAPHICS_REGISTER_FLAGS_SURFACE_LDST);
+SAME(Access::read, CU_GRAPHICS_REGISTER_FLAGS_READ_ONLY);
+SAME(Access::write, CU_GRAPHICS_REGISTER_FLAGS_WRITE_DISCARD);
+#ifdef CUDAGL_H
+SAME(gl_all_devices, CU_GL_DEVICE_LIST_ALL);
+SAME(gl_texture_2d, GL_TEXTURE_2D);
+#endif
 SAME(array_cubemap, CUDA_ARRAY3D_CUBEMAP);
 SAME(texture_read_as_integer, CU_TRSF_READ_AS_INTEGER);
 SAME(texture_normalized_coordinates, CU_TRSF_NORMALIZED_COORDINATES);

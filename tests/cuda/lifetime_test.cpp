@@ -18,7 +18,7 @@ constexpr bool move_only =
       !std::is_copy_constructible_v<T> && !std::is_copy_assignable_v<T>) &&
      ...);
 static_assert(move_only<Stream, Event, Graph, Buffer<int>, PinnedBuffer<int>, PitchedBuffer<int>,
-                        Array<int>, Texture, Surface, Module>);
+                        Array<int>, Texture, Surface, Module, GlTexture, GlBuffer>);
 
 const std::string& cubin() {
   static const std::string bytes =
@@ -247,12 +247,15 @@ void use_everything(const FakeDriver& fake) {
   all.stream.call([] {});
   all.stream.done();
   all.event.done();
+  GlTexture(context, 1).map<std::array<std::uint8_t, 4>>(all.stream);
+  GlBuffer(context, 1).map<int>(all.stream);
 }
 
-// Destructors make these calls too, and have no one to tell.
+// Destructors make these calls too, and have no one to tell. The last answers "none" by failing.
 bool may_fail_silently(std::string_view symbol) {
   return std::ranges::any_of(
-      std::array{"Destroy", "Free", "Release", "Unload", "Current", "CaptureMode", "cuGetError"},
+      std::array{"Destroy", "Free", "Release", "Unload", "Current", "CaptureMode", "cuGetError",
+                 "Unregister", "Unmap", "cuGLGetDevices"},
       [&](const char* word) { return symbol.find(word) != std::string_view::npos; });
 }
 

@@ -8,6 +8,7 @@ struct CUevent_st;
 struct CUfunc_st;
 struct CUgraphExec_st;
 struct CUgraph_st;
+struct CUgraphicsResource_st;
 struct CUmod_st;
 struct CUstream_st;
 // NOLINTEND(readability-identifier-naming)
