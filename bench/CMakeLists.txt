@@ -13,3 +13,8 @@ target_link_libraries(video_transfer PRIVATE gaso_transcode)
 
 add_executable(calls calls.cpp)
 target_link_libraries(calls PRIVATE gaso_engine)
+
+if(GASO_SCENE)
+  add_executable(scene_bench scene.cpp)
+  target_link_libraries(scene_bench PRIVATE gaso_viewer)
+endif()

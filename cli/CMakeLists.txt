@@ -12,3 +12,9 @@ target_link_libraries(gaso PRIVATE gaso_cli)
 set_property(SOURCE command_line.cpp PROPERTY COMPILE_DEFINITIONS GASO_VERSION="${PROJECT_VERSION}")
 # These are slow to compile and take no time to run.
 set_property(SOURCE command_line.cpp json.cpp PROPERTY COMPILE_OPTIONS -O1)
+
+if(GASO_SCENE)
+  add_executable(gaso-scene scene/main.cpp scene/render.cpp scene/view.cpp)
+  target_link_libraries(gaso-scene PRIVATE gaso_cli gaso_viewer)
+  add_dependencies(gaso gaso-scene)
+endif()

@@ -18,12 +18,7 @@ CLI::App& add_command(CLI::App& app, Request& request, Command command, const ch
   });
 }
 
-void add_job_options(CLI::App& command, Request& request, bool needs_chain) {
-  command
-      .add_option("INPUT", request.input,
-                  "A file, folder, quoted glob, f%04d.png, or noise:WxH[xFRAMES]:FORMAT")
-      ->type_name("")
-      ->required();
+void add_chain_options(CLI::App& command, Request& request, bool needs_chain) {
   command
       .add_option("-f,--filters", request.chain, "The filters, or @FILE to read them from a file")
       ->type_name("CHAIN")
@@ -36,11 +31,35 @@ void add_job_options(CLI::App& command, Request& request, bool needs_chain) {
       ->allow_extra_args(false);
   command.add_option("--device", request.device, "auto (the default), cpu, cuda, cuda:N or gl")
       ->type_name("DEVICE");
+  command.add_flag("--no-fuse", request.no_fuse, "Write each filter's result to memory");
+}
+
+void add_job_options(
+    CLI::App& command, Request& request, bool needs_chain,
+    const char* input = "A file, folder, quoted glob, f%04d.png, or noise:WxH[xFRAMES]:FORMAT") {
+  command.add_option("INPUT", request.input, input)->type_name("")->required();
+  add_chain_options(command, request, needs_chain);
   command
       .add_option("--layout", request.layout,
                   "Of a .npy input: hwc (the default), chw, nhw, nhwc or nchw")
       ->type_name("AXES");
-  command.add_flag("--no-fuse", request.no_fuse, "Write each filter's result to memory");
+}
+
+void add_output_options(CLI::App& command, Request& request, const char* output) {
+  command.add_option("OUTPUT", request.output, output)->type_name("")->required();
+  command.add_flag("-y,--yes", request.replace, "Replace OUTPUT if it exists");
+  command
+      .add_option("--quality", request.quality, "Of a lossy picture, 1 to 100; the default is 90")
+      ->type_name("N");
+}
+
+void add_encoder_options(CLI::App& command, VideoRequest& video) {
+  const auto option = [&](const char* name, auto& value, const char* type, const char* help) {
+    command.add_option(name, value, help)->type_name(type)->group("Video");
+  };
+  option("--codec", video.codec, "NAME", "A codec or encoder, such as hevc or ffv1");
+  option("--crf", video.crf, "N", "The encoder's quality; lower is better");
+  option("--preset", video.preset, "NAME", "The encoder's speed, such as fast or slow");
 }
 
 void add_video_options(CLI::App& run, VideoRequest& video) {
@@ -54,9 +73,7 @@ void add_video_options(CLI::App& run, VideoRequest& video) {
   const auto option = [&](const char* name, auto& value, const char* type, const char* help) {
     return run.add_option(name, value, help)->type_name(type)->group("Video");
   };
-  option("--codec", video.codec, "NAME", "A codec or encoder, such as hevc or ffv1");
-  option("--crf", video.crf, "N", "The encoder's quality; lower is better");
-  option("--preset", video.preset, "NAME", "The encoder's speed, such as fast or slow");
+  add_encoder_options(run, video);
   option("--start", video.start, "TIME", "Skip to this many seconds, or to [H:]MM:SS");
   option("--frames", video.frames, "N", "Read no more than this many frames");
   option("--rate", video.rate, "FPS", "Of a video made from pictures; the default is 25");
@@ -71,18 +88,40 @@ void add_video_options(CLI::App& run, VideoRequest& video) {
       ->group("Video");
 }
 
+void describe_scene_commands(CLI::App& app, Request& request) {
+  CLI::App& view = add_command(app, request, Command::view, "view", "Tune a chain in a window");
+  add_job_options(view, request, false, "A picture, video, model, folder or quoted glob");
+  view.add_option("--size", request.scene.size, "Of the window; the default is 1280x720")
+      ->type_name("WxH");
+
+  CLI::App& render = add_command(app, request, Command::render, "render",
+                                 "Draw a 3D model, or a video of it turning");
+  render.add_option("MODEL", request.input, "A .gltf, .glb, .obj, .fbx or .x file")
+      ->type_name("")
+      ->required();
+  add_output_options(render, request, "A picture, a video or f%04d.png");
+  add_chain_options(render, request, false);
+  const auto option = [&](const char* name, auto& value, const char* type, const char* help) {
+    return render.add_option(name, value, help)->type_name(type);
+  };
+  option("--size", request.scene.size, "WxH", "Before the filters; the default is 1280x720");
+  option("--angle", request.scene.angle, "DEGREES",
+         "Of the camera, around the model; the default is 30");
+  option("--elevation", request.scene.elevation, "DEGREES",
+         "Of the camera, above it; the default is 20");
+  option("--background", request.scene.background, "COLOUR", "RRGGBB in hexadecimal, or none");
+  option("--frames", request.video.frames, "N", "In one turn; the default is 100")->group("Video");
+  option("--rate", request.video.rate, "FPS", "The default is 25")->group("Video");
+  add_encoder_options(render, request.video);
+}
+
 void describe_commands(CLI::App& app, Request& request) {
   CLI::App& run = add_command(app, request, Command::run, "run", "Filter pictures or video");
   add_job_options(run, request, false);
-  run.add_option("OUTPUT", request.output, "A file, folder or f%04d.png")
-      ->type_name("")
-      ->required();
+  add_output_options(run, request, "A file, folder or f%04d.png");
   run.add_option("--output", request.further_outputs, "A file for the chain's output($NAME)")
       ->type_name("NAME=FILE")
       ->allow_extra_args(false);
-  run.add_flag("-y,--yes", request.replace, "Replace OUTPUT if it exists");
-  run.add_option("--quality", request.quality, "Of a lossy picture, 1 to 100; the default is 90")
-      ->type_name("N");
   run.add_option("--ext", request.extension,
                  "The type of the files in an OUTPUT folder, such as png")
       ->type_name("EXT");
@@ -91,6 +130,7 @@ void describe_commands(CLI::App& app, Request& request) {
       ->type_name("N");
   run.add_flag("--stats", request.stats, "Say where the time went");
   add_video_options(run, request.video);
+  describe_scene_commands(app, request);
 
   CLI::App& explain = add_command(app, request, Command::explain, "explain",
                                   "Show the kernels that a chain becomes");
@@ -113,9 +153,6 @@ void describe_commands(CLI::App& app, Request& request) {
 }
 
 [[noreturn]] void reject_command(CLI::App& app, std::string_view word) {
-  if (word == "view" || word == "render") {
-    fail<UsageError>("this version of gaso has no '{}' command; see 'gaso --help'", word);
-  }
   std::vector<std::string> names;
   for (const CLI::App* command : app.get_subcommands({})) names.push_back(command->get_name());
   const std::string hint = did_you_mean(word, names);

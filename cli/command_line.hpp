@@ -7,7 +7,7 @@
 
 namespace gaso::cli {
 
-enum class Command : std::uint8_t { print, run, explain, bench, filters, devices };
+enum class Command : std::uint8_t { print, run, explain, bench, filters, devices, view, render };
 
 struct VideoRequest {
   std::string codec;
@@ -21,6 +21,13 @@ struct VideoRequest {
   std::vector<std::string> drop;
   bool upright = false;
   bool no_nvdec = false;
+};
+
+struct SceneRequest {
+  std::string size = "1280x720";
+  std::string background;
+  double angle = 30;
+  double elevation = 20;
 };
 
 // What was typed, not yet interpreted.
@@ -41,6 +48,7 @@ struct Request {
   std::optional<int> jobs;
   std::string extension;
   VideoRequest video;
+  SceneRequest scene;
   bool skip_existing = false;
   bool stats = false;
   bool no_fuse = false;

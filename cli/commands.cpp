@@ -79,6 +79,9 @@ std::string perform(const Request& request) {
                                     : filters::help(filters::find_filter(request.filter));
     case Command::devices:
       return shown(engine::list_devices());
+    case Command::view:
+    case Command::render:
+      break;  // See SceneCommands.
   }
   broken_invariant("unknown command");
 }

@@ -1,5 +1,7 @@
 #include "entry.hpp"
 
+#include <unistd.h>
+
 #include <cerrno>
 #include <cstdio>
 #include <new>
@@ -7,6 +9,7 @@
 
 #include "base/error.hpp"
 #include "base/files.hpp"
+#include "base/shared_library.hpp"
 #include "commands.hpp"
 
 namespace {
@@ -22,6 +25,15 @@ void print(const std::string& text) {
   gaso::fail("cannot write to standard output: {}", std::generic_category().message(errno));
 }
 
+[[noreturn]] void become_scene_program(int count, const char* const* words) {
+  const std::filesystem::path program = gaso::SharedLibrary::own_folder() / "gaso-scene";
+  std::vector<const char*> arguments(words, words + count);
+  arguments.push_back(nullptr);
+  execv(program.c_str(), const_cast<char* const*>(arguments.data()));
+  gaso::fail("view and render need the program '{}': {}; build gaso from source with GASO_SCENE=ON",
+             program.string(), std::generic_category().message(errno));
+}
+
 int report(const char* message, int status) {
   std::fprintf(stderr, "error: %s\n", message);
   return status;
@@ -29,10 +41,15 @@ int report(const char* message, int status) {
 
 }  // namespace
 
-int gaso::cli::run_command(int count, const char* const* words) {
+int gaso::cli::run_command(int count, const char* const* words, SceneCommands scene) {
   gaso::report_write_signals_as_errors();
   try {
-    print(gaso::cli::perform(gaso::cli::parse_command_line(count, words)));
+    const Request request = parse_command_line(count, words);
+    if (request.command == Command::view || request.command == Command::render) {
+      scene != nullptr ? scene(request) : become_scene_program(count, words);
+    } else {
+      print(perform(request));
+    }
     return 0;
   } catch (const gaso::UsageError& error) {
     return report(error.what(), wrong_usage);

@@ -13,6 +13,7 @@ namespace gaso::cli {
 class Input {
  public:
   Input(const std::string& name, Axes axes);
+  explicit Input(Image image) : layout_(image.layout()), image_(std::move(image)) {}
 
   const Layout& layout() const { return layout_; }
   ConstView samples();

@@ -9,23 +9,6 @@
 namespace gaso::cli {
 namespace {
 
-Pipeline read_chain(const Request& request) {
-  if (!request.chain) return {};
-  const std::string& chain = *request.chain;
-  if (chain == "@") fail<UsageError>("-f @FILE needs the file's name straight after the '@'");
-  if (chain.starts_with('@')) return Pipeline::from_file(chain.substr(1));
-  try {
-    return Pipeline::parse(chain);
-  } catch (const UsageError&) {
-    std::error_code unknown;
-    if (!std::filesystem::is_regular_file(chain, unknown)) throw;
-    fail<UsageError>(
-        "'{0}' is a file, not a chain; read a chain from it with -f @{0}, or run a shader with "
-        "-f 'shader(\"{0}\")'",
-        chain);
-  }
-}
-
 std::optional<Device> named_device(const std::string& name) {
   if (name == "auto") return std::nullopt;
   return Device::parse(name);
@@ -42,6 +25,23 @@ Axes named_axes(const std::string& typed) {
 }
 
 }  // namespace
+
+Pipeline read_chain(const Request& request) {
+  if (!request.chain) return {};
+  const std::string& chain = *request.chain;
+  if (chain == "@") fail<UsageError>("-f @FILE needs the file's name straight after the '@'");
+  if (chain.starts_with('@')) return Pipeline::from_file(chain.substr(1));
+  try {
+    return Pipeline::parse(chain);
+  } catch (const UsageError&) {
+    std::error_code unknown;
+    if (!std::filesystem::is_regular_file(chain, unknown)) throw;
+    fail<UsageError>(
+        "'{0}' is a file, not a chain; read a chain from it with -f @{0}, or run a shader with "
+        "-f 'shader(\"{0}\")'",
+        chain);
+  }
+}
 
 Job::Job(const Request& request)
     : pipeline(read_chain(request)),

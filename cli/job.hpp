@@ -12,7 +12,9 @@
 
 namespace gaso::cli {
 
-// What run, explain and bench share, checked as far as it can be without the input.
+Pipeline read_chain(const Request& request);
+
+// What the commands with a chain share, checked as far as it can be without the input.
 struct Job {
   explicit Job(const Request& request);
 

@@ -3,6 +3,7 @@
 
 #include "command_line.hpp"
 #include "job.hpp"
+#include "video/video.hpp"
 
 namespace gaso::cli {
 
@@ -12,7 +13,9 @@ void run(const Request& request);
 void run_still(const Request& request, const Job& job);
 
 // From a video, or into one; see video_job.hpp.
-void run_video(const Request& request, const Job& job);
+// `frames`, if given, stands in for the input.
+void run_video(const Request& request, const Job& job,
+               std::unique_ptr<video::Reader> frames = nullptr);
 
 // A folder, a glob or numbered files, or one file into a folder.
 bool is_files_job(const Request& request);

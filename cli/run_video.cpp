@@ -34,9 +34,13 @@ bool writes_pictures(const Request& request) {
 
 class VideoRun {
  public:
-  VideoRun(const Request& request, const Job& job)
-      : request_(request), job_(job), options_(request), to_video_(!writes_pictures(request)) {
-    open_input();
+  VideoRun(const Request& request, const Job& job, std::unique_ptr<video::Reader> frames)
+      : request_(request),
+        job_(job),
+        options_(request),
+        to_video_(!writes_pictures(request)),
+        reader_(std::move(frames)) {
+    if (!reader_) open_input();
     options_.chain.storage_for = [&](const video::Stream& stream) {
       return to_video_ ? video::storage_for(request.output, stream, options_.write)
                        : picture_storage(request.output, stream);
@@ -180,7 +184,7 @@ class VideoRun {
 
 }  // namespace
 
-void run_video(const Request& request, const Job& job) {
+void run_video(const Request& request, const Job& job, std::unique_ptr<video::Reader> frames) {
   if (!request.extension.empty()) {
     fail<UsageError>("--ext is for an OUTPUT that is a folder; end its name in / if it is one");
   }
@@ -198,7 +202,7 @@ void run_video(const Request& request, const Job& job) {
       !problem.empty()) {
     throw Error(problem);
   }
-  VideoRun(request, job).run();
+  VideoRun(request, job, std::move(frames)).run();
 }
 
 }  // namespace gaso::cli

@@ -34,12 +34,17 @@ void StillFilter::check(const fs::path& output) const {
 }
 
 StillNotes StillFilter::run(const std::string& name, const fs::path& output, bool make_folder) {
+  Input input = times_.time("read", [&] { return Input(name, job_.axes); });
+  check_nothing_is_lost(input, name, output);
+  return run(std::move(input), output, make_folder);
+}
+
+StillNotes StillFilter::run(Input given, const fs::path& output, bool make_folder) {
   StillNotes notes;
   SaveOptions saving = saving_;
   Image result;
   {
-    Input input = times_.time("read", [&] { return Input(name, job_.axes); });
-    check_nothing_is_lost(input, name, output);
+    Input input = std::move(given);  // Its memory is free again before the result is encoded.
     notes.input = input.notes();
     saving.metadata = input.metadata();
     const Program program = times_.time("compile", [&] { return programs_.get(input.layout()); });

@@ -29,6 +29,7 @@ class StillFilter {
   // A missing folder is made if `make_folder`, once there is something to put in it.
   StillNotes run(const std::string& name, const std::filesystem::path& output,
                  bool make_folder = false);
+  StillNotes run(Input given, const std::filesystem::path& output, bool make_folder = false);
 
   // For what was asked for and had no effect.
   std::vector<std::string> idle_options(bool any_output_is_lossy) const;

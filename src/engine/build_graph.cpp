@@ -7,15 +7,16 @@ namespace gaso::engine {
 
 graph::Graph build_graph(const Pipeline& pipeline, const Layout& input, const DiskCache& cache,
                          const std::map<std::string, Layout>& further_inputs,
-                         std::vector<shader::PassReport>* passes) {
+                         ShaderReports* reports) {
   graph::Graph graph(input);
   filters::Names names(graph, further_inputs);
   graph::Picture picture = graph.input();
   for (const chain::Call& call : pipeline.calls().list) {
     picture = chain::apply(call, graph, names, picture, cache);
+    if (reports != nullptr) reports->settings.push_back(std::exchange(names.settings(), {}));
   }
   graph.set_output(std::move(picture));
-  if (passes != nullptr) *passes = names.passes();
+  if (reports != nullptr) reports->passes = names.passes();
   return graph;
 }
 

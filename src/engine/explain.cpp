@@ -107,11 +107,12 @@ KernelReport report_on(const graph::Graph& graph, const lower::Kernel& kernel, D
 
 Explanation explain(const Pipeline& pipeline, const Layout& input, Device device,
                     const CompileOptions& options) {
-  std::vector<shader::PassReport> passes;
+  ShaderReports reports;
   const graph::Graph graph =
-      build_graph(pipeline, input, DiskCache::from_environment(), options.inputs, &passes);
+      build_graph(pipeline, input, DiskCache::from_environment(), options.inputs, &reports);
   const lower::Plan plan = plan_for(graph, device, options);
-  Explanation explanation{device, plan.input, plan.output, {}, plan.temporary_bytes, passes};
+  Explanation explanation{device, plan.input,           plan.output,
+                          {},     plan.temporary_bytes, reports.passes};
   for (const lower::Kernel& kernel : plan.kernels)
     explanation.kernels.push_back(report_on(graph, kernel, device));
   if (device.kind == Device::Kind::gl) {

@@ -7,6 +7,7 @@
 
 #include "filters/registry.hpp"
 #include "shader/pass_report.hpp"
+#include "shader/setting.hpp"
 
 namespace gaso::filters {
 
@@ -33,6 +34,8 @@ class Names {
   void add_passes(const std::vector<shader::PassReport>& more) {
     passes_.insert(passes_.end(), more.begin(), more.end());
   }
+  // Shaders add theirs, once for each plane that they run on.
+  std::vector<shader::Setting>& settings() { return settings_; }
 
  private:
   graph::Picture input(const Literal& variable);
@@ -43,6 +46,7 @@ class Names {
   std::map<std::string, graph::Picture> kept_;
   int most_frames_ = 0;
   std::vector<shader::PassReport> passes_;
+  std::vector<shader::Setting> settings_;
 };
 
 // A filter's second image, which is of a known size.

@@ -125,6 +125,19 @@ void set_parameter(const shader::Source& source, shader::mpv::Parameter& paramet
   reject(fmt::format("must be {}, not {}", parameter.accepted_values(), to_text(value)));
 }
 
+shader::Setting setting_of(const shader::mpv::Parameter& parameter) {
+  using enum shader::Setting::Kind;
+  return {.name = parameter.name,
+          .kind = !parameter.choices.empty()  ? choice
+                  : parameter.type == "float" ? real
+                                              : whole,
+          .values = {parameter.value},
+          .low = parameter.low,
+          .high = parameter.high,
+          .choices = parameter.choices,
+          .may_vary = !parameter.is_constant};
+}
+
 Picture run_mpv(const Context& context, const Picture& input, const Arguments& arguments,
                 std::span<const shader::Source> sources) {
   std::vector<shader::mpv::File> files;
@@ -135,6 +148,7 @@ Picture run_mpv(const Context& context, const Picture& input, const Arguments& a
       find_or_add<std::string_view>(names, parameter.name);
       const Argument* given = other_named(arguments, parameter.name);
       if (given != nullptr) set_parameter(file.source, parameter, given->value);
+      if (parameter.variable.empty()) context.names.settings().push_back(setting_of(parameter));
     }
   }
   const Argument* scale = nullptr;
@@ -173,7 +187,8 @@ Picture run_file(const Context& context, const Picture& input, const Arguments& 
     shader::Call call{.source = std::move(sources[0]),
                       .arguments = uniform_arguments(context, arguments),
                       .output = result_layout(input.layout, arguments),
-                      .input = input};
+                      .input = input,
+                      .settings = &context.names.settings()};
     if (dialect != shader::Dialect::shadertoy)
       return shader::apply(context.graph, call, context.cache);
     call.output = scaled_layout(input, arguments, other_named(arguments, "scale"));
@@ -185,8 +200,10 @@ Picture run_file(const Context& context, const Picture& input, const Arguments& 
 
 Picture run_expression(const Context& context, const Picture& input, const Arguments& arguments) {
   return with_places(arguments, [&] {
-    shader::Call call{
-        .arguments = uniform_arguments(context, arguments), .output = input.layout, .input = input};
+    shader::Call call{.arguments = uniform_arguments(context, arguments),
+                      .output = input.layout,
+                      .input = input,
+                      .settings = &context.names.settings()};
     call.source = shader::expression_source(arguments.text("expression"), call.arguments);
     return shader::apply(context.graph, call, context.cache);
   });

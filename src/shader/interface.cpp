@@ -211,7 +211,25 @@ class Binder {
       std::ranges::copy(values, memory_.write(first.variable).begin() + first.offset);
     } else if (!initialised) {
       forbid(context_.unreadable, first, size, missing_value(call_, name, module_.type(type)));
+      return;
     }
+    if (call_.settings != nullptr && size > 0) report(name, module_.type(type), first);
+  }
+
+  void report(const std::string& name, const Type& type, Slot first) const {
+    const Scalar scalar = type.scalars[0];
+    Setting setting{.name = name,
+                    .kind = scalar == Scalar::real      ? Setting::Kind::real
+                            : scalar == Scalar::boolean ? Setting::Kind::boolean
+                                                        : Setting::Kind::whole,
+                    .may_vary = true};
+    if (scalar == Scalar::unsigned_int) setting.low = 0;
+    for (int i = 0; i < type.size(); ++i) {
+      const std::optional<double> number = memory_[first.variable][first.offset + i].constant();
+      if (!number) return;
+      setting.values.push_back(*number);
+    }
+    call_.settings->push_back(std::move(setting));
   }
 
   const Argument* argument_for(const std::string& name) {

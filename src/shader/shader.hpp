@@ -10,6 +10,7 @@
 #include "base/disk_cache.hpp"
 #include "gaso/error.hpp"
 #include "graph/graph.hpp"
+#include "shader/setting.hpp"
 #include "shader/source.hpp"
 #include "shader/texture.hpp"
 
@@ -55,7 +56,8 @@ struct Call {
   Layout output;                        // Not YUV, and nor is any image.
   std::optional<graph::Picture> input;  // For the first sampler.
   Host host;
-  std::optional<Blocks> blocks;  // If the source's dialect is `compute`.
+  std::optional<Blocks> blocks;              // If the source's dialect is `compute`.
+  std::vector<Setting>* settings = nullptr;  // If set, gets each uniform that has constant numbers.
 };
 
 // Red, green, blue and alpha of the result, at the builder's pixel.

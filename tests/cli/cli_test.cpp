@@ -30,7 +30,6 @@ TEST_F(Cli, DescribesItself) {
 TEST_F(Cli, WrongUsageHasStatus2) {
   expect_error("gaso", 2, "gaso --help");
   expect_error("gaso explian", 2, "did you mean 'explain'?");
-  expect_error("gaso view in.png", 2, "no 'view' command");
   expect_error("gaso filters gausian", 2, "did you mean 'gaussian'?");
   expect_error("gaso run in.png", 2, "OUTPUT");
   expect_error("gaso run in.png out.png --fast", 2, "--fast");

@@ -1,5 +1,1 @@
-# Only the headers: libEGL is loaded at run time.
-find_path(GASO_GLES_INCLUDE GLES3/gl31.h REQUIRED)
-find_path(GASO_EGL_INCLUDE EGL/eglext.h REQUIRED)
-gaso_module(USES lower)
-target_include_directories(gaso_backend_gl SYSTEM PRIVATE ${GASO_GLES_INCLUDE} ${GASO_EGL_INCLUDE})
+gaso_module(USES lower gl)

@@ -3,44 +3,20 @@
 #include <algorithm>
 
 #include "base/arithmetic.hpp"
+#include "base/error.hpp"
 
 namespace gaso::gl {
-namespace {
 
-Object make_program() {
-  return {[](GLsizei, GLuint* name) { *name = api().CreateProgram(); },
-          [](GLsizei, const GLuint* name) { api().DeleteProgram(*name); }};
-}
-
-// For shaders and programs alike.
-void check_status(GLuint name, GLenum status, decltype(Api::GetShaderiv) get,
-                  decltype(Api::GetShaderInfoLog) get_log) {
-  GLint succeeded = 0;
-  get(name, status, &succeeded);
-  if (succeeded != 0) return;
-  std::array<char, 1000> log{};
-  get_log(name, log.size(), nullptr, log.data());
-  fail("the OpenGL driver refused a shader; use --device cpu or cuda. It said: {}", log.data());
-}
-
-void attach(GLuint program, GLenum kind, const std::string& text) {
-  const GLuint shader = api().CreateShader(kind);
-  const char* characters = text.c_str();
-  api().ShaderSource(shader, 1, &characters, nullptr);
-  api().CompileShader(shader);
-  api().AttachShader(program, shader);
-  api().DeleteShader(shader);  // It lasts as long as the program.
-  check_status(shader, GL_COMPILE_STATUS, api().GetShaderiv, api().GetShaderInfoLog);
-}
-
-}  // namespace
-
-Shader::Shader(Source source, int version) : source_(std::move(source)), program_(make_program()) {
+Shader::Shader(Source source, int version)
+    : source_(std::move(source)), program_(generate_program, delete_program) {
   const GLuint program = program_.name();
-  if (!source_.computes) attach(program, GL_VERTEX_SHADER, vertex_shader(version));
-  attach(program, source_.computes ? GL_COMPUTE_SHADER : GL_FRAGMENT_SHADER, source_.text);
-  api().LinkProgram(program);
-  check_status(program, GL_LINK_STATUS, api().GetProgramiv, api().GetProgramInfoLog);
+  try {
+    if (!source_.computes) attach_shader(program, GL_VERTEX_SHADER, vertex_shader(version));
+    attach_shader(program, source_.computes ? GL_COMPUTE_SHADER : GL_FRAGMENT_SHADER, source_.text);
+    link_program(program);
+  } catch (const Error& error) {
+    fail("{}\nUse --device cpu or cuda instead.", error.what());
+  }
   // Setting a uniform that the shader lacks does nothing.
   const auto find = [&](const std::string& name) {
     return api().GetUniformLocation(program, name.c_str());

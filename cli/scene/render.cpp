@@ -1,0 +1,111 @@
+#include <fmt/format.h>
+
+#include <charconv>
+#include <cmath>
+#include <glm/trigonometric.hpp>
+
+#include "base/error.hpp"
+#include "base/text.hpp"
+#include "numbered_name.hpp"
+#include "run.hpp"
+#include "scene/commands.hpp"
+#include "still_filter.hpp"
+#include "video_job.hpp"
+#include "video_options.hpp"
+#include "viewer/turntable.hpp"
+
+namespace gaso::cli {
+namespace {
+
+scene::Color background_in(const Request& request) {
+  std::string text = lower_case(request.scene.background);
+  if (text.empty()) return viewer::backdrop;
+  if (text == "none") return scene::Color(0);
+  if (text.starts_with('#')) text.erase(0, 1);
+  unsigned rgb = 0;
+  if (text.size() != 6 ||
+      std::from_chars(text.data(), text.data() + 6, rgb, 16).ptr != text.data() + 6) {
+    fail<UsageError>("--background takes RRGGBB in hexadecimal, such as ffffff, or none, not '{}'",
+                     request.scene.background);
+  }
+  return scene::Color(rgb >> 16, (rgb >> 8) & 255, rgb & 255, 255) / 255.0F;
+}
+
+viewer::Pose pose_in(const Request& request) {
+  if (!std::isfinite(request.scene.angle)) fail<UsageError>("--angle must be a number of degrees");
+  if (!(std::abs(request.scene.elevation) <= 90)) {
+    fail<UsageError>("--elevation is from -90 to 90 degrees, not {}", request.scene.elevation);
+  }
+  return {.yaw = static_cast<float>(glm::radians(std::fmod(request.scene.angle, 360))),
+          .pitch = static_cast<float>(glm::radians(request.scene.elevation))};
+}
+
+class Shoot {
+ public:
+  explicit Shoot(const Request& request)
+      : size_(size_in(request)),
+        pose_(pose_in(request)),
+        background_(background_in(request)),
+        turntable_(graphics_, request.input) {
+    print_notes(turntable_.notes());
+  }
+
+  // `turned` is in whole turns. Any thread may call it next.
+  Image take(double turned) {
+    viewer::Pose pose = pose_;
+    pose.yaw -= static_cast<float>(glm::radians(360 * turned));
+    Image image = turntable_.shoot(size_, pose, background_);
+    graphics_.release();
+    return image;
+  }
+
+ private:
+  glm::ivec2 size_;
+  viewer::Pose pose_;
+  scene::Color background_;
+  scene::Graphics graphics_;
+  viewer::Turntable turntable_;
+};
+
+class OneTurn final : public video::Reader {
+ public:
+  OneTurn(const Request& request, const VideoOptions& options)
+      : shoot_(request), first_(shoot_.take(0)) {
+    stream_.layout = first_.layout();
+    stream_.frame_rate = options.rate.value_or(stream_.frame_rate);
+    stream_.time_base = {stream_.frame_rate.den, stream_.frame_rate.num};
+    stream_.frames = options.read.frames.value_or(100);
+  }
+
+  std::optional<video::Frame> read() override {
+    if (next_ == stream_.frames) return std::nullopt;
+    const auto image = std::make_shared<const Image>(
+        next_ == 0 ? std::move(first_) : shoot_.take(static_cast<double>(next_) / stream_.frames));
+    return video::Frame{image->view(), image, next_++};
+  }
+
+ private:
+  Shoot shoot_;
+  Image first_;
+  std::int64_t next_ = 0;
+};
+
+}  // namespace
+
+void render(const Request& request) {
+  const Job job(request);
+  if (writes_video(request) || NumberedName::parse(request.output)) {
+    return run_video(request, job, std::make_unique<OneTurn>(request, VideoOptions(request)));
+  }
+  StillFilter filter(request, job);
+  check_names_one_file(request.output);
+  filter.check(request.output);
+  const StillNotes notes = filter.run(Input(Shoot(request).take(0)), request.output);
+  print_notes(filter.idle_options(is_lossy(request.output)));
+  print_notes(notes.output);
+  if (const std::vector<std::string> idle = video_options_in(request); !idle.empty()) {
+    print_notes({fmt::format("what is for video has no effect here: {}", fmt::join(idle, ", "))});
+  }
+}
+
+}  // namespace gaso::cli

@@ -1,0 +1,66 @@
+#include <cstdio>
+
+#include "base/files.hpp"
+#include "file_plan.hpp"
+#include "gaso/scene/model.hpp"
+#include "input.hpp"
+#include "job.hpp"
+#include "picture_reader.hpp"
+#include "scene/commands.hpp"
+#include "video_job.hpp"
+#include "viewer/viewer.hpp"
+
+namespace gaso::cli {
+namespace {
+
+viewer::Footage footage_of(const std::string& input, Axes axes) {
+  const bool is_one_file = !is_noise(input) && !names_many_files(input);
+  const bool is_pipe = input == "-" || is_stream(input);
+  if (input == "-" || (is_one_file && holds_video(input, !is_pipe))) {
+    return {[=](const video::ReadOptions& options) { return video::open_reader(input, options); },
+            !is_pipe};
+  }
+  return {[=](const video::ReadOptions& options) {
+            return open_picture_reader(input, axes, {25, 1}, options);
+          },
+          !is_pipe};
+}
+
+}  // namespace
+
+void view(const Request& request) {
+  viewer::Options options;
+  options.recipe.read_chain = [request] { return read_chain(request); };
+  // A mistake in a file can be mended while the window is open, but not one in the command.
+  Request checked = request;
+  if (request.chain && request.chain->size() > 1 && request.chain->starts_with('@')) {
+    options.recipe.chain_file = request.chain->substr(1);
+    read_text_file(options.recipe.chain_file);
+    checked.chain.reset();
+  }
+  const Job job(checked);
+  if (const std::string problem = job.device ? engine::problem_with(*job.device) : "";
+      !problem.empty()) {
+    throw Error(problem);
+  }
+  options.recipe.device = job.device;
+  options.recipe.options = job.options;
+  options.recipe.variables = job.settings.variables();
+  options.print = [](const std::string& text) {
+    std::puts(text.c_str());
+    std::fflush(stdout);
+  };
+  options.report = [](const std::string& text) { std::fprintf(stderr, "%s\n", text.c_str()); };
+  if (scene::Model::is_named_by(request.input)) {
+    options.model = request.input;
+  } else {
+    options.clip = std::make_shared<viewer::Clip>(footage_of(request.input, job.axes));
+  }
+
+  scene::Screen screen(
+      {.title = request.input + " - gaso", .size = size_in(request), .samples = 1});
+  viewer::Viewer viewer(screen, std::move(options));
+  screen.run(viewer.loop());
+}
+
+}  // namespace gaso::cli

@@ -1,0 +1,10 @@
+find_package(PkgConfig REQUIRED)
+# Even a portable build takes these as shared objects: their archives need dozens of others.
+set(CMAKE_FIND_LIBRARY_SUFFIXES .so)
+pkg_check_modules(scene_libraries REQUIRED IMPORTED_TARGET
+  assimp>=5.2 sdl2>=2.0.22 freetype2 harfbuzz fontconfig stb)
+find_package(glm REQUIRED)
+
+gaso_module(USES engine PRIVATE gaso_gl gaso_media PkgConfig::scene_libraries)
+target_link_libraries(gaso_scene PUBLIC glm::glm)
+add_library(gaso::scene ALIAS gaso_scene)

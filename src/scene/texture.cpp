@@ -1,0 +1,164 @@
+#include <stb_image.h>
+
+#include <bit>
+#include <limits>
+
+#include "base/files.hpp"
+#include "base/text.hpp"
+#include "media/formats.hpp"
+#include "media/picture.hpp"
+#include "scene/texture_state.hpp"
+
+namespace gaso::scene {
+namespace {
+
+using gl::api;
+
+constexpr Format rgba8{Channels::rgba};
+
+void check_is_picture(const ConstView& image) {
+  check_view(image, "a texture's image");
+  const Layout& layout = image.layout;
+  if (image.device != Device::cpu() || layout.frames != 1 || layout.format.is_yuv() ||
+      is_measurement(layout.format.type)) {
+    fail<UsageError>("a texture takes one gray or RGB image in host memory, not {} on {}",
+                     describe(layout), image.device.name());
+  }
+}
+
+Image as_rgba8(const ConstView& image) {
+  const int count = image.layout.format.channel_count();
+  Image bytes = media::convert_picture(image, {media::channels_by_count.at(count - 1)});
+  if (count == 4) return bytes;
+  Image result({image.layout.width, image.layout.height, rgba8});
+  const std::byte* from = bytes.view().planes[0].data;
+  std::byte* to = result.view().planes[0].data;
+  const int step = count == 3 ? 1 : 0;
+  for (const std::byte* end = from + packed_size(bytes.layout()); from != end; from += count) {
+    for (int channel = 0; channel < 3; ++channel)
+      *to++ = from[static_cast<std::ptrdiff_t>(channel) * step];
+    *to++ = count == 2 ? from[1] : std::byte{255};
+  }
+  return result;
+}
+
+bool is_tga(std::string_view bytes, const std::filesystem::path& name) {
+  // No format with a signature has these as its second and third bytes.
+  return lower_case(name.extension().string()) == ".tga" && bytes.size() > 18 &&
+         static_cast<unsigned char>(bytes[1]) <= 1 && static_cast<unsigned char>(bytes[2]) <= 11 &&
+         bytes.size() <= std::numeric_limits<int>::max();
+}
+
+Image decode_tga(std::string_view bytes) {
+  const auto* data = reinterpret_cast<const stbi_uc*>(bytes.data());
+  int width = 0;
+  int height = 0;
+  int channels = 0;
+  // A run stands for at most 128 pixels.
+  if (stbi_info_from_memory(data, bytes.size(), &width, &height, &channels) != 0 &&
+      std::int64_t{width} * height > 128 * std::ssize(bytes)) {
+    media::fail_too_short_for(width, height);
+  }
+  stbi_uc* samples = stbi_load_from_memory(data, bytes.size(), &width, &height, &channels, 0);
+  if (samples == nullptr) fail("the TGA file is damaged ({})", stbi_failure_reason());
+  const std::shared_ptr<void> owner(samples, stbi_image_free);
+  return {packed_view(samples, media::picture_layout(width, height, channels, SampleType::u8)),
+          owner};
+}
+
+}  // namespace
+
+Image decode_picture(std::string_view bytes, const std::filesystem::path& name) {
+  if (is_tga(bytes, name)) return decode_tga(bytes);
+  return media::codec_for_content(bytes.substr(0, media::signature_bytes)).decode(bytes, {}).image;
+}
+
+Texture::Texture(const Graphics& graphics, glm::ivec2 size) {
+  graphics.state().check_size(size, "a texture");
+  // NOLINTNEXTLINE(modernize-make-shared): an Object cannot be moved into place.
+  state_.reset(new State{{graphics, api().GenTextures, api().DeleteTextures}, size});
+  api().BindTexture(GL_TEXTURE_2D, native());
+  const int levels = std::bit_width(static_cast<unsigned>(std::max(size.x, size.y)));
+  api().TexStorage2D(GL_TEXTURE_2D, levels, GL_RGBA8, size.x, size.y);
+  gl::check("make a texture");
+}
+
+Texture::Texture(const Graphics& graphics, const ConstView& image)
+    : Texture(graphics, size_of(image.layout)) {
+  write(image);
+}
+
+Texture Texture::load(const Graphics& graphics, const std::filesystem::path& file) {
+  if (lower_case(file.extension().string()) != ".tga") return {graphics, gaso::load(file)};
+  const std::string bytes = read_file(file);
+  try {
+    return {graphics, decode_picture(bytes, file)};
+  } catch (const Error& error) {
+    fail("cannot read '{}': {}", file.string(), error.what());
+  }
+}
+
+Texture::State& Texture::state() const {
+  if (!state_) fail<UsageError>("the texture is empty; make it from a size, an image or a file");
+  return *state_;
+}
+
+glm::ivec2 Texture::size() const { return state_ ? state_->size : glm::ivec2(1); }
+unsigned Texture::native() const { return state().object.name(); }
+void Texture::mark_changed() { state().has_mipmaps = false; }
+
+void Texture::write(const ConstView& image, glm::ivec2 corner) {
+  check_is_picture(image);
+  const glm::ivec2 part = size_of(image.layout);
+  const glm::ivec2 room = state().size - part;
+  if (corner.x < 0 || corner.y < 0 || corner.x > room.x || corner.y > room.y) {
+    fail<UsageError>("an image of {}x{} at ({}, {}) is not within a texture of {}x{}", part.x,
+                     part.y, corner.x, corner.y, size().x, size().y);
+  }
+  const std::ptrdiff_t stride = image.planes[0].row_stride;
+  if (image.layout.format != rgba8 || stride < std::ptrdiff_t{4} * part.x || stride % 4 != 0) {
+    return write(as_rgba8(image), corner);
+  }
+  const Graphics& graphics = state_->object.graphics();
+  graphics.make_current();
+  api().BindTexture(GL_TEXTURE_2D, native());
+  api().PixelStorei(GL_UNPACK_ROW_LENGTH, stride / 4);
+  api().TexSubImage2D(GL_TEXTURE_2D, 0, corner.x, corner.y, part.x, part.y, GL_RGBA,
+                      GL_UNSIGNED_BYTE, image.planes[0].data);
+  api().PixelStorei(GL_UNPACK_ROW_LENGTH, 0);
+  gl::check("write to a texture");
+  graphics.state().counters.pixels_uploaded += std::int64_t{part.x} * part.y;
+  mark_changed();
+}
+
+Image Texture::read() const {
+  const Graphics& graphics = state().object.graphics();
+  Image image(media::picture_layout(size().x, size().y, 4, SampleType::u8));
+  const Object framebuffer(graphics, api().GenFramebuffers, api().DeleteFramebuffers);
+  attach(framebuffer, *this);
+  api().ReadPixels(0, 0, size().x, size().y, GL_RGBA, GL_UNSIGNED_BYTE,
+                   image.view().planes[0].data);
+  gl::check("read a texture");
+  graphics.state().counters.pixels_read += std::int64_t{size().x} * size().y;
+  return image;
+}
+
+void bind_texture(const Graphics& graphics, int unit, const Texture& texture,
+                  const SamplerKind& kind) {
+  if (texture) texture.state().object.check_belongs(graphics, "a texture");
+  api().ActiveTexture(GL_TEXTURE0 + unit);
+  api().BindTexture(GL_TEXTURE_2D, texture ? texture.native() : graphics.state().white);
+  api().BindSampler(unit, graphics.state().sampler(kind));
+  const bool needs_mipmaps = kind.minify != GL_NEAREST && kind.minify != GL_LINEAR;
+  if (texture && needs_mipmaps && !std::exchange(texture.state().has_mipmaps, true)) {
+    api().GenerateMipmap(GL_TEXTURE_2D);
+  }
+}
+
+void attach(const Object& framebuffer, const Texture& texture) {
+  api().BindFramebuffer(GL_FRAMEBUFFER, framebuffer.name());
+  api().FramebufferTexture2D(GL_FRAMEBUFFER, GL_COLOR_ATTACHMENT0, GL_TEXTURE_2D, texture.native(),
+                             0);
+}
+
+}  // namespace gaso::scene

@@ -1,0 +1,207 @@
+#include "viewer/developer.hpp"
+
+#include <algorithm>
+#include <array>
+
+#include "base/error.hpp"
+#include "chain/call.hpp"
+#include "engine/devices.hpp"
+#include "graph/seconds.hpp"
+#include "graph/timeline.hpp"
+#include "image/layout.hpp"
+#include "transcode/pixel_aspect.hpp"
+#include "transcode/stopwatch.hpp"
+#include "transcode/video_chain.hpp"
+
+namespace gaso::viewer {
+namespace {
+
+video::Frame frame_of(Image image) {
+  const auto owner = std::make_shared<const Image>(std::move(image));
+  return {owner->view(), owner};
+}
+
+Program compile_on(std::optional<Device> device, const Pipeline& pipeline, const Layout& input,
+                   const CompileOptions& options = {}) {
+  // While a slider moves, a chain is run about this often.
+  constexpr engine::Workload tuning{.runs = 100};
+  return device ? pipeline.compile(input, *device, options)
+                : engine::compile_for_chosen_device(pipeline, input, options, tuning);
+}
+
+Pipeline for_display(const Layout& layout) {
+  const bool is_hdr = layout.tags.transfer == Transfer::pq || layout.tags.transfer == Transfer::hlg;
+  if (is_hdr) return Pipeline::parse("tonemap | convert(rgba8)");
+  return Pipeline::parse(layout.format == Format{Channels::rgba} ? "" : "convert(rgba8)");
+}
+
+void watch_files_of(const Pipeline& pipeline, Watch& watch) {
+  for (const chain::Call& call : pipeline.calls().list) {
+    for (std::size_t i = 0; i < call.written.arguments.size(); ++i) {
+      if (!chain::names_a_file(call, i)) continue;
+      const filters::Literal& value = call.written.arguments[i].value;
+      for (const auto& name : value.items.empty() ? std::span(&value, 1) : std::span(value.items)) {
+        watch.add(call.source->folder / name.text);
+      }
+    }
+  }
+}
+
+double ratio_of(video::Rational aspect) { return aspect.num > 0 ? aspect.value() : 1; }
+
+}  // namespace
+
+video::Frame Developer::Converter::convert(const video::Frame& frame,
+                                           const std::function<Pipeline()>& make,
+                                           std::optional<Device> device) {
+  if (!program_ || layout_ != frame.view.layout) {
+    const Pipeline pipeline = make();
+    if (pipeline.calls().list.empty()) return frame;
+    program_ = compile_on(device, pipeline, frame.view.layout);
+    layout_ = frame.view.layout;
+  }
+  return frame_of((*program_)(frame.view));
+}
+
+Picture Developer::picture_of(video::Frame frame, Converter& converter, double pixel_aspect) const {
+  frame.view.layout.frames = 1;
+  const auto make = [&] { return for_display(frame.view.layout); };
+  return {frame, converter.convert(frame, make, recipe_.device), pixel_aspect};
+}
+
+bool Developer::move(const Order& order) {
+  if (!clip_ || clip_->is_still()) {
+    timing_.time =
+        std::max(0.0, order.seek.value_or(timing_.time + (order.next ? timing_.frame_seconds : 0)));
+    return order.next && !order.seek;
+  }
+  bool follows = false;
+  if (order.seek) {
+    clip_->seek(*order.seek);
+  } else if (order.next) {
+    follows = clip_->next();
+  }
+  timing_ = {clip_->time(), clip_->frame_seconds(),
+             std::max(clip_->length(), clip_->time() + clip_->frame_seconds())};
+  return follows;
+}
+
+void Developer::take_input(const Order& order) {
+  if (order.frame) before_ = picture_of(*order.frame, before_shown_, 1);
+  if (!clip_ || (before_ && (clip_->is_still() || (!order.next && !order.seek)))) return;
+  video::Frame frame = clip_->frame();
+  if (const video::Stream& stream = clip_->stream();
+      !before_ || stream.mirrored || stream.rotation != 0) {
+    const transcode::VideoChain turn({}, stream, {.upright = true});
+    pixel_aspect_ = turn.output().pixel_aspect;
+    frame = upright_.convert(frame, [&] { return turn.pipeline_for(frame.view); }, recipe_.device);
+  }
+  frame.view.layout = with_guessed_tags(frame.view.layout);
+  before_ = picture_of(frame, before_shown_, ratio_of(pixel_aspect_));
+}
+
+void Developer::reload(Result& result) {
+  chain_.reset();
+  compiled_.reset();
+  Watch& watch = result.watch.emplace();
+  if (!recipe_.chain_file.empty()) watch.add(recipe_.chain_file);
+  const Pipeline pipeline = recipe_.read_chain();
+  watch_files_of(pipeline, watch);
+
+  engine::ShaderReports reports;
+  const graph::Graph graph =
+      engine::build_graph(pipeline, before_->samples.view.layout, DiskCache::from_environment(),
+                          recipe_.options.inputs, &reports);
+  if (is_measurement(graph.output().layout.format.type)) {
+    fail<UsageError>(
+        "the chain ends in numbers, not a picture; `gaso run` can write them to a file");
+  }
+  const graph::Signature signature = graph::signature_of(graph);
+  std::vector<std::string> images;
+  images.reserve(signature.inputs.size());
+  for (const auto& input : signature.inputs) images.push_back(input.name);
+  chain_ = result.chain = {pipeline, find_knobs(pipeline, reports, recipe_.variables), images,
+                           std::ranges::count(signature.numbers, graph::seconds_variable,
+                                              &graph::Signature::Numbers::name) > 0,
+                           graph::has_history(signature)};
+}
+
+void Developer::compile(const Pipeline& pipeline) {
+  const Layout& input = before_->samples.view.layout;
+  if (compiled_ && compiled_->text == pipeline.text() && compiled_->input == input) return;
+  const Program program = compile_on(recipe_.device, pipeline, input, recipe_.options);
+  const double aspect = ratio_of(pixel_aspect_) == 1
+                            ? 1
+                            : ratio_of(transcode::pixel_aspect_after(pipeline, input, pixel_aspect_,
+                                                                     recipe_.options.inputs));
+  compiled_ = Compiled{pipeline.text(), input, program, program.runner(), aspect};
+}
+
+const Knob* Developer::compile_tuned(std::optional<std::size_t> moving) {
+  const Knob* knob = moving && *moving < chain_->knobs.size() ? &chain_->knobs[*moving] : nullptr;
+  if (knob != nullptr && knob->may_vary && knob->kind == Knob::Kind::real) {
+    try {
+      compile(tuned(chain_->pipeline, chain_->knobs, knob));
+      return knob;
+    } catch (const UsageError&) {
+      knob = nullptr;  // Some filters take a `$name` only beside certain other arguments.
+    }
+  }
+  compile(tuned(chain_->pipeline, chain_->knobs));
+  return nullptr;
+}
+
+video::Frame Developer::run(const Knob* moving, Result& result) {
+  const Program& program = compiled_->program;
+  const std::map<std::string, int> used = program.variables();
+  const std::array seconds{timing_.time, timing_.frame_seconds};
+  std::vector<Variable> variables{{graph::seconds_variable, std::span<const double>(seconds)}};
+  if (moving != nullptr && used.contains(std::string(moving_variable)))
+    variables.emplace_back(moving_variable, moving->values);
+  for (const Variable& given : recipe_.variables) {
+    const std::string name(given.name);
+    if (given.image ? std::ranges::count(chain_->images, name) == 0 : !used.contains(name)) {
+      result.notes.push_back(fmt::format("the chain does not use ${}", name));
+      continue;
+    }
+    const auto knob = std::ranges::find_if(
+        chain_->knobs, [&](const Knob& other) { return other.call < 0 && other.name == name; });
+    variables.push_back(knob != chain_->knobs.end() ? Variable(given.name, knob->values) : given);
+  }
+
+  engine::Staging staging(program, variables);
+  const ConstView input = staging.on_device(before_->samples.view);
+  Image output = allocate(program.output_layout(), program.device());
+  const transcode::Stopwatch watch;
+  compiled_->runner.run(input, output, staging.variables());
+  compiled_->runner.wait();
+  result.milliseconds = 1000 * watch.seconds();
+  result.device = program.device();
+  if (output.layout().frames > 1)
+    result.notes.emplace_back("the chain makes several frames of each; the first is shown");
+  return frame_of(output.device() == Device::cpu() ? std::move(output)
+                                                   : copy_to(Device::cpu(), output));
+}
+
+Result Developer::develop(const Order& order) {
+  Result result;
+  try {
+    const bool follows = move(order);
+    result.timing = timing_;
+    if (clip_) result.notes = clip_->notes();
+    take_input(order);
+    result.before = before_;
+    if (order.reload || !chain_) reload(result);
+    carry_over(order.knobs, chain_->knobs);
+    const Knob* moving = compile_tuned(order.moving);
+    if (!follows) compiled_->runner.reset();
+    result.after = picture_of(run(moving, result), after_shown_, compiled_->pixel_aspect);
+  } catch (const std::bad_alloc&) {
+    result.error = "out of memory";
+  } catch (const std::exception& error) {
+    result.error = error.what();
+  }
+  return result;
+}
+
+}  // namespace gaso::viewer

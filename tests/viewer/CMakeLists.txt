@@ -1,0 +1,6 @@
+if(GASO_SCENE)
+  find_package(PkgConfig REQUIRED)
+  pkg_check_modules(sdl REQUIRED IMPORTED_TARGET sdl2)
+  gaso_test(gaso_viewer PkgConfig::sdl)
+  add_dependencies(viewer_test gaso)
+endif()
