@@ -3,7 +3,7 @@ target_link_libraries(schedules PRIVATE gaso_engine)
 
 add_executable(cuda_layer_bench cuda_layer.cpp)
 target_include_directories(cuda_layer_bench PRIVATE ${PROJECT_SOURCE_DIR}/examples/cuda)
-target_link_libraries(cuda_layer_bench PRIVATE gaso::cuda)
+target_link_libraries(cuda_layer_bench PRIVATE gaso_cuda)
 
 add_executable(cliffs cliffs/comparisons.cpp cliffs/main.cpp cliffs/measure.cpp)
 target_link_libraries(cliffs PRIVATE gaso_engine)

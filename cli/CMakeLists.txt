@@ -4,7 +4,7 @@ find_package(nlohmann_json REQUIRED)
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 list(FILTER sources EXCLUDE REGEX "/main\\.cpp$")
 add_library(gaso_cli STATIC ${sources})
-target_link_libraries(gaso_cli PUBLIC gaso::gaso
+target_link_libraries(gaso_cli PUBLIC gaso_engine
   PRIVATE gaso_transcode CLI11::CLI11 nlohmann_json::nlohmann_json)
 target_include_directories(gaso_cli INTERFACE .)
 add_executable(gaso main.cpp)

@@ -25,6 +25,10 @@ function(gaso_test)
   add_executable(${name} ${sources})
   target_link_libraries(${name} PRIVATE ${ARGN} gaso_test_support GTest::gmock_main)
   target_compile_options(${name} PRIVATE -O1)
-  gtest_discover_tests(${name} DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60 NO_PRETTY_VALUES
+  gaso_discover(${name})
+endfunction()
+
+function(gaso_discover program)
+  gtest_discover_tests(${program} DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60 NO_PRETTY_VALUES
     PROPERTIES ENVIRONMENT GASO_CACHE_DIR=${PROJECT_BINARY_DIR}/test-cache TIMEOUT 600)
 endfunction()

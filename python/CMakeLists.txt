@@ -30,6 +30,15 @@ add_custom_command(OUTPUT ${package}/filters.py
   DEPENDS gaso_native write_filters.py)
 add_custom_target(gaso_python ALL DEPENDS ${package}/filters.py)
 
+if(GASO_FFMPEG)
+  add_dependencies(gaso_python gaso_ffmpeg)
+  add_custom_command(TARGET gaso_python POST_BUILD
+    COMMAND ${CMAKE_COMMAND} -E copy_if_different $<TARGET_FILE:gaso_ffmpeg> ${package})
+endif()
+
+if(GASO_INSTALL)
+  return()
+endif()
 # The wheel takes the component "python". The other makes a folder that runs on another host.
 set_target_properties(gaso_native PROPERTIES INSTALL_RPATH $ORIGIN)
 target_link_options(gaso_native PRIVATE LINKER:--disable-new-dtags)
@@ -38,10 +47,6 @@ install(FILES ${package}/filters.py DESTINATION gaso COMPONENT python)
 install(FILES ${files} DESTINATION gaso COMPONENT standalone)
 install(RUNTIME_DEPENDENCY_SET needed DESTINATION gaso COMPONENT standalone
         PRE_EXCLUDE_REGEXES "^ld-linux" "^lib(c|m|gcc_s|stdc..)[.]so")
-
 if(GASO_FFMPEG)
-  add_dependencies(gaso_python gaso_ffmpeg)
-  add_custom_command(TARGET gaso_python POST_BUILD
-    COMMAND ${CMAKE_COMMAND} -E copy_if_different $<TARGET_FILE:gaso_ffmpeg> ${package})
   install(TARGETS gaso_ffmpeg LIBRARY DESTINATION gaso COMPONENT python)
 endif()

@@ -35,7 +35,7 @@ void view(const Request& request) {
   Request checked = request;
   if (request.chain && request.chain->size() > 1 && request.chain->starts_with('@')) {
     options.recipe.chain_file = request.chain->substr(1);
-    read_text_file(options.recipe.chain_file);
+    read_text_file(options.recipe.chain_file, Limit::chain_bytes);
     checked.chain.reset();
   }
   const Job job(checked);

@@ -6,17 +6,18 @@
 #include <string>
 #include <string_view>
 
+#include "base/limits.hpp"
+
 namespace gaso {
 
 // Compiled code kept between runs, one file an entry, shared safely by threads and processes.
 // It is disposable: an entry that is damaged or cannot be written only costs a compilation.
 class DiskCache {
  public:
-  static constexpr std::uintmax_t default_capacity = std::uintmax_t{512} << 20;
-
   // Keeps nothing.
   DiskCache() = default;
-  explicit DiskCache(std::filesystem::path folder, std::uintmax_t capacity = default_capacity);
+  explicit DiskCache(std::filesystem::path folder,
+                     std::uintmax_t capacity = limit_of(Limit::cache));
   // In GASO_CACHE_DIR, or else in the user's XDG cache.
   static DiskCache from_environment();
 

@@ -10,12 +10,14 @@
 #include <string_view>
 #include <utility>
 
+#include "base/limits.hpp"
+
 namespace gaso {
 
 std::string read_file(const std::filesystem::path& path);
 // UTF-8 with LF line ends and no byte-order mark, from UTF-8 or UTF-16 with any line ends.
 // Bytes of another encoding, as in an old comment, become U+FFFD. A binary file is an error.
-std::string read_text_file(const std::filesystem::path& path);
+std::string read_text_file(const std::filesystem::path& path, Limit limit = Limit::text_bytes);
 
 // Owns an open file of the system's.
 class Descriptor {

@@ -1,3 +1,5 @@
+#include <algorithm>
+
 #include "base/error.hpp"
 #include "base/files.hpp"
 
@@ -5,7 +7,6 @@ namespace gaso {
 namespace {
 
 constexpr char32_t replacement = 0xFFFD;
-constexpr std::size_t max_text_bytes = std::size_t{256} << 20;
 
 bool is_surrogate(char32_t code) { return code >= 0xD800 && code < 0xE000; }
 
@@ -81,12 +82,15 @@ std::string decode(std::string_view bytes) {
 
 }  // namespace
 
-std::string read_text_file(const std::filesystem::path& path) {
+std::string read_text_file(const std::filesystem::path& path, Limit limit) {
+  const std::string subject = fmt::format("'{}'", path.string());
+  InputFile file(path);
+  check_limit(limit, file.size().value_or(0), subject);
   std::string bytes;
-  InputFile(path).append_to(bytes, max_text_bytes + 1);
-  if (bytes.size() > max_text_bytes) {
-    fail("cannot read '{}' as text: it is larger than {} MB", path.string(), max_text_bytes >> 20);
-  }
+  // Growing by doubling would hold an endless pipe's bytes twice.
+  if (!file.size()) bytes.reserve(std::min<std::int64_t>(limit_of(limit), 1 << 28) + (1 << 20));
+  file.append_to(bytes, limit_of(limit) + 1);
+  check_limit(limit, std::ssize(bytes), subject);
   std::string text = decode(bytes);
   if (text.find('\0') != std::string::npos) {
     fail("cannot read '{}' as text: it holds zero bytes; save it as UTF-8", path.string());

@@ -4,6 +4,7 @@
 #include <charconv>
 
 #include "base/error.hpp"
+#include "base/limits.hpp"
 #include "base/text.hpp"
 
 namespace gaso::chain {
@@ -34,6 +35,7 @@ class Reader {
     if (at_end()) return calls;
     do {
       calls.push_back(call());
+      check_at(calls.back().place, Limit::filters, std::ssize(calls));
     } while (accept('|'));
     if (at_end()) return calls;
     const bool bare = calls.back().place.end == read_until_;
@@ -45,6 +47,14 @@ class Reader {
   }
 
  private:
+  static void check_at(filters::Place place, Limit limit, std::int64_t amount) {
+    try {
+      check_limit(limit, amount, "a chain");
+    } catch (const UsageError& error) {
+      throw PlacedError(place, error.what());
+    }
+  }
+
   // Any other first line that starts with `#` is a comment.
   void check_version() const {
     std::string_view line = text_.substr(at_, text_.find('\n') - at_);
@@ -143,10 +153,7 @@ class Reader {
 
   Literal list(int depth) {
     Literal result{.kind = Literal::Kind::list, .place = {at_ - 1, at_}};
-    if (depth > deepest_nesting) {
-      throw PlacedError(result.place,
-                        fmt::format("lists may be nested at most {} deep", deepest_nesting));
-    }
+    check_at(result.place, Limit::nesting, depth);
     sequence(']', [&] { result.items.push_back(value(depth)); });
     result.place.end = at_;
     return result;

@@ -11,7 +11,6 @@ namespace gaso::chain {
 
 // What a first line of `#gaso N` may ask for.
 inline constexpr int newest_version = 1;
-inline constexpr int deepest_nesting = 16;
 
 struct WrittenCall {
   std::string name;

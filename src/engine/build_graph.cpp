@@ -1,5 +1,6 @@
 #include "engine/build_graph.hpp"
 
+#include "base/limits.hpp"
 #include "chain/call.hpp"
 #include "filters/names.hpp"
 
@@ -8,6 +9,7 @@ namespace gaso::engine {
 graph::Graph build_graph(const Pipeline& pipeline, const Layout& input, const DiskCache& cache,
                          const std::map<std::string, Layout>& further_inputs,
                          ShaderReports* reports) {
+  check_limit(Limit::filters, std::ssize(pipeline.calls().list), "a chain");
   graph::Graph graph(input);
   filters::Names names(graph, further_inputs);
   graph::Picture picture = graph.input();

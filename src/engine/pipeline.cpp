@@ -17,12 +17,14 @@ Pipeline::Pipeline() : calls_(std::make_shared<const Calls>()) {}
 Pipeline::Pipeline(std::shared_ptr<const Calls> calls) : calls_(std::move(calls)) {}
 
 Pipeline Pipeline::parse(std::string_view chain, const std::filesystem::path& folder) {
+  check_limit(Limit::chain_bytes, std::ssize(chain), "the chain");
   return pipeline_of(chain::parse({.text = std::string(chain), .folder = folder}));
 }
 
 Pipeline Pipeline::from_file(const std::filesystem::path& file) {
-  return pipeline_of(chain::parse(
-      {.text = read_text_file(file), .folder = file.parent_path(), .file = file.string()}));
+  return pipeline_of(chain::parse({.text = read_text_file(file, Limit::chain_bytes),
+                                   .folder = file.parent_path(),
+                                   .file = file.string()}));
 }
 
 std::string Pipeline::text() const {

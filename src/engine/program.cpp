@@ -5,11 +5,16 @@
 #include "engine/program_state.hpp"
 #include "graph/history.hpp"
 #include "graph/timeline.hpp"
+#include "image/memory.hpp"
 
 namespace gaso {
 
 Program engine::compile(lower::Plan plan, std::shared_ptr<const lower::Backend> backend,
                         const DiskCache& cache) {
+  if (backend->device() == Device::cpu()) {
+    check_host_memory(plan.temporary_bytes + graph::history_bytes(plan.signature) +
+                      packed_size(plan.output));
+  }
   auto state = std::make_shared<Program::State>();
   state->plan = std::move(plan);
   for (const lower::Kernel& kernel : state->plan.kernels) {

@@ -8,7 +8,7 @@ endif()
 
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 add_library(gaso_ffmpeg MODULE ${sources})
-set_target_properties(gaso_ffmpeg PROPERTIES
+set_target_properties(gaso_ffmpeg PROPERTIES CXX_VISIBILITY_PRESET hidden
   LIBRARY_OUTPUT_DIRECTORY ${CMAKE_RUNTIME_OUTPUT_DIRECTORY})
 target_include_directories(gaso_ffmpeg SYSTEM PRIVATE ${GASO_FFMPEG_INCLUDE})
 target_link_libraries(gaso_ffmpeg PRIVATE gaso_video)

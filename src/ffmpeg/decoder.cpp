@@ -14,6 +14,7 @@ extern "C" {
 #include <utility>
 
 #include "base/error.hpp"
+#include "base/limits.hpp"
 
 namespace gaso::ffmpeg {
 namespace {
@@ -52,6 +53,10 @@ Decoder::Decoder(const AVStream& stream, const std::optional<video::GpuDecoding>
   check(avcodec_parameters_to_context(codec_.get(), stream.codecpar));
   codec_->opaque = static_cast<Log*>(&hooks_);
   codec_->pkt_timebase = stream.time_base;
+  const std::int64_t pixels = std::int64_t{codec_->width} * codec_->height;
+  check_limit(Limit::pixels, pixels, "a frame");
+  // For frames that grow later. FFmpeg counts its padding too.
+  codec_->max_pixels = std::min<std::int64_t>(INT_MAX, limit_of(Limit::pixels) + (1 << 20));
   codec_->thread_count = 0;
   // Otherwise it keeps columns that should be cropped from the left, to keep rows aligned.
   codec_->flags |= AV_CODEC_FLAG_UNALIGNED;

@@ -3,6 +3,7 @@
 #include <cmath>
 #include <numbers>
 
+#include "base/limits.hpp"
 #include "filters/numbers.hpp"
 #include "filters/pictures.hpp"
 #include "filters/registry.hpp"
@@ -25,9 +26,13 @@ constexpr double least_exponent = -80;
 constexpr double to_base_two = std::numbers::log2e / 2;
 
 int radius_of(const Arguments& arguments) {
-  if (arguments.has("radius")) return arguments.integer("radius");
   // Halves go to the even side, as in OpenCV.
-  return std::max(1, static_cast<int>(std::nearbyint(1.5 * arguments.number("sigma_space"))));
+  const int radius =
+      arguments.has("radius")
+          ? arguments.integer("radius")
+          : std::max(1, static_cast<int>(std::nearbyint(1.5 * arguments.number("sigma_space"))));
+  check_limit(Limit::window, 2 * radius + 1, "a window");
+  return radius;
 }
 
 // How far the row `dy` from the centre reaches.

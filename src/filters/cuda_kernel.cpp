@@ -80,7 +80,7 @@ graph::Picture cuda_kernel(const Context& context, const graph::Picture& input,
 
   auto external = std::make_shared<External>();
   external->file = context.folder / arguments.text("file");
-  external->source = read_text_file(external->file);
+  external->source = read_text_file(external->file, Limit::shader_bytes);
   external->kernel = arguments.text("name");
   external->values = values_of(arguments);
   external->input = input.layout.format;

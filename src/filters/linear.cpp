@@ -5,6 +5,7 @@
 
 #include "base/arithmetic.hpp"
 #include "base/error.hpp"
+#include "base/limits.hpp"
 #include "filters/blend.hpp"
 #include "filters/box.hpp"
 #include "filters/numbers.hpp"
@@ -165,6 +166,7 @@ std::vector<double> gaussian_taps(const Arguments& arguments, int step) {
       std::ceil(arguments.has("radius") ? arguments.number("radius") / step : 3 * sigma);
   // Weights further out are below 1e-15, and their products would be slow subnormal numbers.
   const auto radius = static_cast<int>(std::min(asked, 8.5 * sigma));
+  check_limit(Limit::window, 2 * radius + 1, "a window");
   std::vector<double> taps;
   for (int k = -radius; k <= radius; ++k) {
     taps.push_back(k == 0 ? 1 : std::exp(-0.5 * std::pow(k / sigma, 2)));
@@ -215,9 +217,7 @@ Picture convolve(const Context& context, const Picture& input, const Arguments& 
 }
 
 void check_count(std::size_t count, std::string_view things) {
-  if (count > largest_size) {
-    fail<UsageError>("there are {} {}; a window can have at most {}", count, things, largest_size);
-  }
+  check_limit(Limit::window, count, "a window");
   if (count % 2 == 1) return;
   fail<UsageError>(
       "there are {} {}, but a window needs an odd number to have a centre; add zeros "

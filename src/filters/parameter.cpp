@@ -5,7 +5,9 @@
 #include <cmath>
 
 #include "base/error.hpp"
+#include "base/limits.hpp"
 #include "base/suggest.hpp"
+#include "filters/window.hpp"
 #include "image/layout.hpp"
 
 namespace gaso::filters {
@@ -179,6 +181,7 @@ void check_value(std::string_view filter, const Parameter& parameter, const Lite
   checker.kind(value);
   try {
     if (parameter.kind == Kind::format) Format::parse(value.text);
+    if (parameter.high == largest_size) check_limit(Limit::window, value.number, "a window");
     if (parameter.check != nullptr) parameter.check(value);
   } catch (const UsageError& error) {
     throw PlacedError(value.place, fmt::format("{}: {}", filter, error.what()));

@@ -98,6 +98,7 @@ Blend resize_recipe(const Stretches& axes, Method method, bool antialias, const 
 }
 
 Picture resized(graph::Graph& graph, const Picture& input, Size to, Method method, bool antialias) {
+  check_layout({to.width, to.height}, "the result of resize");  // Before its weights are computed.
   if (to == size_of(input)) return input;
   const auto filter = [&](const Picture& picture, yuv::Plane plane) {
     const yuv::Grid grid = plane == yuv::Plane::luma ? yuv::Grid{} : yuv::chroma_grid(input.layout);

@@ -142,7 +142,11 @@ Picture run_mpv(const Context& context, const Picture& input, const Arguments& a
                 std::span<const shader::Source> sources) {
   std::vector<shader::mpv::File> files;
   std::vector<std::string_view> names;
-  for (const shader::Source& source : sources) files.push_back(shader::mpv::read_file(source));
+  std::int64_t passes = 0;
+  for (const shader::Source& source : sources) {
+    passes += std::ssize(files.emplace_back(shader::mpv::read_file(source)).passes);
+    check_limit(Limit::passes, passes, "a set of shaders");
+  }
   for (shader::mpv::File& file : files) {
     for (shader::mpv::Parameter& parameter : file.parameters) {
       find_or_add<std::string_view>(names, parameter.name);
@@ -173,8 +177,8 @@ Picture run_file(const Context& context, const Picture& input, const Arguments& 
   const Literal& file = arguments["file"];
   std::vector<shader::Source> sources;
   for (const Literal& name : file.items.empty() ? std::span(&file, 1) : std::span(file.items)) {
-    sources.push_back(
-        {name.text, shader::with_plain_spaces(read_text_file(context.folder / name.text))});
+    sources.push_back({name.text, shader::with_plain_spaces(read_text_file(
+                                      context.folder / name.text, Limit::shader_bytes))});
   }
   const shader::Dialect dialect = shader::dialect_of(sources[0].text);
   if (sources.size() > 1 || dialect == shader::Dialect::mpv) {

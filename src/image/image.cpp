@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "base/error.hpp"
+#include "base/limits.hpp"
 #include "image/layout.hpp"
 #include "image/memory.hpp"
 
@@ -21,7 +22,17 @@ void advise_huge_pages(void* data, std::size_t bytes) {
 
 }  // namespace
 
+void check_host_memory(std::size_t bytes) {
+  if (const std::size_t most = limit_of(Limit::memory); bytes > most) {
+    fail(
+        "out of memory: {} MiB are needed on the host, and the limit is {}; use a smaller image or "
+        "fewer frames, or set GASO_MAX_MEMORY",
+        bytes >> 20, most >> 20);
+  }
+}
+
 std::shared_ptr<void> allocate_on_host(std::size_t bytes) {
+  check_host_memory(bytes);
   constexpr std::size_t cache_line = 64;
   void* data = nullptr;
   if (posix_memalign(&data, cache_line, bytes == 0 ? 1 : bytes) != 0) {

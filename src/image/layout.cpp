@@ -4,6 +4,7 @@
 #include <limits>
 
 #include "base/arithmetic.hpp"
+#include "base/limits.hpp"
 
 namespace gaso {
 namespace {
@@ -30,6 +31,19 @@ std::int64_t aligned_frame_bytes(const Layout& layout, int alignment) {
     bytes += aligned_plane_bytes(layout, plane, alignment);
   }
   return bytes;
+}
+
+// Quick enough for every call of a runner, since it does not read the environment.
+void check_shape(const Layout& layout, std::string_view role) {
+  if (layout.width < 1 || layout.height < 1 || layout.width > max_extent ||
+      layout.height > max_extent) {
+    fail<UsageError>("{} is {}x{}; its width and height must each be from 1 to {}", role,
+                     layout.width, layout.height, max_extent);
+  }
+  if (layout.frames < 1) {
+    fail<UsageError>("{} has {} frames; it needs at least 1", role, layout.frames);
+  }
+  check_format(layout.format, role);
 }
 
 }  // namespace
@@ -89,19 +103,12 @@ Layout with_guessed_tags(Layout layout) {
 }
 
 void check_layout(const Layout& layout, std::string_view role) {
-  if (layout.width < 1 || layout.height < 1 || layout.width > max_extent ||
-      layout.height > max_extent) {
-    fail<UsageError>("{} is {}x{}; its width and height must each be from 1 to {}", role,
-                     layout.width, layout.height, max_extent);
-  }
-  if (layout.frames < 1) {
-    fail<UsageError>("{} has {} frames; it needs at least 1", role, layout.frames);
-  }
-  check_format(layout.format, role);
+  check_shape(layout, role);
+  check_limit(Limit::pixels, std::int64_t{layout.width} * layout.height, role);
 }
 
 void check_view(const ConstView& view, std::string_view role) {
-  check_layout(view.layout, role);
+  check_shape(view.layout, role);
   const int unit = sample_bytes(view.layout.format.type);
   for (int index = 0; index < view.layout.format.plane_count(); ++index) {
     const auto& plane = view.planes[index];

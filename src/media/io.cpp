@@ -3,6 +3,7 @@
 #include <memory>
 #include <utility>
 
+#include "base/naming_file.hpp"
 #include "image/layout.hpp"
 #include "media/exif.hpp"
 #include "media/formats.hpp"
@@ -14,23 +15,6 @@ namespace {
 
 using media::Codec;
 using Path = std::filesystem::path;
-
-// Runs `work`, and puts the file's name before the cause of any failure.
-template <class Work>
-auto naming_file(std::string_view verb, const Path& path, Work work) {
-  const auto message = [&](const Error& error) {
-    return fmt::format("cannot {} '{}': {}", verb, path.string(), error.what());
-  };
-  try {
-    return work();
-  } catch (const InternalError&) {
-    throw;
-  } catch (const UsageError& error) {
-    throw UsageError(message(error));
-  } catch (const Error& error) {
-    throw Error(message(error));
-  }
-}
 
 struct SavePlan {
   const Codec* codec = nullptr;

@@ -7,4 +7,3 @@ find_package(glm REQUIRED)
 
 gaso_module(USES engine PRIVATE gaso_gl gaso_media PkgConfig::scene_libraries)
 target_link_libraries(gaso_scene PUBLIC glm::glm)
-add_library(gaso::scene ALIAS gaso_scene)

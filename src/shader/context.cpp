@@ -1,6 +1,7 @@
 #include "shader/context.hpp"
 
 #include "base/error.hpp"
+#include "base/limits.hpp"
 
 namespace gaso::shader {
 
@@ -20,22 +21,23 @@ ir::Values Context::zeros(SpirvId type) const {
 }
 
 void Context::spend(std::size_t amount, int line) {
-  constexpr std::int64_t most_effort = 30'000'000;
-  constexpr ir::Id most_nodes = 2'000'000;
+  // Most of what is built is dead code, so the final size is checked apart.
   effort += static_cast<std::int64_t>(amount);
-  if (effort > most_effort || builder.function().size() > most_nodes) {
-    source.reject(line,
-                  "the shader is too large once its calls are inlined; make repeated calls in a "
-                  "loop, use smaller arrays, or split it into several shaders");
+  if (effort > 300 * most_operations || builder.function().size() > 20 * most_operations) {
+    source.reject(
+        line,
+        "the shader is too large once its calls are inlined; make repeated calls in a "
+        "loop, use smaller arrays, split it into several shaders, or set GASO_MAX_OPERATIONS");
   }
 }
 
 void Context::check_size(const ir::Function& body) const {
-  constexpr ir::Id most_nodes = 100'000;
-  if (body.size() <= most_nodes) return;
-  source.reject(0, fmt::format("the shader has {} operations once its calls are inlined, and the "
-                               "limit is {}; make repeated calls in a loop, or split it",
-                               body.size(), most_nodes));
+  if (body.size() <= most_operations) return;
+  source.reject(
+      0, fmt::format(
+             "the shader has {} operations once its calls are inlined, and the "
+             "limit is {}; make repeated calls in a loop, split it, or set GASO_MAX_OPERATIONS",
+             body.size(), most_operations));
 }
 
 void Context::unsupported(int line, std::string_view what) const {

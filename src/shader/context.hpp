@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "base/limits.hpp"
 #include "ir/builder.hpp"
 #include "shader/module.hpp"
 #include "shader/path.hpp"
@@ -56,6 +57,7 @@ struct Context {
   int trials = 0;           // Loops whose body is being translated only to be analysed.
   ir::Id trial_nodes = 0;   // How many of the builder's nodes those made.
   std::int64_t effort = 0;  // Roughly, the scalars handled so far.
+  std::int64_t most_operations = limit_of(Limit::operations);
 
   const ir::Values& operand(const Instruction& instruction, int index) const {
     return values[instruction.operands[index]];

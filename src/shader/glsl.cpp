@@ -123,7 +123,7 @@ std::optional<std::string> try_language(const Source& source, Language language,
 }
 
 std::string compile(const Source& source) {
-  check_expression_lengths(source);
+  check_lengths(source);
   // glslang's tables are shared by the process, and a compilation may add to them.
   static std::mutex mutex;
   const std::scoped_lock lock(mutex);

@@ -33,9 +33,9 @@ Dialect dialect_of(std::string_view text);
 // Outside comments.
 bool has_word(std::string_view text, std::string_view word);
 
-// Rejects an expression so long that glslang, which recurses once for each operator, might run
-// out of stack.
-void check_expression_lengths(const Source& source);
+// Rejects code so long that glslang might run out of memory; or out of stack, since it recurses
+// once for each operator of an expression.
+void check_lengths(const Source& source);
 
 struct Version {
   int number = 0;

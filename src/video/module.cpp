@@ -19,7 +19,10 @@ struct Loaded {
 
 Loaded load() {
   if (!built_with_ffmpeg) return {.problem = "this gaso was built with GASO_FFMPEG off"};
-  const std::filesystem::path file = SharedLibrary::own_folder() / "libgaso_ffmpeg.so";
+  std::filesystem::path file = SharedLibrary::own_folder() / "libgaso_ffmpeg.so";
+  // An installed library has it in a folder of gaso's own.
+  const std::filesystem::path installed = file.parent_path() / "gaso" / file.filename();
+  if (std::error_code unknown; std::filesystem::exists(installed, unknown)) file = installed;
   try {
     const Module* (*entry)() = nullptr;
     if (SharedLibrary(file).bind("gaso_ffmpeg_module", entry) &&

@@ -8,6 +8,7 @@
 #include <numeric>
 
 #include "base/error.hpp"
+#include "base/naming_file.hpp"
 #include "image/layout.hpp"
 #include "video/module.hpp"
 #include "video/y4m.hpp"
@@ -16,25 +17,6 @@ namespace gaso::video {
 namespace {
 
 using Path = std::filesystem::path;
-
-// Runs `work`, and puts the file's name before the cause of any failure that does not have it yet.
-template <class Work>
-auto naming_file(std::string_view verb, const Path& path, Work work) {
-  const auto message = [&](const Error& error) {
-    const std::string start = fmt::format("cannot {} '", verb);
-    const std::string cause = error.what();
-    return cause.starts_with(start) ? cause : fmt::format("{}{}': {}", start, path.string(), cause);
-  };
-  try {
-    return work();
-  } catch (const InternalError&) {
-    throw;
-  } catch (const UsageError& error) {
-    throw UsageError(message(error));
-  } catch (const Error& error) {
-    throw Error(message(error));
-  }
-}
 
 const Container& container_for(const Path& path) {
   if (const Container* container = find_container(path)) return *container;

@@ -101,7 +101,6 @@ void Developer::take_input(const Order& order) {
 }
 
 void Developer::reload(Result& result) {
-  chain_.reset();
   compiled_.reset();
   Watch& watch = result.watch.emplace();
   if (!recipe_.chain_file.empty()) watch.add(recipe_.chain_file);
@@ -185,13 +184,14 @@ video::Frame Developer::run(const Knob* moving, Result& result) {
 
 Result Developer::develop(const Order& order) {
   Result result;
+  if (order.reload) chain_.reset();
   try {
     const bool follows = move(order);
     result.timing = timing_;
     if (clip_) result.notes = clip_->notes();
     take_input(order);
     result.before = before_;
-    if (order.reload || !chain_) reload(result);
+    if (!chain_) reload(result);
     carry_over(order.knobs, chain_->knobs);
     const Knob* moving = compile_tuned(order.moving);
     if (!follows) compiled_->runner.reset();

@@ -91,8 +91,10 @@ void Viewer::update(const scene::Input& input, float seconds) {
 
   keep_time(seconds);
   if (turntable_ && shot_ != std::pair(pose_, stage_.area())) is_stale_ = true;
-  if (work_.valid() && busy_seconds_ < patience && (busy_seconds_ += seconds) >= patience)
-    redraws_ = frames_to_settle;
+  if (work_.valid() && busy_seconds_ < patience) {
+    busy_seconds_ += seconds;
+    if (busy_seconds_ >= patience) redraws_ = frames_to_settle;
+  }
   if (is_stale_ && !work_.valid()) order_work();
 }
 

@@ -139,7 +139,7 @@ TEST(ChainErrors, InSyntax) {
       {"gaussian(+-1)", "+-1", "not a number"},
       {"gaussian(1e999)", "1e999", "out of range"},
       {"gaussian($)", "$", "expected a name after '$'"},
-      {"separable(" + std::string(17, '[') + ")", "[", "nested at most 16 deep"},
+      {"separable(" + std::string(17, '[') + ")", "[", "may have 16 levels of lists"},
   });
 }
 

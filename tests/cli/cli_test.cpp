@@ -188,7 +188,7 @@ TEST_P(Running, NotesALossAndRefusesWhatCannotBeSaved) {
   EXPECT_THAT(outcome.err, testing::StartsWith("note: JPEG cannot hold alpha"));
   expect_error(run("noise:8x8:nv12 out.png"), 2, "convert(rgb8)");
   // The refusal comes before these 300 GB would be allocated.
-  expect_error(run("noise:1000x1000x100000:rgb8 out.png"), 2, "100000 frames");
+  expect_error(run("noise:10x10x100000:rgb8 out.png"), 2, "100000 frames");
 }
 
 TEST_P(Running, NotesWhatItLeavesOutOfTheInput) {

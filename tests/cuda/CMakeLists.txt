@@ -1,4 +1,4 @@
-gaso_test(gaso::cuda)
+gaso_test(gaso_cuda)
 target_sources(cuda_test PRIVATE ../engine/allocations.cpp)
 
 # Built in, so that the program can be copied to a GPU host by itself.

@@ -32,7 +32,7 @@ TEST(Layout, RefusesEmptyAndOverflowingSizes) {
   EXPECT_THAT([] { Image(layout_of(0, 4, "gray8")); }, fails_with<UsageError>("is 0x4"));
   EXPECT_THAT([] { Image(layout_of(4, -1, "gray8")); }, fails_with<UsageError>("is 4x-1"));
   EXPECT_THAT([] { Image(layout_of(4, 4, "gray8", 0)); }, fails_with<UsageError>("0 frames"));
-  EXPECT_THAT([] { Image(layout_of(1 << 24, 1 << 24, "rgba32f", 1 << 30)); },
+  EXPECT_THAT([] { Image(layout_of(1 << 16, 1 << 16, "rgba32f", 1 << 30)); },
               fails_with("too large"));
 }
 

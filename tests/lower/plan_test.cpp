@@ -51,6 +51,7 @@ TEST(Plan, DoesNotFuseWhereHalosWouldSwampTheBlock) {
 }
 
 TEST(Plan, UsesNoTilesWhoseAddressesWouldOverflow) {
+  setenv("GASO_MAX_PIXELS", "1T", 1);
   const auto tile_bytes = [](int height) {
     return plan_of("resize(scale=0.9)", layout_of(8000, height, "gray32f"), gpu)
         .kernels.at(0)

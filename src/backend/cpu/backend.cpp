@@ -1,13 +1,12 @@
 #include "backend/cpu/backend.hpp"
 
 #include <atomic>
-#include <chrono>
 #include <cstring>
 
 #include "backend/cpu/jit.hpp"
 #include "backend/cpu/worker.hpp"
 #include "image/memory.hpp"
-#include "image/samples.hpp"
+#include "lower/host_backend.hpp"
 #include "lower/strided_reads.hpp"
 #include "whole/host.hpp"
 
@@ -97,7 +96,7 @@ class CpuExecutable final : public lower::Executable {
   std::int64_t scratch_bytes_ = 0;
 };
 
-class CpuBackend final : public lower::Backend {
+class CpuBackend final : public lower::HostBackend {
  public:
   explicit CpuBackend(Processor processor) : processor_(std::move(processor)) {}
 
@@ -109,11 +108,6 @@ class CpuBackend final : public lower::Backend {
     return std::make_unique<CpuExecutable>(plan, processor_, cache);
   }
 
-  std::shared_ptr<void> allocate(std::size_t bytes) const override {
-    return allocate_on_host(bytes);
-  }
-  void copy(const ConstView& from, const View& to) const override { copy_on_host(from, to); }
-
   void start_copy(const void* from, void* to, std::size_t bytes) const override {
     const std::size_t parts = thread_count();
     in_parallel(static_cast<std::int64_t>(parts), [&](std::size_t part) {
@@ -121,13 +115,6 @@ class CpuBackend final : public lower::Backend {
       std::memcpy(static_cast<std::byte*>(to) + begin, static_cast<const std::byte*>(from) + begin,
                   bytes * (part + 1) / parts - begin);
     });
-  }
-
-  double time(const std::function<void()>& start) const override {
-    const auto begin = std::chrono::steady_clock::now();
-    start();
-    return std::chrono::duration<double, std::milli>(std::chrono::steady_clock::now() - begin)
-        .count();
   }
 
  private:

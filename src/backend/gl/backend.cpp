@@ -1,14 +1,13 @@
 #include "backend/gl/backend.hpp"
 
 #include <algorithm>
-#include <chrono>
 #include <cstring>
 #include <set>
 
 #include "backend/gl/shader.hpp"
 #include "base/arithmetic.hpp"
 #include "image/memory.hpp"
-#include "image/samples.hpp"
+#include "lower/host_backend.hpp"
 #include "whole/host.hpp"
 
 namespace gaso::gl {
@@ -214,7 +213,7 @@ class GlExecutable final : public lower::Executable {
   Compiled compiled_;
 };
 
-class GlBackend final : public lower::Backend {
+class GlBackend final : public lower::HostBackend {
  public:
   explicit GlBackend(const Features& features) : features_(features) {}
 
@@ -227,19 +226,8 @@ class GlBackend final : public lower::Backend {
     return std::make_unique<GlExecutable>(plan, features_);
   }
 
-  std::shared_ptr<void> allocate(std::size_t bytes) const override {
-    return allocate_on_host(bytes);
-  }
-  void copy(const ConstView& from, const View& to) const override { copy_on_host(from, to); }
-
   void start_copy(const void* from, void* to, std::size_t bytes) const override {
     std::memcpy(to, from, bytes);
-  }
-  double time(const std::function<void()>& start) const override {
-    const auto begin = std::chrono::steady_clock::now();
-    start();
-    return std::chrono::duration<double, std::milli>(std::chrono::steady_clock::now() - begin)
-        .count();
   }
 
  private:

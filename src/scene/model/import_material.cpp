@@ -104,7 +104,7 @@ class MaterialReader {
 
  private:
   template <class T>
-  T get(const char* key, unsigned type, unsigned index, T fallback) const {
+  T get(const char* key, unsigned type, unsigned index, const T& fallback) const {
     T value = fallback;
     return source_.Get(key, type, index, value) == aiReturn_SUCCESS ? value : fallback;
   }

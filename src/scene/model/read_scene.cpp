@@ -36,7 +36,7 @@ class ModelFiles : public Assimp::DefaultIOSystem {
     stream->Read(&first, 1, 1);
     stream->Seek(0, aiOrigin_SET);
     if (first < 0xEF) return stream.release();
-    const std::string& text = texts_.emplace_back(read_text_file(name));
+    const std::string& text = texts_.emplace_back(read_text_file(name, Limit::memory));
     return new Assimp::MemoryIOStream(reinterpret_cast<const std::uint8_t*>(text.data()),
                                       text.size());
   }

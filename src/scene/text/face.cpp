@@ -99,7 +99,7 @@ GlyphImage Face::draw(unsigned glyph) const {
 
 std::vector<std::uint32_t> characters_of(std::string_view text) {
   const Buffer buffer(hb_buffer_create(), hb_buffer_destroy);
-  hb_buffer_add_utf8(buffer.get(), text.data(), std::ssize(text), 0, std::ssize(text));
+  hb_buffer_add_utf8(buffer.get(), text.data(), text.size(), 0, text.size());
   std::vector<std::uint32_t> characters;
   for (const hb_glyph_info_t& character : contents_of(buffer))
     characters.push_back(character.codepoint);

@@ -15,7 +15,7 @@ namespace {
 using Clock = std::chrono::steady_clock;
 using Seconds = std::chrono::duration<double>;
 
-const ScreenOptions& checked(const ScreenOptions& options) {
+ScreenOptions checked(const ScreenOptions& options) {
   if (!(options.dead_zone >= 0 && options.dead_zone < 1)) {
     fail<UsageError>("a dead zone is from 0 to under 1, not {}", options.dead_zone);
   }

@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "base/error.hpp"
+#include "base/limits.hpp"
 #include "base/read_number.hpp"
 #include "base/suggest.hpp"
 #include "base/text.hpp"
@@ -384,6 +385,7 @@ File read_file(const Source& source) {
       file.parameters.push_back(reader.parameter(block));
     } else {
       file.passes.push_back(reader.pass(std::move(block)));
+      check_limit(Limit::passes, std::ssize(file.passes), source.name);
     }
   }
   return file;

@@ -1,0 +1,57 @@
+# What `cmake --install` and `cpack` make; see docs/install.md.
+include(GNUInstallDirs)
+include(CMakePackageConfigHelpers)
+set(private ${CMAKE_INSTALL_LIBDIR}/gaso)
+set(package ${CMAKE_INSTALL_LIBDIR}/cmake/gaso)
+
+# The command finds its module and its second program in the folder that it really is in.
+foreach(target gaso gaso-scene gaso_ffmpeg)
+  if(TARGET ${target})
+    install(TARGETS ${target} DESTINATION ${private})
+  endif()
+endforeach()
+file(RELATIVE_PATH command ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR}/gaso/gaso)
+file(CREATE_LINK ${command} ${CMAKE_CURRENT_BINARY_DIR}/gaso SYMBOLIC)
+install(FILES ${CMAKE_CURRENT_BINARY_DIR}/gaso TYPE BIN)
+
+file(RELATIVE_PATH pc_include ${CMAKE_INSTALL_FULL_LIBDIR} ${CMAKE_INSTALL_FULL_INCLUDEDIR})
+function(gaso_install_library name pc_name pc_description pc_requires)
+  if(NOT TARGET gaso_public_${name})
+    return()
+  endif()
+  install(TARGETS gaso_public_${name} EXPORT gaso_${name} INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
+  install(EXPORT gaso_${name} NAMESPACE gaso:: FILE targets-${name}.cmake DESTINATION ${package})
+  get_target_property(pc_library gaso_public_${name} OUTPUT_NAME)
+  configure_file(gaso.pc.in ${pc_name}.pc @ONLY)
+  install(FILES ${CMAKE_CURRENT_BINARY_DIR}/${pc_name}.pc DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig)
+endfunction()
+gaso_install_library(cuda gaso-cuda "A safe layer over the CUDA driver" "")
+gaso_install_library(gaso gaso "${PROJECT_DESCRIPTION}" gaso-cuda)
+gaso_install_library(scene gaso-scene "Models, sprites and text, with chains as post-processes" gaso)
+install(DIRECTORY ${PROJECT_SOURCE_DIR}/include/gaso TYPE INCLUDE)
+
+write_basic_package_version_file(gaso-config-version.cmake COMPATIBILITY AnyNewerVersion)
+install(FILES gaso-config.cmake ${CMAKE_CURRENT_BINARY_DIR}/gaso-config-version.cmake DESTINATION ${package})
+
+add_custom_command(OUTPUT gaso.1 DEPENDS gaso write_manual.cmake gaso.1.in
+  COMMAND ${CMAKE_COMMAND} -DGASO=$<TARGET_FILE:gaso> -DVERSION=${PROJECT_VERSION}
+          -P ${CMAKE_CURRENT_SOURCE_DIR}/write_manual.cmake)
+add_custom_target(gaso_manual ALL DEPENDS gaso.1)
+install(FILES ${CMAKE_CURRENT_BINARY_DIR}/gaso.1 DESTINATION ${CMAKE_INSTALL_MANDIR}/man1)
+install(FILES completion.bash RENAME gaso DESTINATION ${CMAKE_INSTALL_DATADIR}/bash-completion/completions)
+install(FILES ${PROJECT_SOURCE_DIR}/README.md ${PROJECT_SOURCE_DIR}/LICENSE TYPE DOC)
+install(DIRECTORY ${PROJECT_SOURCE_DIR}/docs ${PROJECT_SOURCE_DIR}/examples TYPE DOC)
+
+set(CPACK_GENERATOR DEB)
+set(CPACK_PACKAGE_CONTACT "The gaso project")
+set(CPACK_PACKAGE_DIRECTORY ${PROJECT_BINARY_DIR}/../dist)
+set(CPACK_STRIP_FILES ON)
+set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
+set(CPACK_DEBIAN_PACKAGE_SECTION graphics)
+set(CPACK_DEBIAN_PACKAGE_DESCRIPTION "The command, and the C++ libraries with their headers.")
+set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
+set(CPACK_DEBIAN_PACKAGE_GENERATE_SHLIBS ON)
+# These are loaded only when they are needed.
+set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "libegl1, libgles2, libgl1-mesa-dri, fonts-dejavu-core")
+set(CPACK_DEBIAN_PACKAGE_SUGGESTS libglm-dev)
+include(CPack)

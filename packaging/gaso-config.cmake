@@ -1,0 +1,21 @@
+# find_package(gaso) gives gaso::gaso and gaso::cuda. The component `scene` adds gaso::scene.
+include("${CMAKE_CURRENT_LIST_DIR}/targets-cuda.cmake")
+include("${CMAKE_CURRENT_LIST_DIR}/targets-gaso.cmake")
+if("scene" IN_LIST gaso_FIND_COMPONENTS)
+  find_package(glm QUIET)
+  if(glm_FOUND)
+    include("${CMAKE_CURRENT_LIST_DIR}/targets-scene.cmake" OPTIONAL)
+  endif()
+endif()
+
+foreach(gaso_component IN LISTS gaso_FIND_COMPONENTS)
+  set(gaso_${gaso_component}_FOUND FALSE)
+  if(TARGET gaso::${gaso_component})
+    set(gaso_${gaso_component}_FOUND TRUE)
+  elseif(gaso_FIND_REQUIRED_${gaso_component})
+    set(gaso_FOUND FALSE)
+    string(CONCAT gaso_NOT_FOUND_MESSAGE "The component '${gaso_component}' is missing. There are "
+           "gaso and cuda; and scene, if gaso was built with it and glm is installed.")
+  endif()
+endforeach()
+unset(gaso_component)

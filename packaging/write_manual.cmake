@@ -1,0 +1,23 @@
+# Writes gaso.1 from the help of the program GASO, so that the two cannot disagree.
+function(help_of result)
+  execute_process(COMMAND ${GASO} ${ARGN} --help OUTPUT_VARIABLE text COMMAND_ERROR_IS_FATAL ANY)
+  set(${result} "${text}" PARENT_SCOPE)
+endfunction()
+
+help_of(overview)
+string(REGEX REPLACE ".*\nSubcommands:(.*)\nExample:.*" "\\1" overview "${overview}")
+string(REGEX MATCHALL "\n  [a-z]+" names "${overview}")
+foreach(name IN LISTS names)
+  string(STRIP "${name}" name)
+  help_of(text ${name})
+  string(REPLACE "\\" "\\e" text "${text}")
+  string(REPLACE "-" "\\-" text "${text}")
+  # A long option has its meaning on the next line.
+  string(REGEX REPLACE "\n    +" "  " text "${text}")
+  string(REGEX REPLACE "\n  ([^ \n]+( [^ \n]+)*)  +" "\n.TP\n.B \\1\n" text "${text}")
+  string(REGEX REPLACE "\n+(Usage: [^\n]*|[A-Z][a-z]+:)" "\n.PP\n\\1" text "${text}")
+  string(STRIP "${text}" text)
+  string(APPEND COMMANDS ".SS ${name}\n${text}\n")
+endforeach()
+configure_file(${CMAKE_CURRENT_LIST_DIR}/gaso.1.in gaso.1 @ONLY)
+file(TOUCH gaso.1)

@@ -1,0 +1,15 @@
+add_library(gaso_fuzz_targets STATIC targets.cpp)
+target_link_libraries(gaso_fuzz_targets PUBLIC gaso_test_devices)
+
+if(CMAKE_CXX_FLAGS_RELEASE MATCHES fuzzer-no-link)
+  add_executable(fuzz fuzzer/main.cpp)
+  target_link_libraries(fuzz PRIVATE gaso_fuzz_targets)
+  target_link_options(fuzz PRIVATE -fsanitize=fuzzer)
+else()
+  add_executable(fuzz_test fuzz_test.cpp)
+  target_link_libraries(fuzz_test PRIVATE gaso_fuzz_targets GTest::gmock_main)
+  gaso_discover(fuzz_test)
+  # For the lint, which needs to know how each file is compiled.
+  add_library(gaso_fuzz_main OBJECT EXCLUDE_FROM_ALL fuzzer/main.cpp)
+  target_link_libraries(gaso_fuzz_main PRIVATE gaso_fuzz_targets)
+endif()

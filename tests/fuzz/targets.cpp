@@ -1,0 +1,219 @@
+#include "fuzz/targets.hpp"
+
+#include <array>
+#include <filesystem>
+
+#include "base/error.hpp"
+#include "engine/build_graph.hpp"
+#include "filters/cube.hpp"
+#include "filters/registry.hpp"
+#include "media/exif.hpp"
+#include "media/formats.hpp"
+#include "shader/mpv/file.hpp"
+#include "support/files.hpp"
+#include "support/images.hpp"
+#include "support/random.hpp"
+#include "video/byte_source.hpp"
+#include "video/y4m.hpp"
+
+namespace gaso::test {
+namespace {
+
+namespace fs = std::filesystem;
+using namespace std::literals;
+using Examples = std::vector<std::string>;
+
+void read_chain(std::string_view bytes) {
+  const Pipeline pipeline = Pipeline::parse(bytes);
+  const std::string text = pipeline.text();
+  ensure(Pipeline::parse(text).text() == text, "a chain's text does not parse to itself");
+  // Strings may name any file, or be GLSL, which is glslang's to parse.
+  if (text.find('"') == std::string::npos)
+    engine::build_graph(pipeline, layout_of(24, 18, "rgb8"), {});
+}
+
+Examples chains() {
+  Examples examples{
+      "#gaso 1\nkeep(a) # a comment\n| convolve([[1, 2e0, -.5]],) | blend(a, opacity=$o)",
+      R"(expr('c * \'x\\'))"};
+  for (unsigned seed = 0; seed < 200; ++seed) {
+    if (const RandomCase one = random_case(seed); one.chain.find('"') != std::string::npos) {
+      examples.push_back(one.chain);
+    }
+  }
+  for (const filters::Filter& filter : filters::all_filters()) {
+    try {
+      read_chain(filter.example);
+      examples.emplace_back(filter.example);
+    } catch (const UsageError&) {
+      continue;  // It is for another input.
+    }
+  }
+  return examples;
+}
+
+void read_mpv(std::string_view bytes) {
+  const shader::mpv::File file = shader::mpv::read_file({"a.glsl", std::string(bytes)});
+  for (const shader::mpv::Parameter& parameter : file.parameters) parameter.accepted_values();
+  for (const shader::mpv::Pass& pass : file.passes) {
+    for (const auto& expression : {pass.size[0], pass.size[1], pass.when}) {
+      shader::mpv::evaluate(expression, [](const std::string& word) { return word.size(); });
+    }
+  }
+}
+
+Examples mpv_files() {
+  return {
+      "//!HOOK LUMA\n//!BIND HOOKED\n//!SAVE X\n//!DESC d\n//!WIDTH HOOKED.w 2 *\n//!HEIGHT LUMA.h "
+      "3 / 1 +\n"
+      "//!WHEN OUTPUT.w LUMA.w > ! 1 2 % =\n//!OFFSET -0.5 0.5\n//!COMPONENTS 1\n//!COMPUTE 8 8 4 "
+      "4\nvoid hook() {}\n",
+      "//!PARAM p\n//!TYPE DYNAMIC float\n//!MINIMUM 0\n//!MAXIMUM 2\n1\n\n//!PARAM e\n//!TYPE "
+      "ENUM int\nA\nB\n\n"
+      "//!HOOK MAIN\n//!OFFSET ALIGN\nvec4 hook() { return vec4(p); }\n",
+      "//!TEXTURE t\n//!SIZE 2 1\n//!FORMAT rgba8\n//!FILTER LINEAR\n//!BORDER "
+      "REPEAT\n0011223344556677\n\n"
+      "//!TEXTURE s\n//!SIZE 2 2\n//!FORMAT r32f\n//!STORAGE\n\n"
+      "//!BUFFER b\n//!VAR float "
+      "x[2]\n0000803f00000000000000000000000000000000000000000000000000000000\n\n"
+      "//!HOOK MAIN\n//!BIND t\nvec4 hook() { return vec4(0); }\n"};
+}
+
+std::string encoded(const char* name, const char* format) {
+  const TemporaryFolder folder;
+  save(noise_image(layout_of(3, 2, format)), folder / name);
+  return read_file(folder / name);
+}
+
+void read_npy(std::string_view bytes) {
+  for (const Axes axes : {Axes::chw, Axes::nhw, Axes::nhwc, Axes::nchw}) {
+    try {
+      media::npy_codec.decode(bytes, {.axes = axes});
+    } catch (const InternalError&) {
+      throw;
+    } catch (const Error&) {
+      continue;
+    }
+  }
+  media::npy_codec.decode(bytes, {});
+}
+
+Examples npy_files() {
+  return {encoded("a.npy", "gray8"), encoded("a.npy", "rgb16"), encoded("a.npy", "rgba32f")};
+}
+
+void read_pnm(std::string_view bytes) {
+  if (!bytes.starts_with('P')) fail("that is another format's");
+  media::codec_for_content(bytes.substr(0, media::signature_bytes)).decode(bytes, {});
+}
+
+Examples pnm_files() {
+  return {encoded("a.pgm", "gray16"),    encoded("a.ppm", "rgb8"),
+          encoded("a.pam", "graya8"),    encoded("a.pfm", "rgb32f"),
+          "P1 # a comment\n2 2\n0 1 10", "P2 2 1 9 3 4\n",
+          "P3 1 1 300 1 2 3\n",          "P4 9 1\n\xff\x80"};
+}
+
+void read_y4m(std::string_view bytes) {
+  if (!bytes.starts_with(video::y4m_signature)) fail("that is another format's");
+  for (const double start : {0.0, 0.05}) {
+    const auto reader =
+        video::open_y4m_reader(std::make_shared<video::ByteSource>(bytes), {.start = start});
+    video::y4m_header(reader->stream());
+    while (reader->read()) {
+    }
+  }
+}
+
+Examples y4m_files() {
+  const std::string frames = "FRAME\n012345678901FRAME Ip\n012345678901FRAME\n012345678901";
+  return {"YUV4MPEG2 W4 H2 F25:1 It A1:1 C420jpeg XYSCSS=420JPEG XCOLORRANGE=FULL\n" + frames,
+          "YUV4MPEG2 W2 H1 F30000:1001 C444p10\n" + frames,
+          "YUV4MPEG2 W3 H2 F25:1 Cmono16\n" + frames};
+}
+
+void read_cube(std::string_view bytes) {
+  const filters::Cube cube = filters::parse_cube(bytes, "a.cube");
+  ensure(std::ssize(cube.colours) == std::int64_t{3} * cube.size * cube.size * cube.size,
+         "a cube is not full");
+}
+
+Examples cube_files() {
+  const std::string rows = "0 0 0\n1 0 0\n0 1 0\n1 1 0\n0 0 1\n1 0 1\n0 1 1\n1 1 1\n";
+  return {"TITLE \"a\"\n# b\nLUT_3D_SIZE 2\nDOMAIN_MIN 0 0 0\nDOMAIN_MAX 1 2 1e0\n" + rows,
+          "LUT_3D_SIZE 2\nLUT_3D_INPUT_RANGE 0 4\n" + rows};
+}
+
+void read_exif(std::string_view bytes) {
+  std::string exif = media::exif_in(bytes);
+  const std::string of_tiff = media::exif_of_tiff(bytes);
+  if (exif.empty()) fail("there is no EXIF");
+  media::exif_orientation(exif);
+  media::set_exif_upright(exif);
+  media::set_exif_size(exif, 70000, 3);
+  media::remove_exif_thumbnail(exif);
+  static const std::string tiff = encoded("a.tif", "gray8");
+  for (const std::string& one : {exif, of_tiff}) {
+    std::string file = tiff;
+    media::add_exif_to_tiff(file, one);
+  }
+}
+
+// An orientation, a directory with a size, and a second directory with a thumbnail.
+Examples exif_blocks() {
+  const std::string little =
+      "II*"
+      "\0\x08\0\0\0\x02\0\x12\x01\x03\0\x01\0\0\0\x06\0\0\0\x69\x87\x04\0\x01\0\0\0\x26\0\0\0\x38\0"
+      "\0\0"
+      "\x01\0\x02\xa0\x03\0\x01\0\0\0\x09\0\0\0\0\0\0\0"
+      "\x02\0\x01\x02\x04\0\x01\0\0\0\x56\0\0\0\x02\x02\x04\0\x01\0\0\0\x04\0\0\0\0\0\0\0\xff\xd8\xff\xd9"s;
+  return {little, "Exif\0\0MM\0*\0\0\0\x08\0\x01\x01\x12\0\x03\0\0\0\x01\0\x08\0\0\0\0\0\0"s,
+          encoded("a.tif", "rgb8")};
+}
+
+fs::path cache_entry_in(const TemporaryFolder& folder) {
+  DiskCache(folder.path()).get_or_make("key", [] { return "content"; });
+  for (const fs::path& file : fs::directory_iterator(folder.path())) {
+    if (file.extension() == ".gaso-cache") return file;
+  }
+  broken_invariant("the cache kept nothing");
+}
+
+void read_cache_entry(std::string_view bytes) {
+  static const TemporaryFolder folder;
+  static const fs::path entry = cache_entry_in(folder);
+  write_file(entry, bytes, {.owner_only = true, .durable = false});
+  const std::string found =
+      DiskCache(folder.path()).get_or_make("key", [] { return "made again"; });
+  if (found == "made again") fail("the entry is damaged");
+  ensure(found == "content", "a damaged entry was believed");
+}
+
+Examples cache_entries() { return {read_file(cache_entry_in(TemporaryFolder()))}; }
+
+}  // namespace
+
+bool FuzzTarget::accepts(std::string_view bytes) const {
+  try {
+    read(bytes);
+    return true;
+  } catch (const InternalError&) {
+    throw;
+  } catch (const Error&) {
+    return false;
+  }
+}
+
+std::span<const FuzzTarget> fuzz_targets() {
+  static constexpr std::array<FuzzTarget, 8> all{{{"chain", read_chain, chains},
+                                                  {"mpv", read_mpv, mpv_files},
+                                                  {"npy", read_npy, npy_files},
+                                                  {"pnm", read_pnm, pnm_files},
+                                                  {"y4m", read_y4m, y4m_files},
+                                                  {"cube", read_cube, cube_files},
+                                                  {"exif", read_exif, exif_blocks},
+                                                  {"cache", read_cache_entry, cache_entries}}};
+  return all;
+}
+
+}  // namespace gaso::test

@@ -1,0 +1,117 @@
+"""The public surface, as surface.txt records it. A line may be added there, but never taken away.
+
+After an addition, run `GASO_RECORD_SURFACE=1 ./dev pytest -k surface`.
+"""
+
+import inspect
+import json
+import os
+import re
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+import gaso
+import gaso.dask
+import gaso.ray
+
+ROOT = Path(__file__).parents[2]
+RECORD = Path(__file__).with_name("surface.txt")
+FUNCTIONS = {"FunctionDecl", "CXXMethodDecl", "CXXConstructorDecl", "CXXConversionDecl"}
+
+
+def printed_by(*words):
+    return subprocess.check_output([sys.executable, "-m", "gaso", *words], text=True)
+
+
+def commands():
+    overview = printed_by("--help").split("Subcommands:")[1].split("Example:")[0]
+    for command in re.findall(r"^  (\w+)", overview, re.MULTILINE):
+        yield f"command {command}"
+        for names in re.findall(r"^  (-\S+)", printed_by(command, "--help"), re.MULTILINE):
+            yield from (f"command {command} {name}" for name in names.split(","))
+
+
+def chain_language():
+    """From the reference, which another test holds equal to the registry."""
+    page = (ROOT / "docs/filters.md").read_text()
+    for name, section in re.findall(r"^### (\w+)\n(.*?)(?=^#|\Z)", page, re.MULTILINE | re.DOTALL):
+        yield f"chain {name}"
+        rows = re.findall(r"^\| `(\w+)` \| (.*?) \| (.*?) \|", section, re.MULTILINE)
+        for place, (parameter, takes, default) in enumerate(rows):
+            yield f"chain {name} {place} {parameter} = {default}"
+            for kind in re.split(r", or |, | or ", takes):
+                yield f"chain {name} {place} {parameter} takes {kind}"
+
+
+def python_function(name, function):
+    yield f"python {name}"
+    for place, parameter in enumerate(inspect.signature(function).parameters.values()):
+        where = "by name" if parameter.kind == parameter.KEYWORD_ONLY else place
+        needed = "" if parameter.default is parameter.empty else " optional"
+        yield f"python {name} {parameter.name} {where}{needed}"
+
+
+def python_package():
+    public = {name: value for name, value in vars(gaso).items() if not name.startswith("_")}
+    del public["TYPE_CHECKING"]
+    public |= {"dask.map": gaso.dask.map, "ray.map": gaso.ray.map}
+    for name, value in public.items():
+        yield from python_function(name, value) if inspect.isfunction(value) else [f"python {name}"]
+        for member, inner in vars(value).items() if inspect.isclass(value) else ():
+            if member in ("__call__", "__or__") or not member.startswith("_"):
+                whole = f"{name}.{member}"
+                is_function = inspect.isfunction(inner)
+                yield from python_function(whole, inner) if is_function else [f"python {whole}"]
+
+
+def declarations(node, scope, place=0):
+    kind, name = node["kind"], node.get("name", "")
+    whole = f"{scope}::{name}" if scope else name
+    spelling = node.get("type", {}).get("qualType", "")
+    inner = node.get("inner", [])
+    if node.get("isImplicit") or node.get("explicitlyDeleted") or "detail" in name + spelling:
+        return
+    if kind in ("ClassTemplateDecl", "FunctionTemplateDecl"):
+        pattern = next(child for child in inner if child.get("name") == name)
+        yield from declarations(pattern, scope)
+    elif kind in FUNCTIONS:
+        optional = sum("init" in child for child in inner if child["kind"] == "ParmVarDecl")
+        yield f"c++ {whole}: {spelling}" + (f", {optional} optional" if optional else "")
+    elif kind == "FieldDecl":
+        # Its place matters to those who list an aggregate's values in order.
+        yield f"c++ {whole}: field {place}, {spelling}"
+    elif kind in ("VarDecl", "TypeAliasDecl", "EnumConstantDecl"):
+        yield f"c++ {whole}"
+    elif kind in ("NamespaceDecl", "CXXRecordDecl", "EnumDecl"):
+        is_public = node.get("tagUsed") != "class"
+        for child in inner:
+            if child["kind"] == "AccessSpecDecl":
+                is_public = child["access"] != "private"
+            elif is_public:
+                yield from declarations(child, whole, place)
+                place += child["kind"] == "FieldDecl"
+
+
+def cpp_headers():
+    source = "".join(f"#include <gaso/{name}.hpp>\n" for name in ("gaso", "cuda", "scene"))
+    flags = "-std=c++20 -fsyntax-only -Xclang -ast-dump=json -Xclang -ast-dump-filter=gaso -x c++"
+    command = ["clang++-19", *flags.split(), f"-I{ROOT}/include", "-"]
+    dump = subprocess.check_output(command, input=source, text=True)
+    for tree in json.loads("[" + dump.replace("\n}\n{", "\n},\n{") + "]"):
+        yield from declarations(tree, "")
+
+
+def test_the_surface_has_lost_nothing_and_is_all_recorded():
+    if not shutil.which("clang++-19"):
+        pytest.skip("clang++-19 is not installed")
+    present = {*commands(), *chain_language(), *python_package(), *cpp_headers()}
+    recorded = set(RECORD.read_text().splitlines())
+    assert sorted(recorded - present) == [], "programs that use these would break"
+    if os.environ.get("GASO_RECORD_SURFACE"):
+        RECORD.write_text("".join(f"{line}\n" for line in sorted(present)))
+    else:
+        assert sorted(present - recorded) == [], "these are new; see the top of this file"
