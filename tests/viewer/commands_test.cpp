@@ -83,7 +83,8 @@ TEST_F(SceneCli, ViewShowsThePictureUprightAndPrintsItsChain) {
   save(picture, work / "square.png");
   save(Pipeline::parse("invert | crop(300, 100, 64, 200)")(picture), work / "wanted.ppm");
   const Outcome outcome = shell(R"(
-    timeout 120 gaso view square.png -f 'invert | gamma(1)' --size 700x430 &
+    # Mesa is unloaded with the window, and its globals then look like leaks.
+    LSAN_OPTIONS=detect_leaks=0 timeout 120 gaso view square.png -f 'invert | gamma(1)' --size 700x430 &
     for try in $(seq 200); do
       ffmpeg -v error -y -f x11grab -draw_mouse 0 -i $DISPLAY -vf crop=64:200:300:100 -frames:v 1 shown.ppm
       cmp -s shown.ppm wanted.ppm && break

@@ -64,6 +64,8 @@ class InWindow : public testing::Test {
     return held;
   }
 
+  // A driver that goes with its window would leave its globals behind, as if they had leaked.
+  scene::Graphics keeps_the_driver;
   std::optional<Display> display;
   std::optional<scene::Screen> screen;
   scene::Loop loop;
