@@ -41,7 +41,7 @@ std::int64_t memory_here() {
 
 Rule rule_of(Limit limit) {
   constexpr std::array<Rule, 11> rules{{
-      {"GASO_MAX_PIXELS", "pixels", 4 * gibi, vast},
+      {"GASO_MAX_PIXELS", "pixels", 8 * gibi, vast},
       {"GASO_MAX_WINDOW", "pixels across", 8193, 8193},
       {"GASO_MAX_FILTERS", "filters", 1000, vast},
       {"GASO_MAX_NESTING", "levels of lists", 16, 256},
