@@ -29,8 +29,12 @@ find_program(GASO_MOLD mold)
 if(GASO_MOLD AND PROJECT_IS_TOP_LEVEL)
   add_link_options(-fuse-ld=mold)
 endif()
-# Mesa loads an LLVM of its own into the same process, so ours must export nothing.
-add_link_options(LINKER:--exclude-libs,ALL LINKER:--gc-sections LINKER:--as-needed)
+add_link_options(LINKER:--gc-sections LINKER:--as-needed)
+# Mesa loads an LLVM of its own into the same process, so ours must export nothing. But Clang's
+# sanitizers are archives too, and must export their malloc.
+if(NOT CMAKE_CXX_FLAGS_RELEASE MATCHES fuzzer)
+  add_link_options(LINKER:--exclude-libs,ALL)
+endif()
 
 if(GASO_PORTABLE)
   list(PREPEND CMAKE_FIND_LIBRARY_SUFFIXES .a)
