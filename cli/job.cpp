@@ -52,6 +52,12 @@ Job::Job(const Request& request)
   print_notes(settings.notes());
 }
 
+void Job::check_device() const {
+  if (!device) return;
+  if (const std::string problem = engine::problem_with(*device); !problem.empty())
+    throw Error(problem);
+}
+
 engine::DeviceChoice Job::device_for(const Layout& input, const engine::Workload& workload) const {
   return device ? engine::DeviceChoice{*device}
                 : engine::choose_device(pipeline, input, options, workload);

@@ -18,6 +18,8 @@ Pipeline read_chain(const Request& request);
 struct Job {
   explicit Job(const Request& request);
 
+  // Throws if a device was named that cannot be used.
+  void check_device() const;
   engine::DeviceChoice device_for(const Layout& input, const engine::Workload& workload = {}) const;
   // For that device. See engine::for_many_sizes.
   Program compile(const Layout& input, bool for_many_sizes = false, std::int64_t runs = 1) const;

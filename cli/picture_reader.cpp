@@ -10,6 +10,7 @@
 #include "file_list.hpp"
 #include "image/samples.hpp"
 #include "input.hpp"
+#include "video/frame_of.hpp"
 
 namespace gaso::cli {
 namespace {
@@ -20,10 +21,7 @@ struct Pictures {
   std::vector<std::string> notes;
 };
 
-video::Frame frame_of(Image image) {
-  const auto owner = std::make_shared<const Image>(std::move(image));
-  return {owner->view(), owner};
-}
+using video::frame_of;
 
 Pictures pictures_in_files(const std::string& input, Axes axes) {
   const auto list = std::make_shared<const FileList>(list_files(input));

@@ -1,7 +1,5 @@
 #include "run.hpp"
 
-#include <fmt/format.h>
-
 #include "video_job.hpp"
 #include "video_options.hpp"
 
@@ -13,9 +11,7 @@ void run(const Request& request) {
   if (is_video_job(request, job)) return run_video(request, job);
   if (is_files_job(request)) return run_files(request, job);
   run_still(request, job);
-  if (const std::vector<std::string> idle = video_options_in(request); !idle.empty()) {
-    print_notes({fmt::format("what is for video has no effect here: {}", fmt::join(idle, ", "))});
-  }
+  note_idle_video_options(request);
 }
 
 }  // namespace gaso::cli

@@ -78,12 +78,6 @@ void print_plan(const FilePlan& plan) {
   for (const std::string& error : list.errors) std::fprintf(stderr, "error: %s\n", error.c_str());
 }
 
-void check_device(const Job& job) {
-  if (!job.device) return;
-  const std::string problem = engine::problem_with(*job.device);
-  if (!problem.empty()) throw Error(problem);
-}
-
 }  // namespace
 
 bool is_files_job(const Request& request) {
@@ -98,14 +92,12 @@ void run_files(const Request& request, const Job& job) {
   const VideoOptions checked(request);
   StillFilter filter(request, job);
   const FilePlan plan(request);
-  check_device(job);
+  job.check_device();
   const FileList& list = plan.list();
   const std::size_t count = plan.pending().size();
   const std::span<const std::size_t> pictures = plan.pending().first(count - plan.video_count());
   print_plan(plan);
-  if (const auto idle = video_options_in(request); !idle.empty() && plan.video_count() == 0) {
-    print_notes({fmt::format("what is for video has no effect here: {}", fmt::join(idle, ", "))});
-  }
+  if (plan.video_count() == 0) note_idle_video_options(request);
 
   FileReports reports;
   if (!pictures.empty()) {

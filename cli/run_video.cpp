@@ -198,10 +198,7 @@ void run_video(const Request& request, const Job& job, std::unique_ptr<video::Re
     }
     if (!request.replace) fail("'{}' already exists; add -y to replace it", request.output);
   }
-  if (const std::string problem = job.device ? engine::problem_with(*job.device) : "";
-      !problem.empty()) {
-    throw Error(problem);
-  }
+  job.check_device();
   VideoRun(request, job, std::move(frames)).run();
 }
 

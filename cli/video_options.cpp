@@ -1,5 +1,7 @@
 #include "video_options.hpp"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <array>
 #include <charconv>
@@ -8,6 +10,7 @@
 #include <string_view>
 
 #include "base/error.hpp"
+#include "job.hpp"
 
 namespace gaso::cli {
 namespace {
@@ -108,6 +111,12 @@ std::vector<std::string> video_options_in(const Request& request) {
   add(!typed.pixel_aspect.empty(), "--pixel-aspect");
   add(!typed.drop.empty(), "--drop");
   return names;
+}
+
+void note_idle_video_options(const Request& request) {
+  if (const std::vector<std::string> idle = video_options_in(request); !idle.empty()) {
+    print_notes({fmt::format("what is for video has no effect here: {}", fmt::join(idle, ", "))});
+  }
 }
 
 }  // namespace gaso::cli

@@ -20,5 +20,7 @@ struct VideoOptions {
 
 // Those that were given, by their names.
 std::vector<std::string> video_options_in(const Request& request);
+// For a run in which there was no video.
+void note_idle_video_options(const Request& request);
 
 }  // namespace gaso::cli

@@ -1,5 +1,3 @@
-#include <fmt/format.h>
-
 #include <charconv>
 #include <cmath>
 #include <glm/trigonometric.hpp>
@@ -10,6 +8,7 @@
 #include "run.hpp"
 #include "scene/commands.hpp"
 #include "still_filter.hpp"
+#include "video/frame_of.hpp"
 #include "video_job.hpp"
 #include "video_options.hpp"
 #include "viewer/turntable.hpp"
@@ -79,9 +78,9 @@ class OneTurn final : public video::Reader {
 
   std::optional<video::Frame> read() override {
     if (next_ == stream_.frames) return std::nullopt;
-    const auto image = std::make_shared<const Image>(
-        next_ == 0 ? std::move(first_) : shoot_.take(static_cast<double>(next_) / stream_.frames));
-    return video::Frame{image->view(), image, next_++};
+    Image image =
+        next_ == 0 ? std::move(first_) : shoot_.take(static_cast<double>(next_) / stream_.frames);
+    return video::frame_of(std::move(image), next_++);
   }
 
  private:
@@ -103,9 +102,7 @@ void render(const Request& request) {
   const StillNotes notes = filter.run(Input(Shoot(request).take(0)), request.output);
   print_notes(filter.idle_options(is_lossy(request.output)));
   print_notes(notes.output);
-  if (const std::vector<std::string> idle = video_options_in(request); !idle.empty()) {
-    print_notes({fmt::format("what is for video has no effect here: {}", fmt::join(idle, ", "))});
-  }
+  note_idle_video_options(request);
 }
 
 }  // namespace gaso::cli

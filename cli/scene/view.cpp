@@ -39,10 +39,7 @@ void view(const Request& request) {
     checked.chain.reset();
   }
   const Job job(checked);
-  if (const std::string problem = job.device ? engine::problem_with(*job.device) : "";
-      !problem.empty()) {
-    throw Error(problem);
-  }
+  job.check_device();
   options.recipe.device = job.device;
   options.recipe.options = job.options;
   options.recipe.variables = job.settings.variables();

@@ -11,15 +11,12 @@
 #include "image/layout.hpp"
 #include "transcode/pixel_aspect.hpp"
 #include "transcode/stopwatch.hpp"
-#include "transcode/video_chain.hpp"
+#include "video/frame_of.hpp"
 
 namespace gaso::viewer {
 namespace {
 
-video::Frame frame_of(Image image) {
-  const auto owner = std::make_shared<const Image>(std::move(image));
-  return {owner->view(), owner};
-}
+using video::frame_of;
 
 Program compile_on(std::optional<Device> device, const Pipeline& pipeline, const Layout& input,
                    const CompileOptions& options = {}) {
@@ -90,11 +87,12 @@ void Developer::take_input(const Order& order) {
   if (order.frame) before_ = picture_of(*order.frame, before_shown_, 1);
   if (!clip_ || (before_ && (clip_->is_still() || (!order.next && !order.seek)))) return;
   video::Frame frame = clip_->frame();
-  if (const video::Stream& stream = clip_->stream();
-      !before_ || stream.mirrored || stream.rotation != 0) {
-    const transcode::VideoChain turn({}, stream, {.upright = true});
-    pixel_aspect_ = turn.output().pixel_aspect;
-    frame = upright_.convert(frame, [&] { return turn.pipeline_for(frame.view); }, recipe_.device);
+  const video::Stream& stream = clip_->stream();
+  if (!turn_) turn_.emplace(Pipeline(), stream, transcode::VideoChainOptions{.upright = true});
+  pixel_aspect_ = turn_->output().pixel_aspect;
+  if (!before_ || stream.mirrored || stream.rotation != 0) {
+    frame =
+        upright_.convert(frame, [&] { return turn_->pipeline_for(frame.view); }, recipe_.device);
   }
   frame.view.layout = with_guessed_tags(frame.view.layout);
   before_ = picture_of(frame, before_shown_, ratio_of(pixel_aspect_));

@@ -7,6 +7,7 @@
 #include <optional>
 
 #include "engine/staging.hpp"
+#include "transcode/video_chain.hpp"
 #include "viewer/clip.hpp"
 #include "viewer/knobs.hpp"
 #include "viewer/watch.hpp"
@@ -107,6 +108,7 @@ class Developer {
   std::optional<Picture> before_;
   std::optional<Chain> chain_;
   std::optional<Compiled> compiled_;
+  std::optional<transcode::VideoChain> turn_;
   video::Rational pixel_aspect_;
   Converter upright_, before_shown_, after_shown_;
 };

@@ -6,6 +6,7 @@
 
 #include "chain/call.hpp"
 #include "image/layout.hpp"
+#include "video/frame_of.hpp"
 #include "viewer/panel.hpp"
 #include "viewer/theme.hpp"
 
@@ -164,9 +165,7 @@ void Viewer::order_work() {
   order.knobs = chain_.knobs;
   if (const Rect area = stage_.area(); turntable_ && shot_ != std::pair(pose_, area)) {
     shot_.emplace(pose_, area);
-    const auto image =
-        std::make_shared<const Image>(turntable_->shoot({area.width, area.height}, pose_));
-    order.frame = {image->view(), image};
+    order.frame = video::frame_of(turntable_->shoot({area.width, area.height}, pose_));
   }
   work_ = std::async(std::launch::async, &Developer::develop, &developer_, std::move(order));
   is_stale_ = false;
