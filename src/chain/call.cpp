@@ -30,7 +30,7 @@ auto with_place(const Source& source, filters::Place whole, Work work) {
 
 bool names_a_file(const Call& call, std::size_t position) {
   const filters::Argument& argument = call.written.arguments[position];
-  const Literal& first = argument.value.items.empty() ? argument.value : argument.value.items[0];
+  const Literal& first = argument.value.entries()[0];
   if (first.kind != Literal::Kind::string) return false;
   const auto& parameters = call.filter->parameters;
   const auto parameter = argument.name.empty() ? parameters.begin() + position
@@ -78,7 +78,7 @@ std::string to_text(const Call& call) {
     if (i > 0) list += ", ";
     if (!argument.name.empty()) list += argument.name + "=";
     Literal value = argument.value;
-    for (Literal& part : value.items.empty() ? std::span(&value, 1) : std::span(value.items)) {
+    for (Literal& part : value.entries()) {
       if (names_a_file(call, i)) part.text = call.source->folder / part.text;
     }
     list += filters::to_text(value);

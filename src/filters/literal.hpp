@@ -3,6 +3,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -29,6 +30,9 @@ struct Literal {
 
   bool is_text() const { return kind == Kind::word || kind == Kind::string; }
   bool is_variable() const { return kind == Kind::variable; }
+  // Its items, or itself if it has none.
+  std::span<Literal> entries() { return items.empty() ? std::span(this, 1) : items; }
+  std::span<const Literal> entries() const { return items.empty() ? std::span(this, 1) : items; }
 };
 
 struct Argument {

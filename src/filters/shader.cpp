@@ -173,10 +173,10 @@ Picture run_mpv(const Context& context, const Picture& input, const Arguments& a
   return mpv::play(context, input, scaled_layout(input, arguments, scale), std::move(files));
 }
 
-Picture run_file(const Context& context, const Picture& input, const Arguments& arguments) {
+Picture run_sources(const Context& context, const Picture& input, const Arguments& arguments) {
   const Literal& file = arguments["file"];
   std::vector<shader::Source> sources;
-  for (const Literal& name : file.items.empty() ? std::span(&file, 1) : std::span(file.items)) {
+  for (const Literal& name : file.entries()) {
     sources.push_back({name.text, shader::with_plain_spaces(read_text_file(
                                       context.folder / name.text, Limit::shader_bytes))});
   }
@@ -200,6 +200,14 @@ Picture run_file(const Context& context, const Picture& input, const Arguments& 
                   [](const shader::Argument& other) { return other.name == "scale"; });
     return shader::apply_shadertoy(context.graph, std::move(call), context.cache);
   });
+}
+
+Picture run_file(const Context& context, const Picture& input, const Arguments& arguments) {
+  const bool outer = context.graph.allows_estimates();  // YUV comes here twice.
+  context.graph.allow_estimates(arguments.boolean("fast"));
+  Picture result = run_sources(context, input, arguments);
+  context.graph.allow_estimates(outer);
+  return result;
 }
 
 Picture run_expression(const Context& context, const Picture& input, const Arguments& arguments) {

@@ -135,12 +135,21 @@ StageId Graph::add_stage(std::string name, Size size, ir::Function body) {
   Stage stage{.name = std::move(name),
               .size = size,
               .body = opt::optimize(std::move(body), {{size.width, size.height}, extents_of})};
+  if (allows_estimates_) {
+    const ir::Function contracted = opt::contract_products(stage.body);
+    stage.gpu_body = opt::with_estimates(contracted);
+    stage.body = opt::without_estimates(contracted);
+  }
   stage.holds_halves = picks_halves(*this, stage.body);
-  for (const ir::Id result : stage.body.results) {
+  for (int index = 0; const ir::Id result : stage.body.results) {
     const ir::Type type = stage.body[result].type;
     ensure(type != ir::Type::boolean, "a stage holds booleans");
-    stage.channels.push_back(
-        {this->size(), static_cast<int>(stage.channels.size()), type, stage.body.bounds[result]});
+    ir::Interval bounds = stage.body.bounds[result];
+    if (allows_estimates_) {
+      const ir::Interval other = stage.gpu_body.bounds[stage.gpu_body.results[index]];
+      bounds = {std::min(bounds.low, other.low), std::max(bounds.high, other.high)};
+    }
+    stage.channels.push_back({this->size(), index++, type, bounds});
   }
   stages_.push_back(std::move(stage));
   return this->size() - 1;

@@ -32,7 +32,8 @@ struct Stage {
   std::vector<ir::Channel> channels;  // What a load from this stage gives.
 
   ir::Function body;  // If computed. It has a result for each channel, and loads earlier stages.
-  // If it has results, they are the body's, bit for bit, but in a form that suits a GPU.
+  // If it has results, they are the body's in a form that suits a GPU: bit for bit, unless the
+  // graph allowed estimates.
   ir::Function gpu_body;
   std::shared_ptr<const Image> image;  // If constant.
   int first_channel = 0;               // Of the input or of `image`.
@@ -101,6 +102,9 @@ class Graph {
   Picture add_constant(std::shared_ptr<const Image> image);
   // Optimises `body` and adds it. References to stages do not survive this.
   StageId add_stage(std::string name, Size size, ir::Function body);
+  // While this holds, a new stage may have estimates, and differ between devices in its last bits.
+  bool allows_estimates() const { return allows_estimates_; }
+  void allow_estimates(bool allowed) { allows_estimates_ = allowed; }
   void set_gpu_body(StageId id, ir::Function body);
   void set_window_part(StageId id, WindowPart part) { stages_[id].window_part = part; }
   Picture add_external(std::shared_ptr<const External> external, const Picture& input,
@@ -127,6 +131,7 @@ class Graph {
   std::vector<Port> inputs_;
   std::vector<Port> outputs_;
   std::vector<Formula> formulas_;
+  bool allows_estimates_ = false;
 };
 
 // Writes one stage.

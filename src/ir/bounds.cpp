@@ -134,6 +134,10 @@ Interval derive_bounds(const Function& function, const Node& node) {
     case Op::min:
     case Op::max:
       return extreme_bounds(node.op, a, b);
+    case Op::min_number:
+      return extreme_bounds(Op::min, a, b);
+    case Op::max_number:
+      return extreme_bounds(Op::max, a, b);
     case Op::less:
     case Op::less_equal:
     case Op::less_unsigned:

@@ -55,6 +55,9 @@ constexpr auto op_table = std::to_array<OpInfo>({
     {"carried", "ai", 'a', false},
     {"carry", "aa", 'a', false},
     {"end_loop", "ib", 'i', false},
+    {"estimate", "f", 'f', true},
+    {"min_number", "ff", 'f', true},
+    {"max_number", "ff", 'f', true},
     {"read", "ii", 'n', false},
     {"read_bytes", "ii", 'i', false},
     {"word", "i", 'i', false},
@@ -133,6 +136,17 @@ LoopParts parts_of(const Function& function, Id loop) {
     parts.carries.push_back(id);
   }
   return parts;
+}
+
+std::vector<int> use_counts(const Function& function) {
+  std::vector<int> uses(function.nodes.size());
+  for (const Id result : function.results) ++uses[result];
+  for (const Node& node : function.nodes) {
+    for (const Id arg : node.args) {
+      if (arg != none) ++uses[arg];
+    }
+  }
+  return uses;
 }
 
 double number_of(Type type, std::uint32_t bits) {

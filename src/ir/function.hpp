@@ -24,7 +24,7 @@ enum class Border : std::uint8_t {
   zero,
 };
 
-// Every operation is total and gives the same bits on every device, apart from which NaN.
+// Every operation is total, and all but three give the same bits on every device, or some NaN.
 // Integers wrap. Floats round to nearest even, and are never contracted or reassociated.
 enum class Op : std::uint8_t {
   constant,  // `immediate` holds the bits.
@@ -84,6 +84,11 @@ enum class Op : std::uint8_t {
   carry,     // Gives args[1] to the carried value args[0]; afterwards, the last one given.
   end_loop,  // Repeats loop args[0] while args[1] holds.
 
+  // A GPU's own instructions, whose bits are its own. No Stage::body has them.
+  estimate,    // The Estimate that `immediate` names, of an f32.
+  min_number,  // As min and max on f32, but a NaN in either operand gives the other.
+  max_number,
+
   // Only in a GPU's code; see src/lower.
   read,        // As load, from a buffer: the column must exist, and the row is clamped.
   read_bytes,  // `channel` bytes, aligned, of plane `immediate` at byte args[0] of row args[1].
@@ -97,6 +102,8 @@ enum class Op : std::uint8_t {
   dot_pair,    // c, plus the two signed halves of a times the two lower unsigned bytes of b.
   previous,    // What args[0] was in the step before; see lower/walk.hpp.
 };
+
+enum class Estimate : std::uint8_t { exp2, log2, sin, cos, reciprocal, root, inverse_root };
 
 // Flags in the `immediate` of an Op::dot_pair.
 inline constexpr int upper_bytes = 1;

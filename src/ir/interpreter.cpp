@@ -22,8 +22,20 @@ Bits saturated_byte(float value) {
   return std::clamp(static_cast<std::int32_t>(saturated_int(value)), 0, 255);
 }
 
-Bits compute_on_floats(Op op, float a, float b, float c) {
-  switch (op) {
+float estimated(Estimate function, float a) {
+  const std::array results{std::exp2(a), std::log2(a), std::sin(a),     std::cos(a),
+                           1 / a,        std::sqrt(a), 1 / std::sqrt(a)};
+  return results.at(static_cast<std::size_t>(function));
+}
+
+Bits compute_on_floats(const Node& node, float a, float b, float c) {
+  switch (node.op) {
+    case Op::estimate:
+      return bits_of(estimated(static_cast<Estimate>(node.immediate), a));
+    case Op::min_number:
+      return bits_of(std::fmin(a, b));
+    case Op::max_number:
+      return bits_of(std::fmax(a, b));
     case Op::add:
       return bits_of(a + b);
     case Op::sub:
@@ -166,7 +178,7 @@ Bits compute_on_integers(const Node& node, Bits a, Bits b, Bits c) {
 
 Bits compute(const Node& node, Type operand_type, Bits a, Bits b, Bits c) {
   if (operand_type != Type::f32) return compute_on_integers(node, a, b, c);
-  return compute_on_floats(node.op, std::bit_cast<float>(a), std::bit_cast<float>(b),
+  return compute_on_floats(node, std::bit_cast<float>(a), std::bit_cast<float>(b),
                            std::bit_cast<float>(c));
 }
 

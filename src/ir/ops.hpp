@@ -28,6 +28,9 @@ struct LoopParts {
 
 LoopParts parts_of(const Function& function, Id loop);
 
+// How often each node is an operand or a result.
+std::vector<int> use_counts(const Function& function);
+
 // The number that `bits` stand for.
 double number_of(Type type, std::uint32_t bits);
 

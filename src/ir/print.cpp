@@ -35,6 +35,7 @@ std::string detail(const Function& function, const Node& node) {
     case Op::permute:
       return fmt::format(" {:#06x}", node.immediate);
     case Op::loop:
+    case Op::estimate:
     case Op::word:
     case Op::dot_pair:
       return fmt::format(" {}", node.immediate);

@@ -40,7 +40,7 @@ std::vector<double> repetitions(const ir::Function& body) {
 double weight_of(Op op) {
   if (op == Op::div || op == Op::sqrt) return 8;
   if (op == Op::div_signed || op == Op::div_unsigned) return 20;
-  if (op == Op::table) return 3;
+  if (op == Op::table || op == Op::estimate) return 3;
   if (op == Op::permute) return 0;  // It is counted with the loads.
   if (op == Op::dot_pair) return 1.3;
   if (op == Op::min || op == Op::max) return 1.5;

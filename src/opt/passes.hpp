@@ -21,6 +21,14 @@ ir::Function resolve_samples(ir::Function function, const Geometry& geometry);
 // a graphics driver does, so `optimize` leaves it to the formats that allow it.
 ir::Values regroup_sums(const ir::Function& function, ir::Builder& builder);
 
+// These three are for stages that may give up their last bits, and are all in estimates.cpp.
+// Makes an FMA of each product that is only added.
+ir::Function contract_products(const ir::Function& function);
+// For a GPU, with estimates in place of quotients and roots too.
+ir::Function with_estimates(const ir::Function& function);
+// For any device, with each estimate written out.
+ir::Function without_estimates(const ir::Function& function);
+
 // Runs the passes that every stage gets.
 ir::Function optimize(ir::Function function, const Geometry& geometry);
 

@@ -40,13 +40,9 @@ bool is_part_of_sums(const ir::Node& node) {
 // For each addition and product, the last node of the sum that it is in. That is the node itself
 // if its value is needed elsewhere, or across the edge of a loop.
 std::vector<Id> roots_of(const ir::Function& code) {
-  std::vector<int> uses(code.nodes.size());
+  const std::vector<int> uses = ir::use_counts(code);
   std::vector<int> stretch(code.nodes.size());
-  for (const Id result : code.results) ++uses[result];
   for (Id id = 0, edges = 0; id < code.size(); ++id) {
-    for (const Id arg : code[id].args) {
-      if (arg != ir::none) ++uses[arg];
-    }
     edges += code[id].op == Op::loop || code[id].op == Op::end_loop ? 1 : 0;
     stretch[id] = edges;
   }

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/error.hpp"
+#include "shader/compute/resources.hpp"
 #include "shader/compute/workgroup.hpp"
 #include "shader/loop.hpp"
 #include "shader/operations.hpp"
@@ -27,6 +28,7 @@ class BlockRunner {
     path.passed.clear();
 
     for (const Instruction& instruction : block_.body) {
+      if (context_.resources->run(instruction, path)) continue;
       if (context_.workgroup != nullptr && context_.workgroup->run(instruction, path)) continue;
       if (instruction.op != spv::OpFunctionCall) {
         translate(context_, instruction, path.memory);

@@ -4,6 +4,11 @@
 #include "base/limits.hpp"
 
 namespace gaso::shader {
+namespace {
+
+constexpr std::string_view refused_variable = "#refused";
+
+}  // namespace
 
 Context::Context(const Source& shader, const Module& code, ir::Builder& target)
     : source(shader),
@@ -31,7 +36,22 @@ void Context::spend(std::size_t amount, int line) {
   }
 }
 
-void Context::check_size(const ir::Function& body) const {
+void Context::count_write(int line) {
+  constexpr int most = 1024;
+  if (++writes > most) unsupported(line, fmt::format("a thread that makes over {} stores", most));
+}
+
+ir::Value Context::refused_if_used(int line, std::string what) {
+  refusals.emplace_back(line, std::move(what));
+  const auto index = static_cast<int>(refusals.size()) - 1;
+  return builder.uniform({ir::Type::i32, std::string(refused_variable), index});
+}
+
+void Context::check_body(const ir::Function& body) const {
+  for (const ir::Uniform& uniform : body.uniforms) {
+    if (uniform.variable != refused_variable) continue;
+    unsupported(refusals[uniform.component].first, refusals[uniform.component].second);
+  }
   if (body.size() <= most_operations) return;
   source.reject(
       0, fmt::format(

@@ -15,6 +15,8 @@
 
 namespace gaso::shader {
 
+class Crowd;
+class Resources;
 class Workgroup;
 
 struct Pointer {
@@ -39,6 +41,8 @@ struct Context {
   const Module& module;
   ir::Builder& builder;
 
+  Crowd* crowd = nullptr;
+  Resources* resources = nullptr;
   Workgroup* workgroup = nullptr;  // Of a compute shader.
   std::map<SpirvId, std::function<ir::Values(ir::Values)>> replaced_functions;
   std::vector<Texture> textures;
@@ -52,11 +56,13 @@ struct Context {
   std::map<std::pair<ir::Type, std::vector<std::uint32_t>>, std::shared_ptr<const ir::Table>>
       tables;
 
-  int depth = 0;            // Of the calls and loops being translated.
-  int open_loops = 0;       // IR loops, trial ones included.
-  int trials = 0;           // Loops whose body is being translated only to be analysed.
-  ir::Id trial_nodes = 0;   // How many of the builder's nodes those made.
-  std::int64_t effort = 0;  // Roughly, the scalars handled so far.
+  int depth = 0;           // Of the calls and loops being translated.
+  int open_loops = 0;      // IR loops, trial ones included.
+  int trials = 0;          // Loops whose body is being translated only to be analysed.
+  ir::Id trial_nodes = 0;  // How many of the builder's nodes those made.
+  int writes = 0;          // To cells, by each thread.
+  std::vector<std::pair<int, std::string>> refusals;  // With their lines.
+  std::int64_t effort = 0;                            // Roughly, the scalars handled so far.
   std::int64_t most_operations = limit_of(Limit::operations);
 
   const ir::Values& operand(const Instruction& instruction, int index) const {
@@ -65,8 +71,11 @@ struct Context {
   ir::Values zeros(SpirvId type) const;
   // Counts work, and rejects a shader that takes too much, so that translation always ends.
   void spend(std::size_t amount, int line);
-  // Rejects the body of a stage that would take too long to compile.
-  void check_size(const ir::Function& body) const;
+  void count_write(int line);
+  // An integer that cannot be computed, for a result that is seldom wanted.
+  ir::Value refused_if_used(int line, std::string what);
+  // Rejects the body of a stage that uses one of those, or would take too long to compile.
+  void check_body(const ir::Function& body) const;
   [[noreturn]] void unsupported(int line, std::string_view what) const;
 };
 

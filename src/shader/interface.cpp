@@ -188,6 +188,10 @@ class Binder {
              fmt::format("sampler{}D is not supported yet", dimensions));
       return;
     }
+    if (module_.type(type_of(global).element).kind != spv::OpTypeFloat) {
+      forbid(context_.unreadable, {variable, 0}, 1, "an integer sampler is not supported yet");
+      return;
+    }
     const bool is_input = call_.input && !std::exchange(has_input_, true);
     if (argument != nullptr && is_input) {
       reject(call_, *argument, "is the first sampler, and so the filter's input; it takes no file");

@@ -6,7 +6,7 @@
 #include <set>
 
 #include "base/error.hpp"
-#include "shader/compute/workgroup.hpp"
+#include "shader/compute/crowd.hpp"
 #include "shader/loop_analysis.hpp"
 #include "shader/writes.hpp"
 
@@ -97,9 +97,7 @@ class LoopRunner {
   }
 
   void repeat(Path path, bool all_entered) {
-    if (context_.workgroup != nullptr && context_.workgroup->shares_any(written())) {
-      return unroll_for_all_threads(std::move(path));
-    }
+    if (written().contains(seen_by_other_threads)) return unroll_for_all_threads(std::move(path));
     const Trial trial = try_round(path);
     const LoopFacts& facts = trial.facts;
     if (facts.kind == LoopFacts::Kind::endless) {
@@ -137,10 +135,10 @@ class LoopRunner {
 
   // Each store that other threads see must be in the code once for each time that it happens.
   void unroll_for_all_threads(std::optional<Path> path) {
-    for (int round = 0; path && context_.workgroup->has_threads_on(*path); ++round) {
+    for (int round = 0; path && context_.crowd->has_threads_on(*path); ++round) {
       if (round == most_unrolled_rounds) {
-        context_.unsupported(line_, fmt::format("a loop that stores to shared memory or out_image, "
-                                                "and may run over {} times,",
+        context_.unsupported(line_, fmt::format("a loop that stores to shared memory, a buffer or "
+                                                "an image, and may run over {} times,",
                                                 round));
       }
       path = keep_exits(run_round(std::move(*path)));

@@ -129,9 +129,8 @@ class Analysis {
       pending.pop_back();
       if (known(id)) continue;
       const ir::Node& node = function_[id];
-      if (visits > 200 || node.op == Op::sample || node.op == Op::sqrt || node.op == Op::bitcast) {
-        return false;
-      }
+      constexpr std::array irregular{Op::sample, Op::sqrt, Op::bitcast, Op::estimate};
+      if (visits > 200 || std::ranges::count(irregular, node.op) > 0) return false;
       if (node.op == Op::uniform && !function_.uniforms[node.immediate].variable.empty()) {
         return false;
       }

@@ -103,7 +103,6 @@ std::string unsupported_image(const Type& texel, std::span<const std::uint32_t> 
   if (operands[2] == 1) return "sampler2DShadow";
   if (operands[3] != 0) return "sampler2DArray";
   if (operands[4] != 0) return "sampler2DMS";
-  if (texel.kind != spv::OpTypeFloat) return "an integer sampler";
   return texel.unsupported;
 }
 
@@ -200,6 +199,7 @@ class Reader {
         break;
       case spv::OpTypeImage:
         type.scalars = {Scalar::sampler};
+        type.element = operands[0];
         type.dimensions = operands[1] == spv::Dim1D ? 1 : operands[1] == spv::Dim3D ? 3 : 2;
         type.unsupported = unsupported_image(module_.type(operands[0]), operands);
         break;

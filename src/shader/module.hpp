@@ -33,7 +33,7 @@ ir::Type ir_type(Scalar scalar);
 struct Type {
   spv::Op kind = spv::OpTypeVoid;
   std::vector<Scalar> scalars;
-  SpirvId element = 0;  // Of a vector, matrix or array; what a pointer points to.
+  SpirvId element = 0;  // Of a vector, matrix, array or sampler; what a pointer points to.
   int length = 0;       // How many elements.
   std::vector<SpirvId> members;
   std::vector<std::string> member_names;

@@ -23,6 +23,7 @@ Result translate_derivative(Context& context, const Instruction& instruction);
 struct BuiltIn {
   std::uint32_t function = 0;
   std::vector<ir::Values> arguments;
+  bool may_estimate = false;
 };
 
 Result translate_common(const BuiltIn& call);

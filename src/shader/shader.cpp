@@ -2,6 +2,7 @@
 
 #include "base/error.hpp"
 #include "shader/call.hpp"
+#include "shader/compute/resources.hpp"
 #include "shader/compute/workgroup.hpp"
 #include "shader/interface.hpp"
 #include "shader/operations.hpp"
@@ -32,7 +33,11 @@ ir::Values run_shader(Context& context, graph::Graph& graph, const Call& call) {
     }
   }
   const Output output = bind_globals(context, graph, call, path.memory);
+  Resources resources(context, call.host);
+  context.resources = &resources;
   path = run_function(context, context.module.functions.at(context.module.entry), std::move(path));
+  context.resources = nullptr;
+  resources.settle();
   if (context.workgroup != nullptr) return context.workgroup->result();
 
   ir::Values color;
@@ -51,13 +56,12 @@ ir::Values color_of(ir::Builder& builder, graph::Graph& graph, const Call& call,
   const Spirv spirv = compile_glsl(call.source, cache);
   const Module module = read_module(spirv);
   Context context(call.source, module, builder);
+  Crowd crowd(context, graph, call);
+  context.crowd = &crowd;
   std::optional<Workgroup> workgroup;
-  if (call.blocks) {
-    const Dispatch dispatch{*call.blocks, {call.output.width, call.output.height}};
-    context.workgroup = &workgroup.emplace(context, graph, dispatch);
-  }
+  if (call.blocks) context.workgroup = &workgroup.emplace(context);
   ir::Values color = run_shader(context, graph, call);
-  context.check_size(builder.finish(color));
+  context.check_body(builder.finish(color));
   return color;
 }
 

@@ -35,11 +35,14 @@ class ArgumentError : public UsageError {
   std::string argument_;
 };
 
+struct Resource;
+
 // What a format such as mpv's gives its shaders, by the names in the source's prologue. Each is
 // made only if the code uses it.
 struct Host {
   std::map<std::string, std::function<Texture()>> textures;
   std::map<std::string, std::function<ir::Values(ir::Builder&)>> numbers;
+  std::map<std::string, std::function<Resource&()>> resources;
   // These run in place of the functions of the same names, whose one parameter is `const`.
   std::map<std::string, std::function<ir::Values(ir::Values)>> functions;
 };

@@ -60,7 +60,7 @@ ir::Values texel_of(ir::Builder& builder, const Texture& texture) {
   for (std::size_t i = 0; i < texture.rgba.size(); ++i) {
     const auto& channel = texture.rgba[i];
     texel.push_back(channel ? builder.load(*channel, x, y, ir::Border::inside)
-                            : builder.real(texture.fill[i]));
+                            : builder.constant(texture.type(), texture.fill[i]));
   }
   return texel;
 }

@@ -22,6 +22,9 @@ struct Texture {
   ir::Border border = ir::Border::clamp;
   bool fetches_zero_outside = false;
   bool upside_down = false;  // Coordinates start at the last row.
+
+  // A texture of integers is never blended.
+  ir::Type type() const { return rgba[0] ? rgba[0]->type : ir::Type::f32; }
 };
 
 // The picture is gray or RGB.

@@ -2,6 +2,8 @@
 
 #include <glslang/SPIRV/GLSL.std.450.h>
 
+#include "shader/compute/words.hpp"
+
 namespace gaso::shader {
 namespace {
 
@@ -9,10 +11,6 @@ namespace {
 std::vector<SpirvId> targets_of(const Module& module, const Instruction& instruction) {
   const auto operands = instruction.operands;
   if (instruction.op == spv::OpStore) return {operands[0]};
-  if (instruction.op == spv::OpImageWrite) {
-    const Instruction& image = module.definitions[operands[0]];
-    if (image.op == spv::OpLoad) return {image.operands[0]};
-  }
   if (instruction.op == spv::OpExtInst && operands[1] == GLSLstd450Modf) return {operands[3]};
   std::vector<SpirvId> targets;
   if (instruction.op != spv::OpFunctionCall) return targets;
@@ -29,6 +27,12 @@ bool is_global(const Instruction& definition) {
   return definition.op == spv::OpVariable && definition.operands[0] != spv::StorageClassFunction;
 }
 
+bool is_private(const Instruction& definition) {
+  return definition.op != spv::OpVariable ||
+         (definition.operands[0] != spv::StorageClassWorkgroup &&
+          definition.operands[0] != spv::StorageClassUniform);
+}
+
 }  // namespace
 
 std::set<SpirvId> written_by(const Module& module, std::span<const Block> blocks) {
@@ -40,7 +44,14 @@ std::set<SpirvId> written_by(const Module& module, std::span<const Block> blocks
       for (const Instruction& instruction : block.body) {
         for (const SpirvId pointer : targets_of(module, instruction)) {
           const SpirvId root = module.root_of(pointer);
-          if (!globals_only || is_global(module.definitions[root])) roots.insert(root);
+          if (!is_private(module.definitions[root])) {
+            roots.insert(seen_by_other_threads);
+          } else if (!globals_only || is_global(module.definitions[root])) {
+            roots.insert(root);
+          }
+        }
+        if (instruction.op == spv::OpImageWrite || is_atomic(instruction.op)) {
+          roots.insert(seen_by_other_threads);
         }
         if (instruction.op == spv::OpFunctionCall &&
             called.insert(instruction.operands[0]).second) {

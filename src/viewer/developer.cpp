@@ -36,8 +36,7 @@ void watch_files_of(const Pipeline& pipeline, Watch& watch) {
   for (const chain::Call& call : pipeline.calls().list) {
     for (std::size_t i = 0; i < call.written.arguments.size(); ++i) {
       if (!chain::names_a_file(call, i)) continue;
-      const filters::Literal& value = call.written.arguments[i].value;
-      for (const auto& name : value.items.empty() ? std::span(&value, 1) : std::span(value.items)) {
+      for (const filters::Literal& name : call.written.arguments[i].value.entries()) {
         watch.add(call.source->folder / name.text);
       }
     }

@@ -31,6 +31,10 @@ struct ResultLayout {
   Layout operator()(Hysteresis /*hysteresis*/) const {
     return gray(source.width, source.height, SampleType::u8);
   }
+  Layout operator()(const Scatter& scatter) const {
+    const auto [width, height] = scatter.places;
+    return {width, height, {Channels::graya, SampleType::u16}, source.frames};
+  }
 };
 
 struct Steps {
@@ -44,6 +48,7 @@ struct Steps {
     return {tile_edges, scan_across, scan_down, fill_tiles};
   }
   List operator()(Hysteresis /*hysteresis*/) const { return {flood, join, paint}; }
+  List operator()(const Scatter& /*scatter*/) const { return {clear, scatter}; }
 };
 
 }  // namespace
@@ -74,7 +79,8 @@ std::string_view name_of(Step step) {
   constexpr std::array names{"clear the counts", "count",          "make the tables",
                              "sum pieces",       "combine pieces", "sum the edges of tiles",
                              "scan across",      "scan down",      "fill the tiles",
-                             "flood tiles",      "join tiles",     "paint"};
+                             "flood tiles",      "join tiles",     "paint",
+                             "scatter"};
   return names.at(static_cast<std::size_t>(step));
 }
 

@@ -62,7 +62,17 @@ struct Hysteresis {
   static constexpr int seed = 3;
 };
 
-using Operation = std::variant<Count, Curve, Stats, Integral, Hysteresis>;
+// Each pixel of the source is two 32-bit words: a place in reading order, and a value. Each word of
+// the result starts as 0 and is combined with the values for its place; no rule minds their order.
+// Places beyond the last are ignored. Words are pairs of u16 channels, the lower half first.
+struct Scatter {
+  enum class Rule : std::uint8_t { add, max, bit_or, bit_xor };  // All unsigned.
+
+  Rule rule = Rule::add;
+  Size places;
+};
+
+using Operation = std::variant<Count, Curve, Stats, Integral, Hysteresis, Scatter>;
 
 // One plane of a source. The parts of a task do not depend on each other.
 struct Part {
@@ -96,6 +106,7 @@ enum class Step : std::uint8_t {
   flood,
   join,
   paint,
+  scatter,
 };
 
 struct Pass {

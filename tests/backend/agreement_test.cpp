@@ -184,6 +184,28 @@ TEST_P(Agreement, ShadersThatNeedRealPixels) {
   }
 }
 
+TEST_P(Agreement, AtomicsAndLongSums) {
+  std::string sum = "0.0";
+  for (int i = 0; i < 2100; ++i) {
+    sum += fmt::format("{}HOOKED_texOff(vec2({}, {})).x * {}e-6", i % 50 == 0 ? ";\nc += " : " + ",
+                       i % 5 - 2, i % 3, i + 1);
+  }
+  const std::array<std::string, parts> bodies{
+      "atomicAdd(n[i], -i); atomicXor(n[7 - i], i); c = n[i];",
+      "atomicMin(n[i], i - 3); atomicAnd(n[7 - i], ~i); c = n[i];",
+      "n[i] = int(gl_LocalInvocationIndex); c = n[7 - i];", "c = " + sum + ";"};
+  const TemporaryFolder folder;
+  folder.write("test.glsl",
+               "//!HOOK LUMA\n//!BIND HOOKED\n//!COMPUTE 8 4\nshared int n[8];\n"
+               "void hook() { int i = int(HOOKED_texOff(0).x * 7.9); float c;" +
+                   bodies[part()] +
+                   "imageStore(out_image, ivec2(gl_GlobalInvocationID), vec4(c)); }");
+  const Layout layout = layout_of(300, 7, "gray16f", 2);
+  const Pipeline pipeline = Pipeline::parse(R"(shader("test.glsl"))", folder.path());
+  expect_agreement(backend, engine::build_graph(pipeline, layout, DiskCache::from_environment()),
+                   noise_image(layout));
+}
+
 TEST_P(Agreement, LargeWindows) {
   const std::vector<std::pair<Layout, std::string>> cases{
       {layout_of(2300, 21, "gray8"), "box(51) | erode(13, border=zero)"},

@@ -44,6 +44,18 @@ DEVICE float greater(float a, float b) { return a > b ? a : b; }
 #define rintf __builtin_rintf
 #define __fmaf_rn __builtin_fmaf
 #define __fsqrt_rn __builtin_sqrtf
+#define estimate0 __builtin_exp2f
+#define estimate1 __builtin_log2f
+#define estimate2 __builtin_sinf
+#define estimate3 __builtin_cosf
+#define estimate4(a) (1 / (a))
+#define estimate5 __builtin_sqrtf
+#define estimate6(a) (1 / __builtin_sqrtf(a))
+DEVICE void ADD_PRODUCTS(float&) {}
+template <class... Rest> void ADD_PRODUCTS(float& sum, float a, float b, Rest... rest) {
+  sum = __builtin_fmaf(a, b, sum);
+  ADD_PRODUCTS(sum, rest...);
+}
 DEVICE float __saturatef(float a) { return lesser(greater(a, 0), 1); }
 DEVICE float __fadd_rd(float a, float whole) { return floorf(a) + whole; }
 DEVICE float __int_as_float(int a) { return __builtin_bit_cast(float, a); }

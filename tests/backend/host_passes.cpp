@@ -49,6 +49,8 @@ template <class T> T min(T a, T b) { return a < b ? a : b; }
 template <class T> T max(T a, T b) { return a > b ? a : b; }
 template <class T> T __ldg(const T* at) { return *at; }
 template <class T, class U> void atomicAdd(T* at, U value) { *at += value; }
+template <class T> void atomicOr(T* at, T value) { *at |= value; }
+template <class T> void atomicXor(T* at, T value) { *at ^= value; }
 template <class T> void atomicMin(T* at, T value) { *at = min(*at, value); }
 template <class T> void atomicMax(T* at, T value) { *at = max(*at, value); }
 template <class T> T atomicCAS(T* at, T wanted, T value) { const T old = *at; if (old == wanted) *at = value; return old; }

@@ -478,21 +478,21 @@ TEST(MpvErrors, GiveTheLineInTheFile) {
            {"//!PARAM p\n//!TYPE int\n0.5", "6: the default of 'p' must be a whole number"},
            {table + "//!FORMAT r8\n0g", "9: the data of 'T' must be hexadecimal"},
            {table + "//!FORMAT rg8\n00", "7: 'T' needs 2 bytes of data, but has 1"},
-           {table + "//!FORMAT r8u\n00", "7: the format 'r8u' is not supported"},
-           {"//!BUFFER B\n//!VAR int n\n//!STORAGE\n\n" + copying("MAIN", "//!BIND B\n"),
-            "4: a //!BUFFER with //!STORAGE is not supported yet"},
-           {"//!HOOK MAIN\n//!BIND T\nvec4 hook() { imageStore(T, ivec2(0), vec4(1)); return "
-            "vec4(0); }\n"
-            "//!TEXTURE T\n//!FORMAT r8\n//!STORAGE\n",
-            "5: a store to 'T' is not supported yet, except"},
+           {table + "//!FORMAT r8q\n00", "7: the format 'r8q' is not supported"},
+           {table + "//!FORMAT r8u\n//!FILTER LINEAR\n00", "7: a texture of integers cannot"},
+           {"//!BUFFER B\n//!VAR int n[70000]\n//!STORAGE\n\n" + copying("MAIN", "//!BIND B\n"),
+            "5: a variable can have at most 65536 numbers"},
            {compute + "void hook() { imageStore(out_image, ivec2(HOOKED_texOff(0)), vec4(1)); }",
-            "7: a store to a place that depends on pixels"},
+            "7: a store to a place in out_image that depends on pixels"},
            {compute + "void hook() { imageStore(out_image, ivec2(5), vec4(1)); }",
             "7: a store outside the work group's own block"},
            {compute + "shared int n; void hook() { while (true) n = 1; }",
             "7: a loop that stores to shared memory"},
-           {compute + "shared int n; void hook() { atomicAdd(n, 1); }",
-            "7: the operation AtomicIAdd"},
+           {compute + "shared int n; void hook() { n = atomicAdd(n, 1); atomicOr(n, 2);"
+                      "imageStore(out_image, ivec2(gl_GlobalInvocationID), vec4(n)); }",
+            "7: using the result of an atomic operation"},
+           {compute + "shared int n; void hook() { atomicCompSwap(n, 0, 1); }",
+            "7: the operation AtomicCompareExchange"},
        }) {
     EXPECT_THAT(error_of(copying("MAIN") + text), HasSubstr("test.glsl:" + message));
   }

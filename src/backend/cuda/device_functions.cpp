@@ -51,6 +51,23 @@ DOT(dot_pair0, "dp2a.lo.s32.u32")
 DOT(dot_pair1, "dp2a.hi.s32.u32")
 DOT(dot_pair2, "dp2a.lo.u32.u32")
 DOT(dot_pair3, "dp2a.hi.u32.u32")
+#define ESTIMATE(name, instruction)                           \
+  DEVICE float name(float a) {                                \
+    asm(instruction ".approx.ftz.f32 %0, %0;" : "+f"(a));     \
+    return a;                                                 \
+  }
+ESTIMATE(estimate0, "ex2")
+ESTIMATE(estimate1, "lg2")
+ESTIMATE(estimate2, "sin")
+ESTIMATE(estimate3, "cos")
+ESTIMATE(estimate4, "rcp")
+ESTIMATE(estimate5, "sqrt")
+ESTIMATE(estimate6, "rsqrt")
+#define TERM(a, b) "fma.rn.f32 %0, %" #a ", %" #b ", %0;"
+#define ADD_PRODUCTS(sum, a, b, c, d, e, f, g, h, i, j, k, l, m, n, o, p)                         \
+  asm(TERM(1, 2) TERM(3, 4) TERM(5, 6) TERM(7, 8) TERM(9, 10) TERM(11, 12) TERM(13, 14) TERM(15, 16) \
+      : "+f"(sum) : "f"(a), "f"(b), "f"(c), "f"(d), "f"(e), "f"(f), "f"(g), "f"(h),               \
+                    "f"(i), "f"(j), "f"(k), "f"(l), "f"(m), "f"(n), "f"(o), "f"(p))
 // The compiler would multiply in 64 bits.
 DEVICE byte* in_row(byte* at, int row, int stride) {
   asm("mad.wide.s32 %0, %1, %2, %0;" : "+l"(at) : "r"(row), "r"(stride));

@@ -6,6 +6,7 @@
 
 #include "backend/cuda/arguments.hpp"
 #include "backend/cuda/device_functions.hpp"
+#include "backend/cuda/long_routines.hpp"
 #include "backend/cuda/statements.hpp"
 #include "lower/runaway.hpp"
 
@@ -146,17 +147,10 @@ std::string open_rim_loop(const Kernel& kernel, const Phase& phase) {
       phase.shape.width, kernel.threads);
 }
 
-std::string emit_phase(const Kernel& kernel, std::size_t index, Alignment alignment) {
+std::string emit_interior(const Kernel& kernel, std::size_t index, Alignment alignment) {
   const Phase& phase = kernel.phases[index];
-  std::string text = fmt::format(
-      "\nDEVICE void phase{}(const Arguments& a, Place place, byte* tiles) {{\n"
-      "  const int frame = place.frame;\n",
-      index);
-  for (int buffer = 0; buffer < std::ssize(kernel.buffers); ++buffer)
-    text += declare_buffer(kernel, buffer);
-  text += declare_rectangle(kernel, phase);
   // Words around an unaligned load may reach into the next group's.
-  text +=
+  std::string text =
       fmt::format(R"(  int first = max(int(u32(columns.begin) / {0}), a.interiors[{1}].begin + {2});
   int last = min(int(u32(columns.end) / {0}), a.interiors[{1}].end - {2});
   if (first >= last) first = last = u32(columns.begin) / {0};
@@ -166,7 +160,22 @@ std::string emit_phase(const Kernel& kernel, std::size_t index, Alignment alignm
                                           : open_tile_loop(kernel, phase);
   text += phase.walks ? "    const int bottom = min(top + a.strip, rows.end);\n"
                       : fmt::format("    const int y = u32(top) / {};\n", phase.row_period);
-  text += emit_routine(kernel, phase, phase.group, alignment) + "  }\n";
+  return text + emit_routine(kernel, phase, phase.group, alignment) + "  }\n";
+}
+
+std::string emit_phase(const Kernel& kernel, std::size_t index, Alignment alignment) {
+  const Phase& phase = kernel.phases[index];
+  std::string text = fmt::format(
+      "\nDEVICE void phase{}(const Arguments& a, Place place, byte* tiles) {{\n"
+      "  const int frame = place.frame;\n",
+      index);
+  for (int buffer = 0; buffer < std::ssize(kernel.buffers); ++buffer)
+    text += declare_buffer(kernel, buffer);
+  text += declare_rectangle(kernel, phase);
+  // A long routine for one pixel gains little from a second copy that has no borders.
+  const bool all_rim = phase.shape == Size{1, 1} && !phase.walks && is_long(phase.group.code);
+  text += all_rim ? "  const int first = columns.begin, last = first;\n"
+                  : emit_interior(kernel, index, alignment);
   text += open_rim_loop(kernel, phase);
   return text + emit_routine(kernel, phase, phase.pixel, alignment) + "  }\n}\n";
 }

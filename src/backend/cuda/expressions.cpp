@@ -49,6 +49,12 @@ std::string_view float_pattern(const ir::Function& code, const ir::Node& node) {
       return native_extreme_is_exact(code, node) ? "fminf({0}, {1})" : "lesser({0}, {1})";
     case Op::max:
       return native_extreme_is_exact(code, node) ? "fmaxf({0}, {1})" : "greater({0}, {1})";
+    case Op::min_number:
+      return "fminf({0}, {1})";
+    case Op::max_number:
+      return "fmaxf({0}, {1})";
+    case Op::estimate:
+      return "estimate{3}({0})";
     case Op::negate:
       return "-{0}";
     case Op::abs:

@@ -4,6 +4,7 @@
 #include <map>
 
 #include "backend/cuda/expressions.hpp"
+#include "backend/cuda/long_routines.hpp"
 #include "backend/cuda/memory_access.hpp"
 #include "ir/ops.hpp"
 #include "lower/runaway.hpp"
@@ -28,13 +29,19 @@ class RoutineWriter {
         unrolled_steps_(&routine == &phase.group ? 2 : 1),
         routine_(routine),
         code_(routine.code),
+        chains_(is_long(code_) ? fma_chains(code_) : Chains{}),
         memory_(kernel, phase, routine, alignment, lines_) {}
 
   std::string write() && {
     if (walks_) begin_walk();
     std::multimap<Id, Row> rows = rows_by_last_value();
     for (Id id = 0; id < code_.size(); ++id) {
-      write_node(id);
+      if (const auto chain = chains_.find(id); chain != chains_.end() && depth_ == 0) {
+        write_chain(chain->second);
+        id = chain->second.back();
+      } else {
+        write_node(id);
+      }
       while (depth_ == 0 && !rows.empty() && rows.begin()->first <= id) {
         write_row(rows.extract(rows.begin()).mapped());
       }
@@ -75,6 +82,15 @@ class RoutineWriter {
   void define(Id id, const std::string& value) {
     if (depth_ > 0) return lines_.add("v{} = {};", id, value);
     lines_.add("const {} v{} = {};", type_name(code_[id].type), id, value);
+  }
+
+  void write_chain(const Chain& chain) {
+    std::string factors;
+    for (const Id id : chain) {
+      factors += fmt::format(", {}, {}", name(code_[id].args[0]), name(code_[id].args[1]));
+    }
+    lines_.add("float v{} = {};", chain.back(), name(code_[chain[0]].args[2]));
+    lines_.add("ADD_PRODUCTS(v{}{});", chain.back(), factors);
   }
 
   void write_node(Id id) {
@@ -169,6 +185,7 @@ class RoutineWriter {
   int unrolled_steps_;
   const lower::Routine& routine_;
   const ir::Function& code_;
+  Chains chains_;
   Lines lines_;
   MemoryAccess memory_;
   int depth_ = 0;

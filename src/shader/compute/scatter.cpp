@@ -10,7 +10,6 @@ namespace {
 using ir::Value;
 using ir::Values;
 
-constexpr std::size_t most_channels = 32;
 constexpr std::size_t most_table_entries = 1 << 24;
 constexpr int nobody = -1;
 
@@ -99,28 +98,6 @@ std::vector<std::int32_t> Scatter::writers_of(const Store& store, const Census& 
   return writers;
 }
 
-std::vector<Scatter::Written> Scatter::add_written(const Values& values) const {
-  const Dispatch& dispatch = threads_.dispatch();
-  const Size groups = dispatch.groups();
-  const std::int64_t width = std::int64_t{groups.width} * dispatch.threads.width;
-  const std::int64_t height = std::int64_t{groups.height} * dispatch.threads.height;
-  if (std::max(width, height) > max_extent)
-    context_.source.reject(0, "a pass has too many threads");
-  const Size size{static_cast<int>(width), static_cast<int>(height)};
-
-  std::vector<Written> written;
-  for (std::size_t first = 0; first < values.size(); first += most_channels) {
-    const std::size_t count = std::min(most_channels, values.size() - first);
-    const ir::Function function = context_.builder.finish(std::span(values).subspan(first, count));
-    context_.check_size(function);
-    ir::Builder stage;
-    const Values computed = threads_.for_each_thread(function, stage);
-    const auto channels = add_channels(graph_, "threads", size, computed);
-    for (std::size_t i = 0; i < count; ++i) written.push_back({channels[i], computed[i].node()});
-  }
-  return written;
-}
-
 Values Scatter::after(std::span<const Store> stores, const Region& region, ir::Builder& stage,
                       Values before) const {
   Values values;
@@ -128,7 +105,7 @@ Values Scatter::after(std::span<const Store> stores, const Region& region, ir::B
     values.push_back(to_int(store.wanted));
     std::ranges::copy(store.values, std::back_inserter(values));
   }
-  const std::vector<Written> written = add_written(values);
+  const std::vector<Spread> written = context_.crowd->spread(values);
 
   std::size_t next = 0;
   for (const Store& store : stores) {
@@ -136,11 +113,7 @@ Values Scatter::after(std::span<const Store> stores, const Region& region, ir::B
     const std::vector<std::int32_t> writers = writers_of(store, census, region);
     auto writer = regular_writer(stage, writers, region.block, threads_.dispatch().threads);
     if (!writer) writer = listed_writer(stage, writers, census, region.block, threads_.dispatch());
-    const auto take = [&] {
-      const Written& one = written[next++];
-      return one.channel ? stage.load(*one.channel, writer->x, writer->y, ir::Border::clamp)
-                         : stage.make(one.constant);
-    };
+    const auto take = [&] { return written[next++].of_thread(writer->x, writer->y); };
     const Value happens = writer->exists & !equal(take(), 0);
     for (std::size_t i = 0; i < store.values.size(); ++i) {
       Value& value = before.at(store.first_component + i);

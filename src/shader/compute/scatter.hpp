@@ -4,8 +4,7 @@
 
 #include <span>
 
-#include "shader/compute/threads.hpp"
-#include "shader/context.hpp"
+#include "shader/compute/crowd.hpp"
 
 namespace gaso::shader {
 
@@ -27,25 +26,18 @@ class Scatter {
     Size block;
   };
 
-  Scatter(const Context& context, graph::Graph& graph, const Threads& threads)
-      : context_(context), graph_(graph), threads_(threads) {}
+  explicit Scatter(const Context& context)
+      : context_(context), threads_(*context.crowd->threads()) {}
 
   // What the place at the pixel of `stage` holds after the stores, if it held `before`.
   ir::Values after(std::span<const Store> stores, const Region& region, ir::Builder& stage,
                    ir::Values before) const;
 
  private:
-  struct Written {
-    std::optional<ir::Channel> channel;  // Of a stage with a pixel for each thread.
-    ir::Node constant;                   // If there is no channel.
-  };
-
   std::vector<std::int32_t> writers_of(const Store& store, const Census& census,
                                        const Region& region) const;
-  std::vector<Written> add_written(const ir::Values& values) const;
 
   const Context& context_;
-  graph::Graph& graph_;
   const Threads& threads_;
 };
 

@@ -1,8 +1,11 @@
 #include "shader/compute/workgroup.hpp"
 
 #include <algorithm>
+#include <set>
 
 #include "base/error.hpp"
+#include "shader/compute/words.hpp"
+#include "shader/operations/scalars.hpp"
 
 namespace gaso::shader {
 namespace {
@@ -50,12 +53,12 @@ std::vector<std::pair<int, int>> ranges_of(std::span<const Store> stores) {
 
 }  // namespace
 
-Workgroup::Workgroup(Context& context, graph::Graph& graph, const Dispatch& dispatch)
+Workgroup::Workgroup(Context& context)
     : context_(context),
       builder_(context.builder),
-      graph_(graph),
-      threads_(builder_, dispatch),
-      scatter_(context, graph, threads_) {
+      graph_(context.crowd->graph()),
+      threads_(*context.crowd->threads()),
+      scatter_(context) {
   for (const Global& global : context.module.globals) {
     if (global.name == "out_image") image_ = global.id;
     if (global.storage != spv::StorageClassWorkgroup) continue;
@@ -66,7 +69,7 @@ Workgroup::Workgroup(Context& context, graph::Graph& graph, const Dispatch& disp
       context.unsupported(0,
                           fmt::format("a shared struct of over {} numbers", most_element_scalars));
     }
-    shared_[global.id].scalars = type->scalars;
+    shared_.emplace(global.id, Shared{type->scalars, context.module.type(global.type).size()});
     places_[global.id] = {global.id, builder_.integer(0)};
   }
 }
@@ -91,7 +94,6 @@ Values Workgroup::input(std::string_view name) const {
 bool Workgroup::run(const Instruction& instruction, const Path& path) {
   switch (instruction.op) {
     case spv::OpControlBarrier:
-    case spv::OpMemoryBarrier:
       return true;
     case spv::OpAccessChain:
       if (!is_shared(instruction.operands[0])) return false;
@@ -99,13 +101,9 @@ bool Workgroup::run(const Instruction& instruction, const Path& path) {
       return true;
     case spv::OpLoad:
       if (instruction.operands[0] == image_) return true;
-      if (!is_shared(instruction.operands[0])) return false;
-      context_.values[instruction.result] = load(instruction);
-      return true;
+      break;
     case spv::OpStore:
-      if (!is_shared(instruction.operands[0])) return false;
-      store(instruction, path);
-      return true;
+      break;
     // Loading any other image variable has already been refused.
     case spv::OpImageWrite:
       store_pixel(instruction, path);
@@ -123,19 +121,65 @@ bool Workgroup::run(const Instruction& instruction, const Path& path) {
       }
       context_.unsupported(instruction.line, "a shared variable as a function's `out` argument");
     default:
-      return false;
+      if (!is_atomic(instruction.op)) return false;
   }
+  if (!is_shared(instruction.operands[0])) return false;
+  run_on_shared(instruction, path);
+  return true;
 }
 
-bool Workgroup::shares_any(const std::set<SpirvId>& variables) const {
-  return std::ranges::any_of(variables, [&](SpirvId id) { return id == image_ || is_shared(id); });
+void Workgroup::run_on_shared(const Instruction& instruction, const Path& path) {
+  const Place& place = places_.at(instruction.operands[0]);
+  Shared& shared = shared_.at(place.variable);
+  if (!shared.cells) {
+    if (instruction.op == spv::OpLoad) {
+      context_.values[instruction.result] = load(instruction);
+      return;
+    }
+    if (instruction.op == spv::OpStore && is_foreseeable(instruction, path)) {
+      return store(instruction, path);
+    }
+    move_to_cells(shared, instruction.line);
+  }
+  const Value group = threads_.group(1) * threads_.dispatch().groups().width + threads_.group(0);
+  const Value within = place.element * static_cast<int>(shared.scalars.size()) +
+                       place.component.value_or(builder_.integer(0));
+  WordAccess{context_, instruction, path, *shared.cells, group * shared.words + within}.run();
 }
 
-bool Workgroup::has_threads_on(const Path& path) {
-  std::vector<Decision> known = path.decisions;
-  std::erase_if(known, [&](const Decision& decision) { return !threads_.is_known(decision.test); });
-  return std::ranges::any_of(threads_.census({all_hold(builder_, known)}).values,
-                             [](const auto& bits) { return std::ranges::max(bits) != 0; });
+// Whether it can be worked out beforehand which one thread may write to each place.
+bool Workgroup::is_foreseeable(const Instruction& store, const Path& path) {
+  const Place& place = places_.at(store.operands[0]);
+  if (!threads_.is_known(place.element)) return false;
+  if (place.component && !threads_.is_known(*place.component)) return false;
+  const Store first =
+      store_on(path, store, place.element, place.component.value_or(builder_.integer(0)));
+  if (first.wanted.constant()) return true;
+  const Census census = threads_.census({first.reached, first.place[0]});
+  return std::ranges::all_of(census.values, [](const std::vector<std::uint32_t>& bits) {
+    std::set<std::uint32_t> taken;
+    for (std::size_t i = 0; i < bits.size(); i += 2) {
+      if (bits[i] != 0 && !taken.insert(bits[i + 1]).second) return false;
+    }
+    return true;
+  });
+}
+
+void Workgroup::move_to_cells(Shared& shared, int line) {
+  settle(shared);
+  const Size groups = threads_.dispatch().groups();
+  const std::int64_t count = std::int64_t{groups.width} * groups.height * shared.words;
+  if (count > 1 << 30) context_.unsupported(line, "so much shared memory for so large an image");
+  const auto scalars = static_cast<int>(shared.scalars.size());
+  shared.cells.emplace(cells_of_words(graph_, static_cast<int>(count), [&](Value index) {
+    const Value group = floor_div(index, shared.words);
+    const Value within = floor_mod(index, shared.words);
+    const Value column = floor_mod(group, groups.width);
+    const Value row = floor_div(group, groups.width);
+    Values words = element_of(shared, floor_div(within, scalars), column, row);
+    for (Value& word : words) word = bitcast(ir::Type::i32, word);
+    return pick(words, floor_mod(within, scalars));
+  }));
 }
 
 Workgroup::Place Workgroup::access(const Instruction& instruction) const {
@@ -209,8 +253,9 @@ Values Workgroup::load(const Instruction& instruction) {
 
 Store Workgroup::store_on(const Path& path, const Instruction& instruction, Value x, Value y) {
   if (!threads_.is_known(x) || !threads_.is_known(y)) {
-    context_.unsupported(instruction.line,
-                         "a store to a place that depends on pixels, a $name or a long loop");
+    context_.unsupported(
+        instruction.line,
+        "a store to a place in out_image that depends on pixels, a $name or a long loop");
   }
   Store store{&instruction, {x, y}, builder_.boolean(true), builder_.boolean(true)};
   for (const auto& [test, taken] : path.decisions) {
@@ -287,6 +332,7 @@ void Workgroup::settle(Shared& shared) {
 }
 
 Values Workgroup::result() {
+  if (pixels_.empty() && context_.writes > 0) return Values(4, builder_.real(0));
   if (pixels_.empty()) {
     context_.source.reject(0, "a compute pass writes no pixel; call imageStore(out_image, ...)");
   }

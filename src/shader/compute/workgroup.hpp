@@ -4,25 +4,20 @@
 #pragma once
 
 #include <map>
-#include <set>
 
+#include "shader/compute/cells.hpp"
 #include "shader/compute/scatter.hpp"
 
 namespace gaso::shader {
 
 class Workgroup {
  public:
-  Workgroup(Context& context, graph::Graph& graph, const Dispatch& dispatch);
+  explicit Workgroup(Context& context);
 
   // The value of a built-in input such as gl_WorkGroupID; empty if there is no such one.
   ir::Values input(std::string_view name) const;
   // Does the instruction, if it is one of those that concern the group.
   bool run(const Instruction& instruction, const Path& path);
-
-  // Whether other threads can see any of these variables.
-  bool shares_any(const std::set<SpirvId>& variables) const;
-  // False only if it is certain.
-  bool has_threads_on(const Path& path);
 
   // The colour in `out_image` at the builder's pixel, once the shader has run.
   ir::Values result();
@@ -38,8 +33,11 @@ class Workgroup {
   // A variable as a list of elements, which are the innermost of its types that is no array.
   struct Shared {
     std::vector<Scalar> scalars;  // Of an element.
+    int words = 0;                // Of the whole.
     std::vector<Layer> layers;    // Later ones cover earlier ones.
     std::vector<Store> pending;
+    // Take over from those two, once pixels decide who writes where. The groups follow each other.
+    std::optional<Cells> cells;
   };
 
   struct Place {
@@ -50,6 +48,9 @@ class Workgroup {
 
   bool is_shared(SpirvId pointer) const { return places_.contains(pointer); }
   Place access(const Instruction& instruction) const;
+  void run_on_shared(const Instruction& instruction, const Path& path);
+  bool is_foreseeable(const Instruction& store, const Path& path);
+  void move_to_cells(Shared& shared, int line);
   ir::Values load(const Instruction& instruction);
   void store(const Instruction& instruction, const Path& path);
   void store_pixel(const Instruction& instruction, const Path& path);
@@ -61,7 +62,7 @@ class Workgroup {
   Context& context_;
   ir::Builder& builder_;
   graph::Graph& graph_;
-  Threads threads_;
+  Threads& threads_;
   Scatter scatter_;
   SpirvId image_ = 0;
   std::map<SpirvId, Shared> shared_;

@@ -122,8 +122,8 @@ Plane Hooks::run(const std::string& point, const Plane& plane) {
   return planes_.at(point);
 }
 
-void Hooks::finish() const {
-  for (const auto& [place, storage] : storages_) storage.keep();
+void Hooks::finish() {
+  for (auto& [place, storage] : storages_) storage.keep();
 }
 
 void Hooks::Turn::skip(std::string_view reason) const {
@@ -150,7 +150,7 @@ void Hooks::run_pass(const Turn& turn) {
                                               "//!SAVE the result under another name",
                                               point));
   }
-  Prologue prologue(file, pass, *size);
+  Prologue prologue(file, pass, *size, player_.frames);
   for (const Binding& binding : pass.bindings) bind(turn, binding, prologue);
   add_globals(turn, prologue);
   ir::Builder builder;
@@ -231,16 +231,10 @@ bool Hooks::can_bind(const std::string& name) const {
 void Hooks::bind(const Turn& turn, const Binding& binding, Prologue& prologue) {
   const auto& [name, line] = binding;
   if (const auto [file, block] = find_block(files_, turn.file, &File::textures, name); block) {
-    if (block->is_storage) {
-      const auto made =
-          storages_.try_emplace({file, block->line}, graph_, file->source, *block, player_.frames);
-      return prologue.add_storage(line, name, made.first->second);
-    }
-    if (!tables_.contains(block)) tables_[block] = texture_from(graph_, file->source, *block);
-    return prologue.add_table(line, name, tables_[block]);
+    return bind_texture(line, *file, *block, prologue);
   }
   if (const auto [file, block] = find_block(files_, turn.file, &File::buffers, name); block) {
-    return prologue.add_buffer(line, *block, numbers_from(file->source, *block));
+    return bind_buffer(line, *file, *block, prologue);
   }
   const std::string& actual = name == "HOOKED" ? turn.point : name;
   const Plane& plane = planes_.at(actual);
@@ -254,6 +248,30 @@ void Hooks::bind(const Turn& turn, const Binding& binding, Prologue& prologue) {
   for (const std::string& alias : aliases) {
     prologue.add_image(line, alias, plane.texture, plane.area.corner, shift);
   }
+}
+
+void Hooks::bind_texture(int line, const File& file, const TextureBlock& block,
+                         Prologue& prologue) {
+  const TexelFormat format = format_of(file.source, block);
+  if (block.is_storage) {
+    return prologue.add_storage(line, block, format, [this, &file, &block]() -> Resource& {
+      const auto made =
+          storages_.try_emplace({&file, block.line}, graph_, file.source, block, player_.frames);
+      return made.first->second.resource();
+    });
+  }
+  if (!tables_.contains(&block)) tables_[&block] = texture_from(graph_, file.source, block);
+  prologue.add_table(line, block.name, tables_[&block], format);
+}
+
+void Hooks::bind_buffer(int line, const File& file, const BufferBlock& block, Prologue& prologue) {
+  const auto members = std::make_shared<std::vector<Numbers>>(numbers_from(file.source, block));
+  if (!block.is_storage) return prologue.add_buffer(line, block, *members);
+  prologue.add_storage(line, block, [this, &file, &block, members](std::size_t i) -> Resource& {
+    const auto made = storages_.try_emplace({&file, block.members[i].line}, graph_, (*members)[i],
+                                            player_.frames);
+    return made.first->second.resource();
+  });
 }
 
 void Hooks::add_globals(const Turn& turn, Prologue& prologue) {

@@ -43,7 +43,7 @@ class Hooks {
   // Runs the passes that hook `point`, and returns the plane as they leave it.
   Plane run(const std::string& point, const Plane& plane);
   // Comes after the last hook point.
-  void finish() const;
+  void finish();
 
   // For each pass, in the order of the files.
   const std::vector<PassReport>& reports() const { return reports_; }
@@ -64,6 +64,8 @@ class Hooks {
   std::optional<Size> size_of_result(const Turn& turn) const;
   bool can_bind(const std::string& name) const;
   void bind(const Turn& turn, const Binding& binding, Prologue& prologue);
+  void bind_texture(int line, const File& file, const TextureBlock& block, Prologue& prologue);
+  void bind_buffer(int line, const File& file, const BufferBlock& block, Prologue& prologue);
   void add_globals(const Turn& turn, Prologue& prologue);
   Area area_after(const Pass& pass, const Plane& hooked, Size size) const;
 

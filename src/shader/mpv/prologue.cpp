@@ -26,22 +26,16 @@ constexpr std::string_view image_macros = R"(
 #define {0}_gather(place, channel) textureGather({0}_raw, place, channel)
 )";
 
-// The image is a struct with functions of its own, and the last store is handed over at the end.
-constexpr std::string_view storage_code =
-    "struct gaso_type_{0} {{ int unused; }}; const gaso_type_{0} {0} = gaso_type_{0}(0); "
-    "uniform sampler2D gaso_image_{0}; vec4 gaso_value_{0}; bool gaso_stored_{0}; "
-    "void gaso_check_{0}(const ivec2 place) {{}} void gaso_keep_{0}(const mat2x4 store) {{}} "
-    "ivec2 imageSize(gaso_type_{0} image) {{ return textureSize(gaso_image_{0}, 0); }} "
-    "vec4 imageLoad(gaso_type_{0} image, ivec2 place) {{ "
-    "  bool is_new = gaso_stored_{0} && place == ivec2(gl_FragCoord.xy); "
-    "  return is_new ? gaso_value_{0} : texelFetch(gaso_image_{0}, place, 0); }} "
-    "void imageStore(gaso_type_{0} image, ivec2 place, vec4 value) {{ "
-    "  gaso_check_{0}(place); gaso_value_{0} = value; gaso_stored_{0} = true; }}";
+std::string declaration_of(const BufferBlock::Member& member) {
+  const std::string length = member.length > 0 ? fmt::format("[{}]", member.length) : "";
+  return fmt::format("{}{} {}", member.type, length, member.name);
+}
 
 }  // namespace
 
-Prologue::Prologue(const File& file, const Pass& pass, Size size) : pass_line_(pass.line) {
-  call_.output = {size.width, size.height};
+Prologue::Prologue(const File& file, const Pass& pass, Size size, int frames)
+    : pass_line_(pass.line) {
+  call_.output = {size.width, size.height, {}, frames};
   call_.blocks = pass.blocks;
   Source& source = call_.source;
   source.name = file.source.name;
@@ -75,43 +69,44 @@ void Prologue::add_image(int line, const std::string& name, Texture texture, Pai
   call_.host.textures["gaso_image_" + name] = [texture] { return texture; };
 }
 
-void Prologue::add_table(int line, const std::string& name, const Texture& texture) {
+void Prologue::add_table(int line, const std::string& name, const Texture& texture,
+                         const TexelFormat& format) {
   if (!bound_.insert(name).second) return;
-  add_line(line, fmt::format("uniform sampler{0}D {1};\n"
+  add_line(line, fmt::format("uniform {2}sampler{0}D {1};\n"
                              "#define {1}_tex(place) textureLod({1}, place, 0.0)",
-                             texture.dimensions, name));
+                             texture.dimensions, name, format.prefix()));
   call_.host.textures[name] = [texture] { return texture; };
 }
 
-void Prologue::add_storage(int line, const std::string& name, Storage& storage) {
-  if (!bound_.insert(name).second) return;
-  add_line(line, fmt::format(storage_code, name));
-  std::string& epilogue = call_.source.epilogue;
-  epilogue.insert(
-      epilogue.rfind('}'),
-      fmt::format("gaso_keep_{0}(mat2x4(gaso_value_{0}, vec4(gaso_stored_{0}))); ", name));
-  const Size size{call_.output.width, call_.output.height};
-  call_.host.textures["gaso_image_" + name] = [&storage] { return storage.texture(); };
-  call_.host.functions["gaso_check_" + name] = [=, this](const ir::Values& place) {
-    if (!call_.blocks && is_own_pixel(place, size)) return ir::Values{};
-    call_.source.reject(line, fmt::format("a store to '{}' is not supported yet, except by a "
-                                          "fragment pass at its own pixel",
-                                          name));
-  };
-  call_.host.functions["gaso_keep_" + name] = [size, &storage](const ir::Values& store) {
-    storage.store(size, store[4], store);
-    return ir::Values{};
-  };
+// The declared format only has to let every operation through.
+void Prologue::add_storage(int line, const TextureBlock& block, const TexelFormat& format,
+                           std::function<Resource&()> image) {
+  if (!bound_.insert(block.name).second) return;
+  const std::string_view declared = !format.is_integer ? "r32f"
+                                    : format.is_signed ? "r32i"
+                                                       : "r32ui";
+  add_line(line, fmt::format("layout({}) uniform {}image{}D {};", declared, format.prefix(),
+                             block.extents.size(), block.name));
+  call_.host.resources[block.name] = std::move(image);
+}
+
+// Each variable is a block of its own, so that reading one does not wait for writes to another.
+void Prologue::add_storage(int line, const BufferBlock& block,
+                           const std::function<Resource&(std::size_t member)>& variable) {
+  if (!bound_.insert(block.name).second) return;
+  for (std::size_t i = 0; i < block.members.size(); ++i) {
+    const BufferBlock::Member& member = block.members[i];
+    add_line(line,
+             fmt::format("buffer gaso_block_{} {{ {}; }};", member.name, declaration_of(member)));
+    call_.host.resources[member.name] = [variable, i]() -> Resource& { return variable(i); };
+  }
 }
 
 void Prologue::add_buffer(int line, const BufferBlock& block, const std::vector<Numbers>& members) {
   if (!bound_.insert(block.name).second) return;
   for (std::size_t i = 0; i < members.size(); ++i) {
-    const BufferBlock::Member& member = block.members[i];
-    const std::string length = member.length > 0 ? fmt::format("[{}]", member.length) : "";
     add_uniform(
-        line, fmt::format("{}{} {}", member.type, length, member.name),
-        [numbers = members[i]](ir::Builder& builder) {
+        line, declaration_of(block.members[i]), [numbers = members[i]](ir::Builder& builder) {
           ir::Values values;
           for (const std::uint32_t bits : numbers.bits) {
             values.push_back(bitcast(numbers.type, builder.integer(static_cast<int>(bits))));

@@ -12,7 +12,7 @@ using Pair = std::array<double, 2>;
 // Each `line` is that of the directive which asked for the thing, for the sake of errors.
 class Prologue {
  public:
-  Prologue(const File& file, const Pass& pass, Size size);
+  Prologue(const File& file, const Pass& pass, Size size, int frames);
   Prologue(const Prologue&) = delete;
   Prologue& operator=(const Prologue&) = delete;
   ~Prologue() = default;
@@ -20,10 +20,14 @@ class Prologue {
   // Defines NAME_tex, NAME_pos and the rest. `corner` is where the picture starts in the texture,
   // and `shift` is added to its positions; both are in texels.
   void add_image(int line, const std::string& name, Texture texture, Pair corner, Pair shift);
-  void add_table(int line, const std::string& name, const Texture& texture);
-  // `storage` takes the pass's stores as the call is translated.
-  void add_storage(int line, const std::string& name, Storage& storage);
+  void add_table(int line, const std::string& name, const Texture& texture,
+                 const TexelFormat& format);
   void add_buffer(int line, const BufferBlock& block, const std::vector<Numbers>& members);
+  // Storage is asked for only if the code uses it.
+  void add_storage(int line, const TextureBlock& block, const TexelFormat& format,
+                   std::function<Resource&()> image);
+  void add_storage(int line, const BufferBlock& block,
+                   const std::function<Resource&(std::size_t member)>& variable);
   void add_parameter(const Parameter& parameter, const graph::Number& value);
   // `declaration` is such as "vec2 input_size".
   void add_uniform(int line, const std::string& declaration,

@@ -1,9 +1,10 @@
 #include "shader/mpv/storage.hpp"
 
-#include <cmath>
+#include <algorithm>
 
 #include "graph/levels.hpp"
-#include "opt/linear_form.hpp"
+#include "shader/compute/words.hpp"
+#include "shader/operations/scalars.hpp"
 
 namespace gaso::shader::mpv {
 namespace {
@@ -11,80 +12,78 @@ namespace {
 using ir::Value;
 using ir::Values;
 
-Layout layout_of(const Source& source, const TextureBlock& block, const TexelFormat& format,
-                 int frames) {
-  if (block.extents.size() != 2) {
-    source.reject(block.line, "//!STORAGE is not supported yet in a texture of 1 or 3 dimensions");
+Value rounded(Value value, const TexelFormat& format) {
+  if (format.is_integer) {
+    const int unused = 32 - 8 * format.bytes;
+    if (unused == 0) return value;
+    return format.is_signed ? (value << unused) >> unused : value & (0xFFFFFFFFU >> unused);
   }
-  return {block.extents[0], block.extents[1], format_with(format.channels, format.held_as), frames};
-}
-
-Value rounded(Value level, const TexelFormat& format) {
-  if (format.steps == 0) return graph::quantize(level, format.held_as);
-  const Value inside = clamp(level, format.is_signed ? -1 : 0, 1);
+  if (format.steps == 0) return graph::quantize(value, format.held_as);
+  const Value inside = clamp(value, format.is_signed ? -1 : 0, 1);
   return floor(fma(inside, format.steps, 0.5)) / format.steps;
 }
 
-bool follows(const std::vector<opt::LinearForm>& forms, Value place, Value pixel, int extent) {
-  constexpr double slack = 1.0 / 256;
-  while (place.op() == ir::Op::to_int || place.op() == ir::Op::floor) place = place.arg(0);
-  const auto& [terms, constant] = forms[place.id];
-  if (terms.empty()) return extent == 1 && constant >= 0 && constant < 1;
-  return terms.size() == 1 && terms[0].atom == pixel.id &&
-         std::abs(terms[0].factor - 1) * extent < slack && constant > -slack &&
-         constant < 1 - slack;
+Resource image_for(graph::Graph& graph, const Source& source, const TextureBlock& block) {
+  const TexelFormat format = format_of(source, block);
+  graph::StageBuilder stage(graph, "storage", flat_size_of(source, block));
+  Values texel(format.channels, stage.constant(format.value_type(), 0));
+  if (!block.bytes.empty()) texel = texel_of(stage, texture_from(graph, source, block));
+  texel.resize(format.channels);
+  return {{graph, stage.finish(texel)}, block.extents, [format](Value value) {
+            return rounded(value, format);
+          }};
+}
+
+Resource buffer_for(graph::Graph& graph, const Numbers& variable) {
+  const std::vector<std::int32_t> words(variable.bits.begin(), variable.bits.end());
+  const auto count = static_cast<int>(words.size());
+  return {cells_of_words(graph, count, [&](Value index) {
+    if (std::ranges::count(words, 0) == count) return index.builder->integer(0);
+    return index.builder->table(ir::Table::of(words), min(index, count - 1));
+  })};
+}
+
+// The words of a cell lie side by side.
+Layout kept_layout(const Cells& cells, bool holds_words, SampleType level_type, int frames) {
+  const auto [width, height] = cells.size();
+  if (holds_words) return {width * cells.channels(), height, word_format, frames};
+  return {width, height, format_with(cells.channels(), level_type), frames};
 }
 
 }  // namespace
 
 Storage::Storage(graph::Graph& graph, const Source& source, const TextureBlock& block, int frames)
+    : Storage(graph, image_for(graph, source, block), format_of(source, block).held_as, frames) {}
+
+Storage::Storage(graph::Graph& graph, const Numbers& variable, int frames)
+    : Storage(graph, buffer_for(graph, variable), SampleType::f32, frames) {}
+
+Storage::Storage(graph::Graph& graph, Resource initial, SampleType level_type, int frames)
     : graph_(graph),
-      format_(format_of(source, block)),
-      history_(graph, layout_of(source, block, format_, frames), 1) {
-  const Size size{block.extents[0], block.extents[1]};
-  const Texture initial =
-      block.bytes.empty() ? Texture{.size = size, .fill = {}} : texture_from(graph, source, block);
-  graph::StageBuilder stage(graph, "storage", size);
+      resource_(std::move(initial)),
+      holds_words_(graph[resource_.cells.settled()].channels[0].type == ir::Type::i32),
+      history_(graph, kept_layout(resource_.cells, holds_words_, level_type, frames), 1) {
+  Cells& cells = resource_.cells;
+  graph::StageBuilder stage(graph, "storage", cells.size());
   const Value is_first = equal(graph::frames_before(stage, graph, frames), 0);
-  const Values first = texel_of(stage, initial);
-  Values texel = stage.pixel(history_.earlier(1).stage());
-  for (std::size_t i = 0; i < texel.size(); ++i) texel[i] = select(is_first, first[i], texel[i]);
-  stage_ = stage.finish(texel);
+  const graph::StageId earlier = history_.earlier(1).stage();
+  const Values kept =
+      holds_words_ ? words_at(stage, earlier, cells.channels()) : stage.pixel(earlier);
+  Values cell = stage.pixel(cells.settled());
+  for (std::size_t i = 0; i < cell.size(); ++i) cell[i] = select(is_first, cell[i], kept[i]);
+  cells.replace(stage.finish(cell));
 }
 
-Texture Storage::texture() const {
-  Texture texture = texture_in(graph_, stage_);
-  texture.fetches_zero_outside = true;
-  return texture;
-}
-
-void Storage::store(Size size, Value happens, const Values& rgba) {
-  if (happens.constant() == 0.0) return;
-  Values written{happens};
-  for (int i = 0; i < format_.channels; ++i) written.push_back(rounded(rgba[i], format_));
-  const auto channels = add_channels(graph_, "storage.new", size, written);
-
-  graph::StageBuilder stage(graph_, "storage", graph_[stage_].size);
+void Storage::keep() {
+  Cells& cells = resource_.cells;
+  if (!holds_words_) return history_.keep(cells.settled());
+  const int channels = cells.channels();
+  graph::StageBuilder stage(graph_, "storage",
+                            {cells.size().width * channels, cells.size().height});
   const Value x = stage.x();
-  const Value y = stage.y();
-  const auto read = [&](std::size_t i) {
-    return channels[i] ? stage.load(channels[i]->image, channels[i]->index, x, y, ir::Border::clamp)
-                       : stage.make(written[i].node());
-  };
-  const Value in_columns = x < stage.extent(0, size.width);
-  const Value inside = in_columns & (y < stage.extent(1, size.height));
-  const Value changes = inside & !equal(read(0), 0);
-  Values texel = stage.pixel(stage_);
-  for (std::size_t i = 0; i < texel.size(); ++i) texel[i] = select(changes, read(i + 1), texel[i]);
-  stage_ = stage.finish(texel);
-}
-
-bool is_own_pixel(const Values& place, Size size) {
-  ir::Builder& builder = *place[0].builder;
-  const Value x = builder.x();
-  const Value y = builder.y();
-  const std::vector<opt::LinearForm> forms = opt::linear_forms(builder.function());
-  return follows(forms, place[0], x, size.width) && follows(forms, place[1], y, size.height);
+  const Values cell =
+      stage.pixel(cells.settled(), floor_div(x, channels), stage.y(), ir::Border::inside);
+  history_.keep(stage.finish(halves_of(pick(cell, floor_mod(x, channels)))));
 }
 
 }  // namespace gaso::shader::mpv

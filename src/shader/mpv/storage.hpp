@@ -1,7 +1,9 @@
-// A TEXTURE with STORAGE, which keeps what passes write to it from one frame to the next.
+// A TEXTURE with STORAGE, or one variable of such a BUFFER. It keeps what passes write to it from
+// one frame to the next.
 #pragma once
 
 #include "graph/history.hpp"
+#include "shader/compute/resources.hpp"
 #include "shader/mpv/data.hpp"
 
 namespace gaso::shader::mpv {
@@ -10,22 +12,20 @@ class Storage {
  public:
   // `frames` is the number in each batch. Throws UsageError.
   Storage(graph::Graph& graph, const Source& source, const TextureBlock& block, int frames);
+  Storage(graph::Graph& graph, const Numbers& variable, int frames);
 
   // As the passes so far have left it.
-  Texture texture() const;
-  // Each pixel of a pass of that size writes `rgba` to its own place, if `happens` is not 0.
-  void store(Size size, ir::Value happens, const ir::Values& rgba);
+  Resource& resource() { return resource_; }
   // Comes after the last pass.
-  void keep() const { history_.keep(stage_); }
+  void keep();
 
  private:
-  graph::Graph& graph_;
-  TexelFormat format_;
-  graph::History history_;
-  graph::StageId stage_ = 0;
-};
+  Storage(graph::Graph& graph, Resource initial, SampleType level_type, int frames);
 
-// Whether a column and row are those of the builder's own pixel, in a stage of that size.
-bool is_own_pixel(const ir::Values& place, Size size);
+  graph::Graph& graph_;
+  Resource resource_;
+  bool holds_words_;
+  graph::History history_;
+};
 
 }  // namespace gaso::shader::mpv

@@ -3,6 +3,7 @@
 
 #include <numbers>
 
+#include "ir/estimates.hpp"
 #include "ir/math.hpp"
 #include "shader/operations.hpp"
 #include "shader/operations/scalars.hpp"
@@ -41,6 +42,33 @@ std::pair<Value, Value> split_exponent(Value a) {
   const Value significand = ir::bitcast(ir::Type::f32, (bits & ~0x7f800000) | 0x3f000000);
   const Value zero = ir::equal(a, 0);
   return {ir::select(zero, a, significand), ir::select(zero, 0, exponent)};
+}
+
+Result translate_estimated(const BuiltIn& call) {
+  const auto with = [&](const auto& function) { return each_of(call.arguments, function); };
+  const auto as = [&](ir::Estimate function) {
+    return with([&](Value a) { return ir::estimated::of(function, a); });
+  };
+  switch (call.function) {
+    case GLSLstd450Sin:
+      return as(ir::Estimate::sin);
+    case GLSLstd450Cos:
+      return as(ir::Estimate::cos);
+    case GLSLstd450Exp2:
+      return as(ir::Estimate::exp2);
+    case GLSLstd450Log2:
+      return as(ir::Estimate::log2);
+    case GLSLstd450Tan:
+      return with(ir::estimated::tan);
+    case GLSLstd450Pow:
+      return with(ir::estimated::pow);
+    case GLSLstd450Exp:
+      return with(ir::estimated::exp);
+    case GLSLstd450Log:
+      return with(ir::estimated::log);
+    default:
+      return std::nullopt;
+  }
 }
 
 Result translate_transcendental(const BuiltIn& call) {
@@ -150,6 +178,8 @@ Result translate_common(const BuiltIn& call) {
       return concatenate(with([](Value a) { return split_exponent(a).first; }),
                          with([](Value a) { return split_exponent(a).second; }));
     default:
+      if (Result estimate = call.may_estimate ? translate_estimated(call) : Result())
+        return estimate;
       return translate_transcendental(call);
   }
 }

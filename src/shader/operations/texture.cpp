@@ -49,7 +49,7 @@ class Sampler {
 
   Value channel(int index, const Values& uv) const {
     const auto& stored = texture_.rgba.at(index);
-    if (!stored) return builder_.real(texture_.fill[index]);
+    if (!stored) return builder_.constant(texture_.type(), texture_.fill[index]);
     if (is_table()) return look_up(*stored, uv, {});
     return builder_.sample(*stored, uv[0], texture_.upside_down ? 1 - uv[1] : uv[1],
                            texture_.border);

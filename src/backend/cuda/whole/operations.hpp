@@ -13,6 +13,7 @@ PassKernel kernel_for(const whole::Curve& curve, const whole::Part& part, whole:
 PassKernel kernel_for(whole::Stats stats, const whole::Part& part, whole::Step step);
 PassKernel kernel_for(whole::Integral integral, const whole::Part& part, whole::Step step);
 PassKernel kernel_for(whole::Hysteresis hysteresis, const whole::Part& part, whole::Step step);
+PassKernel kernel_for(const whole::Scatter& scatter, const whole::Part& part, whole::Step step);
 
 // Declares numbers that are compiled in.
 std::string constants(std::initializer_list<PassKernel::Number> numbers);

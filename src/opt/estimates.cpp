@@ -1,0 +1,84 @@
+// The two forms of a stage that may give up its last bits for speed.
+#include "ir/estimates.hpp"
+
+#include "ir/math.hpp"
+#include "ir/ops.hpp"
+#include "ir/rewrite.hpp"
+#include "opt/passes.hpp"
+
+namespace gaso::opt {
+namespace {
+
+using ir::Estimate;
+using ir::Id;
+using ir::Op;
+using ir::Value;
+
+ir::Function rewritten(const ir::Function& function,
+                       const std::function<std::optional<Value>(Id, Value a, Value b)>& rule) {
+  ir::Builder builder;
+  return builder.finish(ir::replay(function, builder, [&](Id id, const ir::Node& node) {
+    if (node.type != ir::Type::f32) return std::optional<Value>();
+    return rule(id, {&builder, node.args[0]}, {&builder, node.args[1]});
+  }));
+}
+
+Value exactly(Estimate function, Value x) {
+  switch (function) {
+    case Estimate::exp2:
+      return ir::exp2(x);
+    case Estimate::log2:
+      return ir::log2(x);
+    case Estimate::sin:
+      return ir::sin(x);
+    case Estimate::cos:
+      return ir::cos(x);
+    case Estimate::reciprocal:
+      return 1 / x;
+    case Estimate::root:
+      return sqrt(x);
+    default:
+      return 1 / sqrt(x);
+  }
+}
+
+}  // namespace
+
+ir::Function contract_products(const ir::Function& function) {
+  // A product with other uses stays, so that `p - floor(p)` is never negative.
+  const std::vector<int> uses = ir::use_counts(function);
+  return rewritten(function, [&](Id id, Value a, Value b) -> std::optional<Value> {
+    const ir::Node& node = function[id];
+    if (node.op != Op::add && node.op != Op::sub) return {};
+    const auto is_lone_product = [&](int side, Value copy) {
+      return function[node.args[side]].op == Op::mul && uses[node.args[side]] == 1 &&
+             copy.op() == Op::mul;
+    };
+    if (is_lone_product(1, b)) return fma(node.op == Op::add ? b.arg(0) : -b.arg(0), b.arg(1), a);
+    if (is_lone_product(0, a)) return fma(a.arg(0), a.arg(1), node.op == Op::add ? b : -b);
+    return {};
+  });
+}
+
+ir::Function with_estimates(const ir::Function& function) {
+  return rewritten(function, [&](Id id, Value a, Value b) -> std::optional<Value> {
+    const Op op = function[id].op;
+    if (op == Op::sqrt) return ir::estimated::of(Estimate::root, a);
+    if (op == Op::div && function[function[id].args[1]].op == Op::sqrt && b.op() == Op::estimate) {
+      return a * ir::estimated::of(Estimate::inverse_root, b.arg(0));
+    }
+    if (op == Op::div) return a * ir::estimated::of(Estimate::reciprocal, b);
+    // Later passes make use of a limit that is constant.
+    if ((op != Op::min && op != Op::max) || a.constant() || b.constant()) return {};
+    return a.builder->apply(op == Op::min ? Op::min_number : Op::max_number, a, b);
+  });
+}
+
+ir::Function without_estimates(const ir::Function& function) {
+  return rewritten(function, [&](Id id, Value a, Value) -> std::optional<Value> {
+    if (function[id].op != Op::estimate) return {};
+    return exactly(static_cast<Estimate>(function[id].immediate), a);
+  });
+}
+
+}  // namespace gaso::opt
