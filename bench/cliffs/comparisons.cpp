@@ -2,7 +2,10 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <array>
+
+#include "image/layout.hpp"
 
 namespace gaso::cliffs {
 namespace {
@@ -87,6 +90,13 @@ Workload with_format(Workload workload, Format format) {
   return workload;
 }
 
+// As high as gives it the bytes of `other`, or a cache might hold only one of the two.
+Workload as_large_as(const Workload& other, Workload workload) {
+  workload.layout.height *= static_cast<int>(
+      std::max<std::size_t>(1, packed_size(other.layout) / packed_size(workload.layout)));
+  return workload;
+}
+
 void add_layouts(Comparisons& list, const Workload& base) {
   Workload odd = base;
   --odd.layout.width;
@@ -102,7 +112,7 @@ void add_layouts(Comparisons& list, const Workload& base) {
   const Workload three = with_format(base, {Channels::rgb, format.type});
   const Workload even =
       format == three.layout.format ? with_format(base, {Channels::rgba, format.type}) : base;
-  list.push_back({"three-channels", three.layout.format.name(), even, three});
+  list.push_back({"three-channels", three.layout.format.name(), as_large_as(three, even), three});
 }
 
 void add_types(Comparisons& list, const Workload& base) {
@@ -114,7 +124,7 @@ void add_types(Comparisons& list, const Workload& base) {
   const Workload bytes = with_format(base, {format.channels, SampleType::u8});
   for (const SampleType type : {SampleType::u16, SampleType::f16, SampleType::f32}) {
     const Workload wide = with_format(base, {format.channels, type});
-    list.push_back({"types", wide.layout.format.name(), bytes, wide});
+    list.push_back({"types", wide.layout.format.name(), as_large_as(wide, bytes), wide});
   }
 }
 

@@ -13,8 +13,6 @@ namespace {
 constexpr double cost_of_a_byte = 10;
 // A CPU's tiles lie in its second-level cache, which is not free either.
 constexpr double cost_of_a_cached_byte = 1;
-// About a quarter of a core's second-level cache.
-constexpr double most_cpu_tile_bytes = 320 << 10;
 // A kernel's arguments must fit in 4 KiB.
 constexpr int most_planes = 96;
 constexpr int block_threads = 128;
@@ -111,7 +109,7 @@ class Pricer {
     if (planes > most_planes) return {};
     std::optional<PricedKernel> best;
     for (const int width :
-         on_gpu() ? std::array{32, 64, 128, 256} : std::array{192, 384, 768, 1536}) {
+         on_gpu() ? std::vector{32, 64, 128, 256} : std::vector{192, 384, 768, 1536, 3072}) {
       for (const int height : {8, 16, 32, 64}) {
         std::optional<PricedKernel> kernel = with_block(draft, {width, height}, memory);
         if (kernel && (!best || kernel->cost < best->cost)) best = std::move(kernel);
@@ -159,7 +157,7 @@ class Pricer {
         }
       }
     }
-    if (tile_bytes > (on_gpu() ? most_gpu_tile_bytes : most_cpu_tile_bytes)) return {};
+    if (tile_bytes > (on_gpu() ? most_gpu_tile_bytes : analysis_.target.cpu_tile_bytes)) return {};
     if (on_gpu() && tile_bytes > crowding_tile_bytes && has_long_tile_of_halves(draft)) {
       kernel.schedule.threads *= 2;
     }

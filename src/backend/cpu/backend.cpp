@@ -1,5 +1,8 @@
 #include "backend/cpu/backend.hpp"
 
+#include <unistd.h>
+
+#include <algorithm>
 #include <atomic>
 #include <cstring>
 
@@ -101,7 +104,12 @@ class CpuBackend final : public lower::HostBackend {
   explicit CpuBackend(Processor processor) : processor_(std::move(processor)) {}
 
   Device device() const override { return Device::cpu(); }
-  lower::Target target() const override { return {}; }
+  lower::Target target() const override {
+    lower::Target target;
+    const auto half_the_cache = static_cast<int>(sysconf(_SC_LEVEL2_CACHE_SIZE) / 2);
+    target.cpu_tile_bytes = std::clamp(half_the_cache, target.cpu_tile_bytes, 512 << 10);
+    return target;
+  }
 
   std::unique_ptr<lower::Executable> compile(const lower::Plan& plan,
                                              const DiskCache& cache) const override {

@@ -95,15 +95,26 @@ bool MemoryAccess::takes_words(int samples, const Buffer& buffer) const {
   return builder_.has_word_lanes() && samples > 1 && (bytes == 3 || bytes == 4);
 }
 
-// `runs` has three or four bytes for each lane.
-Value* MemoryAccess::as_words(Value* runs) {
+// A word for each lane, from runs of three or four bytes.
+Value* MemoryAccess::load_words(Value* at, int run_bytes) {
   const int lanes = builder_.lanes();
-  if (llvm::cast<llvm::FixedVectorType>(runs->getType())->getNumElements() == 3U * lanes) {
-    std::vector<int> picks(std::size_t{4} * lanes);
-    for (int byte = 0; byte < 4 * lanes; ++byte) picks[byte] = byte / 4 * 3 + std::min(byte % 4, 2);
-    runs = builder_.CreateShuffleVector(runs, picks);
+  llvm::Type* words = builder_.vector_of(builder_.getInt32Ty());
+  if (run_bytes == 4) return builder_.CreateAlignedLoad(words, at, Align(1));
+  const auto bytes = [&](int count) {
+    return llvm::FixedVectorType::get(builder_.getInt8Ty(), count);
+  };
+  Value* runs = nullptr;
+  if (lanes == 16) {
+    // LLVM would load 48 bytes in two parts, and shuffle each by itself.
+    Value* mask =
+        builder_.CreateBitCast(builder_.getInt16(0xFFF), builder_.vector_of(builder_.getInt1Ty()));
+    runs = builder_.CreateBitCast(builder_.CreateMaskedLoad(words, at, Align(1), mask), bytes(64));
+  } else {
+    runs = builder_.CreateAlignedLoad(bytes(3 * lanes), at, Align(1));
   }
-  return builder_.CreateBitCast(runs, builder_.vector_of(builder_.getInt32Ty()));
+  std::vector<int> picks(std::size_t{4} * lanes);
+  for (int byte = 0; byte < 4 * lanes; ++byte) picks[byte] = byte / 4 * 3 + std::min(byte % 4, 2);
+  return builder_.CreateBitCast(builder_.CreateShuffleVector(runs, picks), words);
 }
 
 // The reverse, from the samples of each lane.
@@ -132,17 +143,16 @@ Value* MemoryAccess::by_shuffle(const ir::Node& read, const std::vector<Lanes>& 
   const int lanes = builder_.lanes();
   const int lowest = std::min(0, strided->stride * (lanes - 1)) - strided->pick;
   Value* first = sample_at(buffer, values[read.args[0]].scalar, lowest * place.step);
-  Value* runs = builder_.CreateAlignedLoad(
-      llvm::FixedVectorType::get(element_of(buffer),
-                                 lanes * std::abs(strided->stride) * place.step),
-      address(buffer, place.plane, first, values[read.args[1]].scalar),
-      Align(bytes_of(buffer.storage)));
+  Value* at = address(buffer, place.plane, first, values[read.args[1]].scalar);
   const int run = strided->stride * place.step;
   if (takes_words(run, buffer)) {
     const int shift = 8 * bytes_of(buffer.storage) * (place.offset - lowest * place.step);
-    Value* shifted = builder_.CreateLShr(as_words(runs), shift);
+    Value* shifted = builder_.CreateLShr(load_words(at, run * bytes_of(buffer.storage)), shift);
     return builder_.CreateTrunc(shifted, builder_.vector_of(element_of(buffer)));
   }
+  Value* runs = builder_.CreateAlignedLoad(
+      llvm::FixedVectorType::get(element_of(buffer), lanes * std::abs(run)), at,
+      Align(bytes_of(buffer.storage)));
   std::vector<int> picks(lanes);
   for (int lane = 0; lane < lanes; ++lane) {
     picks[lane] = (lane * strided->stride - lowest) * place.step + place.offset;

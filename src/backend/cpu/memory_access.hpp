@@ -40,7 +40,7 @@ class MemoryAccess {
   llvm::Value* gather_words(int plane, llvm::Value* offsets, const Lanes& row);
   llvm::Value* sample_at(const lower::Buffer& buffer, llvm::Value* pixel, int offset);
   bool takes_words(int samples, const lower::Buffer& buffer) const;
-  llvm::Value* as_words(llvm::Value* runs);
+  llvm::Value* load_words(llvm::Value* at, int run_bytes);
   llvm::Value* as_runs(const std::vector<llvm::Value*>& samples);
   // Each of these gives null if it cannot serve the read.
   llvm::Value* by_shuffle(const ir::Node& read, const std::vector<Lanes>& values);

@@ -14,7 +14,11 @@ using lower::Buffer;
 using lower::Span;
 
 // Code that gathers from many rows goes down in strips, so that their lines stay in the cache.
-constexpr int gathering_strip = 64;
+// Rows a multiple of a page apart all compete for one set of it, so fewer of those fit.
+int gathering_strip(const HostPlane& source, const Buffer& result) {
+  const bool compete = source.row_stride % 4096 == 0;
+  return compete ? std::clamp(64 / result.pixel_bytes(), 16, 64) : 64;
+}
 
 Span block_span(int block, int length, int extent) {
   return {block * length, std::min((block + 1) * length, extent)};
@@ -146,7 +150,9 @@ void Worker::run_phase(const lower::Kernel& kernel, const lower::Phase& phase,
   const Span groups{std::max(columns.begin / width, phase.interior.begin),
                     std::min(columns.end / width, phase.interior.end)};
   if (groups.size() < least) return run_rim(columns);
-  const int strip = compiled.gathers_rows ? std::max(gathering_strip, least) : groups.size();
+  const int strip = compiled.gathers_rows
+                        ? std::max(gathering_strip(planes_[0], kernel.buffers[phase.buffer]), least)
+                        : groups.size();
   for (int left = groups.begin; left < groups.end; left += strip) {
     const int right = std::min(left + strip, groups.end);
     call(routines.group, planes_.data(), Span{std::min(left, right - least), right});
