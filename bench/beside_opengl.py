@@ -6,7 +6,6 @@ It needs the gaso package and moderngl, and CuPy for CUDA. See docs/benchmarks.m
 import argparse
 import functools
 import multiprocessing
-import re
 import statistics
 import sys
 from collections.abc import Callable
@@ -41,7 +40,9 @@ class Bench:
     turn: Lock
 
     def __init__(self, picture: Path, size: str, device: str) -> None:
-        self.context = moderngl.create_context(standalone=True, backend="egl", require=450)
+        self.context = moderngl.create_context(
+            450, standalone=True, backend="egl", libgl="libOpenGL.so.0", libegl="libEGL.so.1"
+        )
         self.context.gc_mode = "auto"
         chain = f"resize({size.replace('x', ',')}) | convert(rgb16f)"
         self.rgb: Halves = gaso.parse(chain)(gaso.load(picture), device=device)
@@ -65,8 +66,8 @@ class Bench:
 
     def compare(self, shader: Path, fast: str) -> Row:
         text = shader.read_text(errors="replace")
-        if re.search(r"^//!HOOK CHROMA", text, re.MULTILINE):
-            return Row(shader, "the peer has no chroma")
+        if "//!HOOK CHROMA" in text:
+            return Row(shader, "it needs YUV, which the peer lacks")
         picture = self.rgb[..., 1].copy() if "//!HOOK LUMA" in text else self.rgb
         source = self.upload(picture)
         for scale in SCALES:
@@ -76,13 +77,15 @@ class Bench:
                 result = ours(source)
                 break
             except ValueError as error:
-                if "no pass ran" not in str(error) or scale == SCALES[-1]:
+                if "no pass ran" not in str(error):
                     raise
+        else:
+            return Row(shader, "it needs YUV, which the peer lacks")
         try:
             player = Player(self.context, text, picture, (width, height))
-        except moderngl.Error as error:
-            reason = next((line for line in str(error).splitlines() if "error" in line), "")
-            return Row(shader, f"OpenGL: {reason}")
+        except (moderngl.Error, KeyError) as error:
+            lines = [line for line in str(error).splitlines() if "error" in line]
+            return Row(shader, f"the peer fails: {lines[0] if lines else error}")
         player.run()
         difference = (result - self.upload(player.result()))[16:-16, 16:-16].astype(np.float32)
         psnr = -10 * np.log10(max(float((difference**2).mean()), 1e-12))

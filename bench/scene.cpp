@@ -85,9 +85,13 @@ class Spheres {
     }
   }
 
-  void draw(PostProcess& post) {
+  void draw() {
     canvas.clear({0.1F, 0.1F, 0.2F, 1});
     canvas.draw(world_, {});
+  }
+
+  void draw(PostProcess& post) {
+    draw();
     post.apply(canvas);
   }
 
@@ -99,6 +103,8 @@ class Spheres {
 
 void time_post_process(const Graphics& graphics) {
   Spheres scene(graphics, full_hd);
+  fmt::print("48 spheres at 1080p alone: {:.1f} frames a second\n",
+             frames_a_second(graphics, [&] { scene.draw(); }));
   std::optional<Image> expected;
   for (const bool through_host : {true, false}) {
     PostProcess post(graphics, Pipeline::parse(chain), {.through_host = through_host});

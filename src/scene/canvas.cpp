@@ -127,15 +127,24 @@ int Canvas::samples() const { return state_->samples; }
 void Canvas::clear(Color color, std::optional<Rect> viewport) {
   state_->begin(viewport);
   const Color c = glm::clamp(color, 0.0F, 1.0F);
+  state_->is_opaque = c.a == 1 && (state_->is_opaque || viewport.value_or(area()) == area());
   api().ClearColor(c.r * c.a, c.g * c.a, c.b * c.a, c.a);
   api().Clear(GL_COLOR_BUFFER_BIT | GL_DEPTH_BUFFER_BIT);
 }
 
 Texture Canvas::texture() {
   if (!state_->straight) state_->straight = Texture(graphics(), size());
-  state_->resolve();
-  bind_texture(graphics(), 0, state_->resolved, {});
-  convert(*state_, unpremultiply, state_->straight);
+  if (state_->is_opaque) {
+    const Object framebuffer(graphics(), api().GenFramebuffers, api().DeleteFramebuffers);
+    attach(framebuffer, state_->straight);
+    resolve_into(*state_, framebuffer, GL_COLOR_BUFFER_BIT);
+    gl::check("finish a frame");
+    state_->straight.mark_changed();
+  } else {
+    state_->resolve();
+    bind_texture(graphics(), 0, state_->resolved, {});
+    convert(*state_, unpremultiply, state_->straight);
+  }
   return state_->straight;
 }
 

@@ -21,6 +21,7 @@ struct Canvas::State {
   glm::ivec2 size;
   int samples = 1;
   bool is_presented = false;  // As it is now.
+  bool is_opaque = false;     // Known to be, in every pixel. No blending lowers alpha.
   Texture resolved;
   Texture straight;  // Made when it is first wanted.
   Object color;

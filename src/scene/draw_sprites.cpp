@@ -121,6 +121,7 @@ void Canvas::draw(std::span<const Sprite> sprites, const SpriteOptions& options)
 
   for (auto start = list.begin(), end = start; start != list.end(); start = end) {
     const Sprite& first = **start;
+    if (first.blend == Blend::replace) state_->is_opaque = false;
     end = std::find_if(start, list.end(), [&](const Sprite* next) {
       return next->texture != first.texture || next->blend != first.blend ||
              next->sampling != first.sampling;

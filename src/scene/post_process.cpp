@@ -28,20 +28,29 @@ std::optional<Device> device_that_draws(const Graphics& graphics) {
   return std::nullopt;
 }
 
+struct Compiled {
+  Image input;
+  Image output;
+  Texture result;
+  Runner runner;
+};
+
 // Moves pixels between textures and linear memory, within one GPU.
 class Bridge {
  public:
   explicit Bridge(Device device) : stream_(cuda::Context::primary(cuda::Device(device.index))) {}
 
   CUstream_st* stream() const { return stream_.native(); }
-  void fetch(const Texture& from, const View& to) {
-    const auto mapped = shared(from).map<Texel>(stream_);
-    cuda::copy_async(*mapped, texels_of(to), stream_);
-  }
-  void store(const View& from, Texture& to) {
-    const auto mapped = shared(to).map<Texel>(stream_);
-    cuda::copy_async(texels_of(from), *mapped, stream_);
-    to.mark_changed();
+
+  // Both textures are lent at once, since each change of hands makes the GPU switch contexts.
+  void run(const Texture& frame, Compiled& compiled, Variables variables) {
+    const auto to = shared(compiled.result).map<Texel>(stream_);
+    std::optional<decltype(shared(frame).map<Texel>(stream_))> other;
+    if (frame != compiled.result) other.emplace(shared(frame).map<Texel>(stream_));
+    cuda::copy_async(other ? **other : *to, texels_of(compiled.input), stream_);
+    compiled.runner.run(compiled.input, compiled.output, variables);
+    cuda::copy_async(texels_of(compiled.output), *to, stream_);
+    compiled.result.mark_changed();
   }
 
  private:
@@ -72,13 +81,6 @@ class Bridge {
 
   cuda::Stream stream_;
   std::list<Shared> latest_;
-};
-
-struct Compiled {
-  Image input;
-  Image output;
-  Texture result;
-  Runner runner;
 };
 
 }  // namespace
@@ -147,9 +149,7 @@ Texture PostProcess::operator()(const Texture& frame, Variables variables) {
   if (!compiled || size_of(compiled->input.layout()) != frame.size()) state_->compile(frame.size());
   state_->graphics.make_current();
   if (state_->bridge) {
-    state_->bridge->fetch(frame, compiled->input);
-    compiled->runner.run(compiled->input, compiled->output, variables);
-    state_->bridge->store(compiled->output, compiled->result);
+    state_->bridge->run(frame, *compiled, variables);
   } else {
     state_->run_through_host(frame, variables);
   }

@@ -28,7 +28,7 @@ ir::Values Context::zeros(SpirvId type) const {
 void Context::spend(std::size_t amount, int line) {
   // Most of what is built is dead code, so the final size is checked apart.
   effort += static_cast<std::int64_t>(amount);
-  if (effort > 300 * most_operations || builder.function().size() > 20 * most_operations) {
+  if (effort > 200 * most_operations || builder.function().size() > 10 * most_operations) {
     source.reject(
         line,
         "the shader is too large once its calls are inlined; make repeated calls in a "

@@ -2,109 +2,17 @@
 
 #include <algorithm>
 #include <charconv>
-#include <map>
-#include <span>
 #include <vector>
 
 #include "base/error.hpp"
-#include "base/limits.hpp"
-#include "base/text.hpp"
+#include "shader/tokens.hpp"
 
 namespace gaso::shader {
 namespace {
 
-bool in_word(char c) { return starts_word(c) || is_digit(c); }
-
-// glslang takes some hundreds of bytes for each token, before any operation can be counted.
-std::size_t most_tokens() { return 20 * limit_of(Limit::operations); }
-
-[[noreturn]] void reject_length() {
-  fail<UsageError>(
-      "the shader has over {} tokens once its macros are expanded; make repeated code a loop, "
-      "or set GASO_MAX_OPERATIONS",
-      most_tokens());
-}
-
-// Words and single marks, without comments and white space.
-std::vector<std::string_view> tokens_of(std::string_view text) {
-  std::vector<std::string_view> tokens;
-  const std::size_t most = most_tokens();
-  std::size_t at = 0;
-  while (at < text.size()) {
-    if (tokens.size() > most) reject_length();
-    const std::string_view rest = text.substr(at);
-    std::size_t length = 1;
-    if (rest.starts_with("//")) {
-      length = std::min(rest.find('\n'), rest.size());
-    } else if (rest.starts_with("/*")) {
-      length = std::min(rest.find("*/", 2), rest.size()) + 2;
-    } else if (std::string_view(" \t\n\v\f\r").find(rest[0]) == std::string::npos) {
-      if (in_word(rest[0])) length = std::ranges::find_if_not(rest, in_word) - rest.begin();
-      tokens.push_back(rest.substr(0, length));
-    }
-    at += length;
-  }
-  return tokens;
-}
-
 int line_of(std::string_view text, std::string_view token) {
   return 1 + static_cast<int>(std::count(text.begin(), token.begin(), '\n'));
 }
-
-// Counts tokens after expansion. It errs on the low side: of several definitions it takes the
-// shortest, and it counts an argument once however often it is used.
-class MacroCounter {
- public:
-  using Tokens = std::span<const std::string_view>;
-
-  explicit MacroCounter(std::string_view text) : tokens_(tokens_of(text)) {
-    for (auto token = tokens_.begin(); token != tokens_.end();) {
-      if (*token != "#") {
-        code_.push_back(*token++);
-        continue;
-      }
-      std::size_t end = text.find('\n', token->data() - text.data());
-      while (end != std::string::npos && text[end - 1] == '\\') end = text.find('\n', end + 1);
-      const auto next = std::find_if(token + 1, tokens_.end(), [&](std::string_view other) {
-        return static_cast<std::size_t>(other.data() - text.data()) > end;
-      });
-      if (next - token > 2 && token[1] == "define")
-        macros_[token[2]].bodies.emplace_back(token + 3, next);
-      token = next;
-    }
-  }
-
-  void check() { count(code_, 0); }
-
- private:
-  struct Macro {
-    std::vector<Tokens> bodies;
-    std::size_t count = 0;  // Once it has been reached.
-  };
-
-  std::size_t count(Tokens tokens, int depth) {
-    constexpr int deepest = 1000;
-    std::size_t total = 0;
-    for (const std::string_view token : tokens) {
-      const auto found = macros_.find(token);
-      if (found != macros_.end() && found->second.count == 0 && depth < deepest) {
-        found->second.count = 1;  // A macro is not expanded within itself.
-        std::size_t least = SIZE_MAX;
-        for (const Tokens body : found->second.bodies)
-          least = std::min(least, count(body, depth + 1));
-        found->second.count = std::max<std::size_t>(least, 1);
-      }
-      total = std::min(total + (found != macros_.end() ? found->second.count : 1), most_ + 1);
-    }
-    if (depth == 0 && total > most_) reject_length();
-    return total;
-  }
-
-  std::size_t most_ = most_tokens();
-  std::vector<std::string_view> tokens_;
-  std::vector<std::string_view> code_;
-  std::map<std::string_view, Macro> macros_;
-};
 
 // Apart from white space.
 bool starts_a_line(std::string_view text, std::string_view prefix) {
@@ -151,7 +59,7 @@ bool has_word(std::string_view text, std::string_view word) {
 }
 
 void check_lengths(const Source& source) {
-  MacroCounter(source.text).check();
+  check_expansion(source.text);
   constexpr int most_operators = 4000;
   std::vector<int> operators{0};  // In the current expression at each depth of parentheses.
   for (const std::string_view token : tokens_of(source.text)) {

@@ -1,6 +1,8 @@
 // The interpreter is the reference for every schedule and back end.
 #include "agreement.hpp"
 
+#include <fmt/core.h>
+
 #include "engine/backends.hpp"
 #include "engine/build_graph.hpp"
 #include "host_cuda.hpp"

@@ -79,6 +79,14 @@ TEST_F(Limits, HoldBeforeTheWorkThatWouldBeSlow) {
   work.write("macros.glsl", macros + "void main() { A39 }");
   expect_error(R"(gaso explain in.png -f 'shader("macros.glsl")')", 2,
                "once its macros are expanded");
+  std::string twice = "c";
+  for (int i = 0; i < 40; ++i) twice = fmt::format("TWICE({}, 1)", twice);
+  work.write("twice.glsl",
+             "#version 330\nout vec4 c;\n#define SUM(a, b) (a + b)\n"
+             "#define TWICE(x, unused) SUM(x, x)\nvoid main() { c = " +
+                 twice + "; }");
+  expect_error(R"(gaso explain in.png -f 'shader("twice.glsl")')", 2,
+               "once its macros are expanded");
   expect_error("gaso explain in.png -f 'resize(16000000, 16000000)'", 2, "GASO_MAX_PIXELS");
 }
 

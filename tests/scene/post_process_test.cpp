@@ -48,6 +48,11 @@ TEST_P(PostProcessing, ReplacesColourKeepsDepthAndFollowsTheSize) {
   EXPECT_EQ(at({32, 6}), pixel_of(black));
 }
 
+TEST_P(PostProcessing, TakesItsOwnResult) {
+  PostProcess post(graphics, Pipeline::parse("invert"), options);
+  EXPECT_TRUE(identical(post(post(canvas.texture())).read(), canvas.read()));
+}
+
 TEST(Sharing, CudaWritesATextureAndABuffer) {
   const Graphics graphics;
   if (!PostProcess(graphics, {}).shares_memory())

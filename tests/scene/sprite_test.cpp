@@ -69,6 +69,14 @@ TEST_F(Sprites, BlendByTheirTintedAlpha) {
   }
 }
 
+TEST_F(Sprites, MayMakeAnOpaqueCanvasClearAgain) {
+  canvas.clear(red);
+  canvas.draw(Sprite{.scale = {2, 2}, .tint = Color(0, 1, 0, 0.2F), .blend = Blend::replace});
+  EXPECT_EQ(at({0, 0}), Pixel(0, 255, 0, 51));
+  canvas.clear(red, Rect{1, 1, 1, 1});
+  EXPECT_EQ(at({0, 0}), Pixel(0, 255, 0, 51));
+}
+
 TEST_F(Sprites, AreSortedAndBatched) {
   const Texture white(graphics, image_of(layout_of(1, 1, "gray8"), {255}));
   const std::vector<Sprite> sprites{{.tint = red, .depth = 2},
