@@ -22,7 +22,6 @@ from gl_player import Halves, Player
 from timers import THREADS, Work, time_on_cpu, time_on_gpu
 
 LEAST_PSNR = 45  # A sampler blends with 8-bit weights.
-BURST = 8  # Runs that share one wait for OpenGL.
 SCALES = [2, 1.5, 1, 3, 0.5]  # A shader gets the first at which one of its passes runs.
 
 
@@ -57,12 +56,19 @@ class Bench:
             )
 
     def time_theirs(self, player: Player) -> float:
-        def burst() -> None:
-            for _ in range(BURST):
-                player.run()
+        """The best time, since a busy host can leave gaps between passes."""
+
+        def run_and_wait() -> None:
+            player.run()
             self.context.finish()
 
-        return time_on_cpu(burst) / BURST
+        if self.time_ours is time_on_cpu:
+            return time_on_cpu(run_and_wait)
+        queries = [self.context.query(time=True) for _ in range(16)]
+        for query in queries:
+            with query:
+                player.run()
+        return float(min(query.elapsed for query in queries) / 1e6)
 
     def compare(self, shader: Path, fast: str) -> Row:
         text = shader.read_text(errors="replace")

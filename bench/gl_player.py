@@ -27,6 +27,7 @@ OPERATORS: dict[str, Callable[[float, float], float]] = {
 }
 
 HEAD = """#version 450
+{extensions}
 layout(local_size_x = {threads[0]}, local_size_y = {threads[1]}) in;
 layout(binding = 0) writeonly uniform image2D out_image;
 #define gl_FragCoord vec4(vec2(gl_GlobalInvocationID.xy) + 0.5, 0, 1)
@@ -170,7 +171,14 @@ class Player:
 
     def _add_pass(self, block: Block, point: str, size: tuple[int, int]) -> Plane:
         shape = [int(word) for word in block.get("COMPUTE", "16 16").split()]
-        text = HEAD.format(threads=shape[-2:], size=size, source=self._source, target=self._target)
+        directive = re.compile(r"^ *#extension.*", re.MULTILINE)
+        text = HEAD.format(
+            extensions="\n".join(directive.findall(block.body)),
+            threads=shape[-2:],
+            size=size,
+            source=self._source,
+            target=self._target,
+        )
         names = block.all("BIND") + [point] * ("HOOKED" in block.all("BIND"))
         inputs: list[Any] = []
         for name in dict.fromkeys(names):
@@ -182,7 +190,8 @@ class Player:
                 text += IMAGE.format(unit=len(inputs), name=name, size=texture.size)
                 inputs.append(texture)
         store = "imageStore(out_image, ivec2(gl_GlobalInvocationID), hook())"
-        text += f"{block.body}\nvoid main() {{ {'hook()' if block.get('COMPUTE') else store}; }}"
+        text += directive.sub("", block.body)
+        text += f"\nvoid main() {{ {'hook()' if block.get('COMPUTE') else store}; }}"
         components = int(block.get("COMPONENTS", str(self._planes["HOOKED"].components)))
         output = self._texture(size, components)
         groups = [math.ceil(size[axis] / shape[axis]) for axis in range(2)]

@@ -59,6 +59,7 @@ struct Call {
   Layout output;                        // Not YUV, and nor is any image.
   std::optional<graph::Picture> input;  // For the first sampler.
   Host host;
+  bool regroups_sums = false;                // See opt::regroup_sums.
   std::optional<Blocks> blocks;              // If the source's dialect is `compute`.
   std::vector<Setting>* settings = nullptr;  // If set, gets each uniform that has constant numbers.
 };

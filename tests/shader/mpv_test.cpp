@@ -4,6 +4,7 @@
 
 #include "base/error.hpp"
 #include "base/half.hpp"
+#include "engine/build_graph.hpp"
 #include "engine/explain.hpp"
 #include "harness.hpp"
 #include "support/clips.hpp"
@@ -258,6 +259,36 @@ TEST_P(Mpv, ThreadsShareMemory) {
   EXPECT_TRUE(matches(filtered(std::string(tiled_pass), in, "width=22"), [&](int x, int y, int c) {
     const int step = x % 2 * 2 - 1;
     return c == 2 ? clamped(in, x / 2, y, x % 2) : clamped(in, x / 2 + step, y + step, c);
+  }));
+}
+
+TEST(MpvTiles, AreReadFromTheirTexture) {
+  const graph::Graph graph = engine::build_graph(ShaderFile(tiled_pass).pipeline("width=22"),
+                                                 layout_of(11, 7, "rgb16f"), DiskCache());
+  for (graph::StageId id = 0; id < graph.size(); ++id) EXPECT_NE(graph[id].name, "shared");
+}
+
+TEST_P(Mpv, ATileMayBeMadeFromAnotherAndReadInAnyOrder) {
+  const Image in = noise("gray16f", 16, 3);
+  const Image out = filtered(R"(//!HOOK LUMA
+//!BIND HOOKED
+//!COMPUTE 8 1
+shared float first[10], second[10];
+void hook() {
+  uint own = gl_LocalInvocationIndex;
+  for (uint i = own; i < 10; i += 8) {
+    first[i] = texelFetch(HOOKED_raw, ivec2(gl_WorkGroupID * uvec3(8, 1, 1)) + ivec2(i, 0), 0).x;
+    second[i] = first[i] * 2.0;
+  }
+  barrier();
+  imageStore(out_image, ivec2(gl_GlobalInvocationID), vec4(max(second[9 - own], first[own * own % 10])));
+})",
+                             in);
+  EXPECT_TRUE(matches(out, [&](int x, int y, int) {
+    const auto tile = [&](int i) {
+      return x / 8 * 8 + i < 16 ? clamped(in, x / 8 * 8 + i, y, 0) : 0;
+    };
+    return std::max(2 * tile(9 - x % 8), tile(x % 8 * (x % 8) % 10));
   }));
 }
 

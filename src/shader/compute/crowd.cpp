@@ -5,6 +5,7 @@
 
 #include "ir/rewrite.hpp"
 #include "opt/linear_form.hpp"
+#include "opt/passes.hpp"
 
 namespace gaso::shader {
 namespace {
@@ -33,7 +34,8 @@ Crowd::Crowd(Context& context, graph::Graph& graph, const Call& call)
     : context_(context),
       graph_(graph),
       size_{call.output.width, call.output.height},
-      frames_(call.output.frames) {
+      frames_(call.output.frames),
+      regroups_sums_(call.regroups_sums) {
   if (!call.blocks) return;
   const Dispatch dispatch{*call.blocks, size_};
   const std::int64_t width = std::int64_t{dispatch.groups().width} * dispatch.threads.width;
@@ -47,8 +49,10 @@ std::vector<Spread> Crowd::spread(const ir::Values& values) const {
   std::vector<Spread> all;
   for (std::size_t first = 0; first < values.size(); first += most_channels) {
     const std::size_t count = std::min(most_channels, values.size() - first);
-    const ir::Function function = context_.builder.finish(std::span(values).subspan(first, count));
+    ir::Function function = context_.builder.finish(std::span(values).subspan(first, count));
     context_.check_body(function);
+    if (ir::Builder regrouped; regroups_sums_)
+      function = regrouped.finish(opt::regroup_sums(function, regrouped));
     ir::Builder stage;
     const ir::Values computed =
         threads_ ? threads_->for_each_thread(function, stage) : ir::replay(function, stage, {});

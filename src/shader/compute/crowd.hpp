@@ -37,6 +37,7 @@ class Crowd {
   std::optional<Threads> threads_;
   Size size_;
   int frames_;
+  bool regroups_sums_;
 };
 
 }  // namespace gaso::shader

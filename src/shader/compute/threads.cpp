@@ -128,10 +128,14 @@ Threads::Threads(ir::Builder& builder, const Dispatch& dispatch)
   }
 }
 
-bool Threads::is_known(Value value) {
+std::uint8_t Threads::dependencies_of(Value value) {
   find_dependencies(builder_.function(), dependencies_);
-  return (dependencies_[value.id] & on_data) == 0;
+  return dependencies_[value.id];
 }
+
+bool Threads::is_known(Value value) { return (dependencies_of(value) & on_data) == 0; }
+bool Threads::follows_group(Value value) { return (dependencies_of(value) & on_group) != 0; }
+bool Threads::follows_thread(Value value) { return (dependencies_of(value) & on_local) != 0; }
 
 Census Threads::census(const ir::Values& values) const {
   const ir::Function function = builder_.finish(values);

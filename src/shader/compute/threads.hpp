@@ -34,6 +34,8 @@ class Threads {
 
   // Whether the value depends only on the thread's numbers, constants and sizes.
   bool is_known(ir::Value value);
+  bool follows_group(ir::Value value);
+  bool follows_thread(ir::Value value);  // Within its group.
   // Every value must be known.
   Census census(const ir::Values& values) const;
   // A known whole number less the start of the group's block, in a form that is the same in every
@@ -44,6 +46,8 @@ class Threads {
   ir::Values for_each_thread(const ir::Function& function, ir::Builder& stage) const;
 
  private:
+  std::uint8_t dependencies_of(ir::Value value);
+
   ir::Builder& builder_;
   Dispatch dispatch_;
   std::array<ir::Value, 2> group_;

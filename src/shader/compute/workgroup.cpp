@@ -133,7 +133,7 @@ void Workgroup::run_on_shared(const Instruction& instruction, const Path& path) 
   Shared& shared = shared_.at(place.variable);
   if (!shared.cells) {
     if (instruction.op == spv::OpLoad) {
-      context_.values[instruction.result] = load(instruction);
+      context_.values[instruction.result] = load(instruction, path);
       return;
     }
     if (instruction.op == spv::OpStore && is_foreseeable(instruction, path)) {
@@ -228,16 +228,30 @@ Values Workgroup::element_of(const Shared& shared, Value element, Value group_x,
   return values;
 }
 
-Values Workgroup::load(const Instruction& instruction) {
+Values Workgroup::load_element(Shared& shared, Value element, const Instruction& instruction,
+                               const Path& path) {
+  if (!shared.pending.empty() && shared.pending.back().place[0].same_as(element)) {
+    const Store& last = shared.pending.back();
+    const Store here = store_on(path, instruction, element, last.place[1]);
+    const bool is_own = last.reached.same_as(here.reached) && last.wanted.same_as(here.wanted);
+    if (is_own && last.values.size() == shared.scalars.size()) return last.values;
+  }
+  if (shared.layers.empty()) {
+    if (!shared.reads) shared.reads.emplace(threads_, shared.pending, shared.scalars.size());
+    if (std::optional<Values> values = shared.reads->at(element)) return std::move(*values);
+  }
+  settle(shared);
+  return element_of(shared, element, threads_.group(0), threads_.group(1));
+}
+
+Values Workgroup::load(const Instruction& instruction, const Path& path) {
   const Place& place = places_.at(instruction.operands[0]);
   Shared& shared = shared_.at(place.variable);
-  settle(shared);
   const std::vector<Scalar>& wanted = context_.module.type(instruction.type).scalars;
   context_.spend(wanted.size() * (1 + shared.layers.size()), instruction.line);
   Values values;
   for (int step = 0; values.size() < wanted.size(); ++step) {
-    const Values element =
-        element_of(shared, place.element + step, threads_.group(0), threads_.group(1));
+    const Values element = load_element(shared, place.element + step, instruction, path);
     for (int i = 0; i < std::ssize(element) && values.size() < wanted.size(); ++i) {
       const Value component = place.component.value_or(builder_.integer(0)) + i;
       const std::vector<int> options = options_of(component, shared.scalars, wanted[i]);
@@ -268,6 +282,7 @@ Store Workgroup::store_on(const Path& path, const Instruction& instruction, Valu
 void Workgroup::store(const Instruction& instruction, const Path& path) {
   const Place& place = places_.at(instruction.operands[0]);
   Shared& shared = shared_.at(place.variable);
+  shared.reads.reset();
   Values values = context_.operand(instruction, 1);
   std::ranges::transform(values, values.begin(), as_stored);
   const Value zero = builder_.integer(0);

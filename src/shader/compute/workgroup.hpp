@@ -5,6 +5,7 @@
 
 #include <map>
 
+#include "shader/compute/cached_reads.hpp"
 #include "shader/compute/cells.hpp"
 #include "shader/compute/scatter.hpp"
 
@@ -36,7 +37,8 @@ class Workgroup {
     int words = 0;                // Of the whole.
     std::vector<Layer> layers;    // Later ones cover earlier ones.
     std::vector<Store> pending;
-    // Take over from those two, once pixels decide who writes where. The groups follow each other.
+    std::optional<CachedReads> reads;  // Of those, while there are no layers.
+    // Take over from all those, once pixels decide who writes where. The groups follow each other.
     std::optional<Cells> cells;
   };
 
@@ -51,7 +53,9 @@ class Workgroup {
   void run_on_shared(const Instruction& instruction, const Path& path);
   bool is_foreseeable(const Instruction& store, const Path& path);
   void move_to_cells(Shared& shared, int line);
-  ir::Values load(const Instruction& instruction);
+  ir::Values load(const Instruction& instruction, const Path& path);
+  ir::Values load_element(Shared& shared, ir::Value element, const Instruction& instruction,
+                          const Path& path);
   void store(const Instruction& instruction, const Path& path);
   void store_pixel(const Instruction& instruction, const Path& path);
   Store store_on(const Path& path, const Instruction& instruction, ir::Value x, ir::Value y);

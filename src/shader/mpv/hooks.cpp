@@ -157,7 +157,7 @@ void Hooks::run_pass(const Turn& turn) {
   ir::Builder regrouped;
   const Call& call = prologue.call();
   ir::Values color = color_of(builder, graph_, call, cache_);
-  if (!has_word(call.source.text, "precise")) {
+  if (call.regroups_sums) {
     color = opt::regroup_sums(builder.finish(color), regrouped);
   }
   planes_[name] = {add_half_texture(graph_, file.source.place(pass.line), *size, color),

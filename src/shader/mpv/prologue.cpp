@@ -37,6 +37,7 @@ Prologue::Prologue(const File& file, const Pass& pass, Size size, int frames)
     : pass_line_(pass.line) {
   call_.output = {size.width, size.height, {}, frames};
   call_.blocks = pass.blocks;
+  call_.regroups_sums = !has_word(pass.code, "precise");
   Source& source = call_.source;
   source.name = file.source.name;
   source.text = std::string(pass.code_line - 1, '\n') + pass.code;
