@@ -55,14 +55,17 @@ double seconds_on_cpu(const Work& work) {
   // For one thread, and for each byte of its vectors.
   constexpr double operations_a_second = 5e8, bytes_a_second = 1e10, most_bytes_a_second = 8e10;
   constexpr double pixels_for_a_thread = 1 << 14;
+  constexpr double cached_bytes = 256 << 10, cached_bytes_a_second = 5e10;
   const CpuWidth cpu = cpu_width();
   const double threads = std::clamp<double>(work.pixels / pixels_for_a_thread, 1, cpu.threads);
-  return work.operations / (operations_a_second * cpu.vector_bytes * threads) +
-         work.bytes / std::min(bytes_a_second * threads, most_bytes_a_second);
+  const double rate = work.bytes <= cached_bytes
+                          ? cached_bytes_a_second
+                          : std::min(bytes_a_second * threads, most_bytes_a_second);
+  return work.operations / (operations_a_second * cpu.vector_bytes * threads) + work.bytes / rate;
 }
 
 Balance balance_of(const Work& work, const Workload& workload) {
-  constexpr double start = 0.4, launch = 3e-6, wait_for_copies = 3e-5;
+  constexpr double start = 0.4, launch = 4e-6, wait_for_copies = 3e-5;
   constexpr double operations_a_second = 1e13, bytes_a_second = 1e12;
   constexpr double pageable_bytes_a_second = 5e9, pinned_bytes_a_second = 2e10;
   const auto runs = static_cast<double>(workload.runs);

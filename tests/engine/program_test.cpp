@@ -80,14 +80,18 @@ TEST_P(Programs, RefuseYuvTaggedOtherwiseThanTheyWereCompiledFor) {
 }
 
 TEST_P(Programs, AreSharedByThreads) {
-  const Pipeline pipeline = Pipeline::parse("gaussian(1) | resize(150, 90)");
-  const Layout layout = layout_of(200, 120, "gray8");
+  const Pipeline pipeline =
+      Pipeline::parse(R"(gaussian(1) | expr("c * c") | equalize | resize(150, 90))");
+  const Layout layout = layout_of(300, 220, "gray8");
   const Program program = pipeline.compile(layout, device());
   std::vector<std::future<Image>> results;
   results.reserve(8);
   for (int seed = 0; seed < 8; ++seed) {
-    results.push_back(
-        std::async(std::launch::async, [&, seed] { return program(noise_image(layout, seed)); }));
+    results.push_back(std::async(std::launch::async, [&, seed] {
+      // Half of them compile for themselves meanwhile.
+      return (seed % 2 == 0 ? program
+                            : pipeline.compile(layout, device()))(noise_image(layout, seed));
+    }));
   }
   for (int seed = 0; seed < 8; ++seed) {
     EXPECT_TRUE(identical(results[seed].get(), interpret(pipeline, noise_image(layout, seed))));
