@@ -82,7 +82,7 @@ TEST_F(Cli, ExplainListsThePassesOfAnMpvShader) {
 TEST_F(Cli, AShadertoysTimeFollowsTheVideo) {
   work.write("time.glsl", "void mainImage(out vec4 c, vec2 p) { c = vec4(iTime + iTimeDelta); }");
   work.write("in.y4m", "YUV4MPEG2 W1 H1 F5:1 Cmono\nFRAME\naFRAME\naFRAME\na");
-  EXPECT_THAT(shell(R"(gaso run in.y4m - --device cpu -f 'shader("time.glsl")')").out,
+  EXPECT_THAT(shell(R"(gaso run in.y4m - -f 'shader("time.glsl")')").out,
               testing::EndsWith("FRAME\n\x33"
                                 "FRAME\n\x66"
                                 "FRAME\n\x99"));

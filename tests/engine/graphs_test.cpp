@@ -2,7 +2,7 @@
 #include <fmt/core.h>
 
 #include "engine/build_graph.hpp"
-
+#include "engine/devices.hpp"
 #include "gaso/io.hpp"
 #include "support/devices.hpp"
 #include "support/files.hpp"
@@ -124,6 +124,8 @@ TEST(GraphText, MistakesAreMarked) {
 }
 
 TEST(Graph, HasASharedResultOnce) {
+  const std::string problem = engine::problem_with(Device::cpu());
+  if (!problem.empty()) GTEST_SKIP() << problem;
   const Layout layout = layout_of(64, 64, "gray8");
   const Program program =
       Pipeline::parse("median(5) | keep(m) | box(3) | output($a) | use(m) | erode(3)")

@@ -6,6 +6,8 @@
 
 #include <algorithm>
 #include <atomic>
+#include <future>
+#include <vector>
 
 namespace gaso::cpu {
 namespace {
@@ -43,7 +45,14 @@ void in_parallel(std::int64_t count, const std::function<void(std::int64_t)>& wo
   };
   if (threads <= 1) return take_turns(0);
   pool().started = true;
+#ifdef __SANITIZE_THREAD__
+  // The sanitizer cannot see how a oneTBB that was built without it hands work over.
+  std::vector<std::future<void>> turns(threads);
+  for (std::future<void>& turn : turns) turn = std::async(std::launch::async, take_turns, 0);
+  for (std::future<void>& turn : turns) turn.get();
+#else
   tbb::parallel_for(std::int64_t{0}, threads, take_turns, tbb::simple_partitioner());
+#endif
 }
 
 }  // namespace gaso::cpu
