@@ -48,6 +48,8 @@ Input::Input(const std::string& name, Axes axes) {
     const std::optional<video::Frame> first = reader->read();
     if (!first) fail("'{}' has no frame", name);
     image_ = copy_to(Device::cpu(), first->view);
+    if (reader->read())
+      notes_.push_back(fmt::format("'{}' is a video, and only its first frame is used", name));
   } else {
     check_names_one_file(name);
     image_ = load(name, {axes, &notes_, &metadata_});

@@ -3,6 +3,7 @@
 #include <cstdio>
 
 #include "base/error.hpp"
+#include "base/files.hpp"
 #include "base/text.hpp"
 #include "engine/many_sizes.hpp"
 
@@ -67,6 +68,16 @@ Program Job::compile(const Layout& input, bool for_many_sizes, std::int64_t runs
   const Pipeline chain = for_many_sizes ? engine::for_many_sizes(pipeline) : pipeline;
   return device ? chain.compile(input, *device, options)
                 : engine::compile_for_chosen_device(chain, input, options, {.runs = runs});
+}
+
+bool keeps_existing_output(const Request& request) {
+  if (!would_replace(request.output)) return false;
+  if (request.skip_existing) {
+    print_notes({fmt::format("'{}' already exists, and is kept", request.output)});
+  } else if (!request.replace) {
+    fail("'{}' already exists; add -y to replace it", request.output);
+  }
+  return request.skip_existing;
 }
 
 void print_notes(const std::vector<std::string>& notes) {

@@ -33,4 +33,7 @@ struct Job {
 
 void print_notes(const std::vector<std::string>& notes);
 
+// Whether --skip-existing leaves nothing to do, which it then says. Throws if a file is in the way.
+bool keeps_existing_output(const Request& request);
+
 }  // namespace gaso::cli

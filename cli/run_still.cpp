@@ -1,7 +1,6 @@
 #include <cstdio>
 
 #include "base/error.hpp"
-#include "base/files.hpp"
 #include "input.hpp"
 #include "run.hpp"
 #include "still_filter.hpp"
@@ -14,9 +13,7 @@ void run_still(const Request& request, const Job& job) {
   if (!request.extension.empty()) {
     fail<UsageError>("--ext is for an OUTPUT that is a folder; end its name in / if it is one");
   }
-  if (request.skip_existing && would_replace(request.output)) {
-    return print_notes({fmt::format("'{}' already exists, and is kept", request.output)});
-  }
+  if (request.skip_existing && keeps_existing_output(request)) return;
   filter.check(request.output);
   const StillNotes notes = filter.run(request.input, request.output);
   print_notes(notes.input);

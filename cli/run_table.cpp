@@ -7,6 +7,7 @@
 #include "base/files.hpp"
 #include "base/text.hpp"
 #include "chain/call.hpp"
+#include "engine/staging.hpp"
 #include "file_list.hpp"
 #include "image/layout.hpp"
 #include "image/samples.hpp"
@@ -75,13 +76,14 @@ class Table {
     if (!runner_ || input.layout != input_.layout()) {
       const Program program = programs_.get(input.layout);
       runner_ = program.runner();
+      const std::vector<Variable> variables = job_.settings.variables();
+      staging_.emplace(program, variables);
       input_ = allocate(input.layout, program.device());
       result_ = allocate(program.output_layout(), program.device());
     }
     const bool on_host = input_.device() == input.device;
     if (!on_host) copy(input, input_);
-    const std::vector<Variable> variables = job_.settings.variables();
-    runner_->run(on_host ? input : input_, result_, variables);
+    runner_->run(on_host ? input : input_, result_, staging_->variables());
     runner_->wait();
     write(on_host ? result_ : copy_to(input.device, result_).view());
   }
@@ -120,6 +122,7 @@ class Table {
   bool has_heading_ = false;
   std::string prefix_;
   std::int64_t frame_ = 0;
+  std::optional<engine::Staging> staging_;
   std::optional<Runner> runner_;
   Image input_;  // On the runner's device, like the result.
   Image result_;
@@ -141,12 +144,7 @@ void run_table(const Request& request, const Job& job) {
     if (!names_csv(request.output)) {
       fail<UsageError>("{} gives an array for each frame; write to a .csv file, or to -", measure);
     }
-    if (would_replace(request.output) && request.skip_existing) {
-      return print_notes({fmt::format("'{}' already exists, and is kept", request.output)});
-    }
-    if (would_replace(request.output) && !request.replace) {
-      fail("'{}' already exists; add -y to replace it", request.output);
-    }
+    if (keeps_existing_output(request)) return;
   }
   const bool has_files = !is_noise(request.input) && names_many_files(request.input);
   Table table(request, job, has_files);

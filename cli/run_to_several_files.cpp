@@ -9,6 +9,8 @@
 #include "input.hpp"
 #include "run.hpp"
 #include "still_filter.hpp"
+#include "video_job.hpp"
+#include "video_options.hpp"
 
 namespace gaso::cli {
 namespace {
@@ -19,9 +21,10 @@ namespace fs = std::filesystem;
 using Files = std::map<std::string, std::string>;
 
 Files checked_files(const Request& request, const StillFilter& filter) {
-  if (is_files_job(request) || request.skip_existing || !request.extension.empty()) {
+  if (is_files_job(request) || reads_video(request) || request.skip_existing ||
+      !request.extension.empty()) {
     fail<UsageError>(
-        "--output is for one picture at a time, without folders, --ext or --skip-existing");
+        "--output is for one picture at a time, without video, folders, --ext or --skip-existing");
   }
   check_names_one_file(request.output);
   Files files = named_files(request.further_outputs, "--output");
@@ -66,6 +69,7 @@ void run_to_several_files(const Request& request) {
   results[""] = times.time("filter", [&] { return program(input.samples(), variables); });
 
   print_notes(input.notes());
+  note_idle_video_options(request);
   const auto is_a_lossy_file = [](const auto& entry) { return is_lossy(entry.second); };
   print_notes(filter.idle_options(std::ranges::any_of(files, is_a_lossy_file)));
   for (const auto& entry : files) {

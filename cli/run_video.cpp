@@ -192,11 +192,8 @@ void run_video(const Request& request, const Job& job, std::unique_ptr<video::Re
     if (isatty(STDOUT_FILENO) != 0) {
       fail<UsageError>("'-' is Y4M video, which a terminal cannot show; pipe it to a program");
     }
-  } else if (would_replace(request.output)) {
-    if (request.skip_existing) {
-      return print_notes({fmt::format("'{}' already exists, and is kept", request.output)});
-    }
-    if (!request.replace) fail("'{}' already exists; add -y to replace it", request.output);
+  } else if (keeps_existing_output(request)) {
+    return;
   }
   job.check_device();
   VideoRun(request, job, std::move(frames)).run();

@@ -13,7 +13,7 @@ namespace {
 bool is_animated_png(const std::string& path) {
   // The chunk comes before the pixels, and a profile is all that is ever large there.
   std::string start;
-  InputFile(path).append_to(start, 4096);
+  InputFile(path).append_to(start, 1 << 20);
   return start.starts_with("\x89PNG") && start.find("acTL") < start.find("IDAT");
 }
 

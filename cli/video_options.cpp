@@ -110,6 +110,7 @@ std::vector<std::string> video_options_in(const Request& request) {
   add(!typed.rate.empty(), "--rate");
   add(!typed.pixel_aspect.empty(), "--pixel-aspect");
   add(!typed.drop.empty(), "--drop");
+  add(typed.no_nvdec, "--no-nvdec");
   return names;
 }
 

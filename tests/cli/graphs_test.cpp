@@ -32,6 +32,20 @@ TEST_P(CliGraphs, GiveEveryFrameOfAVideoTheSameFurtherInput) {
   EXPECT_EQ(read_file(work / "a.y4m"), read_file(work / "b.y4m"));
 }
 
+TEST_P(CliGraphs, MeasureWithAFurtherInput) {
+  save(noise_image(layout_of(60, 40, "gray8"), 3), work / "mask.png");
+  EXPECT_EQ(shell(run("in.png a.csv -f 'blend($m) | stats' --input m=mask.png")).status, 0);
+  EXPECT_EQ(shell(run("in.png b.csv -f 'blend(\"mask.png\") | stats'")).status, 0);
+  EXPECT_EQ(read_file(work / "a.csv"), read_file(work / "b.csv"));
+}
+
+TEST_F(Cli, NeverTakesOneFrameOfAVideoInSilence) {
+  work.write("two.y4m", "YUV4MPEG2 W1 H1 F5:1 Cmono\nFRAME\naFRAME\nb");
+  expect_error("gaso run two.y4m out.png -f 'output($a)' --output a=a.png", 2, "without video");
+  EXPECT_THAT(shell("gaso run in.png out.png -f 'overlay($l, 0, 0)' --input l=two.y4m").err,
+              testing::HasSubstr("only its first frame"));
+}
+
 TEST_P(CliGraphs, TakeAValueForEachFrame) {
   save(image_of(layout_of(3, 1, "gray8", 2), {1, 2, 3, 4, 5, 6}), work / "two.npy");
   output_of(run("two.npy out.npy --layout nhw -f 'crop($x, 0, 1, 1)' --set 'x=[2, 0]'"));
