@@ -9,10 +9,6 @@
 namespace gaso::ffmpeg {
 namespace {
 
-bool is_cover(const AVStream& stream) {
-  return (stream.disposition & AV_DISPOSITION_ATTACHED_PIC) != 0;
-}
-
 // Matroska holds a cover as a file among its attachments.
 void turn_into_attachment(const AVStream& cover, AVStream& stream) {
   AVCodecParameters& parameters = *stream.codecpar;

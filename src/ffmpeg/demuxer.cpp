@@ -111,10 +111,7 @@ AVStream& Demuxer::main_video() const {
     return (stream->disposition & AV_DISPOSITION_DEFAULT) != 0;
   };
   for (AVStream* stream : streams_of(*format_)) {
-    if (stream->codecpar->codec_type != AVMEDIA_TYPE_VIDEO ||
-        (stream->disposition & AV_DISPOSITION_ATTACHED_PIC) != 0) {
-      continue;
-    }
+    if (stream->codecpar->codec_type != AVMEDIA_TYPE_VIDEO || is_cover(*stream)) continue;
     // An animated AVIF starts with a still, for programs that show no more.
     if (best == nullptr || (is_default(stream) && !is_default(best)) ||
         (best->nb_frames == 1 && stream->nb_frames > 1)) {

@@ -59,6 +59,9 @@ Owned<AVIOContext> custom_io(void* user, ReadBytes read, WriteBytes write, Seek 
 void forbid_opening(AVFormatContext& format);
 
 std::span<AVStream* const> streams_of(const AVFormatContext& format);
+inline bool is_cover(const AVStream& stream) {
+  return (stream.disposition & AV_DISPOSITION_ATTACHED_PIC) != 0;
+}
 // Null if there is no such key.
 const char* tag_of(const AVDictionary* tags, const char* key);
 

@@ -3,7 +3,7 @@
 namespace gaso::ffmpeg {
 
 std::string kind_of(const AVStream& stream) {
-  if ((stream.disposition & AV_DISPOSITION_ATTACHED_PIC) != 0) return "attachments";
+  if (is_cover(stream)) return "attachments";
   switch (stream.codecpar->codec_type) {
     case AVMEDIA_TYPE_AUDIO:
       return "audio";

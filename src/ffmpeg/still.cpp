@@ -16,15 +16,11 @@ namespace {
 // GIFs and palettes are decoded with alpha whether or not they use it.
 bool has_idle_alpha(const AVFrame& frame, AVCodecID codec) {
   const bool palette = frame.format == AV_PIX_FMT_PAL8;
-  if (!palette && (codec != AV_CODEC_ID_GIF || frame.format != AV_PIX_FMT_BGRA) &&
-      (codec != AV_CODEC_ID_WEBP || frame.format != AV_PIX_FMT_ARGB)) {
-    return false;
-  }
-  const int alpha = frame.format == AV_PIX_FMT_ARGB ? 0 : 3;
+  if (!palette && (codec != AV_CODEC_ID_GIF || frame.format != AV_PIX_FMT_BGRA)) return false;
   for (std::ptrdiff_t y = 0; y < frame.height; ++y) {
     const std::uint8_t* row = frame.data[0] + y * frame.linesize[0];
     for (std::ptrdiff_t x = 0; x < frame.width; ++x) {
-      if ((palette ? frame.data[1][4 * row[x] + 3] : row[4 * x + alpha]) != 255) return false;
+      if ((palette ? frame.data[1][4 * row[x] + 3] : row[4 * x + 3]) != 255) return false;
     }
   }
   return true;
@@ -39,9 +35,6 @@ Format picture_format(const AVFrame& frame, AVCodecID codec) {
 
 Options options_for(const video::StillType& type, int quality) {
   const auto text = [](double number) { return fmt::format("{}", number); };
-  if (type.extension == ".webp") {
-    return {{quality == 100 ? "lossless" : "quality", text(quality == 100 ? 1 : quality)}};
-  }
   if (type.extension == ".avif") {
     return {{"crf", text(std::round((100 - quality) * 0.63))}, {"cpu-used", "6"}};
   }
@@ -52,8 +45,6 @@ Options options_for(const video::StillType& type, int quality) {
 }
 
 AVPixelFormat pixels_for(const AVCodec& codec, const Format& format) {
-  // libwebp's own conversion is the one that viewers undo.
-  if (codec.id == AV_CODEC_ID_WEBP) return AV_PIX_FMT_RGB32;
   if (codec.id == AV_CODEC_ID_AV1) return AV_PIX_FMT_YUV444P;
   return best_pixels(codec, nearest_pixels(format));
 }

@@ -220,10 +220,7 @@ class FfmpegWriter final : public video::Writer {
     }
     const auto companion = std::ranges::find(
         contents_.companions, index, [](const Companion& each) { return each.source->index; });
-    if (companion == contents_.companions.end() ||
-        (companion->source->disposition & AV_DISPOSITION_ATTACHED_PIC) != 0) {
-      return;
-    }
+    if (companion == contents_.companions.end() || is_cover(*companion->source)) return;
     const std::int64_t zero =
         av_rescale_q(contents_.zero, microseconds, companion->source->time_base);
     for (std::int64_t* stamp : {&packet.pts, &packet.dts}) {

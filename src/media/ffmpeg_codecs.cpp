@@ -141,6 +141,8 @@ Storage storage_in(const Kind& kind, const Layout& layout) {
       picture_storage(layout, {.name = kind.name, .deepest = held.type, .alpha = held.has_alpha()});
   if (const auto why = video::why_no_ffmpeg()) fail("{} needs FFmpeg: {}", kind.name, *why);
   storage.format = held;
+  const bool keeps_tags = kind.name == "AVIF" || kind.name == "JPEG XL";
+  storage.room.colour_space = keeps_tags && !is_like_srgb(layout.tags);
   if (kind.name == "GIF") {
     storage.notes.emplace_back("GIF holds 256 colours and no partial alpha; a .png file keeps all");
   }

@@ -1,9 +1,9 @@
 // Portable float maps. Their rows run from the bottom up.
 #include <array>
-#include <charconv>
 #include <cmath>
 #include <cstring>
 
+#include "base/read_number.hpp"
 #include "media/bytes.hpp"
 #include "media/picture.hpp"
 #include "media/text_header.hpp"
@@ -15,13 +15,10 @@ constexpr std::array<std::string_view, 1> extensions{".pfm"};
 
 // It is negative if the samples are little-endian.
 double read_scale(TextHeader& text) {
-  std::string_view word = text.word();
+  const std::string_view word = text.word();
   if (text.bytes_left() == 0) fail_cut_off();
-  if (word.starts_with('+')) word.remove_prefix(1);
-  const char* first = word.data();
-  const char* last = first + word.size();
-  double scale = 0;
-  if (std::from_chars(first, last, scale).ptr != last || scale == 0 || !std::isfinite(scale)) {
+  const double scale = read_number(word).value_or(0);
+  if (scale == 0 || !std::isfinite(scale)) {
     fail("the file is damaged: its scale is not a number other than 0");
   }
   return scale;

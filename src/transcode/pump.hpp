@@ -9,7 +9,7 @@
 
 namespace gaso::transcode {
 
-// Every function may be left empty, and is called on threads of the pump's own.
+// Every function may be left empty. All but `should_stop` are called on the pump's own threads.
 struct PumpOptions {
   CompileOptions compile;
   std::vector<Variable> variables;

@@ -11,7 +11,6 @@ namespace gaso::video {
 namespace {
 
 constexpr auto still_types = std::to_array<StillType>({
-    {.extension = ".webp", .encoder = "libwebp", .alpha = true},
     {.extension = ".avif", .encoder = "libaom-av1", .muxer = "avif"},
     {.extension = ".jxl", .encoder = "libjxl", .alpha = true, .deepest = SampleType::u16},
     {.extension = ".gif", .encoder = "gif", .muxer = "gif", .alpha = true},

@@ -17,10 +17,10 @@ struct Still {
 
 Still decode_still(std::string_view bytes);
 
-// What an image should be converted to for a file with this extension, such as ".webp", which is in
+// What an image should be converted to for a file with this extension, such as ".avif", which is in
 // lower case. Empty if FFmpeg is not asked to write such files.
 std::optional<Format> still_format(const Format& format, std::string_view extension);
-// `quality` is from 1 to 100, for lossy formats. At 100, WebP and JPEG XL lose nothing.
+// `quality` is from 1 to 100, for lossy formats. At 100, JPEG XL loses nothing.
 std::string encode_still(const ConstView& image, std::string_view extension, int quality);
 
 }  // namespace gaso::video

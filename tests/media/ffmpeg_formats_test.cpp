@@ -39,6 +39,26 @@ TEST_F(ThroughFfmpeg, SayWhatTheyLose) {
               test::fails_with<UsageError>("does not write .psd"));
 }
 
+TEST_F(ThroughFfmpeg, AvifAndJpegXlKeepTheColourSpace) {
+  Image image = noise(32, 16, "rgb8");
+  image.tags().transfer = Transfer::pq;
+  image.tags().primaries = Primaries::bt2020;
+  for (const char* name : {"a.avif", "a.jxl"}) {
+    const Tags found = through(name, image).layout().tags;
+    EXPECT_EQ(found.transfer, Transfer::pq) << name;
+    EXPECT_EQ(found.primaries, Primaries::bt2020) << name;
+    EXPECT_THAT(notes, testing::IsEmpty()) << name;
+  }
+}
+
+TEST_F(ThroughFfmpeg, JpegXlLosesNothingAtFullQuality) {
+  for (const char* format : {"rgb8", "rgba8", "rgb16"}) {
+    const Image image = noise(32, 16, format);
+    EXPECT_EQ(test::samples_of(load_bytes(saved(image, "a.jxl", 100))), test::samples_of(image))
+        << format;
+  }
+}
+
 TEST_F(ThroughFfmpeg, DoNotBelieveAHugeSize) {
   const auto claims = [&](const char* name, std::size_t at, std::string_view size) {
     return loading(saved(noise(8, 8, "rgb8"), name).replace(at, size.size(), size));
