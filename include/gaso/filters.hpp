@@ -221,7 +221,7 @@ struct DeinterlaceOptions {
 };
 
 struct DenoiseOptions {
-  std::optional<double> sigma;  // Measured in each frame if absent.
+  std::optional<Tunable<double>> sigma;  // Measured in each frame if absent.
   Tunable<double> strength = 1;
   bool temporal = true;
 };

@@ -75,6 +75,9 @@ def declarations(node, scope, place=0):
     inner = node.get("inner", [])
     if node.get("isImplicit") or node.get("explicitlyDeleted") or "detail" in name + spelling:
         return
+    # No installed header defines these, so no caller can use what takes or returns them.
+    if re.search(r"\b(State|Calls|Content)\b", spelling):
+        return
     if kind in ("ClassTemplateDecl", "FunctionTemplateDecl"):
         pattern = next(child for child in inner if child.get("name") == name)
         yield from declarations(pattern, scope)

@@ -46,8 +46,6 @@ class Screen {
   // Returns when the user closes the window, or after `stop`.
   void run(const Loop& loop);
   void stop();
-  // For `draw`: how far real time is from the last update to the next, from 0 to 1.
-  float between_steps() const;
 
  private:
   struct State;
