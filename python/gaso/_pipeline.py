@@ -43,8 +43,11 @@ class Pipeline:
     @staticmethod
     def from_file(path: str | os.PathLike[str]) -> Pipeline:
         """Reads a chain file. The files that it names are looked for beside it."""
-        with open(path, encoding="utf-8", errors="surrogateescape") as file:
-            return parse(file.read(), folder=os.path.dirname(path))
+        with open(path, "rb") as file:
+            data = file.read()
+        encoding = "utf-16" if data.startswith((b"\xff\xfe", b"\xfe\xff")) else "utf-8"
+        text = data.decode(encoding, "surrogateescape").replace("\r\n", "\n").replace("\r", "\n")
+        return parse(text, folder=os.path.dirname(path))
 
     @overload
     def __call__(
@@ -157,6 +160,8 @@ class Pipeline:
         call = Call(chain, layout, format, None)
         native, home, inputs = chain.native, _devices.CPU, {}
         if image is None:
+            if any(_calls.stands_for_image(chain, name, value) for name, value in values.items()):
+                raise TypeError("expected an image beside the further inputs")
             input = _native.Layout(width, height, _views.format_named(format or "rgb8"), 1)
         else:
             source = call.read_first(image)

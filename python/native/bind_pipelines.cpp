@@ -80,7 +80,8 @@ Layout output_layout(const Pipeline& pipeline, const Layout& input, const Inputs
 
 nb::list files(const Pipeline& pipeline) {
   nb::list names;
-  for (const std::string& name : files_of(pipeline)) names.append(to_python(name));
+  for (const std::string& name : chain::files_of(pipeline.calls().list))
+    names.append(to_python(name));
   return names;
 }
 

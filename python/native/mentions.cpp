@@ -18,24 +18,7 @@ const char* role_of(const chain::Call& call, std::size_t position) {
   return parameter->kind == filters::Kind::image ? "image" : "numbers";
 }
 
-// The items of a list, or else the value itself.
-std::span<filters::Literal> parts_of(filters::Literal& value) {
-  return value.items.empty() ? std::span(&value, 1) : std::span(value.items);
-}
-
 }  // namespace
-
-std::vector<std::string> files_of(const Pipeline& pipeline) {
-  std::vector<std::string> files;
-  for (const chain::Call& call : pipeline.calls().list) {
-    for (std::size_t i = 0; i < call.written.arguments.size(); ++i) {
-      if (!chain::names_a_file(call, i)) continue;
-      filters::Literal value = call.written.arguments[i].value;
-      for (const auto& file : parts_of(value)) files.push_back(call.source->folder / file.text);
-    }
-  }
-  return files;
-}
 
 Pipeline with_stand_ins(const Pipeline& pipeline, const std::vector<std::string>& stand_ins) {
   auto calls = std::make_shared<Pipeline::Calls>(pipeline.calls());
@@ -44,7 +27,7 @@ Pipeline with_stand_ins(const Pipeline& pipeline, const std::vector<std::string>
     std::vector<filters::Argument> arguments = call.written.arguments;
     for (std::size_t i = 0; i < arguments.size(); ++i) {
       if (!chain::names_a_file(call, i)) continue;
-      for (auto& file : parts_of(arguments[i].value)) file.text = stand_ins.at(next++);
+      for (auto& file : arguments[i].value.entries()) file.text = stand_ins.at(next++);
     }
     call.arguments = filters::Arguments(*call.filter, std::move(arguments));
   }

@@ -9,9 +9,7 @@
 
 namespace gaso::python {
 
-// One for each mention.
-std::vector<std::string> files_of(const Pipeline& pipeline);
-// The same pipeline, with the same text, but reading these absolute paths in place of those.
+// The same pipeline and text, but reading these absolute paths in place of its `chain::files_of`.
 Pipeline with_stand_ins(const Pipeline& pipeline, const std::vector<std::string>& stand_ins);
 
 // Whether each `$name` is "numbers", an "image", "either" of those, or an "output".

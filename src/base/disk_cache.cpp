@@ -97,13 +97,12 @@ void evict_down_to(const fs::path& folder, std::uintmax_t limit) {
   }
 }
 
-// Returns whether the entry was kept.
-bool store_entry(const fs::path& path, std::string_view content, std::uintmax_t capacity) try {
+void store_entry(const fs::path& path, std::string_view content, std::uintmax_t capacity) try {
   // Evicting leaves this much free, so the folder is scanned only once that has been filled.
   const std::uintmax_t slack = capacity / 8;
   const std::string header = header_for(path.stem().string(), content);
   const std::uintmax_t space = space_for(header.size() + content.size());
-  if (space > capacity - slack) return false;
+  if (space > capacity - slack) return;
 
   const fs::path folder = path.parent_path();
   make_private_folder(folder);
@@ -120,9 +119,8 @@ bool store_entry(const fs::path& path, std::string_view content, std::uintmax_t 
     fs::remove(folder / tally_name, ignored);
     evict_down_to(folder, capacity - slack);
   }
-  return true;
 } catch (const std::runtime_error&) {
-  return false;
+  return;  // The caller has its result all the same.
 }
 
 fs::path path_from_environment(const char* name) {

@@ -65,6 +65,19 @@ graph::Picture apply(const Call& call, graph::Graph& graph, filters::Names& name
   });
 }
 
+std::vector<std::string> files_of(const std::vector<Call>& calls) {
+  std::vector<std::string> files;
+  for (const Call& call : calls) {
+    for (std::size_t i = 0; i < call.written.arguments.size(); ++i) {
+      if (!names_a_file(call, i)) continue;
+      for (const Literal& file : call.written.arguments[i].value.entries()) {
+        files.push_back(call.source->folder / file.text);
+      }
+    }
+  }
+  return files;
+}
+
 bool writes(const std::vector<Call>& calls, std::string_view name) {
   return std::ranges::any_of(calls, [&](const Call& call) {
     return call.filter->name == "output" && call.arguments.text("name") == name;

@@ -26,6 +26,8 @@ graph::Picture apply(const Call& call, graph::Graph& graph, filters::Names& name
 
 // Whether the argument written at `position` is the name of a file.
 bool names_a_file(const Call& call, std::size_t position);
+// One for each mention.
+std::vector<std::string> files_of(const std::vector<Call>& calls);
 // Whether one of the calls is `output($name)`.
 bool writes(const std::vector<Call>& calls, std::string_view name);
 

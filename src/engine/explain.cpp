@@ -26,6 +26,9 @@ cuda::Architecture architecture_of(Device device) {
 }
 
 lower::Plan plan_for(const graph::Graph& graph, Device device, const CompileOptions& options) {
+  if (device.kind == Device::Kind::cpu && problem_with(device).empty()) {
+    return make_plan_for(graph, backend_for(device)->target(), options.fuse);
+  }
   const bool on_gpu = device.kind == Device::Kind::cuda;
   const lower::Target target =
       on_gpu ? gpu::target_for(architecture_of(device)) : lower::Target{.kind = device.kind};
@@ -61,16 +64,16 @@ std::string describe_schedule(const lower::Kernel& kernel, Device device) {
 
 MachineCodeReport inspect(const lower::Kernel& kernel, cuda::Architecture architecture) {
   const auto [resources, widest_load, widest_store] = gpu::inspect(kernel, architecture);
+  const std::int64_t at_launch = kernel.task || kernel.external ? 0 : gpu::shared_bytes(kernel, {});
   MachineCodeReport report{architecture.name(),
                            resources.registers,
                            static_cast<std::int64_t>(resources.spill_store_bytes),
-                           static_cast<std::int64_t>(resources.shared_bytes) + kernel.tile_bytes,
+                           static_cast<std::int64_t>(resources.shared_bytes) + at_launch,
                            widest_load,
                            widest_store};
   const int threads = kernel.task ? gpu::pass_kernel(kernel).threads : kernel.threads;
   try {
-    report.occupancy =
-        cuda::occupancy(architecture, resources, threads, kernel.tile_bytes).fraction();
+    report.occupancy = cuda::occupancy(architecture, resources, threads, at_launch).fraction();
   } catch (const Error&) {
     report.occupancy = std::nullopt;  // The card is newer than the table of limits.
   }

@@ -7,6 +7,7 @@
 #include "filters/numbers.hpp"
 #include "filters/pictures.hpp"
 #include "filters/registry.hpp"
+#include "filters/sliding.hpp"
 #include "filters/window.hpp"
 #include "graph/levels.hpp"
 #include "ir/math.hpp"
@@ -37,12 +38,6 @@ int radius_of(const Arguments& arguments) {
 
 // How far the row `dy` from the centre reaches.
 int reach_of(int radius, int dy) { return static_cast<int>(std::sqrt(radius * radius - dy * dy)); }
-
-Values added(Values sums, const Values& terms) {
-  if (sums.empty()) return terms;
-  for (std::size_t i = 0; i < sums.size(); ++i) sums[i] = sums[i] + terms[i];
-  return sums;
-}
 
 // Sums differences from the centre, so that a constant image stays constant. The sums are of each
 // channel's difference and of 1; with straight alpha, then of all those again times alpha.
@@ -106,7 +101,7 @@ class Bilateral {
   Values written_sums() const {
     Values sums;
     for (int dy = -radius_; dy <= radius_; ++dy) {
-      sums = added(sums, row_sums(stage_.integer(dy), reach_of(radius_, dy)));
+      sums = joined(Reduction::sum, sums, row_sums(stage_.integer(dy), reach_of(radius_, dy)));
     }
     return sums;
   }
@@ -114,7 +109,7 @@ class Bilateral {
   Values looped_sums() const {
     const Values zeros((centre_.size() + 1) * (straight_ ? 2 : 1), stage_.real(0));
     return stage_.repeat(2 * radius_ + 1, false, zeros, [&](Value row, const Values& sums) {
-      return added(sums, row_sums(row - radius_, radius_));
+      return joined(Reduction::sum, sums, row_sums(row - radius_, radius_));
     });
   }
 

@@ -17,14 +17,11 @@ using ir::Value;
 
 Picture cut_out(graph::Graph& graph, const Picture& input, int left, int top, Size size,
                 const Arguments& arguments) {
-  Layout layout = input.layout;
-  if (size == Size{layout.width, layout.height}) return input;
-  layout.width = size.width;
-  layout.height = size.height;
+  if (size == size_of(input)) return input;
   graph::StageBuilder stage(graph, "crop", size);
   const Value x = stage.x() + column_of(stage, arguments, left);
   const Value y = top == 0 ? stage.y() : stage.y() + stage.extent(1, top);
-  return {layout, {stage.finish(stage.pixel(input.stage(), x, y, ir::Border::inside))}};
+  return like(input, graph, stage.finish(stage.pixel(input.stage(), x, y, ir::Border::inside)));
 }
 
 // Checks one axis of a rectangle against the image's `extent`.

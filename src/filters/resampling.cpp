@@ -16,10 +16,6 @@ double lanczos(double t) {
   return 3 * std::sin(angle) * std::sin(angle / 3) / (angle * angle);
 }
 
-double bicubic(double t) {
-  return t < 1 ? (1.5 * t - 2.5) * t * t + 1 : -0.5 * (t - 1) * (t - 2) * (t - 2);
-}
-
 // Lengths are in units that put the centres of inputs and outputs on whole numbers, so no tap is
 // won or lost by rounding. Input i has its centre at i·input_length.
 struct Axis {
@@ -62,11 +58,16 @@ struct Axis {
     if (method == Method::area) return std::min({reach() - distance, input_length, output_length});
     const double t = static_cast<double>(distance) / static_cast<double>(lobe());
     if (method == Method::bilinear) return 1 - t;
-    return method == Method::bicubic ? bicubic(t) : lanczos(t);
+    return method == Method::bicubic ? catmull_rom(t) : lanczos(t);
   }
 };
 
 }  // namespace
+
+double catmull_rom(double distance) {
+  const double t = std::min(std::abs(distance), 2.0);
+  return t < 1 ? (1.5 * t - 2.5) * t * t + 1 : -0.5 * (t - 1) * (t - 2) * (t - 2);
+}
 
 Resampling resampling(const Stretch& stretch, Method method, bool antialias) {
   const Axis axis{stretch, method, antialias};

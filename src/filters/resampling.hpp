@@ -28,6 +28,9 @@ struct Resampling {
   std::vector<float> weights;
 };
 
+// The weight that `Method::bicubic` gives a sample.
+double catmull_rom(double distance);
+
 Resampling resampling(const Stretch& stretch, Method method, bool antialias);
 // The input that each output takes under `Method::nearest`.
 std::vector<std::int32_t> nearest_inputs(const Stretch& stretch);

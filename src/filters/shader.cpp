@@ -149,6 +149,10 @@ Picture run_mpv(const Context& context, const Picture& input, const Arguments& a
   }
   for (shader::mpv::File& file : files) {
     for (shader::mpv::Parameter& parameter : file.parameters) {
+      if (parameter.name == "fast" && arguments.boolean("fast")) {
+        file.source.reject(parameter.line,
+                           "fast=true is gaso's own argument; rename this parameter to set it");
+      }
       find_or_add<std::string_view>(names, parameter.name);
       const Argument* given = other_named(arguments, parameter.name);
       if (given != nullptr) set_parameter(file.source, parameter, given->value);

@@ -15,7 +15,7 @@ namespace gaso::gl {
   F(BindVertexArray) F(BlendFuncSeparate) F(BlitFramebuffer) F(BufferData) \
   F(CheckFramebufferStatus) F(Clear) F(ClearColor) F(CompileShader) F(CreateProgram) \
   F(CreateShader) F(DeleteBuffers) F(DeleteFramebuffers) F(DeleteProgram) F(DeleteQueries) \
-  F(DeleteRenderbuffers) F(DeleteSamplers) F(DeleteShader) F(DeleteTextures) \
+  F(DeleteRenderbuffers) F(DeleteShader) F(DeleteTextures) \
   F(DeleteVertexArrays) F(DepthFunc) F(DepthMask) F(Disable) F(DispatchCompute) F(DrawArrays) \
   F(DrawArraysInstanced) F(DrawBuffers) F(DrawElements) F(Enable) F(EnableVertexAttribArray) \
   F(EndQuery) F(Finish) F(Flush) F(FramebufferRenderbuffer) F(FramebufferTexture2D) \

@@ -6,6 +6,7 @@
 #include "base/error.hpp"
 #include "gaso/program.hpp"
 #include "graph/external.hpp"
+#include "ir/bounds.hpp"
 #include "ir/ops.hpp"
 #include "opt/passes.hpp"
 
@@ -145,10 +146,8 @@ StageId Graph::add_stage(std::string name, Size size, ir::Function body) {
     const ir::Type type = stage.body[result].type;
     ensure(type != ir::Type::boolean, "a stage holds booleans");
     ir::Interval bounds = stage.body.bounds[result];
-    if (allows_estimates_) {
-      const ir::Interval other = stage.gpu_body.bounds[stage.gpu_body.results[index]];
-      bounds = {std::min(bounds.low, other.low), std::max(bounds.high, other.high)};
-    }
+    if (allows_estimates_)
+      bounds = hull(bounds, stage.gpu_body.bounds[stage.gpu_body.results[index]]);
     stage.channels.push_back({this->size(), index++, type, bounds});
   }
   stages_.push_back(std::move(stage));

@@ -6,8 +6,6 @@
 namespace gaso::ir {
 namespace {
 
-Interval hull(Interval a, Interval b) { return {std::min(a.low, b.low), std::max(a.high, b.high)}; }
-
 // For a function that is monotonic in each operand while the other is held.
 template <class Compute>
 Interval over_corners(Interval a, Interval b, Compute compute) {
@@ -120,6 +118,12 @@ Interval float_bounds(Op op, Interval a, Interval b, Interval c) {
 }
 
 }  // namespace
+
+Interval hull(Interval a, Interval b) { return {std::min(a.low, b.low), std::max(a.high, b.high)}; }
+
+Interval intersection(Interval a, Interval b) {
+  return {std::max(a.low, b.low), std::min(a.high, b.high)};
+}
 
 Interval derive_bounds(const Function& function, const Node& node) {
   const auto operand = [&](int index) {

@@ -23,10 +23,6 @@ std::size_t hash_of(const Node& node) {
   return hash >> 32;
 }
 
-Interval intersection(Interval a, Interval b) {
-  return {std::max(a.low, b.low), std::min(a.high, b.high)};
-}
-
 Type result_type(Op op, Value a, Value b) {
   switch (info_of(op).result) {
     case 'b':

@@ -21,7 +21,7 @@ Value pow(Value x, Value y) {
   // Whole powers take negative numbers, and those and roots are quick as they are.
   const double power = y.constant().value_or(NAN);
   if (power == std::trunc(power) || std::abs(power) == 0.5 || power == 1.5) return ir::pow(x, y);
-  return of(Estimate::exp2, y * of(Estimate::log2, x));
+  return select(equal(y, 0), 1, of(Estimate::exp2, y * of(Estimate::log2, x)));
 }
 
 Value tan(Value x) {

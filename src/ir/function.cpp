@@ -138,6 +138,10 @@ LoopParts parts_of(const Function& function, Id loop) {
   return parts;
 }
 
+bool ends_by_count(const Function& function, Id end) {
+  return function[function[end].args[1]].op == Op::constant;
+}
+
 std::vector<int> use_counts(const Function& function) {
   std::vector<int> uses(function.nodes.size());
   for (const Id result : function.results) ++uses[result];

@@ -12,7 +12,7 @@ std::string operand(const Function& function, Id id) {
   if (node.op != Op::constant) return fmt::format("%{}", id);
   if (node.type == Type::boolean) return node.immediate != 0 ? "true" : "false";
   if (node.type == Type::i32) return std::to_string(node.immediate);
-  // The shortest text that reads back the same, since the kernel cache is keyed by it.
+  // The shortest text that reads back the same.
   return fmt::format("{}f", std::bit_cast<float>(node.immediate));
 }
 

@@ -49,9 +49,7 @@ class Comparison {
   }
 
  private:
-  bool is_counted(Id loop) const {
-    return body_[body_[ir::parts_of(body_, loop).end].args[1]].op == Op::constant;
-  }
+  bool is_counted(Id loop) const { return ir::ends_by_count(body_, ir::parts_of(body_, loop).end); }
 
   bool loads_mirror(const ir::Node& a, const ir::Node& b, int channel) const {
     const Coordinate column = coordinate_of(body_, a.args[0], 0);

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/arithmetic.hpp"
+#include "ir/ops.hpp"
 #include "lower/bytes.hpp"
 
 namespace gaso::lower {
@@ -52,14 +53,12 @@ Value packed_weights(ir::Builder& builder, const Bundle& bundle, int count) {
 }  // namespace
 
 DotProducts::DotProducts(const ir::Function& code, const WideReads& reads)
-    : code_(code), reads_(reads), uses_(code.nodes.size()), ends_sum_(code.nodes.size()) {
-  for (const Id result : code.results) {
-    ++uses_[result];
-    ends_sum_[result] = true;
-  }
+    : code_(code), reads_(reads), ends_sum_(code.nodes.size()) {
+  const std::vector<int> uses = ir::use_counts(code);
+  for (const Id result : code.results) ends_sum_[result] = true;
   for (Id id = 0; id < code.size(); ++id) {
     for (const Id arg : code[id].args) {
-      if (arg != ir::none && (++uses_[arg] > 1 || !is_linear(id))) ends_sum_[arg] = true;
+      if (arg != ir::none && (uses[arg] > 1 || !is_linear(id))) ends_sum_[arg] = true;
     }
   }
 }

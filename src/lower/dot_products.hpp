@@ -26,7 +26,6 @@ class DotProducts {
 
   const ir::Function& code_;
   const WideReads& reads_;
-  std::vector<int> uses_;
   std::vector<bool> ends_sum_;
 };
 

@@ -14,11 +14,7 @@ using ir::Id;
 using ir::Interval;
 using ir::Op;
 
-Interval hull(Interval a, Interval b) { return {std::min(a.low, b.low), std::max(a.high, b.high)}; }
-
-void narrow(Interval& bounds, Interval more) {
-  bounds = {std::max(bounds.low, more.low), std::min(bounds.high, more.high)};
-}
+void narrow(Interval& bounds, Interval more) { bounds = intersection(bounds, more); }
 
 void derive(ir::Function& code, Id id) {
   if (code[id].type == ir::Type::i32 && ir::info_of(code[id].op).pure)
@@ -31,7 +27,7 @@ std::optional<Interval> bounds_of_carried(const ir::Function& code, const ir::No
   const Op op = code[next].op;
   const Id loop = code[carried].args[1];
   const int count = code[loop].immediate;
-  const bool counted = code[code[ir::parts_of(code, loop).end].args[1]].op == Op::constant;
+  const bool counted = ir::ends_by_count(code, ir::parts_of(code, loop).end);
   if (count == 0 || !counted || (op != Op::add && op != Op::min && op != Op::max)) return {};
 
   // For each step of that chain, what it has added so far, or what it has chosen among.

@@ -52,8 +52,10 @@ std::vector<Buffer> buffers_of(const Analysis& analysis, const KernelSchedule& s
 
 // Images of varying size are resized in open loops too, but those always end.
 bool may_run_away(const Analysis& analysis, StageId id) {
-  const auto varies = [&](const Access& access) { return analysis.buffers[access.stage].varies; };
-  if (std::ranges::any_of(analysis.summaries[id].accesses, varies)) return false;
+  const auto resamples = [&](const Access& access) {
+    return analysis.buffers[access.stage].varies && access.points > 1;
+  };
+  if (std::ranges::any_of(analysis.summaries[id].accesses, resamples)) return false;
   const ir::Function& body = *analysis.summaries[id].body;
   for (ir::Id node = 0; node < body.size(); ++node) {
     if (body[node].op == ir::Op::loop && is_open(body, node)) return true;

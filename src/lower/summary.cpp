@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <map>
+#include <set>
 
 #include "base/error.hpp"
 #include "ir/ops.hpp"
@@ -70,7 +71,7 @@ bool needs_real_rows(const ir::Function& body, const Summary& summary,
   const bool indexes = !body.tables.empty() || std::ranges::any_of(summary.accesses, strays);
   for (Id id = 0; id < body.size(); ++id) {
     if (body[id].op == Op::y && computed[id] && indexes) return true;
-    if (body[id].op == Op::end_loop && body[body[id].args[1]].op != Op::constant) return true;
+    if (body[id].op == Op::end_loop && !ir::ends_by_count(body, id)) return true;
   }
   return false;
 }
@@ -153,10 +154,10 @@ Access describe_loads(const graph::Graph& graph, const graph::Stage& stage,
   const ir::Node& first = body[loads.front()];
   Access access{.stage = first.immediate, .border = first.border};
   std::map<std::array<Id, 3>, double> points;
-  std::map<int, bool> channels;
+  std::set<int> channels;
   for (const Id load : loads) {
     points[body[load].args] = counts[load];
-    channels[body[load].channel] = true;
+    channels.insert(body[load].channel);
   }
   for (const auto& [args, count] : points) access.points += count;
   access.points_in_code = static_cast<int>(points.size());

@@ -17,7 +17,15 @@ using ir::Value;
 ir::Function rewritten(const ir::Function& function,
                        const std::function<std::optional<Value>(Id, Value a, Value b)>& rule) {
   ir::Builder builder;
-  return builder.finish(ir::replay(function, builder, [&](Id id, const ir::Node& node) {
+  return builder.finish(ir::replay(function, builder, [&](Id id, ir::Node node) {
+    // Their limits may have been dropped as idle, which other last bits can undo.
+    if (node.op == Op::table || (node.op == Op::load && node.border == ir::Border::inside)) {
+      for (int i = 0; i < operand_count(node.op); ++i) {
+        const ir::Interval safe = function.bounds[function[id].args[i]];
+        node.args[i] = ir::clamp(Value{&builder, node.args[i]}, safe.low, safe.high).id;
+      }
+      return std::optional(ir::copy_node(function, id, node, builder));
+    }
     if (node.type != ir::Type::f32) return std::optional<Value>();
     return rule(id, {&builder, node.args[0]}, {&builder, node.args[1]});
   }));

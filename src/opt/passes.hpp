@@ -1,4 +1,4 @@
-// The passes over one stage. Each lives in the file of its name; optimize.cpp lists them in order.
+// The passes over one stage. optimize.cpp runs those that every stage gets.
 #pragma once
 
 #include <functional>

@@ -57,7 +57,7 @@ struct Context {
       tables;
 
   int depth = 0;           // Of the calls and loops being translated.
-  int open_loops = 0;      // IR loops, trial ones included.
+  int open_loops = 0;      // Of the IR, without trial ones.
   int trials = 0;          // Loops whose body is being translated only to be analysed.
   ir::Id trial_nodes = 0;  // How many of the builder's nodes those made.
   int writes = 0;          // To cells, by each thread.

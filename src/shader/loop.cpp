@@ -137,9 +137,11 @@ class LoopRunner {
   void unroll_for_all_threads(std::optional<Path> path) {
     for (int round = 0; path && context_.crowd->has_threads_on(*path); ++round) {
       if (round == most_unrolled_rounds) {
-        context_.unsupported(line_, fmt::format("a loop that stores to shared memory, a buffer or "
-                                                "an image, and may run over {} times,",
-                                                round));
+        context_.source.reject(
+            line_,
+            fmt::format("a loop that stores to shared memory, a buffer or an image may run {} "
+                        "times at most; give it a constant limit, and leave early with `break`",
+                        round));
       }
       path = keep_exits(run_round(std::move(*path)));
     }

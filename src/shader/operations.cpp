@@ -57,6 +57,10 @@ void translate(Context& context, const Instruction& instruction, Memory& memory)
   if (!result) result = translate_constant(context, instruction);
   if (!result) result = translate_derivative(context, instruction);
   if (!result) {
+    if (instruction.op == spv::OpAtomicCompareExchange)
+      context.unsupported(instruction.line, "atomicCompSwap");
+    if (instruction.op == spv::OpImageTexelPointer)
+      context.unsupported(instruction.line, "an image variable");
     // SPIR-V's name, without its "Op", is close to that of the GLSL function.
     const std::string_view name = spv::OpcodeString(instruction.op);
     context.unsupported(instruction.line, fmt::format("the operation {}",

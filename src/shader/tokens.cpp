@@ -41,8 +41,8 @@ std::vector<Tokens> take_list(Tokens& tokens) {
   return items;
 }
 
-// It errs on the low side: of several definitions it takes the shortest, and it does not follow a
-// macro whose name is passed to another.
+// It ignores conditions: all code counts, and of several definitions it takes the shortest. It does
+// not follow a macro whose name is passed to another.
 class MacroCounter {
  public:
   explicit MacroCounter(std::string_view text) : tokens_(tokens_of(text)) {
@@ -98,7 +98,7 @@ class MacroCounter {
   }
 
   Count count(Tokens tokens, std::span<const Tokens> parameters, int depth) {
-    constexpr int deepest = 200;
+    constexpr int deepest = 1000;
     if (depth > deepest) fail<UsageError>("the shader's macros are nested over {} deep", deepest);
     Count total(1 + parameters.size());
     while (!tokens.empty()) {

@@ -32,17 +32,6 @@ Pipeline for_display(const Layout& layout) {
   return Pipeline::parse(layout.format == Format{Channels::rgba} ? "" : "convert(rgba8)");
 }
 
-void watch_files_of(const Pipeline& pipeline, Watch& watch) {
-  for (const chain::Call& call : pipeline.calls().list) {
-    for (std::size_t i = 0; i < call.written.arguments.size(); ++i) {
-      if (!chain::names_a_file(call, i)) continue;
-      for (const filters::Literal& name : call.written.arguments[i].value.entries()) {
-        watch.add(call.source->folder / name.text);
-      }
-    }
-  }
-}
-
 double ratio_of(video::Rational aspect) { return aspect.num > 0 ? aspect.value() : 1; }
 
 }  // namespace
@@ -102,7 +91,7 @@ void Developer::reload(Result& result) {
   Watch& watch = result.watch.emplace();
   if (!recipe_.chain_file.empty()) watch.add(recipe_.chain_file);
   const Pipeline pipeline = recipe_.read_chain();
-  watch_files_of(pipeline, watch);
+  for (const std::string& file : chain::files_of(pipeline.calls().list)) watch.add(file);
 
   engine::ShaderReports reports;
   const graph::Graph graph =

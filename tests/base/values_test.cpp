@@ -52,7 +52,6 @@ TEST(Half, RoundsTiesToEvenAndOverflowsToInfinity) {
 }
 
 TEST(Hash, GivesThePublishedValuesOfXxh3) {
-  EXPECT_EQ(hash_bytes(""), 0x2D06800538D394C2U);
   EXPECT_EQ(digest(""), "99aa06d3014798d86001c324468d497f");
   EXPECT_NE(digest(std::string_view("a\0b", 3)), digest(std::string_view("a\0c", 3)));
 }

@@ -237,6 +237,11 @@ TEST(Yuv, MovesWholeSamplesWithoutLoss) {
   EXPECT_TRUE(identical(filtered("rotate(90) | transpose | flip(x)", centred), centred));
 }
 
+TEST(Yuv, RefusesACentreThatIsTooLarge) {
+  EXPECT_THAT([] { interpret(Pipeline::parse("center_crop(10, 4)"), test_image(8, 8, "nv12")); },
+              fails_with<UsageError>("width can be at most 8"));
+}
+
 TEST(Yuv, VariablesGiveWhatConstantsGive) {
   struct Case {
     const char* chain;  // With {} for the argument.

@@ -198,3 +198,8 @@ def test_a_filter_may_give_more_frames_than_it_takes(noise):
     fields = gaso.deinterlace(rate="field")
     assert fields(noise(16, 20)).shape == (2, 16, 20)
     assert fields(noise(3, 16, 20, 3)).shape == (6, 16, 20, 3)
+
+
+def test_a_chain_file_may_be_utf16(tmp_path):
+    (tmp_path / "wide.chain").write_bytes("invert |\r\n flip(x)\r\n".encode("utf-16"))
+    assert gaso.Pipeline.from_file(tmp_path / "wide.chain") == gaso.parse("invert | flip(x)")

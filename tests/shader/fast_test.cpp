@@ -23,6 +23,14 @@ TEST_P(Fast, IsCloseToTheExactResult) {
       [&](int x, int y, int c) { return read_sample(exact, x, y, c); }, 1e-5));
 }
 
+TEST_P(Fast, KeepsAnIndexInItsArray) {
+  const ShaderFile file(shader_with(R"(
+    const float steps[8] = float[](1, 2, 3, 4, 5, 6, 7, 8);
+    color = vec4(steps[int(clamp(p.x, 0.7, 1.0) * 10.0 - 6.0) - 1], steps[int(41.0 / clamp(p.y + 41.0, 6.0, 41.0)) - 1], pow(p.z, p.z), 1);)"));
+  const Image black = image_of(layout_of(1, 1, "rgb32f"), {0, 0, 0});
+  EXPECT_TRUE(matches(run(file.pipeline("fast=true"), black), [](int, int, int) { return 1; }));
+}
+
 TEST(FastStages, HaveEstimatesOnlyForAGpuAndOnlyInThatShader) {
   const ShaderFile file(functions);
   const Pipeline pipeline = file.pipeline("fast=true") | file.pipeline();

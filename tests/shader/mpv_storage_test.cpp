@@ -129,6 +129,17 @@ vec4 hook() {
   }));
 }
 
+TEST_P(MpvStorage, AThreadSeesAnothersStoreInPlaceOfItsOwn) {
+  const std::string text = pass("//!COMPUTE 4 3", R"(
+shared float one;
+void hook() {
+  one = gl_LocalInvocationIndex;
+  barrier();
+  imageStore(out_image, AT, vec4(one));
+})");
+  EXPECT_TRUE(matches(filtered(text, in), [](int, int, int) { return 11; }));
+}
+
 TEST_P(MpvStorage, PixelsMayDecideWhoWritesToSharedMemory) {
   const std::string text = pass("//!COMPUTE 4 3", R"(
 shared vec2 last[8];

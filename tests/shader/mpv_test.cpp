@@ -523,7 +523,14 @@ TEST(MpvErrors, GiveTheLineInTheFile) {
                       "imageStore(out_image, ivec2(gl_GlobalInvocationID), vec4(n)); }",
             "7: using the result of an atomic operation"},
            {compute + "shared int n; void hook() { atomicCompSwap(n, 0, 1); }",
-            "7: the operation AtomicCompareExchange"},
+            "7: atomicCompSwap is not"},
+           {"//!BUFFER B\n//!VAR int n[]\n", "5: //!VAR takes a type and a name"},
+           {"//!BUFFER B\n//!VAR float a\n//!STORAGE\n\n" +
+                pass("MAIN", "vec4(modf(HOOKED_pos.x, a))", "//!BIND B\n"),
+            "11: a buffer's variable as a function's `out` argument"},
+           {"//!TEXTURE U\n//!FORMAT r8u\n//!STORAGE\n\n" +
+                pass("MAIN", "vec4(imageAtomicOr(U, ivec2(0), 1u))", "//!BIND U\n"),
+            "11: an atomic operation needs the format r32u"},
        }) {
     EXPECT_THAT(error_of(copying("MAIN") + text), HasSubstr("test.glsl:" + message));
   }

@@ -37,6 +37,13 @@ TEST_P(Runaway, ALoopThatNeverEndsForOnePixelFailsTheRun) {
   }
 }
 
+TEST_P(Runaway, OneOnAnImageOfVaryingSizeFailsToo) {
+  const ShaderFile file(shader_with(fmt::format("float v = p.r; {} color = vec4(v);", loops[0])));
+  const Pipeline pipeline =
+      Pipeline::parse("crop(0, 0, $w, $w)") | file.pipeline() | Pipeline::parse("resize(4, 4)");
+  EXPECT_THAT([&] { run(pipeline, flat(8, 8, 0), {{"w", 4}}); }, fails_with("never ends"));
+}
+
 TEST_P(Runaway, OneAmongManyConstantsFailsToo) {
   std::string code = fmt::format("float v = p.r; {}", loops[0]);
   for (int weight = 2; weight < 300; ++weight) code += fmt::format("v += p.r * {}.0;", weight);

@@ -61,7 +61,7 @@ int vectors_at_once(const ir::Function& code, int copies, int bits, bool shuffle
     if (code[id].op != Op::loop) continue;
     const ir::LoopParts parts = ir::parts_of(code, id);
     if (!lanes_leave_together(code, id)) return 1;
-    is_counted = is_counted && code[code[parts.end].args[1]].op == Op::constant;
+    is_counted = is_counted && ir::ends_by_count(code, parts.end);
     carried = std::max(carried, parts.carried.size() / copies);
   }
   // With two vectors, short code packs its samples better and spends less on its own loop.

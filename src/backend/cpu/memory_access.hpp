@@ -42,7 +42,7 @@ class MemoryAccess {
   bool takes_words(int samples, const lower::Buffer& buffer) const;
   llvm::Value* load_words(llvm::Value* at, int run_bytes);
   llvm::Value* as_runs(const std::vector<llvm::Value*>& samples);
-  // Each of these gives null if it cannot serve the read.
+  // The first two give null if they cannot serve the read.
   llvm::Value* by_shuffle(const ir::Node& read, const std::vector<Lanes>& values);
   llvm::Value* by_permute(const ir::Node& read, const std::vector<Lanes>& values);
   llvm::Value* by_gather(const ir::Node& read, const std::vector<Lanes>& values);

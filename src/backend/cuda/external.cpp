@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "backend/cuda/arguments.hpp"
 #include "graph/external.hpp"
 
 namespace gaso::gpu {
@@ -65,7 +66,6 @@ static_assert(gaso::same_type<decltype(&{7}), void (*)({8})>, "the kernel must b
 
 void launch_external(const cuda::Kernel& compiled, const lower::Kernel& kernel,
                      const lower::Arguments& arguments, const cuda::StreamRef& stream) {
-  constexpr int most_frames = 65535;
   struct {
     std::array<PictureArgument, 2> pictures;
     std::array<std::uint32_t, 1000> values;
@@ -76,7 +76,7 @@ void launch_external(const cuda::Kernel& compiled, const lower::Kernel& kernel,
                         static_cast<std::size_t>(sides.height), static_cast<std::size_t>(depth)};
   };
   for (int frame = 0, count = 0; frame < arguments.frames; frame += count) {
-    count = arguments.frames_differ ? 1 : std::min(arguments.frames - frame, most_frames);
+    count = arguments.frames_differ ? 1 : std::min(arguments.frames - frame, longest_grid_side);
     std::ranges::copy(arguments.uniforms_of(frame), block.values.begin());
     for (std::size_t index = 0; index < block.pictures.size(); ++index) {
       const lower::Plane& plane = arguments.planes[index];

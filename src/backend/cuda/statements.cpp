@@ -154,8 +154,7 @@ class RoutineWriter {
     if (is_guarded_ && watched_ == ir::none && lower::is_open(code_, loop)) {
       lines_.add("Watch watch{} = {{0, 0}};", watched_ = loop);
     }
-    const bool short_and_counted =
-        parts.end - loop < 64 && code_[code_[parts.end].args[1]].op == Op::constant;
+    const bool short_and_counted = parts.end - loop < 64 && ir::ends_by_count(code_, parts.end);
     lines_.add("#pragma unroll {}", short_and_counted ? 4 : 1);
     lines_.add("for (v{0} = 0;; v{0} = u32(v{0}) + 1) {{", loop);
     lines_.open_scope();

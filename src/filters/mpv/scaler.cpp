@@ -25,11 +25,6 @@ struct Mapping {
   }
 };
 
-double catmull_rom(double distance) {
-  const double t = std::min(std::abs(distance), 2.0);
-  return t < 1 ? (1.5 * t - 2.5) * t * t + 1 : -0.5 * (t - 1) * (t - 2) * (t - 2);
-}
-
 Resampling plan_for(const Mapping& mapping) {
   const auto [inputs, outputs, start, step] = mapping;
   const double lobe = std::clamp(step, 1.0, 1.0 * inputs);

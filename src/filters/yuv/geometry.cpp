@@ -7,6 +7,7 @@
 #include "filters/call_numbers.hpp"
 #include "filters/numbers.hpp"
 #include "filters/pictures.hpp"
+#include "filters/resized_size.hpp"
 
 namespace gaso::filters::yuv {
 namespace {
@@ -142,13 +143,13 @@ Picture crop(const Call& call) {
 Picture center_crop(const Call& call) {
   const Size from = size_of(call.input);
   const Size to{call.arguments.integer("width"), call.arguments.integer("height")};
-  // Halves go to the even side. A rectangle that is too large is refused by `crop`.
-  const auto half = [](int margin) {
-    return static_cast<int>(std::nearbyint(std::max(margin, 0) / 2.0));
-  };
+  if (to.width > from.width || to.height > from.height) {
+    return call.on(
+        plane_of(call.context.graph, call.input, Plane::luma, Domain::codes));  // Refuses.
+  }
   return call_by_name(
       call.context, call.input, "crop",
-      {half(from.width - to.width), half(from.height - to.height), to.width, to.height});
+      {half_of(from.width - to.width), half_of(from.height - to.height), to.width, to.height});
 }
 
 Picture pad(const Call& call) {

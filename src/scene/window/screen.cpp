@@ -95,6 +95,5 @@ void Screen::run(const Loop& loop) {
 }
 
 void Screen::stop() { state_->stopping = true; }
-float Screen::between_steps() const { return state_->steps_owed; }
 
 }  // namespace gaso::scene

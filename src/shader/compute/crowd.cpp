@@ -20,8 +20,7 @@ bool follows(const std::vector<opt::LinearForm>& forms, Value place, Value pixel
   const auto& [terms, constant] = forms[place.id];
   if (terms.empty()) return extent == 1 && constant >= 0 && constant < 1;
   return terms.size() == 1 && terms[0].atom == pixel.id &&
-         std::abs(terms[0].factor - 1) * extent < slack && constant > -slack &&
-         constant < 1 - slack;
+         std::abs(terms[0].factor - 1) * extent < slack && constant > -1e-6 && constant < 1 - slack;
 }
 
 }  // namespace

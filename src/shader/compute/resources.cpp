@@ -26,6 +26,10 @@ Resources::Resources(Context& context, const Host& host) : context_(context) {
 bool Resources::run(const Instruction& instruction, const Path& path) {
   const spv::Op op = instruction.op;
   if (op == spv::OpMemoryBarrier) return true;
+  const auto is_place = [&](SpirvId id) { return places_.contains(id); };
+  if (op == spv::OpExtInst && std::ranges::any_of(instruction.operands.subspan(2), is_place)) {
+    context_.unsupported(instruction.line, "a buffer's variable as a function's `out` argument");
+  }
   constexpr std::array others{spv::OpAccessChain,       spv::OpLoad,      spv::OpStore,
                               spv::OpImageTexelPointer, spv::OpImageRead, spv::OpImageWrite,
                               spv::OpImageQuerySize};
@@ -44,6 +48,9 @@ bool Resources::run(const Instruction& instruction, const Path& path) {
     Values& sizes = context_.values[instruction.result] = {};
     for (const int extent : resource.extents) sizes.push_back(context_.builder.integer(extent));
   } else if (is_atomic(op)) {
+    if (!resource.takes_atomics) {
+      context_.source.reject(instruction.line, "an atomic operation needs the format r32u or r32i");
+    }
     run_atomic(context_, instruction, path, resource.cells, place->x, place->y);
   } else if (const Place texel = texel_of(*place, context_.operand(instruction, 1));
              op == spv::OpImageRead) {

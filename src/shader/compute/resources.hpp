@@ -11,6 +11,7 @@ struct Resource {
   Cells cells;  // A buffer's words; or an image's texels, with its slices one below another.
   std::vector<int> extents;                     // Of an image.
   std::function<ir::Value(ir::Value)> rounded;  // What an image keeps of a channel.
+  bool takes_atomics = false;                   // Likewise of an image.
 };
 
 class Resources {

@@ -152,10 +152,12 @@ bool Workgroup::is_foreseeable(const Instruction& store, const Path& path) {
   const Place& place = places_.at(store.operands[0]);
   if (!threads_.is_known(place.element)) return false;
   if (place.component && !threads_.is_known(*place.component)) return false;
-  const Store first =
-      store_on(path, store, place.element, place.component.value_or(builder_.integer(0)));
-  if (first.wanted.constant()) return true;
-  const Census census = threads_.census({first.reached, first.place[0]});
+  const Store first = store_on(path, store, place.element, builder_.integer(0));
+  return first.wanted.constant() || has_one_writer(first);
+}
+
+bool Workgroup::has_one_writer(const Store& store) const {
+  const Census census = threads_.census({store.reached, store.place[0]});
   return std::ranges::all_of(census.values, [](const std::vector<std::uint32_t>& bits) {
     std::set<std::uint32_t> taken;
     for (std::size_t i = 0; i < bits.size(); i += 2) {
@@ -234,7 +236,8 @@ Values Workgroup::load_element(Shared& shared, Value element, const Instruction&
     const Store& last = shared.pending.back();
     const Store here = store_on(path, instruction, element, last.place[1]);
     const bool is_own = last.reached.same_as(here.reached) && last.wanted.same_as(here.wanted);
-    if (is_own && last.values.size() == shared.scalars.size()) return last.values;
+    if (is_own && last.values.size() == shared.scalars.size() && has_one_writer(last))
+      return last.values;
   }
   if (shared.layers.empty()) {
     if (!shared.reads) shared.reads.emplace(threads_, shared.pending, shared.scalars.size());

@@ -52,6 +52,7 @@ class Workgroup {
   Place access(const Instruction& instruction) const;
   void run_on_shared(const Instruction& instruction, const Path& path);
   bool is_foreseeable(const Instruction& store, const Path& path);
+  bool has_one_writer(const Store& store) const;  // For each element.
   void move_to_cells(Shared& shared, int line);
   ir::Values load(const Instruction& instruction, const Path& path);
   ir::Values load_element(Shared& shared, ir::Value element, const Instruction& instruction,

@@ -126,7 +126,9 @@ Size flat_size_of(const Source& source, const TextureBlock& block) {
   extents.resize(3, 1);
   const std::int64_t rows =
       std::min<std::int64_t>(std::int64_t{extents[1]} * extents[2], INT32_MAX);
-  check_layout({extents[0], static_cast<int>(rows)}, source.place(block.line) + ": the texture");
+  const TexelFormat format = format_of(source, block);
+  const int columns = extents[0] * (format.is_integer ? format.channels : 1);
+  check_layout({columns, static_cast<int>(rows)}, source.place(block.line) + ": the texture");
   return {extents[0], static_cast<int>(rows)};
 }
 

@@ -321,6 +321,8 @@ class Reader {
     std::ranges::replace_if(text, [](char c) { return c == '[' || c == ']' || c == ';'; }, ' ');
     const std::vector<std::string> words = words_of(text);
     if (words.size() < 2 || words.size() > 3 || !is_word(words[1])) expected(directive, what);
+    if (words.size() == 2 && directive.text.find('[') != std::string::npos)
+      expected(directive, what);
     const double length = words.size() == 3 ? number(directive, words[2], what) : 0;
     if (words.size() == 3 && (length < 1 || length > max_extent)) expected(directive, what);
     return {words[0], words[1], static_cast<int>(length), directive.line};

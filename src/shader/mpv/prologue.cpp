@@ -97,6 +97,10 @@ void Prologue::add_storage(int line, const BufferBlock& block,
   if (!bound_.insert(block.name).second) return;
   for (std::size_t i = 0; i < block.members.size(); ++i) {
     const BufferBlock::Member& member = block.members[i];
+    if (call_.host.resources.contains(member.name)) {
+      call_.source.reject(line,
+                          fmt::format("two things that are bound have the name '{}'", member.name));
+    }
     add_line(line,
              fmt::format("buffer gaso_block_{} {{ {}; }};", member.name, declaration_of(member)));
     call_.host.resources[member.name] = [variable, i]() -> Resource& { return variable(i); };

@@ -29,9 +29,10 @@ Resource image_for(graph::Graph& graph, const Source& source, const TextureBlock
   Values texel(format.channels, stage.constant(format.value_type(), 0));
   if (!block.bytes.empty()) texel = texel_of(stage, texture_from(graph, source, block));
   texel.resize(format.channels);
-  return {{graph, stage.finish(texel)}, block.extents, [format](Value value) {
-            return rounded(value, format);
-          }};
+  return {.cells = {graph, stage.finish(texel)},
+          .extents = block.extents,
+          .rounded = [format](Value value) { return rounded(value, format); },
+          .takes_atomics = format.is_integer && format.channels == 1 && format.bytes == 4};
 }
 
 Resource buffer_for(graph::Graph& graph, const Numbers& variable) {

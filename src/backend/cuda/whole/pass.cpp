@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "backend/cuda/arguments.hpp"
 #include "backend/cuda/emit.hpp"
 #include "backend/cuda/whole/operations.hpp"
 #include "base/arithmetic.hpp"
@@ -158,10 +159,9 @@ PassArguments pass_arguments(const PassKernel& pass, const lower::Kernel& kernel
 void launch_pass(const cuda::Kernel& compiled, const PassKernel& pass, const lower::Kernel& kernel,
                  const lower::Arguments& arguments, std::byte* scratch,
                  const cuda::StreamRef& stream) {
-  constexpr int most_frames = 65535;
   const std::size_t size = offsetof(PassArguments, numbers) + 8 * pass.numbers.size();
   for (int frame = 0, count = 0; frame < arguments.frames; frame += count) {
-    count = std::min(arguments.frames - frame, most_frames);
+    count = std::min(arguments.frames - frame, longest_grid_side);
     const PassArguments block = pass_arguments(pass, kernel, arguments.planes, scratch, frame);
     compiled.launch_packed(
         {{static_cast<std::size_t>(pass.blocks), static_cast<std::size_t>(count)},
