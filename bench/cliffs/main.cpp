@@ -30,10 +30,10 @@ std::string name_of(const Workload& workload) {
 }
 
 // Returns whether the comparison is within its limit.
-bool print_row(const Comparison& pair, const Measurement& base, const Measurement& changed) {
+bool print_row(const Comparison& pair, const Outcome& outcome) {
+  const auto& [base, changed, problem] = outcome;
   fmt::print("| {} | {} | {} | ", pair.group, name_of(pair.base), pair.change);
-  if (const std::string& problem = base.problem.empty() ? changed.problem : base.problem;
-      !problem.empty()) {
+  if (!problem.empty()) {
     fmt::print("| | | | FAILED: {} |\n", problem.substr(0, problem.find('\n')));
     return false;
   }
@@ -45,22 +45,13 @@ bool print_row(const Comparison& pair, const Measurement& base, const Measuremen
 
 bool compare(std::vector<Comparison> list, Device device) {
   std::ranges::stable_sort(list, {}, &Comparison::group);
-  std::vector<Workload> workloads;
-  const auto index_of = [&](const Workload& workload) {
-    return static_cast<std::size_t>(std::ranges::find(workloads, workload) - workloads.begin());
-  };
-  for (const Comparison& pair : list) {
-    for (const Workload& workload : {pair.base, pair.changed}) {
-      if (index_of(workload) == workloads.size()) workloads.push_back(workload);
-    }
-  }
-  const std::vector<Measurement> results = measure(workloads, device);
+  const std::vector<Outcome> outcomes = measure(list, device);
 
   fmt::print("| Group | Base | Change | Base ms | Changed ms | Ratio | Limit | |\n");
   fmt::print("|---|---|---|--:|--:|--:|--:|---|\n");
   std::size_t within = 0;
-  for (const Comparison& pair : list) {
-    within += print_row(pair, results[index_of(pair.base)], results[index_of(pair.changed)]);
+  for (std::size_t index = 0; index < list.size(); ++index) {
+    within += print_row(list[index], outcomes[index]);
   }
   fmt::print("\n{} of {} are within their limits on {}.\n", within, list.size(), device.name());
   return within == list.size();

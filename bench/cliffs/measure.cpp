@@ -121,37 +121,73 @@ void check(const Program& unfused, const ConstView& input, const ConstView& outp
   }
 }
 
-Measurement time_one(const Compiled& compiled, const ConstView& input, const View& output) {
-  Runner runner = compiled.program->runner();
-  runner.run(input, output);
-  runner.wait();
-  check(*compiled.unfused, input, output);
-  const auto bytes = static_cast<double>(packed_size(input.layout) + packed_size(output.layout));
-  return {.ms = engine::median_ms(input.device, [&] { runner.run(input, output); }),
-          .bytes = bytes,
-          .memory = bytes + static_cast<double>(compiled.temporary_bytes)};
-}
+struct Pools {
+  std::map<SampleType, Pool> inputs;
+  Pool outputs;
+};
+
+// A workload whose pixels have been checked. Its views last until the pools are next used.
+struct Trial {
+  Trial(const Workload& workload, const Compiled& compiled, Pools& pools, Device device)
+      : input(pools.inputs[workload.layout.format.type].view(workload.layout, workload.memory,
+                                                             device)),
+        output(pools.outputs.view(compiled.program->output_layout(), workload.memory, device)),
+        runner(compiled.program->runner()),
+        temporary_bytes(compiled.temporary_bytes) {
+    start();
+    runner.wait();
+    check(*compiled.unfused, input, output);
+  }
+
+  void start() { runner.run(input, output); }
+
+  Measurement taking(double ms) const {
+    const auto bytes = static_cast<double>(packed_size(input.layout) + packed_size(output.layout));
+    return {.ms = ms, .bytes = bytes, .memory = bytes + static_cast<double>(temporary_bytes)};
+  }
+
+  ConstView input;
+  View output;
+  Runner runner;
+  std::int64_t temporary_bytes;
+};
 
 }  // namespace
 
-std::vector<Measurement> measure(const std::vector<Workload>& workloads, Device device) {
-  const std::vector<Compiled> compiled = compile_all(workloads, device);
-  std::vector<Measurement> results(workloads.size());
-  std::map<SampleType, Pool> inputs;
-  Pool outputs;
-  for (std::size_t index = 0; index < workloads.size(); ++index) {
-    const auto& [chain, layout, memory, fuse] = workloads[index];
-    Measurement& result = results[index];
-    result.problem = compiled[index].problem;
-    if (!result.problem.empty()) continue;
-    try {
-      result = time_one(compiled[index], inputs[layout.format.type].view(layout, memory, device),
-                        outputs.view(compiled[index].program->output_layout(), memory, device));
-    } catch (const Error& error) {
-      result.problem = error.what();
+std::vector<Outcome> measure(const std::vector<Comparison>& pairs, Device device) {
+  std::vector<Workload> workloads;
+  const auto index_of = [&](const Workload& workload) {
+    return static_cast<std::size_t>(std::ranges::find(workloads, workload) - workloads.begin());
+  };
+  for (const Comparison& pair : pairs) {
+    for (const Workload& workload : {pair.base, pair.changed}) {
+      if (index_of(workload) == workloads.size()) workloads.push_back(workload);
     }
   }
-  return results;
+  const std::vector<Compiled> compiled = compile_all(workloads, device);
+  const auto trial_of = [&](const Workload& workload, Pools& pools) {
+    const Compiled& programs = compiled[index_of(workload)];
+    if (!programs.problem.empty()) fail("{}", programs.problem);
+    return Trial(workload, programs, pools, device);
+  };
+
+  Pools for_bases;
+  Pools for_changes;
+  std::vector<Outcome> outcomes;
+  for (const Comparison& pair : pairs) {
+    Outcome& outcome = outcomes.emplace_back();
+    try {
+      Trial base = trial_of(pair.base, for_bases);
+      Trial changed = trial_of(pair.changed, for_changes);
+      const std::vector<double> ms =
+          engine::medians_ms(device, {[&] { base.start(); }, [&] { changed.start(); }});
+      outcome.base = base.taking(ms[0]);
+      outcome.changed = changed.taking(ms[1]);
+    } catch (const Error& error) {
+      outcome.problem = error.what();
+    }
+  }
+  return outcomes;
 }
 
 }  // namespace gaso::cliffs

@@ -25,21 +25,37 @@ double copy_ms(const lower::Backend& backend, std::size_t bytes_moved) {
 
 // Quick work is timed in bursts, so that the clock's own cost and the wait for the first launch
 // do not count.
-double median_ms(Device device, const std::function<void()>& start) {
+std::vector<double> medians_ms(Device device, const std::vector<std::function<void()>>& starts) {
   const auto backend = backend_for(device);
   constexpr double least_burst_ms = 2;
   constexpr double enough_ms = 500;
-  backend->time(start);
-  const double once = std::max(backend->time(start), 1e-3);
-  const int burst = std::clamp(static_cast<int>(least_burst_ms / once), 1, 200);
-  std::vector<double> times(std::clamp(static_cast<int>(enough_ms / once), 3, 21));
-  for (double& time : times) {
-    time = backend->time([&] {
-      for (int run = 0; run < burst; ++run) start();
-    }) / burst;
+  std::vector<int> bursts;
+  int rounds = 3;
+  for (const auto& start : starts) {
+    backend->time(start);
+    const double once = std::max(backend->time(start), 1e-3);
+    bursts.push_back(std::clamp(static_cast<int>(least_burst_ms / once), 1, 200));
+    rounds = std::clamp(static_cast<int>(enough_ms / once), rounds, 21);
   }
-  std::ranges::sort(times);
-  return times[times.size() / 2];
+  std::vector<std::vector<double>> times(starts.size());
+  for (int round = 0; round < rounds; ++round) {
+    for (std::size_t index = 0; index < starts.size(); ++index) {
+      const double ms = backend->time([&] {
+        for (int run = 0; run < bursts[index]; ++run) starts[index]();
+      });
+      times[index].push_back(ms / bursts[index]);
+    }
+  }
+  std::vector<double> medians;
+  for (std::vector<double>& sample : times) {
+    std::ranges::sort(sample);
+    medians.push_back(sample[sample.size() / 2]);
+  }
+  return medians;
+}
+
+double median_ms(Device device, const std::function<void()>& start) {
+  return medians_ms(device, {start}).front();
 }
 
 Timing benchmark(const Pipeline& pipeline, const ConstView& input, Device device,

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <vector>
 
 #include "gaso/pipeline.hpp"
 
@@ -15,6 +16,9 @@ struct Timing {
 
 // The median time of the work that `start` starts on the device's default stream.
 double median_ms(Device device, const std::function<void()>& start);
+
+// The same for several pieces of work. They take turns, so that a busy spell slows them all alike.
+std::vector<double> medians_ms(Device device, const std::vector<std::function<void()>>& starts);
 
 Timing benchmark(const Pipeline& pipeline, const ConstView& input, Device device,
                  const CompileOptions& options, Variables variables = {});

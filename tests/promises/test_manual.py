@@ -1,7 +1,9 @@
 """Runs the manual's examples, on small files of the names that they use."""
 
+import json
 import os
 import re
+import shlex
 import shutil
 import subprocess
 from pathlib import Path
@@ -37,10 +39,10 @@ def cases(pairs):
     return [pytest.param(text, id=name) for name, text in pairs]
 
 
-def commands():
+def commands(of_gaso):
     for name, text in blocks("sh"):
         for line in text.replace("\\\n", "").splitlines():
-            if re.match(r"(cat \S+ \| |GASO_\S+ )?gaso ", line):
+            if bool(re.match(r"(cat \S+ \| |GASO_\S+ )?gaso ", line)) == of_gaso:
                 yield name, line
 
 
@@ -100,7 +102,7 @@ def folder(originals, tmp_path, monkeypatch):
     return tmp_path
 
 
-@pytest.mark.parametrize("line", cases(commands()))
+@pytest.mark.parametrize("line", cases(commands(of_gaso=True)))
 def test_a_command_succeeds(line, folder):
     if ("--device cuda" in line or "cuda_kernel" in line) and not HAS_CUDA:
         pytest.skip("there is no CUDA device")
@@ -113,6 +115,37 @@ def test_a_command_succeeds(line, folder):
     shell(line.replace("1920x1080 --frames 200", "64x48 --frames 2"), folder)
 
 
+def output_of(*command):
+    return subprocess.run(command, cwd=ROOT, capture_output=True, text=True, check=True).stdout
+
+
+@pytest.mark.parametrize("line", cases(commands(of_gaso=False)))
+def test_a_command_too_long_to_run_names_things_that_exist(line):
+    presets = json.loads((ROOT / "CMakePresets.json").read_text())["buildPresets"]
+    assert set(re.findall(r"--preset (\S+)", line)) <= {preset["name"] for preset in presets}
+    for task in re.findall(r"\./dev (\w+)", line):
+        assert f"\n  {task} " in output_of("./dev", "help")
+    for option in re.findall(r"-D(GASO_\w+)", line):
+        assert f"\n{option}:BOOL=" in (BIN.parent / "CMakeCache.txt").read_text()
+    for program in re.findall(r"(?:--target |release/bin/)(\w+)", line):
+        assert (BIN / program).exists()
+    for script in re.findall(r"\b(?:bench|tests|tools)/[\w/]+\.(?:py|sh)", line):
+        assert (ROOT / script).exists()
+
+
+@pytest.mark.parametrize(
+    ("command", "wanted"),
+    [
+        ("schedules cpu 64 64 1 rgba8 'gaussian(1.5) | invert'", " ms"),
+        ("cliffs cpu --shrink 64 unaligned invert", "of 1 are within"),
+    ],
+)
+def test_a_benchmark_reports_on_a_small_image(command, wanted):
+    done = subprocess.run(shlex.split(f"./{command}"), cwd=BIN, capture_output=True, text=True)
+    assert wanted in done.stdout + done.stderr
+    assert "FAILED" not in done.stdout
+
+
 @pytest.mark.parametrize("chain", cases(chains()))
 def test_a_chain_compiles(chain, folder):
     (folder / "a.chain").write_text(chain)
@@ -122,12 +155,16 @@ def test_a_chain_compiles(chain, folder):
 
 @pytest.mark.parametrize("source", cases(blocks("python")))
 def test_python_runs(source, folder):
-    if "ray." in source or "zarr" in source:
-        pytest.skip("it needs a cluster or a store; tests/python has its like")
+    if "ray." in source:
+        pytest.skip("it needs a cluster, so tests/python/test_ray.py runs it")
     batch = np.zeros((2, 48, 64, 3), np.uint8)
     names = {"gaso": gaso, "frames": batch, "batch": batch, "background": batch[0]}
     names |= {"images": list(batch.transpose(0, 3, 1, 2).copy()), "coins": [0, 1]}
     names |= dict.fromkeys(["xs", "ys", "widths", "heights"], (8, 9))
+    if "zarr" in source:
+        pytest.importorskip("zarr")
+        names["dask"] = pytest.importorskip("dask")
+        pytest.importorskip("dask.array").from_array(batch[0], (16, 16, 3)).to_zarr("slide.zarr")
     given = dict(names)
     exec(source, names)
     assert any(value is not given.get(name) for name, value in names.items() if name[0] != "_")

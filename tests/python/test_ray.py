@@ -1,5 +1,7 @@
 import os
+import re
 import signal
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -55,6 +57,21 @@ def test_rows_of_different_sizes_get_the_pixels_of_one_process(noise, shader_fil
         assert_array_equal(row["image"], given["image"])
         expected = pipeline(given["image"], gain=2, level=given["level"])
         assert_array_equal(row["result"], expected, strict=True)
+
+
+def test_the_manuals_example_writes_a_row_for_each_photograph(noise, tmp_path):
+    manual = (Path(__file__).parents[2] / "docs/python.md").read_text()
+    source = re.search(r"```python\n(dataset = ray.*?)```", manual, re.DOTALL)[1]
+    source = source.replace('"cuda"', '"cpu"')
+    for folder in ["photos", "prepared"]:  # Workers do not share this process's folder.
+        source = source.replace(f'"{folder}"', repr(str(tmp_path / folder)))
+    (tmp_path / "photos").mkdir()
+    for n in range(3):
+        gaso.save(noise(20 + n, 30, 3), tmp_path / f"photos/{n}.png")
+    prepare = gaso.resize(width=8, height=6)
+    exec(source, {"ray": ray, "gaso": gaso, "prepare": prepare})
+    rows = ray.data.read_parquet(str(tmp_path / "prepared")).take_all()
+    assert [row["image"].shape for row in rows] == [(6, 8, 3)] * 3
 
 
 def test_a_worker_killed_in_mid_run_loses_no_image(noise, monkeypatch, tmp_path):
