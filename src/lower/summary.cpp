@@ -207,7 +207,12 @@ Summary summarise(const graph::Graph& graph, const graph::Stage& stage, bool on_
   const auto ends_early = [&](const ir::Node& node) {
     return node.op == Op::end_loop && body[node.args[1]].op != Op::constant;
   };
-  summary.shares_loops = on_gpu && std::ranges::count(body.nodes, Op::loop, &ir::Node::op) > 0 &&
+  // On the CPU, a row's pixels are lanes already, so only a column's have loads to share.
+  const auto reads_a_column = [](const Access& access) {
+    return access.axes[0].taps == 1 && access.axes[1].coordinate.regular();
+  };
+  const bool gains = on_gpu || std::ranges::all_of(summary.accesses, reads_a_column);
+  summary.shares_loops = gains && std::ranges::count(body.nodes, Op::loop, &ir::Node::op) > 0 &&
                          std::ranges::none_of(body.nodes, ends_early);
   count_work(stage, on_gpu, computed, counts, summary);
   summary.can_walk = !stage.varying_size && can_walk(summary);

@@ -38,8 +38,8 @@ struct Summary {
   int row_block = 1;  // Rows that share a table's entry. Its tables cover whole blocks.
   // Its rows are read at fixed distances, and where it reads does not depend on what it has read.
   bool can_walk = false;
-  bool shares_loops =
-      false;  // They are all counted, so the pixels of a GPU's group run them as one.
+  // Its loops are all counted, and the pixels of a group run them as one to share their loads.
+  bool shares_loops = false;
 
   const Access& access(const ir::Node& load) const;
   // It does little, to one pixel.

@@ -155,7 +155,7 @@ def test_a_chain_compiles(chain, folder):
 
 @pytest.mark.parametrize("source", cases(blocks("python")))
 def test_python_runs(source, folder):
-    if "ray." in source:
+    if "ray.data" in source:
         pytest.skip("it needs a cluster, so tests/python/test_ray.py runs it")
     batch = np.zeros((2, 48, 64, 3), np.uint8)
     names = {"gaso": gaso, "frames": batch, "batch": batch, "background": batch[0]}

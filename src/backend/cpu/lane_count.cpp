@@ -56,19 +56,16 @@ bool is_mostly_weighted_sums(const ir::Function& code) {
 int vectors_at_once(const ir::Function& code, int copies, int bits, bool shuffles) {
   const int length = code.size() / copies;
   std::size_t carried = 0;
-  bool is_counted = true;
   for (ir::Id id = 0; id < code.size(); ++id) {
     if (code[id].op != Op::loop) continue;
     const ir::LoopParts parts = ir::parts_of(code, id);
     if (!lanes_leave_together(code, id)) return 1;
-    is_counted = is_counted && ir::ends_by_count(code, parts.end);
     carried = std::max(carried, parts.carried.size() / copies);
   }
   // With two vectors, short code packs its samples better and spends less on its own loop.
   if (carried == 0 && length < 130) return shuffles ? 1 : 2;
   if (carried == 0) return is_mostly_weighted_sums(code) ? 2 : 1;
-  // A loop of unknown length has no table, and so more work to share: it computes its weights.
-  if (carried > (is_counted ? 3 : 4) || length > 200) return 1;
+  if (carried > 4 || length > 200) return 1;
   return carried == 1 && bits == 32 ? 8 : 2;
 }
 
