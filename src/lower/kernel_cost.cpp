@@ -176,7 +176,7 @@ class Pricer {
 
   // Threads with no group wait at the barrier, and a CPU pays to start each row.
   double idleness(double width, double height, Size shape) const {
-    if (!on_gpu()) return 1 + 96 / width;
+    if (!on_gpu()) return 1 + 80 / width;
     const double rounds = width * height / area(shape) / block_threads;
     return (1 + std::ceil(rounds) / rounds) / 2;
   }
