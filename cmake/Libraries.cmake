@@ -21,6 +21,8 @@ function(gaso_public_library name file)
     LIBRARY_OUTPUT_DIRECTORY ${CMAKE_RUNTIME_OUTPUT_DIRECTORY})
   target_link_libraries(${target} PUBLIC ${arg_ABOVE} PRIVATE ${top})
   target_link_options(${target} PRIVATE LINKER:--version-script=${PROJECT_SOURCE_DIR}/cmake/exports.map)
+  # Its threads and exit handlers outlive a dlclose.
+  target_link_options(${target} PRIVATE LINKER:-z,nodelete)
   target_compile_features(${target} PUBLIC cxx_std_20)
   target_include_directories(${target} PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
 endfunction()

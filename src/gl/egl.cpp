@@ -3,9 +3,12 @@
 #define EGL_NO_X11
 #include <EGL/egl.h>
 #include <EGL/eglext.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <array>
+#include <cstdio>
+#include <cstdlib>
 #include <vector>
 
 #include "base/error.hpp"
@@ -105,12 +108,26 @@ const Egl& loaded() {
   return egl;
 }
 
+// In a forked child, the exit handlers of NVIDIA's driver release what the parent still uses, and
+// the parent aborts. So such a child ends before it reaches them.
+void guard_against_exit_of_children(EGLDisplay display) {
+  if (!lists(loaded().QueryString(display, EGL_VENDOR), "NVIDIA")) return;
+  static const pid_t owner = getpid();
+  const auto end_if_child = [](int status, void*) {
+    if (getpid() == owner) return;
+    std::fflush(nullptr);
+    _exit(status);
+  };
+  [[maybe_unused]] static const int registered = on_exit(end_if_child, nullptr);
+}
+
 }  // namespace
 
 Binding create_context() {
   for (EGLDisplay display : displays_of(loaded())) {
     EGLContext context = make_context(loaded(), display);
     if (context == EGL_NO_CONTEXT) continue;
+    guard_against_exit_of_children(display);
     return {.api = EGL_OPENGL_ES_API, .display = display, .context = context};
   }
   fail("EGL has no device with OpenGL ES 3; {}", advice);

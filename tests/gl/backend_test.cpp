@@ -1,4 +1,6 @@
 #include <fmt/core.h>
+#include <sys/wait.h>
+#include <unistd.h>
 
 #include <future>
 
@@ -197,6 +199,23 @@ TEST_F(Gl, ThreadsShareAProgram) {
   for (int seed = 0; auto& result : results)
     result = std::async(std::launch::async, agrees, seed++);
   for (auto& result : results) EXPECT_TRUE(result.get());
+}
+
+TEST_F(Gl, AForkedChildsExitLeavesTheParentWorking) {
+#ifdef __SANITIZE_ADDRESS__
+  GTEST_SKIP() << "the child's leak check would miss the threads that a fork does not copy";
+#endif
+  const graph::Graph graph = graph_of("box(3)", layout_of(30, 20, "gray8"));
+  const Program program = compile(graph);
+  const Image input = noise_image(program.input_layout());
+  const Image before = program(input);
+  std::fflush(nullptr);
+  const pid_t child = fork();
+  if (child == 0) std::exit(7);
+  int status = 0;
+  ASSERT_EQ(waitpid(child, &status, 0), child);
+  EXPECT_TRUE(WIFEXITED(status) && WEXITSTATUS(status) == 7) << status;
+  EXPECT_TRUE(identical(program(input), before));
 }
 
 TEST(GlPlan, PointFiltersJoinAPassAndStencilsDoNot) {
