@@ -10,6 +10,8 @@ file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 add_library(gaso_ffmpeg MODULE ${sources})
 set_target_properties(gaso_ffmpeg PROPERTIES CXX_VISIBILITY_PRESET hidden
   LIBRARY_OUTPUT_DIRECTORY ${CMAKE_RUNTIME_OUTPUT_DIRECTORY})
+# CPack warns of any shared object that has no versioned name.
+target_link_options(gaso_ffmpeg PRIVATE LINKER:-soname,libgaso_ffmpeg.so.${PROJECT_VERSION})
 target_include_directories(gaso_ffmpeg SYSTEM PRIVATE ${GASO_FFMPEG_INCLUDE})
 target_link_libraries(gaso_ffmpeg PRIVATE gaso_video)
 foreach(library avformat avcodec swscale avutil)
