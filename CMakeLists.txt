@@ -11,6 +11,7 @@ option(GASO_INSTALL "Install the command and the libraries, and not the Python p
 option(GASO_PYTHON "Build the Python package, for the interpreter that Python_EXECUTABLE names" OFF)
 option(GASO_PORTABLE "Make binaries that run on a host without the build's packages" OFF)
 option(GASO_WERROR "Treat warnings as errors" OFF)
+set(GASO_SANITIZED "" CACHE STRING "Targets to build with the address and undefined-behaviour sanitizers")
 
 include(cmake/Toolchain.cmake)
 include(cmake/Modules.cmake)
@@ -48,3 +49,9 @@ if(GASO_TESTS)
   add_subdirectory(bench)
   add_subdirectory(tests)
 endif()
+
+foreach(target IN LISTS GASO_SANITIZED)
+  target_compile_options(${target} BEFORE PRIVATE -fsanitize=address,undefined -fno-sanitize-recover=all)
+  target_compile_options(${target} PRIVATE -O1 -g1 -w -D_GLIBCXX_ASSERTIONS)
+  target_link_options(${target} PUBLIC -fsanitize=address,undefined)
+endforeach()

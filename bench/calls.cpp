@@ -2,7 +2,7 @@
 // photographs of different sizes on their way into a model.
 //
 //   calls DEVICE
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <chrono>

@@ -3,7 +3,7 @@
 //   scene_bench [FRAMES [RELOADS]]
 #include "gaso/scene.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <malloc.h>
 #include <unistd.h>
 

@@ -2,7 +2,7 @@
 // is wrong. Each neighbour differs in one placement, one group's shape, or one kernel's block.
 //
 //   schedules DEVICE WIDTH HEIGHT FRAMES FORMAT CHAIN
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <atomic>

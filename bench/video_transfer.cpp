@@ -1,7 +1,7 @@
 // Times 4K frames from host memory, through a GPU and back, beside plain copies of pinned memory.
 //
 //   video_transfer [CHAIN [FORMAT]]
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cstdio>
 #include <exception>

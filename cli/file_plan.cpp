@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "base/files.hpp"
 #include "media/formats.hpp"
 #include "video/video.hpp"
 
@@ -10,11 +11,6 @@ namespace gaso::cli {
 namespace {
 
 namespace fs = std::filesystem;
-
-bool is_folder(const fs::path& path) {
-  std::error_code unknown;
-  return fs::is_directory(path, unknown);
-}
 
 bool is_file(const fs::path& path) {
   std::error_code unknown;

@@ -8,6 +8,7 @@
 #include <span>
 
 #include "base/error.hpp"
+#include "base/files.hpp"
 #include "numbered_name.hpp"
 
 namespace gaso::cli {
@@ -26,11 +27,6 @@ bool has_wildcards(std::string_view name) {
 bool is_there(const fs::path& path) {
   std::error_code unknown;
   return fs::exists(fs::symlink_status(path, unknown));
-}
-
-bool is_folder(const fs::path& path) {
-  std::error_code unknown;
-  return fs::is_directory(path, unknown);
 }
 
 bool is_same(const fs::path& a, const fs::path& b) {

@@ -1,6 +1,6 @@
 #include "numbered_name.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <charconv>
 

@@ -1,5 +1,5 @@
 // Chains that end in histogram, stats or integral, written as CSV.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

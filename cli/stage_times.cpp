@@ -1,6 +1,6 @@
 #include "stage_times.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

@@ -1,6 +1,6 @@
 #include "video_options.hpp"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <array>
@@ -16,7 +16,7 @@ namespace gaso::cli {
 namespace {
 
 // Empty unless `text` is numbers from 0 up, between any of the separators.
-std::vector<double> numbers_in(std::string_view text, std::string_view separators) {
+std::vector<double> numbers_between(std::string_view text, std::string_view separators) {
   std::vector<double> numbers;
   const char* next = text.data();
   const char* last = next + text.size();
@@ -30,7 +30,7 @@ std::vector<double> numbers_in(std::string_view text, std::string_view separator
 }
 
 double seconds_in(const std::string& text) {
-  const std::vector<double> parts = numbers_in(text, ":");
+  const std::vector<double> parts = numbers_between(text, ":");
   if (parts.empty() || parts.size() > 3) {
     fail<UsageError>("--start takes seconds or [HOURS:]MINUTES:SECONDS, such as 90.5, not '{}'",
                      text);
@@ -42,7 +42,7 @@ double seconds_in(const std::string& text) {
 
 video::Rational ratio_in(const std::string& text, std::string_view option,
                          std::string_view example) {
-  std::vector<double> parts = numbers_in(text, ":/");
+  std::vector<double> parts = numbers_between(text, ":/");
   if (parts.size() == 1) parts.push_back(1);
   const auto whole = [](double part) { return std::llround(part * 1e6); };
   const video::Rational ratio =

@@ -30,5 +30,6 @@ endfunction()
 
 function(gaso_discover program)
   gtest_discover_tests(${program} DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60 NO_PRETTY_VALUES
-    PROPERTIES ENVIRONMENT GASO_CACHE_DIR=${PROJECT_BINARY_DIR}/test-cache TIMEOUT 600)
+    PROPERTIES ENVIRONMENT GASO_CACHE_DIR=${PROJECT_BINARY_DIR}/test-cache TIMEOUT 600
+               LABELS ${program})
 endfunction()

@@ -6,6 +6,13 @@ set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 set(CMAKE_VISIBILITY_INLINES_HIDDEN ON)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 
+# Most of a source's time goes into the headers that all share, so sources are compiled in batches.
+# Names in the unnamed namespaces of one target must therefore differ.
+if(NOT DEFINED CMAKE_UNITY_BUILD)
+  set(CMAKE_UNITY_BUILD ON)
+endif()
+set(CMAKE_UNITY_BUILD_BATCH_SIZE 14)
+
 # The shared libraries export gaso's functions, which must not stop them being inlined.
 add_compile_options(-fno-semantic-interposition)
 # Contraction would make the interpreter round differently from the generated code.

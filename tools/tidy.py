@@ -24,7 +24,7 @@ INCLUDE = re.compile(rb'^\s*#\s*include\s*["<]([^">\n]+)[">]', re.MULTILINE)
 
 @dataclass(frozen=True)
 class Unit:
-    """One source file as the build compiles it."""
+    """One source file, or one batch of them, as the build compiles it."""
 
     source: Path
     command: str
@@ -56,7 +56,7 @@ def read_units(root: Path) -> list[Unit]:
 
 
 def units_covering(files: Sequence[Path], units: Sequence[Unit]) -> list[Unit]:
-    """A header is checked through one source that includes it."""
+    """A header, or a source in a batch, is checked through one unit that includes it."""
     chosen = [unit for unit in units if unit.source in files]
     for file in files:
         if any(file in unit.files for unit in chosen):
@@ -73,7 +73,9 @@ def verdict_key(root: Path, unit: Unit, version: str) -> str:
     configs = [folder / ".clang-tidy" for folder in unit.source.parents]
     inputs = [*unit.files, *(path for path in configs if path.is_relative_to(root))]
     contents = {
-        os.path.relpath(file, root): hashlib.sha256(file.read_bytes()).hexdigest()
+        os.path.relpath(file, root): hashlib.sha256(
+            file.read_bytes().replace(bytes(root), b".")  # A batch names its sources in full.
+        ).hexdigest()
         for file in inputs
         if file.is_file()
     }

@@ -3,7 +3,7 @@
 //   cliffs DEVICE [--shrink N] [WORD...]
 //
 // Words keep the rows whose group, chain and format hold all of them. --shrink divides the heights.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cstdio>

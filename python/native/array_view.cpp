@@ -1,6 +1,6 @@
 #include "array_view.hpp"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <array>

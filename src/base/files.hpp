@@ -101,6 +101,10 @@ class OutputFile {
   std::string pending_;
 };
 
+inline bool is_folder(const std::filesystem::path& path) {
+  std::error_code unknown;
+  return std::filesystem::is_directory(path, unknown);
+}
 // Whether `path` is written directly: a pipe, a device, or a name such as /dev/stdout.
 bool is_stream(const std::filesystem::path& path);
 // Whether writing to `path` would replace a file.

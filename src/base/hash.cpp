@@ -1,6 +1,6 @@
 #include "base/hash.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <xxhash.h>
 
 namespace gaso {

@@ -1,6 +1,6 @@
 #include "gaso/cuda/error.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <string_view>
 #include <utility>

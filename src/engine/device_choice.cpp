@@ -1,6 +1,6 @@
 // `auto`: the CPU's time against a GPU's start, copies and work. It must decide without starting
 // the driver, so the GPU's figures are round ones, between a laptop's card and an H100.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

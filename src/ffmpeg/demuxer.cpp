@@ -10,7 +10,7 @@
 namespace gaso::ffmpeg {
 namespace {
 
-constexpr std::int64_t second = AV_TIME_BASE;
+constexpr std::int64_t one_second = AV_TIME_BASE;
 
 bool is_playlist(const AVInputFormat& type, std::string_view start) {
   constexpr auto names = std::to_array<std::string_view>({"hls", "dash", "concat", "sdp", "imf"});
@@ -130,7 +130,7 @@ std::int64_t Demuxer::start_time() const {
 
 bool Demuxer::skip_towards(std::int64_t time, const std::function<void()>& beforehand) {
   // A broadcast has no index of key frames, and elsewhere frames may lean on the key frame before.
-  const std::int64_t target = time - (is_broadcast() ? 20 : 1) * second;
+  const std::int64_t target = time - (is_broadcast() ? 20 : 1) * one_second;
   const bool has_clock = (format_->iformat->flags & AVFMT_NOTIMESTAMPS) == 0;
   if (target <= start_time() || !bytes_.size() || !has_clock) return false;
   beforehand();
@@ -167,7 +167,7 @@ void Demuxer::smooth_clock(AVPacket& packet) {
     shift = clock_shift_;
   } else if (packet.dts != AV_NOPTS_VALUE) {
     const std::int64_t time = av_rescale_q(packet.dts, stream.time_base, microseconds);
-    if (expected && (time < *expected - second / 4 || time > *expected + 10 * second)) {
+    if (expected && (time < *expected - one_second / 4 || time > *expected + 10 * one_second)) {
       if (shift == clock_shift_) {
         clock_shift_ += *expected - time;
       }
@@ -215,7 +215,7 @@ Owned<AVPacket> Demuxer::read(video::Problems& problems) {
 
 std::string Demuxer::place() const {
   const std::int64_t time = std::max<std::int64_t>(reached_.value_or(0) - start_time(), 0);
-  return fmt::format("near {:.2f} s", static_cast<double>(time) / second);
+  return fmt::format("near {:.2f} s", static_cast<double>(time) / one_second);
 }
 
 }  // namespace gaso::ffmpeg

@@ -1,6 +1,6 @@
 #include "encoder_choice.hpp"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <array>

@@ -15,7 +15,7 @@ using ir::Value;
 using ir::Values;
 
 // Which way a gradient points, or its opposite.
-enum Direction : std::uint8_t { across, down, falling, rising };
+enum Direction : std::uint8_t { horizontal, vertical, falling, rising };
 
 struct Gradient {
   Value dx;
@@ -53,8 +53,8 @@ Value direction_of(const Gradient& gradient) {
   const Value leftwards = gradient.dx < 0;
   const Value differ = leftwards ^ (gradient.dy < 0);
   const Value diagonal = select(differ, run.builder->integer(rising), falling);
-  const Value steep = select(to_float(rise - run * 2) > limit, down, diagonal);
-  return select(to_float(rise) < limit, across, steep);
+  const Value steep = select(to_float(rise - run * 2) > limit, vertical, diagonal);
+  return select(to_float(rise) < limit, horizontal, steep);
 }
 
 // The magnitude and direction in the channel where the first is greatest. Integers share a value.
@@ -94,8 +94,8 @@ StageId ridges(graph::Graph& graph, StageId gradients, const Arguments& argument
   };
   const Value last = stage.pixel(gradients, stage.x(), stage.y(), Border::zero).back();
   const Value direction = is_float(type) ? last : last & 3;
-  const Value is_across = equal(direction, across);
-  const Value is_down = equal(direction, down);
+  const Value is_across = equal(direction, horizontal);
+  const Value is_down = equal(direction, vertical);
   const Value is_falling = equal(direction, falling);
   const auto neighbour = [&](int side) {
     Value value = at(-side, side);

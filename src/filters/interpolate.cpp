@@ -14,7 +14,7 @@ using ir::Value;
 using ir::Values;
 
 // From this far outside, no tap reaches the image, whatever a tail adds.
-constexpr int margin = 4;
+constexpr int outer_margin = 4;
 
 // The pixel at or before a position, and how far past it the position lies.
 struct Cell {
@@ -23,7 +23,7 @@ struct Cell {
 };
 
 Cell cell_of(const Position& position, Value extent) {
-  const Value head = clamp(position.head, -margin, to_float(extent + margin));
+  const Value head = clamp(position.head, -outer_margin, to_float(extent + outer_margin));
   const Value whole = floor(head);
   if (!position.tail) return {to_int(whole), head - whole};
   const Value fraction = (head - whole) + clamp(*position.tail, -1, 1);

@@ -111,14 +111,14 @@ Value compressed(Value light, double peak) {
 }
 
 // How an image's light is to be read.
-struct Source {
+struct HdrSource {
   Transfer curve;
   Primaries primaries;
   double peak;   // In cd/m², as is
   double white;  // the luminance of level 1.
 };
 
-Source source_of(const Tags& tags, const Arguments& arguments) {
+HdrSource source_of(const Tags& tags, const Arguments& arguments) {
   if (tags.transfer == Transfer::unspecified) {
     fail<UsageError>(
         "tonemap needs to know its input's curve, which is not tagged; put assume(transfer=pq) or "
@@ -127,7 +127,7 @@ Source source_of(const Tags& tags, const Arguments& arguments) {
   const bool was_curved = tags.former_transfer != Transfer::unspecified;
   const Transfer curve =
       tags.transfer == Transfer::linear && was_curved ? tags.former_transfer : tags.transfer;
-  Source source{curve, tags.primaries, sdr_white, sdr_white};
+  HdrSource source{curve, tags.primaries, sdr_white, sdr_white};
   if (source.primaries == Primaries::unspecified) {
     source.primaries = curve >= Transfer::pq ? Primaries::bt2020 : Primaries::bt709;
   }
@@ -139,7 +139,7 @@ Source source_of(const Tags& tags, const Arguments& arguments) {
   return source;
 }
 
-Values in_sdr(Values rgb, const Source& source) {
+Values in_sdr(Values rgb, const HdrSource& source) {
   for (Value& light : rgb) light = clamp(light, 0, 1e6);
   if (source.curve == Transfer::hlg) rgb = displayed(rgb, source.peak);
   rgb = in_bt709(rgb, source.primaries);
@@ -153,7 +153,7 @@ Values in_sdr(Values rgb, const Source& source) {
 
 Picture tonemap(const Context& context, const Picture& input, const Arguments& arguments) {
   const Format& format = input.layout.format;
-  const Source source = source_of(input.layout.tags, arguments);
+  const HdrSource source = source_of(input.layout.tags, arguments);
   Layout layout = input.layout;
   layout.tags.transfer = Transfer::bt1886;
   layout.tags.former_transfer = Transfer::unspecified;

@@ -20,7 +20,7 @@ enum class Shape : std::uint8_t { square, disk, cross };
 // The rows of a larger disk are taken in loops.
 constexpr int largest_written_disk = 21;
 // How many runs a stage may join into a longer one.
-constexpr int most_runs = 13;
+constexpr int most_element_runs = 13;
 
 // How far each row of a disk reaches from its centre, from the middle row outwards: the shape of
 // OpenCV's MORPH_ELLIPSE.
@@ -77,7 +77,7 @@ class Morphology {
   Runs lengthened(Runs runs, int reach) const {
     while (runs.reach < reach) {
       const int length = 2 * runs.reach + 1;
-      const int next = std::min(reach, most_runs * length / 2);
+      const int next = std::min(reach, most_element_runs * length / 2);
       const int margin = radius_ - next;
       Size size = graph_[runs.stage].size;
       size.width += 2 * (margin - runs.margin);

@@ -18,7 +18,7 @@ double lanczos(double t) {
 
 // Lengths are in units that put the centres of inputs and outputs on whole numbers, so no tap is
 // won or lost by rounding. Input i has its centre at i·input_length.
-struct Axis {
+struct ResampledAxis {
   Stretch stretch;
   Method method;
   bool antialias;
@@ -70,7 +70,7 @@ double catmull_rom(double distance) {
 }
 
 Resampling resampling(const Stretch& stretch, Method method, bool antialias) {
-  const Axis axis{stretch, method, antialias};
+  const ResampledAxis axis{stretch, method, antialias};
   const int inputs = stretch.inputs();
   const int outputs = stretch.outputs();
   Resampling result;
@@ -92,7 +92,7 @@ Resampling resampling(const Stretch& stretch, Method method, bool antialias) {
 }
 
 std::vector<std::int32_t> nearest_inputs(const Stretch& stretch) {
-  const Axis axis{stretch, Method::nearest, false};
+  const ResampledAxis axis{stretch, Method::nearest, false};
   std::vector<std::int32_t> chosen(stretch.outputs());
   for (int p = 0; p < stretch.outputs(); ++p) {
     const std::int64_t input = (axis.centre_of(p) + axis.input_length / 2) / axis.input_length;

@@ -198,7 +198,7 @@ Picture run_sources(const Context& context, const Picture& input, const Argument
                       .input = input,
                       .settings = &context.names.settings()};
     if (dialect != shader::Dialect::shadertoy)
-      return shader::apply(context.graph, call, context.cache);
+      return shader::add_stages(context.graph, call, context.cache);
     call.output = scaled_layout(input, arguments, other_named(arguments, "scale"));
     std::erase_if(call.arguments,
                   [](const shader::Argument& other) { return other.name == "scale"; });
@@ -221,7 +221,7 @@ Picture run_expression(const Context& context, const Picture& input, const Argum
                       .input = input,
                       .settings = &context.names.settings()};
     call.source = shader::expression_source(arguments.text("expression"), call.arguments);
-    return shader::apply(context.graph, call, context.cache);
+    return shader::add_stages(context.graph, call, context.cache);
   });
 }
 

@@ -58,7 +58,7 @@ Value distance_from(Value sample, SampleType type, double origin, double span) {
 }
 
 // ((level - black) / (white - black))^(1 / gamma), mirrored below black.
-struct Curve {
+struct ToneCurve {
   Literal black{.number = 0};
   Literal white{.number = 1};
   Literal gamma;
@@ -97,7 +97,7 @@ struct Curve {
 };
 
 Picture apply_curve(graph::Graph& graph, std::string name, const Picture& input,
-                    const Curve& curve) {
+                    const ToneCurve& curve) {
   const SampleType type = input.layout.format.type;
   const bool looks_up = type == SampleType::u8 && curve.has_fixed_ends() &&
                         !curve.gamma.is_variable() && curve.gamma.number != 1;
@@ -109,7 +109,7 @@ Picture apply_curve(graph::Graph& graph, std::string name, const Picture& input,
 }
 
 Picture gamma(const Context& context, const Picture& input, const Arguments& arguments) {
-  Curve curve;
+  ToneCurve curve;
   curve.gamma = arguments["g"];
   return apply_curve(context.graph, "gamma", input, curve);
 }

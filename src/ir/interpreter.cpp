@@ -140,7 +140,7 @@ Bits compute_on_integers(const Node& node, Bits a, Bits b, Bits c) {
     case Op::shift_right_unsigned:
       return a >> (b & 31);
     case Op::floor_div:
-      return floor_div(signed_a, signed_b);
+      return gaso::floor_div(signed_a, signed_b);
     case Op::div_signed:
       return b == 0 ? 0 : static_cast<Bits>(std::int64_t{signed_a} / signed_b);
     case Op::div_unsigned:
@@ -188,16 +188,16 @@ int apply_border(Border border, int position, int extent) {
     case Border::clamp:
       return std::clamp(position, 0, extent - 1);
     case Border::symmetric: {
-      const int phase = floor_mod<std::int64_t>(position, std::int64_t{2} * extent);
+      const int phase = gaso::floor_mod<std::int64_t>(position, std::int64_t{2} * extent);
       return std::min(phase, 2 * extent - 1 - phase);
     }
     case Border::reflect101: {
       const int period = std::max(2 * extent - 2, 1);
-      const int phase = floor_mod<std::int64_t>(position, period);
+      const int phase = gaso::floor_mod<std::int64_t>(position, period);
       return std::min(phase, period - phase);
     }
     case Border::wrap:
-      return floor_mod<std::int64_t>(position, extent);
+      return gaso::floor_mod<std::int64_t>(position, extent);
     case Border::zero:
       return -1;
     default:

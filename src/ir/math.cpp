@@ -21,7 +21,7 @@ constexpr double sign_bit = -0x1p31;
 // What a float misses of `number`.
 constexpr double tail_of(double number) { return number - static_cast<float>(number); }
 
-Value bits_of(Value x) { return bitcast(Type::i32, x); }
+Value as_integer(Value x) { return bitcast(Type::i32, x); }
 Value from_bits(Value bits) { return bitcast(Type::f32, bits); }
 Value round_even(Value x) { return x.builder->apply(Op::round_even, x); }
 Value power_of_two(Value exponent) { return from_bits((exponent + 127) << 23); }
@@ -81,7 +81,7 @@ struct Logarithm {
 Logarithm split_logarithm(Value x) {
   constexpr int root_of_half = 0x3f3504f3;
   const Value denormal = x < 0x1p-126;
-  const Value bits = bits_of(select(denormal, x * 0x1p24, x));
+  const Value bits = as_integer(select(denormal, x * 0x1p24, x));
   const Value shift = (bits - root_of_half) >> 23;
   const Value f = from_bits(bits - (shift << 23)) - 1;
   const Value series = polynomial(f, {-0.4999999F, 0.33333948F, -0.25001785F, 0.19962157F,
@@ -136,7 +136,7 @@ Value sine(Value x, int quarters) {
   r = small ? fma(n, -pi_tail, r) : fma(all, -pi_tail, r);
   r = fma(all, -pi_rest, r);
 
-  r = from_bits(bits_of(r) ^ (to_int(whole) << 31));
+  r = from_bits(as_integer(r) ^ (to_int(whole) << 31));
   return limit(odd_series(r, {-0.1666666F, 0.0083330665F, -0.0001980944F, 2.6051405e-06F}), -1, 1);
 }
 
@@ -164,7 +164,7 @@ Value trunc(Value x) { return select(x < 0, ceil(x), floor(x)); }
 Value ceil(Value x) { return -floor(-x); }
 
 Value copysign(Value magnitude, Value sign) {
-  return from_bits(bits_of(abs(magnitude)) | (bits_of(sign) & sign_bit));
+  return from_bits(as_integer(abs(magnitude)) | (as_integer(sign) & sign_bit));
 }
 
 Value ldexp(Value x, Value exponent) {
@@ -237,7 +237,7 @@ Value atan2(Value y, Value x) {
   // Two zeros or two infinities have no quotient.
   Value angle = reduced_arctangent(select(equal(low, high), to_float(low > 0), low / high));
   angle = select(steep, subtract_from(pi / 2, angle), angle);
-  return copysign(select(bits_of(x) < 0, subtract_from(pi, angle), angle), y);
+  return copysign(select(as_integer(x) < 0, subtract_from(pi, angle), angle), y);
 }
 
 Value sinh(Value x) {

@@ -1,5 +1,5 @@
 // The steps from a graph to kernels, in order.
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <bit>

@@ -10,17 +10,17 @@ namespace gaso::lower {
 namespace {
 
 // Consumers first.
-using Needs = std::map<StageId, Span, std::greater<>>;
+using NeededSpans = std::map<StageId, Span, std::greater<>>;
 
-void include(Needs& needs, StageId stage, Span span) {
+void include(NeededSpans& needs, StageId stage, Span span) {
   Span& known = needs.try_emplace(stage, span).first->second;
   known = {std::min(known.begin, span.begin), std::max(known.end, span.end)};
 }
 
 // Adds to `tiles` what the phase reads in order to compute `span` of its stage.
 void trace(const Analysis& analysis, const Kernel& kernel, const Phase& phase, int axis, Span span,
-           Needs& tiles) {
-  Needs computed{{kernel.buffers[phase.buffer].stage, span}};
+           NeededSpans& tiles) {
+  NeededSpans computed{{kernel.buffers[phase.buffer].stage, span}};
   for (const auto& [id, needed] : computed) {
     for (const Access& access : analysis.summaries[id].accesses) {
       const Coordinate& coordinate = access.axes[axis].coordinate;
@@ -36,7 +36,7 @@ void trace(const Analysis& analysis, const Kernel& kernel, const Phase& phase, i
 
 void trace_block(const Analysis& analysis, Kernel& kernel, int axis, int block) {
   const int length = along(kernel.block, axis);
-  Needs tiles{{kernel.result().stage, {block * length, (block + 1) * length}}};
+  NeededSpans tiles{{kernel.result().stage, {block * length, (block + 1) * length}}};
   for (auto phase = kernel.phases.rbegin(); phase != kernel.phases.rend(); ++phase) {
     const Buffer& buffer = kernel.buffers[phase->buffer];
     // Whole groups, so that only blocks at the image's sides have a rim.

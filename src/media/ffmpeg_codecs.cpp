@@ -165,12 +165,12 @@ constexpr Codec codec_of() {
   return codec;
 }
 
-constexpr auto codecs = []<std::size_t... index>(std::index_sequence<index...>) {
+constexpr auto codecs_of_kinds = []<std::size_t... index>(std::index_sequence<index...>) {
   return std::array{codec_of<index>()...};
 }(std::make_index_sequence<kinds.size()>());
 
 }  // namespace
 
-constinit const std::span<const Codec> ffmpeg_codecs = codecs;
+constinit const std::span<const Codec> ffmpeg_codecs = codecs_of_kinds;
 
 }  // namespace gaso::media

@@ -17,7 +17,7 @@
 namespace gaso::media {
 namespace {
 
-constexpr std::array<std::string_view, 4> extensions{".jpg", ".jpeg", ".jpe", ".jfif"};
+constexpr std::array<std::string_view, 4> jpeg_extensions{".jpg", ".jpeg", ".jpe", ".jfif"};
 // From here on, halving the chroma would lose more than quantising does.
 constexpr int full_chroma_quality = 90;
 
@@ -55,15 +55,15 @@ void on_message(j_common_ptr jpeg, int level) {
 
 // Owns libjpeg's state for compressing or decompressing.
 template <class State>
-struct Session {
-  Session() {
+struct JpegSession {
+  JpegSession() {
     jpeg.err = jpeg_std_error(&errors);
     errors.error_exit = on_error;
     errors.emit_message = on_message;
   }
-  Session(const Session&) = delete;
-  Session& operator=(const Session&) = delete;
-  ~Session() { jpeg_destroy(reinterpret_cast<j_common_ptr>(&jpeg)); }
+  JpegSession(const JpegSession&) = delete;
+  JpegSession& operator=(const JpegSession&) = delete;
+  ~JpegSession() { jpeg_destroy(reinterpret_cast<j_common_ptr>(&jpeg)); }
 
   jpeg_error_mgr errors{};
   State jpeg{};
@@ -88,8 +88,8 @@ bool lacks_scans(const jpeg_decompress_struct& jpeg) {
   });
 }
 
-Decoded decode(std::string_view bytes, const LoadOptions& /*options*/) {
-  Session<jpeg_decompress_struct> session;
+Decoded decode_jpeg(std::string_view bytes, const LoadOptions& /*options*/) {
+  JpegSession<jpeg_decompress_struct> session;
   jpeg_decompress_struct& jpeg = session.jpeg;
   jpeg_create_decompress(&jpeg);
   jpeg_mem_src(&jpeg, as_bytes(bytes), bytes.size());
@@ -125,7 +125,7 @@ Decoded decode(std::string_view bytes, const LoadOptions& /*options*/) {
   return decoded;
 }
 
-Storage storage_for(const Layout& layout) {
+Storage jpeg_storage(const Layout& layout) {
   return picture_storage(
       layout, {.name = jpeg_codec.name, .extent = JPEG_MAX_DIMENSION, .room = jpeg_room});
 }
@@ -158,9 +158,9 @@ class Destination : public jpeg_destination_mgr {
   std::array<JOCTET, buffer_bytes> buffer_{};
 };
 
-void encode(const ConstView& image, OutputFile& file, const Encoding& encoding) {
+void write_jpeg(const ConstView& image, OutputFile& file, const Encoding& encoding) {
   Destination destination(file);
-  Session<jpeg_compress_struct> session;
+  JpegSession<jpeg_compress_struct> session;
   jpeg_compress_struct& jpeg = session.jpeg;
   jpeg_create_compress(&jpeg);
   jpeg.dest = &destination;
@@ -187,11 +187,11 @@ void encode(const ConstView& image, OutputFile& file, const Encoding& encoding) 
 
 constinit const Codec jpeg_codec{
     .name = "JPEG",
-    .extensions = extensions,
+    .extensions = jpeg_extensions,
     .lossy = true,
     .recognises = [](std::string_view start) { return has_signature(start, "\xFF\xD8\xFF"); },
-    .decode = decode,
-    .storage_for = storage_for,
-    .encode = encode};
+    .decode = decode_jpeg,
+    .storage_for = jpeg_storage,
+    .encode = write_jpeg};
 
 }  // namespace gaso::media

@@ -1,6 +1,6 @@
 #include "media/metadata.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <utility>
 

@@ -12,7 +12,7 @@ namespace {
 
 using Shape = std::vector<std::int64_t>;
 
-constexpr std::array<std::string_view, 1> extensions{".npy"};
+constexpr std::array<std::string_view, 1> npy_extensions{".npy"};
 // In the order of Axes.
 constexpr std::array<std::string_view, 5> axis_letters{"hwc", "chw", "nhw", "nhwc", "nchw"};
 
@@ -69,7 +69,7 @@ void copy_from_fortran_order(std::string_view from, Shape shape, std::int64_t si
   }
 }
 
-Decoded decode(std::string_view bytes, const LoadOptions& options) {
+Decoded decode_npy(std::string_view bytes, const LoadOptions& options) {
   if (bytes.size() < npy_signature.size()) fail_cut_off();
   const NpyHeader header = take_npy_header(bytes);
   const Layout layout = layout_of(header, options.axes);
@@ -125,7 +125,7 @@ Shape shape_of(const Layout& layout) {
   return shape;
 }
 
-Storage storage_for(const Layout& layout) {
+Storage npy_storage(const Layout& layout) {
   if (!layout.format.is_yuv()) return {layout.format};
   return {layout.format,
           {fmt::format("the planes of {} are written one after another as an array of shape {}, "
@@ -133,7 +133,7 @@ Storage storage_for(const Layout& layout) {
                        layout.format.name(), shape_text(shape_of(layout)))}};
 }
 
-void encode(const ConstView& image, OutputFile& file, const Encoding& /*encoding*/) {
+void write_npy(const ConstView& image, OutputFile& file, const Encoding& /*encoding*/) {
   const Layout& layout = image.layout;
   file.write(npy_header_bytes(layout.format.type, shape_of(layout)));
   for (int frame = 0; frame < layout.frames; ++frame) {
@@ -150,10 +150,10 @@ void encode(const ConstView& image, OutputFile& file, const Encoding& /*encoding
 
 constinit const Codec npy_codec{
     .name = "a .npy file",
-    .extensions = extensions,
+    .extensions = npy_extensions,
     .recognises = [](std::string_view start) { return has_signature(start, npy_signature); },
-    .decode = decode,
-    .storage_for = storage_for,
-    .encode = encode};
+    .decode = decode_npy,
+    .storage_for = npy_storage,
+    .encode = write_npy};
 
 }  // namespace gaso::media

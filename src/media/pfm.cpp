@@ -11,7 +11,7 @@
 namespace gaso::media {
 namespace {
 
-constexpr std::array<std::string_view, 1> extensions{".pfm"};
+constexpr std::array<std::string_view, 1> pfm_extensions{".pfm"};
 
 // It is negative if the samples are little-endian.
 double read_scale(TextHeader& text) {
@@ -24,7 +24,7 @@ double read_scale(TextHeader& text) {
   return scale;
 }
 
-Decoded decode(std::string_view bytes, const LoadOptions& /*options*/) {
+Decoded decode_pfm(std::string_view bytes, const LoadOptions& /*options*/) {
   TextHeader text(bytes);
   const int channels = text.word() == "PF" ? 3 : 1;
   const int width = text.number("width", 1, max_extent);
@@ -48,12 +48,12 @@ Decoded decode(std::string_view bytes, const LoadOptions& /*options*/) {
   return decoded;
 }
 
-Storage storage_for(const Layout& layout) {
+Storage pfm_storage(const Layout& layout) {
   return picture_storage(
       layout, {.name = pfm_codec.name, .shallowest = SampleType::f32, .deepest = SampleType::f32});
 }
 
-void encode(const ConstView& image, OutputFile& file, const Encoding& /*encoding*/) {
+void write_pfm(const ConstView& image, OutputFile& file, const Encoding& /*encoding*/) {
   const Layout& layout = image.layout;
   file.write(fmt::format("P{}\n{} {}\n-1.0\n", layout.format.channel_count() == 1 ? 'f' : 'F',
                          layout.width, layout.height));
@@ -66,10 +66,10 @@ void encode(const ConstView& image, OutputFile& file, const Encoding& /*encoding
 
 constinit const Codec pfm_codec{
     .name = "PFM",
-    .extensions = extensions,
+    .extensions = pfm_extensions,
     .recognises = [](std::string_view start) { return has_text_header(start, "Ff"); },
-    .decode = decode,
-    .storage_for = storage_for,
-    .encode = encode};
+    .decode = decode_pfm,
+    .storage_for = pfm_storage,
+    .encode = write_pfm};
 
 }  // namespace gaso::media

@@ -13,11 +13,11 @@
 namespace gaso::media {
 namespace {
 
-constexpr std::array<std::string_view, 1> extensions{".png"};
+constexpr std::array<std::string_view, 1> png_extensions{".png"};
 
 // libpng's state. Its error callback must not return; ours throws where C would jump.
-struct Session {
-  Session() {
+struct PngSession {
+  PngSession() {
     png = png_create_read_struct(PNG_LIBPNG_VER_STRING, nullptr, on_error,
                                  [](png_structp, png_const_charp) {});
     info = png_create_info_struct(png);
@@ -26,9 +26,9 @@ struct Session {
       throw std::bad_alloc();
     }
   }
-  Session(const Session&) = delete;
-  Session& operator=(const Session&) = delete;
-  ~Session() { png_destroy_read_struct(&png, &info, nullptr); }
+  PngSession(const PngSession&) = delete;
+  PngSession& operator=(const PngSession&) = delete;
+  ~PngSession() { png_destroy_read_struct(&png, &info, nullptr); }
 
   static void on_error(png_structp /*png*/, png_const_charp message) {
     fail("the PNG data is damaged ({})", message);
@@ -45,8 +45,8 @@ void take_bytes(png_structp png, png_bytep data, std::size_t count) {
   unread.remove_prefix(count);
 }
 
-Decoded decode(std::string_view bytes, const LoadOptions& /*options*/) {
-  const Session session;
+Decoded decode_png(std::string_view bytes, const LoadOptions& /*options*/) {
+  const PngSession session;
   png_structp png = session.png;
   png_infop info = session.info;
   std::string_view unread = bytes;
@@ -81,7 +81,7 @@ Decoded decode(std::string_view bytes, const LoadOptions& /*options*/) {
   return decoded;
 }
 
-Storage storage_for(const Layout& layout) {
+Storage png_storage(const Layout& layout) {
   return picture_storage(layout, {.name = png_codec.name,
                                   .deepest = SampleType::u16,
                                   .alpha = true,
@@ -92,10 +92,10 @@ Storage storage_for(const Layout& layout) {
 
 constinit const Codec png_codec{
     .name = "PNG",
-    .extensions = extensions,
+    .extensions = png_extensions,
     .recognises = [](std::string_view start) { return has_signature(start, png_signature); },
-    .decode = decode,
-    .storage_for = storage_for,
+    .decode = decode_png,
+    .storage_for = png_storage,
     .encode = encode_png};
 
 }  // namespace gaso::media

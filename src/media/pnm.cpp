@@ -12,7 +12,7 @@
 namespace gaso::media {
 namespace {
 
-constexpr std::array<std::string_view, 5> extensions{".pnm", ".ppm", ".pgm", ".pbm", ".pam"};
+constexpr std::array<std::string_view, 5> pnm_extensions{".pnm", ".ppm", ".pgm", ".pbm", ".pam"};
 // By the number of channels, less one.
 constexpr std::array tuple_types{"GRAYSCALE", "GRAYSCALE_ALPHA", "RGB", "RGB_ALPHA"};
 
@@ -94,7 +94,7 @@ Image read_samples(TextHeader& text, const Header& header, const Layout& layout)
   return image;
 }
 
-Decoded decode(std::string_view bytes, const LoadOptions& /*options*/) {
+Decoded decode_pnm(std::string_view bytes, const LoadOptions& /*options*/) {
   TextHeader text(bytes);
   const Header header = read_header(text);
   const bool deep = header.white > 255;
@@ -165,7 +165,7 @@ Storage pam_storage(const Layout& layout) {
   return picture_storage(layout, {.name = "PAM", .deepest = SampleType::u16, .alpha = true});
 }
 
-constexpr auto extension(std::size_t index) { return std::span(extensions).subspan(index, 1); }
+constexpr auto extension(std::size_t index) { return std::span(pnm_extensions).subspan(index, 1); }
 
 }  // namespace
 
@@ -173,7 +173,7 @@ constinit const std::array<Codec, 5> pnm_codecs{{
     {.name = "PNM",
      .extensions = extension(0),
      .recognises = [](std::string_view start) { return has_text_header(start, "123456"); },
-     .decode = decode,
+     .decode = decode_pnm,
      .storage_for = pnm_storage,
      .encode = encode_pnm},
     {.name = "PPM", .extensions = extension(1), .storage_for = ppm_storage, .encode = encode_pnm},
@@ -182,7 +182,7 @@ constinit const std::array<Codec, 5> pnm_codecs{{
     {.name = "PAM",
      .extensions = extension(4),
      .recognises = [](std::string_view start) { return has_text_header(start, "7"); },
-     .decode = decode,
+     .decode = decode_pnm,
      .storage_for = pam_storage,
      .encode = encode_pam},
 }};

@@ -16,9 +16,9 @@ namespace {
 
 using namespace std::string_view_literals;
 
-constexpr std::array<std::string_view, 2> extensions{".tif", ".tiff"};
+constexpr std::array<std::string_view, 2> tiff_extensions{".tif", ".tiff"};
 
-bool recognises(std::string_view start) {
+bool is_tiff(std::string_view start) {
   return std::ranges::any_of(std::array{"II*\0"sv, "MM\0*"sv, "II+\0"sv, "MM\0+"sv},
                              [&](std::string_view kind) { return has_signature(start, kind); });
 }
@@ -127,7 +127,7 @@ TiffPage survey(std::string_view bytes) {
   return whole;
 }
 
-Decoded decode(std::string_view bytes, const LoadOptions& /*options*/) {
+Decoded decode_tiff(std::string_view bytes, const LoadOptions& /*options*/) {
   const TiffPage whole = survey(bytes);
   Decoded decoded{.image = Image(whole.layout), .orientation = whole.orientation};
   decoded.notes = whole.notes;
@@ -143,7 +143,7 @@ Decoded decode(std::string_view bytes, const LoadOptions& /*options*/) {
 // Plain TIFF's offsets end at 4 GiB.
 bool needs_big_tiff(const Layout& layout) { return packed_size(layout) > std::size_t{3} << 30; }
 
-Storage storage_for(const Layout& layout) {
+Storage tiff_storage(const Layout& layout) {
   constexpr std::size_t plenty = INT_MAX / 8;
   return picture_storage(layout, {.name = tiff_codec.name,
                                   .deepest = SampleType::f32,
@@ -199,7 +199,7 @@ void write_strips(const TiffFile& file, const ConstView& image, int frame) {
 }
 
 // In memory first, since libtiff seeks and a pipe cannot.
-void encode(const ConstView& image, OutputFile& output, const Encoding& encoding) {
+void write_tiff(const ConstView& image, OutputFile& output, const Encoding& encoding) {
   std::string bytes;
   {
     const TiffFile file(bytes, needs_big_tiff(image.layout));
@@ -216,10 +216,10 @@ void encode(const ConstView& image, OutputFile& output, const Encoding& encoding
 }  // namespace
 
 constinit const Codec tiff_codec{.name = "TIFF",
-                                 .extensions = extensions,
-                                 .recognises = recognises,
-                                 .decode = decode,
-                                 .storage_for = storage_for,
-                                 .encode = encode};
+                                 .extensions = tiff_extensions,
+                                 .recognises = is_tiff,
+                                 .decode = decode_tiff,
+                                 .storage_for = tiff_storage,
+                                 .encode = write_tiff};
 
 }  // namespace gaso::media

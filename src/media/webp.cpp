@@ -15,7 +15,7 @@
 namespace gaso::media {
 namespace {
 
-constexpr std::array<std::string_view, 1> extensions{".webp"};
+constexpr std::array<std::string_view, 1> webp_extensions{".webp"};
 constexpr int lossless_quality = 100;
 
 // One of libwebp's plain structs, and the function that frees what it points to.
@@ -27,11 +27,11 @@ struct Owned : State {
   ~Owned() { release(this); }
 };
 
-[[noreturn]] void fail_damaged() { fail("the WebP data is damaged"); }
+[[noreturn]] void fail_damaged_webp() { fail("the WebP data is damaged"); }
 
 WebPData data_of(std::string_view bytes) { return {as_bytes(bytes), bytes.size()}; }
 
-bool recognises(std::string_view start) {
+bool is_webp(std::string_view start) {
   return has_signature(start, "RIFF") &&
          (start.size() <= 8 || has_signature(start.substr(8), "WEBP"));
 }
@@ -42,13 +42,13 @@ std::string chunk_of(const WebPDemuxer& file, const char* name) {
   return std::string(as_text(found.chunk.bytes, found.chunk.size));
 }
 
-Decoded decode(std::string_view bytes, const LoadOptions& /*options*/) {
+Decoded decode_webp(std::string_view bytes, const LoadOptions& /*options*/) {
   if (number_at(bytes, 4, 4, std::endian::little) + 8 > bytes.size()) fail_cut_off();
   const WebPData data = data_of(bytes);
   const std::unique_ptr<WebPDemuxer, decltype(&WebPDemuxDelete)> file(WebPDemux(&data),
                                                                       WebPDemuxDelete);
   Owned<WebPIterator, WebPDemuxReleaseIterator> frame;
-  if (!file || WebPDemuxGetFrame(file.get(), 1, &frame) == 0) fail_damaged();
+  if (!file || WebPDemuxGetFrame(file.get(), 1, &frame) == 0) fail_damaged_webp();
   if (frame.width != static_cast<int>(WebPDemuxGetI(file.get(), WEBP_FF_CANVAS_WIDTH)) ||
       frame.height != static_cast<int>(WebPDemuxGetI(file.get(), WEBP_FF_CANVAS_HEIGHT))) {
     fail("it is an animation that starts with part of a picture; convert it to a video");
@@ -61,7 +61,7 @@ Decoded decode(std::string_view bytes, const LoadOptions& /*options*/) {
   if (decode_into(frame.fragment.bytes, frame.fragment.size,
                   reinterpret_cast<std::uint8_t*>(view.planes[0].data), packed_size(view.layout),
                   static_cast<int>(view.planes[0].row_stride)) == nullptr) {
-    fail_damaged();
+    fail_damaged_webp();
   }
   decoded.metadata.icc = chunk_of(*file, "ICCP");
   decoded.metadata.exif = exif_in(chunk_of(*file, "EXIF"));
@@ -70,7 +70,7 @@ Decoded decode(std::string_view bytes, const LoadOptions& /*options*/) {
   return decoded;
 }
 
-Storage storage_for(const Layout& layout) {
+Storage webp_storage(const Layout& layout) {
   return picture_storage(layout, {.name = webp_codec.name,
                                   .gray = false,
                                   .alpha = true,
@@ -109,7 +109,7 @@ void compress(const ConstView& image, int quality, WebPMemoryWriter& writer) {
   }
 }
 
-void encode(const ConstView& image, OutputFile& file, const Encoding& encoding) {
+void write_webp(const ConstView& image, OutputFile& file, const Encoding& encoding) {
   Owned<WebPMemoryWriter, WebPMemoryWriterClear> writer;
   compress(image, encoding.quality, writer);
   const WebPData bare{writer.mem, writer.size};
@@ -133,11 +133,11 @@ void encode(const ConstView& image, OutputFile& file, const Encoding& encoding) 
 }  // namespace
 
 constinit const Codec webp_codec{.name = "WebP",
-                                 .extensions = extensions,
+                                 .extensions = webp_extensions,
                                  .lossy = true,
-                                 .recognises = recognises,
-                                 .decode = decode,
-                                 .storage_for = storage_for,
-                                 .encode = encode};
+                                 .recognises = is_webp,
+                                 .decode = decode_webp,
+                                 .storage_for = webp_storage,
+                                 .encode = write_webp};
 
 }  // namespace gaso::media

@@ -18,7 +18,7 @@ using ir::Value;
 constexpr int fewest_products = 8;
 
 // `factor * weight`, or the factor alone. It joins its sum where `node` stood.
-struct Term {
+struct Addend {
   Id node = ir::none;
   Id factor = ir::none;
   Id weight = ir::none;
@@ -28,7 +28,7 @@ struct Term {
 
 struct Sum {
   Id root = ir::none;
-  std::vector<Term> terms;
+  std::vector<Addend> terms;
   std::optional<Value> so_far;
 };
 
@@ -68,10 +68,11 @@ std::optional<double> finite_constant(const ir::Function& code, Id id) {
 }
 
 // p·max(v, 0) + n·max(-v, 0) is (p - n)/2·v + (p + n)/2·|v|, and a GPU takes |v| for nothing.
-std::vector<Term> with_rectifiers_paired(const ir::Function& code, const std::vector<Term>& terms) {
-  std::vector<Term> paired;
+std::vector<Addend> with_rectifiers_paired(const ir::Function& code,
+                                           const std::vector<Addend>& terms) {
+  std::vector<Addend> paired;
   std::map<std::pair<Id, bool>, std::size_t> waiting;
-  for (const Term& term : terms) {
+  for (const Addend& term : terms) {
     const ir::Node& factor = code[term.factor];
     const std::optional<double> weight = finite_constant(code, term.weight);
     if (!weight || factor.op != Op::max || finite_constant(code, factor.args[1]) != 0) {
@@ -81,7 +82,7 @@ std::vector<Term> with_rectifiers_paired(const ir::Function& code, const std::ve
     const bool negated = code[factor.args[0]].op == Op::negate;
     const Id value = negated ? code[factor.args[0]].args[0] : factor.args[0];
     if (const auto opposite = waiting.extract({value, !negated})) {
-      Term& first = paired[opposite.mapped()];
+      Addend& first = paired[opposite.mapped()];
       const double other = *finite_constant(code, first.weight);
       first.factor = value;
       first.of = {(negated ? other - *weight : *weight - other) / 2, (other + *weight) / 2};
@@ -94,10 +95,10 @@ std::vector<Term> with_rectifiers_paired(const ir::Function& code, const std::ve
 }
 
 // An addend that is known from the start then rides on the first FMA.
-void start_with_bias(std::vector<Term>& terms) {
+void start_with_bias(std::vector<Addend>& terms) {
   const Id start = terms.front().node;
   const auto bias = std::ranges::find_if(
-      terms, [&](const Term& term) { return term.weight == ir::none && term.factor < start; });
+      terms, [&](const Addend& term) { return term.weight == ir::none && term.factor < start; });
   if (bias == terms.end()) return;
   bias->node = start;
   std::rotate(terms.begin(), bias, bias + 1);
@@ -105,7 +106,7 @@ void start_with_bias(std::vector<Term>& terms) {
 
 std::vector<Sum> long_sums(const ir::Function& code) {
   const std::vector<Id> roots = roots_of(code);
-  std::map<Id, std::vector<Term>> terms;
+  std::map<Id, std::vector<Addend>> terms;
   for (Id id = 0; id < code.size(); ++id) {
     if (roots[id] == ir::none) continue;
     const ir::Node& node = code[id];
@@ -117,7 +118,7 @@ std::vector<Sum> long_sums(const ir::Function& code) {
   }
   std::vector<Sum> sums;
   for (auto& [root, list] : terms) {
-    const auto is_product = [](const Term& term) { return term.weight != ir::none; };
+    const auto is_product = [](const Addend& term) { return term.weight != ir::none; };
     if (std::ranges::count_if(list, is_product) < fewest_products) continue;
     start_with_bias(list);
     sums.push_back({root, with_rectifiers_paired(code, list)});
@@ -125,7 +126,7 @@ std::vector<Sum> long_sums(const ir::Function& code) {
   return sums;
 }
 
-void add_term(Sum& sum, const Term& term, const ir::Values& copies) {
+void add_term(Sum& sum, const Addend& term, const ir::Values& copies) {
   const auto add_product = [&](Value a, Value b) {
     sum.so_far = sum.so_far ? fma(a, b, *sum.so_far) : a * b;
   };
@@ -143,10 +144,10 @@ void add_term(Sum& sum, const Term& term, const ir::Values& copies) {
 
 ir::Values regroup_sums(const ir::Function& function, ir::Builder& builder) {
   std::vector<Sum> sums = long_sums(function);
-  std::multimap<Id, std::pair<Sum*, const Term*>> due;
+  std::multimap<Id, std::pair<Sum*, const Addend*>> due;
   std::map<Id, const Sum*> ends;
   for (Sum& sum : sums) {
-    for (const Term& term : sum.terms) due.emplace(term.node, std::pair(&sum, &term));
+    for (const Addend& term : sum.terms) due.emplace(term.node, std::pair(&sum, &term));
     ends[sum.root] = &sum;
   }
   ir::Values copies;

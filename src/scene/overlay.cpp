@@ -1,6 +1,6 @@
 #include "gaso/scene/overlay.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <numeric>

@@ -28,6 +28,11 @@ std::optional<Device> device_that_draws(const Graphics& graphics) {
   return std::nullopt;
 }
 
+}  // namespace
+
+// These two are members of PostProcess::State, so they need its linkage.
+namespace detail {
+
 struct Compiled {
   Image input;
   Image output;
@@ -83,7 +88,10 @@ class Bridge {
   std::list<Shared> latest_;
 };
 
-}  // namespace
+}  // namespace detail
+
+using detail::Bridge;
+using detail::Compiled;
 
 struct PostProcess::State {
   ~State() {

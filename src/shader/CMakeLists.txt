@@ -3,9 +3,12 @@ find_package(SPIRV-Tools REQUIRED GLOBAL)
 find_package(SPIRV-Tools-opt REQUIRED GLOBAL)
 find_package(SPIRV-Tools-link REQUIRED GLOBAL)
 find_package(glslang REQUIRED GLOBAL)
-gaso_module(USES graph PRIVATE glslang::SPIRV glslang::glslang-default-resource-limits)
+find_path(GASO_SPIRV_INCLUDE spirv/unified1/spirv.hpp REQUIRED)
+gaso_module(USES graph
+            PRIVATE glslang::SPIRV glslang::glslang-default-resource-limits SPIRV-Tools-static)
+target_include_directories(gaso_shader SYSTEM PUBLIC ${GASO_SPIRV_INCLUDE})
+# Makes spirv.hpp define HasResultAndType.
+target_compile_definitions(gaso_shader PRIVATE SPV_ENABLE_UTILITY_CODE)
 
 # glslang is built without the type information that this one check needs.
-if(CMAKE_CXX_FLAGS_RELEASE MATCHES sanitize)
-  set_property(SOURCE glsl.cpp APPEND PROPERTY COMPILE_OPTIONS -fno-sanitize=vptr)
-endif()
+target_compile_options(gaso_shader PRIVATE -fno-sanitize=vptr)

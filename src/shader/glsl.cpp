@@ -1,6 +1,5 @@
 #include "shader/glsl.hpp"
 
-#include <glslang/MachineIndependent/localintermediate.h>
 #include <glslang/Public/ResourceLimits.h>
 #include <glslang/Public/ShaderLang.h>
 #include <glslang/SPIRV/GlslangToSpv.h>
@@ -12,14 +11,17 @@
 #include <mutex>
 #include <sstream>
 
+#include <set>
 #include "base/error.hpp"
+#include "base/text.hpp"
 #include "shader/diagnostics.hpp"
+#include "shader/tokens.hpp"
 
 namespace gaso::shader {
 namespace {
 
 // Raise this when a change to this file alters what some shader compiles to.
-constexpr int revision = 1;
+constexpr int revision = 2;
 
 // The rules to read a shader by. glslang refuses old versions and their built-ins only when told
 // that SPIR-V is the target, so it is not told, and the text needs no rewriting.
@@ -70,15 +72,23 @@ std::string whole_text(const Source& source) {
                      source.epilogue);
 }
 
-// A cache entry: a line of the declared names, then the words.
-std::string entry_of(const glslang::TIntermediate& tree, const Source& source) {
-  std::string entry;
-  for (const TIntermNode* node : tree.findLinkerObjects()->getSequence()) {
-    entry += std::string_view(node->getAsSymbolNode()->getName());
-    entry += ' ';
+// The words outside every bracket, each once. A global's first such mention is its declaration.
+std::string global_names(std::string_view preprocessed) {
+  std::string names;
+  std::set<std::string_view> seen;
+  int depth = 0;
+  for (const std::string_view token : tokens_of(preprocessed)) {
+    if (token == "{" || token == "(") ++depth;
+    if (token == "}" || token == ")") --depth;
+    if (depth == 0 && is_word(token) && seen.insert(token).second) (names += token) += ' ';
   }
-  entry += '\n';
+  return names;
+}
 
+// A cache entry: a line of the declared names, then the words.
+std::string entry_of(const glslang::TIntermediate& tree, std::string_view preprocessed,
+                     const Source& source) {
+  std::string entry = global_names(preprocessed) + '\n';
   std::vector<unsigned> words;
   spv::SpvBuildLogger logger;
   glslang::SpvOptions options;
@@ -95,16 +105,18 @@ std::string entry_of(const glslang::TIntermediate& tree, const Source& source) {
 // Gives a cache entry, or else fills `log`.
 std::optional<std::string> try_language(const Source& source, Language language, std::string& log) {
   const EShLanguage stage = source.dialect == Dialect::compute ? EShLangCompute : EShLangFragment;
-  glslang::TShader shader(stage);
   const std::string text = whole_text(source);
   const char* characters = text.c_str();
-  shader.setStrings(&characters, 1);
-  if (language.vulkan) {
-    shader.setEnvInput(glslang::EShSourceGlsl, EShLangFragment, glslang::EShClientVulkan, 100);
-    shader.setEnvClient(glslang::EShClientVulkan, glslang::EShTargetVulkan_1_0);
-    shader.setEnvTarget(glslang::EShTargetSpv, glslang::EShTargetSpv_1_0);
-    shader.setAutoMapBindings(true);
-    shader.setAutoMapLocations(true);
+  glslang::TShader shader(stage);
+  glslang::TShader expanded(stage);
+  for (glslang::TShader* one : {&shader, &expanded}) {
+    one->setStrings(&characters, 1);
+    if (!language.vulkan) continue;
+    one->setEnvInput(glslang::EShSourceGlsl, EShLangFragment, glslang::EShClientVulkan, 100);
+    one->setEnvClient(glslang::EShClientVulkan, glslang::EShTargetVulkan_1_0);
+    one->setEnvTarget(glslang::EShTargetSpv, glslang::EShTargetSpv_1_0);
+    one->setAutoMapBindings(true);
+    one->setAutoMapLocations(true);
   }
   const auto messages = static_cast<EShMessages>(EShMsgRelaxedErrors | EShMsgSuppressWarnings);
   if (!shader.parse(GetDefaultResources(), language.version, language.profile,
@@ -113,13 +125,18 @@ std::optional<std::string> try_language(const Source& source, Language language,
     log = shader.getInfoLog();
     return std::nullopt;
   }
+  std::string preprocessed;
+  glslang::TShader::ForbidIncluder no_includes;
+  expanded.preprocess(GetDefaultResources(), language.version, language.profile,
+                      /*forceDefaultVersionAndProfile=*/true, /*forwardCompatible=*/false, messages,
+                      &preprocessed, no_includes);
   glslang::TProgram program;
   program.addShader(&shader);
   if (!program.link(messages)) {
     log = program.getInfoLog();
     return std::nullopt;
   }
-  return entry_of(*program.getIntermediate(stage), source);
+  return entry_of(*program.getIntermediate(stage), preprocessed, source);
 }
 
 std::string compile(const Source& source) {

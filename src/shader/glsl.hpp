@@ -12,7 +12,7 @@ namespace gaso::shader {
 
 struct Spirv {
   std::vector<std::uint32_t> words;  // Structured and unoptimised, with names and lines.
-  // The global variables in the order of their declarations, which the words do not keep.
+  // Has the global variables in the order of their declarations, which the words do not keep.
   std::vector<std::string> declared;
 };
 

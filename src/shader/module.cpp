@@ -1,5 +1,3 @@
-// Makes spirv.hpp define HasResultAndType.
-#define SPV_ENABLE_UTILITY_CODE
 #include "shader/module.hpp"
 
 #include <algorithm>

@@ -1,7 +1,7 @@
 // A SPIR-V module from glslang, indexed for translation.
 #pragma once
 
-#include <glslang/SPIRV/spirv.hpp>
+#include <spirv/unified1/spirv.hpp>
 
 #include <cstdint>
 #include <map>

@@ -1,7 +1,7 @@
 #include "shader/operations.hpp"
 
-#include <glslang/SPIRV/GLSL.std.450.h>
-#include <glslang/SPIRV/doc.h>
+#include <spirv-tools/libspirv.h>
+#include <spirv/unified1/GLSL.std.450.h>
 
 #include "base/error.hpp"
 #include "shader/compute/crowd.hpp"
@@ -61,10 +61,9 @@ void translate(Context& context, const Instruction& instruction, Memory& memory)
       context.unsupported(instruction.line, "atomicCompSwap");
     if (instruction.op == spv::OpImageTexelPointer)
       context.unsupported(instruction.line, "an image variable");
-    // SPIR-V's name, without its "Op", is close to that of the GLSL function.
-    const std::string_view name = spv::OpcodeString(instruction.op);
-    context.unsupported(instruction.line, fmt::format("the operation {}",
-                                                      name.substr(name.starts_with("Op") ? 2 : 0)));
+    // SPIR-V's name is close to that of the GLSL function.
+    context.unsupported(instruction.line,
+                        fmt::format("the operation {}", spvOpcodeString(instruction.op)));
   }
   context.spend(1 + result->size(), instruction.line);
   if (instruction.result != 0) context.values[instruction.result] = std::move(*result);

@@ -65,7 +65,7 @@ ir::Values color_of(ir::Builder& builder, graph::Graph& graph, const Call& call,
   return color;
 }
 
-graph::Picture apply(graph::Graph& graph, const Call& call, const DiskCache& cache) {
+graph::Picture add_stages(graph::Graph& graph, const Call& call, const DiskCache& cache) {
   if (!call.source.generated) check_is_fragment_shader(call.source);
   graph::StageBuilder stage(graph, call.source.name, {call.output.width, call.output.height});
   const ir::Values color = color_of(stage, graph, call, cache);

@@ -69,7 +69,7 @@ ir::Values color_of(ir::Builder& builder, graph::Graph& graph, const Call& call,
                     const DiskCache& cache);
 
 // Runs a plain fragment shader.
-graph::Picture apply(graph::Graph& graph, const Call& call, const DiskCache& cache);
+graph::Picture add_stages(graph::Graph& graph, const Call& call, const DiskCache& cache);
 
 // The shader that gives each pixel's colour by `expression`, in which `c` is the pixel. It has a
 // float or vector uniform for each argument.

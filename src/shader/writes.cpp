@@ -1,6 +1,6 @@
 #include "shader/writes.hpp"
 
-#include <glslang/SPIRV/GLSL.std.450.h>
+#include <spirv/unified1/GLSL.std.450.h>
 
 #include "shader/compute/words.hpp"
 

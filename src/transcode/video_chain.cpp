@@ -1,6 +1,6 @@
 #include "transcode/video_chain.hpp"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <array>

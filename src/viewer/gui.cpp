@@ -4,6 +4,7 @@
 
 #include <glm/packing.hpp>
 
+#include <array>
 #include "scene/text/system_fonts.hpp"
 #include "viewer/theme.hpp"
 
@@ -37,19 +38,42 @@ void set_style(ImGuiStyle& style) {
 }
 
 // Enough to edit a number.
-void map_keys(ImGuiIO& io) {
-  for (const auto& [theirs, ours] : {std::pair{ImGuiKey_Tab, Key::tab},
-                                     {ImGuiKey_LeftArrow, Key::left},
-                                     {ImGuiKey_RightArrow, Key::right},
-                                     {ImGuiKey_Home, Key::home},
-                                     {ImGuiKey_End, Key::end},
-                                     {ImGuiKey_Delete, Key::forward_delete},
-                                     {ImGuiKey_Backspace, Key::backspace},
-                                     {ImGuiKey_Enter, Key::enter},
-                                     {ImGuiKey_Escape, Key::escape},
-                                     {ImGuiKey_A, Key::a}}) {
+constexpr auto editing_keys = std::to_array<std::pair<decltype(ImGuiKey_Tab), Key>>({
+    {ImGuiKey_Tab, Key::tab},
+    {ImGuiKey_LeftArrow, Key::left},
+    {ImGuiKey_RightArrow, Key::right},
+    {ImGuiKey_Home, Key::home},
+    {ImGuiKey_End, Key::end},
+    {ImGuiKey_Delete, Key::forward_delete},
+    {ImGuiKey_Backspace, Key::backspace},
+    {ImGuiKey_Enter, Key::enter},
+    {ImGuiKey_Escape, Key::escape},
+    {ImGuiKey_A, Key::a},
+});
+
+// A tap may be over before the update that learns of it.
+bool is_down(const auto& switches, auto name) {
+  return switches.down(name) || switches.pressed(name);
+}
+
+void pass_keys(ImGuiIO& io, const scene::Input& input) {
+  const auto held = [&](Key key) { return is_down(input.keys, key); };
+  const bool control = held(Key::left_control) || held(Key::right_control);
+  const bool shift = held(Key::left_shift) || held(Key::right_shift);
+#if IMGUI_VERSION_NUM >= 18900
+  io.ConfigInputTrickleEventQueue = false;  // The input is a state, not a queue.
+  io.AddKeyEvent(ImGuiMod_Ctrl, control);
+  io.AddKeyEvent(ImGuiMod_Shift, shift);
+  for (const auto& [theirs, ours] : editing_keys) io.AddKeyEvent(theirs, held(ours));
+#else
+  io.KeyCtrl = control;
+  io.KeyShift = shift;
+  for (const auto& [theirs, ours] : editing_keys) {
     io.KeyMap[theirs] = static_cast<int>(ours);
+    io.KeysDown[static_cast<int>(ours)] = held(ours);
   }
+#endif
+  io.AddInputCharactersUTF8(input.typed.c_str());
 }
 
 void draw_command(scene::Canvas& canvas, const ImDrawList& list, const ImDrawCmd& command,
@@ -86,7 +110,6 @@ Gui::Gui(const scene::Graphics& graphics)
   ImGui::SetCurrentContext(context_.get());
   ImGuiIO& io = ImGui::GetIO();
   io.IniFilename = nullptr;
-  map_keys(io);
   set_style(ImGui::GetStyle());
 
   const scene::FontFile file = scene::find_family("sans-serif");
@@ -111,20 +134,11 @@ void Gui::begin(const scene::Input& input, glm::ivec2 size, float seconds) {
   ImGuiIO& io = ImGui::GetIO();
   io.DisplaySize = ImVec2(size.x, size.y);
   io.DeltaTime = seconds;
-  // A tap may be over before the update that learns of it.
-  const auto is_down = [](const auto& switches, auto name) {
-    return switches.down(name) || switches.pressed(name);
-  };
   io.MousePos = {input.mouse.position.x, input.mouse.position.y};
   io.MouseDown[0] = is_down(input.mouse, scene::MouseButton::left);
   io.MouseDown[1] = is_down(input.mouse, scene::MouseButton::right);
   io.MouseWheel = input.mouse.wheel;
-  for (const int key : io.KeyMap) {
-    if (key >= 0) io.KeysDown[key] = is_down(input.keys, static_cast<Key>(key));
-  }
-  io.KeyCtrl = is_down(input.keys, Key::left_control) || is_down(input.keys, Key::right_control);
-  io.KeyShift = is_down(input.keys, Key::left_shift) || is_down(input.keys, Key::right_shift);
-  io.AddInputCharactersUTF8(input.typed.c_str());
+  pass_keys(io, input);
   ImGui::NewFrame();
 }
 

@@ -1,7 +1,7 @@
 // The interpreter is the reference for every schedule and back end.
 #include "agreement.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "engine/backends.hpp"
 #include "engine/build_graph.hpp"

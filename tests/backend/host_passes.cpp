@@ -13,7 +13,7 @@
 namespace gaso::test {
 namespace {
 
-constexpr std::string_view shim = R"(
+constexpr std::string_view pass_shim = R"(
 #define DEVICE inline
 #define __shared__ static
 #define __align__(n) alignas(n)
@@ -163,7 +163,7 @@ std::string host_pass_source(const lower::Plan& plan) {
         "run(*a);\n}}}}\n",
         index, gpu::portable_source(gpu::pass_kernel(plan.kernels[index])));
   }
-  return text.empty() ? text : fmt::format("namespace {{{}}}\n{}", shim, text);
+  return text.empty() ? text : fmt::format("namespace {{{}}}\n{}", pass_shim, text);
 }
 
 void run_host_pass(void* library, const lower::Plan& plan, std::size_t index,

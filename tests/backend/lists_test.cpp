@@ -1,5 +1,5 @@
 // Lists of images of different sizes, and values for each image, against the interpreter.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <random>
 

@@ -1,6 +1,6 @@
 #include "filters/registry.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <gmock/gmock.h>
 
 #include <set>

@@ -1,5 +1,6 @@
 gaso_test(gaso_cuda)
 target_sources(cuda_test PRIVATE ../engine/allocations.cpp)
+set_property(SOURCE ../engine/allocations.cpp PROPERTY SKIP_UNITY_BUILD_INCLUSION ON)
 
 # Built in, so that the program can be copied to a GPU host by itself.
 file(READ texture-samples.csv samples)

@@ -14,7 +14,7 @@ namespace {
 using namespace detail;
 
 // The table holds plain functions, as the real one does, so they find their state here.
-FakeDriver* fake = nullptr;
+FakeDriver* the_fake = nullptr;
 thread_local std::vector<CUctx_st*> context_stack;
 
 bool needs_context(std::string_view symbol) {
@@ -25,20 +25,21 @@ bool needs_context(std::string_view symbol) {
 }
 
 Result enter(std::string_view symbol) {
-  if (fake->is_shut_down) return Result::deinitialized;
-  if (needs_context(symbol) && !fake->objects.contains(FakeDriver::current())) {
+  if (the_fake->is_shut_down) return Result::deinitialized;
+  if (needs_context(symbol) && !the_fake->objects.contains(FakeDriver::current())) {
     ADD_FAILURE() << symbol << " was called with no live context current";
   }
-  fake->calls.push_back(symbol);
-  const bool fails = fake->fail_at == fake->calls.size() - 1 || fake->fail_symbol == symbol;
-  return fails ? fake->failure : Result::success;
+  the_fake->calls.push_back(symbol);
+  const bool fails =
+      the_fake->fail_at == the_fake->calls.size() - 1 || the_fake->fail_symbol == symbol;
+  return fails ? the_fake->failure : Result::success;
 }
 
 // `Body` may return a Result, or nothing for success.
 template <auto Member, class Body, class... Parameters>
 void install(Call<Parameters...>& call) {
   call.raw = [](Parameters... arguments) {
-    const Result result = enter((fake->table.*Member).symbol);
+    const Result result = enter((the_fake->table.*Member).symbol);
     if (result != Result::success) return result;
     if constexpr (std::is_void_v<decltype(Body()(arguments...))>) {
       Body()(arguments...);
@@ -51,7 +52,7 @@ void install(Call<Parameters...>& call) {
 
 template <auto Member, class Body>
 void on(Body /*body*/) {
-  install<Member, Body>(fake->table.*Member);
+  install<Member, Body>(the_fake->table.*Member);
 }
 
 // The handle is the address of the object's bytes, aligned as the driver's allocations are.
@@ -61,12 +62,12 @@ FakeDriver::Object& make(Handle* handle, std::string_view kind, std::size_t size
   const std::uintptr_t address =
       round_up(reinterpret_cast<std::uintptr_t>(object.bytes.data()), 512);
   std::memcpy(static_cast<void*>(handle), &address, sizeof address);
-  return fake->objects[reinterpret_cast<void*>(address)] = std::move(object);
+  return the_fake->objects[reinterpret_cast<void*>(address)] = std::move(object);
 }
 
 void check_alive(const void* handle, std::string_view kind) {
-  const auto found = fake->objects.find(handle);
-  ASSERT_TRUE(found != fake->objects.end() && found->second.kind == kind) << "no such " << kind;
+  const auto found = the_fake->objects.find(handle);
+  ASSERT_TRUE(found != the_fake->objects.end() && found->second.kind == kind) << "no such " << kind;
   EXPECT_EQ(found->second.context, FakeDriver::current()) << kind << " in the wrong context";
 }
 
@@ -76,12 +77,12 @@ void check_stream(const CUstream_st* stream) {
 
 void destroy(const void* handle, std::string_view kind) {
   check_alive(handle, kind);
-  fake->objects.erase(handle);
+  the_fake->objects.erase(handle);
 }
 
 void destroy_context(CUctx_st* context) {
-  EXPECT_EQ(fake->objects.erase(context), 1U);
-  for (const auto& [handle, object] : fake->objects) {
+  EXPECT_EQ(the_fake->objects.erase(context), 1U);
+  for (const auto& [handle, object] : the_fake->objects) {
     EXPECT_TRUE(object.kind == "context" || object.context != context)
         << "a context was destroyed before its " << object.kind;
   }
@@ -89,31 +90,31 @@ void destroy_context(CUctx_st* context) {
 }
 
 void install_devices() {
-  fake->attributes = {{1, 1024},    {2, 1024},    {3, 1024},     {4, 64},     {5, 0x7fffffff},
-                      {6, 65535},   {7, 65535},   {8, 49152},    {14, 512},   {16, 132},
-                      {21, 131072}, {22, 131072}, {23, 65536},   {24, 16384}, {25, 16384},
-                      {26, 16384},  {39, 2048},   {51, 32},      {55, 32768}, {56, 131072},
-                      {57, 65536},  {58, 16384},  {59, 16384},   {60, 16384}, {69, 1 << 28},
-                      {70, 131072}, {71, 65000},  {72, 2097120}, {75, 9},     {81, 233472},
-                      {97, 232448}, {115, 1}};
-  on<&Driver::get_version>([](int* version) { *version = fake->version; });
+  the_fake->attributes = {{1, 1024},    {2, 1024},    {3, 1024},     {4, 64},     {5, 0x7fffffff},
+                          {6, 65535},   {7, 65535},   {8, 49152},    {14, 512},   {16, 132},
+                          {21, 131072}, {22, 131072}, {23, 65536},   {24, 16384}, {25, 16384},
+                          {26, 16384},  {39, 2048},   {51, 32},      {55, 32768}, {56, 131072},
+                          {57, 65536},  {58, 16384},  {59, 16384},   {60, 16384}, {69, 1 << 28},
+                          {70, 131072}, {71, 65000},  {72, 2097120}, {75, 9},     {81, 233472},
+                          {97, 232448}, {115, 1}};
+  on<&Driver::get_version>([](int* version) { *version = the_fake->version; });
   on<&Driver::get_error_name>([](Result result, const char** name) {
     if (result == Result::out_of_memory) *name = "CUDA_ERROR_OUT_OF_MEMORY";
   });
-  on<&Driver::device_count>([](int* count) { *count = fake->devices; });
+  on<&Driver::device_count>([](int* count) { *count = the_fake->devices; });
   on<&Driver::device_name>([](char* name, int size, int) { std::strncpy(name, "Fake", size); });
   on<&Driver::device_attribute>([](int* value, DeviceAttribute which, int) {
-    *value = fake->attributes[static_cast<int>(which)];
+    *value = the_fake->attributes[static_cast<int>(which)];
   });
 }
 
 void install_contexts() {
   on<&Driver::primary_retain>([](CUctx_st** context, int) {
-    if (fake->primary_shares++ == 0) make(&fake->primary, "context");
-    *context = fake->primary;
+    if (the_fake->primary_shares++ == 0) make(&the_fake->primary, "context");
+    *context = the_fake->primary;
   });
   on<&Driver::primary_release>([](int) {
-    if (--fake->primary_shares == 0) destroy_context(fake->primary);
+    if (--the_fake->primary_shares == 0) destroy_context(the_fake->primary);
   });
   on<&Driver::context_create>([](CUctx_st** context, unsigned, int) {
     make(context, "context");
@@ -130,8 +131,8 @@ void install_streams() {
   on<&Driver::stream_destroy>([](CUstream_st* stream) { destroy(stream, "stream"); });
   on<&Driver::stream_synchronize>([](CUstream_st* stream) { check_stream(stream); });
   on<&Driver::stream_call>([](CUstream_st*, HostFunction function, void* data) {
-    if (fake->capturing == nullptr) return function(data);
-    fake->graph_calls.push_back({function, data});
+    if (the_fake->capturing == nullptr) return function(data);
+    the_fake->graph_calls.push_back({function, data});
   });
   on<&Driver::event_create>([](CUevent_st** event, unsigned) { make(event, "event"); });
   on<&Driver::event_destroy>([](CUevent_st* event) { destroy(event, "event"); });
@@ -139,24 +140,24 @@ void install_streams() {
 }
 
 void release_graph_objects() {
-  if (fake->alive("graph") + fake->alive("executable") != 0) return;
-  for (const auto [destructor, data] : std::exchange(fake->graph_objects, {})) destructor(data);
-  fake->graph_calls.clear();
+  if (the_fake->alive("graph") + the_fake->alive("executable") != 0) return;
+  for (const auto [destructor, data] : std::exchange(the_fake->graph_objects, {})) destructor(data);
+  the_fake->graph_calls.clear();
 }
 
 void install_graphs() {
-  on<&Driver::capture_begin>([](CUstream_st*, int) { make(&fake->capturing, "graph"); });
+  on<&Driver::capture_begin>([](CUstream_st*, int) { make(&the_fake->capturing, "graph"); });
   // Ending a capture ends it even when that reports an error.
-  fake->table.capture_end.raw = [](CUstream_st*, CUgraph_st** graph) {
-    const Result result = enter(fake->table.capture_end.symbol);
-    *graph = std::exchange(fake->capturing, nullptr);
+  the_fake->table.capture_end.raw = [](CUstream_st*, CUgraph_st** graph) {
+    const Result result = enter(the_fake->table.capture_end.symbol);
+    *graph = std::exchange(the_fake->capturing, nullptr);
     if (result != Result::success) destroy(std::exchange(*graph, nullptr), "graph");
     release_graph_objects();
     return result;
   };
   on<&Driver::capture_info>([](auto, CaptureStatus* status, auto, CUgraph_st** graph, auto...) {
-    *status = fake->capturing != nullptr ? CaptureStatus::active : CaptureStatus::none;
-    *graph = fake->capturing;
+    *status = the_fake->capturing != nullptr ? CaptureStatus::active : CaptureStatus::none;
+    *graph = the_fake->capturing;
   });
   on<&Driver::graph_destroy>([](CUgraph_st* graph) {
     destroy(graph, "graph");
@@ -169,11 +170,11 @@ void install_graphs() {
     release_graph_objects();
   });
   on<&Driver::graph_launch>([](auto...) {
-    for (const auto [function, data] : fake->graph_calls) function(data);
+    for (const auto [function, data] : the_fake->graph_calls) function(data);
   });
   on<&Driver::user_object_create>([](auto object, void* data, HostFunction destructor, auto...) {
     make(object, "user object");
-    fake->graph_objects.push_back({destructor, data});
+    the_fake->graph_objects.push_back({destructor, data});
   });
   on<&Driver::graph_retain>([](auto, auto object, auto...) { destroy(object, "user object"); });
   on<&Driver::user_object_release>([](auto object, unsigned) { destroy(object, "user object"); });
@@ -182,7 +183,7 @@ void install_graphs() {
 std::byte* row_of(const CopyEnd& end, std::size_t y, std::size_t z) {
   const bool is_array = end.type == MemoryType::array;
   auto* start = static_cast<std::byte*>(is_array ? end.array : const_cast<void*>(end.device));
-  const ArrayDescriptor* array = is_array ? &fake->objects.at(end.array).array : nullptr;
+  const ArrayDescriptor* array = is_array ? &the_fake->objects.at(end.array).array : nullptr;
   const std::size_t pitch = is_array ? array->width * 16 : end.pitch;
   const std::size_t height = is_array ? array->height : end.height;
   return start + ((end.z + z) * height + end.y + y) * pitch + end.x_bytes;
@@ -234,11 +235,11 @@ void install_textures() {
     make(array, "array", size).array = *shape;
   });
   on<&Driver::array_describe>(
-      [](auto shape, auto array) { *shape = fake->objects.at(array).array; });
+      [](auto shape, auto array) { *shape = the_fake->objects.at(array).array; });
   on<&Driver::array_destroy>([](CUarray_st* array) { destroy(array, "array"); });
   on<&Driver::texture_create>([](std::uint64_t* object, auto resource, auto texture, auto) {
-    fake->resource = *resource;
-    fake->texture = *texture;
+    the_fake->resource = *resource;
+    the_fake->texture = *texture;
     make(object, "texture");
   });
   on<&Driver::texture_destroy>([](auto id) { destroy(reinterpret_cast<void*>(id), "texture"); });
@@ -250,12 +251,12 @@ void install_textures() {
 void install_opengl() {
   on<&Driver::gl_devices>([](unsigned* count, int* devices, auto...) {
     *count = 1;
-    *devices = fake->opengl_device;
+    *devices = the_fake->opengl_device;
   });
   const auto share = [](CUgraphicsResource_st** resource, auto... arguments) {
     make(resource, "shared", 64).array = {2, 2, 0, static_cast<int>(scalar_of<std::uint8_t>()),
                                           4, 0};
-    fake->share_flags = std::array{arguments...}.back();
+    the_fake->share_flags = std::array{arguments...}.back();
   };
   on<&Driver::gl_register_image>(share);
   on<&Driver::gl_register_buffer>(share);
@@ -263,12 +264,12 @@ void install_opengl() {
   on<&Driver::graphics_map>([](auto, CUgraphicsResource_st** resource, CUstream_st* stream) {
     check_stream(stream);
     check_alive(*resource, "shared");
-    fake->objects.at(*resource).kind = "mapped";
+    the_fake->objects.at(*resource).kind = "mapped";
   });
   on<&Driver::graphics_unmap>([](auto, CUgraphicsResource_st** resource, CUstream_st* stream) {
     check_stream(stream);
     check_alive(*resource, "mapped");
-    fake->objects.at(*resource).kind = "shared";
+    the_fake->objects.at(*resource).kind = "shared";
   });
   on<&Driver::graphics_array>([](CUarray_st** array, auto resource, auto...) {
     check_alive(resource, "mapped");
@@ -284,16 +285,16 @@ void install_opengl() {
 void install_modules() {
   on<&Driver::link_create>([](unsigned count, JitOption* options, void** values, auto link) {
     const auto index = std::find(options, options + count, JitOption::error_log) - options;
-    fake->error_log = static_cast<char*>(values[index]);
+    the_fake->error_log = static_cast<char*>(values[index]);
     make(link, "linker");
   });
   on<&Driver::link_add>([](auto...) {
-    std::ranges::copy(fake->jit_errors, fake->error_log);
-    return fake->jit_errors.empty() ? Result::success : Result::invalid_ptx;
+    std::ranges::copy(the_fake->jit_errors, the_fake->error_log);
+    return the_fake->jit_errors.empty() ? Result::success : Result::invalid_ptx;
   });
   on<&Driver::link_complete>([](auto, void** cubin, std::size_t* size) {
-    *cubin = fake->jit_cubin.data();
-    *size = fake->jit_cubin.size();
+    *cubin = the_fake->jit_cubin.data();
+    *size = the_fake->jit_cubin.size();
   });
   on<&Driver::link_destroy>([](CUlinkState_st* link) { destroy(link, "linker"); });
   on<&Driver::module_load>([](CUmod_st** module, auto) { make(module, "module", 12); });
@@ -314,29 +315,31 @@ void install_kernels() {
   on<&Driver::function_attribute>([](int* value, FunctionAttribute which, auto) {
     if (which == FunctionAttribute::max_threads_per_block) *value = 512;
     if (which == FunctionAttribute::shared_bytes) *value = 1024;
-    if (which == FunctionAttribute::max_dynamic_shared_bytes) *value = fake->dynamic_shared_limit;
+    if (which == FunctionAttribute::max_dynamic_shared_bytes)
+      *value = the_fake->dynamic_shared_limit;
   });
-  on<&Driver::function_set_attribute>([](auto, auto, int to) { fake->dynamic_shared_limit = to; });
+  on<&Driver::function_set_attribute>(
+      [](auto, auto, int to) { the_fake->dynamic_shared_limit = to; });
   on<&Driver::function_parameter>([](auto, std::size_t index, auto offset, auto size) {
-    if (index >= fake->parameters.size()) return Result::invalid_value;
-    *offset = fake->parameters[index].offset;
-    *size = fake->parameters[index].size;
+    if (index >= the_fake->parameters.size()) return Result::invalid_value;
+    *offset = the_fake->parameters[index].offset;
+    *size = the_fake->parameters[index].size;
     return Result::success;
   });
   on<&Driver::launch>([](CUfunc_st* function, auto gx, auto gy, auto gz, auto bx, auto by, auto bz,
                          unsigned shared, CUstream_st* stream, void**, void** packed) {
     check_alive(function, "module");
     check_stream(stream);
-    EXPECT_LE(static_cast<int>(shared), fake->dynamic_shared_limit);
+    EXPECT_LE(static_cast<int>(shared), the_fake->dynamic_shared_limit);
     const std::size_t size = packed != nullptr ? *static_cast<std::size_t*>(packed[3]) : 0;
-    fake->launch = {{gx, gy, gz}, {bx, by, bz}, shared, stream, size};
+    the_fake->launch = {{gx, gy, gz}, {bx, by, bz}, shared, stream, size};
   });
 }
 
 }  // namespace
 
 FakeDriver::FakeDriver() {
-  fake = this;
+  the_fake = this;
   const auto succeed = [](auto...) {};
 #define GASO_SUCCEED(member, ...) on<&Driver::member>(succeed);
   GASO_CUDA_CALLS(GASO_SUCCEED)
@@ -352,7 +355,7 @@ FakeDriver::~FakeDriver() {
   for (const auto& [handle, object] : objects) ADD_FAILURE() << "leaked: " << object.kind;
   EXPECT_TRUE(context_stack.empty()) << "a context was left current";
   context_stack.clear();
-  fake = nullptr;
+  the_fake = nullptr;
 }
 
 CUctx_st* FakeDriver::current() { return context_stack.empty() ? nullptr : context_stack.back(); }

@@ -5,7 +5,7 @@
 namespace gaso::cuda {
 namespace {
 
-using Texel = std::array<std::uint8_t, 4>;
+using GlTexel = std::array<std::uint8_t, 4>;
 
 class Sharing : public testing::Test {
  protected:
@@ -16,15 +16,15 @@ class Sharing : public testing::Test {
 
 TEST_F(Sharing, ATextureIsAnArrayWhileItIsMapped) {
   const GlTexture texture(context, 7);
-  const std::vector<Texel> written{{1, 2, 3, 4}, {5, 6, 7, 8}, {9, 8, 7, 6}, {5, 4, 3, 2}};
+  const std::vector<GlTexel> written{{1, 2, 3, 4}, {5, 6, 7, 8}, {9, 8, 7, 6}, {5, 4, 3, 2}};
   {
-    const auto mapped = texture.map<Texel>(stream);
+    const auto mapped = texture.map<GlTexel>(stream);
     copy(written, *mapped, stream);
   }
   EXPECT_EQ(fake.alive("mapped"), 0);
 
-  const auto mapped = texture.map<Texel>(stream);
-  std::vector<Texel> read(4);
+  const auto mapped = texture.map<GlTexel>(stream);
+  std::vector<GlTexel> read(4);
   copy(*mapped, read, stream);
   EXPECT_EQ(read, written);
   EXPECT_EQ(fake.alive("mapped"), 1);

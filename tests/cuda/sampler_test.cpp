@@ -1,5 +1,5 @@
 // The host's sampler against samples recorded on an H100, and against the GPU at hand.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cmath>
@@ -97,7 +97,7 @@ TEST(HostSampler, TakesAnyCoordinate) {
   EXPECT_EQ(sampler.sample(NAN, NAN)[0], 10);
 }
 
-constexpr auto source = R"(
+constexpr auto sampling_source = R"(
 struct Point { float x, y, z; };
 
 template <class T, int Dimensions>
@@ -127,7 +127,7 @@ SourceOptions with_every_sampler() {
 
 TEST(GpuTests, HaveSamplersThatCompile) {
   GASO_NEED_NVRTC();
-  EXPECT_EQ(compile(source, {7, 5}, with_every_sampler()).symbols.size(), 12U);
+  EXPECT_EQ(compile(sampling_source, {7, 5}, with_every_sampler()).symbols.size(), 12U);
 }
 
 using Point = std::array<float, 3>;
@@ -174,7 +174,7 @@ class GpuTexture : public OnGpu {
  protected:
   template <class Scalar>
   void compare_every_way() {
-    const auto module = Module::from_source(context(), source, with_every_sampler());
+    const auto module = Module::from_source(context(), sampling_source, with_every_sampler());
     for (const Shape& shape : shapes) {
       compare<Scalar, 1>(module, shape);
       compare<Scalar, 2>(module, shape);
@@ -285,7 +285,7 @@ TEST_F(GpuTexture, ASurfaceIsReadAndWritten) {
   const Array<float> array(context(), {5, 3}, {.surface = true});
   const Surface surface(array);
   copy(image<float>, array, stream());
-  const Kernel negate = Module::from_source(context(), source).kernel("negate");
+  const Kernel negate = Module::from_source(context(), sampling_source).kernel("negate");
   negate.launch({{1}, {5, 3}}, stream(), surface);
   std::array<float, 15> result{};
   copy(array, result, stream());

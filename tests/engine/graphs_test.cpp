@@ -1,5 +1,5 @@
 // Named results, further inputs and further outputs.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "engine/build_graph.hpp"
 #include "engine/devices.hpp"

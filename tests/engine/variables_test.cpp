@@ -1,5 +1,5 @@
 // A `$name` gives what the constant gives, and a list gives what its images give one at a time.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "allocations.hpp"
 #include "engine/build_graph.hpp"

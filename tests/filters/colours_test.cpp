@@ -1,5 +1,5 @@
 // Tone curves, colour tables and compositing against their float64 definitions.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <array>

@@ -1,5 +1,5 @@
 // equalize, clahe and threshold(otsu) against their definitions.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cmath>

@@ -1,5 +1,5 @@
 // The blurs, the median, resizing and conversions against their float64 definitions.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "engine/build_graph.hpp"
 #include "sweep.hpp"
@@ -7,10 +7,10 @@
 namespace gaso::test {
 namespace {
 
-const Names methods{"nearest", "bilinear", "bicubic", "lanczos", "area"};
+const Names resize_methods{"nearest", "bilinear", "bicubic", "lanczos", "area"};
 
 const std::vector<Numbers> sharpen{{0, -1, 0}, {-1, 5, -1}, {0, -1, 0}};
-const std::vector<Numbers> sobel{{-1, 0, 1}, {-2, 0, 2}, {-1, 0, 1}};
+const std::vector<Numbers> sobel_weights{{-1, 0, 1}, {-2, 0, 2}, {-1, 0, 1}};
 
 // Unequal, lopsided, whole, and here and there negative.
 Numbers ramp(int count, int seed = 0) {
@@ -87,7 +87,7 @@ TEST(Definitions, Gaussian) {
 TEST(Definitions, Convolve) {
   for (const std::string& border : borders) {
     sweep(convolve(sharpen, 1, 0, border));
-    sweep(convolve(sobel, 8, 0.5, border));
+    sweep(convolve(sobel_weights, 8, 0.5, border));
     sweep(convolve(ramps(5, 3), 61, 0, border));
     sweep(convolve(ramps(11, 11), 480, 0, border), {{2, 3}, {13, 12}});
   }
@@ -109,7 +109,7 @@ TEST(Definitions, Median) {
 }
 
 TEST(Definitions, Resize) {
-  for (const std::string& method : methods) {
+  for (const std::string& method : resize_methods) {
     for (const Size to : {Size{1, 1}, {6, 4}, {7, 12}, {18, 5}, {27, 36}, {41, 13}}) {
       sweep(resize(to.width, to.height, method), {{1, 1}, {2, 3}, {18, 12}});
     }
@@ -118,7 +118,7 @@ TEST(Definitions, Resize) {
 }
 
 TEST(Definitions, ResizeBySimpleFractionsRoundsHalvesUp) {
-  for (const std::string& method : methods) {
+  for (const std::string& method : resize_methods) {
     for (const int height : {25, 40, 50, 90}) {
       for (const bool antialias : {false, true}) {
         check(resize(48, height, method, antialias), test_image(48, 60, "gray8"));
@@ -128,7 +128,7 @@ TEST(Definitions, ResizeBySimpleFractionsRoundsHalvesUp) {
 }
 
 TEST(Definitions, ResizeByLargeFactors) {
-  for (const std::string& method : methods) {
+  for (const std::string& method : resize_methods) {
     sweep(resize(3, 2, method), {{150, 7}, {5, 131}});
     check(resize(1, 1, method), test_image(40000, 1, "gray32f"));
     check(resize(2, 1, method), test_image(600, 300, "gray16"));
@@ -136,7 +136,7 @@ TEST(Definitions, ResizeByLargeFactors) {
 }
 
 TEST(Definitions, ResizeFromWideToTallNeedsNoHugeImageBetween) {
-  for (const std::string& method : methods) sweep(resize(3, 20, method), {{24, 2}});
+  for (const std::string& method : resize_methods) sweep(resize(3, 20, method), {{24, 2}});
   const graph::Graph graph = engine::build_graph(Pipeline::parse("resize(2, 50000)"),
                                                  layout_of(50000, 2, "gray8"), DiskCache());
   for (graph::StageId id = 0; id < graph.size(); ++id) {
@@ -232,7 +232,7 @@ TEST_P(DefinitionsOn, Blurs) {
 
 TEST_P(DefinitionsOn, Convolve) {
   check(convolve(sharpen), "rgb8");
-  check(convolve(sobel, 8, 0.5, "zero"), "rgba8+a");
+  check(convolve(sobel_weights, 8, 0.5, "zero"), "rgba8+a");
   check(convolve(ramps(11, 11), 480, 0, "wrap"), "gray16");
   check(convolve({{0.123, 0.5, 0.377}}), "graya16f");
 }
@@ -248,7 +248,7 @@ TEST_P(DefinitionsOn, Median) {
 }
 
 TEST_P(DefinitionsOn, Resize) {
-  for (const std::string& method : methods) {
+  for (const std::string& method : resize_methods) {
     check(resize(15, 8, method), "rgb8");
     check(resize(74, 30, method), "gray32f");
   }

@@ -33,10 +33,6 @@ Image flat_yuv(const Layout& layout, const Numbers& yuv) {
   return image;
 }
 
-Image filtered(std::string_view chain, const Image& image, Variables variables = {}) {
-  return interpret(Pipeline::parse(chain), image, variables);
-}
-
 Numbers result_of(std::string_view chain, const Image& image) {
   return samples_of(filtered(chain, image));
 }

@@ -1,5 +1,5 @@
 // Padding, turning and warping against their float64 definitions.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <array>
 #include <cmath>
@@ -151,10 +151,6 @@ Definition remap(const TemporaryFolder& folder, const std::string& method) {
     });
   };
   return {fmt::format("remap('{}', {}, 0.5)", (folder / "map.npy").string(), method), expect};
-}
-
-Image filtered(std::string_view chain, const Image& image) {
-  return interpret(Pipeline::parse(chain), image);
 }
 
 TEST(Geometry, Pad) {

@@ -1,5 +1,5 @@
 // Transfer curves, tone mapping and dither against the standards' equations in float64.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cmath>
@@ -95,11 +95,7 @@ Triple sdr_light(Triple rgb, const std::string& curve, double peak) {
   return nits;
 }
 
-Image filtered(std::string_view chain, const Image& image) {
-  return interpret(Pipeline::parse(chain), image);
-}
-
-Image ramp(std::string_view format, int count) {
+Image every_level(std::string_view format, int count) {
   Numbers samples(count);
   std::iota(samples.begin(), samples.end(), 0);
   const Layout layout = layout_of(count, 1, format);
@@ -120,14 +116,15 @@ TEST(Curves, MeetTheStandards) {
   for (const std::string& curve : curves) {
     for (const Definition& definition : {linearized(curve), delinearized(curve)}) {
       sweep(definition, {{19, 14}});
-      check(definition, ramp("gray32f", 2001));
+      check(definition, every_level("gray32f", 2001));
     }
   }
 }
 
 TEST(Curves, ComeBackToEverySampleAndTheirTag) {
   for (const std::string& curve : curves) {
-    const Image image = filtered(fmt::format("assume(transfer={})", curve), ramp("gray16", 4370));
+    const Image image =
+        filtered(fmt::format("assume(transfer={})", curve), every_level("gray16", 4370));
     const Image result = filtered("delinearize | cast(u16)", filtered("linearize", image));
     EXPECT_TRUE(identical(result, image)) << curve;
     EXPECT_EQ(result.layout().tags, image.layout().tags) << curve;
@@ -203,7 +200,7 @@ TEST_P(Light, TonemapTakesHdrVideoByItsTags) {
 TEST(Tonemap, RisesFromBlackToWhiteAndLeavesSdrAlone) {
   for (const char* chain : {"assume(transfer=pq) | tonemap", "assume(transfer=hlg) | tonemap",
                             "assume(transfer=pq) | tonemap(203)"}) {
-    const Numbers levels = samples_of(filtered(chain, ramp("gray8", 256)));
+    const Numbers levels = samples_of(filtered(chain, every_level("gray8", 256)));
     EXPECT_TRUE(std::ranges::is_sorted(levels)) << chain;
     EXPECT_EQ(levels.front(), 0) << chain;
     EXPECT_EQ(levels.back(), 255) << chain;

@@ -1,5 +1,5 @@
 // histogram, stats and integral against their definitions.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cmath>

@@ -1,5 +1,5 @@
 // Sharpening, edges, morphology and the bilateral filter against their float64 definitions.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cmath>

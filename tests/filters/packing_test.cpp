@@ -29,10 +29,10 @@ bool same_bytes(const Image& a, const Image& b) {
              0;
 }
 
-using Packing = OnEveryDevice;
-GASO_ON_DEVICES(Packing, "interpreter", "cpu", "cuda", "gl");
+using Packed = OnEveryDevice;
+GASO_ON_DEVICES(Packed, "interpreter", "cpu", "cuda", "gl");
 
-TEST_P(Packing, RedIsTheHighByteAndTheEndsSaturate) {
+TEST_P(Packed, RedIsTheHighByteAndTheEndsSaturate) {
   const Image numbers =
       image_of(layout_of(6, 1, "gray32f"), {0x123456, 2.5, -7, 1e9, INFINITY, NAN});
   EXPECT_THAT(samples_of(run(pack24(0, last_code), numbers)),
@@ -42,7 +42,7 @@ TEST_P(Packing, RedIsTheHighByteAndTheEndsSaturate) {
   EXPECT_THAT(samples_of(run(unpack24(0, last_code), codes)), ElementsAre(0x123456, last_code));
 }
 
-TEST_P(Packing, GivesTheNearestCodeAndTheNearestFloat) {
+TEST_P(Packed, GivesTheNearestCodeAndTheNearestFloat) {
   constexpr double low = 0.1, high = 0.93, step = (high - low) / last_code;
   const Image numbers = noise_image(layout_of(64, 64, "gray32f"));
   const Image packed = run(pack24(low, high), numbers);
@@ -67,14 +67,14 @@ TEST_P(AllCodes, SurviveAnEightBitTarget) {
   EXPECT_TRUE(same_bytes(program(codes), codes));
 }
 
-TEST(Packed, AllCodesSurviveAPng) {
+TEST(PackedFiles, AllCodesSurviveAPng) {
   const TemporaryFolder folder;
   const Image codes = every_code();
   save(codes, folder / "codes.png");
   EXPECT_TRUE(same_bytes(load(folder / "codes.png"), codes));
 }
 
-TEST(Packed, WhatWouldLoseNumbersIsRefused) {
+TEST(PackedFiles, WhatWouldLoseNumbersIsRefused) {
   const auto on = [](const Pipeline& pipeline, const char* format) {
     return [=] { interpret(pipeline, noise_image(layout_of(2, 2, format))); };
   };

@@ -11,10 +11,6 @@
 namespace gaso::test {
 namespace {
 
-Image filtered(std::string_view chain, const ConstView& clip) {
-  return interpret(Pipeline::parse(chain), clip);
-}
-
 Image gray_clip(const Layout& layout,
                 const std::function<double(int x, int y, int frame)>& sample) {
   Image clip(layout);
@@ -56,7 +52,7 @@ TEST(VideoFilter, KeepsAConstantOfAnyShape) {
     const Image pixel = moving_clip(layout_of(1, 1, format));
     for (const auto& [width, height] : {Size{1, 1}, Size{2, 3}, Size{9, 6}}) {
       const Image clip =
-          repeated(interpret(resize(width, height, {Interpolation::nearest}), pixel), 3);
+          repeated(interpret(gaso::resize(width, height, {Interpolation::nearest}), pixel), 3);
       for (const char* chain : {"deinterlace", "denoise(0.1)", "deband"}) {
         EXPECT_TRUE(identical(filtered(chain, clip), clip))
             << chain << " on " << describe(clip.layout());

@@ -1,5 +1,5 @@
 // Images laid over YUV, and YUV as the other image.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "gaso/io.hpp"
 #include "support/files.hpp"

@@ -1,6 +1,6 @@
 #include "yuv_reference.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cmath>

@@ -1,5 +1,5 @@
 // Filters on YUV, against float64 definitions of each plane.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cmath>
@@ -13,10 +13,6 @@ namespace {
 const Names yuv_formats{"nv12",      "yuv420p", "yuv422p",    "yuv444p",   "p010",
                         "yuv422p10", "p416",    "yuv420p16f", "yuv420p32f"};
 constexpr int siting_count = 6;
-
-Image filtered(std::string_view chain, const Image& image, Variables variables = {}) {
-  return interpret(Pipeline::parse(chain), image, variables);
-}
 
 Layout tagged(Size size, std::string_view format, const Tags& tags) {
   Layout layout = layout_of(size.width, size.height, format);

@@ -10,4 +10,5 @@ if(GASO_SCENE)
   # For the lint, which needs to know how each file is compiled.
   add_library(gaso_outside OBJECT EXCLUDE_FROM_ALL outside/invert.cpp outside/paint.cpp)
   target_link_libraries(gaso_outside PRIVATE gaso::scene)
+  set_target_properties(gaso_outside PROPERTIES UNITY_BUILD OFF)
 endif()

@@ -8,13 +8,13 @@ namespace gaso::test {
 namespace {
 
 // The body of `int f(int a, int b)`, where `a` and `b` are the pixel's column and row.
-struct Program {
+struct FlowCase {
   const char* text;
   int (*function)(int a, int b);
 };
 
 #define BOTH(...)                                                                           \
-  Program {                                                                                 \
+  FlowCase {                                                                                \
     #__VA_ARGS__, []([[maybe_unused]] int a, [[maybe_unused]] int b) -> int { __VA_ARGS__ } \
   }
 
@@ -25,7 +25,7 @@ testing::AssertionResult gives(const std::string& declarations,
                  [&](int x, int y, int) { return expected(x, y); });
 }
 
-void check(std::initializer_list<Program> programs) {
+void check(std::initializer_list<FlowCase> programs) {
   for (const auto& [text, function] : programs) {
     EXPECT_TRUE(gives(fmt::format("int f(int a, int b) {{ {} }}", text), function)) << text;
   }

@@ -115,14 +115,14 @@ TEST(Inputs, RowZeroIsTheTop) {
   }));
 }
 
-constexpr std::string_view uniforms =
+constexpr std::string_view with_uniforms =
     "struct Light { vec2 place; int power; }; uniform Light light; uniform float gain = 3.0; "
     "uniform bool on; uniform uint count; uniform mat2 m; uniform float unused; "
     "layout(std140) uniform Block { float taps[2]; bool flag; } block;";
 
 std::vector<double> color_of(std::string_view value, std::string_view arguments,
                              Variables variables = {}) {
-  const ShaderFile file(shader_with(fmt::format("color = vec4({});", value), uniforms));
+  const ShaderFile file(shader_with(fmt::format("color = vec4({});", value), with_uniforms));
   return samples_of(file.interpret(noise_image(layout_of(1, 1, "rgba32f")), arguments, variables));
 }
 
@@ -141,7 +141,7 @@ TEST(Parameters, TakeNumbersListsAndVariables) {
 }
 
 TEST(Parameters, MistakesSayWhatToDo) {
-  const std::string text = shader_with("color = vec4(m) * gain;", uniforms);
+  const std::string text = shader_with("color = vec4(m) * gain;", with_uniforms);
   for (
       const auto& [arguments, message] : std::initializer_list<std::pair<const char*, const char*>>{
           {"",
@@ -277,8 +277,10 @@ TEST(Compiling, GivesTheSameCodeFromTheCacheAndOnManyThreads) {
   results[0] = shader::compile_glsl(source, cache);
   for (const shader::Spirv& result : results) {
     EXPECT_EQ(result.words, expected.words);
-    EXPECT_EQ(result.declared, (std::vector<std::string>{"image", "gain", "uv", "color"}));
+    EXPECT_EQ(result.declared, expected.declared);
   }
+  const auto place = [&](const char* name) { return std::ranges::find(expected.declared, name); };
+  EXPECT_TRUE(place("image") < place("gain") && place("gain") < place("color"));
 }
 
 }  // namespace

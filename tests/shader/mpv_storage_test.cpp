@@ -1,5 +1,5 @@
 // What passes write to places of their own choice: buffers, images and shared memory.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "harness.hpp"
 #include "support/clips.hpp"
@@ -28,7 +28,7 @@ class MpvStorage : public OnEveryDevice {
 };
 GASO_ON_EVERY_DEVICE(MpvStorage);
 
-std::string pass(std::string_view directives, std::string_view code) {
+std::string storing_pass(std::string_view directives, std::string_view code) {
   return fmt::format(R"(//!HOOK MAIN
 //!BIND HOOKED
 {}
@@ -41,7 +41,7 @@ std::string pass(std::string_view directives, std::string_view code) {
 
 TEST_P(MpvStorage, AHistogramGrowsFromFrameToFrame) {
   const std::string text = "//!BUFFER SEEN\n//!VAR uint counts[8]\n//!STORAGE\n\n" +
-                           pass("//!BIND SEEN\n//!SAVE NOTHING\n//!COMPUTE 4 3", R"(
+                           storing_pass("//!BIND SEEN\n//!SAVE NOTHING\n//!COMPUTE 4 3", R"(
 shared uint local[8];
 void hook() {
   uint i = gl_LocalInvocationIndex;
@@ -50,7 +50,7 @@ void hook() {
   atomicAdd(local[BIN], 1);
   barrier();
   if (i < 8 && local[i] > 0) atomicAdd(counts[i], local[i]);
-})") + pass("//!BIND SEEN", "vec4 hook() { return vec4(counts[AT.x]); }");
+})") + storing_pass("//!BIND SEEN", "vec4 hook() { return vec4(counts[AT.x]); }");
   const Image out = filtered(text, in);
   std::array<int, 8> counts{};
   for (int frame = 0; frame < 3; ++frame) {
@@ -61,8 +61,8 @@ void hook() {
 }
 
 TEST_P(MpvStorage, EachAtomicOperationHasItsRule) {
-  const std::string text =
-      "//!BUFFER B\n//!VAR ivec2 ends\n//!VAR uint words[5]\n//!STORAGE\n\n" + pass("//!BIND B", R"(
+  const std::string text = "//!BUFFER B\n//!VAR ivec2 ends\n//!VAR uint words[5]\n//!STORAGE\n\n" +
+                           storing_pass("//!BIND B", R"(
 vec4 hook() {
   ends = ivec2(100, -100);
   words = uint[](1000u, 5u, 0xFFu, 0x100u, 1u);
@@ -87,7 +87,8 @@ TEST_P(MpvStorage, ABufferStartsAsItsDataInStd430) {
   const std::string text =
       "//!BUFFER B\n//!VAR float a[2]\n//!VAR vec2 b\n//!STORAGE\n"
       "0000803f000000400000404000008040\n\n" +
-      pass("//!BIND B", "vec4 hook() { vec4 c = vec4(a[1], b, 1); a[1] += a[0]; return c; }");
+      storing_pass("//!BIND B",
+                   "vec4 hook() { vec4 c = vec4(a[1], b, 1); a[1] += a[0]; return c; }");
   const Image out = filtered(text, in);
   for (int frame = 0; frame < 3; ++frame) {
     EXPECT_TRUE(matches(frames_of(out.view(), frame, 1),
@@ -97,7 +98,7 @@ TEST_P(MpvStorage, ABufferStartsAsItsDataInStd430) {
 
 TEST_P(MpvStorage, TheLastThreadThatStoresToATexelWins) {
   const std::string text =
-      "//!TEXTURE T\n//!SIZE 7 2 2\n//!FORMAT rg16f\n//!STORAGE\n\n" + pass("//!BIND T", R"(
+      "//!TEXTURE T\n//!SIZE 7 2 2\n//!FORMAT rg16f\n//!STORAGE\n\n" + storing_pass("//!BIND T", R"(
 void note(int slice) { imageStore(T, ivec3(BIN, AT.y % 3, slice), vec4(AT + slice, 0, 0)); }
 vec4 hook() {
   for (int slice = 0; slice < imageSize(T).z; ++slice) note(slice);
@@ -117,7 +118,7 @@ TEST_P(MpvStorage, TexturesMayHoldIntegers) {
   const std::string text =
       "//!TEXTURE STEPS\n//!SIZE 2\n//!FORMAT rg8i\nfe7f0380\n\n"
       "//!TEXTURE SUMS\n//!SIZE 2 1\n//!FORMAT r32i\n//!STORAGE\n00000040ffffffff\n\n" +
-      pass("//!BIND STEPS\n//!BIND SUMS", R"(
+      storing_pass("//!BIND STEPS\n//!BIND SUMS", R"(
 vec4 hook() {
   ivec4 step = texelFetch(STEPS, AT.x % 2, 0);
   if (AT.y == 0) imageAtomicAdd(SUMS, ivec2(AT.x % 2, 0), step.x);
@@ -130,7 +131,7 @@ vec4 hook() {
 }
 
 TEST_P(MpvStorage, AThreadSeesAnothersStoreInPlaceOfItsOwn) {
-  const std::string text = pass("//!COMPUTE 4 3", R"(
+  const std::string text = storing_pass("//!COMPUTE 4 3", R"(
 shared float one;
 void hook() {
   one = gl_LocalInvocationIndex;
@@ -141,7 +142,7 @@ void hook() {
 }
 
 TEST_P(MpvStorage, PixelsMayDecideWhoWritesToSharedMemory) {
-  const std::string text = pass("//!COMPUTE 4 3", R"(
+  const std::string text = storing_pass("//!COMPUTE 4 3", R"(
 shared vec2 last[8];
 shared bool any_bright;
 void hook() {

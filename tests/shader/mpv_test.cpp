@@ -32,13 +32,13 @@ Image noise(std::string_view format, int width = 12, int height = 8, int frames 
   return noise_image(layout_of(width, height, format, frames));
 }
 
-Image flat(std::string_view format, double level) {
+Image flat_image(std::string_view format, double level) {
   const Layout layout = layout_of(4, 2, format);
   return image_of(layout, std::vector(std::size_t{8} * layout.format.channel_count(), level));
 }
 
-std::string error_of(const std::string& text, std::string_view arguments = {},
-                     std::string_view format = "rgb8") {
+std::string mpv_error_of(const std::string& text, std::string_view arguments = {},
+                         std::string_view format = "rgb8") {
   try {
     ShaderFile(text).interpret(noise(format), arguments);
   } catch (const UsageError& error) {
@@ -81,7 +81,7 @@ vec4 hook() {{
   return vec4(sum * 16777216.0);
 }})",
                                          qualifier);
-    return samples_of(filtered(text, flat("rgb32f", 1)))[0];
+    return samples_of(filtered(text, flat_image("rgb32f", 1)))[0];
   };
   EXPECT_EQ(result("precise"), 0);
   EXPECT_EQ(result(""), 1);
@@ -327,8 +327,8 @@ TEST(MpvOrder, IsByHookPointAndThenByFile) {
   folder.write("b.glsl", digit("MAIN", 0) + digit("NATIVE", 1));
   const Pipeline set = Pipeline::parse(R"(shader(["a.glsl", "b.glsl"]))", folder.path());
   for (const Pipeline& pipeline : {set, Pipeline::parse(set.text())}) {
-    EXPECT_TRUE(
-        identical(interpret(pipeline, flat("rgb32f", 0)), flat("rgb32f", 0b10'01'11'00'01)));
+    EXPECT_TRUE(identical(interpret(pipeline, flat_image("rgb32f", 0)),
+                          flat_image("rgb32f", 0b10'01'11'00'01)));
   }
 }
 
@@ -344,7 +344,7 @@ TEST(MpvOrder, EveryHookPointLeadsOn) {
 
 TEST(MpvColour, LinearSeesLightAndMainSeesRgb) {
   const auto level = [](const std::string& text) {
-    return read_sample(ShaderFile(text).interpret(flat("rgb32f", 0.5)), 0, 0, 0);
+    return read_sample(ShaderFile(text).interpret(flat_image("rgb32f", 0.5)), 0, 0, 0);
   };
   EXPECT_NEAR(level(pass("MAIN", "linearize(HOOKED_texOff(0))")), 0.214, half_step);
   EXPECT_NEAR(level(pass("LINEAR", "delinearize(HOOKED_texOff(0)) * 0.428")), 0.5, half_step);
@@ -413,7 +413,7 @@ TEST(MpvMacros, HalvesAreRoundedWhereTheyAreMade) {
   const ShaderFile file(
       pass("MAIN", "vec4(f16vec4(HOOKED_texOff(0) + 2048.0) - 2047.0hf)",
            "#extension GL_EXT_shader_explicit_arithmetic_types_float16 : enable\n"));
-  EXPECT_TRUE(identical(file.interpret(flat("rgb32f", 0.75)), flat("rgb32f", 1)));
+  EXPECT_TRUE(identical(file.interpret(flat_image("rgb32f", 0.75)), flat_image("rgb32f", 1)));
 }
 
 constexpr std::string_view tunable = R"(//!PARAM gain
@@ -451,7 +451,7 @@ vec4 hook() {
 TEST(MpvParameters, AreSetByName) {
   const ShaderFile file(tunable);
   const auto level = [&](const char* arguments, Variables variables = {}) {
-    return read_sample(file.interpret(flat("rgb32f", 0), arguments, variables), 0, 0, 0);
+    return read_sample(file.interpret(flat_image("rgb32f", 0), arguments, variables), 0, 0, 0);
   };
   EXPECT_EQ(level(""), 0.5);
   EXPECT_EQ(level("gain=3, mode=HARD"), -3);
@@ -467,7 +467,7 @@ TEST(MpvParameters, AreSetByName) {
            {"scale=0", "scale must be a number above 0"},
            {"scale=2, width=3", "either scale, or width and height"},
            {"taps=0", "test.glsl:23: no pass ran: at MAIN, WHEN taps 0 > is false"}}) {
-    EXPECT_THAT(error_of(std::string(tunable), arguments), HasSubstr(message));
+    EXPECT_THAT(mpv_error_of(std::string(tunable), arguments), HasSubstr(message));
   }
 }
 
@@ -486,8 +486,8 @@ TEST(MpvExplain, SaysWhatBecameOfEachPass) {
 TEST(MpvFiles, MayComeFromWindows) {
   std::string text = "\xEF\xBB\xBF";
   for (const char c : tunable) text += c == '\n' ? "\r\n" : std::string(1, c);
-  EXPECT_TRUE(
-      identical(ShaderFile(text).interpret(flat("rgb32f", 0), "taps=3"), flat("rgb32f", 9)));
+  EXPECT_TRUE(identical(ShaderFile(text).interpret(flat_image("rgb32f", 0), "taps=3"),
+                        flat_image("rgb32f", 9)));
 }
 
 TEST(MpvErrors, GiveTheLineInTheFile) {
@@ -532,7 +532,7 @@ TEST(MpvErrors, GiveTheLineInTheFile) {
                 pass("MAIN", "vec4(imageAtomicOr(U, ivec2(0), 1u))", "//!BIND U\n"),
             "11: an atomic operation needs the format r32u"},
        }) {
-    EXPECT_THAT(error_of(copying("MAIN") + text), HasSubstr("test.glsl:" + message));
+    EXPECT_THAT(mpv_error_of(copying("MAIN") + text), HasSubstr("test.glsl:" + message));
   }
 }
 

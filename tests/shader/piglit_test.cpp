@@ -1,6 +1,6 @@
 // Piglit's tests of GLSL's operators and built-in functions. Each file has a fragment shader, and
 // a list of values for its uniforms with the colour that each set must give.
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <atomic>

@@ -10,7 +10,7 @@ namespace gaso::test {
 namespace {
 
 template <class Visit>
-void for_each_sample(const Layout& layout, const Visit& visit) {
+void for_each_in_planes(const Layout& layout, const Visit& visit) {
   for (int frame = 0; frame < layout.frames; ++frame) {
     for (int channel = 0; channel < layout.format.channel_count(); ++channel) {
       const Size size = channel_size(layout, channel);
@@ -37,7 +37,7 @@ Image moving_clip(const Layout& layout, double noise) {
   std::mt19937 random(1);
   std::normal_distribution<double> normal;
   const int step = step_of(layout.format);
-  for_each_sample(layout, [&](int x, int y, int channel, int frame) {
+  for_each_in_planes(layout, [&](int x, int y, int channel, int frame) {
     const int shift = 2 * x < channel_size(layout, channel).width ? 0 : 2 * frame;
     const double wave = std::sin(0.21 * (x + shift) + channel) * std::cos(0.17 * y);
     const double sample = (0.5 + 0.2 * wave + noise / 255 * normal(random)) * top_of(layout.format);
@@ -50,7 +50,7 @@ Image moving_clip(const Layout& layout, double noise) {
 double rms_difference(const ConstView& a, const ConstView& b) {
   double sum = 0;
   double count = 0;
-  for_each_sample(a.layout, [&](int x, int y, int channel, int frame) {
+  for_each_in_planes(a.layout, [&](int x, int y, int channel, int frame) {
     sum += std::pow(read_sample(a, x, y, channel, frame) - read_sample(b, x, y, channel, frame), 2);
     ++count;
   });

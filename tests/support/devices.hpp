@@ -13,6 +13,9 @@ namespace gaso::test {
 
 // The result according to the interpreter.
 Image interpret(const Pipeline& pipeline, const ConstView& input, Variables variables = {});
+inline Image filtered(std::string_view chain, const ConstView& input, Variables variables = {}) {
+  return interpret(Pipeline::parse(chain), input, variables);
+}
 
 // Those devices; and "gl" beside "cpu", if GASO_TEST_GL is set.
 std::vector<std::string> devices_to_test(std::vector<std::string> names);

@@ -1,6 +1,6 @@
 #include "backend/cuda/compile.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <atomic>
 #include <future>

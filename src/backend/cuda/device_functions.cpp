@@ -5,7 +5,7 @@ namespace {
 
 // A store under `if` would draw its row's loads in after it, and they would no longer overlap.
 // The minimum and maximum are spelt out because the compiler takes `a < b ? a : b` for fminf.
-constexpr std::string_view text = R"(typedef unsigned char byte;
+constexpr std::string_view preamble = R"(typedef unsigned char byte;
 typedef unsigned short u16;
 typedef unsigned u32;
 #define DEVICE static __device__ __forceinline__
@@ -122,6 +122,6 @@ DEVICE void store_unaligned(bool wanted, byte* at, const Team& team, const Piece
 
 }  // namespace
 
-std::string_view device_functions() { return text; }
+std::string_view device_functions() { return preamble; }
 
 }  // namespace gaso::gpu

@@ -6,7 +6,7 @@
 namespace gaso::gl {
 namespace {
 
-struct Function {
+struct GlslFunction {
   std::string_view call;
   std::string_view definition;
 };
@@ -36,7 +36,7 @@ float multiply_add(float a, float b, float c) {
 )";
 
 // Each comes before those that it calls.
-constexpr std::array<Function, 11> functions{{
+constexpr std::array<GlslFunction, 11> functions{{
     {"divide(", R"(
 // GLSL's quotient may be 2.5 ULP off; one step of Newton's method mends that.
 float divide(float a, float b) {
@@ -124,13 +124,13 @@ bool loops_finished(int steps_left) {
 
 std::string functions_for(const std::string& code, const Features& features) {
   std::string text;
-  const auto add_if_called = [&](const Function& function) {
+  const auto add_if_called = [&](const GlslFunction& function) {
     if (code.find(function.call) != std::string::npos ||
         text.find(function.call) != std::string::npos) {
       text.insert(0, function.definition);
     }
   };
-  for (const Function& function : functions) add_if_called(function);
+  for (const GlslFunction& function : functions) add_if_called(function);
   add_if_called({"multiply_add(", features.version < 320 ? loose_fma
                                   : features.fuses       ? native_fma
                                                          : emulated_fma});

@@ -64,9 +64,9 @@ bool fuses(const Features& features) {
 }
 
 ir::Value arithmetic(ir::Builder& builder, ir::Value steps) {
-  constexpr int most_steps = 1 << 14;
+  constexpr int probe_steps = 1 << 14;
   const ir::OpenLoop loop =
-      builder.begin_loop(ir::Values{to_float(builder.x() + builder.y())}, most_steps);
+      builder.begin_loop(ir::Values{to_float(builder.x() + builder.y())}, probe_steps);
   ir::Value value = loop.carried[0];
   for (int count = 0; count < 4; ++count) value = value * 0.75 + steps;
   return builder.end_loop(loop, ir::Values{value}, to_float(loop.iteration) < steps)[0];

@@ -18,25 +18,25 @@ using ir::Value;
 using ir::Values;
 
 // The blur is so wide that one sample of it in each square of this side is enough.
-constexpr int cell = 4;
+constexpr int noise_cell = 4;
 
 StageId cell_sums(graph::Graph& graph, const Picture& picture) {
   const Size size = size_of(picture);
   StageBuilder stage(graph, "deband.cells",
-                     {ceil_div(size.width, cell), ceil_div(size.height, cell)});
-  const Window square{.size = {cell, cell},
-                      .weights = std::vector<double>(std::size_t{cell} * cell, 1),
-                      .step = {cell, cell},
+                     {ceil_div(size.width, noise_cell), ceil_div(size.height, noise_cell)});
+  const Window square{.size = {noise_cell, noise_cell},
+                      .weights = std::vector<double>(std::size_t{noise_cell} * noise_cell, 1),
+                      .step = {noise_cell, noise_cell},
                       .border = Border::clamp};
   return stage.finish(video::to_floats(weighted_sum(stage, picture.stage(), square)));
 }
 
 // A triangle, which also divides by the cell's side.
 StageId blurred(graph::Graph& graph, StageId from, int radius, bool across) {
-  const int reach = ceil_div(radius, cell);
+  const int reach = ceil_div(radius, noise_cell);
   std::vector<double> weights;
   for (int tap = 1 - reach; tap < reach; ++tap) {
-    weights.push_back(static_cast<double>(reach - std::abs(tap)) / (reach * reach * cell));
+    weights.push_back(static_cast<double>(reach - std::abs(tap)) / (reach * reach * noise_cell));
   }
   const int taps = static_cast<int>(weights.size());
   StageBuilder stage(graph, across ? "deband.across" : "deband.down", graph[from].size);
@@ -48,10 +48,10 @@ StageId blurred(graph::Graph& graph, StageId from, int radius, bool across) {
 // Linear interpolation between the centres of cells, along one axis.
 StageId enlarged(graph::Graph& graph, StageId from, Size size, bool across) {
   StageBuilder stage(graph, across ? "deband.wide" : "deband.smooth", size);
-  constexpr int half = cell / 2;
+  constexpr int half = noise_cell / 2;
   const Value place = (across ? stage.x() : stage.y()) + half;
-  const Value second = floor_div(place, cell);
-  const Value share = (to_float(floor_mod(place, cell)) + 0.5) * (1.0 / cell);
+  const Value second = floor_div(place, noise_cell);
+  const Value share = (to_float(floor_mod(place, noise_cell)) + 0.5) * (1.0 / noise_cell);
   const auto at = [&](Value index) {
     return stage.pixel(from, across ? index : stage.x(), across ? stage.y() : index, Border::clamp);
   };

@@ -74,7 +74,7 @@ Texture texture_named(Import& import, const std::string& name) {
 }
 
 // assimp has v going up, and turns about the middle. Its own step for this misplaces glTF's turns.
-glm::mat3x2 matrix_of(const aiUVTransform& transform) {
+glm::mat3x2 uv_matrix_of(const aiUVTransform& transform) {
   const float sine = std::sin(-transform.mRotation);
   const float cosine = std::cos(transform.mRotation);
   const glm::vec2 scale(transform.mScaling.x, transform.mScaling.y);
@@ -124,7 +124,7 @@ class MaterialReader {
                                              : Wrap::clamp;
     };
     const Mapping mapping{static_cast<unsigned>(get(AI_MATKEY_UVWSRC(type, 0), 0)),
-                          matrix_of(get(AI_MATKEY_UVTRANSFORM(type, 0), aiUVTransform()))};
+                          uv_matrix_of(get(AI_MATKEY_UVTRANSFORM(type, 0), aiUVTransform()))};
     if (mapping_.value_or(mapping) != mapping) {
       import_.note("is drawn without the maps that need a second set of texture coordinates");
       return {};

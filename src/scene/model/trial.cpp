@@ -66,7 +66,7 @@ bool Trial::survives(const std::function<void(Trial&)>& work) {
   while (waitpid(child, nullptr, 0) < 0 && errno == EINTR) {
   }
   std::array<char, PIPE_BUF> answer{};
-  const ssize_t length = read(from.get(), answer.data(), answer.size());
+  const ssize_t length = ::read(from.get(), answer.data(), answer.size());
   if (length > 1) throw Error(std::string(answer.data() + 1, length - 1));
   return length == 1;
 }

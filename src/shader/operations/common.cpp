@@ -1,5 +1,5 @@
 // The built-in functions that work on each component alone.
-#include <glslang/SPIRV/GLSL.std.450.h>
+#include <spirv/unified1/GLSL.std.450.h>
 
 #include <numbers>
 

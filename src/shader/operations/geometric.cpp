@@ -1,5 +1,5 @@
 // The built-in functions of whole vectors.
-#include <glslang/SPIRV/GLSL.std.450.h>
+#include <spirv/unified1/GLSL.std.450.h>
 
 #include "shader/operations.hpp"
 #include "shader/operations/scalars.hpp"

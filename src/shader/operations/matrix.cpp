@@ -1,5 +1,5 @@
 // Linear algebra. A vector is a matrix of one column, or of one row where it stands on the left.
-#include <glslang/SPIRV/GLSL.std.450.h>
+#include <spirv/unified1/GLSL.std.450.h>
 
 #include <cmath>
 

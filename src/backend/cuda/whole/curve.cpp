@@ -1,5 +1,5 @@
 // A block for each histogram, in which a warp takes a run of bins, 32 at a time.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

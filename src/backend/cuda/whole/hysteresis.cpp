@@ -1,7 +1,7 @@
 // A warp floods a tile of 64x32 pixels, held as bits. That settles all but the candidates whose
 // paths leave the tile. Their runs are joined into sets by union-find, so three launches suffice
 // for paths of any length.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "backend/cuda/whole/operations.hpp"
 #include "base/arithmetic.hpp"

@@ -1,6 +1,6 @@
 // Each tile is summed twice: first for its right and bottom edges, which two small scans turn into
 // what lies to its left and above it, and then for the result, which is so written only once.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "backend/cuda/whole/operations.hpp"
 #include "base/arithmetic.hpp"

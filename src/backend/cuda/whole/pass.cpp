@@ -18,7 +18,7 @@ DEVICE float half_to_float(unsigned short bits) {
 }
 )cu";
 
-constexpr std::string_view helpers = R"cu(typedef unsigned char byte;
+constexpr std::string_view pass_helpers = R"cu(typedef unsigned char byte;
 typedef long long i64;
 typedef unsigned long long u64;
 constexpr unsigned all_lanes = 0xffffffff;
@@ -122,7 +122,7 @@ std::string portable_source(const PassKernel& pass) {
     members += fmt::format("  i64 {};\n", number.name);
   }
   return fmt::format("{}struct Arguments {{\n  Plane source, result, scratch;\n{}}};\n\n{}{}",
-                     helpers, members, constants({{"threads", pass.threads}}), pass.code);
+                     pass_helpers, members, constants({{"threads", pass.threads}}), pass.code);
 }
 
 std::string cuda_source(const PassKernel& pass) {

@@ -1,5 +1,5 @@
 // A thread for each place, and then one for each request.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "backend/cuda/whole/operations.hpp"
 #include "base/arithmetic.hpp"
@@ -7,14 +7,14 @@
 namespace gaso::gpu {
 namespace {
 
-constexpr std::string_view clear = R"cu(
+constexpr std::string_view clear_cells = R"cu(
 DEVICE void run(const Arguments& a) {
   const i64 at = i64(blockIdx.x) * threads + threadIdx.x;
   if (at < a.width * a.height) a.result.row<unsigned>(at / a.width)[at % a.width] = 0;
 }
 )cu";
 
-constexpr std::string_view combine = R"cu(
+constexpr std::string_view combine_cells = R"cu(
 DEVICE void run(const Arguments& a) {{
   const unsigned across = (a.columns + threads - 1) / threads, width = a.width;
   const int x = blockIdx.x % across * threads + threadIdx.x;
@@ -32,12 +32,12 @@ PassKernel kernel_for(const whole::Scatter& scatter, const whole::Part& part, wh
   constexpr std::array functions{"atomicAdd", "atomicMax", "atomicOr", "atomicXor"};
   const auto [width, height] = scatter.places;
   if (step == whole::Step::clear) {
-    return {.code = std::string(clear),
+    return {.code = std::string(clear_cells),
             .numbers = {{"width", width}, {"height", height}},
             .blocks = ceil_div(std::int64_t{width} * height, threads),
             .threads = threads};
   }
-  return {.code = fmt::format(combine, functions.at(static_cast<std::size_t>(scatter.rule))),
+  return {.code = fmt::format(combine_cells, functions.at(static_cast<std::size_t>(scatter.rule))),
           .numbers = {{"width", width}, {"height", height}, {"columns", part.size.width}},
           .blocks = std::int64_t{ceil_div(part.size.width, threads)} * part.size.height,
           .threads = threads};
