@@ -1,6 +1,6 @@
 cmake_minimum_required(VERSION 3.25)
 project(gaso VERSION 0.1.0 LANGUAGES C CXX
-        DESCRIPTION "Filters images and video as fast as memory can move them")
+        DESCRIPTION "Compiles chains of image filters and shaders for CUDA, the CPU or OpenGL")
 
 option(GASO_CPU "Build the CPU back end, which needs LLVM and oneTBB" ON)
 option(GASO_FFMPEG "Build the module for video other than Y4M, which needs FFmpeg 5.1 or later" ON)
@@ -17,7 +17,7 @@ include(cmake/Toolchain.cmake)
 include(cmake/Modules.cmake)
 
 # Each module may depend only on those before it.
-foreach(module base image cuda gl video media ir opt whole graph shader filters chain lower
+foreach(module base image colour cuda gl video media ir opt whole graph shader filters chain lower
                backend/cuda backend/gl)
   add_subdirectory(src/${module})
 endforeach()

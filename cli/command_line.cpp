@@ -82,7 +82,10 @@ void add_video_options(CLI::App& run, VideoRequest& video) {
          "Leave out audio, subtitles, attachments, chapters, data or further video")
       ->delimiter(',')
       ->allow_extra_args(false);
-  run.add_flag("--upright", video.upright, "Turn frames as a player would, before the filters")
+  run.add_flag("--upright", video.upright, "Turn frames as a player would, which is the default")
+      ->group("Video");
+  run.add_flag_callback(
+         "--no-upright", [&video] { video.upright = false; }, "Filter frames as they are stored")
       ->group("Video");
   run.add_flag("--no-nvdec", video.no_nvdec, "Decode on the CPU even when filtering on a GPU")
       ->group("Video");
@@ -125,6 +128,16 @@ void describe_commands(CLI::App& app, Request& request) {
   run.add_option("--ext", request.extension,
                  "The type of the files in an OUTPUT folder, such as png")
       ->type_name("EXT");
+  const auto set_policy = [&request](const std::string& name) {
+    request.metadata = name == "all"    ? MetadataPolicy::all
+                       : name == "none" ? MetadataPolicy::none
+                                        : MetadataPolicy::safe;
+  };
+  run.add_option_function<std::string>(
+         "--metadata", set_policy, "safe leaves out the place and serial numbers; or all, or none")
+      ->type_name("WHICH")
+      ->check(CLI::IsMember({"safe", "all", "none"}).description(""));
+  run.add_flag("--accept-loss", request.accept_loss, "Write over INPUT even if part of it is lost");
   run.add_flag("--skip-existing", request.skip_existing, "Leave outputs that exist as they are");
   run.add_option("-j,--jobs", request.jobs, "Pictures at once; the default is one for each core")
       ->type_name("N");
@@ -163,8 +176,7 @@ void describe_commands(CLI::App& app, Request& request) {
 
 Request parse_command_line(int count, const char* const* words) {
   Request request;
-  CLI::App app("Filters images and video as fast as memory can move them, on CUDA or the CPU.",
-               "gaso");
+  CLI::App app("Filters images and video with fused kernels, on CUDA, the CPU or OpenGL.", "gaso");
   app.set_version_flag("--version", "gaso " GASO_VERSION, "Print the version");
   app.require_subcommand(1);
   describe_commands(app, request);

@@ -4,6 +4,7 @@
 #include <optional>
 #include <string>
 #include <vector>
+#include "gaso/metadata.hpp"
 
 namespace gaso::cli {
 
@@ -19,7 +20,7 @@ struct VideoRequest {
   std::string rate;
   std::string pixel_aspect;
   std::vector<std::string> drop;
-  bool upright = false;
+  bool upright = true;
   bool no_nvdec = false;
 };
 
@@ -45,10 +46,12 @@ struct Request {
   std::string emit;
   std::string filter;
   std::optional<int> quality;
+  std::optional<MetadataPolicy> metadata;
   std::optional<int> jobs;
   std::string extension;
   VideoRequest video;
   SceneRequest scene;
+  bool accept_loss = false;
   bool skip_existing = false;
   bool stats = false;
   bool no_fuse = false;

@@ -10,7 +10,9 @@
 #include "base/error.hpp"
 #include "base/files.hpp"
 #include "base/shared_library.hpp"
+#include "base/text.hpp"
 #include "commands.hpp"
+#include "messages.hpp"
 
 namespace {
 
@@ -35,7 +37,7 @@ void print(const std::string& text) {
 }
 
 int report(const char* message, int status) {
-  std::fprintf(stderr, "error: %s\n", message);
+  gaso::cli::print_error(message);
   return status;
 }
 
@@ -48,7 +50,8 @@ int gaso::cli::run_command(int count, const char* const* words, SceneCommands sc
     if (request.command == Command::view || request.command == Command::render) {
       scene != nullptr ? scene(request) : become_scene_program(count, words);
     } else {
-      print(perform(request));
+      const std::string text = perform(request);
+      print(request.json ? text : printable(text));
     }
     return 0;
   } catch (const gaso::UsageError& error) {

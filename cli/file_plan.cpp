@@ -126,8 +126,6 @@ void FilePlan::choose_pending(const Request& request) {
     if (exists && existing++ == 0) first_existing = index;
     if (!exists || !request.skip_existing) pending_.push_back(index);
   }
-  const auto is_picture = [&](std::size_t index) { return !list_.files[index].is_video; };
-  video_count_ = std::ranges::stable_partition(pending_, is_picture).size();
   if (existing == 0 || request.skip_existing || request.replace) return;
   check_outputs_are_apart();
   fail("'{}' already exists{}; add -y to replace what exists, or --skip-existing to keep it",

@@ -22,10 +22,9 @@ class FilePlan {
   // Throws if a file would be lost or replaced unasked. Changes nothing.
   explicit FilePlan(const Request& request);
 
-  // All that was found, of which `pending` are the indices that are not skipped, videos last.
+  // All that was found, of which `pending` are the indices that are not skipped.
   const FileList& list() const { return list_; }
   std::span<const std::size_t> pending() const { return pending_; }
-  std::size_t video_count() const { return video_count_; }
   std::filesystem::path input(std::size_t index) const;
   std::filesystem::path output(std::size_t index) const;
   // Whether --ext names a type of picture and there are only videos, or the other way round.
@@ -39,7 +38,6 @@ class FilePlan {
 
   FileList list_;
   std::vector<std::size_t> pending_;
-  std::size_t video_count_ = 0;  // Of those pending.
   std::filesystem::path folder_;
   std::string extension_;  // With its dot, or empty to keep each file's.
   std::optional<NumberedName> numbered_input_;

@@ -34,6 +34,14 @@ void FileReports::add_notes(const std::string& file, const std::vector<std::stri
   }
 }
 
+void FileReports::throw_if_any_failed(std::size_t files) const {
+  if (failures_ == 0) return;
+  const std::string summary = fmt::format("{} of {} failed", failures_, files);
+  // Then it is the command that is wrong, and not the files.
+  if (failures_ == files && only_usage_) throw UsageError(summary);
+  throw Error(summary);
+}
+
 std::vector<std::string> FileReports::notes() const {
   std::vector<std::string> lines;
   lines.reserve(notes_.size());

@@ -21,8 +21,7 @@ class FileReports {
 
   std::vector<std::string> notes() const;
   std::size_t failures() const { return failures_; }
-  // Whether every failure was for wrong usage.
-  bool only_usage() const { return only_usage_; }
+  void throw_if_any_failed(std::size_t files) const;
 
  private:
   struct Files {

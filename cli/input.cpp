@@ -4,8 +4,11 @@
 #include <vector>
 
 #include "base/error.hpp"
+#include "chain/call.hpp"
+#include "engine/devices.hpp"
 #include "image/layout.hpp"
 #include "image/samples.hpp"
+#include "transcode/video_chain.hpp"
 #include "video/video.hpp"
 #include "video_job.hpp"
 
@@ -47,12 +50,15 @@ Input::Input(const std::string& name, Axes axes) {
     const auto reader = video::open_reader(name);
     const std::optional<video::Frame> first = reader->read();
     if (!first) fail("'{}' has no frame", name);
-    image_ = copy_to(Device::cpu(), first->view);
+    const Pipeline turn = transcode::upright(reader->stream());
+    image_ = turn.calls().list.empty()
+                 ? copy_to(Device::cpu(), first->view)
+                 : engine::compile_for_chosen_device(turn, first->view.layout)(first->view);
     if (reader->read())
       notes_.push_back(fmt::format("'{}' is a video, and only its first frame is used", name));
   } else {
     check_names_one_file(name);
-    image_ = load(name, {axes, &notes_, &metadata_});
+    image_ = load(name, {axes, &notes_});
   }
   layout_ = image_->layout();
 }

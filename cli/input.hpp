@@ -19,13 +19,12 @@ class Input {
   ConstView samples();
   // What the file holds that the samples do not.
   const std::vector<std::string>& notes() const { return notes_; }
-  const Metadata& metadata() const { return metadata_; }
+  Metadata metadata() const { return image_ ? image_->view().metadata : Metadata(); }
 
  private:
   Layout layout_;
   std::optional<Image> image_;
   std::vector<std::string> notes_;
-  Metadata metadata_;
 };
 
 bool is_noise(const std::string& name);

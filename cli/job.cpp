@@ -70,6 +70,16 @@ Program Job::compile(const Layout& input, bool for_many_sizes, std::int64_t runs
                 : engine::compile_for_chosen_device(chain, input, options, {.runs = runs});
 }
 
+SaveOptions save_options(const Request& request) {
+  if (request.quality && (*request.quality < 1 || *request.quality > 100)) {
+    fail<UsageError>("--quality is {}, and must be from 1 to 100", *request.quality);
+  }
+  return {.quality = request.quality,
+          .replace = request.replace && !request.skip_existing,
+          .policy = request.metadata,
+          .accept_loss = request.accept_loss};
+}
+
 bool keeps_existing_output(const Request& request) {
   if (!would_replace(request.output)) return false;
   if (request.skip_existing) {
@@ -78,10 +88,6 @@ bool keeps_existing_output(const Request& request) {
     fail("'{}' already exists; add -y to replace it", request.output);
   }
   return request.skip_existing;
-}
-
-void print_notes(const std::vector<std::string>& notes) {
-  for (const std::string& note : notes) std::fprintf(stderr, "note: %s\n", note.c_str());
 }
 
 }  // namespace gaso::cli

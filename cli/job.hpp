@@ -8,6 +8,7 @@
 #include "engine/devices.hpp"
 #include "gaso/io.hpp"
 #include "gaso/pipeline.hpp"
+#include "messages.hpp"
 #include "settings.hpp"
 
 namespace gaso::cli {
@@ -31,8 +32,8 @@ struct Job {
   CompileOptions options;
 };
 
-void print_notes(const std::vector<std::string>& notes);
-
+// From --quality, -y, --metadata and --accept-loss.
+SaveOptions save_options(const Request& request);
 // Whether --skip-existing leaves nothing to do, which it then says. Throws if a file is in the way.
 bool keeps_existing_output(const Request& request);
 

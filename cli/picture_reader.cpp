@@ -61,7 +61,7 @@ Pictures pictures_in_batch(const std::string& name, Axes axes) {
 
 class PictureReader final : public video::Reader {
  public:
-  PictureReader(Pictures pictures, video::Rational frame_rate, const video::ReadOptions& options)
+  PictureReader(Pictures pictures, Rational frame_rate, const video::ReadOptions& options)
       : pictures_(std::move(pictures)), next_(video::frames_before(options.start, frame_rate)) {
     if (next_ >= pictures_.count) fail("the input has no frame from {} s on", options.start);
     notes_ = pictures_.notes;
@@ -112,7 +112,7 @@ class PictureReader final : public video::Reader {
 }  // namespace
 
 std::unique_ptr<video::Reader> open_picture_reader(const std::string& input, Axes axes,
-                                                   video::Rational frame_rate,
+                                                   Rational frame_rate,
                                                    const video::ReadOptions& options) {
   const bool many = !is_noise(input) && names_many_files(input);
   return std::make_unique<PictureReader>(

@@ -10,7 +10,7 @@ namespace gaso::cli {
 
 // As frames: many pictures, or what `Input` reads, which may be a batch.
 std::unique_ptr<video::Reader> open_picture_reader(const std::string& input, Axes axes,
-                                                   video::Rational frame_rate,
+                                                   Rational frame_rate,
                                                    const video::ReadOptions& options);
 
 }  // namespace gaso::cli

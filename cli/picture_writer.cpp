@@ -10,6 +10,7 @@
 #include "base/text.hpp"
 #include "gaso/io.hpp"
 #include "image/samples.hpp"
+#include "media/write.hpp"
 #include "numbered_name.hpp"
 
 namespace gaso::cli {
@@ -19,22 +20,8 @@ namespace fs = std::filesystem;
 
 bool is_array(const fs::path& path) { return lower_case(path.extension().string()) == ".npy"; }
 
-SaveOptions save_options(const Request& request) {
-  SaveOptions options;
-  options.quality = request.quality.value_or(options.quality);
-  options.replace = request.replace;
-  return options;
-}
-
-void note_what_pictures_lack(const Request& request, const video::Stream& stream,
-                             std::vector<std::string>& notes) {
-  const auto note = companions_note(stream, {.drop = request.video.drop}, "the output");
-  if (note) notes.push_back(*note);
-  const video::Rational aspect = stream.pixel_aspect;
-  if (aspect.num == 0 || aspect.num == aspect.den) return;
-  notes.push_back(
-      fmt::format("the pixels are {}:{}, which pictures do not record; resize to undo it",
-                  aspect.num, aspect.den));
+std::optional<std::string> what_pictures_lack(const Request& request, const video::Stream& stream) {
+  return companions_note(stream, {.drop = request.video.drop}, "the output");
 }
 
 // Numbered from 1. Each picture appears whole, so an early end leaves nothing partial.
@@ -59,7 +46,7 @@ class SequenceWriter final : public video::Writer {
       if (made) fs::remove(folder, failure);
       throw;
     }
-    note_what_pictures_lack(request, stream, notes_);
+    if (const auto note = what_pictures_lack(request, stream)) lose(*note);
   }
 
   void write(const video::Frame& frame) override {
@@ -98,7 +85,7 @@ class BatchWriter final : public video::Writer {
       : path_(request.output), options_(save_options(request)) {
     notes_ = check_save(stream.layout, path_, options_);
     if (stream.frames > 1) check_holds_many();
-    note_what_pictures_lack(request, stream, notes_);
+    if (const auto note = what_pictures_lack(request, stream)) lose(*note);
   }
 
   void write(const video::Frame& frame) override {
@@ -137,10 +124,16 @@ class BatchWriter final : public video::Writer {
 
 }  // namespace
 
-video::Storage picture_storage(const std::string& output, const video::Stream& stream) {
+Medium picture_medium(const std::string& output, const video::Stream& stream) {
   const Format& format = stream.layout.format;
-  if (!format.is_yuv() || is_array(output)) return {format};
-  return {Format{Channels::rgb, format.type}};
+  if (is_array(output)) return {.format = format, .is_viewed = false};
+  // Every format takes one gray pixel. Whether it takes the real picture is the writer's to say.
+  Medium medium = media::medium_for({1, 1, {Channels::graya, format.type}}, output);
+  const bool has_alpha = format.has_alpha() && medium.format.has_alpha();
+  const bool is_gray = format.channels <= Channels::graya;
+  medium.format = {media::channels_by_count.at((is_gray ? 0 : 2) + (has_alpha ? 1 : 0)),
+                   medium.format.type};
+  return medium;
 }
 
 std::unique_ptr<video::Writer> open_picture_writer(const Request& request,

@@ -9,7 +9,7 @@
 
 namespace gaso::cli {
 
-video::Storage picture_storage(const std::string& output, const video::Stream& stream);
+Medium picture_medium(const std::string& output, const video::Stream& stream);
 std::unique_ptr<video::Writer> open_picture_writer(const Request& request,
                                                    const video::Stream& stream);
 

@@ -8,6 +8,7 @@
 #include <cstdio>
 #include <cstdlib>
 #include <utility>
+#include "messages.hpp"
 
 namespace gaso::cli {
 namespace {
@@ -49,7 +50,7 @@ void Progress::advance(std::int64_t count) {
 void Progress::print(std::string_view line) {
   const std::lock_guard lock(mutex_);
   erase();
-  std::fputs(fmt::format("{}\n", line).c_str(), stderr);
+  print_line(line);
   if (on_terminal_) draw();
 }
 

@@ -1,6 +1,7 @@
 // The `run` command. Each kind of run has a file of its own, and throws if it fails.
 #pragma once
 
+#include <functional>
 #include "command_line.hpp"
 #include "job.hpp"
 #include "video/video.hpp"
@@ -13,9 +14,11 @@ void run(const Request& request);
 void run_still(const Request& request, const Job& job);
 
 // From a video, or into one; see video_job.hpp.
-// `frames`, if given, stands in for the input.
+// `frames`, if given, stands in for the input. `take_notes` gets those that are known at the start.
+using TakeNotes = std::function<void(const std::vector<std::string>&)>;
 void run_video(const Request& request, const Job& job,
-               std::unique_ptr<video::Reader> frames = nullptr);
+               std::unique_ptr<video::Reader> frames = nullptr,
+               const TakeNotes& take_notes = print_notes);
 
 // A folder, a glob or numbered files, or one file into a folder.
 bool is_files_job(const Request& request);

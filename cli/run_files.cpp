@@ -9,11 +9,13 @@
 #include <vector>
 
 #include "base/error.hpp"
+#include "base/text.hpp"
 #include "file_plan.hpp"
 #include "file_reports.hpp"
 #include "input.hpp"
 #include "run.hpp"
 #include "still_filter.hpp"
+#include "video_job.hpp"
 #include "video_options.hpp"
 
 namespace gaso::cli {
@@ -55,14 +57,28 @@ void run_videos(const FilePlan& plan, std::span<const std::size_t> pending, Requ
   for (std::size_t done = 0; const std::size_t index : pending) {
     request.input = as_file_name(plan.input(index));
     request.output = as_file_name(plan.output(index));
-    // Its bar, notes and statistics do not name it.
+    // Its bar and statistics do not name it.
     unseen.print(fmt::format("video {} of {}: '{}'", ++done, pending.size(), request.input));
     try {
       make_folder_of(request.output);
-      run_video(request, job);
+      run_video(request, job, nullptr,
+                [&](const auto& notes) { reports.add_notes(request.input, notes); });
     } catch (const std::exception& error) {
       reports.add_failure(request.input, error, unseen);
     }
+  }
+}
+
+// An animated PNG or WebP is listed as a picture, and is one unless its output can move too.
+bool stays_animated(const FilePlan& plan, std::size_t index) {
+  const std::string extension = lower_case(plan.input(index).extension().string());
+  if (extension != ".png" && extension != ".webp") return false;
+  const Request request{.input = as_file_name(plan.input(index)),
+                        .output = as_file_name(plan.output(index))};
+  try {
+    return writes_video(request) && reads_video(request);
+  } catch (const Error&) {
+    return false;  // Reading it as a picture will say why.
   }
 }
 
@@ -75,7 +91,7 @@ void print_plan(const FilePlan& plan) {
   if (plan.extension_is_idle()) {
     print_notes({"--ext has no effect, since pictures stay pictures and videos stay videos"});
   }
-  for (const std::string& error : list.errors) std::fprintf(stderr, "error: %s\n", error.c_str());
+  for (const std::string& error : list.errors) print_error(error);
 }
 
 }  // namespace
@@ -95,28 +111,28 @@ void run_files(const Request& request, const Job& job) {
   job.check_device();
   const FileList& list = plan.list();
   const std::size_t count = plan.pending().size();
-  const std::span<const std::size_t> pictures = plan.pending().first(count - plan.video_count());
+  std::vector<std::size_t> pictures;
+  std::vector<std::size_t> videos;
+  for (const std::size_t index : plan.pending()) {
+    (list.files[index].is_video || stays_animated(plan, index) ? videos : pictures)
+        .push_back(index);
+  }
   print_plan(plan);
-  if (plan.video_count() == 0) note_idle_video_options(request);
+  if (videos.empty()) note_idle_video_options(request);
 
   FileReports reports;
   if (!pictures.empty()) {
     filter.expect(std::ssize(pictures));
     run_pictures(plan, pictures, request.jobs.value_or(core_count()), filter, reports);
-    print_notes(reports.notes());
     const auto lossy = [&](std::size_t index) { return is_lossy(plan.output(index)); };
     print_notes(filter.idle_options(std::ranges::any_of(pictures, lossy)));
     const std::size_t done = pictures.size() - reports.failures();
     if (request.stats) std::fputs(filter.times().report(done, "file").c_str(), stderr);
   }
-  run_videos(plan, plan.pending().last(plan.video_count()), request, job, reports);
+  run_videos(plan, videos, request, job, reports);
+  print_notes(reports.notes());
 
-  if (reports.failures() > 0) {
-    const std::string summary = fmt::format("{} of {} failed", reports.failures(), count);
-    // Then it is the command that is wrong, and not the files.
-    if (reports.failures() == count && reports.only_usage()) throw UsageError(summary);
-    throw Error(summary);
-  }
+  reports.throw_if_any_failed(count);
   if (!list.errors.empty()) fail("not every folder could be read");
 }
 

@@ -3,12 +3,14 @@
 
 #include <algorithm>
 
+#include <unistd.h>
 #include "base/error.hpp"
 #include "base/files.hpp"
 #include "base/text.hpp"
 #include "chain/call.hpp"
 #include "engine/staging.hpp"
 #include "file_list.hpp"
+#include "file_reports.hpp"
 #include "image/layout.hpp"
 #include "image/samples.hpp"
 #include "input.hpp"
@@ -31,8 +33,10 @@ bool names_csv(const std::string& output) {
   return lower_case(std::filesystem::path(output).extension().string()) == ".csv";
 }
 
-std::string as_field(const std::string& text) {
-  if (text.find_first_of(",\"\r\n") == std::string::npos) return text;
+std::string as_field(std::string text) {
+  // A spreadsheet would take it for a formula, even in quotes. It still names the same file.
+  if (text.find_first_of("=+-@\t\r\n ") == 0) text.insert(0, "./");
+  if (text.find_first_of(",;\t\"\r\n") == std::string::npos) return text;
   std::string field;
   for (const char letter : text) field.append(letter == '"' ? 2 : 1, letter);
   return '"' + field + '"';
@@ -50,7 +54,8 @@ class Table {
               {.replace = request.replace}) {}
 
   void add_file(const std::string& path, const std::string& name, bool is_video) {
-    prefix_ = has_files_ ? as_field(name) + "," : "";
+    const bool on_terminal = request_.output == "-" && isatty(STDOUT_FILENO) != 0;
+    prefix_ = has_files_ ? as_field(on_terminal ? printable(name) : name) + "," : "";
     frame_ = 0;
     runner_.reset();  // With what it remembers of earlier frames.
     if (is_video) return add_video(path);
@@ -64,7 +69,16 @@ class Table {
  private:
   void add_video(const std::string& path) {
     const auto reader = video::open_reader(path, VideoOptions(request_).read);
-    while (const std::optional<video::Frame> frame = reader->read()) add_frames(frame->view);
+    const Pipeline turn =
+        request_.video.upright ? transcode::upright(reader->stream()) : Pipeline();
+    std::optional<Program> turning;
+    while (const std::optional<video::Frame> frame = reader->read()) {
+      const Layout layout = with_guessed_tags(frame->view.layout);
+      if (!turn.calls().list.empty() && (!turning || turning->input_layout() != layout)) {
+        turning = engine::compile_for_chosen_device(turn, layout);
+      }
+      turning ? add_frames((*turning)(frame->view)) : add_frames(frame->view);
+    }
     if (reader->problems().cut_off || reader->problems().damage_count > 0) {
       fail("'{}' is {}, so its frames cannot all be measured", path,
            reader->problems().cut_off ? "cut off" : "damaged");
@@ -148,17 +162,27 @@ void run_table(const Request& request, const Job& job) {
   }
   const bool has_files = !is_noise(request.input) && names_many_files(request.input);
   Table table(request, job, has_files);
+  FileReports reports;
+  std::size_t count = 0;
   if (has_files) {
     const FileList list = list_files(request.input);
     if (!list.errors.empty()) throw Error(list.errors.front());
     print_notes(list.notes);
+    count = list.files.size();
+    Progress unseen("files", count);
     for (const ListedFile& file : list.files) {
-      table.add_file(as_file_name(list.root / file.name), file.name, file.is_video);
+      const std::string path = as_file_name(list.root / file.name);
+      try {
+        table.add_file(path, file.name, file.is_video);
+      } catch (const std::exception& error) {
+        reports.add_failure(path, error, unseen);
+      }
     }
   } else {
     table.add_file(request.input, "", reads_video(request));
   }
-  table.finish();
+  if (reports.failures() == 0 || reports.failures() < count) table.finish();
+  reports.throw_if_any_failed(count);
 }
 
 }  // namespace gaso::cli

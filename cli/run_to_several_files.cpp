@@ -61,7 +61,6 @@ void run_to_several_files(const Request& request) {
   std::map<std::string, Image> results;
   std::vector<Variable> variables = job.settings.variables();
   for (const auto& [name, file] : files) {
-    check_nothing_is_lost(input, request.input, file);
     check_save(layout_of(program, name), file, saving);
     if (!name.empty())
       variables.emplace_back(name, results[name] = Image(layout_of(program, name)));
@@ -72,10 +71,13 @@ void run_to_several_files(const Request& request) {
   note_idle_video_options(request);
   const auto is_a_lossy_file = [](const auto& entry) { return is_lossy(entry.second); };
   print_notes(filter.idle_options(std::ranges::any_of(files, is_a_lossy_file)));
+  std::set<std::string> notes;
   for (const auto& entry : files) {
-    print_notes(
-        times.time("write", [&] { return save(results[entry.first], entry.second, saving); }));
+    const auto more =
+        times.time("write", [&] { return save(results[entry.first], entry.second, saving); });
+    notes.insert(more.begin(), more.end());
   }
+  print_notes({notes.begin(), notes.end()});
   if (request.stats) std::fputs(times.report(1, "file").c_str(), stderr);
 }
 

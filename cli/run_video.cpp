@@ -5,8 +5,10 @@
 
 #include "base/error.hpp"
 #include "base/files.hpp"
+#include "base/in_place.hpp"
 #include "base/interrupt.hpp"
 #include "media/formats.hpp"
+#include "media/metadata.hpp"
 #include "picture_reader.hpp"
 #include "picture_writer.hpp"
 #include "progress.hpp"
@@ -19,17 +21,28 @@
 namespace gaso::cli {
 namespace {
 
-Device choose_device(const Job& job, const video::Stream& stream) {
+Device choose_device(const Job& job, const transcode::VideoChain& chain,
+                     const video::Stream& stream) {
+  if (job.device) return *job.device;
   // What comes down a pipe is seldom short.
   constexpr std::int64_t unknown_length = 1000;
   const std::int64_t frames = stream.frames == 0 ? unknown_length : stream.frames;
-  return job.device_for(stream.layout, {engine::Workload::Data::streamed, frames}).device;
+  return engine::choose_device(chain.pipeline(), chain.input(), job.options,
+                               {engine::Workload::Data::streamed, frames})
+      .device;
 }
 
 // Of an extension that is neither, it is the types of video that the error should list.
 bool writes_pictures(const Request& request) {
   const std::string extension = std::filesystem::path(request.output).extension().string();
   return !writes_video(request) && media::find_codec_for_extension(extension) != nullptr;
+}
+
+bool is_annotated_animation(const Request& request) {
+  if (!writes_animated_png(request)) return false;
+  const Image first = load(request.input);
+  const Metadata::Content& found = *first.view().metadata.content();
+  return !found.exif.empty() || !found.xmp.empty() || !found.iptc.empty() || !found.texts.empty();
 }
 
 class VideoRun {
@@ -41,23 +54,24 @@ class VideoRun {
         to_video_(!writes_pictures(request)),
         reader_(std::move(frames)) {
     if (!reader_) open_input();
-    options_.chain.storage_for = [&](const video::Stream& stream) {
-      return to_video_ ? video::storage_for(request.output, stream, options_.write)
-                       : picture_storage(request.output, stream);
+    options_.chain.medium_for = [&](const video::Stream& stream) {
+      return to_video_ ? video::medium_for(request.output, stream, options_.write)
+                       : picture_medium(request.output, stream);
     };
     options_.chain.further_inputs = job.options.inputs;
     chain_.emplace(job.pipeline, reader_->stream(), options_.chain);
-    lane_ = transcode::make_lane(choose_device(job, reader_->stream()), add_time());
+    lane_ = transcode::make_lane(choose_device(job, *chain_, reader_->stream()), add_time());
     if (move_decoding_to_gpu()) chain_.emplace(job.pipeline, reader_->stream(), options_.chain);
   }
 
-  void run() {
+  void run(const TakeNotes& take_notes) {
     const DeferredInterrupt interrupt;
     const std::unique_ptr<video::Writer> writer =
         to_video_ ? video::open_writer(request_.output, chain_->output(), options_.write)
                   : open_picture_writer(request_, chain_->output());
+    check_input_survives(*writer);
     for (const auto* notes : {&reader_->notes(), &chain_->notes(), &writer->notes()}) {
-      print_notes(*notes);
+      take_notes(*notes);
     }
     if (request_.quality && to_video_) print_notes({"--quality is for pictures; use --crf"});
     const auto early_notes = std::ssize(writer->notes());
@@ -66,11 +80,12 @@ class VideoRun {
       if (interrupt.requested()) fail("interrupted");
       print_notes({writer->notes().begin() + early_notes, writer->notes().end()});
       check_input_was_whole();
+      check_input_survives(*writer);
       times_.time("encode", [&] { writer->finish(); });
     } catch (const std::exception& error) {
       const std::string kept = keep_partial(*writer);
       // The signal ends the program before anything that is thrown could be reported.
-      if (interrupt.requested()) std::fprintf(stderr, "error: interrupted%s\n", kept.c_str());
+      if (interrupt.requested()) print_error("interrupted" + kept);
       if (kept.empty()) throw;
       fail("{}{}", error.what(), kept);
     }
@@ -94,10 +109,10 @@ class VideoRun {
       fail<UsageError>("--rate is for pictures that become a video; a video keeps its timestamps");
     }
     reader_ = times_.time("open", [&] {
-      return from_video ? video::open_reader(request_.input, options_.read)
-                        : open_picture_reader(request_.input, job_.axes,
-                                              options_.rate.value_or(video::Rational{25, 1}),
-                                              options_.read);
+      return from_video
+                 ? video::open_reader(request_.input, options_.read)
+                 : open_picture_reader(request_.input, job_.axes,
+                                       options_.rate.value_or(Rational{25, 1}), options_.read);
     });
   }
 
@@ -136,15 +151,30 @@ class VideoRun {
     transcode::pump(*reader_, *chain_, *lane_, writer, options);
   }
 
+  // Some losses show only as the video is read, so this is asked at the end too.
+  void check_input_survives(const video::Writer& writer) const {
+    if (!options_.write.in_place || request_.accept_loss) return;
+    std::vector<std::string> losses;
+    if (options_.read.start > 0 || options_.read.frames)
+      losses.emplace_back("only some of its frames would be kept");
+    if (options_.write.policy != MetadataPolicy::none && is_annotated_animation(request_)) {
+      losses.emplace_back("its text and metadata are not carried into an animation");
+    }
+    for (const auto* more : {&reader_->losses(), &chain_->losses(), &writer.losses()}) {
+      losses.insert(losses.end(), more->begin(), more->end());
+    }
+    check_nothing_is_lost(request_.output, losses);
+  }
+
   // Throws unless the result deserves the output's name.
   void check_input_was_whole() const {
     const video::Problems& problems = reader_->problems();
     const std::string& name = request_.input;
     for (const std::string& damage : problems.damage) {
-      std::fprintf(stderr, "error: '%s' is damaged %s\n", name.c_str(), damage.c_str());
+      print_error(fmt::format("'{}' is damaged {}", name, damage));
     }
     if (const std::int64_t more = problems.damage_count - std::ssize(problems.damage); more > 0) {
-      std::fputs(fmt::format("error: and in {} more places\n", more).c_str(), stderr);
+      print_error(fmt::format("and in {} more places", more));
     }
     if (problems.cut_off) fail("'{}' is cut off after {} frames", name, frames_);
     if (frames_ == 0) fail("'{}' has no frame from {} s on", name, options_.read.start);
@@ -184,7 +214,8 @@ class VideoRun {
 
 }  // namespace
 
-void run_video(const Request& request, const Job& job, std::unique_ptr<video::Reader> frames) {
+void run_video(const Request& request, const Job& job, std::unique_ptr<video::Reader> frames,
+               const TakeNotes& take_notes) {
   if (!request.extension.empty()) {
     fail<UsageError>("--ext is for an OUTPUT that is a folder; end its name in / if it is one");
   }
@@ -196,7 +227,7 @@ void run_video(const Request& request, const Job& job, std::unique_ptr<video::Re
     return;
   }
   job.check_device();
-  VideoRun(request, job, std::move(frames)).run();
+  VideoRun(request, job, std::move(frames)).run(take_notes);
 }
 
 }  // namespace gaso::cli

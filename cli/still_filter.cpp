@@ -8,23 +8,8 @@ namespace gaso::cli {
 
 namespace fs = std::filesystem;
 
-void check_nothing_is_lost(const Input& input, const fs::path& from, const fs::path& to) {
-  const Metadata::Content* content = input.metadata().content();
-  std::error_code unknown;
-  if (content != nullptr && content->animated && fs::equivalent(from, to, unknown)) {
-    fail("'{}' is animated, and would be replaced by its first picture; write to another file",
-         from.string());
-  }
-}
-
 StillFilter::StillFilter(const Request& request, const Job& job)
-    : request_(request), job_(job), programs_(job) {
-  saving_.quality = request.quality.value_or(saving_.quality);
-  saving_.replace = request.replace && !request.skip_existing;
-  if (saving_.quality < 1 || saving_.quality > 100) {
-    fail<UsageError>("--quality is {}, and must be from 1 to 100", saving_.quality);
-  }
-}
+    : request_(request), job_(job), saving_(save_options(request)), programs_(job) {}
 
 void StillFilter::check(const fs::path& output) const {
   check_save({1, 1, {Channels::gray}}, output, {.quality = saving_.quality});
@@ -34,9 +19,7 @@ void StillFilter::check(const fs::path& output) const {
 }
 
 StillNotes StillFilter::run(const std::string& name, const fs::path& output, bool make_folder) {
-  Input input = times_.time("read", [&] { return Input(name, job_.axes); });
-  check_nothing_is_lost(input, name, output);
-  return run(std::move(input), output, make_folder);
+  return run(times_.time("read", [&] { return Input(name, job_.axes); }), output, make_folder);
 }
 
 StillNotes StillFilter::run(Input given, const fs::path& output, bool make_folder) {
@@ -49,7 +32,7 @@ StillNotes StillFilter::run(Input given, const fs::path& output, bool make_folde
     saving.metadata = input.metadata();
     const Program program = times_.time("compile", [&] { return programs_.get(input.layout()); });
     if (make_folder) make_folder_of(output);
-    check_save(program.output_layout(), output, saving_);
+    check_save(program.output_layout(), output, saving);
     const std::vector<Variable> variables = job_.settings.variables();
     const ConstView samples = times_.time("read", [&] { return input.samples(); });
     result = times_.time("filter", [&] { return program(samples, variables); });

@@ -44,9 +44,6 @@ class StillFilter {
   StageTimes times_;
 };
 
-// Refuses to replace an animation by its first picture: a note would come too late.
-void check_nothing_is_lost(const Input& input, const std::filesystem::path& from,
-                           const std::filesystem::path& to);
 bool is_lossy(const std::filesystem::path& output);
 void make_folder_of(const std::filesystem::path& file);
 

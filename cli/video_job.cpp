@@ -2,10 +2,12 @@
 #include "video_job.hpp"
 
 #include "base/files.hpp"
+#include "base/text.hpp"
 #include "file_plan.hpp"
 #include "input.hpp"
 #include "media/formats.hpp"
 #include "video/video.hpp"
+#include "video/webp_reader.hpp"
 
 namespace gaso::cli {
 namespace {
@@ -13,8 +15,11 @@ namespace {
 bool is_animated_png(const std::string& path) {
   // The chunk comes before the pixels, and a profile is all that is ever large there.
   std::string start;
-  InputFile(path).append_to(start, 1 << 20);
-  return start.starts_with("\x89PNG") && start.find("acTL") < start.find("IDAT");
+  InputFile file(path);
+  file.append_to(start, 4096);
+  if (!start.starts_with("\x89PNG")) return false;
+  if (start.find("IDAT") == std::string::npos) file.append_to(start, 1 << 20);
+  return start.find("acTL") < start.find("IDAT");
 }
 
 bool is_batch(const Request& request, const Job& job) {
@@ -32,7 +37,7 @@ bool holds_video(const std::string& input, bool wants_video) {
   }
   std::string start;
   InputFile(input).append_to(start, media::signature_bytes);
-  if (wants_video && is_animated_png(input)) return true;
+  if (wants_video && (video::is_animated_webp(start) || is_animated_png(input))) return true;
   const media::Codec* picture = media::find_codec_for_content(start);
   if (picture != nullptr && !start.starts_with("GIF8") && start.find("ftyp") != 4) return false;
   return video::is_video_file(input) || (picture == nullptr && video::names_video(input));
@@ -47,7 +52,15 @@ bool reads_video(const Request& request) {
   return holds_video(request.input, wants_video);
 }
 
+bool writes_animated_png(const Request& request) {
+  std::error_code unknown;
+  return lower_case(std::filesystem::path(request.output).extension().string()) == ".png" &&
+         !NumberedName::parse(request.output) && request.video.frames != 1 &&
+         std::filesystem::is_regular_file(request.input, unknown) && is_animated_png(request.input);
+}
+
 bool writes_video(const Request& request) {
+  if (writes_animated_png(request)) return true;
   return video::can_hold_video(request.output) &&
          (video::names_video(request.output) || !NumberedName::parse(request.output));
 }

@@ -14,5 +14,7 @@ bool holds_video(const std::string& input, bool wants_video);
 // Of such a run: whether each end is a video, or else pictures.
 bool reads_video(const Request& request);
 bool writes_video(const Request& request);
+// Whether an animated PNG goes whole to a .png file, which is otherwise one picture.
+bool writes_animated_png(const Request& request);
 
 }  // namespace gaso::cli

@@ -10,7 +10,9 @@
 #include <string_view>
 
 #include "base/error.hpp"
+#include "base/in_place.hpp"
 #include "job.hpp"
+#include "video_job.hpp"
 
 namespace gaso::cli {
 namespace {
@@ -40,13 +42,12 @@ double seconds_in(const std::string& text) {
   return seconds;
 }
 
-video::Rational ratio_in(const std::string& text, std::string_view option,
-                         std::string_view example) {
+Rational ratio_in(const std::string& text, std::string_view option, std::string_view example) {
   std::vector<double> parts = numbers_between(text, ":/");
   if (parts.size() == 1) parts.push_back(1);
   const auto whole = [](double part) { return std::llround(part * 1e6); };
-  const video::Rational ratio =
-      parts.size() == 2 ? video::Rational::of(whole(parts[0]), whole(parts[1])) : video::Rational{};
+  const Rational ratio =
+      parts.size() == 2 ? Rational::of(whole(parts[0]), whole(parts[1])) : Rational{};
   if (ratio.num == 0) {
     fail<UsageError>("{} takes a number above 0 or a ratio such as {}, not '{}'", option, example,
                      text);
@@ -54,7 +55,7 @@ video::Rational ratio_in(const std::string& text, std::string_view option,
   return ratio;
 }
 
-video::Rational frame_rate_in(const std::string& text) {
+Rational frame_rate_in(const std::string& text) {
   // Television's rates are known by their roundings.
   if (text == "23.976" || text == "23.98") return {24000, 1001};
   if (text == "29.97") return {30000, 1001};
@@ -65,6 +66,10 @@ video::Rational frame_rate_in(const std::string& text) {
 video::WriteOptions write_options(const Request& request) {
   const VideoRequest& typed = request.video;
   video::WriteOptions options{.codec = typed.codec, .replace = request.replace};
+  options.in_place = is_in_place(request.input, request.output);
+  options.policy =
+      request.metadata.value_or(options.in_place ? MetadataPolicy::all : MetadataPolicy::safe);
+  if (writes_animated_png(request)) options.type = ".apng";
   constexpr std::array kinds{"audio", "subtitles", "attachments", "chapters", "data", "video"};
   for (const std::string& kind : options.drop = typed.drop) {
     if (std::ranges::count(kinds, kind) > 0) continue;
@@ -110,6 +115,7 @@ std::vector<std::string> video_options_in(const Request& request) {
   add(!typed.rate.empty(), "--rate");
   add(!typed.pixel_aspect.empty(), "--pixel-aspect");
   add(!typed.drop.empty(), "--drop");
+  add(!typed.upright, "--no-upright");
   add(typed.no_nvdec, "--no-nvdec");
   return names;
 }

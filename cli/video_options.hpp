@@ -15,7 +15,7 @@ struct VideoOptions {
   video::ReadOptions read;
   video::WriteOptions write;
   transcode::VideoChainOptions chain;
-  std::optional<video::Rational> rate;
+  std::optional<Rational> rate;
 };
 
 // Those that were given, by their names.

@@ -25,7 +25,7 @@ from gaso._pipeline import Pipeline
 if TYPE_CHECKING:
     from typing import Literal
 
-    from gaso._arguments import Argument, Files, Matrix, Numbers, Picture
+    from gaso._arguments import Argument, File, Files, Matrix, Numbers, Picture
 '''
 
 TYPES = {
@@ -61,6 +61,8 @@ def default_of(parameter: Entry) -> object:
 def declaration(parameter: Entry) -> str:
     choices = parameter["choices"]
     types = [f"Literal{choices!r}" if choices else TYPES.get(parameter["kind"], "str")]
+    if choices and parameter["kind"] == "file":
+        types.append("File")
     if parameter["variable"] and parameter["kind"] != "image":
         types.append("str")
     if parameter["otherwise"]:
@@ -114,7 +116,10 @@ def function(entry: Entry) -> str:
     for parameter in entry["parameters"]:
         name = parameter["name"]
         default = "_arguments.REQUIRED" if is_required(parameter) else repr(default_of(parameter))
-        lines.append(f"        ({name!r}, {parameter['kind']!r}, {default}, {python_name(name)}),")
+        kind = parameter["kind"]
+        if kind == "file" and parameter["choices"]:
+            kind = "word or file"
+        lines.append(f"        ({name!r}, {kind!r}, {default}, {python_name(name)}),")
     if entry["others"]:
         lines.append("        others=others,")
     return "\n".join([*lines, "    )"])

@@ -1,6 +1,7 @@
 #include <cstdio>
 
 #include "base/files.hpp"
+#include "base/text.hpp"
 #include "file_plan.hpp"
 #include "gaso/scene/model.hpp"
 #include "input.hpp"
@@ -44,10 +45,10 @@ void view(const Request& request) {
   options.recipe.options = job.options;
   options.recipe.variables = job.settings.variables();
   options.print = [](const std::string& text) {
-    std::puts(text.c_str());
+    std::puts(printable(text).c_str());
     std::fflush(stdout);
   };
-  options.report = [](const std::string& text) { std::fprintf(stderr, "%s\n", text.c_str()); };
+  options.report = print_line;
   if (scene::Model::is_named_by(request.input)) {
     options.model = request.input;
   } else {

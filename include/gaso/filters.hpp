@@ -158,6 +158,7 @@ struct AssumeOptions {
   Transfer transfer = Transfer::unspecified;
   Primaries primaries = Primaries::unspecified;
   std::optional<Siting> siting;
+  std::optional<FieldOrder> fields;
 };
 
 Pipeline cast(SampleType type);
@@ -178,6 +179,11 @@ Pipeline threshold(const Tunable<double>& level);
 Pipeline threshold_otsu();
 Pipeline color_matrix(const Tunable<std::vector<std::vector<double>>>& rows);
 Pipeline lut3d(const std::filesystem::path& file);
+enum class ColorSpace : std::uint8_t { srgb, display_p3 };
+
+Pipeline to_profile(ColorSpace space);
+Pipeline to_profile(const std::filesystem::path& file);
+Pipeline flatten(const Tunable<std::vector<double>>& color = {1.0});
 Pipeline linearize();
 // By default, the curve that `linearize` took off.
 Pipeline delinearize(Transfer transfer = Transfer::unspecified);

@@ -1,8 +1,10 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
 #include <string>
 #include <string_view>
+#include <utility>
 
 namespace gaso {
 
@@ -59,6 +61,33 @@ enum class Primaries : std::uint8_t {
 // Of interlaced video: which rows, counting the first as the top field, were taken first.
 enum class FieldOrder : std::uint8_t { progressive, top_first, bottom_first };
 
+// The bytes of an ICC colour profile, or none. Cheap to copy.
+class IccProfile {
+ public:
+  IccProfile() = default;
+  explicit IccProfile(std::string bytes)
+      : bytes_(bytes.empty() ? nullptr : std::make_shared<const std::string>(std::move(bytes))) {}
+
+  std::string_view bytes() const { return bytes_ ? *bytes_ : std::string_view(); }
+  explicit operator bool() const { return bytes_ != nullptr; }
+  bool operator==(const IccProfile& other) const {
+    return bytes_ == other.bytes_ || bytes() == other.bytes();
+  }
+
+ private:
+  std::shared_ptr<const std::string> bytes_;
+};
+
+struct Rational {
+  int num = 0;
+  int den = 1;
+
+  // In lowest terms, or as near as 32 bits come.
+  static Rational of(std::int64_t num, std::int64_t den);
+  double value() const { return static_cast<double>(num) / den; }
+  bool operator==(const Rational&) const = default;
+};
+
 // How to read the samples. `matrix`, `range` and `siting` concern YUV only.
 struct Tags {
   Alpha alpha = Alpha::independent;
@@ -70,6 +99,12 @@ struct Tags {
   float peak = 0;  // The brightest that HDR content gets, in cd/m², or 0 if that is not known.
   FieldOrder field_order = FieldOrder::progressive;
   Transfer former_transfer = Transfer::unspecified;  // What linearize took off, if it made this.
+  // It gives the primaries, and also the curves unless `transfer` is specified.
+  IccProfile profile;
+  Rational pixel_aspect;  // A pixel's width over its height. 0 is unknown, and taken for square.
+  // Whether resize keeps the picture's shape by changing `pixel_aspect`, which video can record.
+  // If not, its result has square pixels.
+  bool stretches_pixels = false;
 
   bool operator==(const Tags&) const = default;
 };

@@ -7,6 +7,7 @@
 
 #include "gaso/device.hpp"
 #include "gaso/format.hpp"
+#include "gaso/metadata.hpp"
 
 namespace gaso {
 
@@ -26,11 +27,12 @@ struct BasicView {
   Layout layout;
   std::array<BasicPlane<Byte>, 4> planes{};
   Device device;
+  Metadata metadata;  // From `load`, through a call of a pipeline or a program, to `save`.
 
   operator BasicView<const std::byte>() const
     requires(!std::is_const_v<Byte>)
   {
-    BasicView<const std::byte> view{layout, {}, device};
+    BasicView<const std::byte> view{layout, {}, device, metadata};
     for (std::size_t i = 0; i < planes.size(); ++i) {
       view.planes[i] = {planes[i].data, planes[i].row_stride, planes[i].frame_stride};
     }
@@ -62,6 +64,7 @@ class Image {
   const Layout& layout() const { return view_.layout; }
   Device device() const { return view_.device; }
   Tags& tags() { return view_.layout.tags; }
+  Metadata& metadata() { return view_.metadata; }
 
   View view() { return view_; }
   ConstView view() const { return view_; }

@@ -3,10 +3,8 @@
 
 #include <cstdint>
 #include <filesystem>
-#include <memory>
+#include <optional>
 #include <string>
-#include <string_view>
-#include <utility>
 #include <vector>
 
 #include "gaso/image.hpp"
@@ -22,29 +20,11 @@ enum class Axes : std::uint8_t {
   nchw,
 };
 
-// What a file says about its picture: the ICC profile, EXIF, XMP and resolution. Cheap to copy.
-class Metadata {
- public:
-  struct Content;
-
-  Metadata() = default;
-  explicit Metadata(std::shared_ptr<const Content> content) : content_(std::move(content)) {}
-
-  // Each is empty if there is none. The orientation in them has been reset to upright.
-  std::string_view icc_profile() const;
-  std::string_view exif() const;  // From its TIFF header on.
-  std::string_view xmp() const;
-  const Content* content() const { return content_.get(); }
-
- private:
-  std::shared_ptr<const Content> content_;
-};
-
 struct LoadOptions {
   Axes axes = Axes::hwc;  // For .npy, which does not record them.
   // If set, gets a note for each thing in the file that is left out, such as further frames.
   std::vector<std::string>* notes = nullptr;
-  Metadata* metadata = nullptr;  // If set, gets the file's.
+  Metadata* metadata = nullptr;  // If set, gets the file's, which the image has too.
 };
 
 // Reads an image into host memory. The content decides the format, not the name. Depth and alpha
@@ -52,14 +32,21 @@ struct LoadOptions {
 Image load(const std::filesystem::path& path, const LoadOptions& options = {});
 
 struct SaveOptions {
-  int quality = 90;     // For lossy formats: 1 to 100. WebP is lossless at 100.
+  // For lossy formats: 1 to 100, at which WebP and JPEG XL are lossless. The default is 90, but a
+  // lossless WebP stays so.
+  std::optional<int> quality;
   bool replace = true;  // If false, an existing file is an error.
-  // Of the picture that this one was made from. What is no longer true is corrected or left out.
+  // In place of the image's own. What is no longer true is corrected or left out.
   Metadata metadata;
+  // The default is `safe`, or `all` when the picture is written over the file that it came from.
+  std::optional<MetadataPolicy> policy;
+  // Whether that file may be replaced although part of it, such as a further layer, would be lost.
+  bool accept_loss = false;
 };
 
-// Writes an image in host memory, in the format that the extension names. The file appears whole
-// or not at all. Returns a note for each thing that the format could not hold, such as alpha.
+// Writes an image in host memory, in the format that the extension names, so that it looks the
+// same: colours that the format cannot describe are converted, and alpha that it cannot hold is
+// flattened on white. The file appears whole or not at all. Returns a note for each thing lost.
 std::vector<std::string> save(const ConstView& image, const std::filesystem::path& path,
                               const SaveOptions& options = {});
 // Throws or returns what `save` would for an image of this layout, without writing anything.

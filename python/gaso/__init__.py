@@ -28,9 +28,12 @@ __version__: str = _native.version
 if TYPE_CHECKING:
     from gaso import dask as dask
     from gaso import ray as ray
+    from gaso._tagged import TaggedArray as TaggedArray
 else:
 
     def __getattr__(name: str) -> object:
         if name in ("dask", "ray"):
             return _importlib.import_module(f"gaso.{name}")
+        if name == "TaggedArray":
+            return _importlib.import_module("gaso._tagged").TaggedArray
         raise AttributeError(f"module 'gaso' has no attribute {name!r}")

@@ -7,10 +7,12 @@ import math
 import numbers
 import os
 from collections.abc import Mapping, Sequence
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from gaso import _files
 from gaso._chain import Chain, Source
+from gaso._io import save
 from gaso._libraries import is_picture, library_of
 from gaso._pipeline import Pipeline
 
@@ -71,16 +73,22 @@ def _numbers(value: Any, depth: int = 0) -> str:
 
 
 def _held_array(image: Any, files: dict[str, _files.Contents]) -> str:
+    import tempfile
+
     import numpy
 
     library = library_of(image)
     array = library.on_host(library.readable(image))
-    data = io.BytesIO()
-    if library.has_opacity(image):
-        image.save(data, "png", compress_level=0)  # Which says that its alpha is opacity.
+    traits = library.traits_of(image)
+    if traits is not None and traits.has_tags:
+        # A TIFF file says that its alpha is opacity, and which colour space it is in.
+        with tempfile.TemporaryDirectory() as folder:
+            save(image, Path(folder, "held.tif"), metadata="none")
+            contents = _files.hold(Path(folder, "held.tif").read_bytes())
     else:
+        data = io.BytesIO()
         numpy.save(data, numpy.ascontiguousarray(array), allow_pickle=False)
-    contents = _files.hold(data.getvalue())
+        contents = _files.hold(data.getvalue())
     name = f"array {'x'.join(map(str, array.shape))} {contents.digest[:12]}"
     files[name] = contents
     return _quoted(name)
@@ -100,7 +108,7 @@ def _literal(kind: str, value: Any, files: dict[str, _files.Contents]) -> str:
         return _held_array(value, files)
     if kind == "file" and isinstance(value, (list, tuple)) and value:
         return "[" + ", ".join(_quoted(os.fsdecode(item)) for item in value) + "]"
-    if kind in ("text", "file", "word"):
+    if kind in ("text", "file", "word", "word or file"):
         raise TypeError(f"expected a string, but got {type(value).__name__}")
     return _numbers(value)
 

@@ -67,7 +67,19 @@ class Part(NamedTuple):
 class Call:
     """What the images of one call have in common."""
 
-    __slots__ = ("axes", "chain", "device", "format", "home", "library", "like", "part", "stream")
+    __slots__ = (
+        "axes",
+        "chain",
+        "device",
+        "format",
+        "home",
+        "library",
+        "like",
+        "part",
+        "stream",
+        "traits",
+        "wants_any_gpu",
+    )
 
     def __init__(
         self, chain: Chain, layout: str | None, format: str | None, device: object
@@ -76,6 +88,7 @@ class Call:
         self.axes = "" if layout is None else _views.axes_named(layout)
         self.format = None if format is None else _views.format_named(format)
         self.device = None if device is None else _devices.number_of(device)
+        self.wants_any_gpu = device is not None and str(device) == "cuda"
         self.part: Part | None = None
 
     def read_first(self, image: Any) -> _native.View:
@@ -86,6 +99,8 @@ class Call:
         home = self.home = source.device
         self.stream = 0
         if home != CPU:
+            if self.wants_any_gpu:
+                self.device = home
             if self.device is not None and self.device != home:
                 raise ValueError(
                     f"expected an array on {_devices.name_of(self.device)} or in host memory, but "
@@ -95,11 +110,12 @@ class Call:
             self.stream = library.stream(home)
         elif self.device is not None and _devices.is_cuda(self.device):
             _devices.check_cuda()
-        return source
+        self.traits = library.traits_of(image)
+        return _views.described(source, self.traits)
 
-    def request(self, image: Any, inputs: Mapping[str, _native.View]) -> Request:
+    def request(self, inputs: Mapping[str, _native.View]) -> Request:
         device = self.home if self.device is None else self.device
-        return Request(self.chain, device, self.library.has_opacity(image), inputs)
+        return Request(self.chain, device, inputs)
 
     def check_fellow(self, role: str, library: Library, view: _native.View | None = None) -> None:
         # In host memory there are no streams to disagree about.
@@ -120,7 +136,11 @@ class Call:
         if view.layout.format.is_planar and "chw" not in view.axes:
             view = _views.to_read(library, library.contiguous(array), axes, None)
         self.check_fellow(f"${name}", library, view)
-        return view.with_opacity() if library.has_opacity(image) else view
+        return _views.described(view, library.traits_of(image))
+
+    def finished(self, array: Any, result: Result) -> Any:
+        traits = self.traits and self.traits.for_result(result.layout)
+        return self.library.finished(array, result.format, traits)
 
     def allocate(self, result: Result) -> tuple[Any, _native.View]:
         array = self.library.empty(result.shape, result.dtype, self.like)
@@ -144,6 +164,8 @@ class Call:
             raise ValueError(f"expected {role} to be writable and aligned") from None
         self.check_fellow(role, library, view)
         library.written(out)
+        if library.traits_of(out) is not None:  # What it knew was of its old pixels.
+            out._traits = self.traits and self.traits.for_result(result.layout)
         return view
 
     def start(
@@ -180,7 +202,7 @@ def run(
             values[name] = inputs[name] = call.read_further(name, value)
         elif call.chain.roles[name] != "output":
             values[name] = numbers_of(name, value)
-    request = call.request(image, inputs)
+    request = call.request(inputs)
     plan = runners.plan_for(request, source)
     result = plan.result
     spare = None
@@ -203,11 +225,10 @@ def run(
     if spare is not None:
         library_of(out).assign(out, spare)
     if out is None:
-        out = call.library.finished(made, result.format)
+        out = call.finished(made, result)
     if not further:
         return out
-    finished = call.library.finished
-    return out, {name: finished(further[name], at.format) for name, at in plan.further.items()}
+    return out, {name: call.finished(further[name], at) for name, at in plan.further.items()}
 
 
 def can_repack(runners: Runners, result: Result) -> bool:

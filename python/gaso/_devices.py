@@ -1,9 +1,11 @@
 """Where pipelines run, and what a fork or the interpreter's exit means for that."""
 
 import atexit
+import contextlib
 import functools
 import operator
 import os
+import sys
 from typing import NamedTuple
 
 from gaso import _native
@@ -46,6 +48,17 @@ def _number_of_name(name: str) -> int:
     return _native.device_number(name)
 
 
+def _current_gpu() -> int:
+    """As PyTorch or CuPy has been told, if either is in use."""
+    torch, cupy = sys.modules.get("torch"), sys.modules.get("cupy")
+    if torch is not None and torch.cuda.is_initialized():
+        return int(torch.cuda.current_device())
+    with contextlib.suppress(RuntimeError):  # There is no driver, which the call will report.
+        if cupy is not None:
+            return int(cupy.cuda.runtime.getDevice())
+    return 0
+
+
 def number_of(device: object) -> int:
     """Reads a name, a `Device` or a `torch.device`."""
     if isinstance(device, Device):
@@ -54,7 +67,7 @@ def number_of(device: object) -> int:
         raise TypeError(
             f"expected the device as 'cpu', 'cuda', 'cuda:N' or 'gl', but got {device!r}"
         )
-    return _number_of_name(str(device))
+    return _current_gpu() if str(device) == "cuda" else _number_of_name(str(device))
 
 
 def name_of(number: int) -> str:

@@ -1,6 +1,7 @@
 """What differs between the libraries whose arrays gaso takes. None is imported before its user."""
 
 import contextlib
+import importlib
 import math
 import sys
 from typing import Any
@@ -39,9 +40,9 @@ class Library:
         """The array whose memory holds the samples of `image`."""
         return image if image.flags.aligned else image.copy()
 
-    def has_opacity(self, image: Any) -> bool:
-        """Whether the last channel is known to be opacity, and not just any channel."""
-        return False
+    def traits_of(self, image: Any) -> _native.Traits | None:
+        """What the image knows of itself, such as that its last channel is opacity."""
+        return getattr(image, "_traits", None)
 
     def export(self, array: Any) -> object:
         """The array or a DLPack capsule of it, without any wait or copy."""
@@ -65,9 +66,13 @@ class Library:
     def assign(self, out: Any, array: Any) -> None:
         out[...] = array
 
-    def finished(self, array: Any, format: _native.Format) -> Any:
+    def finished(self, array: Any, format: _native.Format, traits: _native.Traits | None) -> Any:
         """What the user gets for an array made by `empty`."""
-        return array
+        if traits is None:
+            return array
+        from gaso._tagged import tagged
+
+        return tagged(array, traits)
 
     def on_host(self, array: Any) -> Any:
         return self.numpy.asarray(array)
@@ -87,13 +92,20 @@ class Pillow(Library):
             )
         return self.numpy.asarray(image)
 
-    def has_opacity(self, image: Any) -> bool:
-        return image.mode in ("LA", "RGBA")
+    def traits_of(self, image: Any) -> _native.Traits | None:
+        icc = image.info.get("icc_profile") or b""
+        if not icc and image.mode not in ("LA", "RGBA"):
+            return None
+        format = _native.Format.parse(self.formats[self.modes.index(image.mode)])
+        return _native.Traits.of_pillow(format, icc)
 
-    def finished(self, array: Any, format: _native.Format) -> Any:
+    def finished(self, array: Any, format: _native.Format, traits: _native.Traits | None) -> Any:
         if format.name not in self.formats or array.ndim > 2 + (format.channels > 1):
-            return array
-        return sys.modules["PIL.Image"].fromarray(array)
+            return super().finished(array, format, traits)
+        image = sys.modules["PIL.Image"].fromarray(array)
+        if traits is not None and (icc := traits.profile):
+            image.info["icc_profile"] = icc
+        return image
 
 
 class Torch(Library):
@@ -184,6 +196,13 @@ class Jax(Library):
     def __init__(self) -> None:
         super().__init__()
         self.jax = sys.modules["jax"]
+        # It left jax.experimental in version 0.8.
+        home = (
+            self.jax
+            if hasattr(self.jax, "enable_x64")
+            else importlib.import_module("jax.experimental")
+        )
+        self.enable_x64 = home.enable_x64
 
     def readable(self, image: Any) -> Any:
         if isinstance(image, self.jax.core.Tracer):
@@ -200,7 +219,7 @@ class Jax(Library):
 
     def empty(self, shape: Shape, dtype: str, like: Any) -> Any:
         # JAX would otherwise narrow 64-bit results without a word.
-        with self.jax.enable_x64() if dtype.endswith("64") else contextlib.nullcontext():
+        with self.enable_x64() if dtype.endswith("64") else contextlib.nullcontext():
             return self.jax.numpy.zeros(shape, dtype, device=next(iter(like.devices())))
 
 

@@ -32,10 +32,12 @@ class Listed:
 
     def __init__(self, call: Call, images: Sequence[Any], given: Mapping[str, Any]) -> None:
         self.call = call
-        self.images = images
-        self.sources = [call.read_first(images[0])]
+        call.read_first(images[0])
         library = call.library
-        for index, image in enumerate(images[1:], 1):
+        self.sources: list[_native.View] = []
+        # Images with different profiles can then share a launch.
+        needs_colours = call.chain.native.reads_colour_tags()
+        for index, image in enumerate(images):
             try:
                 if library_of(image) is not library:
                     raise TypeError(f"expected another array of {library.name}")
@@ -45,7 +47,10 @@ class Listed:
             except (TypeError, ValueError) as error:
                 error.args = (f"image {index}: {error}",)
                 raise
-            self.sources.append(view)
+            traits = library.traits_of(image)
+            if traits is not None and not needs_colours:
+                traits = traits.alpha_alone()
+            self.sources.append(_views.described(view, traits))
         self.values: dict[str, object] = {}
         self.inputs: dict[str, _native.View] = {}
         self.own_inputs: dict[str, list[_native.View]] = {}
@@ -64,26 +69,23 @@ class Listed:
             raise ValueError(f"expected one image or {count} for ${name}, but got {len(value)}")
 
     def launches(self, planar: bool | None = None) -> Iterator[Launch]:
-        library, total = self.call.library, len(self.sources)
-        kinds = [
-            (source.kind, source.can_be_listed, library.has_opacity(image))
-            for source, image in zip(self.sources, self.images, strict=True)
-        ]
+        total = len(self.sources)
+        kinds = [(source.kind, source.can_be_listed) for source in self.sources]
         first = 0
-        for (_, can_be_listed, _), group in itertools.groupby(kinds):
+        for (_, can_be_listed), group in itertools.groupby(kinds):
             size = len(list(group))
             sources = self.sources[first : first + size]
             plan = None
             if can_be_listed and not self.own_inputs and sources[0].axes[0] != "n":
                 # Few capacities, so that few programs serve lists of every length.
                 capacity = max(2, 1 << (size - 1).bit_length())
-                request = self.call.request(self.images[first], self.inputs)
+                request = self.call.request(self.inputs)
                 plan = _plans.for_any_size(request, sources[0], capacity, sources[0].axes, planar)
             if plan is not None:
                 yield Launch(plan, sources, Part(first, size, total))
             else:
                 for index, source in enumerate(sources, first):
-                    request = self.call.request(self.images[index], self._inputs_of(index))
+                    request = self.call.request(self._inputs_of(index))
                     plan = _plans.for_view(request, source, planar)
                     yield Launch(plan, source, Part(index, 1, total))
             first += size

@@ -166,7 +166,7 @@ class Pipeline:
         else:
             source = call.read_first(image)
             input, home = source.layout, source.device
-            native = _plans.fitted(call.request(image, {}), source)
+            native = _plans.fitted(call.request({}), source)
             for name, value in values.items():
                 if _calls.stands_for_image(chain, name, value):
                     inputs[name] = call.read_further(name, value).layout

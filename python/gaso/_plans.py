@@ -21,6 +21,7 @@ class Result(NamedTuple):
     dtype: str
     axes: str
     format: _native.Format
+    layout: _native.Layout
 
 
 class Plan(NamedTuple):
@@ -35,12 +36,11 @@ class Request(NamedTuple):
 
     chain: Chain
     device: int
-    has_opacity: bool
     inputs: Mapping[str, _native.View]
 
     def key(self, source: _native.View) -> tuple[Hashable, ...]:
         further = self.inputs and tuple((name, view.key) for name, view in self.inputs.items())
-        return self.chain.key, self.device, self.has_opacity, further or (), source.key
+        return self.chain.key, self.device, further or (), source.key
 
 
 _plans: Recent[Plan] = Recent()
@@ -56,17 +56,17 @@ def _stored_as(format: _native.Format, planar: bool) -> _native.Chain:
 
 
 def fitted(request: Request, source: _native.View) -> _native.Chain:
-    """The chain, after steps that tell it what the array's axes and library say."""
+    """The chain, after a step that tells it what the array's axes say."""
     format, native = source.layout.format, request.chain.native
     channels_first = "chw" in source.axes
     if not format.is_yuv and format.is_planar != channels_first:
         native = _stored_as(format, channels_first).then(native)
-    return _step("assume(alpha=straight)").then(native) if request.has_opacity else native
+    return native
 
 
 def _result(source: _native.View, layout: _native.Layout, axes: str) -> Result:
     axes = _views.axes_of_result(axes, source.layout.format, layout)
-    return Result(_views.shape_of(layout, axes), layout.format.dtype, axes, layout.format)
+    return Result(_views.shape_of(layout, axes), layout.format.dtype, axes, layout.format, layout)
 
 
 def _compile(
@@ -103,13 +103,16 @@ def for_any_size(
     plan = _plans.use(key)
     if plan is not None or _refusals.use(key):
         return plan
+    layout = source.layout.of_any_size(frames)
+    inputs = {name: view.layout for name, view in request.inputs.items()}
     try:
-        plan = _compile(request, source, source.layout.of_any_size(frames), axes, planar)
-    except _native.Error:
+        with request.chain.naming_its_files():
+            fitted(request, source).check_plan(layout, request.device, inputs)
+    except _native.UsageError:
         # If the fault is not about sizes, the program for one size will report it.
         _refusals.add(key, True, MOST_PLANS)
         return None
-    return _plans.add(key, plan, MOST_PLANS)
+    return _plans.add(key, _compile(request, source, layout, axes, planar), MOST_PLANS)
 
 
 def for_view(request: Request, source: _native.View, planar: bool | None = None) -> Plan:

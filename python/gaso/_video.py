@@ -16,12 +16,6 @@ from gaso._pipeline import Pipeline, parse
 if TYPE_CHECKING:
     from numpy.typing import NDArray
 
-_TURNS: dict[float, str] = {
-    0: "",
-    90: "transpose | flip(y)",
-    180: "flip(both)",
-    270: "transpose | flip(x)",
-}
 _RGB_OF_YUV = {"uint8": "rgb8", "uint16": "rgb16", "float16": "rgb16f", "float32": "rgb32f"}
 
 
@@ -40,7 +34,7 @@ class Frames(Iterator["NDArray[Any]"]):
     ) -> None:
         self.rate = reader.rate
         self.time = math.nan
-        turn = _TURNS.get(reader.rotation % 360, f"rotate({reader.rotation})")
+        turn = f"rotate({reader.rotation})" if reader.rotation else ""
         upright = parse("flip(x)" if reader.mirrored else "") | parse(turn)
         self._frames = _filtered(path, reader, upright | pipeline, device, values)
 
@@ -71,9 +65,11 @@ def _filtered(
 ) -> Generator[tuple[NDArray[Any], float]]:
     import numpy
 
+    from gaso._tagged import tagged
+
     layout = None
     while read := reader.read():
-        source, time = read
+        source, time, is_film = read
         if layout is None or source.layout != layout:
             layout = source.layout
             stored = layout.format
@@ -84,10 +80,13 @@ def _filtered(
             runner, result = program.runner(0), program.output
             axes = "n" + _views.axes_of_result("hw", stored, result).removeprefix("n")
             shape, format = _views.shape_of(result, axes), result.format
+            traits = _native.Traits.of_view(source).for_result(result)
         array = numpy.empty(shape, format.dtype)
-        runner.run(source, _native.write(array, axes, format), values, True)
+        runner.run(
+            source, _native.write(array, axes, format), values | {"#film": [float(is_film)]}, True
+        )
         for index, frame in enumerate(array):
-            yield frame, time + (index and index / (len(array) * reader.rate))
+            yield tagged(frame, traits), time + (index and index / (len(array) * reader.rate))
     for problem in reader.problems():
         warnings.warn(f"{path}: {problem}", stacklevel=3)
 

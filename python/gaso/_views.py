@@ -40,6 +40,10 @@ def to_read(library: Library, array: Any, axes: str, format: _native.Format | No
     return _native.read(library.export(library.contiguous(array)), axes, format)
 
 
+def described(view: _native.View, traits: _native.Traits | None) -> _native.View:
+    return view if traits is None else traits.describe(view)
+
+
 def axes_of_result(given: str, source: _native.Format, result: _native.Layout) -> str:
     """The input's axes, unless the chain has changed the packing or the number of channels."""
     format = result.format

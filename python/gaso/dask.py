@@ -10,6 +10,7 @@ import numpy
 
 from gaso import _calls, _devices, _native, _plans, _views
 from gaso._pipeline import Pipeline
+from gaso._tagged import tagged
 
 try:
     import dask.array
@@ -24,6 +25,7 @@ _LARGEST_SIDE = 1 << 16
 
 def _filter_chunk(
     chunk: Any,
+    like: Any,
     pipeline: Pipeline,
     options: Mapping[str, Any],
     margins: Mapping[str, int],
@@ -31,7 +33,8 @@ def _filter_chunk(
     block_info: Any,
 ) -> Any:
     place, counts = block_info[0]["chunk-location"], block_info[0]["num-chunks"]
-    result = pipeline(chunk, **options)
+    # Joining a chunk with its neighbours has lost what a loaded picture knew.
+    result = pipeline(tagged(chunk, getattr(like, "_traits", None)), **options)
     kept = {}
     for axis, margin in margins.items():
         index = axes[0].index(axis)
@@ -70,7 +73,7 @@ def _plan(
     for name, value in values.items():
         if _calls.stands_for_image(chain, name, value):
             raise ValueError(f"the pipeline cannot be run in chunks, since ${name} is an image")
-    native = _plans.fitted(call.request(array, {}), source)
+    native = _plans.fitted(call.request({}), source)
     with chain.naming_its_files():
         across, down = native.reach(input)
         result = native.output_layout(input, {}).format
@@ -123,6 +126,7 @@ def map(
     return dask.array.map_blocks(
         _filter_chunk,
         widened,
+        like=array._meta,
         pipeline=pipeline,
         options={"layout": layout, "format": format, "device": device, **values},
         margins=margins,

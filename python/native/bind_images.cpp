@@ -71,8 +71,8 @@ int device_number(const Samples& samples) {
   return device == Device::cpu() ? -1 : device.index;
 }
 
-// All but the size that decides which program serves an array, as one number.
-std::uint64_t kind_of(const Samples& samples) {
+// All but the size that decides which program serves an array. Without tags, it is one number.
+nb::object kind_of(const Samples& samples) {
   const Layout& layout = samples.view.layout;
   std::uint64_t kind = 0;
   const auto add = [&](auto part) { kind = kind << 5 | static_cast<std::uint64_t>(part) % 32; };
@@ -80,12 +80,13 @@ std::uint64_t kind_of(const Samples& samples) {
   add(layout.format.type);
   add(layout.format.packing);
   add(layout.format.depth);
-  add(layout.tags.alpha);
   for (const char axis : samples.axes) add(axis);
-  return kind << 5 | samples.axes.size();
+  add(samples.axes.size());
+  if (layout.tags == Tags{}) return nb::int_(kind);
+  return nb::make_tuple(kind, key_of(layout.tags));
 }
 
-nb::tuple key_of(const Samples& samples) {
+nb::tuple view_key(const Samples& samples) {
   const Layout& layout = samples.view.layout;
   return nb::make_tuple(kind_of(samples), layout.width, layout.height, layout.frames);
 }
@@ -129,12 +130,6 @@ void bind_layouts(nb::module_& module) {
       .def("__str__", [](const Layout& self) { return describe(self); });
 }
 
-nb::list notes_of(const std::vector<std::string>& notes) {
-  nb::list list;
-  for (const std::string& note : notes) list.append(to_python(note));
-  return list;
-}
-
 nb::tuple load_file(const std::filesystem::path& path) {
   std::vector<std::string> notes;
   const auto image = std::make_shared<Image>();
@@ -142,23 +137,29 @@ nb::tuple load_file(const std::filesystem::path& path) {
     const Working working;
     *image = load(path, {.notes = &notes});
   }
-  return nb::make_tuple(Samples{{image->view(), "hwc"}, image}, notes_of(notes));
+  return nb::make_tuple(Samples{{image->view(), "hwc"}, image}, as_messages(notes));
 }
 
 nb::list save_file(const Samples& samples, const std::filesystem::path& path,
-                   std::optional<int> quality, bool replace) {
-  SaveOptions options;
-  options.replace = replace;
-  if (quality) options.quality = *quality;
+                   std::optional<int> quality, bool replace, std::optional<int> policy,
+                   bool accept_loss) {
+  SaveOptions options{.quality = quality, .replace = replace, .accept_loss = accept_loss};
+  if (policy) options.policy = static_cast<MetadataPolicy>(*policy);
   std::vector<std::string> notes;
   {
     const Working working;
     notes = save(samples.to_read(), path, options);
   }
-  return notes_of(notes);
+  return as_messages(notes);
 }
 
 }  // namespace
+
+nb::list as_messages(const std::vector<std::string>& texts) {
+  nb::list list;
+  for (const std::string& text : texts) list.append(as_message(text));
+  return list;
+}
 
 const View& Samples::to_read() const {
   if (!direct) fail<UsageError>("the array's strides are not those of an image; copy it first");
@@ -177,7 +178,7 @@ void bind_images(nb::module_& module) {
       .def_prop_ro("axes", [](const Samples& self) { return self.axes; })
       .def_prop_ro("direct", [](const Samples& self) { return self.direct; })
       .def_prop_ro("device", device_number)
-      .def_prop_ro("key", key_of)
+      .def_prop_ro("key", view_key)
       .def_prop_ro("kind", kind_of)
       .def_prop_ro(
           "is_planar",
@@ -188,11 +189,6 @@ void bind_images(nb::module_& module) {
                             graph::max_varying_extent;
                    })
       .def("frames", some_frames)
-      .def("with_opacity",
-           [](Samples self) {
-             self.view.layout.tags.alpha = Alpha::straight;
-             return self;
-           })
       .def("copy_to", [](const Samples& self, const Samples& target) {
         const Working working;
         copy(self.to_read(), target.to_write());
@@ -200,7 +196,8 @@ void bind_images(nb::module_& module) {
   module.def("read", import_array<nb::ndarray<nb::ro>>, nb::arg(), nb::arg(), nb::arg().none());
   module.def("write", import_array<nb::ndarray<>>, nb::arg(), nb::arg(), nb::arg().none());
   module.def("load", load_file);
-  module.def("save", save_file, nb::arg(), nb::arg(), nb::arg().none(), nb::arg());
+  module.def("save", save_file, nb::arg(), nb::arg(), nb::arg().none(), nb::arg(), nb::arg().none(),
+             nb::arg());
 }
 
 }  // namespace gaso::python

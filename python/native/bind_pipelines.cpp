@@ -10,6 +10,7 @@
 #include "base/error.hpp"
 #include "bindings.hpp"
 #include "chain/call.hpp"
+#include "engine/backends.hpp"
 #include "engine/build_graph.hpp"
 #include "gate.hpp"
 #include "mentions.hpp"
@@ -72,10 +73,17 @@ nb::tuple reach(const Pipeline& pipeline, const Layout& input) {
                         nb::make_tuple(found[1].margin, found[1].period));
 }
 
-Layout output_layout(const Pipeline& pipeline, const Layout& input, const Inputs& inputs) {
-  return engine::build_graph(pipeline, input, DiskCache::from_environment(), inputs)
-      .output()
-      .layout;
+// Throws if the chain cannot be planned for this kind of device. It compiles nothing.
+void check_plan(const Pipeline& pipeline, const Layout& input, int device, const Inputs& inputs) {
+  const graph::Graph graph =
+      engine::build_graph(pipeline, input, DiskCache::from_environment(), inputs);
+  engine::make_plan_for(graph, {.kind = device_of(device).kind}, true);
+}
+
+bool reads_colour_tags(const Pipeline& pipeline) {
+  return std::ranges::any_of(pipeline.calls().list, [](const chain::Call& call) {
+    return call.filter->reads_colour_tags;
+  });
 }
 
 nb::list files(const Pipeline& pipeline) {
@@ -141,8 +149,10 @@ void bind_pipelines(nb::module_& module) {
       .def("files", files)
       .def("roles", roles_of)
       .def("with_stand_ins", with_stand_ins)
-      .def("output_layout", output_layout, Unlocked())
+      .def("output_layout", engine::result_of, Unlocked())
+      .def("reads_colour_tags", reads_colour_tags)
       .def("explain", explain)
+      .def("check_plan", check_plan, Unlocked())
       .def("reach", reach)
       .def(
           "compile",

@@ -2,23 +2,39 @@
 #include <nanobind/stl/filesystem.h>
 #include <nanobind/stl/optional.h>
 
+#include "base/files.hpp"
 #include "bindings.hpp"
+#include "input.hpp"
+#include "media/formats.hpp"
+#include "picture_reader.hpp"
 #include "video/video.hpp"
+#include "video_job.hpp"
 
 namespace gaso::python {
 namespace {
+
+// Such as a TIFF of several pages, of which FFmpeg would read the first.
+bool is_picture_file(const std::filesystem::path& path) {
+  if (path == "-" || is_stream(path) || cli::holds_video(path, true)) return false;
+  std::string start;
+  InputFile(path).append_to(start, media::signature_bytes);
+  return media::find_codec_for_content(start) != nullptr;
+}
 
 // It releases the GIL without `Working`, since a pipe may keep it waiting for ever.
 class VideoReader {
  public:
   VideoReader(const std::filesystem::path& path, double start, std::optional<std::int64_t> count) {
     const nb::gil_scoped_release released;
-    reader_ = video::open_reader(path, {.start = start, .frames = count});
+    const video::ReadOptions options{.start = start, .frames = count};
+    reader_ = is_picture_file(path)
+                  ? cli::open_picture_reader(cli::as_file_name(path), Axes::hwc, {25, 1}, options)
+                  : video::open_reader(path, options);
   }
 
   const video::Stream& stream() const { return reader_->stream(); }
 
-  // The frame and its time in seconds, or None at the end.
+  // The frame, its time in seconds and whether it is film; or None at the end.
   nb::object read() {
     std::optional<video::Frame> frame;
     {
@@ -32,12 +48,13 @@ class VideoReader {
       view.planes[i] = {const_cast<std::byte*>(plane.data), plane.row_stride, plane.frame_stride};
     }
     const auto ticks = static_cast<double>(frame->time);
-    return nb::make_tuple(Samples{{view, "hwc"}, frame->owner}, ticks * stream().time_base.value());
+    return nb::make_tuple(Samples{{view, "hwc"}, frame->owner}, ticks * stream().time_base.value(),
+                          frame->is_film);
   }
 
   nb::list problems() const {
     nb::list list;
-    for (const std::string& damage : reader_->problems().damage) list.append(to_python(damage));
+    for (const std::string& damage : reader_->problems().damage) list.append(as_message(damage));
     if (reader_->problems().cut_off) list.append("it is cut off");
     return list;
   }

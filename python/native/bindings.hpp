@@ -22,10 +22,24 @@ struct Samples : ArrayView {
   const View& to_write() const;
 };
 
+// Python's `Traits`: what is known of an image that its array's shape and type do not show.
+struct Traits {
+  Format format;
+  Tags tags;
+  Metadata metadata;
+};
+
+// Equal only for equal tags.
+nb::bytes key_of(const Tags& tags);
+
 // File names, and so messages, need not be UTF-8.
 nb::str to_python(std::string_view text);
+// For an error or a warning: safe to print, and with the names that Python has for options.
+nb::str as_message(std::string_view text);
+nb::list as_messages(const std::vector<std::string>& texts);
 
 void bind_images(nb::module_& module);
+void bind_traits(nb::module_& module);
 void bind_pipelines(nb::module_& module);
 void bind_video(nb::module_& module);
 

@@ -13,6 +13,7 @@
 
 #ifdef GASO_CPU
 #include "backend/cpu/threads.hpp"
+#include "base/text.hpp"
 #endif
 
 namespace gaso::python {
@@ -30,7 +31,7 @@ nb::object bind_error(nb::module_& module, const std::string& name, const char* 
         try {
           std::rethrow_exception(thrown);
         } catch (const Thrown& error) {
-          PyErr_SetObject(static_cast<PyObject*>(raised), to_python(error.what()).ptr());
+          PyErr_SetObject(static_cast<PyObject*>(raised), as_message(error.what()).ptr());
         }
       },
       type);
@@ -149,11 +150,23 @@ void bind(nb::module_& module) {
   module.def("pause_work", pause_work);
   module.def("resume_work", resume_work);
   bind_images(module);
+  bind_traits(module);
   bind_pipelines(module);
   bind_video(module);
 }
 
 }  // namespace
+
+nb::str as_message(std::string_view text) {
+  std::string message = printable(text);
+  for (const auto& [option, argument] :
+       {std::pair<std::string_view, const char*>{"--metadata all", "metadata=\"all\""},
+        {"--accept-loss", "accept_loss=True"}}) {
+    if (const std::size_t at = message.rfind(option); at != std::string::npos)
+      message.replace(at, option.size(), argument);
+  }
+  return to_python(message);
+}
 
 nb::str to_python(std::string_view text) {
   PyObject* decoded =

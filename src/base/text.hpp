@@ -27,4 +27,9 @@ inline std::string lower_case(std::string_view text) {
   return lower;
 }
 
+bool is_utf8(std::string_view text);
+
+// With what a terminal would take for a command written out, as in "\x1b". Lines and tabs stay.
+std::string printable(std::string_view text);
+
 }  // namespace gaso

@@ -108,7 +108,8 @@ Properties Device::properties() const {
           .max_block = extent_of(*this, Attribute::max_block_x, 3),
           .max_grid = extent_of(*this, Attribute::max_grid_x, 3),
           .stream_ordered_memory = count_of(*this, Attribute::memory_pools) != 0,
-          .textures = texture_limits(*this)};
+          .textures = texture_limits(*this),
+          .driver = version_of(*driver_)};
 }
 
 }  // namespace gaso::cuda

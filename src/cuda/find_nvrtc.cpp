@@ -24,13 +24,22 @@ bool is_file(const fs::path& path) {
   return fs::is_regular_file(path, ignored);
 }
 
-std::optional<fs::path> find_in(const Paths& folders) {
+void add_found_in(const Paths& folders, Paths& found) {
   for (const fs::path& folder : folders) {
     for (const std::string_view name : library_names) {
-      if (is_file(folder / name)) return folder / name;
+      if (is_file(folder / name)) found.push_back(fs::absolute(folder / name));
     }
   }
-  return std::nullopt;
+}
+
+// Two files of one name could not both be loaded, since each asks for its companion by name alone.
+Paths first_of_each_name(const Paths& found) {
+  Paths firsts;
+  for (const fs::path& file : found) {
+    if (std::ranges::count(firsts, file.filename(), &fs::path::filename) == 0)
+      firsts.push_back(file);
+  }
+  return firsts;
 }
 
 Paths split(const std::string& list) {
@@ -100,18 +109,21 @@ SearchPlaces SearchPlaces::of_this_process() {
           SharedLibrary::locate, "/", file_of_this_code()};
 }
 
-fs::path find_nvrtc(const SearchPlaces& places) {
+Paths find_nvrtcs(const SearchPlaces& places) {
+  Paths found;
   if (const fs::path chosen = places.variable("GASO_NVRTC"); !chosen.empty()) {
-    if (is_file(chosen)) return fs::absolute(chosen);
-    if (const auto found = find_in({chosen})) return fs::absolute(*found);
+    if (is_file(chosen)) return {fs::absolute(chosen)};
+    add_found_in({chosen}, found);
+    if (!found.empty()) return found;
     fail("GASO_NVRTC is '{}', where there is no NVRTC; set it to the path of {}, or unset it",
          chosen.string(), library_names.front());
   }
   for (const std::string_view name : library_names) {
-    if (const auto found = places.on_loader_path(name)) return *found;
+    if (const auto file = places.on_loader_path(name)) found.push_back(*file);
   }
-  if (const auto found = find_in(toolkit_folders(places))) return *found;
-  if (const auto found = find_in(python_folders(places))) return *found;
+  add_found_in(toolkit_folders(places), found);
+  add_found_in(python_folders(places), found);
+  if (!found.empty()) return first_of_each_name(found);
   fail(
       "compiling for CUDA needs NVRTC 12 or 13, which was not found; run "
       "'pip install nvidia-cuda-nvrtc', install the CUDA toolkit, or set GASO_NVRTC to the path "

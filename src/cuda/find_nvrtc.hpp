@@ -5,6 +5,7 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <vector>
 
 namespace gaso::cuda::detail {
 
@@ -18,8 +19,8 @@ struct SearchPlaces {
   static SearchPlaces of_this_process();
 };
 
-// The library named by GASO_NVRTC, or else the first on the loader's path, in a toolkit or in
-// NVIDIA's Python package. Throws if there is none.
-std::filesystem::path find_nvrtc(const SearchPlaces& places);
+// The library named by GASO_NVRTC; or else those on the loader's path, in a toolkit and in NVIDIA's
+// Python packages, in that order. Throws if there is none.
+std::vector<std::filesystem::path> find_nvrtcs(const SearchPlaces& places);
 
 }  // namespace gaso::cuda::detail

@@ -73,6 +73,11 @@ Compiled assemble(const Context& context, std::string ptx) {
 Module::Module(std::shared_ptr<const State> state) : state_(std::move(state)) {}
 
 Module Module::load(const Context& context, Compiled compiled) {
+  if (compiled.cubin.empty() && !compiled.ptx.empty()) {
+    Compiled assembled = assemble(context, std::move(compiled.ptx));
+    compiled.cubin = std::move(assembled.cubin);
+    compiled.log += assembled.log;
+  }
   detail::KernelTable kernels = detail::read_kernels(compiled.cubin);
   CUmod_st* native = nullptr;
   In(context)->module_load(&native, compiled.cubin.data());
@@ -83,7 +88,9 @@ Module Module::load(const Context& context, Compiled compiled) {
 
 Module Module::from_source(const Context& context, std::string_view source,
                            const SourceOptions& options) {
-  return load(context, compile(source, context.properties().architecture, options));
+  SourceOptions for_this_driver = options;
+  for_this_driver.driver = context.properties().driver;
+  return load(context, compile(source, context.properties().architecture, for_this_driver));
 }
 
 Module Module::from_ptx(const Context& context, std::string_view ptx) {

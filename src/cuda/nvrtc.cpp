@@ -17,6 +17,10 @@ Nvrtc::Nvrtc(const fs::path& file) try {
 #undef GASO_REQUIRE
   require("nvrtcGetErrorString", error_name);
   check(get_version(&version.major, &version.minor), "giving its version");
+  int count = 0;
+  check(count_architectures(&count), "listing its architectures");
+  architectures.resize(count);
+  check(get_architectures(architectures.data()), "listing its architectures");
 
   // NVRTC asks the loader for this by name alone, which fails off the loader's path unless it is
   // loaded already.

@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <filesystem>
 
+#include <vector>
 #include "gaso/cuda/device.hpp"
 
 // X(member, symbol, parameters...). Each returns an nvrtcResult.
@@ -40,6 +41,7 @@ struct Nvrtc {
 #undef GASO_DECLARE
   const char* (*error_name)(int) = nullptr;
   Version version;
+  std::vector<int> architectures;  // Such as 90, in rising order.
 };
 
 }  // namespace gaso::cuda::detail

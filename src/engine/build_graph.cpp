@@ -22,4 +22,11 @@ graph::Graph build_graph(const Pipeline& pipeline, const Layout& input, const Di
   return graph;
 }
 
+Layout result_of(const Pipeline& pipeline, const Layout& input,
+                 const std::map<std::string, Layout>& further_inputs) {
+  return build_graph(pipeline, input, DiskCache::from_environment(), further_inputs)
+      .output()
+      .layout;
+}
+
 }  // namespace gaso::engine

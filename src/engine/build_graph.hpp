@@ -18,4 +18,7 @@ graph::Graph build_graph(const Pipeline& pipeline, const Layout& input, const Di
                          const std::map<std::string, Layout>& further_inputs = {},
                          ShaderReports* reports = nullptr);
 
+Layout result_of(const Pipeline& pipeline, const Layout& input,
+                 const std::map<std::string, Layout>& further_inputs = {});
+
 }  // namespace gaso::engine

@@ -1,8 +1,8 @@
 #include "engine/devices.hpp"
 
+#include "backend/cuda/compile.hpp"
 #include "base/error.hpp"
 #include "engine/backends.hpp"
-#include "gaso/cuda/compile.hpp"
 
 namespace gaso::engine {
 namespace {
@@ -14,7 +14,7 @@ DeviceReport report_gpu(int index) {
     report.description =
         fmt::format("{}, {}, {} multiprocessors, {} GiB", card.name, card.architecture.name(),
                     card.multiprocessors, (card.memory + (1 << 29)) >> 30);
-    report.problem = cuda::why_no_nvrtc().value_or("");
+    gpu::check_can_run(card);
   } catch (const Error& error) {
     report.problem = error.what();
   }

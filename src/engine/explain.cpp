@@ -121,7 +121,8 @@ Explanation explain(const Pipeline& pipeline, const Layout& input, Device device
   if (device.kind == Device::Kind::gl) {
     explanation.temporary_bytes += gl::TexturePlan(plan, gl_features()).bytes();
   }
-  if (device.kind != Device::Kind::cuda || cuda::why_no_nvrtc()) return explanation;
+  if (device.kind != Device::Kind::cuda || !gpu::has_machine_code_for(architecture_of(device)))
+    return explanation;
   std::map<std::string, MachineCodeReport> by_source;  // A long chain may repeat its kernels.
   for (std::size_t index = 0; index < plan.kernels.size(); ++index) {
     const auto [known, is_new] = by_source.try_emplace(gpu::source_of(plan.kernels[index]));

@@ -294,6 +294,7 @@ Pipeline assume(const AssumeOptions& options) {
       .choice("transfer", options.transfer, Transfer::linear)
       .choice("primaries", options.primaries, Primaries::bt601_525)
       .choice("siting", options.siting)
+      .choice("fields", options.fields)
       .parse();
 }
 
@@ -341,6 +342,18 @@ Pipeline color_matrix(const Tunable<std::vector<std::vector<double>>>& rows) {
 
 Pipeline lut3d(const std::filesystem::path& file) {
   return CallText("lut3d", file.string()).parse();
+}
+
+Pipeline to_profile(ColorSpace space) {
+  return Pipeline::parse(space == ColorSpace::srgb ? "to_profile(srgb)" : "to_profile(display_p3)");
+}
+
+Pipeline to_profile(const std::filesystem::path& file) {
+  return CallText("to_profile", file.string()).parse();
+}
+
+Pipeline flatten(const Tunable<std::vector<double>>& color) {
+  return CallText("flatten", color).parse();
 }
 
 Pipeline linearize() { return CallText("linearize").parse(); }

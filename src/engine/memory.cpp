@@ -35,6 +35,7 @@ void copy(const ConstView& from, const View& to) {
 Image copy_to(Device device, const ConstView& from) {
   Image image = allocate(from.layout, device);
   copy(from, image);
+  image.metadata() = from.metadata;
   return image;
 }
 

@@ -1,6 +1,7 @@
 // The calls that allocate a result and wait for it.
 #include "base/error.hpp"
 #include "chain/call.hpp"
+#include "colour/space.hpp"
 #include "engine/staging.hpp"
 #include "gaso/pipeline.hpp"
 
@@ -49,7 +50,15 @@ Image Pipeline::operator()(std::span<const ConstView> images, Variables variable
 
 Image Program::operator()(const ConstView& input, Variables variables) const {
   engine::Staging staging(*this, variables);
-  return run_once(*this, staging, staging.on_device(input), input.layout.frames, input.device);
+  Image result =
+      run_once(*this, staging, staging.on_device(input), input.layout.frames, input.device);
+  result.metadata() = input.metadata;
+  // A program that was compiled without colour tags, and adds none, leaves the colours as they are.
+  if (colour::says_the_same_of_colours(input_layout().tags, {}) &&
+      colour::says_the_same_of_colours(result.tags(), {})) {
+    result.tags() = colour::with_colours_of(result.tags(), input.layout.tags);
+  }
+  return result;
 }
 
 Image Program::operator()(std::span<const ConstView> images, Variables variables) const {

@@ -125,6 +125,7 @@ std::vector<SideData> side_data_of(const AVStream& stream, const AVFrame& first)
       {AV_FRAME_DATA_MASTERING_DISPLAY_METADATA, AV_PKT_DATA_MASTERING_DISPLAY_METADATA},
       {AV_FRAME_DATA_CONTENT_LIGHT_LEVEL, AV_PKT_DATA_CONTENT_LIGHT_LEVEL},
       {AV_FRAME_DATA_DISPLAYMATRIX, AV_PKT_DATA_DISPLAYMATRIX},
+      {AV_FRAME_DATA_ICC_PROFILE, AV_PKT_DATA_ICC_PROFILE},
   });
   std::vector<SideData> list = side_data_of(stream);
   for (const auto& [in_frame, in_stream] : alike) {

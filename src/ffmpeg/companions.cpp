@@ -4,6 +4,7 @@
 #include <array>
 
 #include "base/error.hpp"
+#include "base/privacy.hpp"
 #include "base/text.hpp"
 
 namespace gaso::ffmpeg {
@@ -76,6 +77,38 @@ bool has_unusual_tags(const AVDictionary* tags) {
   return false;
 }
 
+// The tracks in which action cameras and drones log their path.
+bool is_telemetry(const AVStream& stream) {
+  constexpr std::array tags{MKTAG('g', 'p', 'm', 'd'), MKTAG('c', 'a', 'm', 'm'),
+                            MKTAG('d', 'j', 'm', 'd'), MKTAG('r', 't', 'm', 'd')};
+  return std::ranges::count(tags, stream.codecpar->codec_tag) > 0;
+}
+
+// Without these, a player cannot choose a track or find a font.
+bool is_needed_tag(const std::string& key) {
+  constexpr std::array<std::string_view, 4> needed{"language", "filename", "mimetype",
+                                                   "stereo_mode"};
+  return std::ranges::count(needed, lower_case(key)) > 0;
+}
+
+bool apply_policy_to(AVDictionary*& tags, MetadataPolicy policy) {
+  std::vector<std::string> keys;
+  for (const AVDictionaryEntry* tag = nullptr;
+       (tag = av_dict_get(tags, "", tag, AV_DICT_IGNORE_SUFFIX)) != nullptr;) {
+    keys.emplace_back(tag->key);
+  }
+  bool withheld = false;
+  for (const std::string& key : keys) {
+    const bool is_private = policy == MetadataPolicy::safe && is_private_name(key);
+    withheld |= is_private;
+    if (is_private || is_preview_name(key) ||
+        (policy == MetadataPolicy::none && !is_needed_tag(key))) {
+      av_dict_set(&tags, key.c_str(), nullptr, 0);
+    }
+  }
+  return withheld;
+}
+
 void erase_tags(AVDictionary** tags, std::initializer_list<const char*> prefixes) {
   for (const char* prefix : prefixes) {
     while (const AVDictionaryEntry* tag =
@@ -87,11 +120,10 @@ void erase_tags(AVDictionary** tags, std::initializer_list<const char*> prefixes
 
 }  // namespace
 
-std::vector<Companion> choose_companions(const video::Origin& origin,
-                                         const video::Container& container,
-                                         const video::WriteOptions& options,
-                                         std::vector<std::string>& notes) {
-  std::vector<Companion> chosen;
+Companions choose_companions(const video::Origin& origin, const video::Container& container,
+                             const video::WriteOptions& options) {
+  Companions companions;
+  auto& [chosen, notes, losses] = companions;
   for (const AVStream* stream : streams_of(origin.demuxer.format())) {
     const std::string kind = kind_of(*stream);
     if (stream == origin.video || kind.empty() || std::ranges::count(options.drop, kind) > 0) {
@@ -99,6 +131,17 @@ std::vector<Companion> choose_companions(const video::Origin& origin,
     }
     const std::string name = fmt::format("stream {} ({}, {})", stream->index, kind,
                                          avcodec_get_name(stream->codecpar->codec_id));
+    if (stream->codecpar->codec_id == AV_CODEC_ID_NONE && kind != "attachments") {
+      losses.push_back(
+          fmt::format("stream {} ({}) is of a kind that FFmpeg does not know, so it is left out",
+                      stream->index, kind));
+      continue;
+    }
+    if (kind == "data" && (options.policy == MetadataPolicy::none ||
+                           (options.policy == MetadataPolicy::safe && is_telemetry(*stream)))) {
+      if (options.policy == MetadataPolicy::safe) notes.emplace_back(privacy_note);
+      continue;
+    }
     Companion companion{stream};
     bool held = can_hold(container, companion);
     if (!held && kind == "subtitles") {
@@ -106,7 +149,7 @@ std::vector<Companion> choose_companions(const video::Origin& origin,
       held = companion.converter && can_hold(container, companion);
     }
     if (!held && kind == "data") {
-      notes.push_back(
+      losses.push_back(
           fmt::format("{} cannot hold {}, so it is left out", container.extension, name));
       continue;
     }
@@ -116,13 +159,14 @@ std::vector<Companion> choose_companions(const video::Origin& origin,
                        container.extension == ".mkv" ? "the input's type of file" : ".mkv", kind);
     }
     if (companion.converter) {
-      notes.push_back(fmt::format("{} becomes {}, which keeps its words but perhaps not its styles",
-                                  name, avcodec_get_name(companion.converter->target().codec_id)));
+      losses.push_back(
+          fmt::format("{} becomes {}, which keeps its words but perhaps not its styles", name,
+                      avcodec_get_name(companion.converter->target().codec_id)));
     }
     if (kind == "video") notes.push_back(fmt::format("{} is copied, and not filtered", name));
     chosen.push_back(std::move(companion));
   }
-  return chosen;
+  return companions;
 }
 
 int add_companion(Muxer& muxer, const Companion& companion) {
@@ -187,8 +231,15 @@ void copy_metadata(const video::Origin& origin, Muxer& muxer, AVStream& video) {
   erase_tags(&tags, {"encoder", "major_brand", "minor_version", "compatible_brands"});
   erase_tags(&video.metadata, {"encoder", "BPS", "DURATION", "NUMBER_OF_", "_STATISTICS_",
                                "alpha_mode", "vendor_id"});
-  if (has_unusual_tags(tags)) muxer.set("movflags", "+use_metadata_tags");
   video.disposition = origin.video->disposition;
+}
+
+bool apply_policy(MetadataPolicy policy, Muxer& muxer) {
+  AVFormatContext& format = muxer.format();
+  bool withheld = apply_policy_to(format.metadata, policy);
+  for (AVStream* stream : streams_of(format)) withheld |= apply_policy_to(stream->metadata, policy);
+  if (has_unusual_tags(format.metadata)) muxer.set("movflags", "+use_metadata_tags");
+  return withheld;
 }
 
 }  // namespace gaso::ffmpeg

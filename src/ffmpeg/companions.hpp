@@ -13,12 +13,16 @@ struct Companion {
   std::shared_ptr<SubtitleConverter> converter;
 };
 
+struct Companions {
+  std::vector<Companion> chosen;
+  std::vector<std::string> notes;
+  std::vector<std::string> losses;
+};
+
 // The streams to copy. Throws UsageError for one that the container cannot hold and that a viewer
 // would miss; of others there is a note.
-std::vector<Companion> choose_companions(const video::Origin& origin,
-                                         const video::Container& container,
-                                         const video::WriteOptions& options,
-                                         std::vector<std::string>& notes);
+Companions choose_companions(const video::Origin& origin, const video::Container& container,
+                             const video::WriteOptions& options);
 
 // Returns its index.
 int add_companion(Muxer& muxer, const Companion& companion);
@@ -28,5 +32,8 @@ void write_cover(Muxer& muxer, const Companion& companion, int index);
 // `zero` is the time in microseconds that the new file starts at.
 void copy_chapters(const video::Origin& origin, std::int64_t zero, Muxer& muxer);
 void copy_metadata(const video::Origin& origin, Muxer& muxer, AVStream& video);
+// Takes from every tag of the muxer what the policy does not allow. Returns whether any was
+// private.
+bool apply_policy(MetadataPolicy policy, Muxer& muxer);
 
 }  // namespace gaso::ffmpeg

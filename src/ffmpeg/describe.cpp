@@ -11,6 +11,7 @@ extern "C" {
 #include <cmath>
 
 #include "colours.hpp"
+#include "headers.hpp"
 #include "pixels.hpp"
 
 namespace gaso::ffmpeg {
@@ -28,7 +29,7 @@ void read_orientation(const SideData& data, video::Stream& stream) {
   if (std::isfinite(degrees)) stream.rotation = std::fmod(std::round(degrees) + 360, 360);
 }
 
-std::int64_t estimate_frames(const video::Origin& origin, video::Rational frame_rate) {
+std::int64_t estimate_frames(const video::Origin& origin, Rational frame_rate) {
   if (origin.video->nb_frames > 0) return origin.video->nb_frames;
   const std::int64_t duration = origin.demuxer.format().duration;
   if (duration <= 0) return 0;
@@ -56,21 +57,27 @@ video::Stream describe_stream(const video::Origin& origin) {
       .layout = {first->width, first->height, nearest_format(origin.pixels), 1,
                  tags_of(*first, origin.pixels)},
       .time_base = from_av(source->time_base),
-      .pixel_aspect = from_av(av_guess_sample_aspect_ratio(format, source, first)),
+      .plays = plays_of(origin),
   };
+  Tags& tags = stream.layout.tags;
+  tags.pixel_aspect = from_av(av_guess_sample_aspect_ratio(format, source, first));
   // Where the rate varies, the guess can be that of the clock.
   constexpr double fastest_guess = 240;
-  const video::Rational guess = from_av(av_guess_frame_rate(format, source, first));
-  const video::Rational mean = from_av(source->avg_frame_rate);
+  const Rational guess = from_av(av_guess_frame_rate(format, source, first));
+  const Rational mean = from_av(source->avg_frame_rate);
   if (mean.num > 0) stream.frame_rate = mean;
   if (guess.num > 0 && (guess.value() <= fastest_guess || mean.num == 0)) stream.frame_rate = guess;
   stream.frames = estimate_frames(origin, stream.frame_rate);
   stream.companions = list_companions(origin);
 
   const std::vector<SideData> side_data = side_data_of(*source, *first);
-  stream.layout.tags.peak = peak_of(side_data);
+  tags.peak = peak_of(side_data);
   for (const SideData& data : side_data) {
     if (data.type == AV_PKT_DATA_DISPLAYMATRIX) read_orientation(data, stream);
+    if (data.type == AV_PKT_DATA_ICC_PROFILE && tags.transfer == Transfer::unspecified &&
+        tags.primaries == Primaries::unspecified) {
+      tags.profile = IccProfile({data.bytes.begin(), data.bytes.end()});
+    }
   }
   return stream;
 }

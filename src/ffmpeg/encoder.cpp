@@ -88,10 +88,9 @@ Encoder::Encoder(const EncoderSettings& settings)
     const AVPixFmtDescriptor& about = *av_pix_fmt_desc_get(pixels);
     const bool odd = (about.log2_chroma_w > 0 && layout.width % 2 != 0) ||
                      (about.log2_chroma_h > 0 && layout.height % 2 != 0);
-    fail<UsageError>(
-        "{} cannot encode {}x{} {} as asked ({}){}", codec->name, layout.width, layout.height,
-        about.name, log_.cause(result),
-        odd ? "; crop or pad to even sides, add pix_fmt=yuv444p, or use vp9 or ffv1" : "");
+    fail<UsageError>("{} cannot encode {}x{} {} as asked ({}){}", codec->name, layout.width,
+                     layout.height, about.name, log_.cause(result),
+                     odd ? "; crop or pad to even sides, or use another codec" : "");
   }
   model_->quality = codec_->global_quality;
 }

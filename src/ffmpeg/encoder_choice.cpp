@@ -24,24 +24,13 @@ struct Default {
 // FFmpeg's own defaults are for small files, and some are a fixed 200 kb/s. A filter's result
 // deserves better.
 constexpr auto default_qualities = std::to_array<Default>({
-    {"libx264", "crf", "18"},
-    {"libx264rgb", "crf", "18"},
-    {"libx265", "crf", "20"},
-    {"libvpx-vp9", "crf", "24"},
-    {"libvpx", "crf", "10"},
-    {"libvpx", "b", "20M"},
-    {"libaom-av1", "crf", "24"},
-    {"libsvtav1", "crf", "24"},
-    {"libtheora", "q", "8"},
-    {"mpeg4", "q", "2"},
-    {"mpeg2video", "q", "2"},
-    {"mpeg1video", "q", "2"},
-    {"mjpeg", "q", "2"},
-    {"msmpeg4", "q", "2"},
-    {"wmv2", "q", "2"},
-    {"flv", "q", "2"},
-    {"libxvid", "q", "2"},
-    {"libwebp_anim", "quality", "90"},
+    {"libx264", "crf", "18"},    {"libx264rgb", "crf", "18"}, {"libx265", "crf", "20"},
+    {"libvpx-vp9", "crf", "24"}, {"libvpx", "crf", "10"},     {"libvpx", "b", "20M"},
+    {"libaom-av1", "crf", "24"}, {"libsvtav1", "crf", "24"},  {"h264_nvenc", "cq", "19"},
+    {"hevc_nvenc", "cq", "21"},  {"av1_nvenc", "cq", "28"},   {"libtheora", "q", "8"},
+    {"mpeg4", "q", "2"},         {"mpeg2video", "q", "2"},    {"mpeg1video", "q", "2"},
+    {"mjpeg", "q", "2"},         {"msmpeg4", "q", "2"},       {"wmv2", "q", "2"},
+    {"flv", "q", "2"},           {"libxvid", "q", "2"},       {"libwebp_anim", "quality", "90"},
 });
 
 constexpr auto other_defaults = std::to_array<Default>({
@@ -55,7 +44,7 @@ constexpr auto other_defaults = std::to_array<Default>({
 });
 
 bool sets_quality(const Options::value_type& option) {
-  constexpr std::array names{"crf", "qp", "q", "b", "global_quality", "lossless"};
+  constexpr std::array names{"crf", "cq", "qp", "q", "b", "global_quality", "lossless"};
   return std::ranges::count(names, option.first) > 0;
 }
 
@@ -66,10 +55,13 @@ bool asks_for_no_loss(const Options::value_type& option) {
                                   value.find("lossless=1") != std::string::npos;
 }
 
+bool is_nvenc(const AVCodec& codec) { return std::string_view(codec.name).ends_with("_nvenc"); }
+
 // Takes FFmpeg's spellings too, such as "b:v".
 Options with_defaults(const AVCodec& codec, Options given) {
   for (auto& [name, value] : given) {
     if (name.ends_with(":v")) name.resize(name.size() - 2);
+    if (name == "crf" && is_nvenc(codec)) name = "cq";
   }
   Options options;
   const auto add = [&](std::span<const Default> defaults) {
@@ -78,6 +70,8 @@ Options with_defaults(const AVCodec& codec, Options given) {
     }
   };
   if (std::ranges::none_of(given, sets_quality)) add(default_qualities);
+  // NVENC holds a constant quality only while it has no bit rate to aim at.
+  if (is_nvenc(codec)) options.insert(options.end(), {{"rc", "vbr"}, {"b", "0"}});
   add(other_defaults);
   options.insert(options.end(), given.begin(), given.end());
   return options;
@@ -95,6 +89,8 @@ std::vector<AVPixelFormat> usable_pixels(const AVCodec& codec) {
   std::erase_if(formats, [&](AVPixelFormat pixels) {
     if (codec.id == AV_CODEC_ID_GIF) return pixels != AV_PIX_FMT_PAL8;
     if (codec.id == AV_CODEC_ID_MJPEG) return !is_jpeg_yuv(pixels);
+    // FFV1 takes floats only in an experimental version, which other programs may never read.
+    if (codec.id == AV_CODEC_ID_FFV1 && is_float(nearest_format(pixels).type)) return true;
     return (av_pix_fmt_desc_get(pixels)->flags & AV_PIX_FMT_FLAG_HWACCEL) != 0;
   });
   return formats;
@@ -133,7 +129,43 @@ AVPixelFormat pixels_for(const AVCodec& codec, const video::Stream& stream,
   return best_pixels(codec, nearest_pixels(format));
 }
 
+// What a file must be written with to stay as lossless as the one that it is made from.
+video::WriteOptions kept_lossless(const video::Container& container, const video::Stream& stream,
+                                  video::WriteOptions options) {
+  if (chooses_coding(options)) return options;
+  if (stream.is_lossless_webp && container.extension == ".webp")
+    options.options.emplace_back("lossless", "1");
+  if (!options.in_place || !stream.origin || !stream.origin->is_lossless) return options;
+  const AVCodecID id = stream.origin->video->codecpar->codec_id;
+  if (id == AV_CODEC_ID_H264) {
+    options.codec = is_rgb(stream.origin->pixels) ? "libx264rgb" : "libx264";
+    options.options.emplace_back("qp", "0");
+  } else if (id == AV_CODEC_ID_HEVC) {
+    options.codec = "libx265";
+    options.options.emplace_back("x265-params", "lossless=1");
+  } else {
+    const AVCodec* same = avcodec_find_encoder(id);
+    options.codec = same != nullptr ? same->name : "ffv1";
+  }
+  return options;
+}
+
 }  // namespace
+
+bool has_constant_rate(const video::Container& container, const AVCodec& codec) {
+  const std::string_view muxer = container.muxer;
+  return muxer == "avi" || muxer == "mxf" || codec.id == AV_CODEC_ID_MPEG1VIDEO ||
+         codec.id == AV_CODEC_ID_MPEG2VIDEO || codec.id == AV_CODEC_ID_THEORA;
+}
+
+bool is_lossless(const EncoderChoice& choice) {
+  return is_always_lossless(choice.codec->id) ||
+         std::ranges::any_of(choice.options, asks_for_no_loss);
+}
+
+bool chooses_coding(const video::WriteOptions& options) {
+  return !options.codec.empty() || std::ranges::any_of(options.options, sets_quality);
+}
 
 const AVCodec& find_encoder(const std::string& name) {
   const AVCodec* codec = avcodec_find_encoder_by_name(name.c_str());
@@ -164,7 +196,8 @@ AVPixelFormat best_pixels(const AVCodec& codec, AVPixelFormat wanted) {
 }
 
 EncoderChoice choose_encoder(const video::Container& container, const video::Stream& stream,
-                             const video::WriteOptions& options) {
+                             const video::WriteOptions& given) {
+  const video::WriteOptions options = kept_lossless(container, stream, given);
   const AVCodec& codec =
       options.codec.empty() ? default_encoder(container) : find_encoder(options.codec);
   EncoderChoice choice{&codec};

@@ -15,7 +15,13 @@ struct EncoderChoice {
 };
 
 EncoderChoice choose_encoder(const video::Container& container, const video::Stream& stream,
-                             const video::WriteOptions& options);
+                             const video::WriteOptions& given);
+// Whether times are counted in whole frames.
+bool has_constant_rate(const video::Container& container, const AVCodec& codec);
+bool is_lossless(const EncoderChoice& choice);
+// Whether they name a codec or a quality.
+bool chooses_coding(const video::WriteOptions& options);
+
 // By its own name or its codec's.
 const AVCodec& find_encoder(const std::string& name);
 // The one of the encoder's formats that loses least of `wanted`.

@@ -4,7 +4,7 @@ extern "C" [[gnu::visibility("default")]] const gaso::video::Module* gaso_ffmpeg
   using namespace gaso::ffmpeg;
   static constexpr gaso::video::Module module{.is_video = is_video,
                                               .open_reader = open_reader,
-                                              .storage_for = storage_for,
+                                              .medium_for = medium_for,
                                               .open_writer = open_writer,
                                               .decode_still = decode_still,
                                               .encode_still = encode_still};

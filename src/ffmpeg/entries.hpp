@@ -8,8 +8,8 @@ namespace gaso::ffmpeg {
 bool is_video(video::ByteSource& bytes);
 std::unique_ptr<video::Reader> open_reader(std::shared_ptr<video::ByteSource> bytes,
                                            const video::ReadOptions& options);
-video::Storage storage_for(const video::Container& container, const video::Stream& stream,
-                           const video::WriteOptions& options);
+Medium medium_for(const video::Container& container, const video::Stream& stream,
+                  const video::WriteOptions& options);
 std::unique_ptr<video::Writer> open_writer(const std::filesystem::path& path,
                                            const video::Container& container,
                                            const video::Stream& stream,

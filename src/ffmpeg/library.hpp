@@ -36,10 +36,8 @@ Owned<Object> owned(Object* object) {
 }
 
 inline constexpr AVRational microseconds{1, AV_TIME_BASE};
-inline AVRational to_av(video::Rational ratio) { return {ratio.num, ratio.den}; }
-inline video::Rational from_av(AVRational ratio) {
-  return video::Rational::of(ratio.num, ratio.den);
-}
+inline AVRational to_av(Rational ratio) { return {ratio.num, ratio.den}; }
+inline Rational from_av(AVRational ratio) { return Rational::of(ratio.num, ratio.den); }
 
 std::string error_text(int code);
 // For calls that no input should make fail.
@@ -61,6 +59,11 @@ void forbid_opening(AVFormatContext& format);
 std::span<AVStream* const> streams_of(const AVFormatContext& format);
 inline bool is_cover(const AVStream& stream) {
   return (stream.disposition & AV_DISPOSITION_ATTACHED_PIC) != 0;
+}
+inline bool is_always_lossless(AVCodecID codec) {
+  const AVCodecDescriptor* about = avcodec_descriptor_get(codec);
+  return about != nullptr &&
+         (about->props & (AV_CODEC_PROP_LOSSLESS | AV_CODEC_PROP_LOSSY)) == AV_CODEC_PROP_LOSSLESS;
 }
 // Null if there is no such key.
 const char* tag_of(const AVDictionary* tags, const char* key);

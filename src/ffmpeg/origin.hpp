@@ -6,6 +6,20 @@
 #include "demuxer.hpp"
 
 namespace gaso {
+namespace ffmpeg {
+
+struct Margins {
+  int left = 0;
+  int top = 0;
+  int right = 0;
+  int bottom = 0;
+
+  Size inside(Size frame) const {
+    return {frame.width - left - right, frame.height - top - bottom};
+  }
+};
+
+}  // namespace ffmpeg
 
 struct video::Origin {
   explicit Origin(std::shared_ptr<ByteSource> source) : bytes(std::move(source)), demuxer(*bytes) {}
@@ -15,7 +29,8 @@ struct video::Origin {
   const AVStream* video = nullptr;
   ffmpeg::Owned<AVFrame> first;  // Without its samples.
   AVPixelFormat pixels = AV_PIX_FMT_NONE;
-  Stream stream;  // As it was read, without an origin.
+  bool is_lossless = false;  // Its codec or its encoder says so.
+  Stream stream;             // As it was read, without an origin.
   // In microseconds: the first frame if earlier ones are skipped, and about the end if later are.
   std::optional<std::int64_t> start;
   std::optional<std::int64_t> end;

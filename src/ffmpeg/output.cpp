@@ -12,7 +12,8 @@ Output::Output(const std::filesystem::path& path, const OutputOptions& options,
       muxer_(contents.container->muxer, {[this](std::int64_t position, std::string_view bytes) {
                                            write_bytes(position, bytes);
                                          },
-                                         !is_stream(path)}) {
+                                         !is_stream(path)}),
+      time_base_(contents.encoder->time_base) {
   const std::string_view name = contents.container->muxer;
   add_video(contents);
   for (const Companion& companion : contents.companions) {
@@ -29,8 +30,15 @@ Output::Output(const std::filesystem::path& path, const OutputOptions& options,
   // Audio that starts just before 0, to prime its decoder, must not move every other timestamp.
   if (name == "matroska" || name == "webm") muxer_.format().avoid_negative_ts = 0;
   muxer_.set("cluster_time_limit", "1000");
-  // Animations repeat.
-  for (const char* option : {"loop", "plays"}) muxer_.set(option, "0");
+  const std::string_view extension = contents.container->extension;
+  if (extension == ".m2ts" || extension == ".mts") stamper_.emplace();
+  // GIF counts the repeats, with -1 for none.
+  const int plays = std::min<int>(contents.stream->plays, UINT16_MAX);
+  muxer_.set("loop", std::to_string(name != "gif" || plays == 0 ? plays
+                                    : plays == 1                ? -1
+                                                                : plays - 1));
+  muxer_.set("plays", std::to_string(plays));
+  withholds_ = apply_policy(contents.policy, muxer_);
 
   try {
     muxer_.start();
@@ -65,8 +73,18 @@ void Output::add_video(const Contents& contents) {
 void Output::write_bytes(std::int64_t position, std::string_view bytes) {
   if (position != position_) file_.seek(position);
   position_ = position + std::ssize(bytes);
-  file_.write(bytes);
+  file_.write(stamper_ ? stamper_->stamped(bytes) : bytes);
   file_.flush();
+}
+
+void Output::write_video(const AVPacket& packet) {
+  muxer_.write(packet, 0);
+  // These two take each delay from the next frame's time, and the last from an option.
+  const std::string_view name = muxer_.format().oformat->name;
+  if (name != "gif" && name != "apng") return;
+  const double seconds = static_cast<double>(packet.duration) * av_q2d(time_base_);
+  muxer_.set("final_delay",
+             name == "gif" ? fmt::format("{:.0f}", seconds * 100) : fmt::format("{:.3f}", seconds));
 }
 
 void Output::write_companion(const AVPacket& packet, int source_index) {

@@ -2,8 +2,10 @@
 
 #include <map>
 
+#include <optional>
 #include "base/files.hpp"
 #include "companions.hpp"
+#include "m2ts.hpp"
 
 namespace gaso::ffmpeg {
 
@@ -15,6 +17,7 @@ struct Contents {
   std::vector<SideData> side_data;
   std::vector<Companion> companions;
   bool chapters = false;
+  MetadataPolicy policy = MetadataPolicy::safe;
   std::int64_t zero = 0;  // The origin's time, in microseconds, at which the file starts.
 };
 
@@ -25,12 +28,13 @@ class Output {
   Output(const std::filesystem::path& path, const OutputOptions& options, const Contents& contents,
          bool fragments);
 
-  void write_video(const AVPacket& packet) { muxer_.write(packet, 0); }
+  void write_video(const AVPacket& packet);
   // Passes over the packets of a stream that it does not hold.
   void write_companion(const AVPacket& packet, int source_index);
   // Writes the index, once.
   void finish();
   OutputFile& file() { return file_; }
+  bool withholds_private_tags() const { return withholds_; }
 
  private:
   void write_bytes(std::int64_t position, std::string_view bytes);
@@ -38,8 +42,11 @@ class Output {
 
   OutputFile file_;
   std::int64_t position_ = 0;
+  std::optional<ArrivalStamper> stamper_;
   Muxer muxer_;
   std::map<int, int> indices_;  // By the origin's.
+  AVRational time_base_;
+  bool withholds_ = false;
   bool finishing_ = false;
   bool finished_ = false;
 };

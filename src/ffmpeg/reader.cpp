@@ -2,11 +2,16 @@
 #include <cmath>
 #include <deque>
 
+extern "C" {
+#include <libavutil/hwcontext.h>
+}
+
 #include "base/error.hpp"
 #include "colours.hpp"
 #include "decoder.hpp"
 #include "describe.hpp"
 #include "entries.hpp"
+#include "headers.hpp"
 #include "image/layout.hpp"
 #include "pixels.hpp"
 
@@ -23,15 +28,41 @@ Owned<AVFrame> without_samples(const AVFrame& frame) {
   return copy;
 }
 
-// FFmpeg leaves the left and top of a GPU's frames to be cropped.
-ConstView cropped(View view, const AVFrame& frame) {
-  const Layout margin{int(frame.crop_left), int(frame.crop_top), view.layout.format};
-  for (int plane = 0; plane < margin.format.plane_count(); ++plane) {
-    view.planes[plane].data =
-        view.planes[plane].row(plane_rows(margin, plane)) + plane_row_bytes(margin, plane);
+// Chroma moves by whole samples, as in players.
+ConstView cropped(View view, const Margins& margins) {
+  const Format& format = view.layout.format;
+  for (int plane = 0; plane < format.plane_count(); ++plane) {
+    const Size pair = channel_size({2, 2, format}, plane);
+    const std::int64_t sample_bytes = plane_row_bytes({1, 1, format}, plane);
+    view.planes[plane].data = view.planes[plane].row(margins.top * pair.height / 2) +
+                              margins.left * pair.width / 2 * sample_bytes;
   }
+  const Size size = margins.inside({view.layout.width, view.layout.height});
+  view.layout.width = size.width;
+  view.layout.height = size.height;
   return view;
 }
+
+Owned<AVFrame> downloaded(const AVFrame& frame) {
+  Owned<AVFrame> copy = owned(av_frame_alloc());
+  check(av_hwframe_transfer_data(copy.get(), &frame, 0));
+  check(av_frame_copy_props(copy.get(), &frame));
+  check(av_frame_apply_cropping(copy.get(), AV_FRAME_CROP_UNALIGNED));
+  return copy;
+}
+
+// x264 and x265 list their settings before the first frame.
+bool lists_lossless_settings(std::span<const std::uint8_t> bytes) {
+  const std::string_view text(reinterpret_cast<const char*>(bytes.data()),
+                              std::min<std::size_t>(bytes.size(), 4096));
+  return text.find(" qp=0") != std::string_view::npos ||
+         text.find(" lossless ") != std::string_view::npos;
+}
+
+struct TimedFrame {
+  Owned<AVFrame> frame;
+  std::int64_t end = 0;
+};
 
 const AVStream& studied_video(Demuxer& demuxer) {
   demuxer.study();
@@ -52,9 +83,9 @@ class FfmpegReader final : public video::Reader {
       origin_->start = demuxer_.start_time() + std::llround(options.start * second) - second / 2000;
       skip_to_start();
     }
-    next_ = decode();
-    if (!next_) reject_emptiness();
-    on_gpu_ = next_->hw_frames_ctx != nullptr;
+    if (!decode_ahead()) reject_emptiness();
+    on_gpu_ = ahead_.front().frame->hw_frames_ctx != nullptr;
+    look_for_repeated_fields();
     describe();
   }
 
@@ -64,10 +95,13 @@ class FfmpegReader final : public video::Reader {
       copy_until_end_of_video();
       return std::nullopt;
     }
-    Owned<AVFrame> frame = next_ ? std::move(next_) : decode();
-    copy_waiting(frame && options_.frames ? micros(next_time_) : INT64_MAX);
-    if (!frame) return std::nullopt;
+    const bool has_frame = !ahead_.empty() || decode_ahead();
+    if (has_frame) end_of_given_ = ahead_.front().end;
+    copy_waiting(has_frame && options_.frames ? micros(end_of_given_) : INT64_MAX);
+    if (!has_frame) return std::nullopt;
     ++given_;
+    Owned<AVFrame> frame = std::move(ahead_.front().frame);
+    ahead_.pop_front();
     return present(std::move(frame));
   }
 
@@ -105,25 +139,77 @@ class FfmpegReader final : public video::Reader {
     fail("it has no frame that can be decoded");
   }
 
+  bool decode_ahead() {
+    Owned<AVFrame> frame = decode();
+    if (!frame) return false;
+    repeats_fields_ |= frame->repeat_pict > 0 && may_repeat_fields();
+    ahead_.push_back({std::move(frame), next_time_});
+    return true;
+  }
+
+  bool may_repeat_fields() const {
+    constexpr std::array codecs{AV_CODEC_ID_MPEG2VIDEO, AV_CODEC_ID_VC1, AV_CODEC_ID_H264,
+                                AV_CODEC_ID_HEVC};
+    return std::ranges::count(codecs, video_.codecpar->codec_id) > 0;
+  }
+
+  // Pulldown repeats its pattern every four frames of film.
+  void look_for_repeated_fields() {
+    while (may_repeat_fields() &&
+           std::ssize(ahead_) < std::min<std::int64_t>(4, options_.frames.value_or(4)) &&
+           decode_ahead()) {
+    }
+  }
+
+  // Such a stream states the rate of its fields, and not that of its frames.
+  void find_rate_of_film() {
+    const std::size_t pairs = ahead_.size() / 2;
+    if (!repeats_fields_ || pairs == 0) return;
+    const double seconds = static_cast<double>(ahead_[2 * pairs - 1].end - ahead_[0].frame->pts) *
+                           stream_.time_base.value();
+    stream_.is_film = std::abs(2.0 * pairs / seconds - 24) < 1;
+    if (!stream_.is_film) return;
+    const Rational film = stream_.frame_rate.den == 1 ? Rational{24, 1} : Rational{24000, 1001};
+    if (video_.nb_frames == 0)
+      stream_.frames = std::llround(stream_.frames * film.value() / stream_.frame_rate.value());
+    stream_.frame_rate = film;
+  }
+
+  void apply_container_crop() {
+    Layout& layout = stream_.layout;
+    uncropped_ = {layout.width, layout.height};
+    crop_ = container_crop(*origin_, uncropped_, layout.tags.pixel_aspect);
+    layout.width = crop_.inside(uncropped_).width;
+    layout.height = crop_.inside(uncropped_).height;
+  }
+
   void describe() {
-    origin_->first = without_samples(*next_);
-    origin_->pixels = decoder_.software_pixels(*next_);
+    const AVFrame& first = *ahead_.front().frame;
+    const AVCodecParameters& parameters = *video_.codecpar;
+    origin_->first = without_samples(first);
+    origin_->pixels = decoder_.software_pixels(first);
+    origin_->is_lossless |=
+        is_always_lossless(parameters.codec_id) ||
+        lists_lossless_settings({parameters.extradata, std::size_t(parameters.extradata_size)});
     stream_ = describe_stream(*origin_);
+    find_rate_of_film();
+    apply_container_crop();
     if (origin_->start) {
-      origin_->start = micros(next_->pts);
-      stream_.start_time = next_->pts;
-      stream_.frames -= std::min(stream_.frames, frames_before(options_.start, stream_.frame_rate));
+      origin_->start = micros(first.pts);
+      stream_.start_time = first.pts;
+      stream_.frames -=
+          std::min(stream_.frames, video::frames_before(options_.start, stream_.frame_rate));
     } else if (demuxer_.is_broadcast()) {
       stream_.start_time = av_rescale_q(demuxer_.start_time(), microseconds, video_.time_base);
     }
     if (options_.frames && (stream_.frames == 0 || *options_.frames < stream_.frames)) {
       stream_.frames = *options_.frames;
       const double seconds = static_cast<double>(stream_.frames) / stream_.frame_rate.value();
-      origin_->end = micros(next_->pts) + std::llround(std::min(seconds, 1e9) * second);
+      origin_->end = micros(first.pts) + std::llround(std::min(seconds, 1e9) * second);
     }
     origin_->stream = stream_;
     stream_.origin = origin_;
-    notes_ = notes_on(*origin_);
+    notes_ = losses_ = notes_on(*origin_);
   }
 
   // The next frame from the start on, with `pts` set and `next_time_` at its end.
@@ -164,6 +250,8 @@ class FfmpegReader final : public video::Reader {
     Owned<AVPacket> packet = demuxer_.read(problems_);
     ended_ = !packet;
     const bool is_video = ended_ || packet->stream_index == video_.index;
+    if (is_video && packet && !decoded_any_)
+      origin_->is_lossless |= lists_lossless_settings({packet->data, std::size_t(packet->size)});
     is_video ? decoder_.send(packet.get()) : hold(std::move(packet));
     return is_video;
   }
@@ -204,7 +292,7 @@ class FfmpegReader final : public video::Reader {
   // Audio can lie a few seconds further on in the file than the video that it goes with.
   void copy_until_end_of_video() {
     constexpr std::int64_t furthest = 5 * second;
-    const std::int64_t end = micros(next_time_);
+    const std::int64_t end = micros(end_of_given_);
     video::Problems beyond_the_end;
     while (origin_->copy_packet && !stream_.companions.empty() && !ended_) {
       Owned<AVPacket> packet = demuxer_.read(beyond_the_end);
@@ -218,9 +306,11 @@ class FfmpegReader final : public video::Reader {
 
   video::Frame present(Owned<AVFrame> decoded) {
     const AVPixelFormat pixels = stored_pixels(*decoded);
+    const Tags own = tags_of(*decoded, decoder_.software_pixels(*decoded));
+    // Samples that gaso has no format for are converted on the host.
+    if (!format_of(pixels) && decoded->hw_frames_ctx != nullptr) decoded = downloaded(*decoded);
     std::shared_ptr<const AVFrame> native = without_samples(*decoded);
     Layout layout{native->width, native->height, nearest_format(pixels), 1, stream_.layout.tags};
-    const Tags own = tags_of(*decoded, decoder_.software_pixels(*decoded));
     layout.tags.alpha = own.alpha;
     layout.tags.matrix = own.matrix;
     layout.tags.range = own.range;
@@ -236,8 +326,18 @@ class FfmpegReader final : public video::Reader {
     }
     const Device device =
         samples->hw_frames_ctx != nullptr ? Device::cuda(options_.gpu->device) : Device::cpu();
-    return {cropped(view_of(*samples, layout, device), *samples), samples, native->pts,
-            next_time_ - native->pts, native};
+    // FFmpeg leaves the left and top of a GPU's frames to be cropped.
+    Margins margins = Size{layout.width, layout.height} == uncropped_ ? crop_ : Margins{};
+    margins.left += static_cast<int>(samples->crop_left);
+    margins.top += static_cast<int>(samples->crop_top);
+    layout.width = samples->width;
+    layout.height = samples->height;
+    return {cropped(view_of(*samples, layout, device), margins),
+            samples,
+            native->pts,
+            end_of_given_ - native->pts,
+            native,
+            repeats_fields_ && own.field_order == FieldOrder::progressive};
   }
 
   video::ReadOptions options_;
@@ -246,10 +346,14 @@ class FfmpegReader final : public video::Reader {
   const AVStream& video_;
   Decoder decoder_;
   Converter converter_;
-  Owned<AVFrame> next_;
+  std::deque<TimedFrame> ahead_;
+  Size uncropped_;
+  Margins crop_;
   std::deque<Owned<AVPacket>> waiting_;
   std::int64_t next_time_ = 0;
+  std::int64_t end_of_given_ = 0;
   std::int64_t given_ = 0;
+  bool repeats_fields_ = false;
   bool on_gpu_ = false;
   bool decoded_any_ = false;
   bool started_ = false;

@@ -40,7 +40,6 @@ Options options_for(const video::StillType& type, int quality) {
   }
   // A distance of 1 is about JPEG's 90.
   if (type.extension == ".jxl") return {{"distance", text((100 - quality) * 0.1)}};
-  if (type.extension == ".exr") return {{"compression", "zip16"}};
   return {};
 }
 
@@ -86,6 +85,9 @@ video::Still decode_still(std::string_view bytes) {
   video::Still still;
   still.image = Image(layout);
   copy_on_host(view_of(*converted, layout), still.image);
+  // AV1 holds RGB itself only where it is to lose nothing.
+  still.is_lossless =
+      stream.codecpar->codec_id == AV_CODEC_ID_AV1 && frame->colorspace == AVCOL_SPC_RGB;
   still.more_frames = next_packet() != nullptr;
   if (const AVFrameSideData* icc = av_frame_get_side_data(frame.get(), AV_FRAME_DATA_ICC_PROFILE)) {
     still.icc.assign(reinterpret_cast<const char*>(icc->data), icc->size);

@@ -1,7 +1,9 @@
 #include <algorithm>
 #include <mutex>
 
+#include <cstring>
 #include "base/error.hpp"
+#include "base/privacy.hpp"
 #include "colours.hpp"
 #include "encoder.hpp"
 #include "entries.hpp"
@@ -13,22 +15,35 @@ namespace {
 
 using Path = std::filesystem::path;
 
-bool holds_rotation(std::string_view muxer) {
-  return is_quicktime(muxer) ||
-         (muxer == "matroska" && avformat_version() >= AV_VERSION_INT(60, 16, 0));
-}
-
 bool holds_chapters(std::string_view muxer) {
   return is_quicktime(muxer) || muxer == "matroska" || muxer == "webm" || muxer == "nut" ||
          muxer == "asf" || muxer == "ogg";
 }
 
+// libwebp's encoder makes the whole file one packet, and guesses how long its last frame shows.
+void end_webp_at(AVPacket& packet, std::int64_t milliseconds) {
+  check(av_packet_make_writable(&packet));
+  std::uint8_t* last = nullptr;
+  const auto duration_at = [](const std::uint8_t* place) {
+    return place[0] | place[1] << 8 | place[2] << 16;
+  };
+  for (std::int64_t at = 12; at + 24 <= packet.size;) {
+    std::uint32_t size = 0;
+    std::memcpy(&size, packet.data + at + 4, sizeof size);
+    if (std::memcmp(packet.data + at, "ANMF", 4) == 0) {
+      if (last != nullptr) milliseconds -= duration_at(last);
+      last = packet.data + at + 20;
+    }
+    at += std::int64_t{8} + size + size % 2;
+  }
+  milliseconds = std::clamp<std::int64_t>(milliseconds, 1, 0xFFFFFF);
+  if (last != nullptr) std::memcpy(last, &milliseconds, 3);
+}
+
 // The stream's own wherever the codec and container allow it, so that no time is rounded twice.
 AVRational time_base_for(const video::Container& container, const AVCodec& codec,
                          const video::Stream& stream) {
-  const std::string_view muxer = container.muxer;
-  if (muxer == "avi" || muxer == "mxf" || codec.id == AV_CODEC_ID_MPEG1VIDEO ||
-      codec.id == AV_CODEC_ID_MPEG2VIDEO || codec.id == AV_CODEC_ID_THEORA) {
+  if (has_constant_rate(container, codec)) {
     AVRational frame{};
     av_reduce(&frame.num, &frame.den, stream.frame_rate.den, stream.frame_rate.num, UINT16_MAX);
     return frame;
@@ -48,7 +63,8 @@ std::vector<SideData> side_data_for(const video::Stream& stream) {
     }
     if (describes_light(data.type)) {
       const Tags &now = stream.layout.tags, &then = read.layout.tags;
-      return now.transfer != then.transfer || now.primaries != then.primaries;
+      return now.transfer != then.transfer || now.primaries != then.primaries ||
+             now.profile != then.profile;
     }
     return data.type != AV_PKT_DATA_SPHERICAL && data.type != AV_PKT_DATA_STEREO3D;
   });
@@ -63,7 +79,7 @@ EncoderSettings settings_for(const video::Container& container, const video::Str
   settings.source = stream.origin ? stream.origin->first.get() : nullptr;
   settings.time_base = time_base_for(container, *settings.choice.codec, stream);
   settings.frame_rate = to_av(stream.frame_rate);
-  settings.pixel_aspect = to_av(stream.pixel_aspect);
+  settings.pixel_aspect = to_av(stream.layout.tags.pixel_aspect);
   settings.global_header = (find_muxer(container.muxer).flags & AVFMT_GLOBALHEADER) != 0;
   settings.light = side_data_for(stream);
   return settings;
@@ -79,12 +95,15 @@ class FfmpegWriter final : public video::Writer {
         std::string_view(container.muxer) == "mpegts") {
       stream_.start_time = 0;
     }
-    encoder_.emplace(settings_for(container, stream_, options));
+    const EncoderSettings settings = settings_for(container, stream_, options);
+    encoder_.emplace(settings);
     contents_ = {&container, &stream_, &encoder_->context()};
     contents_.side_data = side_data_for(stream_);
     contents_.zero = av_rescale_q(stream_.start_time, to_av(stream_.time_base), microseconds);
+    contents_.policy = options.policy;
     choose_contents(options);
     note_losses();
+    if (options.in_place && !chooses_coding(options)) note_lost_coding(settings.choice);
 
     // An MP4 is unplayable until its end, so a second one in fragments stands by meanwhile.
     const bool index_comes_last = is_quicktime(container.muxer);
@@ -95,7 +114,9 @@ class FfmpegWriter final : public video::Writer {
       standby_.emplace(path_, OutputOptions{.replace = options.replace, .partial = true}, contents_,
                        true);
     }
-    if (stream_.origin && !container.frames_only) {
+    if (output_->withholds_private_tags() && !container.is_frames_only())
+      note_once(std::string(privacy_note));
+    if (stream_.origin && !container.is_frames_only()) {
       known_streams_ = static_cast<int>(stream_.origin->demuxer.format().nb_streams);
       stream_.origin->copy_packet = [this](AVPacket& packet) { copy_packet(packet); };
     }
@@ -119,7 +140,9 @@ class FfmpegWriter final : public video::Writer {
       time = *last_time_ + 1;
       note_once("some frames had no later time than the frame before, and were moved after it");
     }
+    if (!last_time_) first_time_ = time;
     last_time_ = time;
+    end_time_ = time + rescaled(frame.duration);
     encoder_->encode(frame.view, static_cast<const AVFrame*>(frame.native.get()), !stream_.filtered,
                      time, std::max<std::int64_t>(rescaled(frame.duration), 1),
                      [this](AVPacket& packet) { write_packet(packet); });
@@ -159,20 +182,22 @@ class FfmpegWriter final : public video::Writer {
   void choose_contents(const video::WriteOptions& options) {
     const video::Container& container = *contents_.container;
     if (!stream_.origin) return;
-    if (container.frames_only) {
+    if (container.is_frames_only()) {
       const auto note = companions_note(stream_, options, std::string(container.extension));
-      if (note) notes_.push_back(*note);
+      if (note) lose(*note);
       return;
     }
-    contents_.companions = choose_companions(*stream_.origin, container, options, notes_);
+    Companions companions = choose_companions(*stream_.origin, container, options);
+    contents_.companions = std::move(companions.chosen);
+    for (const std::string& note : companions.notes) note_once(note);
+    for (const std::string& loss : companions.losses) lose(loss);
     if (stream_.origin->demuxer.format().nb_chapters == 0 ||
         std::ranges::count(options.drop, "chapters") > 0) {
       return;
     }
     contents_.chapters = holds_chapters(container.muxer);
     if (!contents_.chapters) {
-      notes_.push_back(
-          fmt::format("{} has no chapters, so they are left out", container.extension));
+      lose(fmt::format("{} has no chapters, so they are left out", container.extension));
     }
   }
 
@@ -185,14 +210,25 @@ class FfmpegWriter final : public video::Writer {
     if (pixels == AV_PIX_FMT_PAL8) {
       notes_.emplace_back("a frame holds 256 colours, so any that has more is dithered");
     } else if (av_get_pix_fmt_loss(pixels, given, 0) != 0) {
-      notes_.push_back(fmt::format("the video is encoded as {}, which does not hold all of {}",
-                                   av_get_pix_fmt_name(pixels), stream_.layout.format.name()));
+      lose(fmt::format("the video is encoded as {}, which does not hold all of {}",
+                       av_get_pix_fmt_name(pixels), stream_.layout.format.name()));
     }
   }
 
-  void note_once(const std::string& note) {
+  // A master for editing must not become a copy for watching.
+  void note_lost_coding(const EncoderChoice& choice) {
+    if (!stream_.origin || is_lossless(choice)) return;
+    const AVCodecID id = stream_.origin->video->codecpar->codec_id;
+    if (id == choice.codec->id ||
+        (avcodec_descriptor_get(id)->props & AV_CODEC_PROP_INTRA_ONLY) == 0)
+      return;
+    losses_.push_back(fmt::format("its {} would become {}, unless --codec names another",
+                                  avcodec_get_name(id), avcodec_get_name(choice.codec->id)));
+  }
+
+  void note_once(const std::string& note, bool is_loss = false) {
     const std::lock_guard lock(mutex_);
-    if (std::ranges::count(notes_, note) == 0) notes_.push_back(note);
+    if (std::ranges::count(notes_, note) == 0) is_loss ? lose(note) : notes_.push_back(note);
   }
 
   template <class Write>
@@ -207,7 +243,10 @@ class FfmpegWriter final : public video::Writer {
     }
   }
 
-  void write_packet(const AVPacket& packet) {
+  void write_packet(AVPacket& packet) {
+    if (const AVCodecContext& codec = encoder_->context(); codec.codec_id == AV_CODEC_ID_WEBP) {
+      end_webp_at(packet, av_rescale_q(end_time_ - first_time_, codec.time_base, {1, 1000}));
+    }
     write_to_both([&](Output& output) { output.write_video(packet); });
     ++packets_;
   }
@@ -215,8 +254,8 @@ class FfmpegWriter final : public video::Writer {
   void copy_packet(AVPacket& packet) {
     const int index = packet.stream_index;
     if (index >= known_streams_) {
-      return note_once(
-          fmt::format("stream {} starts too late to be known, and is left out", index));
+      return note_once(fmt::format("stream {} starts too late to be known, and is left out", index),
+                       true);
     }
     const auto companion = std::ranges::find(
         contents_.companions, index, [](const Companion& each) { return each.source->index; });
@@ -232,7 +271,8 @@ class FfmpegWriter final : public video::Writer {
       if (companion->converter && !converted) return;
     } catch (const Error& error) {
       return note_once(fmt::format("some subtitles of stream {} could not be converted ({})", index,
-                                   error.what()));
+                                   error.what()),
+                       true);
     }
     write_to_both(
         [&](Output& output) { output.write_companion(converted ? *converted : packet, index); });
@@ -246,19 +286,13 @@ class FfmpegWriter final : public video::Writer {
   std::optional<Output> output_;
   std::optional<Output> standby_;
   std::optional<std::int64_t> last_time_;
+  std::int64_t first_time_ = 0;
+  std::int64_t end_time_ = 0;
   std::int64_t packets_ = 0;
   int known_streams_ = 0;
 };
 
 }  // namespace
-
-video::Storage storage_for(const video::Container& container, const video::Stream& stream,
-                           const video::WriteOptions& options) {
-  const AVPixelFormat pixels = choose_encoder(container, stream, options).pixels;
-  Format format = nearest_format(pixels);
-  if (pixels == AV_PIX_FMT_PAL8 && !stream.layout.format.has_alpha()) format = Format{};
-  return {format, holds_rotation(container.muxer) && stream.origin};
-}
 
 std::unique_ptr<video::Writer> open_writer(const Path& path, const video::Container& container,
                                            const video::Stream& stream,

@@ -4,6 +4,7 @@
 #include "base/error.hpp"
 #include "base/files.hpp"
 #include "filters/cube.hpp"
+#include "filters/lookup.hpp"
 #include "filters/numbers.hpp"
 #include "filters/pictures.hpp"
 #include "filters/registry.hpp"
@@ -61,51 +62,25 @@ void check_colour_rows(const Literal& rows) {
                    rows.items.size(), width);
 }
 
-// The path from a cell's first corner to its last that steps along the largest fraction first.
-// The tetrahedron of its four corners holds the point.
-Values tetrahedral(const Values& rgb, const Cube& cube,
-                   const std::shared_ptr<const ir::Table>& table, double top) {
-  ir::Builder& builder = *rgb.front().builder;
-  const double last = cube.size - 1;
-  const std::array<double, 3> steps{3, 3.0 * cube.size, 3.0 * cube.size * cube.size};
-  Value first = builder.integer(0);
-  Values fractions;
+Values through_curves(Values rgb, const ColourTable& curves, double top) {
   for (std::size_t c = 0; c < 3; ++c) {
-    const double scale = last / (cube.high[c] - cube.low[c]);
-    const Value place = clamp(fma(rgb[c], scale / top, -cube.low[c] * scale), 0, last);
-    const Value cell = min(floor(place), last - 1);
-    fractions.push_back(place - cell);
-    first = first + to_int(cell) * steps[c];
+    std::vector<float> entries(curves.size);
+    for (std::size_t i = 0; i < entries.size(); ++i) entries[i] = curves.colours[3 * i + c];
+    const double scale = 1 / (curves.high[c] - curves.low[c]);
+    rgb[c] = along_curve(fma(rgb[c], scale / top, -curves.low[c] * scale), entries);
   }
-  const Value most = max(max(fractions[0], fractions[1]), fractions[2]);
-  const Value least = min(min(fractions[0], fractions[1]), fractions[2]);
-  const Value middle =
-      clamp(fractions[2], min(fractions[0], fractions[1]), max(fractions[0], fractions[1]));
-  const auto step_of = [&](Value fraction) {
-    const Value blue = builder.constant(ir::Type::i32, steps[2]);
-    return select(equal(fractions[0], fraction), steps[0],
-                  select(equal(fractions[1], fraction), steps[1], blue));
-  };
-  const double diagonal = steps[0] + steps[1] + steps[2];
-  const Values corners{first, first + step_of(most), first + (diagonal - step_of(least)),
-                       first + diagonal};
-  const Values weights{1 - most, most - middle, middle - least, least};
-  Values result;
-  for (int c = 0; c < 3; ++c) {
-    Value sum = builder.table(table, corners[0] + c) * weights[0];
-    for (std::size_t k = 1; k < 4; ++k)
-      sum = fma(builder.table(table, corners[k] + c), weights[k], sum);
-    result.push_back(sum * top);
-  }
-  return result;
+  return rgb;
 }
 
 Picture lut3d(const Context& context, const Picture& input, const Arguments& arguments) {
   const std::filesystem::path file = context.folder / arguments.text("file");
-  const Cube cube = parse_cube(read_text_file(file), file.string());
-  const auto table = ir::Table::of(cube.colours);
-  return map_rgb(context.graph, "lut3d", input, [&](const Values& rgb) {
-    return tetrahedral(rgb, cube, table, full_scale(input.layout.format.type));
+  const Cube look = parse_cube(read_text_file(file), file.string());
+  const double top = full_scale(input.layout.format.type);
+  return map_rgb(context.graph, "lut3d", input, [&](Values rgb) {
+    if (look.curves.size > 0) rgb = through_curves(rgb, look.curves, top);
+    if (look.cube.size > 0) rgb = tetrahedral(rgb, look.cube, look.curves.size > 0 ? 1 : top);
+    for (Value& level : rgb) level = level * top;
+    return rgb;
   });
 }
 
@@ -124,7 +99,8 @@ std::vector<Filter> colour_filters() {
        .example = "color_matrix([[1.1, 0, 0], [0, 1, 0], [0, 0.1, 0.8]])",
        .apply = color_matrix},
       {.name = "lut3d",
-       .summary = "Looks each colour up in a 3D table, and leaves alpha alone.",
+       .summary =
+           "Looks each colour up in a 3D table, in curves, or in both, and leaves alpha alone.",
        .parameters = {{.name = "file", .kind = Kind::file, .help = "The table, as a .cube file."}},
        .example = "lut3d(\"film.cube\")",
        .apply = lut3d},

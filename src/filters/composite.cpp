@@ -2,7 +2,9 @@
 #include "filters/composite.hpp"
 
 #include "base/error.hpp"
+#include "colour/space.hpp"
 #include "filters/fill.hpp"
+#include "filters/light.hpp"
 #include "filters/names.hpp"
 #include "filters/numbers.hpp"
 #include "filters/pictures.hpp"
@@ -87,7 +89,7 @@ Values composited(Values pixel, const Layer& layer, Mode mode, SampleType type) 
 }
 
 Picture overlay(const Context& context, const Picture& input, const Arguments& arguments) {
-  const Picture other = other_picture(context, arguments["other"]);
+  const Picture other = as_rgb(context, layer_picture(context, arguments["other"], input));
   StageBuilder stage(context.graph, "overlay", size_of(input));
   const Value left = offset_value(stage, arguments["x"]);
   const Value top = offset_value(stage, arguments["y"]);
@@ -102,13 +104,46 @@ Picture overlay(const Context& context, const Picture& input, const Arguments& a
 }
 
 Picture blend_with(const Context& context, const Picture& input, const Arguments& arguments) {
-  const Picture other = other_picture(context, arguments["other"]);
+  const Picture other = as_rgb(context, layer_picture(context, arguments["other"], input));
   check_same_size(arguments, other, input);
   StageBuilder stage(context.graph, "blend", size_of(input));
   const Layer layer = layer_of(stage.pixel(other.stage()), other, input, arguments);
   const Values pixel = composited(stage.pixel(input.stage()), layer, arguments.choice<Mode>("mode"),
                                   input.layout.format.type);
   return {input.layout, {stage.finish(pixel)}};
+}
+
+Picture flatten(const Context& context, const Picture& input, const Arguments& arguments) {
+  const Format& format = input.layout.format;
+  const Literal& colour = arguments["color"];
+  Format opaque = format;
+  opaque.channels = is_gray(format)  ? Channels::gray
+                    : is_bgr(format) ? Channels::bgr
+                                     : Channels::rgb;
+  check_channel_count(arguments, "color", opaque);
+  if (!format.has_alpha() && !colour.is_variable()) return input;
+  const auto flattened = [&](Values pixel) {
+    ir::Builder& builder = *pixel[0].builder;
+    const Value alpha = format.has_alpha() ? clamp(graph::to_level(pixel.back(), format.type), 0, 1)
+                                           : builder.real(1);
+    const int count = opaque.channel_count();
+    pixel.resize(count);
+    for (int c = 0; c < count; ++c) {
+      const Value below = number_value(builder, colour, c, count) * full_scale(format.type);
+      // What is hidden may be NaN or infinite.
+      const Value shown = select(equal(alpha, 0), below, lerp(below, to_float(pixel[c]), alpha));
+      pixel[c] = nearest_sample(shown, format.type);
+    }
+    return pixel;
+  };
+  return {in_format(input.layout, opaque),
+          {map_pixels(context.graph, "flatten", input.stage(), flattened)}};
+}
+
+// Floats that no tag describes may be linear light, a mask or any other numbers.
+bool are_bare_numbers(const Layout& layout) {
+  return is_float(layout.format.type) && colour::says_the_same_of_colours(layout.tags, {}) &&
+         layout.tags.matrix == Matrix::unspecified;
 }
 
 Parameter offset(std::string_view name, std::string_view help) {
@@ -127,6 +162,17 @@ Parameter opacity(std::string_view fallback) {
 }
 
 }  // namespace
+
+Picture layer_picture(const Context& context, const Literal& value, const Picture& below) {
+  Picture other = other_in_any_format(context, value);
+  const Tags& model = below.layout.tags;
+  const bool is_linear = other.layout.tags.transfer == Transfer::linear;
+  if (are_bare_numbers(other.layout) || (are_bare_numbers(below.layout) && is_linear) ||
+      colour::look_alike(other.layout.tags, model)) {
+    return other;
+  }
+  return in_colours_of(context.graph, as_rgb(context, other), model, SampleType::f32);
+}
 
 Value offset_value(ir::Builder& builder, const Literal& offset) {
   if (!offset.is_variable()) return builder.constant(ir::Type::i32, offset.number);
@@ -150,7 +196,8 @@ std::vector<Filter> composite_filters() {
                       offset("y", "The row of its top edge."),
                       opacity("1")},
        .example = "overlay(\"logo.png\", 20, 20, opacity=0.8)",
-       .apply = overlay},
+       .apply = overlay,
+       .reads_colour_tags = true},
       {.name = "blend",
        .summary = "Mixes in another image of the same size.",
        .parameters = {{.name = "other", .kind = Kind::image, .help = "The image on top."},
@@ -161,7 +208,17 @@ std::vector<Filter> composite_filters() {
                        .fallback = "normal",
                        .choices = {"normal", "add", "multiply", "screen", "difference"}}},
        .example = "blend(\"paper.jpg\", 1, multiply)",
-       .apply = blend_with},
+       .apply = blend_with,
+       .reads_colour_tags = true},
+      {.name = "flatten",
+       .summary = "Lays the image over a colour, and drops alpha.",
+       .parameters = {{.name = "color",
+                       .kind = Kind::numbers,
+                       .help = "One level for all channels, or one for each but alpha.",
+                       .fallback = "1",
+                       .variable = true}},
+       .example = "flatten(0.5)",
+       .apply = flatten},
   };
 }
 

@@ -1,4 +1,4 @@
-// Filters that take a tone curve from the picture's own histogram, for each channel but alpha.
+// Filters that take a tone curve from the picture's own histogram, for each channel but opacity.
 #include <algorithm>
 #include <bit>
 #include <cmath>
@@ -19,10 +19,6 @@ using ir::Value;
 using ir::Values;
 using whole::Curve;
 
-int colours_of(const Picture& picture) {
-  return picture.layout.format.channel_count() - (picture.layout.format.has_alpha() ? 1 : 0);
-}
-
 Value bin_of(Value sample, int bins) {
   if (sample.type() == ir::Type::i32) return sample;
   return to_int(fma(clamp(sample, 0, 1), bins - 1, 0.5));
@@ -41,8 +37,9 @@ StageId tables_for(graph::Graph& graph, const std::string& name, const Picture& 
 
 // Each colour sample becomes `change(bin, entry)`, where `entry(i)` reads its channel's table.
 template <class Change>
-Picture with_one_table(graph::Graph& graph, const std::string& name, const Picture& input,
+Picture with_one_table(graph::Graph& graph, const std::string& name, const Picture& given,
                        Curve::Rule rule, Change change) {
+  const Picture input = within_levels(graph, given);
   const int bins = input.layout.format.type == SampleType::u8 ? 256 : float_levels;
   const StageId tables = tables_for(
       graph, name, input, {.rule = rule, .bins = bins, .top = bins - 1}, {1, 1}, size_of(input));
@@ -143,7 +140,8 @@ class Corners {
 
 Value mix(Value from, Value to, Value fraction) { return fma(to - from, fraction, from); }
 
-Picture clahe(const Context& context, const Picture& input, const Arguments& arguments) {
+Picture clahe(const Context& context, const Picture& given, const Arguments& arguments) {
+  const Picture input = within_levels(context.graph, given);
   const SampleType type = input.layout.format.type;
   const std::vector<double> counts = arguments.numbers("tiles");
   const Size tiles{static_cast<int>(counts.front()), static_cast<int>(counts.back())};
@@ -210,12 +208,12 @@ Picture otsu_threshold(graph::Graph& graph, const Picture& input) {
 std::vector<Filter> contrast_filters() {
   return {
       {.name = "equalize",
-       .summary = "Spreads each channel's levels evenly from 0 to 1, and leaves alpha alone.",
+       .summary = "Spreads each channel's levels evenly from 0 to 1, and leaves opacity alone.",
        .example = "equalize",
        .apply = equalize},
       {.name = "clahe",
        .summary =
-           "Equalizes each channel tile by tile with limited contrast, and leaves alpha alone.",
+           "Equalizes each channel tile by tile with limited contrast, and leaves opacity alone.",
        .parameters = {{.name = "clip",
                        .help = "The most that a bin may hold, in times the mean; 0 sets no limit.",
                        .fallback = "2",

@@ -15,6 +15,7 @@ namespace gaso::filters {
 namespace {
 
 constexpr int largest_cube = 256;
+constexpr int longest_curve = 65536;
 
 using Words = std::span<const std::string_view>;
 
@@ -45,7 +46,7 @@ class CubeReader {
       start = end + 1;
     }
     check_complete();
-    return std::move(cube_);
+    return split();
   }
 
  private:
@@ -53,7 +54,17 @@ class CubeReader {
     fail("{}:{}: {}", file_, line_, complaint);
   }
 
-  std::size_t entries() const { return std::size_t{1} * cube_.size * cube_.size * cube_.size; }
+  std::size_t entries() const {
+    const std::size_t side = look_.cube.size;
+    return look_.curves.size + side * side * side;
+  }
+
+  std::string sizes() const {
+    const std::string curves = fmt::format("LUT_1D_SIZE {}", look_.curves.size);
+    const std::string cube = fmt::format("LUT_3D_SIZE {}", look_.cube.size);
+    if (look_.curves.size == 0) return cube;
+    return look_.cube.size == 0 ? curves : curves + " with " + cube;
+  }
 
   template <std::size_t Count>
   std::array<double, Count> numbers(Words words) const {
@@ -77,29 +88,32 @@ class CubeReader {
     const bool is_letter = (initial >= 'A' && initial <= 'Z') || (initial >= 'a' && initial <= 'z');
     if (is_letter && !read_number(words.front()))
       return read_keyword(words.front(), words.subspan(1));
-    if (cube_.size == 0) complain("expected LUT_3D_SIZE before this; is it a .cube file?");
+    if (entries() == 0) complain("expected LUT_3D_SIZE before this; is it a .cube file?");
     const auto colour = numbers<3>(words);
-    if (cube_.colours.size() == 3 * entries()) {
-      complain(fmt::format("LUT_3D_SIZE {} has {} rows, and this is one more; check the size",
-                           cube_.size, entries()));
+    if (rows_.size() == 3 * entries()) {
+      complain(
+          fmt::format("{} has {} rows, and this is one more; check the size", sizes(), entries()));
     }
-    cube_.colours.insert(cube_.colours.end(), colour.begin(), colour.end());
+    rows_.insert(rows_.end(), colour.begin(), colour.end());
   }
 
   void read_keyword(std::string_view word, Words rest) {
     const std::string keyword = lower_case(std::string(word));
-    if (keyword == "lut_3d_size") {
-      read_size(numbers<1>(rest)[0]);
+    ColourTable& table = keyword.starts_with("lut_1d_") ? look_.curves : look_.cube;
+    if (keyword == "lut_3d_size" || keyword == "lut_1d_size") {
+      read_size(table, numbers<1>(rest)[0]);
     } else if (keyword == "domain_min") {
-      cube_.low = numbers<3>(rest);
+      low_ = numbers<3>(rest);
     } else if (keyword == "domain_max") {
-      cube_.high = numbers<3>(rest);
-    } else if (keyword == "lut_3d_input_range") {
+      high_ = numbers<3>(rest);
+    } else if (keyword == "lut_3d_input_range" || keyword == "lut_1d_input_range") {
       const auto [low, high] = numbers<2>(rest);
-      cube_.low.fill(low);
-      cube_.high.fill(high);
-    } else if (keyword.starts_with("lut_1d_")) {
-      complain("lut3d cannot apply a 1D table; export the look as a 3D table alone");
+      table.low.fill(low);
+      table.high.fill(high);
+    } else if (keyword == "lut_in_video_range") {
+      takes_video_range_ = true;
+    } else if (keyword == "lut_out_video_range") {
+      gives_video_range_ = true;
     } else if (keyword != "title") {
       complain(
           fmt::format("'{:.40}' is not a keyword that lut3d knows; if the line does not change the "
@@ -108,31 +122,60 @@ class CubeReader {
     }
   }
 
-  void read_size(double size) {
-    if (cube_.size != 0) complain("LUT_3D_SIZE is given twice; a file holds one table");
-    if (size < 2 || size > largest_cube || size != std::floor(size)) {
-      complain(fmt::format("LUT_3D_SIZE must be a whole number from 2 to {}, not {}", largest_cube,
-                           size));
+  void read_size(ColourTable& table, double size) const {
+    const bool is_cube = &table == &look_.cube;
+    const char* keyword = is_cube ? "LUT_3D_SIZE" : "LUT_1D_SIZE";
+    const int most = is_cube ? largest_cube : longest_curve;
+    if (table.size != 0) complain(fmt::format("{} is given twice; a file holds one", keyword));
+    if (size < 2 || size > most || size != std::floor(size)) {
+      complain(fmt::format("{} must be a whole number from 2 to {}, not {}", keyword, most, size));
     }
-    cube_.size = static_cast<int>(size);
+    table.size = static_cast<int>(size);
   }
 
   void check_complete() const {
-    if (cube_.size == 0) fail("{} has no LUT_3D_SIZE; is it a .cube file?", file_);
-    if (cube_.colours.size() != 3 * entries()) {
-      fail("{} has {} rows, but LUT_3D_SIZE {} needs {}; it may have been cut short", file_,
-           cube_.colours.size() / 3, cube_.size, entries());
-    }
+    if (entries() == 0) fail("{} has no LUT_3D_SIZE or LUT_1D_SIZE; is it a .cube file?", file_);
+    if (rows_.size() == 3 * entries()) return;
+    fail("{} has {} rows, but {} needs {}; it may have been cut short", file_, rows_.size() / 3,
+         sizes(), entries());
+  }
+
+  void check_domain(const ColourTable& table) const {
     for (std::size_t c = 0; c < 3; ++c) {
-      if (cube_.high[c] - cube_.low[c] >= 1e-30) continue;
+      if (table.high[c] - table.low[c] >= 1e-30) continue;
       fail("{} has a domain from {} to {}; DOMAIN_MAX must be above DOMAIN_MIN", file_,
-           cube_.low[c], cube_.high[c]);
+           table.low[c], table.high[c]);
     }
+  }
+
+  Cube split() {
+    const auto middle = rows_.begin() + std::ptrdiff_t{3} * look_.curves.size;
+    look_.curves.colours.assign(rows_.begin(), middle);
+    look_.cube.colours.assign(middle, rows_.end());
+    ColourTable& first = look_.curves.size > 0 ? look_.curves : look_.cube;
+    ColourTable& last = look_.cube.size > 0 ? look_.cube : look_.curves;
+    first.low = low_.value_or(first.low);
+    first.high = high_.value_or(first.high);
+    check_domain(first);
+    check_domain(last);
+    // In video range, black and white are the 10-bit codes 64 and 940.
+    const auto full_range = [](double level) { return (level * 1023 - 64) / (940 - 64); };
+    if (takes_video_range_) {
+      std::ranges::transform(first.low, first.low.begin(), full_range);
+      std::ranges::transform(first.high, first.high.begin(), full_range);
+    }
+    if (gives_video_range_) std::ranges::transform(last.colours, last.colours.begin(), full_range);
+    return std::move(look_);
   }
 
   std::string_view file_;
   std::size_t line_ = 0;
-  Cube cube_;
+  Cube look_;
+  std::vector<float> rows_;
+  std::optional<std::array<double, 3>> low_;
+  std::optional<std::array<double, 3>> high_;
+  bool takes_video_range_ = false;
+  bool gives_video_range_ = false;
 };
 
 }  // namespace

@@ -6,6 +6,7 @@
 #include "filters/many_sizes.hpp"
 #include "filters/numbers.hpp"
 #include "filters/pictures.hpp"
+#include "filters/video/fields.hpp"
 #include "filters/window.hpp"
 
 namespace gaso::filters {
@@ -83,7 +84,7 @@ Picture padded(graph::Graph& graph, const Picture& input, int left, int top, Siz
       arguments.has("border")
           ? stage.pixel(input.stage(), x, y, border_of(arguments))
           : pixel_or(stage, input, x, y, fill_samples(stage, arguments, input.layout.format));
-  return like(input, graph, stage.finish(pixel));
+  return video::with_rows_moved(like(input, graph, stage.finish(pixel)), top);
 }
 
 }  // namespace gaso::filters

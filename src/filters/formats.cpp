@@ -42,7 +42,7 @@ Values arranged(Values colour, std::optional<Value> alpha, const Format& format)
 Picture from_rgb(graph::Graph& graph, std::string name, const Picture& input, const Format& to) {
   const Format& from = input.layout.format;
   Picture result = input;
-  result.layout.format = to;
+  result.layout = in_format(input.layout, to);
   if (from.channels == to.channels && from.type == to.type) return result;
   result.stages = {map_pixels(graph, std::move(name), input.stage(),
                               [&](const Values& pixel) { return converted(pixel, from, to); })};
@@ -61,7 +61,9 @@ Layout with_given_tags(Layout layout, const Arguments& arguments) {
   }
   if (arguments.has("primaries")) {
     tags.primaries = Primaries(1 + arguments.choice<int>("primaries"));
+    tags.profile = {};
   }
+  if (arguments.has("fields")) tags.field_order = arguments.choice<FieldOrder>("fields");
   return layout;
 }
 
@@ -189,10 +191,13 @@ std::vector<Filter> format_filters() {
                       label("primaries",
                             {"bt601_525", "bt601_625", "bt709", "bt2020", "display_p3"},
                             "Which red, green and blue the colours are made of."),
-                      siting},
+                      siting,
+                      label("fields", {"progressive", "top_first", "bottom_first"},
+                            "Whether the rows are interlaced, and which field is the earlier.")},
        .example = "assume(alpha=straight)",
        .apply = assume,
-       .takes_yuv = true},
+       .takes_yuv = true,
+       .reads_colour_tags = true},
   };
 }
 

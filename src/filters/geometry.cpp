@@ -7,6 +7,7 @@
 #include "filters/pictures.hpp"
 #include "filters/registry.hpp"
 #include "filters/resized_size.hpp"
+#include "filters/video/fields.hpp"
 #include "filters/window.hpp"
 
 namespace gaso::filters {
@@ -21,7 +22,8 @@ Picture cut_out(graph::Graph& graph, const Picture& input, int left, int top, Si
   graph::StageBuilder stage(graph, "crop", size);
   const Value x = stage.x() + column_of(stage, arguments, left);
   const Value y = top == 0 ? stage.y() : stage.y() + stage.extent(1, top);
-  return like(input, graph, stage.finish(stage.pixel(input.stage(), x, y, ir::Border::inside)));
+  const graph::StageId kept = stage.finish(stage.pixel(input.stage(), x, y, ir::Border::inside));
+  return video::with_rows_moved(like(input, graph, kept), top);
 }
 
 // Checks one axis of a rectangle against the image's `extent`.
@@ -70,15 +72,17 @@ Picture flip(const Context& context, const Picture& input, const Arguments& argu
   Value y = stage.y();
   if (axis != "y") x = select(kept, x, column_of(stage, arguments, layout.width - 1) - x);
   if (axis != "x") y = select(kept, y, stage.extent(1, layout.height) - 1 - y);
-  return {layout, {stage.finish(stage.pixel(input.stage(), x, y, ir::Border::inside))}};
+  return video::with_rows_moved(
+      {layout, {stage.finish(stage.pixel(input.stage(), x, y, ir::Border::inside))}},
+      axis == "x" ? 0 : layout.height - 1);
 }
 
 Picture transpose(const Context& context, const Picture& input, const Arguments&) {
   graph::StageBuilder stage(context.graph, "transpose", {input.layout.height, input.layout.width});
   const Value x = stage.y();
   const Value y = stage.x();
-  return like(input, context.graph,
-              stage.finish(stage.pixel(input.stage(), x, y, ir::Border::inside)));
+  return with_axes_swapped(like(
+      input, context.graph, stage.finish(stage.pixel(input.stage(), x, y, ir::Border::inside))));
 }
 
 Picture pad(const Context& context, const Picture& input, const Arguments& arguments) {
@@ -139,7 +143,8 @@ std::vector<Filter> geometry_filters() {
       {.name = "transpose",
        .summary = "Swaps rows and columns.",
        .example = "transpose",
-       .apply = transpose},
+       .apply = transpose,
+       .mixes_fields = true},
       {.name = "pad",
        .summary = "Adds margins around the image.",
        .parameters = {pixels("left", 0, "Columns added on the left."),

@@ -14,6 +14,10 @@ inline constexpr int float_levels = 65536;
 graph::Picture binned(graph::Graph& graph, const graph::Picture& input, int channels, Size size,
                       const std::function<ir::Value(ir::Value sample)>& bin);
 
+// Floats, with each colour channel of each frame brought into 0..1 from the least range that holds
+// both that and all of its finite samples. Integers, and floats that lie within it, are unchanged.
+graph::Picture within_levels(graph::Graph& graph, const graph::Picture& input);
+
 // `threshold(otsu)`.
 graph::Picture otsu_threshold(graph::Graph& graph, const graph::Picture& input);
 

@@ -90,7 +90,10 @@ Picture other_in_any_format(const Context& context, const Literal& value) {
 }
 
 Picture other_picture(const Context& context, const Literal& value) {
-  Picture picture = other_in_any_format(context, value);
+  return as_rgb(context, other_in_any_format(context, value));
+}
+
+Picture as_rgb(const Context& context, const Picture& picture) {
   if (!picture.layout.format.is_yuv()) return picture;
   return yuv::to_rgb(context.graph, picture, {Channels::rgb, SampleType::f32},
                      context.repeats_chroma ? yuv::Chroma::nearest : yuv::Chroma::bilinear);

@@ -53,6 +53,7 @@ class Names {
 graph::Picture other_in_any_format(const Context& context, const Literal& value);
 // The same, with YUV as RGB.
 graph::Picture other_picture(const Context& context, const Literal& value);
+graph::Picture as_rgb(const Context& context, const graph::Picture& picture);
 
 // Refuses an array of counts or sums, which can only be named or written out.
 void check_is_picture(const graph::Picture& picture);

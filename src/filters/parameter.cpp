@@ -93,6 +93,9 @@ struct Checker {
         if (!value.is_text()) refuse(value);
         return;
       case Kind::file:
+        if (value.kind == Literal::Kind::word &&
+            std::ranges::count(parameter.choices, value.text) > 0)
+          return;
         // Whether it takes several is up to a check of its own.
         if (value.kind == Literal::Kind::list && parameter.check != nullptr) return;
         [[fallthrough]];
@@ -152,7 +155,8 @@ std::string accepted_values(const Parameter& parameter) {
     case Kind::text:
       return "text in quotes";
     case Kind::file:
-      return "a file name in quotes";
+      if (parameter.choices.empty()) return "a file name in quotes";
+      return in_prose(parameter.choices, "or") + ", or a file name in quotes";
     case Kind::image:
       return "a file name in quotes, a kept name or an input's $name";
     case Kind::name:

@@ -22,6 +22,27 @@ inline bool has_straight_alpha(const graph::Picture& picture) {
   return picture.layout.format.has_alpha() && picture.layout.tags.alpha == Alpha::straight;
 }
 
+// How many channels come before its opacity, if it has one.
+inline int colours_of(const graph::Picture& picture) {
+  return picture.layout.format.channel_count() - (has_straight_alpha(picture) ? 1 : 0);
+}
+
+// For a picture whose rows have become columns.
+inline graph::Picture with_axes_swapped(graph::Picture picture) {
+  Rational& aspect = picture.layout.tags.pixel_aspect;
+  aspect = Rational::of(aspect.den, aspect.num);
+  return picture;
+}
+
+// Alpha that a change of format adds is opacity.
+inline Layout in_format(Layout layout, const Format& format) {
+  if (format.has_alpha() != layout.format.has_alpha()) {
+    layout.tags.alpha = format.has_alpha() ? Alpha::straight : Alpha::independent;
+  }
+  layout.format = format;
+  return layout;
+}
+
 inline bool is_gray(const Format& format) { return format.channels <= Channels::graya; }
 
 inline bool is_bgr(const Format& format) {

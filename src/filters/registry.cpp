@@ -8,6 +8,7 @@
 #include "filters/level_checks.hpp"
 #include "filters/names.hpp"
 #include "filters/varying/routes.hpp"
+#include "filters/video/fields.hpp"
 #include "filters/yuv/routes.hpp"
 
 namespace gaso::filters {
@@ -85,10 +86,12 @@ graph::Picture apply(const Filter& filter, const Context& context, const graph::
   if (varying::concerns(filter, context.graph, input, arguments)) {
     return varying::route(filter, context, input, arguments);
   }
-  if (input.layout.format.is_yuv() && !filter.takes_yuv) {
-    return yuv::route({filter, context, input, arguments});
-  }
-  return filter.apply(context, input, arguments);
+  const auto filtered = [&](const graph::Picture& picture) {
+    return picture.layout.format.is_yuv() && !filter.takes_yuv
+               ? yuv::route({filter, context, picture, arguments})
+               : filter.apply(context, picture, arguments);
+  };
+  return filter.mixes_fields ? video::by_field(context.graph, input, filtered) : filtered(input);
 }
 
 }  // namespace gaso::filters

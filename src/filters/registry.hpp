@@ -38,6 +38,10 @@ struct Filter {
   // Checks what concerns several arguments, before there is an image. May be null.
   void (*check)(const Arguments& arguments) = nullptr;
   bool takes_yuv = false;  // If not, `apply` is given planes or RGB; see yuv/routes.cpp.
+  // Whether it would mix the rows of interlaced video, and so is given one field at a time.
+  bool mixes_fields = false;
+  // Whether the transfer, the primaries or the profile can change its result.
+  bool reads_colour_tags = false;
 };
 
 // In the order of the reference.

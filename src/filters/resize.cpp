@@ -1,5 +1,6 @@
 #include <numeric>
 
+#include <cmath>
 #include "base/error.hpp"
 #include "filters/blend.hpp"
 #include "filters/fill.hpp"
@@ -7,6 +8,7 @@
 #include "filters/registry.hpp"
 #include "filters/resampling_pass.hpp"
 #include "filters/resized_size.hpp"
+#include "filters/video/fields.hpp"
 #include "filters/yuv/geometry.hpp"
 
 namespace gaso::filters {
@@ -106,8 +108,30 @@ Picture resized(graph::Graph& graph, const Picture& input, Size to, Method metho
     if (method == Method::nearest) return pick_nearest(graph, picture, axes);
     return blend(graph, picture, resize_recipe(axes, method, antialias, picture));
   };
-  if (!input.layout.format.is_yuv()) return filter(input, yuv::Plane::luma);
-  return yuv::map_planes(graph, input, yuv::Domain::codes, filter);
+  const auto planes = [&](const Picture& picture) {
+    if (!picture.layout.format.is_yuv()) return filter(picture, yuv::Plane::luma);
+    return yuv::map_planes(graph, picture, yuv::Domain::codes, filter);
+  };
+  return to.height == input.layout.height ? planes(input) : video::by_field(graph, input, planes);
+}
+
+Picture with_square_pixels(Picture picture) {
+  if (!has_square_pixels(picture.layout.tags)) picture.layout.tags.pixel_aspect = {1, 1};
+  return picture;
+}
+
+// The shape that pixels must have for a picture of another size to keep its own.
+Rational stretched_aspect(const Layout& from, Size to) {
+  const Rational aspect = from.tags.pixel_aspect;
+  const Rational before = aspect.num > 0 ? aspect : Rational{1, 1};
+  const Rational stretch =
+      Rational::of(std::int64_t{from.width} * to.height, std::int64_t{from.height} * to.width);
+  const Rational after =
+      Rational::of(std::int64_t{before.num} * stretch.num, std::int64_t{before.den} * stretch.den);
+  // Sizes such as 854x480 are only as near to a shape as whole pixels come.
+  constexpr double unnoticed = 0.01;
+  if (std::abs(stretch.value() - 1) < unnoticed) return aspect;
+  return std::abs(after.value() - 1) < unnoticed ? Rational{1, 1} : after;
 }
 
 Picture resize(const Context& context, const Picture& input, const Arguments& arguments) {
@@ -115,15 +139,24 @@ Picture resize(const Context& context, const Picture& input, const Arguments& ar
     return arguments.has(name) ? arguments.number(name) : 0;
   };
   const SizeRequest request{given("width"), given("height"), given("short"), given("scale")};
-  return resized(context.graph, input, resized_size(size_of(input), request, max_extent),
-                 arguments.choice<Method>("method"), arguments.boolean("antialias"));
+  const bool may_stretch = input.layout.tags.stretches_pixels;
+  const Size size =
+      resized_size(may_stretch ? size_of(input) : shown_size(input.layout), request, max_extent);
+  Picture result = resized(context.graph, input, size, arguments.choice<Method>("method"),
+                           arguments.boolean("antialias"));
+  if (!may_stretch) return with_square_pixels(result);
+  // A side that was worked out means to keep the shape, whatever had to be rounded.
+  if (request.width > 0 && request.height > 0) {
+    result.layout.tags.pixel_aspect = stretched_aspect(input.layout, size);
+  }
+  return result;
 }
 
 Picture letterbox(const Context& context, const Picture& input, const Arguments& arguments) {
   const Size frame{arguments.integer("width"), arguments.integer("height")};
-  const Size inner = fitted(size_of(input), frame);
-  const Picture shown =
-      resized(context.graph, input, inner, arguments.choice<Method>("method"), true);
+  const Size inner = fitted(shown_size(input.layout), frame);
+  const Picture shown = with_square_pixels(
+      resized(context.graph, input, inner, arguments.choice<Method>("method"), true));
   const int left = (frame.width - inner.width) / 2;
   const int top = (frame.height - inner.height) / 2;
   if (shown.layout.format.is_yuv()) return yuv::framed(context, shown, left, top, frame, arguments);

@@ -6,6 +6,7 @@
 #include "filters/call_numbers.hpp"
 #include "filters/histograms.hpp"
 #include "filters/numbers.hpp"
+#include "filters/pictures.hpp"
 #include "filters/registry.hpp"
 #include "graph/levels.hpp"
 #include "ir/math.hpp"
@@ -17,12 +18,11 @@ using graph::Picture;
 using ir::Value;
 using ir::Values;
 
-// Changes every sample but alpha.
+// Changes every sample but those of opacity.
 Picture map_colours(graph::Graph& graph, std::string name, const Picture& input,
                     const std::function<Value(Value)>& change) {
   const auto changed = [&](Values pixel) {
-    const std::size_t colours = pixel.size() - (input.layout.format.has_alpha() ? 1 : 0);
-    for (Value& sample : std::span(pixel).first(colours)) sample = change(sample);
+    for (Value& sample : std::span(pixel).first(colours_of(input))) sample = change(sample);
     return pixel;
   };
   return {input.layout, {map_pixels(graph, std::move(name), input.stage(), changed)}};
@@ -210,11 +210,11 @@ std::vector<Filter> tone_filters() {
        .example = "normalize([0.485, 0.456, 0.406], [0.229, 0.224, 0.225])",
        .apply = normalize},
       {.name = "invert",
-       .summary = "Gives 1 - level, and leaves alpha alone.",
+       .summary = "Gives 1 - level, and leaves opacity alone.",
        .example = "invert",
        .apply = invert},
       {.name = "gamma",
-       .summary = "Raises each level to the power 1 / g, and leaves alpha alone.",
+       .summary = "Raises each level to the power 1 / g, and leaves opacity alone.",
        .parameters = {exponent("g", "")},
        .example = "gamma(2.2)",
        .apply = gamma},
@@ -227,7 +227,7 @@ std::vector<Filter> tone_filters() {
        .apply = levels,
        .check = check_ends_differ},
       {.name = "threshold",
-       .summary = "Gives 1 above a level and 0 elsewhere, and leaves alpha alone.",
+       .summary = "Gives 1 above a level and 0 elsewhere, and leaves opacity alone.",
        .parameters = {{.name = "level",
                        .help = "The highest level that becomes 0; otsu finds one for each channel.",
                        .low = 0,

@@ -3,6 +3,8 @@
 #include <array>
 #include <numbers>
 
+#include <algorithm>
+#include "filters/lookup.hpp"
 #include "graph/levels.hpp"
 #include "ir/math.hpp"
 
@@ -87,11 +89,6 @@ Parameter transfer_parameter(Transfer first, std::string_view otherwise) {
           .choices = {names.begin() + static_cast<int>(first), names.end()}};
 }
 
-Transfer transfer_of(const Tags& tags) {
-  if (tags.transfer != Transfer::unspecified) return tags.transfer;
-  return tags.matrix == Matrix::unspecified ? Transfer::srgb : Transfer::bt1886;
-}
-
 Value to_light(Value level, Transfer transfer) {
   if (transfer == Transfer::linear) return level;
   return transfer == Transfer::pq ? pq_to_light(level) : mirrored(level, transfer, decoded);
@@ -110,6 +107,29 @@ Value sample_to_light(Value sample, SampleType type, Transfer transfer) {
                                  lights_of_bytes(Transfer::pq), lights_of_bytes(Transfer::hlg)};
   const auto index = static_cast<std::size_t>(transfer) - static_cast<std::size_t>(Transfer::srgb);
   return sample.builder->table(tables.at(index), sample);
+}
+
+Value sample_to_light(Value sample, SampleType type, const colour::Curve& curve) {
+  if (curve.lights.empty()) return sample_to_light(sample, type, curve.named);
+  if (type != SampleType::u8) return along_curve(graph::to_level(sample, type), curve.lights);
+  std::vector<float> lights(256);
+  for (std::size_t i = 0; i < 256; ++i) lights[i] = curve.lights[i * (curve.lights.size() / 255)];
+  return sample.builder->table(ir::Table::of(lights), sample);
+}
+
+Value from_light(Value light, const colour::Curve& curve) {
+  const std::vector<float>& lights = curve.lights;
+  if (lights.empty()) return from_light(light, curve.named);
+  // Over the fourth root of light, the inverse is gentle even near black.
+  const double last = lights.size() - 1;
+  std::vector<float> levels(lights.size());
+  for (std::size_t i = 1; i < levels.size(); ++i) {
+    const double wanted = std::pow(i / last, 4);
+    const auto above = std::lower_bound(lights.begin() + 1, lights.end() - 1, wanted);
+    const double rise = std::max<double>(above[0] - above[-1], 1e-30);
+    levels[i] = (above - lights.begin() - std::clamp((*above - wanted) / rise, 0.0, 1.0)) / last;
+  }
+  return along_curve(sqrt(sqrt(clamp(light, 0, 1))), levels);
 }
 
 }  // namespace gaso::filters

@@ -1,6 +1,7 @@
 // The curves between samples and light, on f32 levels.
 #pragma once
 
+#include "colour/space.hpp"
 #include "filters/parameter.hpp"
 #include "gaso/format.hpp"
 #include "ir/builder.hpp"
@@ -12,8 +13,7 @@ inline constexpr double pq_white = 10000;
 
 // With the choices in the order of Transfer, from `first` on.
 Parameter transfer_parameter(Transfer first, std::string_view otherwise);
-// The tag, or else BT.1886 for what is or was YUV and sRGB for the rest.
-Transfer transfer_of(const Tags& tags);
+using colour::transfer_of;
 
 // For HLG, the light is the scene's. PQ is clamped to 0..1; the others go on above 1, and are
 // mirrored below 0.
@@ -22,5 +22,9 @@ ir::Value from_light(ir::Value light, Transfer transfer);
 
 // `to_light` of a stored sample.
 ir::Value sample_to_light(ir::Value sample, SampleType type, Transfer transfer);
+
+// The same for any curve. One without a name is clamped to 0..1.
+ir::Value sample_to_light(ir::Value sample, SampleType type, const colour::Curve& curve);
+ir::Value from_light(ir::Value light, const colour::Curve& curve);
 
 }  // namespace gaso::filters

@@ -1,4 +1,5 @@
 #include "filters/user_result.hpp"
+#include "filters/pictures.hpp"
 
 namespace gaso::filters {
 namespace {
@@ -24,8 +25,7 @@ Parameter result_format_parameter(std::string_view help, void (*check)(const Lit
 Layout result_layout(Layout input, const Arguments& arguments) {
   if (arguments.has("width")) input.width = arguments.integer("width");
   if (arguments.has("height")) input.height = arguments.integer("height");
-  if (arguments.has("format")) input.format = arguments.format("format");
-  if (!input.format.has_alpha()) input.tags.alpha = Alpha::independent;
+  if (arguments.has("format")) input = in_format(input, arguments.format("format"));
   return input;
 }
 

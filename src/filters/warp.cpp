@@ -239,7 +239,9 @@ Picture rotate(const Context& context, const Picture& input, const Arguments& ar
   // A variable fill must stay in the chain, though nothing shows it.
   if (square_on && to == whole && !arguments["fill"].is_variable()) {
     check_channel_count(arguments, "fill", input.layout.format);
-    return quarter_turns(context.graph, input, (static_cast<int>(degrees) / 90 + 4) % 4, to);
+    const int turns = (static_cast<int>(degrees) / 90 + 4) % 4;
+    const Picture turned = quarter_turns(context.graph, input, turns, to);
+    return turns % 2 == 0 ? turned : with_axes_swapped(turned);
   }
   return warp_by(context.graph, "rotate", input, to, turning_back(from, to, degrees),
                  square_on ? "nearest" : arguments.text("method"), arguments);
@@ -291,18 +293,21 @@ std::vector<Filter> warp_filters() {
             fill_parameter()},
        .example = "rotate(90)",
        .apply = rotate,
-       .check = check_size_is_fixed},
+       .check = check_size_is_fixed,
+       .mixes_fields = true},
       {.name = "warp_affine",
        .summary = "Moves each point (x, y) of the image to matrix * (x, y, 1).",
        .parameters = warp_parameters<2>("Two rows of three numbers."),
        .example = "warp_affine([[1, 0.2, 0], [0, 1, 10]])",
-       .apply = warp<2>},
+       .apply = warp<2>,
+       .mixes_fields = true},
       {.name = "warp_perspective",
        .summary =
            "Moves each point (x, y) to (u / w, v / w), where (u, v, w) is matrix * (x, y, 1).",
        .parameters = warp_parameters<3>("Three rows of three numbers."),
        .example = "warp_perspective([[1, 0, 0], [0, 1, 0], [0.001, 0, 1]])",
-       .apply = warp<3>},
+       .apply = warp<3>,
+       .mixes_fields = true},
       {.name = "remap",
        .summary = "Takes each pixel from the place in the image that a map gives for it.",
        .parameters = {{.name = "map",
@@ -312,7 +317,8 @@ std::vector<Filter> warp_filters() {
                       interpolation_parameter(),
                       fill_parameter()},
        .example = "remap(\"lens.npy\")",
-       .apply = remap},
+       .apply = remap,
+       .mixes_fields = true},
   };
 }
 

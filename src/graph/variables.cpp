@@ -5,8 +5,8 @@
 #include <cmath>
 
 #include "base/error.hpp"
+#include "graph/frame_variables.hpp"
 #include "graph/history.hpp"
-#include "graph/seconds.hpp"
 
 namespace gaso::graph {
 namespace {
@@ -17,7 +17,7 @@ bool has(const std::vector<Item>& items, std::string_view name) {
 }
 
 void declare(Signature& signature, const std::string& name, int count) {
-  if (name.empty() || (name.starts_with('#') && name != seconds_variable)) return;
+  if (name.empty() || (name.starts_with('#') && !is_frame_variable(name))) return;
   if (has(signature.inputs, name) || has(signature.outputs, name)) {
     fail<UsageError>("${} stands both for an image and for numbers; use two names", name);
   }
@@ -40,7 +40,7 @@ std::span<const double> numbers_for(const Signature::Numbers& wanted, Variables 
                                     int frames) {
   const auto& [name, count] = wanted;
   const auto given = std::ranges::find(variables, name, &Variable::name);
-  if (given == variables.end() && name == seconds_variable) return default_seconds;
+  if (given == variables.end() && is_frame_variable(name)) return default_of_frame_variable(name);
   if (given == variables.end()) {
     fail<UsageError>("${0} has no value; give one with --set {0}=VALUE, or in the call", name);
   }
@@ -129,7 +129,7 @@ void CallNumbers::check_names(Variables variables) const {
       fail<UsageError>("${} is given more than one value", name);
     }
     if (has(signature_.numbers, name) || has(signature_.inputs, name) ||
-        has(signature_.outputs, name) || name == seconds_variable) {
+        has(signature_.outputs, name) || is_frame_variable(name)) {
       continue;
     }
     std::string used;

@@ -3,6 +3,9 @@
 #include <array>
 #include <vector>
 
+#include <algorithm>
+#include <limits>
+#include <numeric>
 #include "base/error.hpp"
 
 namespace gaso {
@@ -75,6 +78,16 @@ int Format::plane_count() const {
 
 bool Format::has_alpha() const {
   return channels == Channels::graya || channels == Channels::rgba || channels == Channels::bgra;
+}
+
+Rational Rational::of(std::int64_t num, std::int64_t den) {
+  const std::int64_t common = std::gcd(num, den);
+  if (num <= 0 || den <= 0) return {};
+  const std::int64_t excess = std::max(num, den) / common / std::numeric_limits<int>::max() + 1;
+  const auto reduced = [&](std::int64_t part) {
+    return static_cast<int>(std::max<std::int64_t>(part / common / excess, 1));
+  };
+  return {reduced(num), reduced(den)};
 }
 
 }  // namespace gaso

@@ -3,6 +3,8 @@
 #include <cstdlib>
 #include <limits>
 
+#include <algorithm>
+#include <cmath>
 #include "base/arithmetic.hpp"
 #include "base/limits.hpp"
 
@@ -90,6 +92,12 @@ std::string describe(const Layout& layout) {
 
 bool same_shape(const Layout& a, const Layout& b) {
   return a.width == b.width && a.height == b.height && a.frames == b.frames && a.format == b.format;
+}
+
+Size shown_size(const Layout& layout) {
+  if (has_square_pixels(layout.tags)) return {layout.width, layout.height};
+  const double width = std::round(layout.width * layout.tags.pixel_aspect.value());
+  return {static_cast<int>(std::clamp<double>(width, 1, max_extent)), layout.height};
 }
 
 Layout with_guessed_tags(Layout layout) {

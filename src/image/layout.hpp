@@ -44,6 +44,11 @@ std::int64_t plane_row_bytes(const Layout& layout, int plane);
 std::string describe(const Layout& layout);
 // Whether the two differ in nothing but tags.
 bool same_shape(const Layout& a, const Layout& b);
+inline bool has_square_pixels(const Tags& tags) {
+  return tags.pixel_aspect.num == 0 || tags.pixel_aspect.num == tags.pixel_aspect.den;
+}
+// The size in square pixels, with as many rows.
+Size shown_size(const Layout& layout);
 // Fills in what untagged YUV is taken to be.
 Layout with_guessed_tags(Layout layout);
 

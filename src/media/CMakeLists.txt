@@ -11,12 +11,17 @@ foreach(name ${codecs_LIBRARIES})
   list(APPEND libraries ${GASO_LIBRARY_${name}})
 endforeach()
 
-find_library(GASO_LCMS lcms2 REQUIRED)
-add_library(lcms SHARED IMPORTED)
-set_target_properties(lcms PROPERTIES IMPORTED_LOCATION ${GASO_LCMS} IMPORTED_SONAME liblcms2.so.2)
-gaso_carry_library(lcms)
+find_library(GASO_PUGIXML pugixml REQUIRED)
+find_package(OpenEXR 3.1 REQUIRED)
+foreach(library OpenEXR::OpenEXR OpenEXR::IlmThread OpenEXR::Iex Imath::Imath)
+  gaso_carry_library(${library})
+endforeach()
 
-gaso_module(USES image video PRIVATE PNG::PNG ${libraries} JPEG::JPEG lcms)
+gaso_module(USES colour video
+            PRIVATE PNG::PNG ${libraries} JPEG::JPEG OpenEXR::OpenEXR ${GASO_PUGIXML})
 target_include_directories(gaso_media SYSTEM PRIVATE ${codecs_INCLUDE_DIRS})
+# OpenEXR's headers are slow to read, and have many short names.
+set_property(SOURCE exr.cpp PROPERTY SKIP_UNITY_BUILD_INCLUSION ON)
+
 # Their loops over samples are vectorised only at this level.
 set_property(SOURCE png_encode.cpp picture.cpp PROPERTY COMPILE_OPTIONS $<$<CONFIG:Release>:-O3>)

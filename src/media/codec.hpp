@@ -7,24 +7,28 @@
 #include <string_view>
 #include <vector>
 
+#include <algorithm>
 #include "base/error.hpp"
 #include "base/files.hpp"
 #include "gaso/io.hpp"
+#include "image/medium.hpp"
 #include "media/metadata.hpp"
 
 namespace gaso::media {
 
 // How a format would hold an image.
 struct Storage {
-  Format format;  // What the samples are converted to before they are encoded.
+  Medium medium;  // Samples are converted to its format before they are encoded.
   std::vector<std::string> notes;
   MetadataRoom room;
 };
 
-// The picture as it is stored. io.cpp turns it upright.
+// The picture as it is stored. load.cpp turns it upright, and tags it with its profile.
 struct Decoded {
   Image image;
-  std::vector<std::string> notes;  // What was left out, each to follow the file's name.
+  // Each of these follows the file's name, as "has layers, which are not read" does.
+  std::vector<std::string> left_out;  // What writing the picture again would not bring back.
+  std::vector<std::string> notes;
   Metadata::Content metadata;
   int orientation = 0;  // As in EXIF, which decides if this is 0.
 };
@@ -32,13 +36,20 @@ struct Decoded {
 struct Encoding {
   int quality = 0;
   Metadata::Content metadata;  // All of it fits.
+  MetadataPolicy policy = MetadataPolicy::safe;
 };
 
-// Errors of `decode` and `storage_for` give the cause and the way out; io.cpp names the file.
+// Notes what follows the picture in its file, unless that is only padding.
+void note_trailing_data(std::string_view rest, Decoded& decoded);
+inline constexpr std::string_view animation_note =
+    "is animated; only its first picture is read, and the other frames are lost";
+
+// Errors of `decode` and `storage_for` give the cause and the way out; their callers name the file.
 struct Codec {
   std::string_view name;
   std::span<const std::string_view> extensions;  // In lower case, with the dot.
   bool lossy = false;
+  bool can_be_lossless = false;  // Although it is lossy, at quality 100.
   bool (*recognises)(std::string_view start) = nullptr;
   Decoded (*decode)(std::string_view bytes, const LoadOptions& options) = nullptr;
   // These two are null for a format that is only read.
@@ -56,6 +67,7 @@ extern const Codec tiff_codec;
 extern const Codec webp_codec;
 extern const std::array<Codec, 5> pnm_codecs;
 extern const Codec pfm_codec;
+extern const Codec exr_codec;
 extern const Codec npy_codec;
 extern const std::span<const Codec> ffmpeg_codecs;
 
@@ -70,6 +82,15 @@ inline bool has_signature(std::string_view start, std::string_view signature) {
 [[noreturn]] inline void fail_too_short_for(std::int64_t width, std::int64_t height) {
   fail("the file is cut off or damaged: it is too short for the {}x{} pixels that it claims", width,
        height);
+}
+
+// For formats that can compress a plain picture to almost nothing.
+inline void check_is_long_enough(std::string_view file, std::int64_t width, std::int64_t height) {
+  constexpr double harmless_pixels = 1 << 22;
+  constexpr double most_pixels_a_byte = 4096;
+  if (1.0 * width * height > std::max(harmless_pixels, most_pixels_a_byte * file.size())) {
+    fail_too_short_for(width, height);
+  }
 }
 
 }  // namespace gaso::media

@@ -5,8 +5,8 @@
 #include <cstdlib>
 #include <utility>
 
+#include "colour/space.hpp"
 #include "media/bytes.hpp"
-#include "media/exr_chunks.hpp"
 #include "media/picture.hpp"
 #include "video/still.hpp"
 #include "video/video.hpp"
@@ -39,7 +39,6 @@ constexpr auto kinds = std::to_array<Kind>({
     {"BMP", {".bmp"}, {"BM"}},
     {"QOI", {".qoi"}, {"qoif"}},
     {"DPX", {".dpx"}, {"SDPX", "XPDS"}},
-    {"OpenEXR", {".exr"}, {"\x76\x2F\x31\x01"}},
     {.name = "JPEG 2000",
      .extension = {".jp2"},
      .signatures = {"\0\0\0\x0CjP  "sv, "\xFF\x4F\xFF\x51"},
@@ -76,17 +75,41 @@ void read_avif_boxes(std::string_view file, Decoded& decoded) {
   decoded.orientation =
       orientations[has(mirror) ? 1 + setting(mirror) % 2 : 0][setting("\0\0\0\x09irot"sv) % 4];
   if (has("auxiliary:alpha") && !decoded.image.layout().format.has_alpha()) {
-    decoded.notes.emplace_back("has alpha, which FFmpeg does not read from AVIF");
+    decoded.left_out.emplace_back("has alpha, which FFmpeg does not read from AVIF");
   }
   if (has("Exif"))
-    decoded.notes.emplace_back("has EXIF data, which FFmpeg does not read from AVIF");
+    decoded.left_out.emplace_back("has EXIF data, which FFmpeg does not read from AVIF");
+  if (has("rdf+xml"))
+    decoded.left_out.emplace_back("has XMP data, which FFmpeg does not read from AVIF");
+  if (has("tmap") || has("auxiliary:depth")) {
+    decoded.left_out.emplace_back("has a gain map or a depth map, which is not read");
+  }
+  // Not every version of FFmpeg passes the profile on.
+  if (const std::size_t profile = boxes.find("colrprof");
+      profile != std::string_view::npos && profile >= 4) {
+    decoded.metadata.icc = boxes.substr(profile + 8, number_at(boxes, profile - 4, 4) - 12);
+  }
+}
+
+// What the other formats may hold beside their pixels.
+void note_what_is_passed_over(const Kind& kind, std::string_view file, Decoded& decoded) {
+  const auto has = [&](std::string_view part) { return file.find(part) != std::string_view::npos; };
+  if (kind.name == "JPEG XL" && file.starts_with('\0') &&
+      (has("Exif") || has("xml ") || has("brob") || has("jbrd"))) {
+    decoded.left_out.emplace_back(
+        "has EXIF, XMP or JPEG data, which FFmpeg does not read from JPEG XL");
+  }
+  // Every such file has them, so a note would be noise.
+  if (kind.name == "DPX") {
+    decoded.metadata.source.losses.emplace_back(
+        "its header's fields, such as the time code, are not read");
+  }
 }
 
 // Given part of these, FFmpeg makes up the rest and does not complain.
 bool is_cut_off(const Kind& kind, std::string_view file) {
   if (kind.name == "QOI") return file.rfind("\0\0\0\0\0\0\0\1"sv) == std::string_view::npos;
-  if (kind.name == "JPEG 2000") return file.rfind("\xFF\xD9") == std::string_view::npos;
-  return kind.name == "OpenEXR" && !has_all_exr_chunks(file);
+  return kind.name == "JPEG 2000" && file.rfind("\xFF\xD9") == std::string_view::npos;
 }
 
 // FFmpeg clears a picture's memory before it looks for the samples.
@@ -105,8 +128,6 @@ void check_claimed_size(const Kind& kind, std::string_view file) {
                                  {"QOI", 4, 8, 4, std::endian::big},
                                  {"SGI", 6, 8, 2, std::endian::big},
                                  {"Photoshop", 18, 14, 4, std::endian::big}});
-  constexpr std::int64_t harmless_pixels = 1 << 22;
-  constexpr std::int64_t most_pixels_a_byte = 4096;
   const auto* fields = std::ranges::find(all_fields, kind.name, &SizeFields::name);
   const bool is_early_bmp = kind.name == "BMP" && number_at(file, 14, 1) == 12;
   if (fields == all_fields.end() || is_early_bmp) return;
@@ -115,11 +136,7 @@ void check_claimed_size(const Kind& kind, std::string_view file) {
     return std::abs(
         std::int64_t{static_cast<std::int32_t>(number_at(file, at, fields->bytes, fields->order))});
   };
-  const std::int64_t width = extent(fields->width_at);
-  const std::int64_t height = extent(fields->height_at);
-  if (width * height > std::max(harmless_pixels, most_pixels_a_byte * std::ssize(file))) {
-    fail_too_short_for(width, height);
-  }
+  check_is_long_enough(file, extent(fields->width_at), extent(fields->height_at));
 }
 
 Decoded decode_as(const Kind& kind, std::string_view bytes) {
@@ -128,10 +145,14 @@ Decoded decode_as(const Kind& kind, std::string_view bytes) {
   video::Still still = video::decode_still(bytes);
   Decoded decoded{std::move(still.image)};
   decoded.metadata.icc = std::move(still.icc);
-  decoded.metadata.animated = still.more_frames;
+  decoded.metadata.source.is_lossless = still.is_lossless;
+  if (still.more_frames) decoded.left_out.emplace_back(animation_note);
+  note_what_is_passed_over(kind, bytes, decoded);
   if (kind.name == "AVIF") read_avif_boxes(bytes, decoded);
   // Common writers mark every file as linear.
   if (kind.name == "QOI") decoded.image.tags().transfer = Transfer::unspecified;
+  if (!decoded.metadata.icc.empty())
+    decoded.image.tags() = colour::with_colours_of(decoded.image.tags(), {});
   return decoded;
 }
 
@@ -140,9 +161,8 @@ Storage storage_in(const Kind& kind, const Layout& layout) {
   Storage storage =
       picture_storage(layout, {.name = kind.name, .deepest = held.type, .alpha = held.has_alpha()});
   if (const auto why = video::why_no_ffmpeg()) fail("{} needs FFmpeg: {}", kind.name, *why);
-  storage.format = held;
-  const bool keeps_tags = kind.name == "AVIF" || kind.name == "JPEG XL";
-  storage.room.colour_space = keeps_tags && !is_like_srgb(layout.tags);
+  storage.medium.format = held;
+  storage.medium.holds_colour_tags = kind.name == "AVIF" || kind.name == "JPEG XL";
   if (kind.name == "GIF") {
     storage.notes.emplace_back("GIF holds 256 colours and no partial alpha; a .png file keeps all");
   }
@@ -151,8 +171,10 @@ Storage storage_in(const Kind& kind, const Layout& layout) {
 
 template <std::size_t index>
 constexpr Codec codec_of() {
-  Codec codec{
-      .name = kinds[index].name, .extensions = kinds[index].extension, .lossy = kinds[index].lossy};
+  Codec codec{.name = kinds[index].name,
+              .extensions = kinds[index].extension,
+              .lossy = kinds[index].lossy,
+              .can_be_lossless = kinds[index].name == "JPEG XL"};
   codec.recognises = [](std::string_view start) { return has_signature_of(kinds[index], start); };
   codec.decode = [](std::string_view bytes, const LoadOptions&) {
     return decode_as(kinds[index], bytes);

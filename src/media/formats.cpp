@@ -13,7 +13,7 @@ const std::vector<const Codec*>& all_codecs() {
   static const std::vector<const Codec*> codecs = [] {
     std::vector<const Codec*> list{&png_codec, &jpeg_codec, &tiff_codec, &webp_codec, &npy_codec};
     for (const Codec& codec : pnm_codecs) list.push_back(&codec);
-    list.push_back(&pfm_codec);
+    list.insert(list.end(), {&pfm_codec, &exr_codec});
     for (const Codec& codec : ffmpeg_codecs) list.push_back(&codec);
     return list;
   }();

@@ -89,7 +89,7 @@ Decoded decode_npy(std::string_view bytes, const LoadOptions& options) {
   if (header.swapped) swap_bytes(samples, total, size);
   Decoded decoded{std::move(image)};
   if (total < std::ssize(bytes)) {
-    decoded.notes.push_back(
+    decoded.left_out.push_back(
         fmt::format("has {} more bytes after its first array, which are not read; save each array "
                     "in a file of its own",
                     std::ssize(bytes) - total));
@@ -126,8 +126,9 @@ Shape shape_of(const Layout& layout) {
 }
 
 Storage npy_storage(const Layout& layout) {
-  if (!layout.format.is_yuv()) return {layout.format};
-  return {layout.format,
+  const Medium medium{.format = layout.format, .is_viewed = false};
+  if (!layout.format.is_yuv()) return {medium};
+  return {medium,
           {fmt::format("the planes of {} are written one after another as an array of shape {}, "
                        "without their colour tags; convert(rgb8) gives RGB instead",
                        layout.format.name(), shape_text(shape_of(layout)))}};

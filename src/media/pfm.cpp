@@ -41,10 +41,10 @@ Decoded decode_pfm(std::string_view bytes, const LoadOptions& /*options*/) {
   }
   if (scale > 0) swap_bytes(plane.data, stored.size(), sizeof(float));
   if (std::abs(scale) != 1) {
-    decoded.notes.push_back(
+    decoded.left_out.push_back(
         fmt::format("has a scale of {}, which is neither applied nor kept", std::abs(scale)));
   }
-  text.note_rest(decoded);
+  text.finish(decoded);
   return decoded;
 }
 

@@ -94,18 +94,19 @@ Storage picture_storage(const Layout& layout, const PictureLimits& limits) {
   const Format& given = layout.format;
   const int colours = given.channel_count() >= 3 || !limits.gray ? 3 : 1;
   const bool keeps_alpha = given.has_alpha() && limits.alpha;
-  Storage storage{.format = {.channels = channels_by_count.at(colours - (keeps_alpha ? 0 : 1)),
-                             .type = std::clamp(given.type, limits.shallowest, limits.deepest)},
+  const Format held{.channels = channels_by_count.at(colours - (keeps_alpha ? 0 : 1)),
+                    .type = std::clamp(given.type, limits.shallowest, limits.deepest)};
+  Storage storage{.medium = {.format = held, .holds_profile = limits.room.icc > 0},
                   .room = limits.room};
-  if (storage.format.type < given.type) {
+  if (held.type < given.type) {
     storage.notes.push_back(fmt::format(
         "{} cannot hold {} samples, so they are {}rounded to {} bits; a .tif file keeps them",
         limits.name, name_of(given.type), is_float(given.type) ? "clamped to 0..1 and " : "",
-        8 * sample_bytes(storage.format.type)));
+        8 * sample_bytes(held.type)));
   }
   if (given.has_alpha() && !keeps_alpha) {
-    storage.notes.push_back(
-        fmt::format("{} cannot hold alpha, so it is dropped; a .png file keeps it", limits.name));
+    storage.notes.push_back(fmt::format(
+        "{} cannot hold the last channel, so it is dropped; a .png file keeps it", limits.name));
   }
   return storage;
 }

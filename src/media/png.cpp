@@ -78,14 +78,18 @@ Decoded decode_png(std::string_view bytes, const LoadOptions& /*options*/) {
   }
   png_read_end(png, nullptr);
   read_png_metadata(bytes, decoded);
+  note_trailing_data(unread, decoded);
   return decoded;
 }
 
 Storage png_storage(const Layout& layout) {
-  return picture_storage(layout, {.name = png_codec.name,
-                                  .deepest = SampleType::u16,
-                                  .alpha = true,
-                                  .room = {INT_MAX / 2, INT_MAX / 2, INT_MAX / 2, true}});
+  Storage storage = picture_storage(
+      layout, {.name = png_codec.name,
+               .deepest = SampleType::u16,
+               .alpha = true,
+               .room = {INT_MAX / 2, INT_MAX / 2, INT_MAX / 2, INT_MAX / 8, true, true}});
+  storage.medium.holds_colour_tags = true;
+  return storage;
 }
 
 }  // namespace

@@ -102,7 +102,7 @@ Decoded decode_pnm(std::string_view bytes, const LoadOptions& /*options*/) {
                                        deep ? SampleType::u16 : SampleType::u8);
   Decoded decoded{deep ? read_samples<std::uint16_t>(text, header, layout)
                        : read_samples<std::uint8_t>(text, header, layout)};
-  text.note_rest(decoded);
+  text.finish(decoded);
   return decoded;
 }
 
@@ -115,25 +115,27 @@ void write_rows(const ConstView& image, OutputFile& file) {
   }
 }
 
-void encode_pnm(const ConstView& image, OutputFile& file, const Encoding& /*encoding*/) {
+void encode_pnm(const ConstView& image, OutputFile& file, const Encoding& encoding) {
   const Layout& layout = image.layout;
-  file.write(fmt::format("P{}\n{} {}\n{}\n", layout.format.channel_count() == 1 ? 5 : 6,
-                         layout.width, layout.height, full_scale(layout.format.type)));
+  file.write(fmt::format("P{}\n{}{} {}\n{}\n", layout.format.channel_count() == 1 ? 5 : 6,
+                         comment_lines(encoding.metadata), layout.width, layout.height,
+                         full_scale(layout.format.type)));
   write_rows(image, file);
 }
 
-void encode_pam(const ConstView& image, OutputFile& file, const Encoding& /*encoding*/) {
+void encode_pam(const ConstView& image, OutputFile& file, const Encoding& encoding) {
   const Layout& layout = image.layout;
   const int channels = layout.format.channel_count();
-  file.write(fmt::format("P7\nWIDTH {}\nHEIGHT {}\nDEPTH {}\nMAXVAL {}\nTUPLTYPE {}\nENDHDR\n",
-                         layout.width, layout.height, channels, full_scale(layout.format.type),
-                         tuple_types.at(channels - 1)));
+  file.write(fmt::format("P7\n{}WIDTH {}\nHEIGHT {}\nDEPTH {}\nMAXVAL {}\nTUPLTYPE {}\nENDHDR\n",
+                         comment_lines(encoding.metadata), layout.width, layout.height, channels,
+                         full_scale(layout.format.type), tuple_types.at(channels - 1)));
   write_rows(image, file);
 }
 
-void encode_pbm(const ConstView& image, OutputFile& file, const Encoding& /*encoding*/) {
+void encode_pbm(const ConstView& image, OutputFile& file, const Encoding& encoding) {
   const Layout& layout = image.layout;
-  file.write(fmt::format("P4\n{} {}\n", layout.width, layout.height));
+  file.write(
+      fmt::format("P4\n{}{} {}\n", comment_lines(encoding.metadata), layout.width, layout.height));
   for (int y = 0; y < layout.height; ++y) {
     std::string bits((layout.width + 7) / 8, '\0');
     for (int x = 0; x < layout.width; ++x) {
@@ -144,25 +146,31 @@ void encode_pbm(const ConstView& image, OutputFile& file, const Encoding& /*enco
 }
 
 Storage pnm_storage(const Layout& layout) {
-  return picture_storage(layout, {.name = "PNM", .deepest = SampleType::u16});
+  return picture_storage(layout,
+                         {.name = "PNM", .deepest = SampleType::u16, .room = {.texts = true}});
 }
 
 Storage ppm_storage(const Layout& layout) {
-  return picture_storage(layout, {.name = "PPM", .deepest = SampleType::u16, .gray = false});
+  return picture_storage(
+      layout, {.name = "PPM", .deepest = SampleType::u16, .gray = false, .room = {.texts = true}});
 }
 
 Storage pgm_storage(const Layout& layout) {
-  return picture_storage(layout, {.name = "PGM", .deepest = SampleType::u16, .colour = false});
+  return picture_storage(
+      layout,
+      {.name = "PGM", .deepest = SampleType::u16, .colour = false, .room = {.texts = true}});
 }
 
 Storage pbm_storage(const Layout& layout) {
-  Storage storage = picture_storage(layout, {.name = "PBM", .colour = false});
+  Storage storage =
+      picture_storage(layout, {.name = "PBM", .colour = false, .room = {.texts = true}});
   storage.notes.emplace_back("PBM holds only black and white, so any gray becomes the nearer");
   return storage;
 }
 
 Storage pam_storage(const Layout& layout) {
-  return picture_storage(layout, {.name = "PAM", .deepest = SampleType::u16, .alpha = true});
+  return picture_storage(
+      layout, {.name = "PAM", .deepest = SampleType::u16, .alpha = true, .room = {.texts = true}});
 }
 
 constexpr auto extension(std::size_t index) { return std::span(pnm_extensions).subspan(index, 1); }

@@ -20,7 +20,10 @@ bool has_text_header(std::string_view start, std::string_view kinds) {
 
 void TextHeader::skip_comment() {
   if (!rest_.starts_with('#')) return;
-  rest_.remove_prefix(std::min(rest_.find_first_of("\r\n"), rest_.size()));
+  std::string_view comment = rest_.substr(0, rest_.find_first_of("\r\n"));
+  rest_.remove_prefix(comment.size());
+  comment.remove_prefix(comment.starts_with("# ") ? 2 : 1);
+  (comments_ += comments_.empty() ? "" : "\n") += comment;
 }
 
 void TextHeader::skip_spaces() {
@@ -68,11 +71,24 @@ std::string_view TextHeader::take_samples(const Layout& layout, std::int64_t row
   return samples;
 }
 
-void TextHeader::note_rest(Decoded& decoded) {
+void TextHeader::finish(Decoded& decoded) {
   skip_spaces();
+  if (!comments_.empty()) decoded.metadata.texts.push_back({std::string(Text::comment), comments_});
   if (rest_.empty()) return;
-  decoded.notes.push_back(
+  decoded.left_out.push_back(
       fmt::format("has {} more bytes after its first picture, which are not read", rest_.size()));
+}
+
+std::string comment_lines(const Metadata::Content& metadata) {
+  std::string lines;
+  for (const Text& text : metadata.texts) {
+    lines += "# ";
+    for (const char letter : as_comment(text)) {
+      lines += letter == '\n' || letter == '\r' ? "\n# " : std::string(1, letter);
+    }
+    lines += '\n';
+  }
+  return lines;
 }
 
 }  // namespace gaso::media

@@ -24,14 +24,17 @@ class TextHeader {
   // What follows the one space that ends the header. It is enough for the picture.
   std::string_view take_samples(const Layout& layout, std::int64_t row_bytes);
   std::size_t bytes_left() const { return rest_.size(); }
-  // Notes anything but spaces and comments after the picture.
-  void note_rest(Decoded& decoded);
+  // Keeps the comments, and notes anything else but spaces after the picture.
+  void finish(Decoded& decoded);
 
  private:
   void skip_spaces();
   void skip_comment();
 
   std::string_view rest_;
+  std::string comments_;
 };
+
+std::string comment_lines(const Metadata::Content& metadata);
 
 }  // namespace gaso::media

@@ -5,8 +5,10 @@
 #include <cstring>
 #include <vector>
 
+#include <fmt/ranges.h>
 #include "media/cmyk.hpp"
 #include "media/exif.hpp"
+#include "media/iptc.hpp"
 #include "media/picture.hpp"
 #include "media/tiff_directory.hpp"
 #include "media/tiff_page.hpp"
@@ -42,29 +44,54 @@ void refuse_camera_raw(std::string_view bytes, const TiffFile& file) {
   }
 }
 
+// Whether it is read elsewhere, or only says how the samples are stored.
+bool is_known_field(int tag) {
+  const bool is_baseline =
+      tag <= TIFFTAG_XMLPACKET || tag == TIFFTAG_IMAGEDEPTH || tag == TIFFTAG_TILEDEPTH;
+  return is_baseline || tag == TIFFTAG_ICCPROFILE || is_carried_as_exif(tag);
+}
+
+void read_other_fields(std::string_view bytes, bool has_layers, Decoded& decoded) {
+  constexpr std::array geo_tags{33550, 33922, 34264, 34735, 34736, 34737};
+  constexpr int photoshop_layers = 37724;
+  bool is_map = false;
+  std::vector<int> unknown;
+  for (const TiffField& field : first_tiff_directory(bytes).fields) {
+    // These two hold bytes, whatever type they claim.
+    const std::string_view raw = bytes.substr(field.value_at, field.value.size());
+    if (field.tag == TIFFTAG_RICHTIFFIPTC) {
+      decoded.metadata.iptc = raw;
+    } else if (field.tag == TIFFTAG_PHOTOSHOP) {
+      read_photoshop_blocks(raw, decoded);
+    } else if (field.tag == photoshop_layers) {
+      has_layers = true;
+    } else if (std::ranges::count(geo_tags, field.tag) > 0) {
+      is_map = true;
+    } else if (!is_known_field(field.tag) && unknown.size() < 8) {
+      unknown.push_back(field.tag);
+    }
+  }
+  if (is_map) decoded.left_out.emplace_back("is a GeoTIFF, and its place on the map is not kept");
+  if (has_layers)
+    decoded.left_out.emplace_back("has layers or nested pictures, which are not read");
+  if (!unknown.empty()) {
+    decoded.left_out.push_back(
+        fmt::format("has fields that are not read (tag {})", fmt::join(unknown, ", ")));
+  }
+}
+
 void read_metadata(std::string_view bytes, const TiffFile& file, Decoded& decoded) {
   Metadata::Content& metadata = decoded.metadata;
   metadata.icc = file.bytes_field(TIFFTAG_ICCPROFILE);
   metadata.xmp = file.bytes_field(TIFFTAG_XMLPACKET);
   metadata.exif = exif_of_tiff(bytes);
-  if (!has_tiff_header(bytes) && file.field<std::uint64_t>(TIFFTAG_EXIFIFD) != 0) {
-    decoded.notes.emplace_back("is a BigTIFF, whose EXIF data is not read");
-  }
   if (const int unit = file.field<std::uint16_t>(TIFFTAG_RESOLUTIONUNIT, RESUNIT_INCH);
       unit != RESUNIT_NONE) {
     const double scale = unit == RESUNIT_INCH ? 1 : 2.54;
     metadata.dots_across = file.field<float>(TIFFTAG_XRESOLUTION) * scale;
     metadata.dots_down = file.field<float>(TIFFTAG_YRESOLUTION) * scale;
   }
-  constexpr int geo_keys = 34735;
-  constexpr int photoshop_layers = 37724;
-  const TiffDirectory first = first_tiff_directory(bytes);
-  if (first.find(geo_keys) != nullptr) {
-    decoded.notes.emplace_back("is a GeoTIFF, and its place on the map is not kept");
-  }
-  if (first.find(photoshop_layers) != nullptr || has_nested_pictures(file)) {
-    decoded.notes.emplace_back("has layers or nested pictures, which are not read");
-  }
+  read_other_fields(bytes, has_nested_pictures(file), decoded);
 }
 
 // Calls `visit` with each page in turn as the current directory. Says whether there are others.
@@ -121,8 +148,9 @@ TiffPage survey(std::string_view bytes) {
       fail_too_short_for(page.layout.width, page.layout.height);
     }
   });
-  if (skipped) whole.notes.emplace_back("holds smaller copies of its picture, which are not read");
-  check_stack(description, pages, whole.notes);
+  if (skipped)
+    whole.left_out.emplace_back("holds smaller copies of its picture, which are not read");
+  check_stack(description, pages, whole.left_out);
   whole.layout.frames = pages;
   return whole;
 }
@@ -130,7 +158,10 @@ TiffPage survey(std::string_view bytes) {
 Decoded decode_tiff(std::string_view bytes, const LoadOptions& /*options*/) {
   const TiffPage whole = survey(bytes);
   Decoded decoded{.image = Image(whole.layout), .orientation = whole.orientation};
-  decoded.notes = whole.notes;
+  decoded.left_out = whole.left_out;
+  decoded.metadata.source.has_bands = whole.layout.format.has_alpha() &&
+                                      whole.layout.tags.alpha == Alpha::independent &&
+                                      whole.colour != TiffPage::Colour::inks;
   TiffFile file(bytes);
   read_metadata(bytes, file, decoded);
   int frame = 0;
@@ -145,11 +176,12 @@ bool needs_big_tiff(const Layout& layout) { return packed_size(layout) > std::si
 
 Storage tiff_storage(const Layout& layout) {
   constexpr std::size_t plenty = INT_MAX / 8;
+  const std::size_t in_fields = needs_big_tiff(layout) ? 0 : plenty;
   return picture_storage(layout, {.name = tiff_codec.name,
                                   .deepest = SampleType::f32,
                                   .alpha = true,
                                   .frames = true,
-                                  .room = {plenty, needs_big_tiff(layout) ? 0 : plenty, plenty}});
+                                  .room = {plenty, in_fields, plenty, in_fields}});
 }
 
 void write_fields(const TiffFile& file, const Layout& layout, const Metadata::Content& metadata) {
@@ -164,8 +196,9 @@ void write_fields(const TiffFile& file, const Layout& layout, const Metadata::Co
   set(TIFFTAG_SAMPLEFORMAT, is_float(format.type) ? SAMPLEFORMAT_IEEEFP : SAMPLEFORMAT_UINT);
   set(TIFFTAG_PHOTOMETRIC, format.channel_count() < 3 ? PHOTOMETRIC_MINISBLACK : PHOTOMETRIC_RGB);
   set(TIFFTAG_PLANARCONFIG, PLANARCONFIG_CONTIG);
-  const std::uint16_t straight = EXTRASAMPLE_UNASSALPHA;
-  if (format.has_alpha()) set(TIFFTAG_EXTRASAMPLES, 1, &straight);
+  const bool is_band = metadata.source.has_bands && layout.tags.alpha == Alpha::independent;
+  const std::uint16_t extra = is_band ? EXTRASAMPLE_UNSPECIFIED : EXTRASAMPLE_UNASSALPHA;
+  if (format.has_alpha()) set(TIFFTAG_EXTRASAMPLES, 1, &extra);
   set(TIFFTAG_COMPRESSION, COMPRESSION_ADOBE_DEFLATE);
   set(TIFFTAG_ZIPQUALITY, 1);
   // Many readers lack the predictor for floats.
@@ -209,7 +242,7 @@ void write_tiff(const ConstView& image, OutputFile& output, const Encoding& enco
       file.check(TIFFWriteDirectory(file.get()) != 0);
     }
   }
-  add_exif_to_tiff(bytes, encoding.metadata.exif);
+  add_to_tiff(bytes, encoding.metadata.exif, encoding.metadata.iptc);
   output.write(bytes);
 }
 

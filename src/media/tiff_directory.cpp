@@ -11,10 +11,15 @@ namespace {
 
 using namespace std::string_view_literals;
 
-constexpr std::size_t field_bytes = 12;
 constexpr std::size_t inline_bytes = 4;  // A longer value lies elsewhere.
 // By the number of the type.
-constexpr std::array<std::size_t, 14> type_bytes{0, 1, 1, 2, 4, 8, 1, 1, 2, 4, 8, 4, 8, 4};
+constexpr std::array<std::size_t, 19> type_bytes{0, 1, 1, 2, 4, 8, 1, 1, 2, 4,
+                                                 8, 4, 8, 4, 0, 0, 8, 8, 8};
+
+// Of an offset, of a count, and of the longest value that a field holds in itself.
+std::size_t word_bytes(std::string_view block) {
+  return block.starts_with("II+\0"sv) || block.starts_with("MM\0+"sv) ? 8 : inline_bytes;
+}
 
 bool is_fraction(int type) { return type == 5 || type == 10; }
 
@@ -29,7 +34,7 @@ TiffField TiffField::of_number(int tag, std::size_t number) {
 }
 
 std::size_t TiffField::number() const {
-  return number_at(value, 0, std::min(type_bytes.at(type), inline_bytes), std::endian::little);
+  return number_at(value, 0, type_bytes.at(type), std::endian::little);
 }
 
 const TiffField* TiffDirectory::find(int tag) const {
@@ -52,23 +57,30 @@ std::endian tiff_byte_order(std::string_view block) {
 
 TiffDirectory read_tiff_directory(std::string_view block, std::size_t at) {
   TiffDirectory directory;
-  if (at == 0 || !has_tiff_header(block)) return directory;
+  const std::size_t word = word_bytes(block);
+  if (at == 0 || at >= block.size() || (word == inline_bytes && !has_tiff_header(block)))
+    return directory;
   const std::endian order = tiff_byte_order(block);
   const auto number = [&](std::size_t from, std::size_t size) {
     return number_at(block, from, size, order);
   };
-  const std::size_t end = at + 2 + number(at, 2) * field_bytes;
+  const std::size_t field_bytes = 4 + 2 * word;
+  const std::size_t count_bytes = word == inline_bytes ? 2 : word;
+  const std::size_t end =
+      at + count_bytes + std::min<std::size_t>(number(at, count_bytes), 0xFFFF) * field_bytes;
   // Fields that all point at the same bytes could otherwise ask for any amount of memory.
   std::size_t budget = block.size();
-  for (at += 2; at < end && at + field_bytes <= block.size(); at += field_bytes) {
+  for (at += count_bytes; at < end && at + field_bytes <= block.size(); at += field_bytes) {
     TiffField field{.tag = static_cast<int>(number(at, 2)),
                     .type = static_cast<int>(number(at + 2, 2)),
-                    .count = number(at + 4, 4),
+                    .count = number(at + 4, word),
                     .at = at};
-    if (field.type == 0 || field.type >= std::ssize(type_bytes)) continue;
+    if (field.type >= std::ssize(type_bytes) || type_bytes[field.type] == 0 || field.count > budget)
+      continue;
     const std::size_t size = field.count * type_bytes[field.type];
-    const std::size_t from = size <= inline_bytes ? at + 8 : number(at + 8, 4);
-    if (size > budget || from + size > block.size()) continue;
+    const std::size_t from = size <= word ? at + 4 + word : number(at + 4 + word, word);
+    if (size > budget || from > block.size() - size) continue;
+    field.value_at = from;
     budget -= size;
     field.value = block.substr(from, size);
     if (order == std::endian::big) {
@@ -76,15 +88,16 @@ TiffDirectory read_tiff_directory(std::string_view block, std::size_t at) {
     }
     directory.fields.push_back(std::move(field));
   }
-  if (end + 4 <= block.size()) {
+  if (end + word <= block.size()) {
     directory.link_at = end;
-    directory.next = number(end, 4);
+    directory.next = number(end, word);
   }
   return directory;
 }
 
 TiffDirectory first_tiff_directory(std::string_view block) {
-  return read_tiff_directory(block, number_at(block, 4, 4, tiff_byte_order(block)));
+  const std::size_t word = word_bytes(block);
+  return read_tiff_directory(block, number_at(block, word, word, tiff_byte_order(block)));
 }
 
 std::size_t append_tiff_directory(std::string& block, TiffDirectory directory) {

@@ -18,6 +18,7 @@ struct TiffField {
   std::size_t count = 0;
   std::string value;   // Little-endian, whatever the source is.
   std::size_t at = 0;  // Where the field's 12 bytes were found.
+  std::size_t value_at = 0;
 
   static TiffField of_number(int tag, std::size_t number);
   // The first, of a type for whole numbers.
@@ -38,7 +39,8 @@ struct TiffDirectory {
 bool has_tiff_header(std::string_view block);
 std::endian tiff_byte_order(std::string_view block);
 
-// These leave out whatever is damaged or lies past the end. An offset of 0 gives nothing.
+// These read BigTIFF too, and leave out whatever is damaged or lies past the end. An offset of 0
+// gives nothing.
 TiffDirectory read_tiff_directory(std::string_view block, std::size_t at);
 TiffDirectory first_tiff_directory(std::string_view block);
 

@@ -47,7 +47,7 @@ SampleType type_of(TiffPage& page) {
   }
   if (is_real && page.bits == 16) return SampleType::f16;
   if (!is_real || page.bits == 64) {
-    page.notes.push_back(
+    page.left_out.push_back(
         fmt::format("has {}-bit {}, which become 32-bit floats of the nearest value", page.bits,
                     is_real     ? "floats"
                     : is_signed ? "signed integers"
@@ -90,7 +90,7 @@ void describe_samples(const TiffFile& file, TiffPage& page) {
   const bool one_colour = page.colour == Colour::palette || (alpha && !is_rgb);
   const int read = std::min(page.samples, one_colour ? 2 : 4);
   if (read < page.samples) {
-    page.notes.push_back(
+    page.left_out.push_back(
         fmt::format("has {} samples a pixel, and only the first {} are read", page.samples, read));
   }
   if (page.colour == Colour::palette) layout.format.type = read_palette(file, page);
@@ -108,7 +108,8 @@ void describe_other_colours(const TiffFile& file, TiffPage& page) {
     fail("it is a TIFF of an unsupported kind ({}); convert it to RGB", problem.data());
   }
   if (file.field<std::uint16_t>(TIFFTAG_PHOTOMETRIC) != PHOTOMETRIC_YCBCR) {
-    page.notes.emplace_back("is in Lab or LogLuv, and becomes 8-bit RGB with approximate colours");
+    page.left_out.emplace_back(
+        "is in Lab or LogLuv, and becomes 8-bit RGB with approximate colours");
   }
 }
 

@@ -28,7 +28,7 @@ struct TiffPage {
   bool premultiplied = false;
   int orientation = 1;
   std::vector<std::uint16_t> palette;  // Samples of the result, three for each index.
-  std::vector<std::string> notes;
+  std::vector<std::string> left_out;
 
   // The least that the file must hold for it, however well it is compressed.
   double least_bytes = 0;

@@ -42,6 +42,20 @@ std::string chunk_of(const WebPDemuxer& file, const char* name) {
   return std::string(as_text(found.chunk.bytes, found.chunk.size));
 }
 
+void note_other_chunks(std::string_view file, Decoded& decoded) {
+  const auto size_at = [&](std::size_t at) {
+    return 8 + number_at(file, at + 4, 4, std::endian::little);
+  };
+  constexpr std::string_view known = "VP8 VP8LVP8XALPHANIMANMFICCPEXIFXMP ";
+  for (std::size_t at = 12; at + 8 <= size_at(0); at += size_at(at) + size_at(at) % 2) {
+    if (known.find(file.substr(at, 4)) % 4 == 0) continue;
+    decoded.left_out.push_back(
+        fmt::format("has a chunk that is not read ({})", file.substr(at, 4)));
+    break;
+  }
+  note_trailing_data(file.substr(size_at(0)), decoded);
+}
+
 Decoded decode_webp(std::string_view bytes, const LoadOptions& /*options*/) {
   if (number_at(bytes, 4, 4, std::endian::little) + 8 > bytes.size()) fail_cut_off();
   const WebPData data = data_of(bytes);
@@ -66,7 +80,12 @@ Decoded decode_webp(std::string_view bytes, const LoadOptions& /*options*/) {
   decoded.metadata.icc = chunk_of(*file, "ICCP");
   decoded.metadata.exif = exif_in(chunk_of(*file, "EXIF"));
   decoded.metadata.xmp = chunk_of(*file, "XMP ");
-  decoded.metadata.animated = frame.num_frames > 1;
+  if (frame.num_frames > 1) decoded.left_out.emplace_back(animation_note);
+  constexpr int lossless_format = 2;
+  WebPBitstreamFeatures features{};
+  WebPGetFeatures(frame.fragment.bytes, frame.fragment.size, &features);
+  decoded.metadata.source.is_lossless = features.format == lossless_format;
+  note_other_chunks(bytes, decoded);
   return decoded;
 }
 
@@ -135,6 +154,7 @@ void write_webp(const ConstView& image, OutputFile& file, const Encoding& encodi
 constinit const Codec webp_codec{.name = "WebP",
                                  .extensions = webp_extensions,
                                  .lossy = true,
+                                 .can_be_lossless = true,
                                  .recognises = is_webp,
                                  .decode = decode_webp,
                                  .storage_for = webp_storage,

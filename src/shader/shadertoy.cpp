@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "base/error.hpp"
-#include "graph/seconds.hpp"
+#include "graph/frame_variables.hpp"
 #include "shader/arguments.hpp"
 #include "shader/frame_counter.hpp"
 

@@ -7,7 +7,7 @@
 #include "base/error.hpp"
 #include "chain/call.hpp"
 #include "engine/staging.hpp"
-#include "graph/seconds.hpp"
+#include "graph/frame_variables.hpp"
 #include "image/layout.hpp"
 #include "transcode/channel.hpp"
 #include "transcode/stopwatch.hpp"
@@ -93,7 +93,7 @@ class Pump {
       Filtered filtered{std::move(*frame)};
       if (!copies_) {
         filtered.frame.view.layout = *layout_;
-        set_seconds(filtered.frame);
+        set_frame_variables(filtered.frame);
         Started started = lane_.start(filtered.frame, staging_->variables());
         filtered.frame.view = started.result;
         filtered.frame.owner = std::move(started.owner);
@@ -104,10 +104,11 @@ class Pump {
     lane_.finish();
   }
 
-  void set_seconds(const video::Frame& frame) {
+  void set_frame_variables(const video::Frame& frame) {
     const double unit = stream_.time_base.value();
     seconds_[0] = static_cast<double>(frame.time - stream_.start_time) * unit;
     seconds_[1] = static_cast<double>(std::max<std::int64_t>(frame.duration, 1)) * unit;
+    film_[0] = frame.is_film ? 1 : 0;
   }
 
   // Compiles, unless the frame is like the one before.
@@ -131,26 +132,36 @@ class Pump {
     if (!staging_) {
       std::vector<Variable> variables = options_.variables;
       variables.emplace_back(graph::seconds_variable, std::span<const double>(seconds_));
+      variables.emplace_back(graph::film_variable, std::span<const double>(film_));
       staging_.emplace(program, variables);
     }
     add_time("compile", watch);
   }
 
   void write_all() {
+    FrameClock clock = chain_.clock();
+    const FrameClock::Emit write = [&](const video::Frame& frame) {
+      const Stopwatch watch;
+      writer_.write(frame);
+      add_time("encode", watch);
+      if (options_.frame_written) options_.frame_written();
+    };
     while (std::optional<Filtered> filtered = filtered_.pop()) {
       if (filtered->wait) std::exchange(filtered->wait, nullptr)();
       video::Frame& frame = filtered->frame;
       frame.view.layout = chain_.output().layout;
       frame.time *= chain_.frames_per_frame();
       for (int part = 0; part < chain_.frames_per_frame(); ++part) {
-        const Stopwatch watch;
-        writer_.write(frame);
-        add_time("encode", watch);
-        if (options_.frame_written) options_.frame_written();
+        clock.push(frame, write);
         frame.time += frame.duration;
         frame.native = nullptr;
         for (auto& plane : frame.view.planes) plane.data += plane.frame_stride;
       }
+    }
+    clock.finish(write);
+    if (clock.has_repeated_or_dropped() && options_.note) {
+      options_.note(
+          "the output has one frame rate, so frames were repeated or dropped to keep the length");
     }
   }
 
@@ -161,6 +172,7 @@ class Pump {
   const PumpOptions& options_;
   const video::Stream stream_ = reader_.stream();  // A copy, since another thread reads.
   std::array<double, 2> seconds_{};
+  std::array<double, 1> film_{};
   Channel<video::Frame> decoded_{frames_before_filter};
   Channel<Filtered> filtered_{frames_after_filter};
   std::atomic<bool> stopped_ = false;

@@ -7,21 +7,15 @@
 
 #include "base/error.hpp"
 #include "chain/call.hpp"
+#include "colour/space.hpp"
 #include "engine/build_graph.hpp"
+#include "engine/fit.hpp"
 #include "image/layout.hpp"
-#include "transcode/pixel_aspect.hpp"
 
 namespace gaso::transcode {
 namespace {
 
-using video::Rational;
-
-Layout result_of(const Pipeline& pipeline, const Layout& input,
-                 const std::map<std::string, Layout>& further_inputs) {
-  return engine::build_graph(pipeline, input, DiskCache::from_environment(), further_inputs)
-      .output()
-      .layout;
-}
+using engine::result_of;
 
 bool is_empty(const Pipeline& pipeline) { return pipeline.calls().list.empty(); }
 bool is_turned(const video::Stream& stream) { return stream.mirrored || stream.rotation != 0; }
@@ -45,14 +39,16 @@ Pipeline convert_to(const Format& format) {
 }
 
 // From `from` to the size, format, matrix and range of `to`.
-Pipeline conform(const Layout& from, const Layout& to) {
+Pipeline in_shape_of(const Layout& from, const Layout& to) {
   Pipeline pipeline;
   if (from.width != to.width || from.height != to.height) {
     pipeline = Pipeline::parse(fmt::format("resize({}, {})", to.width, to.height));
   }
   const Tags have = with_guessed_tags(from).tags;
   const Tags want = with_guessed_tags(to).tags;
-  if (!to.format.is_yuv() || (have.matrix == want.matrix && have.range == want.range)) {
+  // From RGB, convert chooses a matrix that suits the primaries.
+  const bool is_open = !from.format.is_yuv() && to.tags.matrix == Matrix::unspecified;
+  if (!to.format.is_yuv() || is_open || (have.matrix == want.matrix && have.range == want.range)) {
     return from.format == to.format ? pipeline : pipeline | convert_to(to.format);
   }
   constexpr std::array matrices{"", "bt601", "bt709", "bt2020"};
@@ -67,7 +63,7 @@ int bits_of(const Format& format) {
 }
 
 // What `to` cannot hold of `from`, or nothing.
-std::string losses(const Format& from, const Format& to) {
+std::string what_is_lost(const Format& from, const Format& to) {
   const bool was_gray = from.channels <= Channels::graya;
   std::string text;
   const auto add = [&](bool lost, std::string_view what) {
@@ -84,23 +80,29 @@ std::string losses(const Format& from, const Format& to) {
 
 }  // namespace
 
+Pipeline upright(video::Stream stream) { return turn_upright(stream, false); }
+
 VideoChain::VideoChain(const Pipeline& pipeline, const video::Stream& input,
                        const VideoChainOptions& options)
-    : input_(input), output_(input), further_inputs_(options.further_inputs) {
+    : input_(input), further_inputs_(options.further_inputs) {
+  Tags& tags = input_.layout.tags;
+  tags.stretches_pixels = true;
+  if (options.medium_for) {
+    const Medium medium = options.medium_for(input_);
+    tags.stretches_pixels = medium.holds_pixel_aspect || !medium.is_viewed;
+    if (options.pixel_aspect && !tags.stretches_pixels) tags.pixel_aspect = {};
+  }
+  output_ = input_;
   if (options.upright) append(turn_upright(output_, is_empty(pipeline)));
-  describe_output(pipeline, options);
-  if (options.storage_for) fit_storage(options.storage_for(output_));
-  if (options.pixel_aspect) output_.pixel_aspect = *options.pixel_aspect;
+  const Tags before = output_.layout.tags;
+  append(pipeline);
+  if (!options.pixel_aspect) note_stretch(before);
+  asked_ = pipeline_;
+  if (options.medium_for) fit_medium(options);
+  if (options.pixel_aspect && tags.stretches_pixels)
+    output_.layout.tags.pixel_aspect = *options.pixel_aspect;
   keep_untagged(pipeline);
-
-  const auto faster = [&](Rational rate) {
-    return Rational::of(std::int64_t{rate.num} * frames_per_frame_, rate.den);
-  };
-  const Rational ticks = faster({input.time_base.den, input.time_base.num});
-  output_.time_base = {ticks.den, ticks.num};
-  output_.frame_rate = faster(input.frame_rate);
-  output_.frames *= frames_per_frame_;
-  output_.start_time *= frames_per_frame_;
+  set_clock();
 }
 
 void VideoChain::append(const Pipeline& more) {
@@ -108,47 +110,71 @@ void VideoChain::append(const Pipeline& more) {
   pipeline_ = pipeline_ | more;
   output_.layout = result_of(pipeline_, input_.layout, further_inputs_);
   frames_per_frame_ = std::exchange(output_.layout.frames, 1);
-  output_.pixel_aspect =
-      pixel_aspect_after(pipeline_, input_.layout, input_.pixel_aspect, further_inputs_);
   output_.filtered = true;
 }
 
-void VideoChain::describe_output(const Pipeline& pipeline, const VideoChainOptions& options) {
-  const video::Stream before = output_;
-  append(pipeline);
-  const auto is_square = [](Rational aspect) {
-    return aspect.num == 0 || aspect.num == aspect.den;
-  };
-  if (!options.pixel_aspect && is_square(before.pixel_aspect) && !is_square(output_.pixel_aspect)) {
-    notes_.push_back(fmt::format(
-        "pixels are marked {}:{}, so that the picture keeps its shape; to stretch it instead, add "
-        "--pixel-aspect 1:1",
-        output_.pixel_aspect.num, output_.pixel_aspect.den));
+void VideoChain::note_stretch(const Tags& before) {
+  const Tags& after = output_.layout.tags;
+  if (!has_square_pixels(before) || has_square_pixels(after)) return;
+  notes_.push_back(fmt::format(
+      "pixels are marked {}:{}, so that the picture keeps its shape; to stretch it instead, add "
+      "--pixel-aspect 1:1",
+      after.pixel_aspect.num, after.pixel_aspect.den));
+}
+
+void VideoChain::fit_medium(const VideoChainOptions& options) {
+  medium_ = options.medium_for(output_);
+  if (is_turned(output_) && !medium_->holds_rotation) {
+    append(turn_upright(output_, !output_.filtered));
+    asked_ = pipeline_;
+    notes_.emplace_back("the output cannot record a rotation, so its frames are turned upright");
   }
-  if (is_turned(output_) && !is_empty(pipeline)) {
-    notes_.emplace_back(
-        "the video is stored turned, and the filters see it so; add --upright to turn it first");
+  Layout result = engine::as_made_from(output_.layout, input_.layout.format);
+  if (options.pixel_aspect) result.tags.pixel_aspect = *options.pixel_aspect;
+  engine::Fit fit = engine::fit_to(*medium_, result);
+  append(fit.steps);
+  notes_.insert(notes_.end(), fit.notes.begin(), fit.notes.end());
+  losses_ = std::move(fit.losses);
+
+  Format made = result.format;
+  if (made.has_alpha() && !output_.layout.format.has_alpha()) made = output_.layout.format;
+  Layout stored = output_.layout;
+  stored.format = medium_->format;
+  if (medium_->matrix != Matrix::unspecified) stored.tags.matrix = medium_->matrix;
+  if (medium_->range != Range::unspecified) stored.tags.range = medium_->range;
+  append(in_shape_of(output_.layout, stored));
+  if (const std::string lost = what_is_lost(made, medium_->format); !lost.empty()) {
+    notes_.push_back(
+        fmt::format("{} is written as {}, with {}", made.name(), medium_->format.name(), lost));
   }
-  const auto resizes = [](const chain::Call& call) { return call.filter->name == "resize"; };
-  if (output_.layout.tags.field_order != FieldOrder::progressive &&
-      output_.layout.height != before.layout.height &&
-      std::ranges::any_of(pipeline.calls().list, resizes)) {
-    notes_.emplace_back("resize mixes the fields of interlaced video; put deinterlace before it");
+  // What the chain added, such as floats, was never in the input.
+  if (const std::string lost = what_is_lost(input_.layout.format, medium_->format);
+      !lost.empty() && !what_is_lost(made, medium_->format).empty()) {
+    losses_.push_back(fmt::format("it would have {}", lost));
   }
 }
 
-void VideoChain::fit_storage(const video::Storage& storage) {
-  if (is_turned(output_) && !storage.holds_rotation) {
-    append(turn_upright(output_, !output_.filtered));
-    notes_.emplace_back("the output cannot record a rotation, so its frames are turned upright");
-  }
-  const Format made = output_.layout.format;
-  if (made == storage.format) return;
-  append(convert_to(storage.format));
-  if (const std::string lost = losses(made, storage.format); !lost.empty()) {
-    notes_.push_back(
-        fmt::format("{} is written as {}, with {}", made.name(), storage.format.name(), lost));
-  }
+void VideoChain::set_clock() {
+  const auto faster = [&](Rational rate) {
+    return Rational::of(std::int64_t{rate.num} * frames_per_frame_, rate.den);
+  };
+  const Rational ticks = faster({input_.time_base.den, input_.time_base.num});
+  output_.time_base = {ticks.den, ticks.num};
+  output_.frame_rate = faster(input_.frame_rate);
+  output_.frames *= frames_per_frame_;
+  output_.start_time *= frames_per_frame_;
+  if (!medium_) return;
+  const bool counts_milliseconds = input_.time_base == Rational{1, 1000};
+  clock_ = FrameClock(output_, medium_->timing, counts_milliseconds ? frames_per_frame_ : 0);
+}
+
+Pipeline VideoChain::conform(const Layout& from, const Layout& to) const {
+  // A frame that has alpha, where the first had none, must not show what it hides.
+  const bool flattens =
+      medium_ && medium_->is_viewed && from.format.has_alpha() && !to.format.has_alpha();
+  return flattens ? Pipeline::parse("flatten(0)") |
+                        in_shape_of(result_of(Pipeline::parse("flatten"), from), to)
+                  : in_shape_of(from, to);
 }
 
 // A guess is written down only where a player would now guess otherwise.
@@ -165,6 +191,8 @@ void VideoChain::keep_untagged(const Pipeline& pipeline) {
 
 Layout VideoChain::layout_of(const ConstView& frame) const {
   Layout layout = frame.layout;
+  layout.tags.pixel_aspect = input_.layout.tags.pixel_aspect;
+  layout.tags.stretches_pixels = input_.layout.tags.stretches_pixels;
   if (layout.format.is_yuv() && layout.tags.matrix == Matrix::unspecified) {
     layout.tags.matrix = with_guessed_tags(input_.layout).tags.matrix;
   }
@@ -180,7 +208,16 @@ Pipeline VideoChain::pipeline_for(const ConstView& frame) const {
   at_own_size.height = layout.height;
   try {
     // A chain that ends at a fixed size then resamples only once.
-    const Pipeline direct = conform(layout, at_own_size) | pipeline_;
+    Pipeline direct = conform(layout, at_own_size) | asked_;
+    if (medium_) {
+      // Pictures may each have a profile of their own, and the output has the first one's tags.
+      Medium medium = *medium_;
+      medium.holds_colour_tags &= !colour::is_like_srgb(output_.layout.tags);
+      direct = direct | engine::fit_to(
+                            medium, engine::as_made_from(result_of(direct, layout, further_inputs_),
+                                                         layout.format))
+                            .steps;
+    }
     return direct | conform(result_of(direct, layout, further_inputs_), output_.layout);
   } catch (const UsageError&) {
     // Such as a crop that no longer fits.

@@ -1,4 +1,6 @@
-gaso_module(USES image)
+find_library(GASO_LIBRARY_webpdemux webpdemux REQUIRED)
+find_library(GASO_LIBRARY_webp webp REQUIRED)
+gaso_module(USES image PRIVATE ${GASO_LIBRARY_webpdemux} ${GASO_LIBRARY_webp})
 if(GASO_FFMPEG)
   set_property(SOURCE module.cpp PROPERTY COMPILE_DEFINITIONS GASO_FFMPEG)
 endif()

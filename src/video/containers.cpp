@@ -10,8 +10,10 @@
 namespace gaso::video {
 namespace {
 
+using enum Container::Kind;
+
 constexpr auto containers = std::to_array<Container>({
-    {.extension = ".y4m", .frames_only = true},
+    {.extension = ".y4m", .kind = raw},
     {".mkv", "matroska", "libx264"},
     {".mp4", "mp4", "libx264"},
     {".m4v", "mp4", "libx264"},
@@ -30,17 +32,17 @@ constexpr auto containers = std::to_array<Container>({
     {".vob", "vob", "mpeg2video"},
     {".mxf", "mxf", "mpeg2video"},
     {".wmv", "asf", "wmv2"},
-    {".h264", "h264", "libx264", true},
-    {".264", "h264", "libx264", true},
-    {".hevc", "hevc", "libx265", true},
-    {".h265", "hevc", "libx265", true},
-    {".265", "hevc", "libx265", true},
-    {".ivf", "ivf", "libvpx-vp9", true},
-    {".yuv", "rawvideo", "rawvideo", true},
-    {".apng", "apng", "apng", true},
-    {".gif", "gif", "gif", true, true},
-    {".webp", "webp", "libwebp_anim", true, true},
-    {".avif", "avif", "libaom-av1", true, true},
+    {".h264", "h264", "libx264", raw},
+    {".264", "h264", "libx264", raw},
+    {".hevc", "hevc", "libx265", raw},
+    {".h265", "hevc", "libx265", raw},
+    {".265", "hevc", "libx265", raw},
+    {".ivf", "ivf", "libvpx-vp9", raw},
+    {".yuv", "rawvideo", "rawvideo", raw},
+    {".apng", "apng", "apng", animation},
+    {".gif", "gif", "gif", animation, true},
+    {".webp", "webp", "libwebp_anim", animation, true},
+    {".avif", "avif", "libaom-av1", animation, true},
 });
 
 }  // namespace

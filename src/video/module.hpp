@@ -11,7 +11,7 @@
 namespace gaso::video {
 
 // Raise it with any change to a type that the functions below pass.
-inline constexpr int module_version = 1;
+inline constexpr int module_version = 2;
 
 // Errors at opening give only the cause.
 struct Module {
@@ -19,8 +19,8 @@ struct Module {
   bool (*is_video)(ByteSource& bytes);
   std::unique_ptr<Reader> (*open_reader)(std::shared_ptr<ByteSource> bytes,
                                          const ReadOptions& options);
-  Storage (*storage_for)(const Container& container, const Stream& stream,
-                         const WriteOptions& options);
+  Medium (*medium_for)(const Container& container, const Stream& stream,
+                       const WriteOptions& options);
   std::unique_ptr<Writer> (*open_writer)(const std::filesystem::path& path,
                                          const Container& container, const Stream& stream,
                                          const WriteOptions& options);

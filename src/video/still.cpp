@@ -17,7 +17,6 @@ constexpr auto still_types = std::to_array<StillType>({
     {.extension = ".bmp", .encoder = "bmp", .gray = true, .alpha = true},
     {.extension = ".qoi", .encoder = "qoi", .alpha = true},
     {.extension = ".dpx", .encoder = "dpx", .alpha = true, .deepest = SampleType::u16},
-    {.extension = ".exr", .encoder = "exr", .alpha = true, .deepest = SampleType::f32},
 });
 
 }  // namespace
@@ -34,7 +33,6 @@ std::optional<Format> still_format(const Format& format, std::string_view extens
   if (format.has_alpha() && type->alpha) held.channels = Channels::rgba;
   if (format.channels == Channels::gray && type->gray) held.channels = Channels::gray;
   if (format.type != SampleType::u8) held.type = type->deepest;
-  if (type->deepest == SampleType::f32) held = {held.channels, SampleType::f32, Packing::planar};
   return held;
 }
 

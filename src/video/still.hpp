@@ -12,6 +12,7 @@ namespace gaso::video {
 struct Still {
   Image image;  // Gray or RGB.
   bool more_frames = false;
+  bool is_lossless = false;  // As far as its samples show.
   std::string icc;
 };
 

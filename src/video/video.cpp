@@ -4,13 +4,12 @@
 
 #include <algorithm>
 #include <cmath>
-#include <limits>
-#include <numeric>
 
 #include "base/error.hpp"
 #include "base/naming_file.hpp"
 #include "image/layout.hpp"
 #include "video/module.hpp"
+#include "video/webp_reader.hpp"
 #include "video/y4m.hpp"
 
 namespace gaso::video {
@@ -18,24 +17,16 @@ namespace {
 
 using Path = std::filesystem::path;
 
-const Container& container_for(const Path& path) {
-  if (const Container* container = find_container(path)) return *container;
+const Container& container_for(const Path& path, const WriteOptions& options) {
+  if (const Container* container =
+          find_container(options.type.empty() ? path : Path("name" + options.type)))
+    return *container;
   fail<UsageError>(
       "its extension names no type of video; end it in .mkv, .mp4, .mov, .webm, .y4m or .gif, or "
       "number pictures as in 'frame%04d.png'");
 }
 
 }  // namespace
-
-Rational Rational::of(std::int64_t num, std::int64_t den) {
-  const std::int64_t common = std::gcd(num, den);
-  if (num <= 0 || den <= 0) return {};
-  const std::int64_t excess = std::max(num, den) / common / std::numeric_limits<int>::max() + 1;
-  const auto reduced = [&](std::int64_t part) {
-    return static_cast<int>(std::max<std::int64_t>(part / common / excess, 1));
-  };
-  return {reduced(num), reduced(den)};
-}
 
 void Problems::add_damage(std::string description) {
   constexpr std::size_t most_described = 10;
@@ -50,16 +41,20 @@ std::unique_ptr<Reader> open_reader(const Path& path, const ReadOptions& options
     }
     auto bytes = std::make_shared<ByteSource>(path);
     if (bytes->start().empty()) fail("it is empty");
+    if (is_animated_webp(bytes->start())) return open_webp_reader(*bytes, options);
     return is_plain_y4m(bytes->start()) ? open_y4m_reader(std::move(bytes), options)
                                         : ffmpeg().open_reader(std::move(bytes), options);
   });
 }
 
-Storage storage_for(const Path& path, const Stream& stream, const WriteOptions& options) {
+Medium medium_for(const Path& path, const Stream& stream, const WriteOptions& options) {
   return naming_file("write", path, [&] {
-    const Container& container = container_for(path);
-    return container.muxer == nullptr ? Storage{y4m_format(stream.layout.format)}
-                                      : ffmpeg().storage_for(container, stream, options);
+    const Container& container = container_for(path, options);
+    return container.muxer == nullptr ? Medium{.format = y4m_format(stream.layout.format),
+                                               .is_viewed = false,
+                                               .holds_pixel_aspect = true,
+                                               .timing = Medium::Timing::constant}
+                                      : ffmpeg().medium_for(container, stream, options);
   });
 }
 
@@ -67,7 +62,7 @@ std::unique_ptr<Writer> open_writer(const Path& path, const Stream& stream,
                                     const WriteOptions& options) {
   return naming_file("write", path, [&] {
     check_layout(stream.layout, "the video");
-    const Container& container = container_for(path);
+    const Container& container = container_for(path, options);
     const Path file = path == "-" ? "/dev/stdout" : path;
     return container.muxer == nullptr ? open_y4m_writer(file, stream, options)
                                       : ffmpeg().open_writer(file, container, stream, options);
@@ -78,7 +73,7 @@ bool is_video_file(const Path& path) {
   std::error_code unknown;
   if (!std::filesystem::is_regular_file(path, unknown)) return false;
   ByteSource bytes(path);
-  if (bytes.start().starts_with(y4m_signature)) return true;
+  if (bytes.start().starts_with(y4m_signature) || is_animated_webp(bytes.start())) return true;
   return why_no_ffmpeg() ? names_video(path) : ffmpeg().is_video(bytes);
 }
 

@@ -10,22 +10,13 @@
 #include <vector>
 
 #include "gaso/image.hpp"
+#include "image/medium.hpp"
 #include "video/memory_pool.hpp"
 
 struct CUctx_st;     // NOLINT(readability-identifier-naming)
 struct CUstream_st;  // NOLINT(readability-identifier-naming)
 
 namespace gaso::video {
-
-struct Rational {
-  int num = 0;
-  int den = 1;
-
-  // In lowest terms, or as near as 32 bits come.
-  static Rational of(std::int64_t num, std::int64_t den);
-  double value() const { return static_cast<double>(num) / den; }
-  bool operator==(const Rational&) const = default;
-};
 
 // The file that a stream comes from, with all else that it holds. Only the FFmpeg module sees
 // inside.
@@ -35,7 +26,6 @@ struct Stream {
   Layout layout;                // Of the first frame. Later ones may differ.
   Rational time_base{1, 25};    // The seconds in one unit of time.
   Rational frame_rate{25, 1};   // The usual one, if it varies.
-  Rational pixel_aspect;        // Width over height, or 0 if the file does not say.
   bool mirrored = false;        // A player swaps left and right,
   double rotation = 0;          // and then turns it this many degrees anticlockwise.
   std::int64_t frames = 0;      // An estimate, or 0.
@@ -45,6 +35,9 @@ struct Stream {
   std::shared_ptr<Origin> origin;
   std::vector<std::string> companions;  // What `origin` has: "audio", "chapters" and so on.
   bool filtered = false;                // Whether the pixels are other than those decoded.
+  bool is_film = false;  // Its first frames repeat fields by flags, which makes their times uneven.
+  bool is_lossless_webp = false;
+  int plays = 0;  // How often an animation is shown, with 0 for ever.
 };
 
 struct Frame {
@@ -53,6 +46,7 @@ struct Frame {
   std::int64_t time = 0;
   std::int64_t duration = 1;
   std::shared_ptr<const void> native;  // What else the decoder gave, such as captions.
+  bool is_film = false;                // See graph::film_variable.
 };
 
 // What was wrong with an input of which something could still be read.
@@ -85,6 +79,8 @@ class Reader {
   const Problems& problems() const { return problems_; }
   // What the file holds that the frames do not.
   const std::vector<std::string>& notes() const { return notes_; }
+  // Those that writing over the file would lose for good.
+  const std::vector<std::string>& losses() const { return losses_; }
   virtual bool decodes_on_gpu() const { return false; }
 
   // The next frame in the order of showing, or nothing at the end.
@@ -98,6 +94,7 @@ class Reader {
   Stream stream_;
   Problems problems_;
   std::vector<std::string> notes_;
+  std::vector<std::string> losses_;
   MemoryPool memory_;
 };
 
@@ -107,6 +104,9 @@ struct WriteOptions {
   std::vector<std::pair<std::string, std::string>> options;  // The encoder's, such as crf.
   std::vector<std::string> drop;                             // Companions to leave out.
   bool replace = true;
+  MetadataPolicy policy = MetadataPolicy::safe;
+  bool in_place = false;  // The file is the stream's origin, so a lossless codec stays.
+  std::string type;       // An extension that decides the container in place of the file's own.
 };
 
 // Until `finish`, the file grows as NAME.partial.EXT; a writer that is destroyed first removes it.
@@ -124,14 +124,17 @@ class Writer {
   // What the file cannot hold. Writing may add more.
   const std::vector<std::string>& notes() const { return notes_; }
 
- protected:
-  std::vector<std::string> notes_;
-};
+  // Those on what cannot be had back from it.
+  const std::vector<std::string>& losses() const { return losses_; }
 
-// How a file would hold a stream.
-struct Storage {
-  Format format;  // What frames should be converted to.
-  bool holds_rotation = false;
+ protected:
+  void lose(const std::string& note) {
+    notes_.push_back(note);
+    losses_.push_back(note);
+  }
+
+  std::vector<std::string> notes_;
+  std::vector<std::string> losses_;
 };
 
 // The content decides the format. "-" is standard input, and no name is taken for a URL.
@@ -141,8 +144,9 @@ std::unique_ptr<Reader> open_reader(const std::filesystem::path& path,
 // Everything is checked before the file is made. With an origin, call it before the first read.
 std::unique_ptr<Writer> open_writer(const std::filesystem::path& path, const Stream& stream,
                                     const WriteOptions& options = {});
-Storage storage_for(const std::filesystem::path& path, const Stream& stream,
-                    const WriteOptions& options = {});
+// How the file would hold a stream. Its format is what frames should be converted to.
+Medium medium_for(const std::filesystem::path& path, const Stream& stream,
+                  const WriteOptions& options = {});
 
 // Whether a regular file's content is video, and not one picture or something else.
 bool is_video_file(const std::filesystem::path& path);

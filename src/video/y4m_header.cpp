@@ -78,7 +78,7 @@ void read_field(std::string_view field, Stream& stream) {
   if (field[0] == 'W') layout.width = number_in(value, field);
   if (field[0] == 'H') layout.height = number_in(value, field);
   if (field[0] == 'F' && ratio_in(field).num > 0) stream.frame_rate = ratio_in(field);
-  if (field[0] == 'A') stream.pixel_aspect = ratio_in(field);
+  if (field[0] == 'A') layout.tags.pixel_aspect = ratio_in(field);
   if (field[0] == 'C') read_colours(field, layout);
   if (field == "It") layout.tags.field_order = FieldOrder::top_first;
   if (field == "Ib") layout.tags.field_order = FieldOrder::bottom_first;
@@ -117,7 +117,7 @@ Stream parse_y4m_header(std::string_view line) {
 
 std::string y4m_header(const Stream& stream) {
   const Layout& layout = stream.layout;
-  const Rational aspect = stream.pixel_aspect;
+  const Rational aspect = layout.tags.pixel_aspect;
   constexpr std::array ranges{"", " XCOLORRANGE=LIMITED", " XCOLORRANGE=FULL"};
   return fmt::format("{} W{} H{} F{}:{} I{} A{}:{} C{}{}", y4m_signature, layout.width,
                      layout.height, stream.frame_rate.num, stream.frame_rate.den,

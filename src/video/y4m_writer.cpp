@@ -19,7 +19,7 @@ class Y4mWriter final : public Writer {
  public:
   Y4mWriter(const std::filesystem::path& path, const Stream& stream, const WriteOptions& options)
       : stream_(stream), file_(path, {.replace = options.replace, .partial = true}) {
-    if (const auto note = companions_note(stream, options, "Y4M")) notes_.push_back(*note);
+    if (const auto note = companions_note(stream, options, "Y4M")) lose(*note);
     if (loses_colour_tags(stream)) {
       notes_.emplace_back(
           "Y4M does not record the matrix, transfer and primaries, and this video's are not the "
@@ -34,7 +34,6 @@ class Y4mWriter final : public Writer {
       fail<UsageError>("a frame is {} on {}, but the video is {} on the host",
                        describe(frame.view.layout), frame.view.device.name(), describe(layout));
     }
-    watch_time(frame.time);
     file_.write("FRAME\n");
     for (int index = 0; index < layout.format.plane_count(); ++index) {
       const auto& plane = frame.view.planes[index];
@@ -56,21 +55,9 @@ class Y4mWriter final : public Writer {
   }
 
  private:
-  void watch_time(std::int64_t time) {
-    if (written_ == 0) first_time_ = time;
-    const double place = static_cast<double>(time - first_time_) * stream_.time_base.value() *
-                         stream_.frame_rate.value();
-    if (uneven_ || std::abs(place - static_cast<double>(written_)) < 0.9) return;
-    uneven_ = true;
-    notes_.emplace_back(
-        "the frame rate varies, and Y4M has no timestamps, so its frames are evenly spaced");
-  }
-
   Stream stream_;
   OutputFile file_;
   std::int64_t written_ = 0;
-  std::int64_t first_time_ = 0;
-  bool uneven_ = false;
 };
 
 }  // namespace

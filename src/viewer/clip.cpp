@@ -29,10 +29,6 @@ std::vector<std::string> Clip::notes() const {
   if (const auto& damage = reader_->problems().damage; !damage.empty())
     notes.push_back("the input is damaged " + damage.front());
   if (reader_->problems().cut_off) notes.emplace_back("the input is cut off");
-  if (stream_.mirrored || stream_.rotation != 0) {
-    notes.emplace_back(
-        "the video is stored turned; add --upright to `gaso run` for the same result");
-  }
   return notes;
 }
 

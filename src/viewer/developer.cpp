@@ -6,10 +6,10 @@
 #include "base/error.hpp"
 #include "chain/call.hpp"
 #include "engine/devices.hpp"
-#include "graph/seconds.hpp"
+#include "engine/fit.hpp"
+#include "graph/frame_variables.hpp"
 #include "graph/timeline.hpp"
 #include "image/layout.hpp"
-#include "transcode/pixel_aspect.hpp"
 #include "transcode/stopwatch.hpp"
 #include "video/frame_of.hpp"
 
@@ -27,12 +27,12 @@ Program compile_on(std::optional<Device> device, const Pipeline& pipeline, const
 }
 
 Pipeline for_display(const Layout& layout) {
-  const bool is_hdr = layout.tags.transfer == Transfer::pq || layout.tags.transfer == Transfer::hlg;
-  if (is_hdr) return Pipeline::parse("tonemap | convert(rgba8)");
-  return Pipeline::parse(layout.format == Format{Channels::rgba} ? "" : "convert(rgba8)");
+  constexpr Medium screen{.format = {Channels::rgba}, .holds_pixel_aspect = true};
+  return engine::fit_to(screen, layout).steps |
+         Pipeline::parse(layout.format == screen.format ? "" : "convert(rgba8)");
 }
 
-double ratio_of(video::Rational aspect) { return aspect.num > 0 ? aspect.value() : 1; }
+double ratio_of(Rational aspect) { return aspect.num > 0 ? aspect.value() : 1; }
 
 }  // namespace
 
@@ -48,10 +48,11 @@ video::Frame Developer::Converter::convert(const video::Frame& frame,
   return frame_of((*program_)(frame.view));
 }
 
-Picture Developer::picture_of(video::Frame frame, Converter& converter, double pixel_aspect) const {
+Picture Developer::picture_of(video::Frame frame, Converter& converter) const {
   frame.view.layout.frames = 1;
   const auto make = [&] { return for_display(frame.view.layout); };
-  return {frame, converter.convert(frame, make, recipe_.device), pixel_aspect};
+  return {frame, converter.convert(frame, make, recipe_.device),
+          ratio_of(frame.view.layout.tags.pixel_aspect)};
 }
 
 bool Developer::move(const Order& order) {
@@ -72,18 +73,17 @@ bool Developer::move(const Order& order) {
 }
 
 void Developer::take_input(const Order& order) {
-  if (order.frame) before_ = picture_of(*order.frame, before_shown_, 1);
+  if (order.frame) before_ = picture_of(*order.frame, before_shown_);
   if (!clip_ || (before_ && (clip_->is_still() || (!order.next && !order.seek)))) return;
   video::Frame frame = clip_->frame();
   const video::Stream& stream = clip_->stream();
-  if (!turn_) turn_.emplace(Pipeline(), stream, transcode::VideoChainOptions{.upright = true});
-  pixel_aspect_ = turn_->output().pixel_aspect;
+  if (!turn_) turn_.emplace(Pipeline(), stream);
   if (!before_ || stream.mirrored || stream.rotation != 0) {
     frame =
         upright_.convert(frame, [&] { return turn_->pipeline_for(frame.view); }, recipe_.device);
   }
   frame.view.layout = with_guessed_tags(frame.view.layout);
-  before_ = picture_of(frame, before_shown_, ratio_of(pixel_aspect_));
+  before_ = picture_of(frame, before_shown_);
 }
 
 void Developer::reload(Result& result) {
@@ -115,11 +115,7 @@ void Developer::compile(const Pipeline& pipeline) {
   const Layout& input = before_->samples.view.layout;
   if (compiled_ && compiled_->text == pipeline.text() && compiled_->input == input) return;
   const Program program = compile_on(recipe_.device, pipeline, input, recipe_.options);
-  const double aspect = ratio_of(pixel_aspect_) == 1
-                            ? 1
-                            : ratio_of(transcode::pixel_aspect_after(pipeline, input, pixel_aspect_,
-                                                                     recipe_.options.inputs));
-  compiled_ = Compiled{pipeline.text(), input, program, program.runner(), aspect};
+  compiled_ = Compiled{pipeline.text(), input, program, program.runner()};
 }
 
 const Knob* Developer::compile_tuned(std::optional<std::size_t> moving) {
@@ -140,7 +136,9 @@ video::Frame Developer::run(const Knob* moving, Result& result) {
   const Program& program = compiled_->program;
   const std::map<std::string, int> used = program.variables();
   const std::array seconds{timing_.time, timing_.frame_seconds};
-  std::vector<Variable> variables{{graph::seconds_variable, std::span<const double>(seconds)}};
+  std::vector<Variable> variables{
+      {graph::seconds_variable, std::span<const double>(seconds)},
+      {graph::film_variable, clip_ && clip_->frame().is_film ? 1.0 : 0.0}};
   if (moving != nullptr && used.contains(std::string(moving_variable)))
     variables.emplace_back(moving_variable, moving->values);
   for (const Variable& given : recipe_.variables) {
@@ -181,7 +179,7 @@ Result Developer::develop(const Order& order) {
     carry_over(order.knobs, chain_->knobs);
     const Knob* moving = compile_tuned(order.moving);
     if (!follows) compiled_->runner.reset();
-    result.after = picture_of(run(moving, result), after_shown_, compiled_->pixel_aspect);
+    result.after = picture_of(run(moving, result), after_shown_);
   } catch (const std::bad_alloc&) {
     result.error = "out of memory";
   } catch (const std::exception& error) {

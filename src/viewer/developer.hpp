@@ -89,12 +89,11 @@ class Developer {
     Layout input;
     Program program;
     Runner runner;
-    double pixel_aspect = 1;
   };
 
   // Returns whether the frame follows the last one.
   bool move(const Order& order);
-  Picture picture_of(video::Frame frame, Converter& converter, double pixel_aspect) const;
+  Picture picture_of(video::Frame frame, Converter& converter) const;
   void take_input(const Order& order);
   void reload(Result& result);
   void compile(const Pipeline& pipeline);
@@ -109,7 +108,6 @@ class Developer {
   std::optional<Chain> chain_;
   std::optional<Compiled> compiled_;
   std::optional<transcode::VideoChain> turn_;
-  video::Rational pixel_aspect_;
   Converter upright_, before_shown_, after_shown_;
 };
 

@@ -185,7 +185,7 @@ TEST_P(Running, CarriesBatchesThroughArrays) {
 TEST_P(Running, NotesALossAndRefusesWhatCannotBeSaved) {
   const Outcome outcome = shell(run("noise:8x8:rgba8 out.jpg --quality 50"));
   EXPECT_EQ(outcome.status, 0);
-  EXPECT_THAT(outcome.err, testing::StartsWith("note: JPEG cannot hold alpha"));
+  EXPECT_THAT(outcome.err, testing::StartsWith("note: the output cannot hold alpha"));
   expect_error(run("noise:8x8:nv12 out.png"), 2, "convert(rgb8)");
   // The refusal comes before these 300 GB would be allocated.
   expect_error(run("noise:10x10x100000:rgb8 out.png"), 2, "100000 frames");

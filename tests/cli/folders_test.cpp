@@ -140,7 +140,8 @@ TEST_P(Folders, SendVideosThroughTheVideoPath) {
 TEST_P(Folders, NeverReplaceAnAnimationByItsFirstPicture) {
   if (shell(run("noise:8x8x3:rgb8 a.webp")).status != 0) GTEST_SKIP() << "FFmpeg is missing";
   EXPECT_THAT(messages("a.webp first.png"), HasSubstr("is animated"));
-  expect_error(run("a.webp a.webp -y"), 1, "would be replaced by its first picture");
+  messages("a.webp a.webp -y");
+  EXPECT_THAT(messages("a.webp second.png"), HasSubstr("is animated"));
 }
 
 TEST_P(Folders, GoOnAfterABadFile) {
@@ -172,8 +173,8 @@ TEST_P(Folders, LeaveOutWhatIsNoPictureAndSaySo) {
 TEST_P(Folders, SayOnceWhatManyFilesLose) {
   add({"from/a.png", "from/b.png", "from/c.png"});
   EXPECT_EQ(messages("from out --ext jpg -f 'convert(rgba8)'"),
-            "note: 'from/a.png' and 2 more: JPEG cannot hold alpha, so it is dropped; a .png file "
-            "keeps it\n");
+            "note: 'from/a.png' and 2 more: the output cannot hold alpha, so it is flattened on "
+            "white\n");
 }
 
 TEST_P(Folders, ReplaceOrSkipOnlyWhenTold) {

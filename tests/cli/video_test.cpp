@@ -87,7 +87,7 @@ TEST_F(VideoCli, VariableFrameRateWithAudioKeepsEveryTimestamp) {
     }
   }
   EXPECT_THAT(notes_of("gaso run in.mp4 out.y4m"),
-              AllOf(HasSubstr("left out: audio"), HasSubstr("the frame rate varies")));
+              AllOf(HasSubstr("left out: audio"), HasSubstr("repeated or dropped")));
 }
 
 TEST_F(VideoCli, KeepsPixelAspectChaptersSubtitlesAttachmentsAndMetadata) {
@@ -165,7 +165,7 @@ TEST_F(VideoCli, RotationIsKeptOrApplied) {
     ffmpeg("-i flat.mp4 -c copy -metadata:s:v rotate=90 in.mp4");
   }
   ASSERT_NE(samples("in.mp4"), samples("flat.mp4"));
-  for (const char* output : {"kept.mp4 --crf 0", "turned.mp4 --crf 0 --upright", "out.y4m"}) {
+  for (const char* output : {"kept.mp4 --crf 0 --no-upright", "turned.mp4 --crf 0", "out.y4m"}) {
     notes_of(fmt::format("gaso run in.mp4 {}", output));
   }
   for (const char* name : {"kept.mp4", "turned.mp4", "out.y4m"}) {
@@ -248,7 +248,6 @@ TEST_F(VideoCli, EncoderOptionsAreCheckedAndUsed) {
   expect_error("gaso run in.mp4 a.mkv tuen=film", 2, "did you mean 'tune'");
   expect_error("gaso run in.mp4 a.mkv --crf high", 2, "does not take crf=high");
   expect_error("gaso run in.mp4 a.mkv pix_fmt=rgb24", 2, "use yuv420p, ");
-  expect_error("gaso run in.mp4 a.mkv -f 'resize(45, 30)'", 2, "even sides");
   expect_error("gaso run in.mp4 a.webm", 2, "cannot hold stream 1 (audio, ac3)");
   expect_error("gaso run in.mp4 a.webm --drop audio --codec h264", 2, "cannot hold h264");
   expect_error("gaso run in.mp4 a.mkv --start soon", 2, "--start takes");

@@ -155,8 +155,8 @@ TEST_F(Kernels, RefuseMoreArgumentsThanTheDeviceTakes) {
   const auto old = Context::primary(fake.device());
   const Kernel unknown = Kernel::borrow(old, module->kernel("large").native());
   EXPECT_TRUE(refuses("allows 4096", [&] { unknown.launch({}, old, std::array<char, 5000>{}); }));
-  const auto large =
-      Module::from_source(old, R"(struct L { char c[5000]; }; extern "C" __global__ void f(L) {})");
+  const auto large = Module::load(
+      old, compile(R"(struct L { char c[5000]; }; extern "C" __global__ void f(L) {})", {9, 0}));
   EXPECT_TRUE(refuses("allows 4096", [&] { large.kernel("f"); }));
 }
 

@@ -118,9 +118,10 @@ class FindNvrtc : public testing::Test {
     return folder.write(name, "");
   }
   fs::path find() {
-    return detail::find_nvrtc({[&](const char* name) { return variables[name]; },
-                               [&](std::string_view) { return on_loader_path; }, folder.path(),
-                               folder / "site/gaso/_native.so"});
+    return detail::find_nvrtcs({[&](const char* name) { return variables[name]; },
+                                [&](std::string_view) { return on_loader_path; }, folder.path(),
+                                folder / "site/gaso/_native.so"})
+        .front();
   }
 
   test::TemporaryFolder folder;

@@ -34,12 +34,14 @@ bool is_alpha(const Format& format, int c) {
 int place(const Format& format, int c) { return format.name().starts_with("bgr") ? 2 - c : c; }
 
 Definition pointwise(const std::string& chain,
-                     const std::function<double(const Image&, int, int, int)>& level) {
+                     const std::function<double(const Image&, int, int, int)>& level,
+                     bool is_for_rgb = false) {
   return {chain, [=](const Image& image) {
             const Layout& layout = image.layout();
             return each_sample(layout, [&](int x, int y, int c) {
-              return is_alpha(layout.format, c) ? read_sample(image, x, y, c)
-                                                : level(image, x, y, c) * top_of(layout);
+              return is_alpha(layout.format, c) && (is_for_rgb || is_straight(layout))
+                         ? read_sample(image, x, y, c)
+                         : level(image, x, y, c) * top_of(layout);
             });
           }};
 }
@@ -62,11 +64,14 @@ Definition threshold(double level) {
 }
 
 Definition by_colour(const std::string& chain, const std::function<double(Rgb, int)>& level) {
-  return pointwise(chain, [=](const Image& image, int x, int y, int c) {
-    const Format& format = image.layout().format;
-    const auto at = [&](int k) { return level_at(image, x, y, place(format, k)); };
-    return level({at(0), at(1), at(2)}, place(format, c));
-  });
+  return pointwise(
+      chain,
+      [=](const Image& image, int x, int y, int c) {
+        const Format& format = image.layout().format;
+        const auto at = [&](int k) { return level_at(image, x, y, place(format, k)); };
+        return level({at(0), at(1), at(2)}, place(format, c));
+      },
+      true);
 }
 
 Definition color_matrix(const std::vector<Numbers>& rows) {
@@ -218,10 +223,12 @@ TEST(Colours, Tables) {
 const std::string cube_rows = "0 0 0\n1 0 0\n0 1 0\n1 1 0\n0 0 1\n1 0 1\n0 1 1\n";
 
 TEST(Cube, ReadsWhatEditorsWrite) {
-  const filters::Cube cube = filters::parse_cube(
-      "# Made by hand\nTITLE \"A # look\"\n\n lut_3d_size\t2\nLUT_3D_INPUT_RANGE -0.5 2\n" +
-          cube_rows + "+.5\xC2\xA0 -2.5E-1\t1. # last",
-      "a.cube");
+  const filters::ColourTable cube =
+      filters::parse_cube(
+          "# Made by hand\nTITLE \"A # look\"\n\n lut_3d_size\t2\nLUT_3D_INPUT_RANGE -0.5 2\n" +
+              cube_rows + "+.5\xC2\xA0 -2.5E-1\t1. # last",
+          "a.cube")
+          .cube;
   EXPECT_EQ(cube.size, 2);
   EXPECT_THAT(cube.low, testing::Each(-0.5));
   EXPECT_THAT(cube.high, testing::Each(2));
@@ -252,8 +259,9 @@ TEST(Cube, NamesEachMistake) {
       {"LUT_3D_SIZE 1", "from 2 to 256, not 1"},
       {"LUT_3D_SIZE 2.5", "not 2.5"},
       {"LUT_3D_SIZE 1e10", "from 2 to 256"},
-      {"LUT_1D_SIZE 16", "cannot apply a 1D table"},
-      {"LUT_IN_VIDEO_RANGE", "'LUT_IN_VIDEO_RANGE' is not a keyword"}};
+      {"LUT_1D_SIZE 16", "has 0 rows, but LUT_1D_SIZE 16 needs 16"},
+      {"LUT_1D_SIZE 65537", "from 2 to 65536"},
+      {"LUT_GAMMA 2", "'LUT_GAMMA' is not a keyword"}};
   for (const auto& mistake : mistakes) {
     EXPECT_THAT([&] { filters::parse_cube(mistake.first, "a.cube"); }, fails_with(mistake.second));
   }

@@ -34,7 +34,8 @@ Numbers counts_in(const Image& image, int c, int bins, Size tile, int column = 0
 Expected each_colour(const Image& image, const std::function<double(int, int, int)>& level) {
   const Layout& layout = image.layout();
   return each_sample(layout, [&](int x, int y, int c) {
-    const bool alpha = layout.format.has_alpha() && c == layout.format.channel_count() - 1;
+    const bool alpha =
+        layout.tags.alpha == Alpha::straight && c == layout.format.channel_count() - 1;
     return alpha ? read_sample(image, x, y, c) : level(x, y, c) * top_of(layout);
   });
 }
@@ -165,11 +166,28 @@ TEST_P(Contrast, ClaheBlendsTheCurvesOfTheNearestTiles) {
   }
 }
 
-TEST_P(Contrast, FloatsBeyondTheRangeCountAsItsEnds) {
-  const Image image = image_of(layout_of(5, 1, "gray32f"), {NAN, -3, 0.5, 7, INFINITY});
-  EXPECT_THAT(samples_of(run("equalize | cast(u8)", image)), ElementsAre(0, 0, 85, 255, 255));
-  EXPECT_THAT(samples_of(run("clahe(0, 1) | cast(u8)", image)),
-              ElementsAre(102, 102, 128, 255, 255));
+TEST_P(Contrast, TheRangeOfFloatsWidensToHoldTheFiniteOnes) {
+  const Image counts = image_of(layout_of(4, 1, "gray32f"), {100, 110, 900, 910});
+  EXPECT_THAT(samples_of(run("threshold(otsu)", counts)), ElementsAre(0, 0, 1, 1));
+  EXPECT_THAT(samples_of(run("equalize | cast(u8)", counts)), ElementsAre(0, 85, 170, 255));
+  EXPECT_THAT(samples_of(run("clahe(0, 1) | cast(u8)",
+                             image_of(layout_of(4, 1, "gray16f"), {-255, -200, 200, 255}))),
+              ElementsAre(64, testing::Gt(64), testing::Gt(127), 255));
+  const Image wild = image_of(layout_of(6, 1, "gray32f"), {NAN, -3, -2, 6, 7, INFINITY});
+  EXPECT_THAT(samples_of(run("equalize | cast(u8)", wild)), ElementsAre(0, 0, 64, 128, 255, 255));
+}
+
+TEST_P(Contrast, EachChannelOfEachFrameHasARangeOfItsOwn) {
+  Image image(layout_of(37, 41, "graya32f", 2));
+  Image expected(image.layout());
+  for (int at = 0; at < 37 * 41 * 4; ++at) {
+    const int x = at / 4 % 37, y = at / 4 / 37, c = at % 2, frame = at / 2 % 2;
+    const double scale = std::array{3.0, -5e6, 1e20, 400.0}[at % 4];
+    const bool is_far = x + y > 70;
+    write_sample(image, x, y, c, frame, is_far ? scale : 0.9 * scale);
+    write_sample(expected, x, y, c, frame, is_far == (scale > 0) ? 1 : 0);
+  }
+  EXPECT_TRUE(identical(run("threshold(otsu)", image), expected));
 }
 
 TEST_P(Contrast, OnYuvChangesLumaAlone) {

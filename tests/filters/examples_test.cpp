@@ -204,9 +204,12 @@ TEST(Examples, CastRescalesRoundsAndSaturates) {
   EXPECT_THAT(result_of("cast(f16)", row_of("gray32f", {-3, 70000})), ElementsAre(-3, INFINITY));
 }
 
-TEST(Examples, InvertLeavesAlphaAlone) {
-  EXPECT_THAT(result_of("invert", row_of("rgba8", {0, 55, 255, 7})), ElementsAre(255, 200, 0, 7));
-  EXPECT_THAT(result_of("invert", row_of("graya16", {1, 7})), ElementsAre(65534, 7));
+TEST(Examples, InvertLeavesOnlyOpacityAlone) {
+  EXPECT_THAT(result_of("assume(alpha=straight) | invert", row_of("rgba8", {0, 55, 255, 7})),
+              ElementsAre(255, 200, 0, 7));
+  EXPECT_THAT(result_of("convert(rgba8) | invert", row_of("gray8", {55})),
+              ElementsAre(200, 200, 200, 255));
+  EXPECT_THAT(result_of("invert", row_of("graya16", {1, 7})), ElementsAre(65534, 65528));
   EXPECT_THAT(result_of("invert", row_of("rgb16f", {0.25, 2, 1})), ElementsAre(0.75, -1, 0));
 }
 

@@ -7,6 +7,8 @@
 #include "engine/build_graph.hpp"
 #include "filters/cube.hpp"
 #include "filters/registry.hpp"
+#include "image/samples.hpp"
+#include "media/carry.hpp"
 #include "media/exif.hpp"
 #include "media/formats.hpp"
 #include "shader/mpv/file.hpp"
@@ -133,15 +135,17 @@ Examples y4m_files() {
 }
 
 void read_cube(std::string_view bytes) {
-  const filters::Cube cube = filters::parse_cube(bytes, "a.cube");
-  ensure(std::ssize(cube.colours) == std::int64_t{3} * cube.size * cube.size * cube.size,
-         "a cube is not full");
+  const auto [curves, cube] = filters::parse_cube(bytes, "a.cube");
+  ensure(std::ssize(cube.colours) == std::int64_t{3} * cube.size * cube.size * cube.size &&
+             std::ssize(curves.colours) == std::int64_t{3} * curves.size,
+         "a table is not full");
 }
 
 Examples cube_files() {
   const std::string rows = "0 0 0\n1 0 0\n0 1 0\n1 1 0\n0 0 1\n1 0 1\n0 1 1\n1 1 1\n";
   return {"TITLE \"a\"\n# b\nLUT_3D_SIZE 2\nDOMAIN_MIN 0 0 0\nDOMAIN_MAX 1 2 1e0\n" + rows,
-          "LUT_3D_SIZE 2\nLUT_3D_INPUT_RANGE 0 4\n" + rows};
+          "LUT_3D_SIZE 2\nLUT_3D_INPUT_RANGE 0 4\n" + rows,
+          "LUT_1D_SIZE 8\nLUT_3D_SIZE 2\nLUT_IN_VIDEO_RANGE\n" + rows + rows};
 }
 
 void read_exif(std::string_view bytes) {
@@ -151,11 +155,13 @@ void read_exif(std::string_view bytes) {
   media::exif_orientation(exif);
   media::set_exif_upright(exif);
   media::set_exif_size(exif, 70000, 3);
-  media::remove_exif_thumbnail(exif);
+  media::remove_exif_previews(exif);
+  std::string safe = exif;
+  media::remove_private_exif(safe);
   static const std::string tiff = encoded("a.tif", "gray8");
   for (const std::string& one : {exif, of_tiff}) {
     std::string file = tiff;
-    media::add_exif_to_tiff(file, one);
+    media::add_to_tiff(file, one, "");
   }
 }
 
@@ -169,6 +175,30 @@ Examples exif_blocks() {
       "\x02\0\x01\x02\x04\0\x01\0\0\0\x56\0\0\0\x02\x02\x04\0\x01\0\0\0\x04\0\0\0\0\0\0\0\xff\xd8\xff\xd9"s;
   return {little, "Exif\0\0MM\0*\0\0\0\x08\0\x01\x01\x12\0\x03\0\0\0\x01\0\x08\0\0\0\0\0\0"s,
           encoded("a.tif", "rgb8")};
+}
+
+// Reads a picture, and takes its metadata through each policy.
+void read_and_carry(std::string_view bytes) {
+  const media::Decoded decoded = media::codec_for_content(bytes).decode(bytes, {});
+  for (const MetadataPolicy policy : {MetadataPolicy::safe, MetadataPolicy::all}) {
+    media::carry(decoded.metadata, policy, decoded.image.layout(), "WebP",
+                 {.icc = 1000, .xmp = 1000});
+  }
+}
+
+Examples annotated_pictures() {
+  const Metadata metadata(std::make_shared<Metadata::Content>(Metadata::Content{
+      .exif = exif_blocks()[0],
+      .xmp = "<a xmlns:e='b' e:GPSLatitude='1'><e:ImageWidth>4</e:ImageWidth></a>",
+      .iptc = "\x1C\2\x19\0\3cat\x1C\2\x5A\0\4Oslo"s,
+      .texts = {{"Title", "a cat"}}}));
+  const TemporaryFolder folder;
+  Examples files;
+  for (const char* name : {"a.jpg", "a.png", "a.tif", "a.webp", "a.exr"}) {
+    save(noise_image({5, 3}), folder / name, {.metadata = metadata, .policy = MetadataPolicy::all});
+    files.push_back(read_file(folder / name));
+  }
+  return files;
 }
 
 fs::path cache_entry_in(const TemporaryFolder& folder) {
@@ -205,13 +235,14 @@ bool FuzzTarget::accepts(std::string_view bytes) const {
 }
 
 std::span<const FuzzTarget> fuzz_targets() {
-  static constexpr std::array<FuzzTarget, 8> all{{{"chain", read_chain, chains},
+  static constexpr std::array<FuzzTarget, 9> all{{{"chain", read_chain, chains},
                                                   {"mpv", read_mpv, mpv_files},
                                                   {"npy", read_npy, npy_files},
                                                   {"pnm", read_pnm, pnm_files},
                                                   {"y4m", read_y4m, y4m_files},
                                                   {"cube", read_cube, cube_files},
                                                   {"exif", read_exif, exif_blocks},
+                                                  {"picture", read_and_carry, annotated_pictures},
                                                   {"cache", read_cache_entry, cache_entries}}};
   return all;
 }

@@ -17,17 +17,22 @@ class ThroughFfmpeg : public test::Files {
 };
 
 TEST_F(ThroughFfmpeg, LosslessFormatsKeepEverySample) {
-  for (const auto& [name, format] : {std::pair{"a.bmp", "rgb8"},
-                                     {"a.BMP", "rgba8"},
-                                     {"a.qoi", "rgba8"},
-                                     {"a.dpx", "rgb16"},
-                                     {"a.exr", "rgbap32f"}}) {
+  for (const auto& [name, format] :
+       {std::pair{"a.bmp", "rgb8"}, {"a.BMP", "rgba8"}, {"a.qoi", "rgba8"}, {"a.dpx", "rgb16"}}) {
     const Image image = noise(13, 7, format);
     EXPECT_TRUE(identical(through(name, image), image)) << name;
     EXPECT_THAT(notes, testing::IsEmpty());
   }
-  const Image interleaved = noise(13, 7, "rgb32f");
-  EXPECT_EQ(test::samples_of(through("a.exr", interleaved)), test::samples_of(interleaved));
+}
+
+using Exr = test::Files;
+
+TEST_F(Exr, KeepsTheNumbersOfAnArray) {
+  for (const char* format : {"gray32f", "graya32f", "rgb16f", "rgb32f", "rgbap32f"}) {
+    const Image image = noise(13, 7, format);
+    EXPECT_EQ(test::samples_of(through("a.exr", image)), test::samples_of(image)) << format;
+    EXPECT_THAT(notes, testing::IsEmpty());
+  }
 }
 
 TEST_F(ThroughFfmpeg, SayWhatTheyLose) {

@@ -8,6 +8,7 @@
 #include <jpeglib.h>
 
 #include "files.hpp"
+#include "image/layout.hpp"
 
 namespace gaso {
 namespace {
@@ -44,7 +45,9 @@ TEST_F(Files, OtherContentIsNamed) {
 TEST_F(Files, AFileCutOffAnywhereIsAnError) {
   for (const char* name : every_format) {
     const std::string whole = saved(noise(9, 9, "rgb8"), name);
-    for (std::size_t size = 1; size < whole.size(); ++size) {
+    // A JPEG file that lacks only its end marker has every pixel.
+    const std::size_t needed = whole.size() - (whole.starts_with("\xFF\xD8") ? 2 : 0);
+    for (std::size_t size = 1; size < needed; ++size) {
       ASSERT_THAT(loading(whole.substr(0, size)), fails_with("cut off")) << name << " " << size;
     }
   }
@@ -146,10 +149,13 @@ TEST_F(Png, SaysWhatItDoesNotRead) {
     EXPECT_THAT(losses(srgb), testing::IsEmpty());
   }
   const std::string wide = big_endian({31270, 32900, 68000, 32000, 26500, 69000, 15000, 6000});
-  for (const std::string& other :
-       {linear, with_chunk(plain, "cHRM" + wide), with_chunk(plain, "cICP\13\21\0\1"s)}) {
-    EXPECT_THAT(losses(other), ElementsAre(HasSubstr("other than sRGB")));
+  for (const std::string& other : {linear, with_chunk(plain, "cHRM" + wide)}) {
+    EXPECT_THAT(losses(other), testing::IsEmpty());
+    EXPECT_TRUE(load_bytes(other).tags().profile);
   }
+  EXPECT_THAT(losses(with_chunk(plain, "cICP\13\21\0\1"s)),
+              ElementsAre(HasSubstr("does not know")));
+  EXPECT_THAT(losses(with_chunk(plain, "npTcpatch")), ElementsAre(HasSubstr("(npTc)")));
   EXPECT_THAT(losses(with_chunk(with_chunk(plain, "iCCPname\0\0junk"s), "fdATframe")),
               ElementsAre(HasSubstr("input' has an ICC profile that is damaged"),
                           HasSubstr("is animated")));
@@ -244,9 +250,9 @@ TEST_F(Jpeg, QualityTradesSizeForAccuracy) {
 }
 
 TEST_F(Jpeg, SaysWhatItLoses) {
-  const Image image = image_of(layout_of(1, 1, "bgra16"), {0, 257 * 100, 257 * 200, 5});
+  const Image image = image_of(layout_of(1, 1, "bgra16"), {0, 257 * 100, 257 * 200, 65535});
   EXPECT_THAT(samples_of(through("a.jpg", image)), Pointwise(DoubleNear(2), {200, 100, 0}));
-  EXPECT_THAT(notes, ElementsAre(HasSubstr("rounded to 8 bits"), HasSubstr("alpha")));
+  EXPECT_THAT(notes, ElementsAre(HasSubstr("alpha"), HasSubstr("rounded to 8 bits")));
 }
 
 TEST_F(Jpeg, ReadsProgressiveFilesButNotCutOffOnes) {
@@ -265,21 +271,29 @@ TEST_F(Jpeg, SaysThatScansAreMissing) {
               ElementsAre(HasSubstr("lacks some of its progressive scans")));
 }
 
-TEST_F(Jpeg, TakesPaddingButNotDataThatIsLeftOver) {
+TEST_F(Jpeg, TakesDamageThatTouchesNoPixel) {
   const std::string whole = saved(noise(20, 11, "rgb8"), "a.jpg");
-  const auto with = [&](const std::string& extra) {
-    return std::string(whole).insert(whole.size() - 2, extra);
-  };
-  EXPECT_TRUE(identical(load_bytes(with(std::string(100, '\0'))), load_bytes(whole)));
-  EXPECT_TRUE(identical(load_bytes(with("stray")), load_bytes(whole)));
-  EXPECT_THAT(loading(with(std::string(100, 'x'))), fails_with("damaged"));
+  const std::string bare = whole.substr(0, whole.size() - 2);
+  for (const std::string& stray :
+       {std::string(100, '\0'), std::string(100, 'x'), "some stray bytes, \xFF\x61 and more"s}) {
+    EXPECT_TRUE(identical(load_bytes(bare + stray + "\xFF\xD9"), load_bytes(whole)));
+    EXPECT_THAT(losses(bare + stray + "\xFF\xD9"), ElementsAre(HasSubstr("stray bytes")));
+    EXPECT_TRUE(identical(load_bytes(bare + stray), load_bytes(whole)));
+  }
+  EXPECT_THAT(losses(bare), ElementsAre(HasSubstr("no end marker")));
+}
+
+TEST_F(Jpeg, RefusesRealBlocksThatAreLeftOver) {
+  std::string bytes = saved(noise(24, 32, "rgb8"), "a.jpg");
+  bytes[bytes.find("\xFF\xC0") + 6] = 24;  // The decoder now ends early, as if it had lost step.
+  EXPECT_THAT(loading(bytes), fails_with("damaged"));
 }
 
 TEST_F(Jpeg, SaysWhatItDoesNotRead) {
   std::string bytes = saved(noise(4, 4, "rgb8"), "a.jpg");
   EXPECT_THAT(losses(bytes), testing::IsEmpty());
   bytes.insert(2, "\xFF\xE2\0\x11ICC_PROFILE\0\1\1?\xFF\xE2\0\6MPF\0"s);
-  EXPECT_THAT(losses(bytes), ElementsAre(HasSubstr("further"), HasSubstr("ICC colour profile")));
+  EXPECT_THAT(losses(bytes), ElementsAre(HasSubstr("further"), HasSubstr("neither gray nor RGB")));
   EXPECT_THAT(losses(make_jpeg(noise(4, 4, "rgba8"), {JCS_CMYK, JCS_CMYK})),
               ElementsAre(HasSubstr("is CMYK")));
 }
@@ -334,7 +348,7 @@ TEST_F(Jpeg, PhotographsAreUprightAndAreNotTurnedAgain) {
     }
     EXPECT_LT(error / count, 5) << orientation;  // Each shows its own digit.
   }
-  EXPECT_THAT(saved(portrait(6), "a.jpg"), testing::Not(HasSubstr("Exif")));
+  EXPECT_EQ(describe(through("a.jpg", portrait(6)).layout()), describe(expected.layout()));
 }
 
 TEST_F(Jpeg, DoesNotBelieveAHugeSize) {

@@ -2,7 +2,10 @@
 
 #include <memory>
 
+#include <cmath>
+#include "colour/profiles.hpp"
 #include "files.hpp"
+#include "image/layout.hpp"
 #include "media/bytes.hpp"
 #include "media/exif.hpp"
 #include "media/tiff_directory.hpp"
@@ -11,7 +14,6 @@ namespace gaso {
 namespace {
 
 using namespace std::string_literals;
-using test::layout_of;
 using test::noise;
 using testing::AllOf;
 using testing::ElementsAre;
@@ -61,9 +63,9 @@ TEST_F(Carried, GoesFromEveryFormatToEveryOther) {
       .exif = camera_exif(),
       .xmp = "<a tiff:Orientation='6'><exif:PixelXDimension>4000</exif:PixelXDimension></a>"};
   const Metadata first = through("a.jpg", noise(8, 4, "rgb8"), metadata_of(camera));
-  EXPECT_THAT(notes, ElementsAre(HasSubstr("the thumbnail is dropped")));
+  EXPECT_THAT(notes, IsEmpty());
   EXPECT_THAT(read_file(folder / "a.jpg"), Not(HasSubstr("thumbnail")));
-  EXPECT_EQ(loaded.layout(), layout_of(4, 8, "rgb8"));
+  EXPECT_EQ(describe(loaded.layout()), "4x8 rgb8");
 
   const std::array names{"b.png", "b.jpg", "b.tif", "b.webp"};
   for (const char* from : names) {
@@ -72,10 +74,10 @@ TEST_F(Carried, GoesFromEveryFormatToEveryOther) {
       const Metadata last =
           through(to, noise(5, 3, "rgb8"), through(from, noise(9, 7, "rgb8"), first));
       EXPECT_THAT(notes, IsEmpty());
-      EXPECT_EQ(loaded.layout(), layout_of(5, 3, "rgb8"));
+      EXPECT_EQ(describe(loaded.layout()), "5x3 rgb8");
       EXPECT_EQ(last.icc_profile(), camera.icc);
       EXPECT_EQ(last.xmp(),
-                "<a tiff:Orientation='1'><exif:PixelXDimension>5</exif:PixelXDimension></a>");
+                "<a tiff:Orientation=\"1\"><exif:PixelXDimension>5</exif:PixelXDimension></a>");
       const media::TiffDirectory top = media::first_tiff_directory(last.exif());
       const auto details = media::read_tiff_directory(last.exif(), top.number(0x8769));
       ASSERT_TRUE(top.find(0x010F) != nullptr && details.find(0x829A) != nullptr);
@@ -96,36 +98,49 @@ TEST_F(Carried, KeepsTheResolution) {
   }
 }
 
-TEST_F(Carried, DropsAProfileThatIsNoLongerTrue) {
-  const Metadata colour = metadata_of({.icc = profile_for("RGB ")});
-  EXPECT_THAT(through("a.png", noise(2, 2, "graya8"), colour).icc_profile(), IsEmpty());
-  EXPECT_THAT(notes, ElementsAre(HasSubstr("not one for gray")));
-  through("a.webp", noise(2, 2, "gray8"), metadata_of({.icc = profile_for("GRAY")}));
-  EXPECT_THAT(notes, ElementsAre(HasSubstr("not one for RGB")));
+TEST_F(Carried, ChangesAProfileToSuitTheSamples) {
+  const IccProfile steep = colour::make_profile(colour::chromaticities_of(Primaries::bt2020), 1.8);
+  const auto light_of_half = [&] {
+    return colour::space_of(loaded.tags())->curves[1].lights.at(2040);
+  };
+  Image gray = noise(2, 2, "gray8");
+  gray.tags().profile = steep;
+  EXPECT_TRUE(colour::is_profile_for(through("a.png", gray, {}).icc_profile(), true));
+  EXPECT_NEAR(light_of_half(), std::pow(0.5, 1.8), 1e-3);
+  const Image with_gray_profile = std::move(loaded);
+  EXPECT_TRUE(
+      colour::is_profile_for(through("a.webp", with_gray_profile, {}).icc_profile(), false));
+  EXPECT_NEAR(light_of_half(), std::pow(0.5, 1.8), 1e-3);
+}
 
+TEST_F(Carried, GivesAProfileOnlyToAnImageThatSaysNothingElseOfItsColours) {
   Image image = noise(2, 2, "rgb16");
-  image.tags().transfer = Transfer::srgb;
-  EXPECT_EQ(through("a.png", image, colour).icc_profile(), colour.icc_profile());
+  image.tags().primaries = Primaries::display_p3;
+  const Metadata wide = through("a.tif", image, {});
+  EXPECT_THAT(wide.icc_profile(), Not(IsEmpty()));
+  EXPECT_EQ(through("a.png", noise(2, 2, "rgb8"), wide).icc_profile(), wide.icc_profile());
   image.tags() = {.transfer = Transfer::pq, .primaries = Primaries::bt2020};
-  EXPECT_THAT(through("a.png", image, colour).icc_profile(), IsEmpty());
-  EXPECT_THAT(notes, ElementsAre(HasSubstr("colour space has changed")));
+  EXPECT_THAT(through("a.png", image, wide).icc_profile(), IsEmpty());
   EXPECT_EQ(loaded.layout(), image.layout());
-  through("a.tif", image, {});
-  EXPECT_THAT(notes, ElementsAre(HasSubstr("other than sRGB")));
+  through("b.tif", image, {});
+  EXPECT_THAT(notes, ElementsAre(HasSubstr("tone-mapped")));
 }
 
 TEST_F(Carried, SaysWhatDoesNotFit) {
   const std::string exif = "II*\0\0\0\0\0"s + std::string(70000, 'e');
-  const Metadata large = metadata_of({.icc = profile_for("RGB "), .exif = exif});
-  through("a.ppm", noise(2, 2, "rgb8"), large);
-  EXPECT_THAT(notes, ElementsAre(HasSubstr("cannot hold an ICC"), HasSubstr("cannot hold EXIF")));
-  through("a.jpg", noise(2, 2, "rgb8"), large);
-  EXPECT_THAT(notes, ElementsAre(HasSubstr("EXIF data of this size")));
-  EXPECT_EQ(through("a.png", noise(2, 2, "rgb8"), large).exif(), exif);
+  const auto notes_of = [&](const char* name) {
+    return save(noise(2, 2, "rgb8"), folder / name,
+                {.metadata = metadata_of({.exif = exif}), .policy = MetadataPolicy::all});
+  };
+  EXPECT_THAT(notes_of("a.ppm"), ElementsAre(HasSubstr("cannot hold EXIF")));
+  EXPECT_THAT(notes_of("a.jpg"), ElementsAre(HasSubstr("EXIF data of this size")));
+  EXPECT_THAT(notes_of("a.png"), IsEmpty());
+  EXPECT_EQ(load(folder / "a.png").view().metadata.exif(), exif);
 }
 
 TEST_F(Carried, DropsTheThumbnailInXmp) {
-  const Metadata given = metadata_of({.xmp = "<a>x<xmp:Thumbnails>face</xmp:Thumbnails>y</a>"});
+  const Metadata given =
+      metadata_of({.xmp = "<a>x<xmp:Thumbnails kind='a'>face</xmp:Thumbnails>y</a>"});
   EXPECT_EQ(through("a.png", noise(2, 2, "rgb8"), given).xmp(), "<a>xy</a>");
 }
 
@@ -145,7 +160,7 @@ TEST(Exif, NeverGrowsHoweverItIsDamaged) {
       media::set_exif_upright(exif);
       EXPECT_EQ(media::exif_orientation(exif), 1);
       media::set_exif_size(exif, 1, 1);
-      media::remove_exif_thumbnail(exif);
+      media::remove_exif_previews(exif);
       EXPECT_LE(exif.size(), whole.size());
     }
   }

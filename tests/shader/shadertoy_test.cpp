@@ -1,6 +1,6 @@
 #include "base/error.hpp"
 #include "gaso/io.hpp"
-#include "graph/seconds.hpp"
+#include "graph/frame_variables.hpp"
 #include "harness.hpp"
 
 namespace gaso::test {

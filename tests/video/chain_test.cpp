@@ -7,7 +7,6 @@ namespace {
 using test::layout_of;
 using testing::ElementsAre;
 using testing::HasSubstr;
-using video::Rational;
 
 video::Stream output_of(std::string_view chain, const video::Stream& input,
                         const VideoChainOptions& options = {}) {
@@ -15,22 +14,30 @@ video::Stream output_of(std::string_view chain, const video::Stream& input,
 }
 
 VideoChainOptions stored_as(std::string_view format, bool holds_rotation = false) {
-  const video::Storage storage{Format::parse(format), holds_rotation};
-  return {.storage_for = [storage](const video::Stream&) { return storage; }};
+  const Medium storage{.format = Format::parse(format),
+                       .holds_colour_tags = true,
+                       .holds_pixel_aspect = true,
+                       .holds_rotation = holds_rotation};
+  return {.medium_for = [storage](const video::Stream&) { return storage; }};
 }
 
 TEST(VideoChain, KeepsTheShapeOfThePicture) {
-  const video::Stream dvd{.layout = layout_of(720, 480, "yuv420p"), .pixel_aspect = {32, 27}};
-  const auto aspect_after = [&](const char* chain) { return output_of(chain, dvd).pixel_aspect; };
+  video::Stream dvd{.layout = layout_of(720, 480, "yuv420p")};
+  dvd.layout.tags.pixel_aspect = {32, 27};
+  const auto aspect_after = [&](const char* chain) {
+    return output_of(chain, dvd).layout.tags.pixel_aspect;
+  };
   EXPECT_EQ(aspect_after("box(3)"), (Rational{32, 27}));
   EXPECT_EQ(aspect_after("crop(0, 0, 100, 200)"), (Rational{32, 27}));
   EXPECT_EQ(aspect_after("resize(250, -2)"), (Rational{32, 27}));
   EXPECT_EQ(aspect_after("resize(1280, 720)"), (Rational{1, 1}));
   EXPECT_EQ(aspect_after("resize(854, 480)"), (Rational{1, 1}));
   EXPECT_EQ(aspect_after("resize(360, 480)"), (Rational{64, 27}));
+  EXPECT_EQ(aspect_after("letterbox(640, 640)"), (Rational{1, 1}));
   EXPECT_EQ(aspect_after("transpose"), (Rational{27, 32}));
   EXPECT_EQ(aspect_after("rotate(-90) | rotate(180)"), (Rational{27, 32}));
-  EXPECT_EQ(output_of("box(3)", dvd, {.pixel_aspect = {{1, 1}}}).pixel_aspect, (Rational{1, 1}));
+  EXPECT_EQ(output_of("box(3)", dvd, {.pixel_aspect = {{1, 1}}}).layout.tags.pixel_aspect,
+            (Rational{1, 1}));
 }
 
 TEST(VideoChain, WritesAGuessedMatrixOnlyWhereAPlayerWouldGuessOtherwise) {
@@ -43,12 +50,17 @@ TEST(VideoChain, WritesAGuessedMatrixOnlyWhereAPlayerWouldGuessOtherwise) {
   EXPECT_EQ(matrix_after("assume(matrix=bt601)"), Matrix::bt601);
 }
 
-TEST(VideoChain, TurnsFramesOnlyIfAskedOrTheOutputCannotRecordIt) {
+TEST(VideoChain, TurnsFramesUnlessAskedNotToAndTheOutputCanRecordIt) {
   const video::Stream phone{.layout = layout_of(64, 48, "yuv420p"), .rotation = 270};
-  const video::Stream tagged = output_of("", phone, stored_as("yuv420p", true));
+  const auto as_stored = [](bool holds_rotation) {
+    VideoChainOptions options = stored_as("yuv420p", holds_rotation);
+    options.upright = false;
+    return options;
+  };
+  const video::Stream tagged = output_of("", phone, as_stored(true));
   EXPECT_EQ(tagged.rotation, 270);
   EXPECT_FALSE(tagged.filtered);
-  for (const VideoChainOptions& options : {stored_as("yuv420p"), {.upright = true}}) {
+  for (const VideoChainOptions& options : {as_stored(false), stored_as("yuv420p", true)}) {
     const video::Stream turned = output_of("", phone, options);
     EXPECT_EQ(turned.rotation, 0);
     EXPECT_EQ(describe(turned.layout), "48x64 yuv420p");
@@ -61,7 +73,8 @@ TEST(VideoChain, SaysWhatTheOutputsFormatLoses) {
   };
   EXPECT_THAT(notes("nv12", "yuv420p"), ElementsAre());
   EXPECT_THAT(notes("yuv420p10", "yuv420p"), ElementsAre(HasSubstr("with fewer bits")));
-  EXPECT_THAT(notes("rgba8", "yuv420p"), ElementsAre(HasSubstr("no alpha, less colour detail")));
+  EXPECT_THAT(notes("rgba8", "yuv420p"),
+              ElementsAre(HasSubstr("flattened"), HasSubstr("less colour detail")));
 }
 
 }  // namespace

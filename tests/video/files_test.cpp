@@ -42,15 +42,15 @@ TEST_F(VideoFiles, Y4mKeepsSamplesAndWhatItsHeaderHolds) {
   for (const char* format : {"yuv420p", "yuv422p", "yuv444p", "yuv420p10", "yuv422p12", "yuv444p16",
                              "gray8", "gray16"}) {
     SCOPED_TRACE(format);
-    Stream stream{
-        .layout = layout_of(7, 5, format), .frame_rate = {30000, 1001}, .pixel_aspect = {10, 11}};
+    Stream stream{.layout = layout_of(7, 5, format), .frame_rate = {30000, 1001}};
+    stream.layout.tags.pixel_aspect = {10, 11};
     stream.layout.tags.range = Range::full;
     stream.layout.tags.field_order = FieldOrder::bottom_first;
     written("a.y4m", stream, 3)->finish();
     const auto reader = open_reader(folder / "a.y4m");
     EXPECT_EQ(reader->stream().layout, stream.layout);
     EXPECT_EQ(reader->stream().frame_rate, stream.frame_rate);
-    EXPECT_EQ(reader->stream().pixel_aspect, stream.pixel_aspect);
+    EXPECT_EQ(reader->stream().layout.tags.pixel_aspect, stream.layout.tags.pixel_aspect);
     EXPECT_EQ(reader->stream().frames, 3);
     expect_frames(*reader, stream.layout, 0, 3);
     EXPECT_FALSE(reader->problems().cut_off);
@@ -145,7 +145,7 @@ TEST_F(VideoFiles, FramesAreDecodedIntoThePreferredMemory) {
 
 TEST_F(VideoFiles, LosslessStillsComeBackUnchanged) {
   GASO_NEED_FFMPEG();
-  for (const char* extension : {".bmp", ".qoi", ".dpx", ".exr"}) {
+  for (const char* extension : {".bmp", ".qoi", ".dpx"}) {
     for (const char* wanted : {"rgb8", "rgba8", "rgb16"}) {
       const Format format = *still_format(Format::parse(wanted), extension);
       const Image image = noise_image({13, 9, format});

@@ -19,10 +19,12 @@ struct SourceOptions {
   std::map<std::string, std::string> headers;
   // Kernels and variables that are not extern "C", such as "scale<float>" or "&tables::gamma".
   std::vector<std::string> names;
+  // Of the driver that is to load the code. An NVRTC of a later major version is passed over.
+  std::optional<Version> driver;
 };
 
 struct Compiled {
-  std::string cubin;
+  std::string cubin;  // Empty for a card that is newer than NVRTC; Module::load then takes the PTX.
   std::string ptx;
   // Warnings, and the assembler's report that read_resources() reads.
   std::string log;
@@ -30,13 +32,15 @@ struct Compiled {
   std::map<std::string, std::string> symbols;
 };
 
-// Throws a CompileError with the log. Threads may compile at once.
+// Uses the first NVRTC that suits. Throws a CompileError with the log. Threads may compile at once.
 Compiled compile(std::string_view source, Architecture architecture,
                  const SourceOptions& options = {});
 
 // Why NVRTC cannot be used, or nothing if it can. These two load it.
 std::optional<std::string> why_no_nvrtc();
 Version nvrtc_version();
+// Of the NVRTC that `compile` would use. Throws, saying what to install, if none suits.
+Version nvrtc_version_for(Architecture architecture, std::optional<Version> driver);
 // Text that changes when NVRTC does, for the keys of caches. It does not load the library.
 std::string nvrtc_identity();
 

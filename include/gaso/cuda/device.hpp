@@ -67,6 +67,7 @@ struct Properties {
   Extent max_block, max_grid;
   bool stream_ordered_memory = false;
   TextureLimits textures;
+  Version driver;  // The newest CUDA that its driver supports.
 };
 
 // Why no GPU can be used, or nothing if one can. The first call loads and starts the driver.

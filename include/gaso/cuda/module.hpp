@@ -15,6 +15,8 @@ class Module : detail::MoveOnly {
   // Compiles with the driver's JIT.
   static Module from_ptx(const Context& context, std::string_view ptx);
   static Module from_cubin(const Context& context, std::string_view cubin);
+  // Takes the cubin, or the PTX if there is none.
+  static Module load(const Context& context, Compiled compiled);
   static Module adopt(const Context& context, CUmod_st* native);
 
   // The name of an extern "C" kernel, a mangled name, or one of SourceOptions::names.
@@ -37,7 +39,6 @@ class Module : detail::MoveOnly {
  private:
   struct State;
   explicit Module(std::shared_ptr<const State> state);
-  static Module load(const Context& context, Compiled compiled);
   DeviceSpan<std::byte> symbol_bytes(std::string_view name, std::size_t element) const;
   const State& state() const;
 

@@ -53,15 +53,14 @@ class LoadedKernel {
     if (alignment == Alignment{}) return *variant;
     const std::scoped_lock lock(mutex_);
     if (!variant) {
-      variant = load(compile_cached(plan_, alignment, context_.properties().architecture, cache_),
-                     alignment);
+      variant = load(compile_cached(plan_, alignment, context_.properties(), cache_), alignment);
     }
     return *variant;
   }
 
  private:
   Code load(const CompiledKernel& compiled, Alignment alignment) const {
-    Code code{cuda::Module::from_cubin(context_, compiled.code.cubin).kernel(compiled.symbol)};
+    Code code{cuda::Module::load(context_, compiled.code).kernel(compiled.symbol)};
     if (plan_.phases.back().walks) {
       code.slots = code.kernel.occupancy(plan_.threads, shared_bytes(plan_, alignment)).blocks *
                    context_.properties().multiprocessors;
@@ -147,7 +146,7 @@ class CudaExecutable final : public lower::Executable {
  public:
   CudaExecutable(cuda::Context context, const lower::Plan& plan, const DiskCache& cache)
       : context_(std::move(context)), scratch_bytes_(pass_scratch_bytes(plan)) {
-    const std::vector compiled = compile_plan(plan, context_.properties().architecture, cache);
+    const std::vector compiled = compile_plan(plan, context_.properties(), cache);
     for (std::size_t index = 0; index < compiled.size(); ++index) {
       kernels_.emplace_back(context_, plan.kernels[index], cache, compiled[index]);
     }
@@ -171,9 +170,11 @@ class CudaBackend final : public lower::Backend {
   Device device() const override { return Device::cuda(context_.device().index()); }
 
   lower::Target target() const override {
-    lower::Target target = target_for(context_.properties().architecture);
-    if (!cuda::why_no_nvrtc() && cuda::nvrtc_version() >= cuda::Version{12, 1}) {
-      target.argument_bytes = static_cast<int>(context_.properties().max_argument_bytes);
+    const cuda::Properties& card = context_.properties();
+    check_can_run(card);
+    lower::Target target = target_for(card.architecture);
+    if (cuda::nvrtc_version_for(card.architecture, card.driver) >= cuda::Version{12, 1}) {
+      target.argument_bytes = static_cast<int>(card.max_argument_bytes);
     }
     return target;
   }

@@ -9,6 +9,7 @@
 #include "backend/cuda/emit.hpp"
 #include "backend/cuda/external.hpp"
 #include "backend/cuda/whole/pass.hpp"
+#include "base/error.hpp"
 #include "graph/external.hpp"
 
 namespace gaso::gpu {
@@ -17,11 +18,13 @@ namespace {
 // The IR places its own FMAs. Warning 177 is about unused variables.
 constexpr std::array flags{"--fmad=false", "--diag-suppress=177"};
 
-CompiledKernel compile_external(const graph::External& external, cuda::Architecture architecture) {
+CompiledKernel compile_external(const graph::External& external, const Card& card) {
   const std::filesystem::path folder = std::filesystem::absolute(external.file).parent_path();
-  const cuda::SourceOptions options{
-      .name = external.file, .flags = {"-I" + folder.string()}, .names = {external.kernel}};
-  CompiledKernel compiled{cuda::compile(external_source(external), architecture, options)};
+  const cuda::SourceOptions options{.name = external.file,
+                                    .flags = {"-I" + folder.string()},
+                                    .names = {external.kernel},
+                                    .driver = card.driver};
+  CompiledKernel compiled{cuda::compile(external_source(external), card.architecture, options)};
   compiled.symbol = compiled.code.symbols.at(external.kernel);
   return compiled;
 }
@@ -30,24 +33,46 @@ std::string generated_source(const lower::Kernel& kernel, Alignment alignment = 
   return kernel.task ? cuda_source(pass_kernel(kernel)) : emit_cuda(kernel, alignment);
 }
 
-cuda::Compiled compile_generated(const std::string& source, cuda::Architecture architecture) {
-  return cuda::compile(source, architecture,
-                       {.name = "gaso.cu", .flags = {flags.begin(), flags.end()}});
+cuda::Compiled compile_generated(const std::string& source, const Card& card) {
+  return cuda::compile(
+      source, card.architecture,
+      {.name = "gaso.cu", .flags = {flags.begin(), flags.end()}, .driver = card.driver});
 }
 
 }  // namespace
 
-CompiledKernel compile_cached(const lower::Kernel& kernel, Alignment alignment,
-                              cuda::Architecture architecture, const DiskCache& cache) {
+CompiledKernel compile_cached(const lower::Kernel& kernel, Alignment alignment, const Card& card,
+                              const DiskCache& cache) {
   // A key could not cover the files that a user's source includes.
-  if (kernel.external) return compile_external(*kernel.external, architecture);
-  std::string key = fmt::format("nvrtc {} {}", cuda::nvrtc_identity(), architecture.name());
+  if (kernel.external) return compile_external(*kernel.external, card);
+  std::string key = fmt::format("nvrtc {} {} {}", cuda::nvrtc_identity(), card.architecture.name(),
+                                card.driver.value_or(cuda::Version{}).name());
   for (const char* flag : flags) key += fmt::format(" {}", flag);
   CompiledKernel compiled{{}, std::string(kernel_name)};
   const std::string source = generated_source(kernel, alignment);
-  compiled.code.cubin = cache.get_or_make(
-      key + '\n' + source, [&] { return compile_generated(source, architecture).cubin; });
+  std::string code = cache.get_or_make(key + '\n' + source, [&] {
+    const cuda::Compiled made = compile_generated(source, card);
+    return made.cubin.empty() ? made.ptx : made.cubin;
+  });
+  (code.starts_with("\177ELF") ? compiled.code.cubin : compiled.code.ptx).swap(code);
   return compiled;
+}
+
+void check_can_run(const Card& card) {
+  if (card.architecture < oldest_architecture) {
+    fail("this card is {}, and gaso's kernels need {} or later; use the CPU or gl",
+         card.architecture.name(), oldest_architecture.name());
+  }
+  cuda::nvrtc_version_for(card.architecture, card.driver);
+}
+
+bool has_machine_code_for(cuda::Architecture architecture) {
+  try {
+    check_can_run(architecture);
+    return !cuda::compile("", architecture).cubin.empty();
+  } catch (const Error&) {
+    return false;
+  }
 }
 
 lower::Target target_for(cuda::Architecture architecture) {
@@ -60,18 +85,18 @@ std::string source_of(const lower::Kernel& kernel) {
   return kernel.external ? external_source(*kernel.external) : generated_source(kernel);
 }
 
-CompiledKernel compile_kernel(const lower::Kernel& kernel, cuda::Architecture architecture) {
-  if (kernel.external) return compile_external(*kernel.external, architecture);
-  return {compile_generated(generated_source(kernel), architecture), std::string(kernel_name)};
+CompiledKernel compile_kernel(const lower::Kernel& kernel, const Card& card) {
+  if (kernel.external) return compile_external(*kernel.external, card);
+  return {compile_generated(generated_source(kernel), card), std::string(kernel_name)};
 }
 
-std::vector<CompiledKernel> compile_plan(const lower::Plan& plan, cuda::Architecture architecture,
+std::vector<CompiledKernel> compile_plan(const lower::Plan& plan, const Card& card,
                                          const DiskCache& cache) {
   std::vector<CompiledKernel> compiled(plan.kernels.size());
   std::atomic<std::size_t> next = 0;
   const auto work = [&] {
     for (std::size_t index = next++; index < compiled.size(); index = next++) {
-      compiled[index] = compile_cached(plan.kernels[index], {}, architecture, cache);
+      compiled[index] = compile_cached(plan.kernels[index], {}, card, cache);
     }
   };
   const std::size_t threads =

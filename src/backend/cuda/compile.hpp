@@ -10,6 +10,24 @@ namespace gaso::gpu {
 // The card that `explain` assumes where there is none.
 inline constexpr cuda::Architecture default_architecture{9, 0};
 
+// Older ones lack the dot products of bytes.
+inline constexpr cuda::Architecture oldest_architecture{6, 1};
+
+// What code is compiled for.
+struct Card {
+  Card(cuda::Architecture given) : architecture(given) {}
+  Card(const cuda::Properties& card) : architecture(card.architecture), driver(card.driver) {}
+
+  cuda::Architecture architecture;
+  std::optional<cuda::Version> driver;
+};
+
+// Throws, saying what is missing, unless this card, its driver and some NVRTC can run a kernel.
+void check_can_run(const Card& card);
+
+// Whether some NVRTC knows the architecture itself, so that its code can be inspected.
+bool has_machine_code_for(cuda::Architecture architecture);
+
 struct CompiledKernel {
   cuda::Compiled code;
   std::string symbol;
@@ -17,12 +35,12 @@ struct CompiledKernel {
 
 lower::Target target_for(cuda::Architecture architecture);
 std::string source_of(const lower::Kernel& kernel);
-CompiledKernel compile_kernel(const lower::Kernel& kernel, cuda::Architecture architecture);
-// Only the cubin and the symbol.
-CompiledKernel compile_cached(const lower::Kernel& kernel, Alignment alignment,
-                              cuda::Architecture architecture, const DiskCache& cache);
+CompiledKernel compile_kernel(const lower::Kernel& kernel, const Card& card);
+// Only the symbol, and the cubin or else the PTX.
+CompiledKernel compile_cached(const lower::Kernel& kernel, Alignment alignment, const Card& card,
+                              const DiskCache& cache);
 // Likewise, for aligned memory. Kernels that are not in the cache are compiled side by side.
-std::vector<CompiledKernel> compile_plan(const lower::Plan& plan, cuda::Architecture architecture,
+std::vector<CompiledKernel> compile_plan(const lower::Plan& plan, const Card& card,
                                          const DiskCache& cache);
 
 }  // namespace gaso::gpu

@@ -192,7 +192,12 @@ std::string emit_phases(const Kernel& kernel, Alignment alignment) {
 std::string emit_cuda(const Kernel& kernel, Alignment alignment) {
   std::string text = std::string(device_functions()) + emit_phases(kernel, alignment);
   text += fmt::format(R"(
-extern "C" __global__ void __launch_bounds__({}) {}(const __grid_constant__ Batch batch) {{
+#if __CUDA_ARCH__ >= 700
+#define IN_PLACE __grid_constant__
+#else
+#define IN_PLACE
+#endif
+extern "C" __global__ void __launch_bounds__({}) {}(const IN_PLACE Batch batch) {{
   extern __shared__ __align__(16) byte tiles[];
   const Arguments& a = for_frame(batch, blockIdx.z);
   const Place place = {{int(blockIdx.x), int(blockIdx.y) + a.first_block_row,

@@ -3,9 +3,11 @@
 #include <array>
 
 #include "base/arithmetic.hpp"
+#include "filters/call_numbers.hpp"
 #include "filters/pictures.hpp"
 #include "filters/registry.hpp"
 #include "filters/video/planes.hpp"
+#include "graph/frame_variables.hpp"
 #include "graph/history.hpp"
 #include "graph/levels.hpp"
 
@@ -28,6 +30,7 @@ constexpr double least_detail = 0.9 / 255;  // As a level.
 struct Fields {
   bool bottom_first = false;
   bool both = false;  // Whether the second field of each frame makes a frame too.
+  bool passes_film = false;
 };
 
 class Deinterlacer {
@@ -159,7 +162,11 @@ class Deinterlacer {
     StageBuilder stage(graph_, "deinterlace", size_);
     Values pixel = stage.pixel(frames_[0]);
     const Values made = stage.pixel(missing, stage.x(), floor_div(stage.y(), 2), Border::inside);
-    const Value is_missing = equal(stage.y() & 1, first_missing_row()) ^ is_second(stage);
+    Value is_missing = equal(stage.y() & 1, first_missing_row()) ^ is_second(stage);
+    if (fields_.passes_film) {
+      const graph::Number film{0, std::string(graph::film_variable), 0, 1};
+      is_missing = is_missing & equal(value_of(stage, film, ir::Type::i32, {0, 1}), 0);
+    }
     for (std::size_t c = 0; c < pixel.size(); ++c) pixel[c] = select(is_missing, made[c], pixel[c]);
     return stage.finish(pixel);
   }
@@ -177,7 +184,8 @@ Picture deinterlace(const Context& context, const Picture& input, const Argument
   const Fields fields{
       .bottom_first = parity == "auto" ? input.layout.tags.field_order == FieldOrder::bottom_first
                                        : parity == "bff",
-      .both = arguments.text("rate") == "field"};
+      .both = arguments.text("rate") == "field",
+      .passes_film = parity == "auto"};
   if (fields.both && input.layout.frames != context.graph.input().layout.frames) {
     arguments.reject("rate", "each field is a frame already; use rate=field only once");
   }

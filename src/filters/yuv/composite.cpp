@@ -22,6 +22,7 @@ Picture like_input(const Call& call, const Picture& other) {
   Layout layout = other.layout;
   layout.format = {Channels::yuv444, SampleType::f32, Packing::planar};
   layout.tags = call.input.layout.tags;
+  layout.tags.field_order = other.layout.tags.field_order;
   if (!other.layout.format.is_yuv()) return from_rgb(graph, other, layout, {}, Chroma::bilinear);
   layout.format.channels = call.input.layout.format.channels;
   return recoded(graph, other, layout, Chroma::bilinear);
@@ -84,7 +85,7 @@ StageId covered(const Call& call, StageId layer, Plane plane) {
 Picture composite(const Call& call) {
   const Arguments& arguments = call.arguments;
   if (arguments.has("mode") && arguments.text("mode") != "normal") return call.through_rgb();
-  const Picture other = other_in_any_format(call.context, arguments["other"]);
+  const Picture other = layer_picture(call.context, arguments["other"], call.input);
   if (!arguments.has("x")) check_same_size(arguments, other, call.input);
   const Picture converted = like_input(call, other);
   Picture result = call.input;

@@ -63,7 +63,7 @@ Values rgb_levels(graph::Graph& graph, StageBuilder& stage, const Picture& yuv, 
 }
 
 // Red, green and blue on the samples' scale. Levels beyond 0..1 would give integers illegal codes.
-StageId colours_of(graph::Graph& graph, const Picture& input, bool clamps) {
+StageId rgb_stage(graph::Graph& graph, const Picture& input, bool clamps) {
   const Format& format = input.layout.format;
   clamps = clamps && is_float(format.type);
   if (format.channels == Channels::rgb && !clamps) return input.stage();
@@ -142,9 +142,7 @@ StageId recoded_plane(graph::Graph& graph, const Picture& input, const Layout& t
 }  // namespace
 
 Picture to_rgb(graph::Graph& graph, const Picture& input, const Format& to, Chroma method) {
-  Layout layout = input.layout;
-  layout.format = to;
-  layout.tags.alpha = Alpha::independent;
+  const Layout layout = in_format(input.layout, to);
   StageBuilder stage(graph, "convert", size_of(input));
   Values colour;
   if (is_gray(to)) {
@@ -160,7 +158,7 @@ Picture to_rgb(graph::Graph& graph, const Picture& input, const Format& to, Chro
 
 Picture from_rgb(graph::Graph& graph, const Picture& input, const Layout& to, const Grid& grid,
                  Chroma method) {
-  const StageId colours = colours_of(graph, input, !is_float(to.format.type));
+  const StageId colours = rgb_stage(graph, input, !is_float(to.format.type));
   const Rows rows = rgb_to_yuv(to.tags.matrix);
   const double top = full_scale(input.layout.format.type);
 

@@ -38,9 +38,12 @@ Argument fill_for(const Call& call, Plane plane, Domain domain = Domain::codes) 
   return {"fill", list_of(std::move(channels))};
 }
 
+// The least shift that moves whole samples of chroma, and leaves each with its own field's pixels.
+int period_of(Spacing axis) { return axis.fields ? 2 * axis.step : axis.step; }
+
 // Whether the argument is a constant that falls between two samples of chroma.
 bool is_whole(const Call& call, std::string_view name, Spacing axis) {
-  return !call.is_variable(name) && call.arguments.integer(name) % axis.step == 0;
+  return !call.is_variable(name) && call.arguments.integer(name) % period_of(axis) == 0;
 }
 
 Argument in_samples(const Call& call, std::string name, Spacing axis) {
@@ -51,7 +54,7 @@ Argument in_samples(const Call& call, std::string name, Spacing axis) {
 // Where the samples lie once their order along an axis of `pixels` is reversed.
 Spacing mirrored(Spacing axis, int pixels) {
   const int last = (ceil_div(pixels, axis.step) - 1) * axis.step;
-  return {axis.step, 2 * (pixels - 1 - last) - axis.origin};
+  return {axis.step, 2 * (pixels - 1 - last) - axis.origin, axis.fields};
 }
 
 Size chroma_size(const Call& call, const Picture& luma) {
@@ -189,7 +192,15 @@ Picture flip(const Call& call) {
   Grid moved = call.grid();
   if (axis != "y") moved.across = mirrored(moved.across, call.input.layout.width);
   if (axis != "x") moved.down = mirrored(moved.down, call.input.layout.height);
-  const Picture flipped = reordered(call, moved, {{"when", word("true")}});
+  const std::vector<Argument> always{{"when", word("true")}};
+  const bool parts_fields =
+      axis != "x" && moved.down.fields && call.input.layout.height % period_of(moved.down) != 0;
+  const auto repeated = [&](const Picture& picture, Plane plane) {
+    return plane == Plane::luma ? call.on(picture, always) : call.on_repeated(picture, always);
+  };
+  const Picture flipped = parts_fields
+                              ? map_planes(call.context.graph, call.input, Domain::codes, repeated)
+                              : reordered(call, moved, always);
   const graph::Number when = number_of(call.arguments["when"]);
   if (when.is_constant()) return when.constant == 0 ? call.input : flipped;
   // Chroma may have been resampled too, so the choice is between whole results.

@@ -71,6 +71,35 @@ Values summed(const Taps& line, Value position, const std::function<Values(Value
   return sums;
 }
 
+// Each of `rows` rows on `to`, from the two nearest rows of its own field, times `gain`.
+graph::StageId within_fields(graph::Graph& graph, graph::StageId source, int rows, Spacing from,
+                             Spacing to, Chroma method, int gain) {
+  const Size size = graph[source].size;
+  StageBuilder stage(graph, "chroma.down", {size.width, rows});
+  const Value field = stage.y() & 1;
+  const auto row = [&](Value index) {
+    const Value last = floor_div(stage.extent(1, size.height) - 1 - field, 2);
+    return stage.pixel(source, stage.x(), max(min(index, last), 0) * 2 + field, Border::clamp);
+  };
+  if (method == Chroma::nearest) {
+    return stage.finish(row(floor_div(floor_div(stage.y(), 2) * to.step, from.step)));
+  }
+  // In halves of a pixel from the field's first row, of which `gain` lie between two of its rows.
+  const Value place =
+      stage.y() * (2 * to.step) + (to.origin - from.origin) - field * (2 * from.step);
+  const Value past = floor_mod(place, gain);
+  Values sums = row(floor_div(place, gain));
+  const Values next = row(floor_div(place, gain) + 1);
+  for (std::size_t c = 0; c < sums.size(); ++c) {
+    if (sums[c].type() == ir::Type::f32) {
+      sums[c] = fma(next[c], to_float(past), sums[c] * to_float(gain - past));
+    } else {
+      sums[c] = min(next[c] * past + sums[c] * (gain - past), sums[c].bounds().high * gain);
+    }
+  }
+  return stage.finish(sums);
+}
+
 }  // namespace
 
 Grid chroma_grid(const Layout& layout) {
@@ -80,7 +109,8 @@ Grid chroma_grid(const Layout& layout) {
   const auto [left, top] = origins.at(static_cast<std::size_t>(layout.tags.siting));
   Grid grid;
   if (layout.format.channels >= Channels::yuv422) grid.across = {2, left};
-  if (layout.format.channels == Channels::yuv420) grid.down = {2, top};
+  if (layout.format.channels == Channels::yuv420)
+    grid.down = {2, top, layout.tags.field_order != FieldOrder::progressive};
   return grid;
 }
 
@@ -94,7 +124,11 @@ Sums resampled(graph::Graph& graph, StageBuilder& stage, int rows, graph::StageI
   const Taps across = taps_between(from.across, to.across, method);
   const Taps down = taps_between(from.down, to.down, method);
   Value y = stage.y();
-  if (down.taps.size() > 1 || down.taps[0].offset != 0) {
+  int gain = down.gain();
+  if ((from.down.fields || to.down.fields) && from.down != to.down) {
+    gain = method == Chroma::nearest ? 1 : 4 * from.down.step;
+    source = within_fields(graph, source, rows, from.down, to.down, method, gain);
+  } else if (down.taps.size() > 1 || down.taps[0].offset != 0) {
     StageBuilder columns(graph, "chroma.down", {graph[source].size.width, rows});
     source = columns.finish(summed(down, columns.y(), [&](Value row, Border border) {
       return columns.pixel(source, columns.x(), row, border);
@@ -103,7 +137,7 @@ Sums resampled(graph::Graph& graph, StageBuilder& stage, int rows, graph::StageI
     y = floor_div(y * down.scale, down.divisor);
   }
   const auto read = [&](Value x, Border border) { return stage.pixel(source, x, y, border); };
-  return {summed(across, stage.x(), read), across.gain() * down.gain()};
+  return {summed(across, stage.x(), read), across.gain() * gain};
 }
 
 graph::StageId regridded(graph::Graph& graph, graph::StageId source, const Grid& from,

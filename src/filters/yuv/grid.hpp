@@ -9,6 +9,7 @@ namespace gaso::filters::yuv {
 struct Spacing {
   int step = 1;
   int origin = 0;
+  bool fields = false;  // Its samples belong to the two fields in turn, as the pixels do.
 
   bool operator==(const Spacing&) const = default;
 };

@@ -182,6 +182,7 @@ Picture route(const Call& call) {
       {"warp_perspective", warp},
       {"remap", warp},
       {"invert", invert},
+      {"flatten", [](const Call& opaque) { return opaque.input; }},
       {"canny", on_luma},
       {"equalize", on_luma_keeping_chroma},
       {"clahe", on_luma_keeping_chroma},

@@ -1,0 +1,5 @@
+find_library(GASO_LCMS lcms2 REQUIRED)
+add_library(lcms SHARED IMPORTED)
+set_target_properties(lcms PROPERTIES IMPORTED_LOCATION ${GASO_LCMS} IMPORTED_SONAME liblcms2.so.2)
+gaso_carry_library(lcms)
+gaso_module(USES image PRIVATE lcms)

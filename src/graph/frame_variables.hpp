@@ -1,0 +1,29 @@
+// What a video tells the filters about each frame. Any call may give these variables, whether or
+// not the graph uses them, and none has to.
+#pragma once
+
+#include <array>
+#include <span>
+#include <string_view>
+
+namespace gaso::graph {
+
+// Two numbers: the frame's time, and how long it lasts.
+inline constexpr std::string_view seconds_variable = "#seconds";
+inline constexpr std::array<double, 2> default_seconds{0, 1.0 / 60};
+
+// 1 for a progressive frame in a stream that repeats fields by flags, and otherwise 0.
+inline constexpr std::string_view film_variable = "#film";
+inline constexpr std::array<double, 1> default_film{0};
+
+// Empty for any other name.
+inline std::span<const double> default_of_frame_variable(std::string_view name) {
+  if (name == seconds_variable) return default_seconds;
+  return name == film_variable ? default_film : std::span<const double>();
+}
+
+inline bool is_frame_variable(std::string_view name) {
+  return !default_of_frame_variable(name).empty();
+}
+
+}  // namespace gaso::graph
