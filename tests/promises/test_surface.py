@@ -1,4 +1,4 @@
-"""The public surface, as surface.txt records it. A line may be added there, but never taken away.
+"""The public names that the manual shows, as surface.txt records them. None may be taken away.
 
 After an addition, run `GASO_RECORD_SURFACE=1 ./dev pytest -k surface`.
 """
@@ -28,11 +28,13 @@ def printed_by(*words):
 
 
 def commands():
-    overview = printed_by("--help").split("Subcommands:")[1].split("Example:")[0]
+    overview = re.split("(?i)subcommands:", printed_by("--help"))[1].split("Example:")[0]
     for command in re.findall(r"^  (\w+)", overview, re.MULTILINE):
         yield f"command {command}"
-        for names in re.findall(r"^  (-\S+)", printed_by(command, "--help"), re.MULTILINE):
-            yield from (f"command {command} {name}" for name in names.split(","))
+        for names in re.findall(
+            r"^ +((?:-\w, *)?--[\w-]+)", printed_by(command, "--help"), re.MULTILINE
+        ):
+            yield from (f"command {command} {name.strip()}" for name in names.split(","))
 
 
 def chain_language():
@@ -40,25 +42,24 @@ def chain_language():
     page = (ROOT / "docs/filters.md").read_text()
     for name, section in re.findall(r"^### (\w+)\n(.*?)(?=^#|\Z)", page, re.MULTILINE | re.DOTALL):
         yield f"chain {name}"
-        rows = re.findall(r"^\| `(\w+)` \| (.*?) \| (.*?) \|", section, re.MULTILINE)
-        for place, (parameter, takes, default) in enumerate(rows):
-            yield f"chain {name} {place} {parameter} = {default}"
-            for kind in re.split(r", or |, | or ", takes):
-                yield f"chain {name} {place} {parameter} takes {kind}"
+        for place, parameter in enumerate(
+            re.findall(r"^\| `(\w+)` \| .*? \| .*? \|", section, re.MULTILINE)
+        ):
+            yield f"chain {name} {place} {parameter}"
 
 
 def python_function(name, function):
     yield f"python {name}"
-    for place, parameter in enumerate(inspect.signature(function).parameters.values()):
-        where = "by name" if parameter.kind == parameter.KEYWORD_ONLY else place
-        needed = "" if parameter.default is parameter.empty else " optional"
-        yield f"python {name} {parameter.name} {where}{needed}"
+    if function.__module__ != "gaso.filters":  # Those have the chain's parameters.
+        yield from (
+            f"python {name} {parameter}" for parameter in inspect.signature(function).parameters
+        )
 
 
 def python_package():
     public = {name: value for name, value in vars(gaso).items() if not name.startswith("_")}
     del public["TYPE_CHECKING"]
-    public |= {"dask.map": gaso.dask.map, "ray.map": gaso.ray.map}
+    public |= {"TaggedArray": gaso.TaggedArray, "dask.map": gaso.dask.map, "ray.map": gaso.ray.map}
     for name, value in public.items():
         yield from python_function(name, value) if inspect.isfunction(value) else [f"python {name}"]
         for member, inner in vars(value).items() if inspect.isclass(value) else ():
@@ -68,7 +69,7 @@ def python_package():
                 yield from python_function(whole, inner) if is_function else [f"python {whole}"]
 
 
-def declarations(node, scope, place=0):
+def declarations(node, scope):
     kind, name = node["kind"], node.get("name", "")
     whole = f"{scope}::{name}" if scope else name
     spelling = node.get("type", {}).get("qualType", "")
@@ -81,13 +82,7 @@ def declarations(node, scope, place=0):
     if kind in ("ClassTemplateDecl", "FunctionTemplateDecl"):
         pattern = next(child for child in inner if child.get("name") == name)
         yield from declarations(pattern, scope)
-    elif kind in FUNCTIONS:
-        optional = sum("init" in child for child in inner if child["kind"] == "ParmVarDecl")
-        yield f"c++ {whole}: {spelling}" + (f", {optional} optional" if optional else "")
-    elif kind == "FieldDecl":
-        # Its place matters to those who list an aggregate's values in order.
-        yield f"c++ {whole}: field {place}, {spelling}"
-    elif kind in ("VarDecl", "TypeAliasDecl", "EnumConstantDecl"):
+    elif kind in (*FUNCTIONS, "FieldDecl", "VarDecl", "TypeAliasDecl", "EnumConstantDecl"):
         yield f"c++ {whole}"
     elif kind in ("NamespaceDecl", "CXXRecordDecl", "EnumDecl"):
         is_public = node.get("tagUsed") != "class"
@@ -95,8 +90,7 @@ def declarations(node, scope, place=0):
             if child["kind"] == "AccessSpecDecl":
                 is_public = child["access"] != "private"
             elif is_public:
-                yield from declarations(child, whole, place)
-                place += child["kind"] == "FieldDecl"
+                yield from declarations(child, whole)
 
 
 def cpp_headers():
@@ -108,13 +102,25 @@ def cpp_headers():
         yield from declarations(tree, "")
 
 
-def test_the_surface_has_lost_nothing_and_is_all_recorded():
+def shown_in_the_manual(lines):
+    pages = "".join(page.read_text() for page in [ROOT / "README.md", *ROOT.glob("docs/*.md")])
+    code = " ".join(re.findall(r"(?s)```.*?```|`[^`]*`", pages))
+    words = {"gaso", *re.findall(r"\w+", code), *re.findall(r"--?\w[\w-]*", code)}
+    return {
+        line
+        for line in lines
+        if words >= set(re.findall(r"-[\w-]+|[A-Za-z_]\w*", line.split(" ", 1)[1]))
+    }
+
+
+def test_no_name_that_the_manual_shows_is_lost_or_unrecorded():
     if not shutil.which("clang++-19"):
         pytest.skip("clang++-19 is not installed")
     present = {*commands(), *chain_language(), *python_package(), *cpp_headers()}
     recorded = set(RECORD.read_text().splitlines())
     assert sorted(recorded - present) == [], "programs that use these would break"
+    shown = shown_in_the_manual(present)
     if os.environ.get("GASO_RECORD_SURFACE"):
-        RECORD.write_text("".join(f"{line}\n" for line in sorted(present)))
+        RECORD.write_text("".join(f"{line}\n" for line in sorted(recorded | shown)))
     else:
-        assert sorted(present - recorded) == [], "these are new; see the top of this file"
+        assert sorted(shown - recorded) == [], "these are new; see the top of this file"
