@@ -61,7 +61,7 @@ class CubeReader {
 
   std::string sizes() const {
     const std::string curves = fmt::format("LUT_1D_SIZE {}", look_.curves.size);
-    const std::string cube = fmt::format("LUT_3D_SIZE {}", look_.cube.size);
+    std::string cube = fmt::format("LUT_3D_SIZE {}", look_.cube.size);
     if (look_.curves.size == 0) return cube;
     return look_.cube.size == 0 ? curves : curves + " with " + cube;
   }

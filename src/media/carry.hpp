@@ -12,7 +12,7 @@ struct Carried {
 };
 
 // What the policy allows, is true of a picture of `layout`, and fits in the named format.
-Carried carry(Metadata::Content metadata, MetadataPolicy policy, const Layout& layout,
+Carried carry(Metadata::Content given, MetadataPolicy policy, const Layout& layout,
               std::string_view format, const MetadataRoom& room);
 
 }  // namespace gaso::media

@@ -117,7 +117,15 @@ def test_metadata_is_carried(command, tmp_path, source, target):
     exif[IFD.Exif] = {Base.FNumber: 2.5, Base.ExifImageWidth: 53}
     exif[IFD.GPSInfo] = {GPS.GPSLatitude: (35.0, 40.0, 1.5)}
     picture("RGB").save(tmp_path / f"a.{source}", exif=exif.tobytes(), icc_profile=profile)
-    command("run", f"a.{source}", f"b.{target}", "-f", "crop(0, 0, 20, 50)", "--metadata=all", folder=tmp_path)
+    command(
+        "run",
+        f"a.{source}",
+        f"b.{target}",
+        "-f",
+        "crop(0, 0, 20, 50)",
+        "--metadata=all",
+        folder=tmp_path,
+    )
     with PIL.Image.open(tmp_path / f"b.{target}") as result:
         found = result.getexif()
         assert result.info["icc_profile"] == profile
