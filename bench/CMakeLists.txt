@@ -9,7 +9,10 @@ add_executable(cliffs cliffs/comparisons.cpp cliffs/main.cpp cliffs/measure.cpp)
 target_link_libraries(cliffs PRIVATE gaso_engine)
 
 add_executable(video_transfer video_transfer.cpp)
-target_link_libraries(video_transfer PRIVATE gaso_transcode)
+target_link_libraries(video_transfer PRIVATE gaso_jobs)
+
+add_executable(sizes sizes.cpp)
+target_link_libraries(sizes PRIVATE gaso_jobs)
 
 add_executable(calls calls.cpp)
 target_link_libraries(calls PRIVATE gaso_engine)

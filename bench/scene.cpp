@@ -17,13 +17,13 @@
 #include "base/files.hpp"
 #include "gaso/cuda.hpp"
 #include "image/samples.hpp"
-#include "transcode/stopwatch.hpp"
+#include "jobs/frames/stopwatch.hpp"
 #include "viewer/viewer.hpp"
 
 namespace gaso::scene {
 namespace {
 
-using transcode::Stopwatch;
+using jobs::Stopwatch;
 
 constexpr glm::ivec2 full_hd(1920, 1080);
 constexpr std::string_view chain =

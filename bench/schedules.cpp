@@ -29,7 +29,7 @@ std::string describe(const graph::Graph& graph, const Schedule& schedule) {
   for (const lower::KernelSchedule& kernel : schedule) {
     text += fmt::format("[{}x{}/{}:", kernel.block.width, kernel.block.height, kernel.threads);
     for (const lower::PhaseSchedule& phase : kernel.phases) {
-      text += fmt::format(" {} {}{}x{}", graph[phase.stage].name, phase.walks ? "walk " : "",
+      text += fmt::format(" {} {}{}x{}", graph[phase.stage].name, phase.slides ? "slide " : "",
                           phase.shape.width, phase.shape.height);
     }
     text += "]";
@@ -91,7 +91,7 @@ void add_other_shapes(const lower::Analysis& analysis, std::vector<Schedule>& sc
         if (one_group_a_thread) kernel.threads = kernel.threads * halves.width * halves.height / 4;
       });
     }
-    if (chosen[index].phases.back().walks) {
+    if (chosen[index].phases.back().slides) {
       add(index, [](lower::KernelSchedule& kernel) {
         kernel.block = {kernel.block.width * 4, kernel.block.height / 4};
       });

@@ -9,8 +9,8 @@
 #include "gaso/cuda/copy.hpp"
 #include "gaso/cuda/memory.hpp"
 #include "image/samples.hpp"
-#include "transcode/pump.hpp"
-#include "transcode/stopwatch.hpp"
+#include "jobs/frames/pump.hpp"
+#include "jobs/frames/stopwatch.hpp"
 
 namespace {
 
@@ -55,14 +55,14 @@ class Timer final : public video::Writer {
 
  private:
   int written_ = 0;
-  transcode::Stopwatch watch_;
+  jobs::Stopwatch watch_;
 };
 
-double time_frames(const transcode::VideoChain& chain, const Layout& layout, bool pinned) {
-  const auto lane = transcode::make_lane(Device::cuda(), [](std::string_view, double) {});
+double time_frames(const jobs::VideoChain& chain, const Layout& layout, bool pinned) {
+  const auto lane = jobs::make_lane(Device::cuda(), [](std::string_view, double) {});
   Repeater reader(layout, pinned ? lane->input_memory() : video::MemoryPool());
   Timer timer;
-  transcode::pump(reader, chain, *lane, timer);
+  jobs::pump(reader, chain, *lane, timer);
   return timer.seconds;
 }
 
@@ -72,7 +72,7 @@ double time_copies(std::size_t bytes_up, std::size_t bytes_down) {
   cuda::PinnedBuffer<std::byte> host_in(context, bytes_up), host_out(context, bytes_down);
   cuda::Buffer<std::byte> device_in(context, bytes_up), device_out(context, bytes_down);
   const auto time = [&](int count) {
-    const transcode::Stopwatch watch;
+    const jobs::Stopwatch watch;
     for (int i = 0; i < count; ++i) {
       if (bytes_up > 0) cuda::copy_async(host_in, device_in, up);
       if (bytes_down > 0) cuda::copy_async(device_out, host_out, down);
@@ -85,7 +85,7 @@ double time_copies(std::size_t bytes_up, std::size_t bytes_down) {
 }
 
 void compare(const Pipeline& pipeline, const Layout& layout) {
-  const transcode::VideoChain chain(pipeline, {.layout = layout});
+  const jobs::VideoChain chain(pipeline, {.layout = layout});
   const std::size_t up = packed_size(layout), down = packed_size(chain.output().layout);
   const double copies = time_copies(up, down);
   fmt::print("| `{}` on 3840x2160 {} | Frames a second | GB/s up | Share of the copies |\n",

@@ -31,13 +31,15 @@ void add_chain_options(CLI::App& command, Request& request, bool needs_chain) {
       ->allow_extra_args(false);
   command.add_option("--device", request.device, "auto (the default), cpu, cuda, cuda:N or gl")
       ->type_name("DEVICE");
-  command.add_flag("--no-fuse", request.no_fuse, "Write each filter's result to memory");
+  command.add_flag_callback(
+      "--no-fuse", [&request] { request.job.fuse = false; },
+      "Write each filter's result to memory");
 }
 
 void add_job_options(
     CLI::App& command, Request& request, bool needs_chain,
     const char* input = "A file, folder, quoted glob, f%04d.png, or noise:WxH[xFRAMES]:FORMAT") {
-  command.add_option("INPUT", request.input, input)->type_name("")->required();
+  command.add_option("INPUT", request.job.input, input)->type_name("")->required();
   add_chain_options(command, request, needs_chain);
   command
       .add_option("--layout", request.layout,
@@ -46,14 +48,15 @@ void add_job_options(
 }
 
 void add_output_options(CLI::App& command, Request& request, const char* output) {
-  command.add_option("OUTPUT", request.output, output)->type_name("")->required();
-  command.add_flag("-y,--yes", request.replace, "Replace OUTPUT if it exists");
+  command.add_option("OUTPUT", request.job.output, output)->type_name("")->required();
+  command.add_flag("-y,--yes", request.job.replace, "Replace OUTPUT if it exists");
   command
-      .add_option("--quality", request.quality, "Of a lossy picture, 1 to 100; the default is 90")
+      .add_option("--quality", request.job.quality,
+                  "Of a lossy picture, 1 to 100; the default is 90")
       ->type_name("N");
 }
 
-void add_encoder_options(CLI::App& command, VideoRequest& video) {
+void add_encoder_options(CLI::App& command, RunOptions& video) {
   const auto option = [&](const char* name, auto& value, const char* type, const char* help) {
     command.add_option(name, value, help)->type_name(type)->group("Video");
   };
@@ -62,7 +65,8 @@ void add_encoder_options(CLI::App& command, VideoRequest& video) {
   option("--preset", video.preset, "NAME", "The encoder's speed, such as fast or slow");
 }
 
-void add_video_options(CLI::App& run, VideoRequest& video) {
+void add_video_options(CLI::App& run, Request& request) {
+  RunOptions& video = request.job;
   run.add_option("ENCODER", video.encoder_options,
                  "Options of the video encoder, such as tune=film")
       ->type_name("KEY=VALUE")
@@ -74,10 +78,10 @@ void add_video_options(CLI::App& run, VideoRequest& video) {
     return run.add_option(name, value, help)->type_name(type)->group("Video");
   };
   add_encoder_options(run, video);
-  option("--start", video.start, "TIME", "Skip to this many seconds, or to [H:]MM:SS");
+  option("--start", request.start, "TIME", "Skip to this many seconds, or to [H:]MM:SS");
   option("--frames", video.frames, "N", "Read no more than this many frames");
-  option("--rate", video.rate, "FPS", "Of a video made from pictures; the default is 25");
-  option("--pixel-aspect", video.pixel_aspect, "W:H", "The shape of the output's pixels");
+  option("--rate", request.rate, "FPS", "Of a video made from pictures; the default is 25");
+  option("--pixel-aspect", request.pixel_aspect, "W:H", "The shape of the output's pixels");
   option("--drop", video.drop, "KIND,...",
          "Leave out audio, subtitles, attachments, chapters, data or further video")
       ->delimiter(',')
@@ -87,7 +91,9 @@ void add_video_options(CLI::App& run, VideoRequest& video) {
   run.add_flag_callback(
          "--no-upright", [&video] { video.upright = false; }, "Filter frames as they are stored")
       ->group("Video");
-  run.add_flag("--no-nvdec", video.no_nvdec, "Decode on the CPU even when filtering on a GPU")
+  run.add_flag_callback(
+         "--no-nvdec", [&video] { video.nvdec = false; },
+         "Decode on the CPU even when filtering on a GPU")
       ->group("Video");
 }
 
@@ -99,7 +105,7 @@ void describe_scene_commands(CLI::App& app, Request& request) {
 
   CLI::App& render = add_command(app, request, Command::render, "render",
                                  "Draw a 3D model, or a video of it turning");
-  render.add_option("MODEL", request.input, "A .gltf, .glb, .obj, .fbx or .x file")
+  render.add_option("MODEL", request.job.input, "A .gltf, .glb, .obj, .fbx or .x file")
       ->type_name("")
       ->required();
   add_output_options(render, request, "A picture, a video or f%04d.png");
@@ -113,9 +119,9 @@ void describe_scene_commands(CLI::App& app, Request& request) {
   option("--elevation", request.scene.elevation, "DEGREES",
          "Of the camera, above it; the default is 20");
   option("--background", request.scene.background, "COLOUR", "RRGGBB in hexadecimal, or none");
-  option("--frames", request.video.frames, "N", "In one turn; the default is 100")->group("Video");
-  option("--rate", request.video.rate, "FPS", "The default is 25")->group("Video");
-  add_encoder_options(render, request.video);
+  option("--frames", request.job.frames, "N", "In one turn; the default is 100")->group("Video");
+  option("--rate", request.rate, "FPS", "The default is 25")->group("Video");
+  add_encoder_options(render, request.job);
 }
 
 void describe_commands(CLI::App& app, Request& request) {
@@ -125,24 +131,27 @@ void describe_commands(CLI::App& app, Request& request) {
   run.add_option("--output", request.further_outputs, "A file for the chain's output($NAME)")
       ->type_name("NAME=FILE")
       ->allow_extra_args(false);
-  run.add_option("--ext", request.extension,
+  run.add_option("--ext", request.job.extension,
                  "The type of the files in an OUTPUT folder, such as png")
       ->type_name("EXT");
   const auto set_policy = [&request](const std::string& name) {
-    request.metadata = name == "all"    ? MetadataPolicy::all
-                       : name == "none" ? MetadataPolicy::none
-                                        : MetadataPolicy::safe;
+    request.job.metadata = name == "all"    ? MetadataPolicy::all
+                           : name == "none" ? MetadataPolicy::none
+                                            : MetadataPolicy::safe;
   };
   run.add_option_function<std::string>(
          "--metadata", set_policy, "safe leaves out the place and serial numbers; or all, or none")
       ->type_name("WHICH")
       ->check(CLI::IsMember({"safe", "all", "none"}).description(""));
-  run.add_flag("--accept-loss", request.accept_loss, "Write over INPUT even if part of it is lost");
-  run.add_flag("--skip-existing", request.skip_existing, "Leave outputs that exist as they are");
-  run.add_option("-j,--jobs", request.jobs, "Pictures at once; the default is one for each core")
+  run.add_flag("--accept-loss", request.job.accept_loss,
+               "Write over INPUT even if part of it is lost");
+  run.add_flag("--skip-existing", request.job.skip_existing,
+               "Leave outputs that exist as they are");
+  run.add_option("-j,--jobs", request.job.jobs,
+                 "Pictures at once; the default is one for each core")
       ->type_name("N");
-  run.add_flag("--stats", request.stats, "Say where the time went");
-  add_video_options(run, request.video);
+  run.add_flag("--stats", request.job.stats, "Say where the time went");
+  add_video_options(run, request);
   describe_scene_commands(app, request);
 
   CLI::App& explain = add_command(app, request, Command::explain, "explain",
@@ -190,7 +199,7 @@ Request parse_command_line(int count, const char* const* words) {
   } catch (const CLI::ParseError& error) {
     const std::vector<CLI::App*> chosen = app.get_subcommands();
     if (std::error_code unknown; dynamic_cast<const CLI::ExtrasError*>(&error) != nullptr &&
-                                 std::filesystem::is_regular_file(request.output, unknown)) {
+                                 std::filesystem::is_regular_file(request.job.output, unknown)) {
       fail<UsageError>("{}; if the shell expanded a glob, put it in quotes", error.what());
     }
     if (!chosen.empty()) {

@@ -4,25 +4,11 @@
 #include <optional>
 #include <string>
 #include <vector>
-#include "gaso/metadata.hpp"
+#include "jobs/request.hpp"
 
 namespace gaso::cli {
 
 enum class Command : std::uint8_t { print, run, explain, bench, filters, devices, view, render };
-
-struct VideoRequest {
-  std::string codec;
-  std::string crf;
-  std::string preset;
-  std::vector<std::string> encoder_options;  // Each is KEY=VALUE.
-  std::string start;
-  std::optional<std::int64_t> frames;
-  std::string rate;
-  std::string pixel_aspect;
-  std::vector<std::string> drop;
-  bool upright = true;
-  bool no_nvdec = false;
-};
 
 struct SceneRequest {
   std::string size = "1280x720";
@@ -31,31 +17,23 @@ struct SceneRequest {
   double elevation = 20;
 };
 
-// What was typed, not yet interpreted.
+// What was typed. That which needs no further reading is in `job` already.
 struct Request {
   Command command = Command::print;
   std::string text;  // For `print`: the help or the version.
-  std::string input;
-  std::string output;
+  jobs::Request job;
   std::optional<std::string> chain;
   std::vector<std::string> settings;
   std::vector<std::string> further_inputs;
   std::vector<std::string> further_outputs;
   std::string device = "auto";
   std::string layout = "hwc";
+  std::string start;
+  std::string rate;
+  std::string pixel_aspect;
   std::string emit;
   std::string filter;
-  std::optional<int> quality;
-  std::optional<MetadataPolicy> metadata;
-  std::optional<int> jobs;
-  std::string extension;
-  VideoRequest video;
   SceneRequest scene;
-  bool accept_loss = false;
-  bool skip_existing = false;
-  bool stats = false;
-  bool no_fuse = false;
-  bool replace = false;
   bool json = false;
 };
 

@@ -4,11 +4,11 @@
 
 #include "base/error.hpp"
 #include "filters/registry.hpp"
-#include "input.hpp"
-#include "job.hpp"
+#include "job_request.hpp"
+#include "jobs/input.hpp"
+#include "jobs/job.hpp"
+#include "jobs/run.hpp"
 #include "reports.hpp"
-#include "run.hpp"
-#include "run_to_several_files.hpp"
 
 namespace gaso::cli {
 namespace {
@@ -23,12 +23,12 @@ std::optional<engine::Code> named_code(const std::string& name) {
 }
 
 PlanReport explain(const Request& request) {
-  Job job(request);
+  jobs::Job job(job_request(request), read_chain(request));
   const std::optional<engine::Code> code = named_code(request.emit);
   if (code == engine::Code::cuda) job.device = Device::cuda();
   if (code == engine::Code::llvm) job.device = Device::cpu();
   if (code == engine::Code::glsl) job.device = Device::gl();
-  const Layout layout = Input(request.input, job.axes).layout();
+  const Layout layout = jobs::Input(request.job.input, job.axes).layout();
   const engine::DeviceChoice choice = job.device_for(layout);
   const Device device = choice.device;
   PlanReport report{.reason = choice.reason};
@@ -40,8 +40,8 @@ PlanReport explain(const Request& request) {
 }
 
 BenchReport bench(const Request& request) {
-  const Job job(request);
-  Input input(request.input, job.axes);
+  const jobs::Job job(job_request(request), read_chain(request));
+  jobs::Input input(request.job.input, job.axes);
   const Device device = job.device_for(input.layout(), {engine::Workload::Data::on_device}).device;
   const std::vector<Variable> variables = job.settings.variables();
   return {device, input.layout(),
@@ -68,7 +68,7 @@ std::string perform(const Request& request) {
     case Command::print:
       return request.text;
     case Command::run:
-      request.further_outputs.empty() ? run(request) : run_to_several_files(request);
+      jobs::run(job_request(request), read_chain(request));
       return "";
     case Command::explain:
       return shown(explain(request));

@@ -12,7 +12,7 @@
 #include "base/shared_library.hpp"
 #include "base/text.hpp"
 #include "commands.hpp"
-#include "messages.hpp"
+#include "console.hpp"
 
 namespace {
 
@@ -37,7 +37,7 @@ void print(const std::string& text) {
 }
 
 int report(const char* message, int status) {
-  gaso::cli::print_error(message);
+  gaso::cli::print_message(gaso::MessageKind::error, message);
   return status;
 }
 

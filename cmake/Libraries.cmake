@@ -32,7 +32,7 @@ set(modules image colour gl video media ir opt whole graph shader filters chain 
 if(GASO_CPU)
   list(APPEND modules backend_cpu)
 endif()
-gaso_public_library(gaso gaso MODULES ${modules} engine ABOVE gaso::cuda)
+gaso_public_library(gaso gaso MODULES ${modules} engine jobs ABOVE gaso::cuda)
 if(GASO_FFMPEG AND NOT GASO_PORTABLE)
   add_dependencies(gaso_public_gaso gaso_ffmpeg)
 endif()

@@ -4,13 +4,14 @@
 
 #include "base/error.hpp"
 #include "base/text.hpp"
-#include "numbered_name.hpp"
-#include "run.hpp"
+#include "console.hpp"
+#include "job_request.hpp"
+#include "jobs/files/numbered_name.hpp"
+#include "jobs/run.hpp"
+#include "jobs/video_job.hpp"
+#include "jobs/video_options.hpp"
 #include "scene/commands.hpp"
-#include "still_filter.hpp"
 #include "video/frame_of.hpp"
-#include "video_job.hpp"
-#include "video_options.hpp"
 #include "viewer/turntable.hpp"
 
 namespace gaso::cli {
@@ -45,8 +46,8 @@ class Shoot {
       : size_(size_in(request)),
         pose_(pose_in(request)),
         background_(background_in(request)),
-        turntable_(graphics_, request.input) {
-    print_notes(turntable_.notes());
+        turntable_(graphics_, request.job.input) {
+    for (const std::string& note : turntable_.notes()) print_message(MessageKind::note, note);
   }
 
   // `turned` is in whole turns. Any thread may call it next.
@@ -68,7 +69,7 @@ class Shoot {
 
 class OneTurn final : public video::Reader {
  public:
-  OneTurn(const Request& request, const VideoOptions& options)
+  OneTurn(const Request& request, const jobs::VideoOptions& options)
       : shoot_(request), first_(shoot_.take(0)) {
     stream_.layout = first_.layout();
     stream_.frame_rate = options.rate.value_or(stream_.frame_rate);
@@ -92,17 +93,13 @@ class OneTurn final : public video::Reader {
 }  // namespace
 
 void render(const Request& request) {
-  const Job job(request);
-  if (writes_video(request) || NumberedName::parse(request.output)) {
-    return run_video(request, job, std::make_unique<OneTurn>(request, VideoOptions(request)));
+  const jobs::Request asked = job_request(request);
+  const jobs::Job job(asked, read_chain(request));
+  if (jobs::writes_video(asked) || jobs::NumberedName::parse(asked.output)) {
+    return jobs::run_video(asked, job,
+                           std::make_unique<OneTurn>(request, jobs::VideoOptions(asked)));
   }
-  StillFilter filter(request, job);
-  check_names_one_file(request.output);
-  filter.check(request.output);
-  const StillNotes notes = filter.run(Input(Shoot(request).take(0)), request.output);
-  print_notes(filter.idle_options(is_lossy(request.output)));
-  print_notes(notes.output);
-  note_idle_video_options(request);
+  jobs::run_still(asked, job, [&] { return jobs::Input(Shoot(request).take(0)); });
 }
 
 }  // namespace gaso::cli

@@ -2,27 +2,29 @@
 
 #include "base/files.hpp"
 #include "base/text.hpp"
-#include "file_plan.hpp"
+#include "console.hpp"
 #include "gaso/scene/model.hpp"
-#include "input.hpp"
-#include "job.hpp"
-#include "picture_reader.hpp"
+#include "job_request.hpp"
+#include "jobs/files/file_plan.hpp"
+#include "jobs/frames/picture_reader.hpp"
+#include "jobs/input.hpp"
+#include "jobs/job.hpp"
+#include "jobs/video_job.hpp"
 #include "scene/commands.hpp"
-#include "video_job.hpp"
 #include "viewer/viewer.hpp"
 
 namespace gaso::cli {
 namespace {
 
 viewer::Footage footage_of(const std::string& input, Axes axes) {
-  const bool is_one_file = !is_noise(input) && !names_many_files(input);
+  const bool is_one_file = !jobs::is_noise(input) && !jobs::names_many_files(input);
   const bool is_pipe = input == "-" || is_stream(input);
-  if (input == "-" || (is_one_file && holds_video(input, !is_pipe))) {
+  if (input == "-" || (is_one_file && jobs::holds_video(input, !is_pipe))) {
     return {[=](const video::ReadOptions& options) { return video::open_reader(input, options); },
             !is_pipe};
   }
   return {[=](const video::ReadOptions& options) {
-            return open_picture_reader(input, axes, {25, 1}, options);
+            return jobs::open_picture_reader(input, axes, {25, 1}, options);
           },
           !is_pipe};
 }
@@ -39,7 +41,7 @@ void view(const Request& request) {
     read_text_file(options.recipe.chain_file, Limit::chain_bytes);
     checked.chain.reset();
   }
-  const Job job(checked);
+  const jobs::Job job(job_request(checked), read_chain(checked));
   job.check_device();
   options.recipe.device = job.device;
   options.recipe.options = job.options;
@@ -48,15 +50,15 @@ void view(const Request& request) {
     std::puts(printable(text).c_str());
     std::fflush(stdout);
   };
-  options.report = print_line;
-  if (scene::Model::is_named_by(request.input)) {
-    options.model = request.input;
+  options.report = [](std::string_view line) { print_message(MessageKind::status, line); };
+  if (scene::Model::is_named_by(request.job.input)) {
+    options.model = request.job.input;
   } else {
-    options.clip = std::make_shared<viewer::Clip>(footage_of(request.input, job.axes));
+    options.clip = std::make_shared<viewer::Clip>(footage_of(request.job.input, job.axes));
   }
 
   scene::Screen screen(
-      {.title = request.input + " - gaso", .size = size_in(request), .samples = 1});
+      {.title = request.job.input + " - gaso", .size = size_in(request), .samples = 1});
   viewer::Viewer viewer(screen, std::move(options));
   screen.run(viewer.loop());
 }

@@ -4,3 +4,4 @@
 #include "gaso/filters.hpp"
 #include "gaso/io.hpp"
 #include "gaso/pipeline.hpp"
+#include "gaso/run.hpp"

@@ -28,13 +28,19 @@ class Pipeline {
   const Calls& calls() const { return *calls_; }
 
   Program compile(const Layout& input, Device device, const CompileOptions& options = {}) const;
-  // Compiles for the device that holds `input`, runs once and waits.
+  // Runs on the device that holds `input`, and waits. The pipeline and its copies keep what was
+  // compiled, which serves other sizes too; unless the chain names files, which are read each time.
   Image operator()(const ConstView& input, Variables variables = {}) const;
   // Likewise for images of one format and any sizes, which the chain brings to one size.
   Image operator()(std::span<const ConstView> images, Variables variables = {}) const;
 
  private:
+  struct Caches;
+
+  Program program_for(const Layout& input, Device device, Variables variables) const;
+
   std::shared_ptr<const Calls> calls_;
+  std::shared_ptr<Caches> caches_;
 };
 
 Pipeline operator|(const Pipeline& first, const Pipeline& second);

@@ -86,6 +86,7 @@ class Program {
   struct State;
   explicit Program(std::shared_ptr<const State> state);
 
+  const State& state() const { return *state_; }
   Device device() const;
   const Layout& input_layout() const;
   const Layout& output_layout() const;

@@ -19,6 +19,7 @@ from gaso._native import UsageError as UsageError
 from gaso._pipeline import FrameSequence as FrameSequence
 from gaso._pipeline import Pipeline as Pipeline
 from gaso._pipeline import parse as parse
+from gaso._run import run as run
 from gaso._video import Frames as Frames
 from gaso._video import frames as frames
 from gaso.filters import *  # noqa: F403

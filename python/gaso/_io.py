@@ -17,6 +17,12 @@ if TYPE_CHECKING:
 _POLICIES = ("safe", "all", "none")
 
 
+def policy_named(metadata: str | None) -> int | None:
+    if metadata is not None and metadata not in _POLICIES:
+        raise ValueError(f"expected metadata to be 'safe', 'all' or 'none', but got {metadata!r}")
+    return None if metadata is None else _POLICIES.index(metadata)
+
+
 def load(path: str | os.PathLike[str]) -> NDArray[Any]:
     """Reads a picture as an array of shape (H, W, C), or (H, W) if it is gray.
 
@@ -64,9 +70,7 @@ def save(
     """
     if quality is not None and not 1 <= (quality := operator.index(quality)) <= 100:
         raise ValueError(f"expected a quality from 1 to 100, but got {quality}")
-    if metadata is not None and metadata not in _POLICIES:
-        raise ValueError(f"expected metadata to be 'safe', 'all' or 'none', but got {metadata!r}")
-    policy = None if metadata is None else _POLICIES.index(metadata)
+    policy = policy_named(metadata)
     library = library_of(image)
     array = library.on_host(library.readable(image))
     host = library_of(array)

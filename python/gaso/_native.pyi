@@ -69,12 +69,17 @@ class Chain:
     ) -> str: ...
     def check_plan(self, input: Layout, device: int, inputs: Mapping[str, Layout], /) -> None: ...
     def reach(self, input: Layout, /) -> tuple[tuple[int, int], tuple[int, int]]: ...
-    def compile(self, input: Layout, device: int, inputs: Mapping[str, Layout], /) -> Program: ...
+    def programs(self, device: int, inputs: Mapping[str, Layout], /) -> Programs: ...
+
+class Programs:
+    def get(self, input: Layout, /) -> Program: ...
+    def keeps_coming(self, input: Layout, /) -> bool: ...
 
 class Program:
     output: Layout
     further_outputs: dict[str, Layout]
     variables: dict[str, int]
+    is_general: bool
     scratch_bytes: int
     def is_capturing(self, stream: int, /) -> bool: ...
     def runner(self, stream: int, /) -> Runner: ...
@@ -86,6 +91,37 @@ class Runner:
         self, sources: View | list[View], target: View, values: dict[str, Any], continues: bool, /
     ) -> None: ...
     def wait(self) -> None: ...
+
+class Job:
+    values: dict[str, list[float]]
+    replace: bool
+    skip_existing: bool
+    accept_loss: bool
+    quality: int | None
+    ext: str
+    jobs: int | None
+    codec: str
+    crf: float | None
+    preset: str
+    encoder_options: list[str]
+    start: float
+    frames: int | None
+    drop: list[str]
+    upright: bool
+    nvdec: bool
+    def set_the_rest(
+        self,
+        device: str | None,
+        axes: int,
+        metadata: int | None,
+        rate: tuple[int, int] | None,
+        pixel_aspect: tuple[int, int] | None,
+        inputs: Mapping[str, str],
+        outputs: Mapping[str, str],
+        /,
+    ) -> None: ...
+    def run(self, input: str, output: str, chain: Chain, /) -> list[str]: ...
+    def stop(self) -> None: ...
 
 class VideoReader:
     def __init__(self, path: Path, start: float, count: int | None, /) -> None: ...

@@ -12,6 +12,7 @@ from gaso._libraries import Shape
 from gaso._recent import Recent
 
 MOST_PLANS = 512
+MOST_CHAINS = 128
 
 
 class Result(NamedTuple):
@@ -29,6 +30,7 @@ class Plan(NamedTuple):
     result: Result
     further: dict[str, Result]
     counts: dict[str, int]  # The numbers that each variable has for one image.
+    general_in: _native.Programs | None  # If the program's code serves every size, its cache.
 
 
 class Request(NamedTuple):
@@ -43,6 +45,7 @@ class Request(NamedTuple):
         return self.chain.key, self.device, further or (), source.key
 
 
+_programs: Recent[tuple[Chain, _native.Programs]] = Recent()  # The chain keeps its files open.
 _plans: Recent[Plan] = Recent()
 _refusals: Recent[bool] = Recent()  # Of lists.
 
@@ -69,26 +72,40 @@ def _result(source: _native.View, layout: _native.Layout, axes: str) -> Result:
     return Result(_views.shape_of(layout, axes), layout.format.dtype, axes, layout.format, layout)
 
 
+def _programs_for(
+    request: Request, source: _native.View, layout: _native.Layout, planar: bool | None
+) -> _native.Programs:
+    key = (*request.key(source)[:-1], source.kind, planar)
+    if known := _programs.use(key):
+        return known[1]
+    native = fitted(request, source)
+    inputs = {name: view.layout for name, view in request.inputs.items()}
+    if planar is not None:
+        format = native.output_layout(layout, inputs).format
+        if format.is_planar != planar and can_be_repacked(format):
+            native = native.then(_stored_as(format, planar))
+    programs = native.programs(request.device, inputs)
+    return _programs.add(key, (request.chain, programs), MOST_CHAINS)[1]
+
+
 def _compile(
     request: Request, source: _native.View, layout: _native.Layout, axes: str, planar: bool | None
 ) -> Plan:
     """`planar` is the packing that the result must have, or None for what its axes suggest."""
-    native = fitted(request, source)
-    inputs = {name: view.layout for name, view in request.inputs.items()}
     if planar is None and "chw" in axes:
         planar = True
     if _devices.is_cuda(request.device):
         _devices.check_cuda()
     with request.chain.naming_its_files():
-        if planar is not None:
-            format = native.output_layout(layout, inputs).format
-            if format.is_planar != planar and can_be_repacked(format):
-                native = native.then(_stored_as(format, planar))
-        program = native.compile(layout, request.device, inputs)
+        programs = _programs_for(request, source, layout, planar)
+        program = programs.get(layout)
     if _devices.is_cuda(request.device):
         _devices.note_cuda_started()
     further = {name: _result(source, at, axes) for name, at in program.further_outputs.items()}
-    return Plan(program, _result(source, program.output, axes), further, program.variables)
+    result = _result(source, program.output, axes)
+    return Plan(
+        program, result, further, program.variables, programs if program.is_general else None
+    )
 
 
 def can_be_repacked(format: _native.Format) -> bool:
@@ -118,7 +135,7 @@ def for_any_size(
 def for_view(request: Request, source: _native.View, planar: bool | None = None) -> Plan:
     key = (*request.key(source), planar)
     plan = _plans.use(key)
-    if plan is not None:
+    if plan is not None and not (plan.general_in and plan.general_in.keeps_coming(source.layout)):
         return plan
     return _plans.add(
         key, _compile(request, source, source.layout, source.axes, planar), MOST_PLANS

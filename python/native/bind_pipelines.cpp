@@ -155,11 +155,16 @@ void bind_pipelines(nb::module_& module) {
       .def("check_plan", check_plan, Unlocked())
       .def("reach", reach)
       .def(
-          "compile",
-          [](const Pipeline& self, const Layout& input, int device, const Inputs& inputs) {
-            return SharedProgram(self, input, device_of(device), {.inputs = inputs});
+          "programs",
+          [](const Pipeline& self, int device, const Inputs& inputs) {
+            return std::make_unique<SharedPrograms>(self, device_of(device),
+                                                    CompileOptions{.inputs = inputs})
+                .release();
           },
-          Unlocked());
+          Unlocked(), nb::rv_policy::take_ownership);
+  nb::class_<SharedPrograms>(module, "Programs")
+      .def("get", &SharedPrograms::get, Unlocked())
+      .def("keeps_coming", &SharedPrograms::keeps_coming);
   nb::class_<SharedProgram>(module, "Program")
       .def_prop_ro("output",
                    [](const SharedProgram& self) { return self.program().output_layout(); })
@@ -167,6 +172,7 @@ void bind_pipelines(nb::module_& module) {
                    [](const SharedProgram& self) { return self.program().further_outputs(); })
       .def_prop_ro("variables",
                    [](const SharedProgram& self) { return self.program().variables(); })
+      .def_prop_ro("is_general", &SharedProgram::is_general)
       .def_prop_ro("scratch_bytes", scratch_bytes<SharedProgram>)
       .def("is_capturing",
            [](const SharedProgram& self, std::uintptr_t stream) {

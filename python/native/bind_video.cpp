@@ -4,18 +4,18 @@
 
 #include "base/files.hpp"
 #include "bindings.hpp"
-#include "input.hpp"
+#include "jobs/frames/picture_reader.hpp"
+#include "jobs/input.hpp"
+#include "jobs/video_job.hpp"
 #include "media/formats.hpp"
-#include "picture_reader.hpp"
 #include "video/video.hpp"
-#include "video_job.hpp"
 
 namespace gaso::python {
 namespace {
 
 // Such as a TIFF of several pages, of which FFmpeg would read the first.
 bool is_picture_file(const std::filesystem::path& path) {
-  if (path == "-" || is_stream(path) || cli::holds_video(path, true)) return false;
+  if (path == "-" || is_stream(path) || jobs::holds_video(path, true)) return false;
   std::string start;
   InputFile(path).append_to(start, media::signature_bytes);
   return media::find_codec_for_content(start) != nullptr;
@@ -28,7 +28,7 @@ class VideoReader {
     const nb::gil_scoped_release released;
     const video::ReadOptions options{.start = start, .frames = count};
     reader_ = is_picture_file(path)
-                  ? cli::open_picture_reader(cli::as_file_name(path), Axes::hwc, {25, 1}, options)
+                  ? jobs::open_picture_reader(jobs::as_file_name(path), Axes::hwc, {25, 1}, options)
                   : video::open_reader(path, options);
   }
 

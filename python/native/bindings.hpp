@@ -41,6 +41,7 @@ nb::list as_messages(const std::vector<std::string>& texts);
 void bind_images(nb::module_& module);
 void bind_traits(nb::module_& module);
 void bind_pipelines(nb::module_& module);
+void bind_jobs(nb::module_& module);
 void bind_video(nb::module_& module);
 
 }  // namespace gaso::python

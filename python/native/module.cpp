@@ -2,8 +2,11 @@
 #include <nanobind/stl/string_view.h>
 #include <sys/mman.h>
 
+#include <algorithm>
+#include <array>
 #include <vector>
 
+#include "base/text.hpp"
 #include "bindings.hpp"
 #include "cuda/exit.hpp"
 #include "engine/devices.hpp"
@@ -13,7 +16,6 @@
 
 #ifdef GASO_CPU
 #include "backend/cpu/threads.hpp"
-#include "base/text.hpp"
 #endif
 
 namespace gaso::python {
@@ -152,6 +154,7 @@ void bind(nb::module_& module) {
   bind_images(module);
   bind_traits(module);
   bind_pipelines(module);
+  bind_jobs(module);
   bind_video(module);
 }
 
@@ -159,11 +162,33 @@ void bind(nb::module_& module) {
 
 nb::str as_message(std::string_view text) {
   std::string message = printable(text);
-  for (const auto& [option, argument] :
-       {std::pair<std::string_view, const char*>{"--metadata all", "metadata=\"all\""},
-        {"--accept-loss", "accept_loss=True"}}) {
-    if (const std::size_t at = message.rfind(option); at != std::string::npos)
-      message.replace(at, option.size(), argument);
+  constexpr std::array<std::pair<std::string_view, std::string_view>, 19> arguments{
+      {{"--metadata all", "metadata=\"all\""},
+       {"--accept-loss", "accept_loss=True"},
+       {"-y ", "replace=True "},
+       {"--skip-existing", "skip_existing=True"},
+       {"--pixel-aspect 1:1", "pixel_aspect=1"},
+       {"--pixel-aspect", "pixel_aspect"},
+       {"--frames 1", "frames=1"},
+       {"--no-upright", "upright=False"},
+       {"--no-nvdec", "nvdec=False"},
+       {"--quality", "quality"},
+       {"--codec", "codec"},
+       {"--crf", "crf"},
+       {"--preset", "preset"},
+       {"--start", "start"},
+       {"--frames", "frames"},
+       {"--rate", "rate"},
+       {"--drop", "drop"},
+       {"--ext", "ext"},
+       {"--jobs", "jobs"}}};
+  for (const auto& [option, argument] : arguments) {
+    // Within quotes, it is part of a name.
+    const std::size_t at = (' ' + message).rfind(' ' + std::string(option));
+    if (at == std::string::npos ||
+        std::count(message.begin() + static_cast<std::ptrdiff_t>(at), message.end(), '\'') % 2 != 0)
+      continue;
+    message.replace(at, option.size(), argument);
   }
   return to_python(message);
 }

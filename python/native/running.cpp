@@ -1,10 +1,8 @@
 #include "running.hpp"
 
-#include <algorithm>
-
 #include "cuda/capture.hpp"
+#include "engine/staging.hpp"
 #include "gaso/error.hpp"
-#include "graph/variables.hpp"
 
 namespace gaso::python {
 namespace {
@@ -28,12 +26,21 @@ void clean_up(const std::optional<cuda::Context>& context, Action action) noexce
 
 }  // namespace
 
-SharedProgram::SharedProgram(const Pipeline& pipeline, const Layout& input, Device device,
-                             const CompileOptions& options) {
-  if (device.kind == Device::Kind::cuda) {
+SharedPrograms::SharedPrograms(const Pipeline& pipeline, Device device,
+                               const CompileOptions& options)
+    : cache_(std::in_place, pipeline, engine::ProgramCache::Options{device, options}) {
+  if (device.kind == Device::Kind::cuda)
     context_ = cuda::Context::primary(cuda::Device(device.index));
-  }
-  beside_captures(context_, [&] { program_ = pipeline.compile(input, device, options); });
+}
+
+SharedPrograms::~SharedPrograms() {
+  clean_up(context_, [&] { cache_.reset(); });
+}
+
+SharedProgram SharedPrograms::get(const Layout& input) {
+  std::optional<engine::ProgramCache::Found> found;
+  beside_captures(context_, [&] { found = cache_->get(input); });
+  return {*found, context_};
 }
 
 SharedProgram::~SharedProgram() {
@@ -79,27 +86,14 @@ void SharedRunner::start(const Work& work) {
 }
 
 void SharedRunner::run_from_host(const Work& work) {
-  std::vector<Image> copies;
-  std::vector<std::pair<View, View>> downloads;
-  const auto upload = [&](const ConstView& view) -> ConstView {
-    return copies.emplace_back(copy_to(program().device(), view));
-  };
-  const auto make_room = [&](const View& view) {
-    const View room = copies.emplace_back(allocate(view.layout, program().device()));
-    return downloads.emplace_back(room, view).first;
-  };
-  Work moved = work;
-  std::ranges::transform(work.inputs, moved.inputs.begin(), upload);
-  moved.output = make_room(work.output);
-  for (Variable& variable : moved.variables) {
-    if (!variable.image) continue;
-    variable.image = variable.writable
-                         ? make_room(graph::output_view(std::string(variable.name), {variable}))
-                         : upload(*variable.image);
-  }
+  engine::Staging staging(program(), {work.variables.data(), work.variables.size()});
+  Work moved{work.inputs,
+             staging.to_write(work.output),
+             {staging.variables().begin(), staging.variables().end()}};
+  for (ConstView& input : moved.inputs) input = staging.to_read(input);
   start(moved);
   runner_->wait();
-  for (const auto& [from, to] : downloads) copy(from, to);
+  staging.finish();
 }
 
 void SharedRunner::wait() {

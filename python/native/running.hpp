@@ -6,6 +6,7 @@
 #include <optional>
 #include <vector>
 
+#include "engine/program_cache.hpp"
 #include "gaso/cuda/stream.hpp"
 #include "gaso/pipeline.hpp"
 
@@ -13,19 +14,36 @@ namespace gaso::python {
 
 class SharedProgram {
  public:
-  SharedProgram(const Pipeline& pipeline, const Layout& input, Device device,
-                const CompileOptions& options);
+  SharedProgram(const engine::ProgramCache::Found& found, std::optional<cuda::Context> context)
+      : context_(std::move(context)), program_(found.program), is_general_(found.is_general) {}
   SharedProgram(const SharedProgram&) = default;
   SharedProgram& operator=(const SharedProgram&) = delete;
   ~SharedProgram();
 
   const Program& program() const { return *program_; }
   const std::optional<cuda::Context>& context() const { return context_; }
+  bool is_general() const { return is_general_; }
   bool is_capturing(CUstream_st* stream) const;
 
  private:
   std::optional<cuda::Context> context_;
   std::optional<Program> program_;
+  bool is_general_;
+};
+
+class SharedPrograms {
+ public:
+  SharedPrograms(const Pipeline& pipeline, Device device, const CompileOptions& options);
+  SharedPrograms(const SharedPrograms&) = delete;
+  SharedPrograms& operator=(const SharedPrograms&) = delete;
+  ~SharedPrograms();
+
+  SharedProgram get(const Layout& input);
+  bool keeps_coming(const Layout& input) { return cache_->keeps_coming(input); }
+
+ private:
+  std::optional<cuda::Context> context_;
+  std::optional<engine::ProgramCache> cache_;
 };
 
 struct Work {

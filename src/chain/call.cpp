@@ -78,9 +78,23 @@ std::vector<std::string> files_of(const std::vector<Call>& calls) {
   return files;
 }
 
+std::string_view output_of(const Call& call) {
+  const auto& parameters = call.filter->parameters;
+  const auto found =
+      std::ranges::find(parameters, filters::Kind::output, &filters::Parameter::kind);
+  if (found == parameters.end()) return {};
+  return call.arguments.text(found->name);
+}
+
 bool writes(const std::vector<Call>& calls, std::string_view name) {
+  return !name.empty() && std::ranges::count(calls, name, output_of) > 0;
+}
+
+bool mentions(const std::vector<Call>& calls, std::string_view name) {
   return std::ranges::any_of(calls, [&](const Call& call) {
-    return call.filter->name == "output" && call.arguments.text("name") == name;
+    return std::ranges::any_of(call.written.arguments, [&](const filters::Argument& argument) {
+      return argument.value.is_variable() && argument.value.text == name;
+    });
   });
 }
 

@@ -28,6 +28,10 @@ graph::Picture apply(const Call& call, graph::Graph& graph, filters::Names& name
 bool names_a_file(const Call& call, std::size_t position);
 // One for each mention.
 std::vector<std::string> files_of(const std::vector<Call>& calls);
+// The name in `output($name)`; empty for any other filter.
+std::string_view output_of(const Call& call);
+// Whether `$name` is an argument of one of the calls.
+bool mentions(const std::vector<Call>& calls, std::string_view name);
 // Whether one of the calls is `output($name)`.
 bool writes(const std::vector<Call>& calls, std::string_view name);
 

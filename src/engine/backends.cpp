@@ -16,23 +16,30 @@ namespace gaso::engine {
 #ifdef GASO_CPU
 
 namespace {
-std::shared_ptr<const lower::Backend> cpu_backend() {
-  static const auto backend = cpu::make_backend();
-  return backend;
+
+// Asking is slow in a virtual machine.
+const cpu::Processor& host_processor() {
+  static const cpu::Processor processor = cpu::Processor::host();
+  return processor;
 }
+
+std::shared_ptr<const lower::Backend> cpu_backend() { return cpu::make_backend(host_processor()); }
+
 }  // namespace
 
-CpuWidth cpu_width() { return {cpu::Processor::host().vector_bytes, cpu::thread_count()}; }
+void in_parallel(std::int64_t count, const std::function<void(std::int64_t)>& work) {
+  cpu::in_parallel(count, work);
+}
+
+CpuWidth cpu_width() { return {host_processor().vector_bytes, cpu::thread_count()}; }
 
 DeviceReport report_cpu() {
-  const cpu::Processor processor = cpu::Processor::host();
+  const cpu::Processor& processor = host_processor();
   return {Device::cpu(), fmt::format("{}, {}-bit vectors, {} threads", processor.name,
                                      8 * processor.vector_bytes, cpu::thread_count())};
 }
 
-std::string emit_llvm(const lower::Plan& plan) {
-  return cpu::emit_llvm(plan, cpu::Processor::host());
-}
+std::string emit_llvm(const lower::Plan& plan) { return cpu::emit_llvm(plan, host_processor()); }
 
 #else
 
@@ -41,6 +48,10 @@ constexpr std::string_view no_cpu =
     "this build has no CPU back end; configure it with -DGASO_CPU=ON";
 std::shared_ptr<const lower::Backend> cpu_backend() { fail("{}", no_cpu); }
 }  // namespace
+
+void in_parallel(std::int64_t count, const std::function<void(std::int64_t)>& work) {
+  for (std::int64_t index = 0; index < count; ++index) work(index);
+}
 
 CpuWidth cpu_width() { return {}; }
 DeviceReport report_cpu() { return {Device::cpu(), "", std::string(no_cpu)}; }
@@ -56,9 +67,10 @@ DeviceReport report_gl() {
   }
 }
 
-lower::Plan make_plan_for(const graph::Graph& graph, const lower::Target& target, bool fuse) {
+lower::Plan make_plan_for(const graph::Graph& graph, const lower::Target& target, bool fuse,
+                          const lower::Scheduler& choose) {
   return target.kind == Device::Kind::gl ? gl::make_plan(graph, fuse)
-                                         : lower::make_plan(graph, target, fuse);
+                                         : lower::make_plan(graph, target, fuse, choose);
 }
 
 std::shared_ptr<const lower::Backend> backend_for(Device device) {

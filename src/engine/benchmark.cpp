@@ -73,7 +73,7 @@ Timing benchmark(const Pipeline& pipeline, const ConstView& input, Device device
     given.emplace_back(name, further.emplace_back(allocate(layout, device)));
   }
   Staging staging(program, given);
-  const ConstView source = staging.on_device(input);
+  const ConstView source = staging.to_read(input);
   Image output = allocate(program.output_layout(), device);
   Runner runner = program.runner();
   return {.ms = median_ms(device, [&] { runner.run(source, output, staging.variables()); }),

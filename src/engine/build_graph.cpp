@@ -8,9 +8,9 @@ namespace gaso::engine {
 
 graph::Graph build_graph(const Pipeline& pipeline, const Layout& input, const DiskCache& cache,
                          const std::map<std::string, Layout>& further_inputs,
-                         ShaderReports* reports) {
+                         ShaderReports* reports, graph::Sizes sizes) {
   check_limit(Limit::filters, std::ssize(pipeline.calls().list), "a chain");
-  graph::Graph graph(input);
+  graph::Graph graph(input, sizes);
   filters::Names names(graph, further_inputs);
   graph::Picture picture = graph.input();
   for (const chain::Call& call : pipeline.calls().list) {

@@ -16,7 +16,8 @@ struct ShaderReports {
 // Applies each filter in turn to an input of this layout. `cache` keeps compiled shaders.
 graph::Graph build_graph(const Pipeline& pipeline, const Layout& input, const DiskCache& cache,
                          const std::map<std::string, Layout>& further_inputs = {},
-                         ShaderReports* reports = nullptr);
+                         ShaderReports* reports = nullptr,
+                         graph::Sizes sizes = graph::Sizes::specialised);
 
 Layout result_of(const Pipeline& pipeline, const Layout& input,
                  const std::map<std::string, Layout>& further_inputs = {});

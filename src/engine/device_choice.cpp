@@ -94,7 +94,9 @@ std::string in_words(const Balance& balance) {
                                                           time_text(balance.gpu_copies), work));
 }
 
-DeviceChoice device_for(const graph::Graph& graph, const Workload& workload) {
+}  // namespace
+
+DeviceChoice choose_device(const graph::Graph& graph, const Workload& workload) {
   if (cpu_width().threads == 0) return {Device::cuda(), "this build has no CPU back end"};
   if (graph.external_stage() != nullptr) return {Device::cuda(), "the chain has a CUDA kernel"};
   const Balance balance = balance_of(work_in(graph), workload);
@@ -105,19 +107,17 @@ DeviceChoice device_for(const graph::Graph& graph, const Workload& workload) {
   return {Device::cuda(), reason, balance};
 }
 
-}  // namespace
-
 DeviceChoice choose_device(const Pipeline& pipeline, const Layout& input,
                            const CompileOptions& options, const Workload& workload) {
   const DiskCache cache = DiskCache::from_environment();
-  return device_for(build_graph(pipeline, input, cache, options.inputs), workload);
+  return choose_device(build_graph(pipeline, input, cache, options.inputs), workload);
 }
 
 Program compile_for_chosen_device(const Pipeline& pipeline, const Layout& input,
                                   const CompileOptions& options, const Workload& workload) {
   const DiskCache cache = DiskCache::from_environment();
   const graph::Graph graph = build_graph(pipeline, input, cache, options.inputs);
-  return compile(graph, device_for(graph, workload).device, options, cache);
+  return compile(graph, choose_device(graph, workload).device, options, cache);
 }
 
 }  // namespace gaso::engine

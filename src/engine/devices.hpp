@@ -6,6 +6,10 @@
 
 #include "gaso/pipeline.hpp"
 
+namespace gaso::graph {
+class Graph;
+}
+
 namespace gaso::engine {
 
 struct DeviceReport {
@@ -50,6 +54,7 @@ struct DeviceChoice {
 // What `auto` means: the CPU or CUDA, which is started only if the balance favours it.
 DeviceChoice choose_device(const Pipeline& pipeline, const Layout& input,
                            const CompileOptions& options = {}, const Workload& workload = {});
+DeviceChoice choose_device(const graph::Graph& graph, const Workload& workload);
 // Compiles for that device, applying the filters only once.
 Program compile_for_chosen_device(const Pipeline& pipeline, const Layout& input,
                                   const CompileOptions& options = {},

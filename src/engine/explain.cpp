@@ -50,8 +50,8 @@ std::string describe_schedule(const lower::Kernel& kernel, Device device) {
       fmt::format("blocks of {}x{} pixels",
                   std::min(kernel.block.width, kernel.result().size.width), kernel.block.height);
   if (kernel.threads > 1) text += fmt::format(" on {} threads", kernel.threads);
-  if (const lower::Phase& last = kernel.phases.back(); last.walks) {
-    return fmt::format("strips {} pixels wide; a thread walks down {} columns", kernel.block.width,
+  if (const lower::Phase& last = kernel.phases.back(); last.slides) {
+    return fmt::format("strips {} pixels wide; a thread slides down {} columns", kernel.block.width,
                        last.shape.width);
   }
   text += kernel.threads > 1 ? "; a thread takes " : "; a vector lane takes ";

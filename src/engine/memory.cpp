@@ -8,10 +8,9 @@
 namespace gaso {
 
 Image engine::allocate(const Layout& layout, const lower::Backend& backend) {
-  // A warp's 16-byte accesses then cover whole sectors of 32 bytes.
-  constexpr int row_alignment = 32;
-  std::shared_ptr<void> memory = backend.allocate(aligned_size(layout, row_alignment));
-  const View view = aligned_view(memory.get(), layout, backend.device().memory(), row_alignment);
+  std::shared_ptr<void> memory = backend.allocate(aligned_size(layout, device_row_alignment));
+  const View view =
+      aligned_view(memory.get(), layout, backend.device().memory(), device_row_alignment);
   return {view, std::move(memory)};
 }
 

@@ -2,6 +2,7 @@
 
 #include "base/files.hpp"
 #include "chain/call.hpp"
+#include "engine/program_cache.hpp"
 
 namespace gaso {
 namespace {
@@ -12,9 +13,10 @@ Pipeline pipeline_of(std::vector<chain::Call> calls) {
 
 }  // namespace
 
-Pipeline::Pipeline() : calls_(std::make_shared<const Calls>()) {}
+Pipeline::Pipeline() : Pipeline(std::make_shared<const Calls>()) {}
 
-Pipeline::Pipeline(std::shared_ptr<const Calls> calls) : calls_(std::move(calls)) {}
+Pipeline::Pipeline(std::shared_ptr<const Calls> calls)
+    : calls_(std::move(calls)), caches_(std::make_shared<Caches>()) {}
 
 Pipeline Pipeline::parse(std::string_view chain, const std::filesystem::path& folder) {
   check_limit(Limit::chain_bytes, std::ssize(chain), "the chain");

@@ -2,6 +2,7 @@
 
 #include "engine/backends.hpp"
 #include "engine/build_graph.hpp"
+#include "engine/host_link.hpp"
 #include "engine/program_state.hpp"
 #include "graph/history.hpp"
 #include "graph/timeline.hpp"
@@ -29,6 +30,8 @@ Program engine::compile(lower::Plan plan, std::shared_ptr<const lower::Backend> 
     if (!graph::is_history(name)) state->further_outputs[name] = layout;
   }
   state->executable = backend->compile(state->plan, cache);
+  if (backend->device().kind == Device::Kind::cuda)
+    state->host_link = HostLink::to(backend->device());
   state->backend = std::move(backend);
   return Program(std::move(state));
 }

@@ -7,8 +7,13 @@
 
 namespace gaso {
 
+namespace engine {
+class HostLink;
+}
+
 struct Program::State {
   std::shared_ptr<const lower::Backend> backend;
+  std::shared_ptr<engine::HostLink> host_link;  // On a GPU.
   lower::Plan plan;
   std::map<const Image*, Image> constants;  // The plan's constant images, on the device.
   std::map<std::string, Layout> further_outputs;

@@ -2,6 +2,7 @@
 #include "base/error.hpp"
 #include "chain/call.hpp"
 #include "colour/space.hpp"
+#include "engine/program_cache.hpp"
 #include "engine/staging.hpp"
 #include "gaso/pipeline.hpp"
 
@@ -23,35 +24,47 @@ const ConstView& first_of(std::span<const ConstView> images) {
 }
 
 template <class Input>
-Image run_once(const Program& program, const engine::Staging& staging, const Input& input,
-               int frames, Device home) {
+Image run_once(const Program& program, engine::Staging& staging, const Input& input, int frames,
+               Device home) {
   Layout layout = program.output_layout();
   if (program.input_layout().width == any_size) layout.frames = frames;
-  Image output = allocate(layout, program.device());
+  Image output = allocate(layout, home);
   Runner once = program.runner();
-  once.run(input, output, staging.variables());
+  once.run(input, staging.to_write(output), staging.variables());
   once.wait();
   staging.finish();
-  return home == output.device() ? std::move(output) : copy_to(home, output);
+  return output;
 }
 
 }  // namespace
 
+Program Pipeline::program_for(const Layout& input, Device device, Variables variables) const {
+  const CompileOptions options = options_for(*this, variables);
+  // A file may have changed since the last call.
+  if (!chain::files_of(calls_->list).empty()) return compile(input, device, options);
+  const auto make = [&] {
+    // Not a copy of this one, which would own the cache that owns it.
+    return std::make_shared<engine::ProgramCache>(Pipeline(calls_),
+                                                  engine::ProgramCache::Options{device, options});
+  };
+  return caches_->get({device, options.inputs}, make)->get(input).program;
+}
+
 Image Pipeline::operator()(const ConstView& input, Variables variables) const {
-  return compile(input.layout, input.device, options_for(*this, variables))(input, variables);
+  return program_for(input.layout, input.device, variables)(input, variables);
 }
 
 Image Pipeline::operator()(std::span<const ConstView> images, Variables variables) const {
   Layout layout = first_of(images).layout;
   layout.width = layout.height = any_size;
   layout.frames = static_cast<int>(images.size());
-  return compile(layout, images[0].device, options_for(*this, variables))(images, variables);
+  return program_for(layout, images[0].device, variables)(images, variables);
 }
 
 Image Program::operator()(const ConstView& input, Variables variables) const {
   engine::Staging staging(*this, variables);
   Image result =
-      run_once(*this, staging, staging.on_device(input), input.layout.frames, input.device);
+      run_once(*this, staging, staging.to_read(input), input.layout.frames, input.device);
   result.metadata() = input.metadata;
   // A program that was compiled without colour tags, and adds none, leaves the colours as they are.
   if (colour::says_the_same_of_colours(input_layout().tags, {}) &&
@@ -66,7 +79,7 @@ Image Program::operator()(std::span<const ConstView> images, Variables variables
   engine::Staging staging(*this, variables);
   std::vector<ConstView> moved;
   moved.reserve(images.size());
-  for (const ConstView& image : images) moved.push_back(staging.on_device(image));
+  for (const ConstView& image : images) moved.push_back(staging.to_read(image));
   return run_once(*this, staging, moved, static_cast<int>(images.size()), home);
 }
 

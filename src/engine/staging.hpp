@@ -1,5 +1,6 @@
 #pragma once
 
+#include <memory>
 #include <utility>
 #include <vector>
 
@@ -7,22 +8,31 @@
 
 namespace gaso::engine {
 
-// Stands in for the images of a call that are not on the program's device.
+class HostLink;
+
+// Stands in for the images of a call that are not on the program's device. It must outlast the
+// call's work.
 class Staging {
  public:
   Staging(const Program& program, Variables variables);
 
-  // The view itself, or a copy on the device that lives as long as this.
-  ConstView on_device(const ConstView& view);
+  // The view itself, or a copy on the device.
+  ConstView to_read(const ConstView& view);
+  // The view itself, or room on the device that `finish` copies to it.
+  View to_write(const View& view);
   Variables variables() const { return variables_; }
-  // Copies further outputs to where they were asked for, once the work is done.
+  // For when the work is done.
   void finish() const;
 
  private:
+  Image& make_room(const Layout& layout);
+  void move(const ConstView& from, const View& to) const;
+
   Device device_;
+  std::shared_ptr<HostLink> link_;  // If the device is a GPU.
   std::vector<Variable> variables_;
-  std::vector<Image> copies_;
-  std::vector<std::pair<Image, View>> outputs_;
+  std::vector<Image> images_;
+  std::vector<std::pair<View, View>> outputs_;
 };
 
 }  // namespace gaso::engine

@@ -9,6 +9,7 @@
 #include "filters/registry.hpp"
 #include "filters/sliding.hpp"
 #include "filters/window.hpp"
+#include "filters/yuv/routes.hpp"
 #include "graph/levels.hpp"
 #include "ir/math.hpp"
 
@@ -160,7 +161,8 @@ std::vector<Filter> bilateral_filters() {
                        .high = 1.5 * largest_sigma},
                       border_parameter()},
        .example = "bilateral(2, 0.1)",
-       .apply = bilateral},
+       .apply = bilateral,
+       .on_yuv = yuv::bilateral},
   };
 }
 

@@ -45,7 +45,7 @@ class Blender {
                         [&](const Values& pixel) { return terms_of(pixel); });
     }
     Layout layout = input_.layout;
-    for (const Pass& pass : recipe_.passes) {
+    for (const SumPass& pass : recipe_.passes) {
       const auto results = [&](graph::StageBuilder& stage, const Values& sums) {
         return &pass == &recipe_.passes.back() ? pixel_of(stage, sums) : sums;
       };
@@ -109,7 +109,7 @@ class Blender {
         pixel.push_back(exact_sample(sums, c));
         continue;
       }
-      Value result = real_result(sums, c);
+      Value result = real_result(stage, sums, c);
       if (recipe_.adjust) result = recipe_.adjust(result, to_float(stage.pixel(input_.stage())[c]));
       pixel.push_back(rounded(result));
     }
@@ -117,12 +117,21 @@ class Blender {
     return pixel;
   }
 
+  Value divided(graph::StageBuilder& stage, Value sum) const {
+    if (!recipe_.divisor_follows_size || !stage.is_general()) {
+      return divide_by_constant(sum, recipe_.divisor);
+    }
+    const auto [high, low] = ir::reciprocal_parts(recipe_.divisor);
+    const Value small = sum * stage.argument(ir::Type::f32, low, {0, 1});
+    return fma(sum, stage.argument(ir::Type::f32, high, {0, 1}), small);
+  }
+
   // Alpha is averaged whatever the weights total, so an opaque image stays opaque.
-  Value real_result(const Values& sums, int c) const {
+  Value real_result(graph::StageBuilder& stage, const Values& sums, int c) const {
     const Value alpha = sums[channels_ - 1];
     const bool weighted = alpha_ == AlphaRole::weight;
     if (weighted && c == channels_ - 1) return divide_by_constant(alpha, recipe_.total);
-    Value result = divide_by_constant(sums[c], recipe_.divisor);
+    Value result = divided(stage, sums[c]);
     if (weighted) {
       const Value mean = sums[channels_ + c] / alpha;
       result = select(equal(alpha, 0), result, mean * (recipe_.total / recipe_.divisor));
@@ -170,14 +179,14 @@ class Blender {
 
 }  // namespace
 
-Pass window_pass(std::string name, Size size, Window window) {
+SumPass window_pass(std::string name, Size size, Window window) {
   return {std::move(name), size,
           [window = std::move(window)](graph::StageBuilder& stage, graph::StageId from) {
             return weighted_sum(stage, from, window);
           }};
 }
 
-void add_byte_sums(Pass& pass) {
+void add_byte_sums(SumPass& pass) {
   pass.gpu_reads_samples = true;
   pass.gpu_sums = [sums = pass.sums](graph::StageBuilder& stage, graph::StageId from) {
     Values whole = sums(stage, from);

@@ -12,7 +12,7 @@
 namespace gaso::filters {
 
 // One stage of weighted sums, which treats all the channels of `from` alike.
-struct Pass {
+struct SumPass {
   std::string name;
   Size size;
   std::function<ir::Values(graph::StageBuilder& stage, graph::StageId from)> sums;
@@ -21,16 +21,16 @@ struct Pass {
   bool gpu_reads_samples = false;  // It takes the input's samples, and not those as floats.
 };
 
-Pass window_pass(std::string name, Size size, Window window);
+SumPass window_pass(std::string name, Size size, Window window);
 // For a first pass with whole weights, on u8 samples: has a GPU take its sums in integers.
-void add_byte_sums(Pass& pass);
+void add_byte_sums(SumPass& pass);
 // Whether a blend's first pass sums nothing but u8 samples.
 bool blends_bytes(const graph::Picture& input);
 
 // The passes, one after another, then `sum / divisor + offset`.
 struct Blend {
   std::string name;
-  std::vector<Pass> passes;
+  std::vector<SumPass> passes;
   double total = 1;    // Of the weights of all passes together.
   double divisor = 1;  // Positive.
   // If the weights and the divisor are whole, the total without signs. Integer samples then give
@@ -41,6 +41,7 @@ struct Blend {
   // Set it if the weights are simple fractions that floats cannot hold. Many sums are then true
   // halves, and those that fall just short would darken the image.
   bool lifts_halves = false;
+  bool divisor_follows_size = false;  // If so, the sums are finite.
   // If set, changes each result, an f32 on the samples' scale, before it is rounded.
   std::function<ir::Value(ir::Value result, ir::Value original)> adjust;
 };

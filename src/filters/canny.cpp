@@ -2,6 +2,7 @@
 #include "filters/numbers.hpp"
 #include "filters/pictures.hpp"
 #include "filters/registry.hpp"
+#include "filters/yuv/routes.hpp"
 #include "whole/task.hpp"
 
 namespace gaso::filters {
@@ -158,7 +159,8 @@ std::vector<Filter> canny_filters() {
                       limit("high", "An edge is kept if its gradient is above this somewhere.")},
        .example = "canny(0.2, 0.6)",
        .apply = canny,
-       .check = check_order},
+       .check = check_order,
+       .on_yuv = yuv::on_luma},
   };
 }
 

@@ -9,6 +9,8 @@
 #include "filters/numbers.hpp"
 #include "filters/pictures.hpp"
 #include "filters/registry.hpp"
+#include "filters/yuv/composite.hpp"
+#include "filters/yuv/routes.hpp"
 #include "graph/levels.hpp"
 
 namespace gaso::filters {
@@ -197,6 +199,7 @@ std::vector<Filter> composite_filters() {
                       opacity("1")},
        .example = "overlay(\"logo.png\", 20, 20, opacity=0.8)",
        .apply = overlay,
+       .on_yuv = yuv::composite,
        .reads_colour_tags = true},
       {.name = "blend",
        .summary = "Mixes in another image of the same size.",
@@ -209,6 +212,7 @@ std::vector<Filter> composite_filters() {
                        .choices = {"normal", "add", "multiply", "screen", "difference"}}},
        .example = "blend(\"paper.jpg\", 1, multiply)",
        .apply = blend_with,
+       .on_yuv = yuv::composite,
        .reads_colour_tags = true},
       {.name = "flatten",
        .summary = "Lays the image over a colour, and drops alpha.",
@@ -218,7 +222,8 @@ std::vector<Filter> composite_filters() {
                        .fallback = "1",
                        .variable = true}},
        .example = "flatten(0.5)",
-       .apply = flatten},
+       .apply = flatten,
+       .on_yuv = yuv::unchanged},
   };
 }
 

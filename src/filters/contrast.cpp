@@ -6,6 +6,7 @@
 #include "base/error.hpp"
 #include "filters/histograms.hpp"
 #include "filters/pictures.hpp"
+#include "filters/yuv/routes.hpp"
 #include "graph/levels.hpp"
 
 namespace gaso::filters {
@@ -210,7 +211,8 @@ std::vector<Filter> contrast_filters() {
       {.name = "equalize",
        .summary = "Spreads each channel's levels evenly from 0 to 1, and leaves opacity alone.",
        .example = "equalize",
-       .apply = equalize},
+       .apply = equalize,
+       .on_yuv = yuv::on_luma_keeping_chroma},
       {.name = "clahe",
        .summary =
            "Equalizes each channel tile by tile with limited contrast, and leaves opacity alone.",
@@ -226,7 +228,8 @@ std::vector<Filter> contrast_filters() {
                        .high = 256,
                        .check = check_tiles}},
        .example = "clahe(3, tiles=4)",
-       .apply = clahe},
+       .apply = clahe,
+       .on_yuv = yuv::on_luma_keeping_chroma},
   };
 }
 

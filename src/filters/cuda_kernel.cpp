@@ -7,6 +7,7 @@
 #include "base/text.hpp"
 #include "filters/registry.hpp"
 #include "filters/user_result.hpp"
+#include "filters/yuv/routes.hpp"
 #include "graph/external.hpp"
 
 namespace gaso::filters {
@@ -113,7 +114,8 @@ std::vector<Filter> cuda_kernel_filters() {
                        .check = check_block}},
        .others = "Members of the kernel's gaso::Values: a number, a $name, or a list of them.",
        .example = R"(cuda_kernel("posterize.cu", "posterize", levels=4))",
-       .apply = cuda_kernel},
+       .apply = cuda_kernel,
+       .on_yuv = yuv::cuda_kernel},
   };
 }
 

@@ -5,6 +5,7 @@
 #include "filters/pictures.hpp"
 #include "filters/registry.hpp"
 #include "filters/window.hpp"
+#include "filters/yuv/routes.hpp"
 #include "graph/levels.hpp"
 
 namespace gaso::filters {
@@ -120,13 +121,15 @@ std::vector<Filter> edge_filters() {
                        .choices = {"x", "y", "magnitude"}},
                       border_parameter()},
        .example = "sobel(x)",
-       .apply = sobel},
+       .apply = sobel,
+       .on_yuv = yuv::measure},
       {.name = "laplacian",
        .summary =
            "Gives the sum of the four nearest levels less four times the pixel's own, as f32.",
        .parameters = {border_parameter()},
        .example = "laplacian",
-       .apply = laplacian},
+       .apply = laplacian,
+       .on_yuv = yuv::measure},
       {.name = "harris",
        .summary = "Gives the Harris corner response, as f32.",
        .parameters = {{.name = "block",
@@ -142,7 +145,8 @@ std::vector<Filter> edge_filters() {
                        .variable = true},
                       border_parameter()},
        .example = "harris(block=5)",
-       .apply = harris},
+       .apply = harris,
+       .on_yuv = yuv::measure},
   };
 }
 

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <cmath>
 
-#include "filters/many_sizes.hpp"
 #include "filters/numbers.hpp"
 #include "filters/pictures.hpp"
 #include "filters/video/fields.hpp"
@@ -78,8 +77,8 @@ Values pixel_or(graph::StageBuilder& stage, const Picture& from, Value x, Value 
 Picture padded(graph::Graph& graph, const Picture& input, int left, int top, Size size,
                const Arguments& arguments) {
   graph::StageBuilder stage(graph, "pad", size);
-  const Value x = stage.x() - column_of(stage, arguments, left);
-  const Value y = top == 0 ? stage.y() : stage.y() - stage.extent(1, top);
+  const Value x = stage.x() - stage.place(0, left);
+  const Value y = stage.y() - stage.place(1, top);
   const Values pixel =
       arguments.has("border")
           ? stage.pixel(input.stage(), x, y, border_of(arguments))

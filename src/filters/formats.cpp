@@ -176,7 +176,8 @@ std::vector<Filter> format_filters() {
                       siting},
        .example = "convert(rgb8)",
        .apply = convert,
-       .takes_yuv = true},
+       .takes_yuv = true,
+       .sets_yuv_tags = true},
       {.name = "planar",
        .summary = "Stores each channel in a plane of its own, as neural networks expect.",
        .example = "planar",
@@ -197,7 +198,8 @@ std::vector<Filter> format_filters() {
        .example = "assume(alpha=straight)",
        .apply = assume,
        .takes_yuv = true,
-       .reads_colour_tags = true},
+       .reads_colour_tags = true,
+       .sets_yuv_tags = true},
   };
 }
 

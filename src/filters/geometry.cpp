@@ -3,12 +3,12 @@
 #include "base/error.hpp"
 #include "filters/call_numbers.hpp"
 #include "filters/fill.hpp"
-#include "filters/many_sizes.hpp"
 #include "filters/pictures.hpp"
 #include "filters/registry.hpp"
 #include "filters/resized_size.hpp"
 #include "filters/video/fields.hpp"
 #include "filters/window.hpp"
+#include "filters/yuv/geometry.hpp"
 
 namespace gaso::filters {
 namespace {
@@ -16,12 +16,11 @@ namespace {
 using graph::Picture;
 using ir::Value;
 
-Picture cut_out(graph::Graph& graph, const Picture& input, int left, int top, Size size,
-                const Arguments& arguments) {
+Picture cut_out(graph::Graph& graph, const Picture& input, int left, int top, Size size) {
   if (size == size_of(input)) return input;
   graph::StageBuilder stage(graph, "crop", size);
-  const Value x = stage.x() + column_of(stage, arguments, left);
-  const Value y = top == 0 ? stage.y() : stage.y() + stage.extent(1, top);
+  const Value x = stage.x() + stage.place(0, left);
+  const Value y = stage.y() + stage.place(1, top);
   const graph::StageId kept = stage.finish(stage.pixel(input.stage(), x, y, ir::Border::inside));
   return video::with_rows_moved(like(input, graph, kept), top);
 }
@@ -51,14 +50,13 @@ Picture crop(const Context& context, const Picture& input, const Arguments& argu
   if (arguments["x"].is_variable() || arguments["y"].is_variable()) {
     return varying::crop(context, input, arguments);
   }
-  return cut_out(context.graph, input, arguments.integer("x"), arguments.integer("y"), size,
-                 arguments);
+  return cut_out(context.graph, input, arguments.integer("x"), arguments.integer("y"), size);
 }
 
 Picture center_crop(const Context& context, const Picture& input, const Arguments& arguments) {
   const Size size = checked_size(arguments, input.layout);
   return cut_out(context.graph, input, half_of(input.layout.width - size.width),
-                 half_of(input.layout.height - size.height), size, arguments);
+                 half_of(input.layout.height - size.height), size);
 }
 
 Picture flip(const Context& context, const Picture& input, const Arguments& arguments) {
@@ -70,7 +68,7 @@ Picture flip(const Context& context, const Picture& input, const Arguments& argu
   const Value kept = equal(value_of(stage, when, ir::Type::i32, {0, 1}), 0);
   Value x = stage.x();
   Value y = stage.y();
-  if (axis != "y") x = select(kept, x, column_of(stage, arguments, layout.width - 1) - x);
+  if (axis != "y") x = select(kept, x, stage.place(0, layout.width - 1) - x);
   if (axis != "x") y = select(kept, y, stage.extent(1, layout.height) - 1 - y);
   return video::with_rows_moved(
       {layout, {stage.finish(stage.pixel(input.stage(), x, y, ir::Border::inside))}},
@@ -121,12 +119,16 @@ std::vector<Filter> geometry_filters() {
        .parameters = {of_rectangle("x", 0, "The first column kept."),
                       of_rectangle("y", 0, "The first row kept; row 0 is the top."), width, height},
        .example = "crop(0, 140, 1920, 800)",
-       .apply = crop},
+       .apply = crop,
+       .on_yuv = yuv::crop,
+       .on_varying = varying::crop},
       {.name = "center_crop",
        .summary = "Keeps a rectangle in the middle of the image.",
        .parameters = {width, height},
        .example = "center_crop(224, 224)",
-       .apply = center_crop},
+       .apply = center_crop,
+       .on_yuv = yuv::center_crop,
+       .on_varying = varying::center_crop},
       {.name = "flip",
        .summary = "Mirrors the image.",
        .parameters = {{.name = "axis",
@@ -139,11 +141,13 @@ std::vector<Filter> geometry_filters() {
                        .fallback = "true",
                        .variable = true}},
        .example = "flip(x)",
-       .apply = flip},
+       .apply = flip,
+       .on_yuv = yuv::flip},
       {.name = "transpose",
        .summary = "Swaps rows and columns.",
        .example = "transpose",
        .apply = transpose,
+       .on_yuv = yuv::transpose,
        .mixes_fields = true},
       {.name = "pad",
        .summary = "Adds margins around the image.",
@@ -153,7 +157,8 @@ std::vector<Filter> geometry_filters() {
                       pixels("bottom", 0, "Rows added below."), fill_parameter(), border},
        .example = "pad(0, 140, 0, 140)",
        .apply = pad,
-       .check = check_fill_or_border},
+       .check = check_fill_or_border,
+       .on_yuv = yuv::pad},
   };
 }
 

@@ -12,6 +12,7 @@
 #include "filters/pictures.hpp"
 #include "filters/registry.hpp"
 #include "filters/transfer.hpp"
+#include "filters/yuv/routes.hpp"
 #include "graph/levels.hpp"
 #include "ir/math.hpp"
 
@@ -287,6 +288,7 @@ std::vector<Filter> light_filters() {
        .summary = "Takes off the image's transfer curve, and gives linear light as f32.",
        .example = "linearize | resize(scale=0.5) | delinearize",
        .apply = linearize,
+       .on_yuv = yuv::stay_in_rgb,
        .reads_colour_tags = true},
       {.name = "delinearize",
        .summary = "Puts a transfer curve on linear light.",

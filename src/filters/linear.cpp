@@ -13,6 +13,7 @@
 #include "filters/registry.hpp"
 #include "filters/sliding.hpp"
 #include "filters/variable_gaussian.hpp"
+#include "filters/yuv/routes.hpp"
 
 namespace gaso::filters {
 namespace {
@@ -256,7 +257,8 @@ std::vector<Filter> linear_filters() {
                        .choices = {"nearest", "down"}},
                       border_parameter()},
        .example = "box(3)",
-       .apply = box},
+       .apply = box,
+       .on_yuv = yuv::blur},
       {.name = "separable",
        .summary = "Applies the same taps across and down, divided by their sum unless it is 0.",
        .parameters = {{.name = "taps",
@@ -265,7 +267,8 @@ std::vector<Filter> linear_filters() {
                        .check = check_taps},
                       border_parameter()},
        .example = "separable([1, 4, 6, 4, 1])",
-       .apply = separable},
+       .apply = separable,
+       .on_yuv = yuv::separable},
       {.name = "gaussian",
        .summary = "Blurs with a sampled and normalised Gaussian.",
        .parameters = {{.name = "sigma",
@@ -281,7 +284,8 @@ std::vector<Filter> linear_filters() {
                        .high = largest_radius},
                       border_parameter()},
        .example = "gaussian(1.5)",
-       .apply = gaussian},
+       .apply = gaussian,
+       .on_yuv = yuv::blur},
       {.name = "convolve",
        .summary = "Applies a matrix of weights as it is written, without flipping it.",
        .parameters = {{.name = "rows",
@@ -298,7 +302,8 @@ std::vector<Filter> linear_filters() {
                        .variable = true},
                       border_parameter()},
        .example = "convolve([[0, -1, 0], [-1, 5, -1], [0, -1, 0]])",
-       .apply = convolve},
+       .apply = convolve,
+       .on_yuv = yuv::convolve},
       {.name = "unsharp",
        .summary = "Sharpens by adding the difference between the image and its Gaussian blur.",
        .parameters = {{.name = "sigma",
@@ -319,7 +324,8 @@ std::vector<Filter> linear_filters() {
                        .variable = true},
                       border_parameter()},
        .example = "unsharp(2, amount=0.8)",
-       .apply = unsharp},
+       .apply = unsharp,
+       .on_yuv = yuv::blur},
   };
 }
 

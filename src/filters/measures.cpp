@@ -88,18 +88,21 @@ std::vector<Filter> measure_filters() {
                        .high = 65536}},
        .example = "histogram(64)",
        .apply = histogram,
-       .takes_yuv = true},
+       .takes_yuv = true,
+       .array = Array{}},
       {.name = "stats",
        .summary = "Gives the minimum, maximum, mean and standard deviation, as a row of f64 for "
                   "each channel.",
        .example = "stats",
        .apply = stats,
-       .takes_yuv = true},
+       .takes_yuv = true,
+       .array = Array{.columns = "minimum,maximum,mean,deviation"}},
       {.name = "integral",
        .summary = "Sums the samples from the top left corner to each pixel, as u64 or f64.",
        .example = "integral",
        .apply = integral,
-       .takes_yuv = true},
+       .takes_yuv = true,
+       .array = Array{.is_image = true}},
   };
 }
 

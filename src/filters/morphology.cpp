@@ -5,6 +5,7 @@
 #include "filters/registry.hpp"
 #include "filters/sliding.hpp"
 #include "filters/window.hpp"
+#include "filters/yuv/routes.hpp"
 
 namespace gaso::filters {
 namespace {
@@ -181,22 +182,26 @@ std::vector<Filter> morphology_filters() {
        .summary = "Takes the least sample under a shape around each pixel, channel by channel.",
        .parameters = parameters,
        .example = "erode(5, disk)",
-       .apply = in_turn<least>},
+       .apply = in_turn<least>,
+       .on_yuv = yuv::rank},
       {.name = "dilate",
        .summary = "Takes the greatest sample under a shape around each pixel, channel by channel.",
        .parameters = parameters,
        .example = "dilate(3)",
-       .apply = in_turn<greatest>},
+       .apply = in_turn<greatest>,
+       .on_yuv = yuv::rank},
       {.name = "open",
        .summary = "Erodes and then dilates, which removes bright details smaller than the shape.",
        .parameters = parameters,
        .example = "open(3)",
-       .apply = in_turn<least, greatest>},
+       .apply = in_turn<least, greatest>,
+       .on_yuv = yuv::rank},
       {.name = "close",
        .summary = "Dilates and then erodes, which removes dark details smaller than the shape.",
        .parameters = parameters,
        .example = "close(3)",
-       .apply = in_turn<greatest, least>},
+       .apply = in_turn<greatest, least>,
+       .on_yuv = yuv::rank},
   };
 }
 

@@ -4,6 +4,7 @@
 
 #include "base/error.hpp"
 #include "base/suggest.hpp"
+#include "filters/varying/routes.hpp"
 #include "filters/yuv/convert.hpp"
 #include "gaso/io.hpp"
 
@@ -26,6 +27,7 @@ Picture use(const Context& context, const Picture& input, const Arguments& argum
 }
 
 Picture output(const Context& context, const Picture& input, const Arguments& arguments) {
+  if (context.graph.varies(input)) varying::refuse("output");
   const std::string& name = arguments.text("name");
   if (context.names.is_input(name) ||
       std::ranges::count(context.graph.outputs(), name, &graph::Port::name) > 0) {
@@ -114,19 +116,25 @@ std::vector<Filter> naming_filters() {
        .parameters = {{.name = "name", .kind = Kind::name, .help = "What to call it."}},
        .example = "keep(sharp) | gaussian(4) | blend(sharp, 0.6)",
        .apply = keep,
-       .takes_yuv = true},
+       .takes_yuv = true,
+       .only_routes = true,
+       .on_varying = keep},
       {.name = "use",
        .summary = "Goes on from another image.",
        .parameters = {{.name = "image", .kind = Kind::image, .help = "The image to go on from."}},
        .example = "keep(photo) | resize(64, 64) | keep(small) | use(photo) | overlay(small, 8, 8)",
        .apply = use,
-       .takes_yuv = true},
+       .takes_yuv = true,
+       .only_routes = true,
+       .on_varying = use},
       {.name = "output",
        .summary = "Writes the image at this point of the chain to a further output, and goes on.",
        .parameters = {{.name = "name", .kind = Kind::output, .help = "The output."}},
        .example = "resize(1280, -1) | output($large) | resize(320, -1)",
        .apply = output,
-       .takes_yuv = true},
+       .takes_yuv = true,
+       .only_routes = true,
+       .on_varying = output},
   };
 }
 

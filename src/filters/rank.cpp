@@ -5,6 +5,7 @@
 #include "filters/bisection.hpp"
 #include "filters/registry.hpp"
 #include "filters/window.hpp"
+#include "filters/yuv/routes.hpp"
 
 namespace gaso::filters {
 namespace {
@@ -119,7 +120,8 @@ std::vector<Filter> rank_filters() {
                        .check = check_odd},
                       border_parameter()},
        .example = "median(3)",
-       .apply = median},
+       .apply = median,
+       .on_yuv = yuv::rank},
   };
 }
 

@@ -9,7 +9,7 @@
 #include "filters/names.hpp"
 #include "filters/varying/routes.hpp"
 #include "filters/video/fields.hpp"
-#include "filters/yuv/routes.hpp"
+#include "filters/yuv/call.hpp"
 
 namespace gaso::filters {
 namespace {
@@ -78,18 +78,18 @@ std::string help(const Filter& filter) {
 
 graph::Picture apply(const Filter& filter, const Context& context, const graph::Picture& input,
                      const Arguments& arguments) {
-  if (filter.name != "keep" && filter.name != "use" && filter.name != "output") {
-    check_is_picture(input);
-  }
+  if (!filter.only_routes) check_is_picture(input);
   check_levels(filter, arguments, input.layout.format);
   check_ranges_at_each_call(filter, context.graph, arguments);
   if (varying::concerns(filter, context.graph, input, arguments)) {
     return varying::route(filter, context, input, arguments);
   }
   const auto filtered = [&](const graph::Picture& picture) {
-    return picture.layout.format.is_yuv() && !filter.takes_yuv
-               ? yuv::route({filter, context, picture, arguments})
-               : filter.apply(context, picture, arguments);
+    if (filter.takes_yuv || !picture.layout.format.is_yuv()) {
+      return filter.apply(context, picture, arguments);
+    }
+    const yuv::Call call{filter, context, picture, arguments};
+    return filter.on_yuv != nullptr ? filter.on_yuv(call) : call.through_rgb();
   };
   return filter.mixes_fields ? video::by_field(context.graph, input, filtered) : filtered(input);
 }

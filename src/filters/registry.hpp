@@ -2,6 +2,7 @@
 #pragma once
 
 #include <filesystem>
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -14,6 +15,9 @@
 namespace gaso::filters {
 
 class Names;
+namespace yuv {
+struct Call;
+}
 
 struct Context {
   graph::Graph& graph;
@@ -22,6 +26,12 @@ struct Context {
   Names& names;
   Size subsampling{1, 1};       // Pixels to a sample, if the input is the chroma of YUV.
   bool repeats_chroma = false;  // The input is RGB that was made from YUV that way.
+};
+
+// What a measure gives for each frame.
+struct Array {
+  bool is_image = false;     // It has the input's channels and rows. If not, a row is a channel.
+  std::string_view columns;  // Their names, between commas; or empty if they are only numbered.
 };
 
 struct Filter {
@@ -37,11 +47,21 @@ struct Filter {
                           const Arguments& arguments) = nullptr;
   // Checks what concerns several arguments, before there is an image. May be null.
   void (*check)(const Arguments& arguments) = nullptr;
-  bool takes_yuv = false;  // If not, `apply` is given planes or RGB; see yuv/routes.cpp.
+  bool takes_yuv = false;  // If not, `apply` is given planes or RGB,
+  // by this function from yuv/routes.hpp. Without one, YUV becomes RGB and is converted back.
+  graph::Picture (*on_yuv)(const yuv::Call& call) = nullptr;
   // Whether it would mix the rows of interlaced video, and so is given one field at a time.
   bool mixes_fields = false;
   // Whether the transfer, the primaries or the profile can change its result.
   bool reads_colour_tags = false;
+  // Whether its arguments can say which matrix and range the result has.
+  bool sets_yuv_tags = false;
+  // Whether it only names, finds or writes images, and so takes the result of a measure too.
+  bool only_routes = false;
+  // If set, the result is an array of numbers and not a picture.
+  std::optional<Array> array;
+  // Its version for an image whose size is known only at each call; see varying/routes.hpp.
+  decltype(apply) on_varying = nullptr;
 };
 
 // In the order of the reference.

@@ -17,8 +17,8 @@ enum class Samples : std::uint8_t {
   floats,
 };
 
-// `axis` is 0 across and 1 down.
-Pass resampling_pass(std::string name, int axis, int inputs, Size size, const Resampling& plan,
-                     Samples samples);
+// `axis` is 0 across and 1 down. If `general`, its code is the same for any number of taps.
+SumPass resampling_pass(std::string name, int axis, int inputs, Size size, const Resampling& plan,
+                        Samples samples, bool general);
 
 }  // namespace gaso::filters

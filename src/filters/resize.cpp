@@ -8,6 +8,7 @@
 #include "filters/registry.hpp"
 #include "filters/resampling_pass.hpp"
 #include "filters/resized_size.hpp"
+#include "filters/varying/geometry.hpp"
 #include "filters/video/fields.hpp"
 #include "filters/yuv/geometry.hpp"
 
@@ -18,8 +19,8 @@ using graph::Picture;
 using graph::StageBuilder;
 using ir::Value;
 
-constexpr int across = 0;
-constexpr int down = 1;
+constexpr int x_axis = 0;
+constexpr int y_axis = 1;
 // A ratio with larger terms has too many phases to be worth a kernel of its own.
 constexpr int largest_simple_term = 8;
 
@@ -31,13 +32,14 @@ Stretches stretches(Size from, Size to, const yuv::Grid& grid = {}) {
            {from.height, to.height, grid.down.step, grid.down.origin}}};
 }
 
-Size result_size(const Stretches& axes) { return {axes[across].outputs(), axes[down].outputs()}; }
+Size result_size(const Stretches& axes) { return {axes[x_axis].outputs(), axes[y_axis].outputs()}; }
 
 Value nearest_input(StageBuilder& stage, Value output, const Stretch& stretch) {
   const int common = std::gcd(stretch.from, stretch.to);
   const int numerator = stretch.from / common;
   const int denominator = stretch.to / common;
-  if (std::max(numerator, denominator) > largest_simple_term || !stretch.is_plain()) {
+  if (std::max(numerator, denominator) > largest_simple_term || !stretch.is_plain() ||
+      stage.is_general()) {
     return stage.table(ir::Table::of(nearest_inputs(stretch)), output);
   }
   const int half = numerator / 2;
@@ -48,15 +50,15 @@ Picture pick_nearest(graph::Graph& graph, const Picture& input, const Stretches&
   Layout layout = input.layout;
   const Size size = result_size(axes);
   StageBuilder stage(graph, "resize", size);
-  const Value x = nearest_input(stage, stage.x(), axes[across]);
-  const Value y = nearest_input(stage, stage.y(), axes[down]);
+  const Value x = nearest_input(stage, stage.x(), axes[x_axis]);
+  const Value y = nearest_input(stage, stage.y(), axes[y_axis]);
   layout.width = size.width;
   layout.height = size.height;
   return {layout, {stage.finish(stage.pixel(input.stage(), x, y, ir::Border::inside))}};
 }
 
 Window block_of(int axis, int factor) {
-  const Size size = axis == across ? Size{factor, 1} : Size{1, factor};
+  const Size size = axis == x_axis ? Size{factor, 1} : Size{1, factor};
   return {.size = size, .weights = std::vector<double>(factor, 1), .step = size};
 }
 
@@ -64,19 +66,20 @@ Window block_of(int axis, int factor) {
 // the passes far larger than both the input and the result.
 std::array<int, 2> pass_order(Size from, Size to) {
   const bool balloons = to.height > 2 * from.height && from.width > 2 * to.width;
-  return balloons ? std::array{across, down} : std::array{down, across};
+  return balloons ? std::array{x_axis, y_axis} : std::array{y_axis, x_axis};
 }
 
-Blend resize_recipe(const Stretches& axes, Method method, bool antialias, const Picture& input) {
+Blend resize_recipe(const graph::Graph& graph, const Stretches& axes, Method method, bool antialias,
+                    const Picture& input) {
   Blend recipe{.name = "resize"};
-  Size size{axes[across].inputs(), axes[down].inputs()};
+  Size size{axes[x_axis].inputs(), axes[y_axis].inputs()};
   for (const int axis : pass_order(size, result_size(axes))) {
     const Stretch& stretch = axes[axis];
     const int inputs = stretch.inputs();
     const int outputs = stretch.outputs();
     if (stretch.from == stretch.to) continue;
-    const std::string name = axis == down ? "resize.down" : "resize.across";
-    (axis == across ? size.width : size.height) = outputs;
+    const std::string name = axis == y_axis ? "resize.down" : "resize.across";
+    (axis == x_axis ? size.width : size.height) = outputs;
     if (method == Method::area && stretch.is_plain() && inputs % outputs == 0) {
       const int factor = inputs / outputs;
       recipe.passes.push_back(window_pass(name, size, block_of(axis, factor)));
@@ -84,12 +87,14 @@ Blend resize_recipe(const Stretches& axes, Method method, bool antialias, const 
     } else {
       Resampling plan = resampling(stretch, method, antialias);
       const std::optional<double> whole_total =
-          blends_bytes(input) && axis == down && recipe.passes.empty() ? make_weights_whole(plan)
-                                                                       : std::nullopt;
+          blends_bytes(input) && axis == y_axis && recipe.passes.empty() ? make_weights_whole(plan)
+                                                                         : std::nullopt;
       const Samples samples = whole_total                          ? Samples::bytes
                               : is_float(input.layout.format.type) ? Samples::floats
                                                                    : Samples::finite;
-      recipe.passes.push_back(resampling_pass(name, axis, inputs, size, plan, samples));
+      recipe.passes.push_back(
+          resampling_pass(name, axis, inputs, size, plan, samples, graph.is_general()));
+      recipe.divisor_follows_size |= whole_total.has_value();
       recipe.divisor *= whole_total.value_or(1);
       recipe.lifts_halves = true;
     }
@@ -106,7 +111,7 @@ Picture resized(graph::Graph& graph, const Picture& input, Size to, Method metho
     const yuv::Grid grid = plane == yuv::Plane::luma ? yuv::Grid{} : yuv::chroma_grid(input.layout);
     const Stretches axes = stretches(size_of(input), to, grid);
     if (method == Method::nearest) return pick_nearest(graph, picture, axes);
-    return blend(graph, picture, resize_recipe(axes, method, antialias, picture));
+    return blend(graph, picture, resize_recipe(graph, axes, method, antialias, picture));
   };
   const auto planes = [&](const Picture& picture) {
     if (!picture.layout.format.is_yuv()) return filter(picture, yuv::Plane::luma);
@@ -237,7 +242,8 @@ std::vector<Filter> resize_filters() {
        .example = "resize(1280, -2, method=lanczos)",
        .apply = resize,
        .check = check_size_is_given_once,
-       .takes_yuv = true},
+       .takes_yuv = true,
+       .on_varying = varying::resize},
       {.name = "letterbox",
        .summary =
            "Resizes the image to fit a frame without changing its shape, and fills the rest.",
@@ -245,7 +251,8 @@ std::vector<Filter> resize_filters() {
                       pixels("height", 1, "The frame's height."), fill_parameter(), method},
        .example = "letterbox(640, 640, fill=0.447)",
        .apply = letterbox,
-       .takes_yuv = true},
+       .takes_yuv = true,
+       .on_varying = varying::letterbox},
   };
 }
 

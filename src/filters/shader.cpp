@@ -189,7 +189,8 @@ Picture run_sources(const Context& context, const Picture& input, const Argument
     return with_places(arguments, [&] { return run_mpv(context, input, arguments, sources); });
   }
   if (input.layout.format.is_yuv()) {
-    return yuv::route({find_filter("shader"), context, input, arguments});
+    const yuv::Call call{find_filter("shader"), context, input, arguments};
+    return arguments.has("format") ? yuv::stay_in_rgb(call) : call.through_rgb();
   }
   return with_places(arguments, [&] {
     shader::Call call{.source = std::move(sources[0]),

@@ -8,6 +8,7 @@
 #include "filters/numbers.hpp"
 #include "filters/pictures.hpp"
 #include "filters/registry.hpp"
+#include "filters/yuv/routes.hpp"
 #include "graph/levels.hpp"
 #include "ir/math.hpp"
 
@@ -208,11 +209,13 @@ std::vector<Filter> tone_filters() {
                        .variable = true,
                        .check = check_deviations}},
        .example = "normalize([0.485, 0.456, 0.406], [0.229, 0.224, 0.225])",
-       .apply = normalize},
+       .apply = normalize,
+       .on_yuv = yuv::stay_in_rgb_of_its_floats},
       {.name = "invert",
        .summary = "Gives 1 - level, and leaves opacity alone.",
        .example = "invert",
-       .apply = invert},
+       .apply = invert,
+       .on_yuv = yuv::invert},
       {.name = "gamma",
        .summary = "Raises each level to the power 1 / g, and leaves opacity alone.",
        .parameters = {exponent("g", "")},

@@ -15,6 +15,8 @@
 #include "filters/precise.hpp"
 #include "filters/registry.hpp"
 #include "filters/user_result.hpp"
+#include "filters/varying/routes.hpp"
+#include "filters/yuv/geometry.hpp"
 
 namespace gaso::filters {
 namespace {
@@ -187,8 +189,7 @@ Picture quarter_turns(graph::Graph& graph, const Picture& input, int turns, Size
   const bool sideways = turns != 2;
   Value x = sideways ? stage.y() : stage.x();
   Value y = sideways ? stage.x() : stage.y();
-  // As in flip, a constant width tells the alignment of loads.
-  if (turns == 2) x = (input.layout.width - 1) - x;
+  if (turns == 2) x = stage.place(0, input.layout.width - 1) - x;
   if (turns == 1) x = stage.extent(0, input.layout.width) - 1 - x;
   if (turns != 1) y = stage.extent(1, input.layout.height) - 1 - y;
   return like(input, graph, stage.finish(stage.pixel(input.stage(), x, y, ir::Border::inside)));
@@ -248,6 +249,7 @@ Picture rotate(const Context& context, const Picture& input, const Arguments& ar
 }
 
 Picture remap(const Context& context, const Picture& input, const Arguments& arguments) {
+  if (input.unfinished) varying::refuse("remap");
   const Picture map = other_picture(context, arguments["map"]);
   if (map.layout.format.channel_count() != 2) {
     arguments.reject("map", fmt::format("the map is {}, but it needs two channels, x and y; save "
@@ -275,6 +277,15 @@ std::vector<Parameter> warp_parameters(std::string_view help) {
           fill_parameter()};
 }
 
+template <int Rows>
+Picture warp_varying(const Context& context, const Picture& input, const Arguments& arguments) {
+  if (input.unfinished) varying::refuse(Rows == 2 ? "warp_affine" : "warp_perspective");
+  if (!arguments.has("width") || !arguments.has("height")) {
+    arguments.reject("width", "its input has no one size, so give a width and a height");
+  }
+  return warp<Rows>(context, input, arguments);
+}
+
 }  // namespace
 
 std::vector<Filter> warp_filters() {
@@ -294,20 +305,25 @@ std::vector<Filter> warp_filters() {
        .example = "rotate(90)",
        .apply = rotate,
        .check = check_size_is_fixed,
+       .on_yuv = yuv::rotate,
        .mixes_fields = true},
       {.name = "warp_affine",
        .summary = "Moves each point (x, y) of the image to matrix * (x, y, 1).",
        .parameters = warp_parameters<2>("Two rows of three numbers."),
        .example = "warp_affine([[1, 0.2, 0], [0, 1, 10]])",
        .apply = warp<2>,
-       .mixes_fields = true},
+       .on_yuv = yuv::warp,
+       .mixes_fields = true,
+       .on_varying = warp_varying<2>},
       {.name = "warp_perspective",
        .summary =
            "Moves each point (x, y) to (u / w, v / w), where (u, v, w) is matrix * (x, y, 1).",
        .parameters = warp_parameters<3>("Three rows of three numbers."),
        .example = "warp_perspective([[1, 0, 0], [0, 1, 0], [0.001, 0, 1]])",
        .apply = warp<3>,
-       .mixes_fields = true},
+       .on_yuv = yuv::warp,
+       .mixes_fields = true,
+       .on_varying = warp_varying<3>},
       {.name = "remap",
        .summary = "Takes each pixel from the place in the image that a map gives for it.",
        .parameters = {{.name = "map",
@@ -318,7 +334,9 @@ std::vector<Filter> warp_filters() {
                       fill_parameter()},
        .example = "remap(\"lens.npy\")",
        .apply = remap,
-       .mixes_fields = true},
+       .on_yuv = yuv::warp,
+       .mixes_fields = true,
+       .on_varying = remap},
   };
 }
 

@@ -96,7 +96,7 @@ Values written_sum(StageBuilder& stage, graph::StageId from, const Window& windo
   return sums;
 }
 
-// From the top, so that a GPU thread that walks down can add each row as it comes to it.
+// From the top, so that a GPU thread that slides down can add each row as it comes to it.
 Values column_sum(StageBuilder& stage, graph::StageId from, const Window& window) {
   Values sums;
   for (int k = 0; k < window.size.height; ++k) {

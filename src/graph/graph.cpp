@@ -40,7 +40,7 @@ bool picks_halves(const Graph& graph, const ir::Function& body) {
 
 }  // namespace
 
-Graph::Graph(const Layout& input) {
+Graph::Graph(const Layout& input, Sizes sizes) : sizes_(sizes) {
   // Schedules for a list are priced on a small photograph.
   constexpr Size typical{500, 375};
   const bool listed = input.width == any_size && input.height == any_size;
@@ -286,6 +286,18 @@ ir::Value StageBuilder::load(StageId from, int channel, ir::Value x, ir::Value y
   if (border != ir::Border::zero) return sample;
   const ir::Value in_columns = equal(column, x);
   return select(in_columns & equal(row, y), sample, 0);
+}
+
+ir::Value StageBuilder::argument(ir::Type type, double value, ir::Interval bounds) {
+  const auto bits = static_cast<std::uint32_t>(constant(type, value).node().immediate);
+  // Each stage has a component of its own, or numbers that happen to be equal would change the
+  // code.
+  return uniform({.type = type, .component = -3 - graph_.size(), .bits = bits}, bounds);
+}
+
+ir::Value StageBuilder::place(int axis, int value) {
+  if (is_general()) return argument(ir::Type::i32, value, {0, max_extent});
+  return axis == 0 || value == 0 ? integer(value) : extent(axis, value);
 }
 
 ir::Value StageBuilder::extent_of(StageId id, int axis) {

@@ -70,11 +70,19 @@ struct Port {
   Picture picture;
 };
 
+// What a graph's code does with the numbers that follow from the input's size, such as the width
+// that a flip counts from or the taps of a resize. The pixels are the same either way.
+enum class Sizes : std::uint8_t {
+  specialised,  // It has those compiled in that make it faster.
+  general,      // It takes them all as arguments, so that other sizes lead to the same code.
+};
+
 class Graph {
  public:
   // Checks the layout, which may be of `any_size`, and guesses the tags that it lacks.
-  explicit Graph(const Layout& input);
+  explicit Graph(const Layout& input, Sizes sizes = Sizes::specialised);
 
+  bool is_general() const { return sizes_ == Sizes::general; }
   const Picture& input() const { return inputs_.front().picture; }
   const Picture& output() const { return outputs_.front().picture; }
   // Those two come first.
@@ -131,6 +139,7 @@ class Graph {
   std::vector<Port> inputs_;
   std::vector<Port> outputs_;
   std::vector<Formula> formulas_;
+  Sizes sizes_;
   bool allows_estimates_ = false;
 };
 
@@ -147,6 +156,12 @@ class StageBuilder : public ir::Builder {
   // The pixel at this stage's own coordinates.
   ir::Values pixel(StageId from);
 
+  bool is_general() const { return graph_.is_general(); }
+  // A number that is known now, but kept out of the code. `bounds` hold at every size.
+  ir::Value argument(ir::Type type, double value, ir::Interval bounds);
+  // A column (axis 0) or row (axis 1). A specialised graph compiles a column in, since that tells
+  // which loads are aligned.
+  ir::Value place(int axis, int value);
   // The width (axis 0) or height (axis 1) of another stage, even if it varies.
   ir::Value extent_of(StageId id, int axis);
   void set_varying_size(NumberPair size) { varying_size_ = std::move(size); }

@@ -165,9 +165,13 @@ Id& Builder::slot_for(const Node& node) {
 }
 
 OpenLoop Builder::begin_loop(std::span<const Value> initial, int most_iterations) {
+  return open({.op = Op::loop, .immediate = most_iterations}, initial);
+}
+
+OpenLoop Builder::open(const Node& start, std::span<const Value> initial) {
   const Interval iterations =
-      most_iterations == 0 ? Interval::of(Type::i32) : Interval{0, most_iterations - 1.0};
-  OpenLoop loop{make({.op = Op::loop, .immediate = most_iterations}, iterations), {}};
+      start.immediate == 0 ? Interval::of(Type::i32) : Interval{0, start.immediate - 1.0};
+  OpenLoop loop{make(start, iterations), {}};
   for (const Value value : initial) {
     loop.carried.push_back(make(
         {.op = Op::carried, .type = value.type(), .args = {value.id, loop.iteration.id, none}}));
@@ -188,8 +192,7 @@ Values Builder::end_loop(const OpenLoop& loop, std::span<const Value> next, Valu
   return carries;
 }
 
-Values Builder::repeat(int count, bool unroll, Values state,
-                       const std::function<Values(Value, const Values&)>& step) {
+Values Builder::repeat(int count, bool unroll, Values state, const Step& step) {
   if (unroll || count <= 1) {
     for (int iteration = 0; iteration < count; ++iteration) state = step(integer(iteration), state);
     return state;
@@ -197,6 +200,15 @@ Values Builder::repeat(int count, bool unroll, Values state,
   const OpenLoop loop = begin_loop(state, count);
   const Values next = step(loop.iteration, loop.carried);
   return end_loop(loop, next, boolean(true));
+}
+
+Values Builder::repeat_until(Value last, const Values& state, const Step& step) {
+  ensure(last.op() == Op::uniform, "a loop's count is not a uniform");
+  const int most = static_cast<int>(last.bounds().high) + 1;
+  const OpenLoop loop =
+      open({.op = Op::loop, .immediate = most, .args = {last.id, none, none}}, state);
+  const Values next = step(loop.iteration, loop.carried);
+  return end_loop(loop, next, loop.iteration < last);
 }
 
 Function Builder::finish(std::span<const Value> results) const {

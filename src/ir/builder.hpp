@@ -86,14 +86,17 @@ class Builder {
   OpenLoop begin_loop(std::span<const Value> initial, int most_iterations = 0);
   Values end_loop(const OpenLoop& loop, std::span<const Value> next, Value again);
   // Threads `state` through `count` calls of `step`, as one loop or, if `unroll`, written out.
-  Values repeat(int count, bool unroll, Values state,
-                const std::function<Values(Value iteration, const Values& state)>& step);
+  using Step = std::function<Values(Value iteration, const Values& state)>;
+  Values repeat(int count, bool unroll, Values state, const Step& step);
+  // Likewise, for the iterations from 0 to `last`, which is a uniform without a variable.
+  Values repeat_until(Value last, const Values& state, const Step& step);
 
   const Function& function() const { return function_; }
   // What `results` need, and nothing else. The builder stays usable.
   Function finish(std::span<const Value> results) const;
 
  private:
+  OpenLoop open(const Node& start, std::span<const Value> initial);
   Value append(const Node& node, Interval bounds);
   Id& slot_for(const Node& node);
 
@@ -132,6 +135,8 @@ Value floor_mod(Value a, int divisor);
 // A multiplication and an FMA that give the quotient to within half an ULP and a hair, and exactly
 // where a float can hold it.
 Value divide_by_constant(Value a, double divisor);
+// The two factors that it uses: the quotient is `fma(a, parts[0], a * parts[1])`.
+std::array<float, 2> reciprocal_parts(double divisor);
 // These return a value of the wanted type unchanged.
 Value to_float(Value a);
 Value to_int(Value a);

@@ -68,15 +68,20 @@ Value fma(Operand a, Operand b, Operand c) {
   return any.builder->apply(Op::fma, first, second, beside(any, c));
 }
 
+std::array<float, 2> reciprocal_parts(double divisor) {
+  const double reciprocal = 1 / divisor;
+  // Rounded towards zero, so that both parts have one sign and infinities do not cancel.
+  auto high = static_cast<float>(reciprocal);
+  if (std::abs(high) > std::abs(reciprocal)) high = std::nextafter(high, 0.0F);
+  return {high, static_cast<float>(reciprocal - high)};
+}
+
 Value divide_by_constant(Value a, double divisor) {
   const double reciprocal = 1 / divisor;
   if (a.constant() || !(std::abs(reciprocal) > 0x1p-60 && std::abs(reciprocal) < 0x1p60)) {
     return a / divisor;
   }
-  // Rounded towards zero, so that both parts have one sign and infinities do not cancel.
-  auto high = static_cast<float>(reciprocal);
-  if (std::abs(high) > std::abs(reciprocal)) high = std::nextafter(high, 0.0F);
-  const auto low = static_cast<float>(reciprocal - high);
+  const auto [high, low] = reciprocal_parts(divisor);
   return low == 0 ? a * high : fma(a, high, a * low);
 }
 

@@ -139,7 +139,14 @@ LoopParts parts_of(const Function& function, Id loop) {
 }
 
 bool ends_by_count(const Function& function, Id end) {
-  return function[function[end].args[1]].op == Op::constant;
+  const auto [loop, again, unused] = function[end].args;
+  return function[again].op == Op::constant || function[loop].args[0] != none;
+}
+
+int most_iterations(const Function& function, Id loop) {
+  const Id last = function[loop].args[0];
+  if (last == none) return function[loop].immediate;
+  return static_cast<int>(function.uniforms[function[last].immediate].bits) + 1;
 }
 
 std::vector<int> use_counts(const Function& function) {

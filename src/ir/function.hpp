@@ -79,6 +79,8 @@ enum class Op : std::uint8_t {
 
   // A loop is `loop`, its `carried` values, the body, a `carry` for each, and `end_loop`. The body
   // runs at least once. Of the values that change in it, only carries may be used afterwards.
+  // If a loop has an operand, that is a uniform with the last iteration, and its only other way
+  // out.
   loop,      // The iteration, from 0. `immediate` limits their number unless it is 0.
   carried,   // args[0] at first, then its carry. args[1] is the loop.
   carry,     // Gives args[1] to the carried value args[0]; afterwards, the last one given.
@@ -100,7 +102,7 @@ enum class Op : std::uint8_t {
   pack_bytes,  // c << 16 | b << 8 | a, where the floats a and b are truncated and saturated.
   dot_bytes,   // c, plus each unsigned byte of a times that signed byte of b.
   dot_pair,    // c, plus the two signed halves of a times the two lower unsigned bytes of b.
-  previous,    // What args[0] was in the step before; see lower/walk.hpp.
+  previous,    // What args[0] was in the step before; see lower/gpu/sliding_window.hpp.
 };
 
 enum class Estimate : std::uint8_t { exp2, log2, sin, cos, reciprocal, root, inverse_root };

@@ -29,6 +29,8 @@ struct LoopParts {
 LoopParts parts_of(const Function& function, Id loop);
 // Whether the loop that `end` closes has no way out but its count.
 bool ends_by_count(const Function& function, Id end);
+// It is 0 if the loop has no limit.
+int most_iterations(const Function& function, Id loop);
 
 // How often each node is an operand or a result.
 std::vector<int> use_counts(const Function& function);

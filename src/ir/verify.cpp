@@ -37,7 +37,8 @@ class Verifier {
   void check_operands() const {
     for (int index = 0; index < 3; ++index) {
       const Id arg = node().args[index];
-      require(index < operand_count(node().op) ? arg >= 0 && arg < id_ : arg == none,
+      const bool is_count = node().op == Op::loop && index == 0 && arg != none;
+      require(index < operand_count(node().op) || is_count ? arg >= 0 && arg < id_ : arg == none,
               "an operand is missing, surplus or not yet defined");
     }
   }

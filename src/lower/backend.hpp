@@ -55,12 +55,15 @@ class Executable {
   virtual std::int64_t scratch_bytes() const = 0;
 };
 
+inline constexpr std::size_t most_loaded_kernels = 256;
+
 class Backend {
  public:
   virtual ~Backend() = default;
 
   virtual Device device() const = 0;
   virtual Target target() const = 0;
+  // Plans that have the same code, as those of a general graph do, share what is loaded.
   virtual std::unique_ptr<Executable> compile(const Plan& plan, const DiskCache& cache) const = 0;
 
   virtual std::shared_ptr<void> allocate(std::size_t bytes) const = 0;

@@ -1,11 +1,12 @@
 #include "lower/buffers.hpp"
 
 #include <algorithm>
+#include <bit>
 #include <map>
 
 #include "base/arithmetic.hpp"
 #include "graph/timeline.hpp"
-#include "lower/channelwise.hpp"
+#include "lower/cpu/channelwise.hpp"
 
 namespace gaso::lower {
 namespace {
@@ -40,6 +41,12 @@ void follow_format(Buffer& buffer, const Format& format, int first_channel, int 
 // Rows a multiple of 1 KiB apart would compete for the same few sets of a CPU's cache.
 std::int64_t spread_over_cache(std::int64_t row_stride) {
   return row_stride % 1024 == 0 ? row_stride + 64 : row_stride;
+}
+
+// Whole lines of a cache; but a narrow image must not take many times its size.
+std::int64_t aligned_row(int bytes) {
+  constexpr int line = 128;
+  return bytes >= line ? round_up(bytes, line) : static_cast<int>(std::bit_ceil<unsigned>(bytes));
 }
 
 struct Reservation {
@@ -112,7 +119,6 @@ void place_tiles(Kernel& kernel, const Target& target) {
 }
 
 void place_temporaries(Plan& plan, const Target& target) {
-  constexpr int row_alignment = 128;
   const int frames = graph::has_history(plan.signature) ? 1 : plan.output.frames;
   std::map<StageId, std::size_t> last_use;
   for (std::size_t index = 0; index < plan.kernels.size(); ++index) {
@@ -124,12 +130,12 @@ void place_temporaries(Plan& plan, const Target& target) {
     std::erase_if(taken, [&](const Reservation& old) { return old.last_use < index; });
     for (Buffer& buffer : plan.kernels[index].buffers) {
       if (buffer.home != Buffer::Home::temporary) continue;
-      buffer.row_stride = round_up(buffer.size.width * buffer.pixel_bytes(), row_alignment);
+      buffer.row_stride = aligned_row(buffer.size.width * buffer.pixel_bytes());
       if (!target.is_gpu()) buffer.row_stride = spread_over_cache(buffer.row_stride);
       buffer.plane_stride = buffer.row_stride * buffer.size.height;
       if (!offsets.contains(buffer.stage)) {
         const std::int64_t bytes =
-            checked_multiply(buffer.plane_stride * buffer.plane_count(), frames);
+            round_up(checked_multiply(buffer.plane_stride * buffer.plane_count(), frames), 128);
         const std::int64_t begin = offsets[buffer.stage] = first_gap(taken, bytes);
         taken.push_back({begin, begin + bytes, last_use[buffer.stage]});
         plan.temporary_bytes = std::max(plan.temporary_bytes, begin + bytes);

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "base/arithmetic.hpp"
+#include "ir/ops.hpp"
 
 namespace gaso::lower {
 namespace {
@@ -89,8 +90,11 @@ class Matcher {
       case Op::y:
         if ((node.op == Op::y) != (axis_ == 1)) return {};
         return {.kind = Kind::affine, .scale = 1};
-      case Op::loop:
-        return by_bounds(id);
+      case Op::loop: {
+        Coordinate iteration = by_bounds(id);
+        if (node.args[0] != ir::none) iteration.offset.high = most_iterations(function_, id) - 1;
+        return iteration;
+      }
       case Op::uniform:
         if (!function_.uniforms[node.immediate].variable.empty()) return by_bounds(id);
         return of_uniform(function_.uniforms[node.immediate]);

@@ -5,7 +5,7 @@
 
 #include "base/error.hpp"
 #include "ir/rewrite.hpp"
-#include "lower/walk.hpp"
+#include "lower/gpu/sliding_window.hpp"
 
 namespace gaso::lower {
 namespace {
@@ -62,15 +62,15 @@ class Inliner {
     return {builder_.finish(results)};
   }
 
-  Routine walk(StageId root, int width) {
-    walks_ = true;
+  Routine slide(StageId root, int width) {
+    slides_ = true;
     const Value left = builder_.x(max_extent / width) * width;
-    const Value y = walking_row(builder_);
+    const Value y = sliding_row(builder_);
     std::vector<ir::Id> results;
     for (int column = 0; column < width; ++column) {
       for (const Value sample : pixel_of(root, left + column, y, 0)) results.push_back(sample.id);
     }
-    return walk_down(builder_.function(), leads_, results);
+    return slide_down(builder_.function(), leads_, results);
   }
 
  private:
@@ -80,17 +80,17 @@ class Inliner {
     Value y;
   };
 
-  // A group at the bottom has surplus rows, and a walk starts above the image.
+  // A group at the bottom has surplus rows, and a sliding window starts above the image.
   Value real_row(StageId id, Value y) {
     const Summary& summary = analysis_.summaries[id];
-    if (!summary.needs_real_rows || (interior_ == nullptr && !walks_)) return y;
+    if (!summary.needs_real_rows || (interior_ == nullptr && !slides_)) return y;
     const Value last = builder_.extent(1, analysis_.graph[id].size.height) - 1;
     const int block = summary.row_block;
     if (block == 1) return clamp(y, 0, last);
     return clamp(floor_div(y, block), 0, floor_div(last, block)) * block + floor_mod(y, block);
   }
 
-  // `lead` is how far below a walk's row this pixel lies, but for borders.
+  // `lead` is how far below a sliding window's row this pixel lies, but for borders.
   ir::Values pixel_of(StageId id, Value x, Value y, int lead) {
     const Key key{id, x.id, y.id};
     if (const auto known = pixels_.find(key); known != pixels_.end()) return known->second;
@@ -150,7 +150,7 @@ class Inliner {
     const graph::Stage& producer = analysis_.graph[access.stage];
     const auto buffer = std::ranges::find(buffers_, access.stage, &Buffer::stage);
     std::array at{Value{&builder_, node.args[0]}, Value{&builder_, node.args[1]}};
-    if (walks_) {
+    if (slides_) {
       const Coordinate row = coordinate_of(builder_.function(), at[1].id, 1);
       if (row.regular() && row.scale == 1) lead = static_cast<int>(row.offset.low);
     }
@@ -176,7 +176,7 @@ class Inliner {
                                         .immediate = static_cast<int>(buffer - buffers_.begin()),
                                         .args = {at[0].id, at[1].id, ir::none}},
                                        producer.channels[node.channel].bounds);
-    if (walks_) leads_.try_emplace(sample.id, lead);
+    if (slides_) leads_.try_emplace(sample.id, lead);
     return select(inside, sample, 0);
   }
 
@@ -191,7 +191,7 @@ class Inliner {
   const Analysis& analysis_;
   std::span<const Buffer> buffers_;
   Span* interior_;
-  bool walks_ = false;
+  bool slides_ = false;
   ir::Builder builder_;
   std::map<ir::Id, int> leads_;
   std::map<Key, ir::Values> pixels_;
@@ -210,9 +210,9 @@ void inline_stages(const Analysis& analysis, StageId root, std::span<const Buffe
   phase.interior = {0, analysis.graph[root].size.width / phase.shape.width};
   Inliner group(analysis, buffers, &phase.interior);
   Inliner pixel(analysis, buffers, nullptr);
-  if (phase.walks) {
-    phase.group = group.walk(root, phase.shape.width);
-    phase.pixel = pixel.walk(root, 1);
+  if (phase.slides) {
+    phase.group = group.slide(root, phase.shape.width);
+    phase.pixel = pixel.slide(root, 1);
     return;
   }
   // Scaled rows fall into fixed phases only if groups start at multiples of their height.

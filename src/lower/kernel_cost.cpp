@@ -71,18 +71,18 @@ class Pricer {
     return sum;
   }
 
-  // The rim's share of a typical image. The real width would make the code depend on the size.
-  double rim_cost(const PhaseCost& cost, const GroupCost& group) const {
+  // The margin's share of a typical image. The real width would make the code depend on the size.
+  double margin_cost(const PhaseCost& cost, const GroupCost& group) const {
     constexpr double typical_width = 2000;
     double halo = 0;
     for (const Footprint& read : cost.footprints) halo = std::max(halo, read.halo[0]);
     const double columns = std::min(halo > 0 ? halo + group.shape.width : 0, typical_width);
-    return group.per_rim_pixel * (on_gpu() ? 2 : 8) * columns / typical_width;
+    return group.per_margin_pixel * (on_gpu() ? 2 : 8) * columns / typical_width;
   }
 
   PricedKernel without_tiles(const PhaseDraft& phase, double memory) const {
     const auto cost_of = [&](const GroupCost& group) {
-      const double per_pixel = group.per_pixel + rim_cost(phase.cost, group);
+      const double per_pixel = group.per_pixel + margin_cost(phase.cost, group);
       return overlapped(per_pixel * area(analysis_.graph[phase.stage].size),
                         memory * group.memory_slowdown);
     };
@@ -133,9 +133,10 @@ class Pricer {
                           std::ceil(region[1] / shape.height) * shape.height};
       };
       const auto cost_of = [&](const GroupCost& group) -> double {
-        if (group.warm_up > 0) return INFINITY;  // A block of a tiled kernel is too short to walk.
+        if (group.warm_up > 0)
+          return INFINITY;  // A block of a tiled kernel is too short for a sliding window.
         const auto [width, height] = rounded(group.shape);
-        return (group.per_pixel + rim_cost(phase.cost, group)) * width * height *
+        return (group.per_pixel + margin_cost(phase.cost, group)) * width * height *
                idleness(width, height, group.shape);
       };
       const GroupCost group = std::ranges::min(phase.cost.groups, {}, cost_of);

@@ -9,16 +9,16 @@
 #include "graph/external.hpp"
 #include "graph/variables.hpp"
 #include "ir/rewrite.hpp"
-#include "lower/aprons.hpp"
 #include "lower/buffers.hpp"
+#include "lower/cpu/halo_copies.hpp"
+#include "lower/cpu/loop_bounds.hpp"
+#include "lower/cpu/strided_reads.hpp"
+#include "lower/gpu/widen.hpp"
 #include "lower/inline_stages.hpp"
-#include "lower/loop_bounds.hpp"
 #include "lower/regions.hpp"
 #include "lower/runaway.hpp"
 #include "lower/schedule.hpp"
-#include "lower/strided_reads.hpp"
 #include "lower/task_kernels.hpp"
-#include "lower/widen.hpp"
 #include "lower/window_schedule.hpp"
 
 namespace gaso::lower {
@@ -99,7 +99,7 @@ Kernel make_kernel(const Analysis& analysis, const KernelSchedule& schedule) {
     Phase phase{.buffer = static_cast<int>(buffer - kernel.buffers.begin()),
                 .inlined = scheduled.inlined,
                 .shape = scheduled.shape,
-                .walks = scheduled.walks,
+                .slides = scheduled.slides,
                 .alignment = std::vector(kernel.plane_count(), 1)};
     inline_stages(analysis, scheduled.stage, kernel.buffers, phase);
     if (analysis.target.is_gpu()) {
@@ -117,7 +117,7 @@ Kernel make_kernel(const Analysis& analysis, const KernelSchedule& schedule) {
   if (!analysis.target.is_gpu()) fit_block_to_gathers(kernel);
   find_regions(analysis, kernel);
   place_tiles(kernel, analysis.target);
-  if (!analysis.target.is_gpu()) find_aprons(analysis, kernel);
+  if (!analysis.target.is_gpu()) find_halo_copies(analysis, kernel);
   return kernel;
 }
 
@@ -161,13 +161,17 @@ Plan make_plan(const Analysis& analysis, const Schedule& schedule) {
 }
 
 Plan make_plan(const graph::Graph& graph, const Target& target, bool fuse) {
+  return make_plan(graph, target, fuse, choose_schedule);
+}
+
+Plan make_plan(const graph::Graph& graph, const Target& target, bool fuse,
+               const Scheduler& choose) {
   if (const graph::Stage* stage = graph.external_stage(); stage != nullptr && !target.is_gpu()) {
     fail<UsageError>("the kernel '{}' runs only on a GPU; use --device cuda", stage->name);
   }
   const Analysis analysis(graph, target);
   const auto planned = [&](bool use_tiles) {
-    const Schedule schedule =
-        choose_schedule(analysis, {.fuse_filters = fuse, .use_tiles = use_tiles});
+    const Schedule schedule = choose(analysis, {.fuse_filters = fuse, .use_tiles = use_tiles});
     return make_plan(analysis, with_windows(analysis, schedule, use_tiles));
   };
   Plan plan = planned(true);

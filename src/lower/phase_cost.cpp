@@ -19,12 +19,12 @@ constexpr double longest_pixel = 500;
 // Beyond this a GPU thread spills, or too few of them fit to hide the latency of memory.
 constexpr double most_registers = 72;
 constexpr double comfortable_registers = 48;
-// A walk hides that latency by loading ahead.
-constexpr double most_walking_registers = 112;
-// Few walks fit on a multiprocessor, so each operation takes this much longer.
-constexpr double walking_burden = 1.15;
+// A sliding window hides that latency by loading ahead.
+constexpr double most_sliding_registers = 112;
+// Few sliding windows fit on a multiprocessor, so each operation takes this much longer.
+constexpr double sliding_burden = 1.15;
 // And memory serves strips, which lie far apart, more slowly than a band of blocks.
-constexpr double walking_memory_burden = 0.25;
+constexpr double sliding_memory_burden = 0.25;
 // Loading more than this at once begins to cost threads too.
 constexpr double comfortable_words = 56;
 
@@ -54,7 +54,7 @@ struct Totals {
   double registers = 0;
   double words_loaded = 0;
   int warm_up = 0;
-  bool can_walk = true;
+  bool can_slide = true;
   bool crosses_rows = false;
   std::vector<StageId> inlined;
   std::vector<Footprint> footprints;
@@ -101,9 +101,9 @@ double gpu_row_cost(double bytes, double step_bytes) {
 
 class Estimator {
  public:
-  Estimator(const Analysis& analysis, std::span<const Placement> placements, bool on_rim,
-            bool walks)
-      : analysis_(analysis), placements_(placements), on_rim_(on_rim), walks_(walks) {}
+  Estimator(const Analysis& analysis, std::span<const Placement> placements, bool on_margin,
+            bool slides)
+      : analysis_(analysis), placements_(placements), on_margin_(on_margin), slides_(slides) {}
 
   Totals run(StageId root, Size shape) && {
     root_ = root;
@@ -123,7 +123,7 @@ class Estimator {
       for (int axis = 0; axis < 2; ++axis) {
         totals_.operations += demand.axes[axis].count * summary.shared_work[axis];
       }
-      totals_.can_walk = totals_.can_walk && summary.can_walk;
+      totals_.can_slide = totals_.can_slide && summary.can_slide;
       if (id != root) totals_.inlined.push_back(id);
       for (const Access& access : summary.accesses) add_access(id, demand, access);
     }
@@ -140,13 +140,13 @@ class Estimator {
     const bool from_integers = std::ranges::all_of(accesses, [&](const Access& access) {
       return analysis_.buffers[access.stage].storage <= Storage::u16;
     });
-    return !on_rim_ && storage <= Storage::u16 && from_integers ? 0.5 : 1;
+    return !on_margin_ && storage <= Storage::u16 && from_integers ? 0.5 : 1;
   }
 
-  // Whether a walk computes one row of the producer in each step, and keeps what it needs of
-  // others.
+  // Whether a sliding window computes one row of the producer in each step, and keeps what it needs
+  // of others.
   bool slides_over(const Demand& from, const Access& access) const {
-    return walks_ && placements_[access.stage] == Placement::inlined && from.axes[1].in_order &&
+    return slides_ && placements_[access.stage] == Placement::inlined && from.axes[1].in_order &&
            !analysis_.summaries[access.stage].is_cheap_point(
                analysis_.graph[access.stage].channels.size());
   }
@@ -165,11 +165,11 @@ class Estimator {
     to.in_shared_loop = in_shared_loop || from.in_shared_loop;
     const Coordinate& row = access.axes[1].coordinate;
     to.crosses_rows = from.crosses_rows || row.kind == Coordinate::Kind::unknown || row.scattered;
-    const bool slides = slides_over(from, access);
+    const bool keeps_window = slides_over(from, access);
     const Reach rows = row.offset;
-    to.warm_up = from.warm_up + (slides ? static_cast<int>(rows.high - rows.low) : 0);
+    to.warm_up = from.warm_up + (keeps_window ? static_cast<int>(rows.high - rows.low) : 0);
     totals_.warm_up = std::max(totals_.warm_up, to.warm_up);
-    if (slides) to.axes[1] = from.axes[1];
+    if (keeps_window) to.axes[1] = from.axes[1];
     to.evaluations =
         std::min(to.axes[0].count * to.axes[1].count, from.evaluations * access.points);
     to.copies =
@@ -182,9 +182,9 @@ class Estimator {
 
     // Once a border has been applied, equal coordinates no longer look alike.
     if (access.axes[1].leaves) to.axes[1].in_order = false;
-    if (access.axes[0].leaves && on_rim_) to.axes[0].in_order = false;
+    if (access.axes[0].leaves && on_margin_) to.axes[0].in_order = false;
     if (to.axes[1].count < from.axes[1].count * access.axes[1].taps) {
-      const double kept = slides ? rows.high - rows.low : access.axes[1].taps;
+      const double kept = keeps_window ? rows.high - rows.low : access.axes[1].taps;
       const double window = kept * to.axes[0].count * access.channels;
       const bool packs = analysis_.buffers[access.stage].storage <= Storage::u16;
       totals_.registers += packs ? window / 2 : window;
@@ -216,8 +216,8 @@ class Estimator {
     const double sample_bytes = bytes_of(buffer.storage);
     totals_.footprints.push_back(demand.footprint);
     totals_.crosses_rows = totals_.crosses_rows || !same_row;
-    totals_.code += demand.copies * access.channels * (on_rim_ ? 2 : on_gpu() ? 0.6 : 1);
-    if (on_rim_) {
+    totals_.code += demand.copies * access.channels * (on_margin_ ? 2 : on_gpu() ? 0.6 : 1);
+    if (on_margin_) {
       totals_.operations += samples * 4;
     } else if (!on_gpu()) {
       const double stride = analysis_.channelwise ? 1 : across.step * buffer.places[0].step;
@@ -269,7 +269,7 @@ class Estimator {
     const double samples = shape.width * buffer.places[0].step;
     totals_.code += rows * samples * 0.5;
     if (on_gpu()) {
-      totals_.operations += (walks_ ? 12 : 40) + rows * gpu_row_cost(bytes, bytes);
+      totals_.operations += (slides_ ? 12 : 40) + rows * gpu_row_cost(bytes, bytes);
     } else {
       totals_.operations += 2 + rows * samples * (analysis_.channelwise ? 1 : 1 + samples);
     }
@@ -277,8 +277,8 @@ class Estimator {
 
   const Analysis& analysis_;
   std::span<const Placement> placements_;
-  bool on_rim_;
-  bool walks_;
+  bool on_margin_;
+  bool slides_;
   StageId root_ = 0;
   int group_width_ = 1;
   std::map<StageId, Demand, std::greater<>> demands_;
@@ -342,21 +342,21 @@ void add_groups(const Analysis& analysis, std::span<const Placement> placements,
   }
 }
 
-void add_walks(const Analysis& analysis, std::span<const Placement> placements, StageId root,
-               std::vector<GroupCost>& groups) {
+void add_sliding_windows(const Analysis& analysis, std::span<const Placement> placements,
+                         StageId root, std::vector<GroupCost>& groups) {
   const Totals pixel = Estimator(analysis, placements, true, true).run(root, {1, 1});
-  if (!pixel.can_walk || pixel.warm_up == 0 || !is_short_enough(pixel)) return;
+  if (!pixel.can_slide || pixel.warm_up == 0 || !is_short_enough(pixel)) return;
   const double longest = longest_group(analysis, root, pixel);
   for (const int width : {1, 2, 4, 8, 16}) {
-    // Loads of less than a word cost a walk more than it saves.
+    // Loads of less than a word cost a sliding window more than it saves.
     if (width * analysis.buffers[root].pixel_bytes() % 4 != 0) continue;
     const Totals step = Estimator(analysis, placements, false, true).run(root, {width, 1});
-    if (step.code > longest || step.registers + step.words_loaded > most_walking_registers) return;
+    if (step.code > longest || step.registers + step.words_loaded > most_sliding_registers) return;
     const double steps = 1 + (step.warm_up + 1.0) / typical_strip;
     groups.push_back({{width, 1},
-                      walking_burden * burden_of(step, longest) * step.operations * steps / width,
+                      sliding_burden * burden_of(step, longest) * step.operations * steps / width,
                       pixel.operations * 2,
-                      memory_slowdown(analysis.buffers[root], {width, 1}) + walking_memory_burden,
+                      memory_slowdown(analysis.buffers[root], {width, 1}) + sliding_memory_burden,
                       step.warm_up});
   }
 }
@@ -368,8 +368,8 @@ PhaseCost estimate_phase(const Analysis& analysis, std::span<const Placement> pl
   const Totals pixel = Estimator(analysis, placements, true, false).run(root, {1, 1});
   PhaseCost cost{pixel.inlined, pixel.footprints, {}, pixel.crosses_rows};
   if (is_short_enough(pixel)) add_groups(analysis, placements, root, pixel, cost.groups);
-  if (analysis.target.is_gpu() && pixel.can_walk && placements[root] == Placement::memory) {
-    add_walks(analysis, placements, root, cost.groups);
+  if (analysis.target.is_gpu() && pixel.can_slide && placements[root] == Placement::memory) {
+    add_sliding_windows(analysis, placements, root, cost.groups);
   }
   return cost;
 }

@@ -21,15 +21,15 @@ struct Footprint {
   bool bounded = true;  // If not, they may need any part of it.
 };
 
-// The height at which a walk's strip is priced. A back end may choose any.
+// The height at which a sliding window's strip is priced. A back end may choose any.
 inline constexpr int typical_strip = 64;
 
 struct GroupCost {
   Size shape;
   double per_pixel = 0;  // In simple operations.
-  double per_rim_pixel = 0;
+  double per_margin_pixel = 0;
   double memory_slowdown = 1;  // If the phase is a kernel's last.
-  int warm_up = 0;             // If positive, the group walks, and needs this many rows first.
+  int warm_up = 0;             // If positive, the group slides, and needs this many rows first.
 };
 
 struct PhaseCost {

@@ -92,12 +92,12 @@ struct Routine {
   // Without stores, its results are samples in the order of row, column and channel.
   ir::Function code;
   std::vector<Store> stores;
-  int warm_up = 0;  // In a walk, the steps before the first row of results.
+  int warm_up = 0;  // In a sliding window, the steps before the first row of results.
 };
 
 // A buffer that a phase reads beyond the image's sides. Given a copy that has the border written
-// out, a CPU's group routine serves the rim too.
-struct Apron {
+// out, a CPU's group routine serves the margin too.
+struct HaloCopy {
   int buffer = 0;
   ir::Border border = ir::Border::clamp;
   int left = 0;  // The columns that a pixel reads, from its own.
@@ -107,7 +107,7 @@ struct Apron {
 
 // Computes one stage, with others inlined, over a rectangle. Groups of pixels whose columns are
 // in the interior use `group`, which has no tests for the left and right borders. The few others,
-// the rim, are computed one at a time by `pixel`. Both apply the top and bottom borders.
+// the margin, are computed one at a time by `pixel`. Both apply the top and bottom borders.
 struct Phase {
   int buffer = 0;
   std::vector<StageId> inlined;
@@ -116,11 +116,12 @@ struct Phase {
   int row_period = 1;  // and its first row `y * row_period`.
   Routine group;       // Rows below the rectangle are computed harmlessly, and must not be kept.
   Routine pixel;
-  // If so, the routines compute one row, and a thread repeats them down a strip; see walk.hpp.
-  bool walks = false;
+  // If so, the routines compute one row, and a thread repeats them down a strip; see
+  // gpu/sliding_window.hpp.
+  bool slides = false;
   Span interior;               // The values of `x` for which `group` is right.
   std::vector<int> alignment;  // What `group` needs of each plane's address and strides.
-  std::vector<Apron> aprons;
+  std::vector<HaloCopy> halo_copies;
 
   // The rectangle, for each column and each row of blocks. Empty for a kernel's last phase, whose
   // rectangle is the block.
@@ -128,7 +129,7 @@ struct Phase {
   std::vector<Span> rows;
 
   // What one run of `group` computes.
-  Size group_shape() const { return {shape.width, walks ? 1 : shape.height}; }
+  Size group_shape() const { return {shape.width, slides ? 1 : shape.height}; }
 };
 
 // One launch. The last phase's image is cut into blocks, and each block runs every phase in turn.
@@ -155,7 +156,7 @@ struct Kernel {
   std::shared_ptr<const graph::External> external;
   // Likewise, but it reads every buffer before the last. On a GPU the kernel is one `pass` of it.
   std::shared_ptr<const whole::Task> task;
-  whole::Pass pass;
+  whole::Launch pass;
 
   const Buffer& result() const { return buffers[phases.back().buffer]; }
   int plane_count() const { return buffers.back().first_plane + buffers.back().plane_count(); }

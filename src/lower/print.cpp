@@ -25,9 +25,9 @@ std::string print(const Kernel& kernel) {
   }
   if (kernel.external || kernel.task) return text;
   for (const Phase& phase : kernel.phases) {
-    text += fmt::format("{} of {}x{} for b{}, where {} <= x < {}\n", phase.walks ? "walk" : "group",
-                        phase.shape.width, phase.shape.height, phase.buffer, phase.interior.begin,
-                        phase.interior.end);
+    text += fmt::format("{} of {}x{} for b{}, where {} <= x < {}\n",
+                        phase.slides ? "slide" : "group", phase.shape.width, phase.shape.height,
+                        phase.buffer, phase.interior.begin, phase.interior.end);
     text += print(phase.group) + fmt::format("pixel for b{}\n", phase.buffer) + print(phase.pixel);
   }
   return text;

@@ -1,11 +1,37 @@
+// Which part of each stage is needed for a part of a later one.
+//
+//   out(x) = blur(x - 1) + blur(x + 1)      out   [32, 64)
+//   blur(x) = in(2x) + in(2x + 1)           blur  [31, 65)
+//                                           in    [62, 130)
 #pragma once
+
+#include <functional>
+#include <map>
 
 #include "lower/summary.hpp"
 
 namespace gaso::lower {
 
-// Finds the rectangle of each tile that each block needs. Columns depend only on the block's
-// column and rows on its row, so two short tables hold them all.
+// Along one axis, with consumers first.
+using Regions = std::map<StageId, Span, std::greater<>>;
+
+// Is told of each stage, once all that is needed of it is known, and may widen that. It returns
+// whether to go on to what the stage reads.
+using VisitRegion = std::function<bool(StageId id, Span& needed)>;
+
+enum class Edges : std::uint8_t {
+  applied,  // Reads beyond an image go where its border sends them.
+  ignored,  // As if every image went on forever.
+};
+
+Regions region_required(const Analysis& analysis, Regions wanted, int axis,
+                        const VisitRegion& visit, Edges edges = Edges::applied);
+// The part of every buffer and inlined stage that the phase needs for this part of its result.
+Regions region_required(const Analysis& analysis, const Kernel& kernel, const Phase& phase,
+                        int axis, Span wanted);
+
+// Gives each tile its rectangle in each block. Columns depend only on the block's column and rows
+// on its row, so two short tables hold them all.
 void find_regions(const Analysis& analysis, Kernel& kernel);
 
 }  // namespace gaso::lower

@@ -5,6 +5,8 @@
 #include <deque>
 #include <utility>
 
+#include "base/error.hpp"
+#include "base/hash.hpp"
 #include "lower/kernel_cost.hpp"
 #include "lower/whole_rows.hpp"
 
@@ -129,6 +131,20 @@ Schedule choose_schedule(const Analysis& analysis, const ScheduleOptions& option
   if (schedule.empty()) reject_long_varying_work(analysis);
   for (KernelSchedule& kernel : schedule) add_row_tiles(analysis, kernel);
   return schedule;
+}
+
+std::string structure_of(const Analysis& analysis) {
+  std::string text = analysis.channelwise ? "channelwise" : "";
+  for (StageId id = 0; id < analysis.graph.size(); ++id) {
+    if (!analysis.live[id]) continue;
+    const Buffer& buffer = analysis.buffers[id];
+    const ir::Function& body = *analysis.summaries[id].body;
+    text += fmt::format(" {} {} {} {} {} {} {}:", id, name_of(buffer.home), buffer.pixel_bytes(),
+                        buffer.plane_count(), buffer.varies, analysis.can_fuse(id), body.size());
+    text.append(reinterpret_cast<const char*>(body.nodes.data()),
+                body.nodes.size() * sizeof(ir::Node));
+  }
+  return digest(text);
 }
 
 Schedule schedule_with(const Analysis& analysis, std::vector<Placement> placements) {

@@ -12,7 +12,7 @@ struct PhaseSchedule {
   StageId stage = 0;
   std::vector<StageId> inlined;
   Size shape;
-  bool walks = false;  // See Phase::walks.
+  bool slides = false;  // See Phase::slides.
 };
 
 struct KernelSchedule {
@@ -29,10 +29,15 @@ struct ScheduleOptions {
 using Schedule = std::vector<KernelSchedule>;
 
 Schedule choose_schedule(const Analysis& analysis, const ScheduleOptions& options);
+// Equal for graphs whose stages have the same code, so that a schedule for one serves the others.
+std::string structure_of(const Analysis& analysis);
 // The best with each stage placed as given; empty if that cannot be done.
 Schedule schedule_with(const Analysis& analysis, std::vector<Placement> placements);
 
 // Any schedule gives the same pixels, as long as its blocks are multiples of its last shapes.
 Plan make_plan(const Analysis& analysis, const Schedule& schedule);
+// As the one in plan.hpp, with `choose` in place of `choose_schedule`.
+using Scheduler = std::function<Schedule(const Analysis&, const ScheduleOptions&)>;
+Plan make_plan(const graph::Graph& graph, const Target& target, bool fuse, const Scheduler& choose);
 
 }  // namespace gaso::lower

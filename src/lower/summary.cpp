@@ -7,7 +7,7 @@
 #include "base/error.hpp"
 #include "ir/ops.hpp"
 #include "lower/buffers.hpp"
-#include "lower/channelwise.hpp"
+#include "lower/cpu/channelwise.hpp"
 
 namespace gaso::lower {
 namespace {
@@ -23,7 +23,8 @@ std::vector<double> repetitions(const ir::Function& body) {
   for (Id id = 0; id < body.size(); ++id) {
     const ir::Node& node = body[id];
     if (node.op == Op::loop) {
-      open.push_back(open.back() * (node.immediate > 0 ? node.immediate : guessed_iterations));
+      const int iterations = ir::most_iterations(body, id);
+      open.push_back(open.back() * (iterations > 0 ? iterations : guessed_iterations));
       counts[id] = open.back();
     } else if (node.op == Op::carry) {
       counts[id] = open[open.size() - 2];
@@ -131,7 +132,7 @@ void count_work(const graph::Stage& stage, bool on_gpu, const std::vector<bool>&
   }
 }
 
-bool can_walk(const Summary& summary) {
+bool can_slide(const Summary& summary) {
   const ir::Function& body = *summary.body;
   const std::vector<int> sources = sources_of(body);
   for (const ir::Node& node : body.nodes) {
@@ -204,18 +205,19 @@ Summary summarise(const graph::Graph& graph, const graph::Stage& stage, bool on_
     if (row.kind == Coordinate::Kind::table) summary.row_block = static_cast<int>(row.divisor);
   }
   const std::vector<bool> computed = computed_nodes(body, summary);
-  const auto ends_early = [&](const ir::Node& node) {
-    return node.op == Op::end_loop && body[node.args[1]].op != Op::constant;
-  };
+  bool ends_early = false;
+  for (Id id = 0; id < body.size(); ++id) {
+    ends_early = ends_early || (body[id].op == Op::end_loop && !ir::ends_by_count(body, id));
+  }
   // On the CPU, a row's pixels are lanes already, so only a column's have loads to share.
   const auto reads_a_column = [](const Access& access) {
     return access.axes[0].taps == 1 && access.axes[1].coordinate.regular();
   };
   const bool gains = on_gpu || std::ranges::all_of(summary.accesses, reads_a_column);
-  summary.shares_loops = gains && std::ranges::count(body.nodes, Op::loop, &ir::Node::op) > 0 &&
-                         std::ranges::none_of(body.nodes, ends_early);
+  summary.shares_loops =
+      gains && std::ranges::count(body.nodes, Op::loop, &ir::Node::op) > 0 && !ends_early;
   count_work(stage, on_gpu, computed, counts, summary);
-  summary.can_walk = !stage.varying_size && can_walk(summary);
+  summary.can_slide = !stage.varying_size && can_slide(summary);
   // Where the height varies, readers ask only for real rows.
   summary.needs_real_rows = (!stage.varying_size || (*stage.varying_size)[1].is_constant()) &&
                             needs_real_rows(body, summary, computed);

@@ -37,7 +37,7 @@ struct Summary {
   bool needs_real_rows = false;
   int row_block = 1;  // Rows that share a table's entry. Its tables cover whole blocks.
   // Its rows are read at fixed distances, and where it reads does not depend on what it has read.
-  bool can_walk = false;
+  bool can_slide = false;
   // Its loops are all counted, and the pixels of a group run them as one to share their loads.
   bool shares_loops = false;
 

@@ -16,7 +16,7 @@ std::vector<Kernel> task_kernels(const Analysis& analysis, StageId id) {
   if (!analysis.target.is_gpu()) return {kernel};
 
   std::vector<Kernel> kernels;
-  for (const whole::Pass pass : whole::gpu_passes(*stage.task))
+  for (const whole::Launch pass : whole::gpu_passes(*stage.task))
     kernels.emplace_back(kernel).pass = pass;
   return kernels;
 }

@@ -109,7 +109,7 @@ void pass_row_widths(const Analysis& analysis, Kernel& kernel) {
   for (Phase& phase : kernel.phases) {
     Buffer& tile = kernel.buffers[phase.buffer];
     if (!tile.varies) continue;
-    // With no rim at the typical width, there is none at any.
+    // With no margin at the typical width, there is none at any.
     if (phase.interior.size() == tile.size.width) phase.interior.end = graph::max_varying_extent;
     const graph::Number& width = (*analysis.graph[tile.stage].varying_size)[0];
     const ir::Uniform uniform{ir::Type::i32, width.variable, width.component, width.components,

@@ -2,10 +2,10 @@
 
 #include <algorithm>
 #include <bit>
-#include <map>
 #include <set>
 
 #include "base/arithmetic.hpp"
+#include "lower/regions.hpp"
 
 namespace gaso::lower {
 namespace {
@@ -110,24 +110,18 @@ class WindowScheduler {
 
   Needs needs_of(std::span<const PhaseSchedule> phases, int width) const {
     Needs needs;
-    std::map<StageId, Span, std::greater<>> spans{{phases.back().stage, {0, width}}};
-    for (auto& [id, span] : spans) {
+    const auto visit = [&](StageId id, Span& span) {
       const auto phase = std::ranges::find(phases, id, &PhaseSchedule::stage);
-      if (phase == phases.end() && keep_of(id) != Keep::inlined) continue;
-      if (phase != phases.end() && id != phases.back().stage) {
-        const Buffer& tile = analysis_.buffers[id];
-        span = {round_down(span.begin, phase->shape.width), round_up(span.end, phase->shape.width)};
-        needs.columns = std::max(needs.columns, span.size());
-        needs.bytes += std::int64_t{span.size() + 2 * column_alignment(tile)} * tile.pixel_bytes() *
-                       tile.plane_count();
-      }
-      for (const Access& access : analysis_.summaries[id].accesses) {
-        const Reach reach = access.axes[0].coordinate.reach(span);
-        const Span read{static_cast<int>(reach.low), static_cast<int>(reach.high) + 1};
-        Span& known = spans.try_emplace(access.stage, read).first->second;
-        known = {std::min(known.begin, read.begin), std::max(known.end, read.end)};
-      }
-    }
+      if (phase == phases.end()) return keep_of(id) == Keep::inlined;
+      if (id == phases.back().stage) return true;
+      const Buffer& tile = analysis_.buffers[id];
+      span = {round_down(span.begin, phase->shape.width), round_up(span.end, phase->shape.width)};
+      needs.columns = std::max(needs.columns, span.size());
+      needs.bytes += std::int64_t{span.size() + 2 * column_alignment(tile)} * tile.pixel_bytes() *
+                     tile.plane_count();
+      return true;
+    };
+    region_required(analysis_, {{phases.back().stage, {0, width}}}, 0, visit, Edges::ignored);
     return needs;
   }
 

@@ -15,7 +15,7 @@
 
 namespace gaso::shader {
 
-class Crowd;
+class Invocations;
 class Resources;
 class Workgroup;
 
@@ -41,7 +41,7 @@ struct Context {
   const Module& module;
   ir::Builder& builder;
 
-  Crowd* crowd = nullptr;
+  Invocations* invocations = nullptr;
   Resources* resources = nullptr;
   Workgroup* workgroup = nullptr;  // Of a compute shader.
   std::map<SpirvId, std::function<ir::Values(ir::Values)>> replaced_functions;

@@ -6,7 +6,7 @@
 #include <set>
 
 #include "base/error.hpp"
-#include "shader/compute/crowd.hpp"
+#include "shader/compute/invocations.hpp"
 #include "shader/loop_analysis.hpp"
 #include "shader/writes.hpp"
 
@@ -135,7 +135,7 @@ class LoopRunner {
 
   // Each store that other threads see must be in the code once for each time that it happens.
   void unroll_for_all_threads(std::optional<Path> path) {
-    for (int round = 0; path && context_.crowd->has_threads_on(*path); ++round) {
+    for (int round = 0; path && context_.invocations->has_threads_on(*path); ++round) {
       if (round == most_unrolled_rounds) {
         context_.source.reject(
             line_,

@@ -4,7 +4,7 @@
 #include <spirv/unified1/GLSL.std.450.h>
 
 #include "base/error.hpp"
-#include "shader/compute/crowd.hpp"
+#include "shader/compute/invocations.hpp"
 #include "shader/operations/memory.hpp"
 
 namespace gaso::shader {
@@ -15,7 +15,7 @@ Result translate_built_in(Context& context, const Instruction& instruction, Memo
   if (instruction.operands[0] != context.module.standard_functions) {
     context.unsupported(instruction.line, "a function from a vendor's extension");
   }
-  BuiltIn call{instruction.operands[1], {}, context.crowd->graph().allows_estimates()};
+  BuiltIn call{instruction.operands[1], {}, context.invocations->graph().allows_estimates()};
   for (const SpirvId id : instruction.operands.subspan(2)) {
     call.arguments.push_back(context.values[id]);
   }

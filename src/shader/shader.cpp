@@ -56,8 +56,8 @@ ir::Values color_of(ir::Builder& builder, graph::Graph& graph, const Call& call,
   const Spirv spirv = compile_glsl(call.source, cache);
   const Module module = read_module(spirv);
   Context context(call.source, module, builder);
-  Crowd crowd(context, graph, call);
-  context.crowd = &crowd;
+  Invocations invocations(context, graph, call);
+  context.invocations = &invocations;
   std::optional<Workgroup> workgroup;
   if (call.blocks) context.workgroup = &workgroup.emplace(context);
   ir::Values color = run_shader(context, graph, call);

@@ -47,8 +47,9 @@ std::optional<shader::Setting> setting_of(const filters::Parameter& parameter,
 }
 
 std::string group_of(const chain::Call& call) {
-  if (call.filter->name != "shader" || !call.arguments["file"].is_text())
-    return std::string(call.filter->name);
+  // A file that has values of its own gives them its name.
+  const bool runs_a_file = !call.filter->others.empty() && call.arguments.has("file");
+  if (!runs_a_file || !call.arguments["file"].is_text()) return std::string(call.filter->name);
   return std::filesystem::path(call.arguments.text("file")).filename();
 }
 

@@ -6,7 +6,7 @@
 #include <string>
 
 #include "gaso/scene/geometry.hpp"
-#include "viewer/developer.hpp"
+#include "viewer/previewer.hpp"
 
 namespace gaso::viewer {
 

@@ -5,7 +5,7 @@
 #include <string>
 
 #include "gaso/scene.hpp"
-#include "viewer/developer.hpp"
+#include "viewer/previewer.hpp"
 
 namespace gaso::viewer {
 

@@ -50,7 +50,7 @@ Viewer::Viewer(scene::Screen& screen, Options options)
       fixed_font_(scene::Font::installed(screen.graphics(), "monospace", 13)),
       gui_(screen.graphics()),
       stage_(screen.graphics()),
-      developer_(options_.recipe, options_.clip) {
+      previewer_(options_.recipe, options_.clip) {
   if (!options_.clip) turntable_.emplace(screen.graphics(), options_.model);
   playing_ = options_.clip && !options_.clip->is_still();
   stage_.is_split = false;
@@ -167,7 +167,7 @@ void Viewer::order_work() {
     shot_.emplace(pose_, area);
     order.frame = video::frame_of(turntable_->shoot({area.width, area.height}, pose_));
   }
-  work_ = std::async(std::launch::async, &Developer::develop, &developer_, std::move(order));
+  work_ = std::async(std::launch::async, &Previewer::preview, &previewer_, std::move(order));
   is_stale_ = false;
   busy_seconds_ = 0;
 }

@@ -77,8 +77,8 @@ class Viewer {
   glm::ivec2 size_{0};
   int redraws_ = 0;
 
-  Developer developer_;
-  std::future<Result> work_;  // It uses the developer, so it ends first.
+  Previewer previewer_;
+  std::future<Result> work_;  // It uses the previewer, so it ends first.
 };
 
 }  // namespace gaso::viewer

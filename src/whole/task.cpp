@@ -67,8 +67,8 @@ Task::Task(const Operation& what, std::span<const Layout> sources) : operation(w
   result = std::visit(ResultLayout{sources.front(), channels}, what);
 }
 
-std::vector<Pass> gpu_passes(const Task& task) {
-  std::vector<Pass> passes;
+std::vector<Launch> gpu_passes(const Task& task) {
+  std::vector<Launch> passes;
   for (int part = 0; part < std::ssize(task.parts); ++part) {
     for (const Step step : std::visit(Steps{}, task.operation)) passes.push_back({part, step});
   }

@@ -109,12 +109,12 @@ enum class Step : std::uint8_t {
   scatter,
 };
 
-struct Pass {
+struct Launch {
   int part = 0;
   Step step = Step::clear;
 };
 
-std::vector<Pass> gpu_passes(const Task& task);
+std::vector<Launch> gpu_passes(const Task& task);
 std::string_view name_of(Step step);
 
 }  // namespace gaso::whole

@@ -55,6 +55,26 @@ TEST_P(Agreement, RandomOperations) {
     expect_random_operations_agree(backend, seed);
 }
 
+TEST_P(Agreement, GeneralGraphs) {
+  const std::vector<std::pair<Layout, std::string>> cases{
+      {layout_of(900, 150, "rgb8"), "gaussian(1) | resize(short=40, method=lanczos) | unsharp(1)"},
+      {layout_of(61, 45, "rgb8", 2), "resize(short=100) | center_crop(90, 90) | flip(x)"},
+      {layout_of(700, 301, "gray32f"), "resize(37, 20, method=lanczos)"},
+      {layout_of(333, 201, "yuv420p"), "letterbox(96, 96)"},
+      {layout_of(500, 9, "rgba16"), "assume(alpha=straight) | resize(211, 4, method=area)"},
+      {layout_of(301, 77, "gray8"), "rotate(180) | resize(150, 30, method=nearest)"},
+      {layout_of(1500, 400, "gray8"), "resize(40, 13)"},
+      {layout_of(3, 2, "rgb16f"), "resize(50, 31, method=lanczos) | pad(1, 0, 0, 2)"},
+  };
+  for (unsigned index = part(); index < cases.size(); index += parts) {
+    const auto& [layout, chain] = cases[index];
+    SCOPED_TRACE(chain);
+    const graph::Graph graph =
+        engine::build_graph(Pipeline::parse(chain), layout, {}, {}, nullptr, graph::Sizes::general);
+    expect_agreement(backend, graph, noise_image(layout, index));
+  }
+}
+
 TEST_P(Agreement, ChainsOverManyBlocks) {
   const std::vector<std::pair<Layout, std::string>> cases{
       {layout_of(1100, 70, "gray8"), "box(3, round=down)"},

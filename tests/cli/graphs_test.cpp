@@ -41,7 +41,7 @@ TEST_P(CliGraphs, MeasureWithAFurtherInput) {
 
 TEST_F(Cli, NeverTakesOneFrameOfAVideoInSilence) {
   work.write("two.y4m", "YUV4MPEG2 W1 H1 F5:1 Cmono\nFRAME\naFRAME\nb");
-  expect_error("gaso run two.y4m out.png -f 'output($a)' --output a=a.png", 2, "without video");
+  expect_error("gaso run - out.y4m -f 'output($a)' --output a=a.y4m < two.y4m", 2, "not a pipe");
   EXPECT_THAT(shell("gaso run in.png out.png -f 'overlay($l, 0, 0)' --input l=two.y4m").err,
               testing::HasSubstr("only its first frame"));
 }
@@ -64,7 +64,7 @@ TEST_F(Cli, RefusesFurtherImagesBeforeWritingAny) {
   expect_error(start + "--output a=a.png --input m=in.png", 2, "does not use $m");
   expect_error("gaso run in.png out.png -f 'blend($m)'", 2, "--input m=FILE");
   expect_error("gaso run in.png out.png -f 'blend($m)' --input m=none.png", 1, "none.png");
-  expect_error("gaso run . out/ -f 'output($a)' --output a=a.png", 2, "one picture at a time");
+  expect_error("gaso run . out/ -f 'output($a)' --output a=a.png", 2, "write to a folder");
 }
 
 }  // namespace

@@ -246,7 +246,7 @@ TEST_F(VideoCli, EncoderOptionsAreCheckedAndUsed) {
               AllOf(HasSubstr("crf=31.0"), HasSubstr(" keyint=3 "), HasSubstr(" ref=5 ")));
   expect_error("gaso run in.mp4 a.mkv --codec libx246", 2, "did you mean 'libx264'");
   expect_error("gaso run in.mp4 a.mkv tuen=film", 2, "did you mean 'tune'");
-  expect_error("gaso run in.mp4 a.mkv --crf high", 2, "does not take crf=high");
+  expect_error("gaso run in.mp4 a.mkv --crf high", 2, "--crf = high");
   expect_error("gaso run in.mp4 a.mkv pix_fmt=rgb24", 2, "use yuv420p, ");
   expect_error("gaso run in.mp4 a.webm", 2, "cannot hold stream 1 (audio, ac3)");
   expect_error("gaso run in.mp4 a.webm --drop audio --codec h264", 2, "cannot hold h264");

@@ -87,19 +87,19 @@ std::ptrdiff_t count_of(ir::Op op, const Phase& phase) {
 TEST(Plan, AWalkSumsEachRowAcrossOnceAndKeepsOnlyPartialSums) {
   const Plan plan = plan_of("gaussian(2)", layout_of(640, 480, "gray8"), gpu);
   const Phase& phase = plan.kernels.at(0).phases.at(0);
-  ASSERT_TRUE(phase.walks);
+  ASSERT_TRUE(phase.slides);
   EXPECT_EQ(phase.pixel.warm_up, 12);
   EXPECT_EQ(count_of(ir::Op::dot_pair, phase), 7 * phase.shape.width);
   EXPECT_EQ(std::ranges::count(phase.pixel.code.nodes, ir::Op::previous, &ir::Node::op), 12);
 }
 
 TEST(Plan, WalksWhereArithmeticAndNotMemoryIsTheLimit) {
-  const auto walks = [](const char* chain, const char* format) {
-    return plan_of(chain, layout_of(640, 480, format), gpu).kernels.at(0).phases.back().walks;
+  const auto slides = [](const char* chain, const char* format) {
+    return plan_of(chain, layout_of(640, 480, format), gpu).kernels.at(0).phases.back().slides;
   };
-  EXPECT_TRUE(walks("harris", "gray8"));
-  EXPECT_TRUE(walks("unsharp(1)", "rgba8"));
-  EXPECT_FALSE(walks("separable([1,4,6,4,1])", "rgba8"));
+  EXPECT_TRUE(slides("harris", "gray8"));
+  EXPECT_TRUE(slides("unsharp(1)", "rgba8"));
+  EXPECT_FALSE(slides("separable([1,4,6,4,1])", "rgba8"));
 }
 
 TEST(Plan, AGroupsPixelsShareOneLoop) {

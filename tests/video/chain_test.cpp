@@ -1,7 +1,7 @@
+#include "jobs/frames/video_chain.hpp"
 #include "support/images.hpp"
-#include "transcode/video_chain.hpp"
 
-namespace gaso::transcode {
+namespace gaso::jobs {
 namespace {
 
 using test::layout_of;
@@ -78,4 +78,4 @@ TEST(VideoChain, SaysWhatTheOutputsFormatLoses) {
 }
 
 }  // namespace
-}  // namespace gaso::transcode
+}  // namespace gaso::jobs

@@ -1,13 +1,13 @@
-#include "transcode/pump.hpp"
+#include "jobs/frames/pump.hpp"
 
 #include <atomic>
 
 #include "base/error.hpp"
+#include "engine/host_link.hpp"
 #include "frames.hpp"
 #include "support/devices.hpp"
-#include "transcode/copy_team.hpp"
 
-namespace gaso::transcode {
+namespace gaso::jobs {
 namespace {
 
 using test::fails_with;
@@ -98,18 +98,18 @@ TEST_P(Pump, StopsReadingWhenWritingFails) {
   EXPECT_LE(read, 12);
 }
 
-TEST(CopyTeam, CopiesEveryRowWhateverTheStrides) {
-  for (const int threads : {1, 3, 12}) {
-    CopyTeam team(threads);
+TEST(CopyInParallel, CopiesEveryRowWhateverTheStrides) {
+  for (const Layout& layout : {layout_of(37, 9, "yuv420p"), layout_of(1501, 1000, "rgb8", 2),
+                               layout_of(1'500'001, 2, "gray8")}) {
     for (const int alignment : {1, 32}) {
-      const Image from = noise_image(layout_of(37, 9, "yuv420p"), threads);
-      std::vector<std::byte> memory(aligned_size(from.layout(), alignment));
-      const View to = aligned_view(memory.data(), from.layout(), Device::cpu(), alignment);
-      team.copy(from, to);
+      const Image from = noise_image(layout, 1);
+      std::vector<std::byte> memory(aligned_size(layout, alignment));
+      const View to = aligned_view(memory.data(), layout, Device::cpu(), alignment);
+      engine::copy_in_parallel(from, to);
       EXPECT_TRUE(identical(to, from));
     }
   }
 }
 
 }  // namespace
-}  // namespace gaso::transcode
+}  // namespace gaso::jobs

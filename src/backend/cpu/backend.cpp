@@ -9,8 +9,8 @@
 #include "backend/cpu/jit.hpp"
 #include "backend/cpu/worker.hpp"
 #include "image/memory.hpp"
+#include "lower/cpu/strided_reads.hpp"
 #include "lower/host_backend.hpp"
-#include "lower/strided_reads.hpp"
 #include "whole/host.hpp"
 
 namespace gaso::cpu {
@@ -62,7 +62,7 @@ class CpuQueue final : public lower::Queue {
 
 class CpuExecutable final : public lower::Executable {
  public:
-  CpuExecutable(const lower::Plan& plan, const Processor& processor, const DiskCache& cache) {
+  CpuExecutable(const lower::Plan& plan, const Processor& processor, const Loader& loader) {
     std::vector<std::pair<std::size_t, const lower::Phase*>> phases;
     for (const lower::Kernel& kernel : plan.kernels) {
       if (kernel.task) {
@@ -75,14 +75,14 @@ class CpuExecutable final : public lower::Executable {
       kernels_.push_back({.kernel = &kernel});
       for (const auto& table : kernel.tables) kernels_.back().tables.push_back(table->bits.data());
     }
-    std::vector<std::string> objects(phases.size());
+    std::vector<Routines> routines(phases.size());
     in_parallel(std::ssize(phases), [&](std::size_t index) {
       const auto [kernel, phase] = phases[index];
-      objects[index] = compile_phase(plan.kernels[kernel], *phase, processor, cache);
+      routines[index] = loader.load(plan.kernels[kernel], *phase);
     });
     for (std::size_t index = 0; index < phases.size(); ++index) {
       const auto [kernel, phase] = phases[index];
-      kernels_[kernel].phases.push_back({linker_.load(objects[index]),
+      kernels_[kernel].phases.push_back({routines[index],
                                          lanes_for(plan.kernels[kernel], *phase, processor),
                                          lower::gathers_rows(phase->group.code)});
     }
@@ -94,7 +94,6 @@ class CpuExecutable final : public lower::Executable {
   std::int64_t scratch_bytes() const override { return scratch_bytes_; }
 
  private:
-  Linker linker_;
   std::vector<CompiledKernel> kernels_;
   std::int64_t scratch_bytes_ = 0;
 };
@@ -113,7 +112,7 @@ class CpuBackend final : public lower::HostBackend {
 
   std::unique_ptr<lower::Executable> compile(const lower::Plan& plan,
                                              const DiskCache& cache) const override {
-    return std::make_unique<CpuExecutable>(plan, processor_, cache);
+    return std::make_unique<CpuExecutable>(plan, processor_, Loader(processor_, cache, loaded_));
   }
 
   void start_copy(const void* from, void* to, std::size_t bytes) const override {
@@ -127,6 +126,7 @@ class CpuBackend final : public lower::HostBackend {
 
  private:
   Processor processor_;
+  mutable LoadedRoutines loaded_{lower::most_loaded_kernels};
 };
 
 }  // namespace

@@ -14,6 +14,7 @@
 #include "backend/cpu/emit.hpp"
 #include "base/error.hpp"
 #include "base/half.hpp"
+#include "base/hash.hpp"
 
 namespace gaso::cpu {
 namespace {
@@ -117,35 +118,25 @@ std::string emit_llvm(const lower::Plan& plan, const Processor& processor) {
   return text;
 }
 
-std::string compile_phase(const lower::Kernel& kernel, const lower::Phase& phase,
-                          const Processor& processor, const DiskCache& cache) {
-  llvm::LLVMContext context;
-  const auto module = emit_phase(context, kernel, phase, processor);
-  const std::string key =
-      fmt::format("llvm {} {} {} {} {}\n{}", LLVM_VERSION_STRING, llvm::sys::getProcessTriple(),
-                  processor.name, processor.features, passes, bitcode_of(*module));
-  return cache.get_or_make(key, [&] {
-    const auto machine = machine_for(processor);
-    optimize(*module, *machine);
-    return checked(orc::SimpleCompiler(*machine)(*module))->getBuffer().str();
-  });
-}
+// Owns the memory of the code that it loads. It is started only once there is some.
+class Loader::Linker {
+ public:
+  Routines link(const std::string& object);
 
-struct Linker::State {
-  std::unique_ptr<orc::LLJIT> jit;
-  int loaded = 0;
+ private:
+  std::mutex mutex_;
+  std::unique_ptr<orc::LLJIT> jit_;
+  int linked_ = 0;
 };
 
-Linker::Linker() : state_(std::make_unique<State>()) {
-  start_llvm();
-  state_->jit = checked(orc::LLJITBuilder().setPlatformSetUp(orc::setUpInactivePlatform).create());
-}
-
-Linker::~Linker() = default;
-
-Routines Linker::load(const std::string& object) {
-  orc::LLJIT& jit = *state_->jit;
-  auto created = jit.createJITDylib(std::to_string(state_->loaded++));
+Routines Loader::Linker::link(const std::string& object) {
+  const std::scoped_lock lock(mutex_);
+  if (!jit_) {
+    start_llvm();
+    jit_ = checked(orc::LLJITBuilder().setPlatformSetUp(orc::setUpInactivePlatform).create());
+  }
+  orc::LLJIT& jit = *jit_;
+  auto created = jit.createJITDylib(std::to_string(linked_++));
   check(created.takeError());
   orc::JITDylib& library = *created;
   const auto symbol = [](auto* function) {
@@ -158,6 +149,26 @@ Routines Linker::load(const std::string& object) {
   check(jit.addObjectFile(library, llvm::MemoryBuffer::getMemBufferCopy(object)));
   return {checked(jit.lookup(library, "group")).toPtr<RoutineFunction>(),
           checked(jit.lookup(library, "pixel")).toPtr<RoutineFunction>()};
+}
+
+Loader::Loader(const Processor& processor, const DiskCache& cache, LoadedRoutines& loaded)
+    : processor_(processor), cache_(cache), loaded_(loaded), linker_(std::make_shared<Linker>()) {}
+
+Routines Loader::load(const lower::Kernel& kernel, const lower::Phase& phase) const {
+  llvm::LLVMContext context;
+  const auto module = emit_phase(context, kernel, phase, processor_);
+  const std::string key =
+      fmt::format("llvm {} {} {} {} {}\n{}", LLVM_VERSION_STRING, llvm::sys::getProcessTriple(),
+                  processor_.name, processor_.features, passes, bitcode_of(*module));
+  return loaded_.get(digest(key), [&] {
+    Routines routines = linker_->link(cache_.get_or_make(key, [&] {
+      const auto machine = machine_for(processor_);
+      optimize(*module, *machine);
+      return checked(orc::SimpleCompiler(*machine)(*module))->getBuffer().str();
+    }));
+    routines.memory = linker_;
+    return routines;
+  });
 }
 
 }  // namespace gaso::cpu

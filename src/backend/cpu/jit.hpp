@@ -6,33 +6,36 @@
 
 #include "backend/cpu/routine.hpp"
 #include "base/disk_cache.hpp"
+#include "base/recent.hpp"
 
 namespace gaso::cpu {
 
 // The optimised LLVM IR of every phase.
 std::string emit_llvm(const lower::Plan& plan, const Processor& processor);
-// An object file. Safe to call from several threads.
-std::string compile_phase(const lower::Kernel& kernel, const lower::Phase& phase,
-                          const Processor& processor, const DiskCache& cache);
 
 struct Routines {
   RoutineFunction group = nullptr;
   RoutineFunction pixel = nullptr;
+  std::shared_ptr<const void> memory;  // Of their code.
 };
 
-// Owns the memory of the code that it loads.
-class Linker {
- public:
-  Linker();
-  Linker(const Linker&) = delete;
-  Linker& operator=(const Linker&) = delete;
-  ~Linker();
+// By a digest of their code.
+using LoadedRoutines = Recent<std::string, Routines>;
 
-  Routines load(const std::string& object);
+// Makes phases into machine code, for any number of threads at once.
+class Loader {
+ public:
+  Loader(const Processor& processor, const DiskCache& cache, LoadedRoutines& loaded);
+
+  Routines load(const lower::Kernel& kernel, const lower::Phase& phase) const;
 
  private:
-  struct State;
-  std::unique_ptr<State> state_;
+  class Linker;
+
+  const Processor& processor_;
+  const DiskCache& cache_;
+  LoadedRoutines& loaded_;
+  std::shared_ptr<Linker> linker_;
 };
 
 }  // namespace gaso::cpu

@@ -7,7 +7,7 @@
 #include "backend/cpu/routine.hpp"
 #include "ir/ops.hpp"
 #include "lower/coordinates.hpp"
-#include "lower/strided_reads.hpp"
+#include "lower/cpu/strided_reads.hpp"
 
 namespace gaso::cpu {
 namespace {

@@ -3,7 +3,7 @@
 #include <llvm/Analysis/VectorUtils.h>
 
 #include "backend/cpu/routine.hpp"
-#include "lower/strided_reads.hpp"
+#include "lower/cpu/strided_reads.hpp"
 
 namespace gaso::cpu {
 

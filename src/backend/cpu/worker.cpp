@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "backend/cpu/apron_copy.hpp"
+#include "backend/cpu/halo_copy.hpp"
 #include "base/arithmetic.hpp"
 #include "image/memory.hpp"
 #include "lower/runaway.hpp"
@@ -24,15 +24,16 @@ Span block_span(int block, int length, int extent) {
   return {block * length, std::min((block + 1) * length, extent)};
 }
 
-std::int64_t bytes_for_aprons(const CompiledKernel& compiled) {
+std::int64_t bytes_for_halo_copies(const CompiledKernel& compiled) {
   const lower::Kernel& kernel = *compiled.kernel;
   std::int64_t most = 0;
   for (std::size_t index = 0; index < kernel.phases.size(); ++index) {
     const lower::Phase& phase = kernel.phases[index];
-    const int rim = kernel.buffers[phase.buffer].size.width - phase.interior.size();
+    const int margin = kernel.buffers[phase.buffer].size.width - phase.interior.size();
     std::int64_t bytes = 0;
-    for (const lower::Apron& apron : phase.aprons) {
-      bytes += apron_bytes(apron, kernel.buffers[apron.buffer], rim + compiled.phases[index].lanes);
+    for (const lower::HaloCopy& halo : phase.halo_copies) {
+      bytes +=
+          halo_copy_bytes(halo, kernel.buffers[halo.buffer], margin + compiled.phases[index].lanes);
     }
     most = std::max(most, bytes);
   }
@@ -43,17 +44,17 @@ std::int64_t bytes_for_aprons(const CompiledKernel& compiled) {
 
 Worker::Worker(std::span<const CompiledKernel> kernels) {
   std::int64_t tile_bytes = 0;
-  std::int64_t apron_bytes = 0;
+  std::int64_t halo_copy_bytes = 0;
   int planes = 0;
   for (const CompiledKernel& compiled : kernels) {
     tile_bytes = std::max(tile_bytes, compiled.kernel->tile_bytes);
-    apron_bytes = std::max(apron_bytes, bytes_for_aprons(compiled));
+    halo_copy_bytes = std::max(halo_copy_bytes, bytes_for_halo_copies(compiled));
     planes = std::max(planes, compiled.kernel->plane_count());
   }
   scratch_ = allocate_on_host(tile_bytes + 2 * tile_margin);
-  aprons_ = allocate_on_host(apron_bytes + 1);
+  halo_copies_ = allocate_on_host(halo_copy_bytes + 1);
   planes_.resize(planes);
-  rim_planes_.resize(planes);
+  margin_planes_.resize(planes);
 }
 
 void Worker::bind_images(const lower::Kernel& kernel, const lower::Arguments& arguments,
@@ -125,31 +126,32 @@ template <class Call>
 void Worker::run_phase(const lower::Kernel& kernel, const lower::Phase& phase,
                        const CompiledPhase& compiled, Span columns, int block_row,
                        const Call& call) {
-  const Routines routines = compiled.routines;
+  const Routines& routines = compiled.routines;
   const int width = phase.shape.width;
   const int samples = kernel.channelwise ? kernel.buffers[phase.buffer].places[0].step : 1;
   const int least = ceil_div(compiled.lanes, samples);  // Groups that fill a vector.
   if (columns.size() < least || !has_words_ || (compiled.gathers_rows && !is_near_)) {
     return call(routines.pixel, planes_.data(), columns);
   }
-  const auto run_rim = [&](Span rim) {
-    if (phase.aprons.empty() || rim.empty()) return call(routines.pixel, planes_.data(), rim);
+  const auto run_margin = [&](Span margin) {
+    if (phase.halo_copies.empty() || margin.empty())
+      return call(routines.pixel, planes_.data(), margin);
     // Inwards, if it is narrower than a vector.
-    const Span strip{std::min(rim.begin, columns.end - least),
-                     std::max(rim.end, columns.begin + least)};
-    rim_planes_ = planes_;
-    auto* scratch = static_cast<std::byte*>(aprons_.get());
-    for (const lower::Apron& apron : phase.aprons) {
-      const Buffer& buffer = kernel.buffers[apron.buffer];
-      scratch = copy_apron(apron, buffer, strip, block_row,
-                           std::span(rim_planes_).subspan(buffer.first_plane, buffer.plane_count()),
-                           scratch);
+    const Span strip{std::min(margin.begin, columns.end - least),
+                     std::max(margin.end, columns.begin + least)};
+    margin_planes_ = planes_;
+    auto* scratch = static_cast<std::byte*>(halo_copies_.get());
+    for (const lower::HaloCopy& halo : phase.halo_copies) {
+      const Buffer& buffer = kernel.buffers[halo.buffer];
+      scratch = copy_with_halo(
+          halo, buffer, strip, block_row,
+          std::span(margin_planes_).subspan(buffer.first_plane, buffer.plane_count()), scratch);
     }
-    call(routines.group, rim_planes_.data(), strip);
+    call(routines.group, margin_planes_.data(), strip);
   };
   const Span groups{std::max(columns.begin / width, phase.interior.begin),
                     std::min(columns.end / width, phase.interior.end)};
-  if (groups.size() < least) return run_rim(columns);
+  if (groups.size() < least) return run_margin(columns);
   const int strip = compiled.gathers_rows
                         ? std::max(gathering_strip(planes_[0], kernel.buffers[phase.buffer]), least)
                         : groups.size();
@@ -157,8 +159,8 @@ void Worker::run_phase(const lower::Kernel& kernel, const lower::Phase& phase,
     const int right = std::min(left + strip, groups.end);
     call(routines.group, planes_.data(), Span{std::min(left, right - least), right});
   }
-  run_rim({columns.begin, groups.begin * width});
-  run_rim({groups.end * width, columns.end});
+  run_margin({columns.begin, groups.begin * width});
+  run_margin({groups.end * width, columns.end});
 }
 
 }  // namespace gaso::cpu

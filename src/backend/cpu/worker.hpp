@@ -37,9 +37,9 @@ class Worker {
                  const Call& call);
 
   std::shared_ptr<void> scratch_;
-  std::shared_ptr<void> aprons_;
+  std::shared_ptr<void> halo_copies_;
   std::vector<HostPlane> planes_;
-  std::vector<HostPlane> rim_planes_;  // With aprons in place of their buffers.
+  std::vector<HostPlane> margin_planes_;  // With halo copies in place of their buffers.
   // Gathers need rows of at least a word, and those over several rows take 32-bit offsets.
   bool has_words_ = true;
   bool is_near_ = true;

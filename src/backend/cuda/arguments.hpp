@@ -23,7 +23,7 @@ class ArgumentBlock {
   void set(const lower::Arguments& arguments);
   // An open-ended kernel sets this to 1 if it gives up on a loop.
   void set_alarm(int* alarm);
-  // For a walk, in place of the height in its plan.
+  // For a sliding window, in place of the height in its plan.
   void set_strip(int height);
   // A grid has at most 65,535 rows and frames, and a batch has limited room, so more take several
   // launches. Returns how many frames the one that starts here covers.

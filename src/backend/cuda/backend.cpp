@@ -3,17 +3,23 @@
 #include <algorithm>
 #include <atomic>
 #include <deque>
+#include <future>
 #include <mutex>
 #include <optional>
+#include <thread>
 
 #include "backend/cuda/arguments.hpp"
 #include "backend/cuda/compile.hpp"
 #include "backend/cuda/external.hpp"
 #include "backend/cuda/strips.hpp"
 #include "backend/cuda/whole/pass.hpp"
+#include "base/hash.hpp"
+#include "base/recent.hpp"
+#include "cuda/capture.hpp"
 #include "gaso/cuda/copy.hpp"
 #include "gaso/cuda/memory.hpp"
 #include "gaso/cuda/module.hpp"
+#include "graph/external.hpp"
 #include "lower/runaway.hpp"
 
 namespace gaso::gpu {
@@ -31,18 +37,41 @@ struct Code {
   int slots = 0;  // Blocks that the device runs at once.
 };
 
+// The kernels that are on a device, for any number of threads.
+class Library {
+ public:
+  explicit Library(cuda::Context context) : context_(std::move(context)) {}
+
+  const cuda::Context& context() const { return context_; }
+
+  cuda::Kernel load(const lower::Kernel& plan, Alignment alignment, const DiskCache& cache) {
+    const std::string source = source_of(plan, alignment);
+    // A user's file may have several kernels, and include others from its folder.
+    const std::string name =
+        plan.external ? plan.external->file.string() + plan.external->kernel : "";
+    return loaded_.get(digest(source) + name, [&] {
+      const CompiledKernel compiled = compile_cached(plan, source, context_.properties(), cache);
+      return cuda::Module::load(context_, compiled.code).kernel(compiled.symbol);
+    });
+  }
+
+ private:
+  cuda::Context context_;
+  Recent<std::string, cuda::Kernel> loaded_{lower::most_loaded_kernels};
+};
+
 // A kernel's constants and code. The code for loosely aligned memory is made when first needed.
 class LoadedKernel {
  public:
-  LoadedKernel(const cuda::Context& context, const lower::Kernel& plan, DiskCache cache,
-               const CompiledKernel& aligned)
-      : context_(context),
+  LoadedKernel(std::shared_ptr<Library> library, const lower::Kernel& plan, DiskCache cache)
+      : library_(std::move(library)),
         plan_(plan),
         cache_(std::move(cache)),
         pass_(plan.task ? pass_kernel(plan) : PassKernel{}),
-        constants_(upload(context, constant_data(plan))) {
-    variants_[Alignment{}.variant()] = load(aligned, {});
-  }
+        constants_(upload(library_->context(), constant_data(plan))) {}
+
+  // It comes before any launch. Each kernel may be on a thread of its own.
+  void load_aligned() { variants_[Alignment{}.variant()] = load({}); }
 
   const lower::Kernel& plan() const { return plan_; }
   const PassKernel& pass() const { return pass_; }
@@ -52,23 +81,21 @@ class LoadedKernel {
     std::optional<Code>& variant = variants_[alignment.variant()];
     if (alignment == Alignment{}) return *variant;
     const std::scoped_lock lock(mutex_);
-    if (!variant) {
-      variant = load(compile_cached(plan_, alignment, context_.properties(), cache_), alignment);
-    }
+    if (!variant) variant = load(alignment);
     return *variant;
   }
 
  private:
-  Code load(const CompiledKernel& compiled, Alignment alignment) const {
-    Code code{cuda::Module::load(context_, compiled.code).kernel(compiled.symbol)};
-    if (plan_.phases.back().walks) {
+  Code load(Alignment alignment) const {
+    Code code{library_->load(plan_, alignment, cache_)};
+    if (plan_.phases.back().slides) {
       code.slots = code.kernel.occupancy(plan_.threads, shared_bytes(plan_, alignment)).blocks *
-                   context_.properties().multiprocessors;
+                   library_->context().properties().multiprocessors;
     }
     return code;
   }
 
-  cuda::Context context_;
+  std::shared_ptr<Library> library_;
   const lower::Kernel& plan_;
   DiskCache cache_;
   PassKernel pass_;
@@ -144,12 +171,23 @@ class CudaQueue final : public lower::Queue {
 
 class CudaExecutable final : public lower::Executable {
  public:
-  CudaExecutable(cuda::Context context, const lower::Plan& plan, const DiskCache& cache)
-      : context_(std::move(context)), scratch_bytes_(pass_scratch_bytes(plan)) {
-    const std::vector compiled = compile_plan(plan, context_.properties(), cache);
-    for (std::size_t index = 0; index < compiled.size(); ++index) {
-      kernels_.emplace_back(context_, plan.kernels[index], cache, compiled[index]);
-    }
+  CudaExecutable(const std::shared_ptr<Library>& library, const lower::Plan& plan,
+                 const DiskCache& cache)
+      : context_(library->context()), scratch_bytes_(pass_scratch_bytes(plan)) {
+    for (const lower::Kernel& kernel : plan.kernels) kernels_.emplace_back(library, kernel, cache);
+    std::atomic<std::size_t> next = 0;
+    const auto work = [&] {
+      // The caller may be beside a capture, which another thread's loading must not break.
+      const cuda::detail::RelaxedCapture relaxed(context_.device());
+      for (std::size_t index = 0; (index = next++) < kernels_.size();)
+        kernels_[index].load_aligned();
+    };
+    const std::size_t threads =
+        std::min<std::size_t>(kernels_.size(), std::thread::hardware_concurrency());
+    std::vector<std::future<void>> others;
+    while (others.size() + 1 < threads) others.push_back(std::async(std::launch::async, work));
+    work();
+    for (std::future<void>& other : others) other.get();
   }
 
   std::unique_ptr<lower::Queue> make_queue(CUstream_st* stream) const override {
@@ -181,7 +219,7 @@ class CudaBackend final : public lower::Backend {
 
   std::unique_ptr<lower::Executable> compile(const lower::Plan& plan,
                                              const DiskCache& cache) const override {
-    return std::make_unique<CudaExecutable>(context_, plan, cache);
+    return std::make_unique<CudaExecutable>(library_, plan, cache);
   }
 
   std::shared_ptr<void> allocate(std::size_t bytes) const override {
@@ -222,6 +260,7 @@ class CudaBackend final : public lower::Backend {
   }
 
   cuda::Context context_;
+  std::shared_ptr<Library> library_ = std::make_shared<Library>(context_);
 };
 
 }  // namespace

@@ -2,10 +2,6 @@
 
 #include <fmt/format.h>
 
-#include <atomic>
-#include <future>
-#include <thread>
-
 #include "backend/cuda/emit.hpp"
 #include "backend/cuda/external.hpp"
 #include "backend/cuda/whole/pass.hpp"
@@ -29,10 +25,6 @@ CompiledKernel compile_external(const graph::External& external, const Card& car
   return compiled;
 }
 
-std::string generated_source(const lower::Kernel& kernel, Alignment alignment = {}) {
-  return kernel.task ? cuda_source(pass_kernel(kernel)) : emit_cuda(kernel, alignment);
-}
-
 cuda::Compiled compile_generated(const std::string& source, const Card& card) {
   return cuda::compile(
       source, card.architecture,
@@ -41,15 +33,14 @@ cuda::Compiled compile_generated(const std::string& source, const Card& card) {
 
 }  // namespace
 
-CompiledKernel compile_cached(const lower::Kernel& kernel, Alignment alignment, const Card& card,
-                              const DiskCache& cache) {
+CompiledKernel compile_cached(const lower::Kernel& kernel, const std::string& source,
+                              const Card& card, const DiskCache& cache) {
   // A key could not cover the files that a user's source includes.
   if (kernel.external) return compile_external(*kernel.external, card);
   std::string key = fmt::format("nvrtc {} {} {}", cuda::nvrtc_identity(), card.architecture.name(),
                                 card.driver.value_or(cuda::Version{}).name());
   for (const char* flag : flags) key += fmt::format(" {}", flag);
   CompiledKernel compiled{{}, std::string(kernel_name)};
-  const std::string source = generated_source(kernel, alignment);
   std::string code = cache.get_or_make(key + '\n' + source, [&] {
     const cuda::Compiled made = compile_generated(source, card);
     return made.cubin.empty() ? made.ptx : made.cubin;
@@ -81,31 +72,14 @@ lower::Target target_for(cuda::Architecture architecture) {
           .packs_bytes = architecture.major * 10 + architecture.minor >= 86};
 }
 
-std::string source_of(const lower::Kernel& kernel) {
-  return kernel.external ? external_source(*kernel.external) : generated_source(kernel);
+std::string source_of(const lower::Kernel& kernel, Alignment alignment) {
+  if (kernel.external) return external_source(*kernel.external);
+  return kernel.task ? cuda_source(pass_kernel(kernel)) : emit_cuda(kernel, alignment);
 }
 
 CompiledKernel compile_kernel(const lower::Kernel& kernel, const Card& card) {
   if (kernel.external) return compile_external(*kernel.external, card);
-  return {compile_generated(generated_source(kernel), card), std::string(kernel_name)};
-}
-
-std::vector<CompiledKernel> compile_plan(const lower::Plan& plan, const Card& card,
-                                         const DiskCache& cache) {
-  std::vector<CompiledKernel> compiled(plan.kernels.size());
-  std::atomic<std::size_t> next = 0;
-  const auto work = [&] {
-    for (std::size_t index = next++; index < compiled.size(); index = next++) {
-      compiled[index] = compile_cached(plan.kernels[index], {}, card, cache);
-    }
-  };
-  const std::size_t threads =
-      std::min<std::size_t>(compiled.size(), std::thread::hardware_concurrency());
-  std::vector<std::future<void>> others;
-  while (others.size() + 1 < threads) others.push_back(std::async(std::launch::async, work));
-  work();
-  for (std::future<void>& other : others) other.get();
-  return compiled;
+  return {compile_generated(source_of(kernel), card), std::string(kernel_name)};
 }
 
 }  // namespace gaso::gpu

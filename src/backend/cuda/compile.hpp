@@ -34,13 +34,10 @@ struct CompiledKernel {
 };
 
 lower::Target target_for(cuda::Architecture architecture);
-std::string source_of(const lower::Kernel& kernel);
+std::string source_of(const lower::Kernel& kernel, Alignment alignment = {});
 CompiledKernel compile_kernel(const lower::Kernel& kernel, const Card& card);
-// Only the symbol, and the cubin or else the PTX.
-CompiledKernel compile_cached(const lower::Kernel& kernel, Alignment alignment, const Card& card,
-                              const DiskCache& cache);
-// Likewise, for aligned memory. Kernels that are not in the cache are compiled side by side.
-std::vector<CompiledKernel> compile_plan(const lower::Plan& plan, const Card& card,
-                                         const DiskCache& cache);
+// Of the kernel whose `source_of` is `source`: only the symbol, and the cubin or else the PTX.
+CompiledKernel compile_cached(const lower::Kernel& kernel, const std::string& source,
+                              const Card& card, const DiskCache& cache);
 
 }  // namespace gaso::gpu

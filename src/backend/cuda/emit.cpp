@@ -72,9 +72,9 @@ std::string declare_buffer(const Kernel& kernel, int index) {
   return text;
 }
 
-// The height of a walk's strip follows the image's size, so it is not compiled in.
+// The height of a sliding window's strip follows the image's size, so it is not compiled in.
 std::string group_height(const Phase& phase) {
-  return phase.walks ? "a.strip" : std::to_string(phase.shape.height);
+  return phase.slides ? "a.strip" : std::to_string(phase.shape.height);
 }
 
 std::string declare_rectangle(const Kernel& kernel, const Phase& phase) {
@@ -83,9 +83,9 @@ std::string declare_rectangle(const Kernel& kernel, const Phase& phase) {
   }
   const std::string width = fmt::format("a.sizes[{}].width", phase.buffer);
   const std::string columns =
-      phase.walks ? "0, " + width
-                  : fmt::format("place.column * {0}, min((place.column + 1) * {0}, {1})",
-                                kernel.block.width, width);
+      phase.slides ? "0, " + width
+                   : fmt::format("place.column * {0}, min((place.column + 1) * {0}, {1})",
+                                 kernel.block.width, width);
   return fmt::format(R"(  const int height = {0} * {1};
   const Span columns = {{{2}}};
   const Span rows = {{place.row * height, min((place.row + 1) * height, a.sizes[{3}].height)}};
@@ -115,7 +115,7 @@ std::string open_block_loop(const Kernel& kernel, const Phase& phase, Alignment 
 )",
                                  across, group_height(phase), kernel.threads,
                                  across * (kernel.block.height / phase.shape.height),
-                                 phase.walks ? "(place.column - 1)" : "place.column");
+                                 phase.slides ? "(place.column - 1)" : "place.column");
   if (const int bytes = staged_bytes(kernel, alignment); bytes > 0) {
     text += fmt::format(R"(    const int leftmost = max(x & -{0}, first);
     const Team team = team_of(x - leftmost, min((x & -{0}) + {0}, last) - leftmost, place.thread, tiles + {1}, {2});
@@ -125,25 +125,27 @@ std::string open_block_loop(const Kernel& kernel, const Phase& phase, Alignment 
   return text;
 }
 
-// The rim of a walk would hold up a whole strip, so the first column of blocks does nothing else.
-std::string open_rim_loop(const Kernel& kernel, const Phase& phase) {
+// The margin of a sliding window would hold up a whole strip, so the first column of blocks does
+// nothing else.
+std::string open_margin_loop(const Kernel& kernel, const Phase& phase) {
   const std::string loop =
-      phase.walks ? R"(  const int run = (rim * (rows.end - rows.begin) + {1} - 1) / {1};
-  if (place.column != 0 || rim == 0) return;
+      phase.slides ? R"(  const int run = (margin * (rows.end - rows.begin) + {1} - 1) / {1};
+  if (place.column != 0 || margin == 0) return;
   #pragma unroll 1
-  for (u32 i = place.thread; i < rim * ((rows.end - rows.begin + run - 1) / run); i += {1}) {{
-    const int top = rows.begin + i / rim * run, bottom = min(top + run, rows.end);
+  for (u32 i = place.thread; i < margin * ((rows.end - rows.begin + run - 1) / run); i += {1}) {{
+    const int top = rows.begin + i / margin * run, bottom = min(top + run, rows.end);
 )"
-                  : R"(  #pragma unroll 1
-  for (u32 i = place.thread; i < rim * (rows.end - rows.begin); i += {1}) {{
-    const int y = rows.begin + i / rim, top = y;
+                   : R"(  #pragma unroll 1
+  for (u32 i = place.thread; i < margin * (rows.end - rows.begin); i += {1}) {{
+    const int y = rows.begin + i / margin, top = y;
 )";
   return fmt::format(
       fmt::runtime(
-          "  const u32 left = first * {0} - columns.begin, rim = left + columns.end - last * "
+          "  const u32 left = first * {0} - columns.begin, margin = left + columns.end - last * "
           "{0};\n" +
           loop +
-          "    const int x = i % rim + (i % rim < left ? columns.begin : last * {0} - left);\n"),
+          "    const int x = i % margin + (i % margin < left ? columns.begin : last * {0} - "
+          "left);\n"),
       phase.shape.width, kernel.threads);
 }
 
@@ -158,8 +160,8 @@ std::string emit_interior(const Kernel& kernel, std::size_t index, Alignment ali
                   phase.shape.width, index, alignment.reads == 1 ? 1 : 0);
   text += &phase == &kernel.phases.back() ? open_block_loop(kernel, phase, alignment)
                                           : open_tile_loop(kernel, phase);
-  text += phase.walks ? "    const int bottom = min(top + a.strip, rows.end);\n"
-                      : fmt::format("    const int y = u32(top) / {};\n", phase.row_period);
+  text += phase.slides ? "    const int bottom = min(top + a.strip, rows.end);\n"
+                       : fmt::format("    const int y = u32(top) / {};\n", phase.row_period);
   return text + emit_routine(kernel, phase, phase.group, alignment) + "  }\n";
 }
 
@@ -173,10 +175,10 @@ std::string emit_phase(const Kernel& kernel, std::size_t index, Alignment alignm
     text += declare_buffer(kernel, buffer);
   text += declare_rectangle(kernel, phase);
   // A long routine for one pixel gains little from a second copy that has no borders.
-  const bool all_rim = phase.shape == Size{1, 1} && !phase.walks && is_long(phase.group.code);
-  text += all_rim ? "  const int first = columns.begin, last = first;\n"
-                  : emit_interior(kernel, index, alignment);
-  text += open_rim_loop(kernel, phase);
+  const bool all_margin = phase.shape == Size{1, 1} && !phase.slides && is_long(phase.group.code);
+  text += all_margin ? "  const int first = columns.begin, last = first;\n"
+                     : emit_interior(kernel, index, alignment);
+  text += open_margin_loop(kernel, phase);
   return text + emit_routine(kernel, phase, phase.pixel, alignment) + "  }\n}\n";
 }
 

@@ -12,7 +12,7 @@ using ir::Id;
 using ir::Op;
 using lower::Buffer;
 
-// A walk asks for the row this far ahead to be brought into the L2 cache.
+// A sliding window asks for the row this far ahead to be brought into the L2 cache.
 constexpr int prefetched_rows = 6;
 
 std::string_view memory_type(int bytes) {
@@ -118,7 +118,7 @@ MemoryAccess::Address MemoryAccess::address_of(const ir::Node& read, int buffer,
                    fmt::format("clamp({}, rows{})", row, buffer));
   };
   const std::string row = name_of(code_, read.args[1]);
-  if (phase_.walks && is_group_ && prefetched_.insert(plane).second) {
+  if (phase_.slides && is_group_ && prefetched_.insert(plane).second) {
     lines_.add("prefetch({});", in_row(fmt::format("{} + {}", row, prefetched_rows)));
   }
   return {in_row(row), offset * scale};

@@ -24,7 +24,7 @@ class RoutineWriter {
  public:
   RoutineWriter(const lower::Kernel& kernel, const lower::Phase& phase,
                 const lower::Routine& routine, Alignment alignment)
-      : walks_(phase.walks),
+      : slides_(phase.slides),
         is_guarded_(!kernel.open_ended.empty()),
         unrolled_steps_(&routine == &phase.group ? 2 : 1),
         routine_(routine),
@@ -33,7 +33,7 @@ class RoutineWriter {
         memory_(kernel, phase, routine, alignment, lines_) {}
 
   std::string write() && {
-    if (walks_) begin_walk();
+    if (slides_) begin_strip();
     std::multimap<Id, Row> rows = rows_by_last_value();
     for (Id id = 0; id < code_.size(); ++id) {
       if (const auto chain = chains_.find(id); chain != chains_.end() && depth_ == 0) {
@@ -46,7 +46,7 @@ class RoutineWriter {
         write_row(rows.extract(rows.begin()).mapped());
       }
     }
-    if (walks_) end_walk();
+    if (slides_) end_strip();
     return std::move(lines_).text();
   }
 
@@ -71,7 +71,7 @@ class RoutineWriter {
   }
 
   void write_row(Row pieces) {
-    if (walks_) return memory_.store(pieces, "y", "y >= top");
+    if (slides_) return memory_.store(pieces, "y", "y >= top");
     const int row = pieces[0].row;
     memory_.store(pieces, fmt::format("(top + {})", row),
                   row == 0 ? "true" : fmt::format("top + {} < rows.end", row));
@@ -122,7 +122,7 @@ class RoutineWriter {
     }
   }
 
-  void begin_walk() {
+  void begin_strip() {
     for (Id id = 0; id < code_.size(); ++id) {
       if (code_[id].op != Op::previous) continue;
       // Any value will do for the warm-up, if it is one that the code is ready for.
@@ -135,7 +135,7 @@ class RoutineWriter {
   }
 
   // Backwards, since one may be handed on to another.
-  void end_walk() {
+  void end_strip() {
     for (Id id = code_.size() - 1; id >= 0; --id) {
       if (code_[id].op == Op::previous) lines_.add("v{} = {};", id, name(code_[id].args[0]));
     }
@@ -179,7 +179,7 @@ class RoutineWriter {
     lines_.close_scope();
   }
 
-  bool walks_;
+  bool slides_;
   bool is_guarded_;
   int unrolled_steps_;
   const lower::Routine& routine_;

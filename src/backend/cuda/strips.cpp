@@ -9,7 +9,7 @@ namespace gaso::gpu {
 Strips fit_strips(const lower::Kernel& kernel, int frames, int slots) {
   const lower::Phase& phase = kernel.phases.back();
   Strips best{phase.shape.height, kernel.grid.height};
-  if (!phase.walks) return best;
+  if (!phase.slides) return best;
 
   constexpr int waves_tried = 8;
   // Blocks never quite end together, so the GPU idles for about this share of the last one.

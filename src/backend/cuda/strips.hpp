@@ -1,4 +1,5 @@
-// How tall a walk's strips are. Their blocks run long, so a last wave that is nearly empty is dear.
+// How tall a sliding window's strips are. Their blocks run long, so a last wave that is nearly
+// empty is dear.
 #pragma once
 
 #include "lower/plan.hpp"

@@ -25,7 +25,7 @@ struct Use {
   double copies = 0;  // How many places in its code read them.
 };
 
-struct Pass {
+struct Draw {
   StageId result = 0;
   std::vector<StageId> inlined;
   std::map<StageId, Use> sources;
@@ -34,7 +34,7 @@ struct Pass {
 
 double area_of(const graph::Stage& stage) { return 1.0 * stage.size.width * stage.size.height; }
 
-void compute_in(Pass& pass, const lower::Summary& summary, Use use) {
+void compute_in(Draw& pass, const lower::Summary& summary, Use use) {
   pass.code += use.copies * summary.code;
   for (const lower::Access& access : summary.accesses) {
     Use& source = pass.sources[access.stage];
@@ -43,7 +43,7 @@ void compute_in(Pass& pass, const lower::Summary& summary, Use use) {
   }
 }
 
-bool pays_to_inline(const Analysis& analysis, StageId id, const std::vector<Pass*>& readers) {
+bool pays_to_inline(const Analysis& analysis, StageId id, const std::vector<Draw*>& readers) {
   // In operations: writing a sample to a texture, and a shader that drivers compile in about a
   // second.
   constexpr double trip = 32, most_code = 4000;
@@ -51,7 +51,7 @@ bool pays_to_inline(const Analysis& analysis, StageId id, const std::vector<Pass
   const graph::Stage& stage = analysis.graph[id];
   double pixels = 0;
   double copies = 0;
-  for (const Pass* reader : readers) {
+  for (const Draw* reader : readers) {
     const Use use = reader->sources.at(id);
     if (std::ssize(reader->sources) - 1 + std::ssize(summary.accesses) > most_sources ||
         reader->code + use.copies * summary.code > most_code) {
@@ -68,22 +68,22 @@ bool pays_to_inline(const Analysis& analysis, StageId id, const std::vector<Pass
 }
 
 // In running order.
-std::vector<Pass> choose_passes(const Analysis& analysis, bool fuse) {
+std::vector<Draw> choose_passes(const Analysis& analysis, bool fuse) {
   constexpr double most_varying_code = 50000;
-  std::vector<Pass> passes;
+  std::vector<Draw> passes;
   for (StageId id = analysis.graph.size() - 1; id >= 0; --id) {
     if (!analysis.live[id] || !analysis.is_computed(id)) continue;
     const graph::Stage& stage = analysis.graph[id];
-    std::vector<Pass*> readers;
-    for (Pass& pass : passes) {
+    std::vector<Draw*> readers;
+    for (Draw& pass : passes) {
       if (pass.sources.contains(id)) readers.push_back(&pass);
     }
     const bool may_inline = analysis.can_fuse(id) && (fuse || !stage.ends_filter);
     if (!stage.varying_size && !(may_inline && pays_to_inline(analysis, id, readers))) {
-      compute_in(passes.emplace_back(Pass{id}), analysis.summaries[id], {area_of(stage), 1});
+      compute_in(passes.emplace_back(Draw{id}), analysis.summaries[id], {area_of(stage), 1});
       continue;
     }
-    for (Pass* reader : readers) {
+    for (Draw* reader : readers) {
       reader->inlined.push_back(id);
       compute_in(*reader, analysis.summaries[id], reader->sources.extract(id).mapped());
       if (reader->code > most_varying_code) lower::reject_long_varying_work(analysis);
@@ -104,7 +104,7 @@ Buffer buffer_of(const Analysis& analysis, StageId id) {
   return buffer;
 }
 
-Kernel make_kernel(const Analysis& analysis, const Pass& pass) {
+Kernel make_kernel(const Analysis& analysis, const Draw& pass) {
   const graph::Stage& stage = analysis.graph[pass.result];
   if (std::ssize(pass.sources) > most_sources) {
     fail<UsageError>("{} reads {} images, and gl allows {}; use --device cpu or cuda", stage.name,
@@ -156,7 +156,7 @@ lower::Plan make_plan(const graph::Graph& graph, bool fuse) {
                    .output = graph.output().layout,
                    .signature = graph::signature_of(graph)};
   if (graph.varies(graph.input())) plan.input.width = plan.input.height = any_size;
-  for (const Pass& pass : choose_passes(analysis, fuse)) {
+  for (const Draw& pass : choose_passes(analysis, fuse)) {
     plan.kernels.push_back(graph[pass.result].task
                                ? lower::task_kernels(analysis, pass.result).front()
                                : make_kernel(analysis, pass));

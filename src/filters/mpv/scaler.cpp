@@ -60,11 +60,11 @@ Plane scaled(graph::Graph& graph, const Plane& plane, int channels, Size size, c
   Blend recipe{.name = "scale"};
   if (!down.is_identity()) {
     recipe.passes.push_back(resampling_pass("scale.y", 1, from.height, {from.width, size.height},
-                                            plan_for(down), Samples::floats));
+                                            plan_for(down), Samples::floats, graph.is_general()));
   }
   if (!across.is_identity()) {
-    recipe.passes.push_back(
-        resampling_pass("scale.x", 0, from.width, size, plan_for(across), Samples::floats));
+    recipe.passes.push_back(resampling_pass("scale.x", 0, from.width, size, plan_for(across),
+                                            Samples::floats, graph.is_general()));
   }
   if (recipe.passes.empty()) {
     Texture texture = plane.texture;

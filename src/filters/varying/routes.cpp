@@ -2,23 +2,14 @@
 
 #include <algorithm>
 #include <array>
-#include <map>
 
 #include "base/error.hpp"
-#include "filters/varying/geometry.hpp"
 
 namespace gaso::filters::varying {
 namespace {
 
 using graph::Picture;
 using ir::Op;
-
-[[noreturn]] void refuse(const Filter& filter) {
-  fail<UsageError>(
-      "{} needs an image whose size is the same at every call; put it after the resize, crop or "
-      "letterbox that brings it to one size",
-      filter.name);
-}
 
 // Whether each pixel comes from the same pixel of stages that vary, and does not depend on its
 // place.
@@ -47,25 +38,16 @@ Picture pixel_by_pixel(const Filter& filter, const Context& context, const Pictu
   const bool has_own_size =
       arguments.has("width") || arguments.has("height") ||
       std::ranges::count(filter.parameters, Kind::image, &Parameter::kind) > 0;
-  if (input.unfinished || has_own_size) refuse(filter);
+  if (input.unfinished || has_own_size) refuse(filter.name);
   graph::Graph& graph = context.graph;
   const graph::StageId first = graph.size();
   Picture result = filter.apply(context, input, arguments);
-  if (result.layout.format.is_yuv()) refuse(filter);
+  if (result.layout.format.is_yuv()) refuse(filter.name);
   for (graph::StageId id = first; id < graph.size(); ++id) {
-    if (!is_pointwise(graph, id, graph[input.stage()])) refuse(filter);
+    if (!is_pointwise(graph, id, graph[input.stage()])) refuse(filter.name);
     graph.set_varying_size(id, *graph[input.stage()].varying_size);
   }
   return result;
-}
-
-using Apply = decltype(Filter::apply);
-
-Apply own_version(const Filter& filter) {
-  static const std::map<std::string_view, Apply> versions{
-      {"crop", crop}, {"center_crop", center_crop}, {"resize", resize}, {"letterbox", letterbox}};
-  const auto found = versions.find(filter.name);
-  return found == versions.end() ? nullptr : found->second;
 }
 
 }  // namespace
@@ -77,7 +59,7 @@ bool concerns(const Filter& filter, const graph::Graph& graph, const Picture& in
     return arguments.has(name) && arguments[name].is_variable();
   };
   return graph.varies(input) ||
-         (own_version(filter) != nullptr && std::ranges::any_of(sizes, is_variable));
+         (filter.on_varying != nullptr && std::ranges::any_of(sizes, is_variable));
 }
 
 Picture route(const Filter& filter, const Context& context, const Picture& input,
@@ -87,18 +69,15 @@ Picture route(const Filter& filter, const Context& context, const Picture& input
     fail<UsageError>("{} takes a $name for its size only on gray or RGB; put convert({}) before it",
                      filter.name, Format{Channels::rgb, format.type}.name());
   }
-  if (const Apply own = own_version(filter)) return own(context, input, arguments);
-  if (filter.name == "keep" || filter.name == "use") return filter.apply(context, input, arguments);
-  const bool is_warp = filter.name == "warp_affine" || filter.name == "warp_perspective";
-  if (!is_warp && filter.name != "remap") {
-    if (filter.name == "output") refuse(filter);
-    return pixel_by_pixel(filter, context, input, arguments);
-  }
-  if (input.unfinished) refuse(filter);
-  if (is_warp && !(arguments.has("width") && arguments.has("height"))) {
-    arguments.reject("width", "its input has no one size, so give a width and a height");
-  }
-  return filter.apply(context, input, arguments);
+  if (filter.on_varying == nullptr) return pixel_by_pixel(filter, context, input, arguments);
+  return filter.on_varying(context, input, arguments);
+}
+
+void refuse(std::string_view filter) {
+  fail<UsageError>(
+      "{} needs an image whose size is the same at every call; put it after the resize, crop or "
+      "letterbox that brings it to one size",
+      filter);
 }
 
 }  // namespace gaso::filters::varying

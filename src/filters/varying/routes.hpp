@@ -12,5 +12,6 @@ bool concerns(const Filter& filter, const graph::Graph& graph, const graph::Pict
 // Applies such a call, or says why it cannot be done.
 graph::Picture route(const Filter& filter, const Context& context, const graph::Picture& input,
                      const Arguments& arguments);
+[[noreturn]] void refuse(std::string_view filter);
 
 }  // namespace gaso::filters::varying

@@ -33,11 +33,11 @@ constexpr double least_change = 0.02;    // So that the average follows what it 
 constexpr double least_variance = 0.04;  // Added to what is left after the average over time.
 
 // Three passes over eight neighbours each reach as far as a search of 15x15 would.
-struct Pass {
+struct Search {
   int step;
   double tolerance;  // The mean squared difference of patches at which a weight falls to 0.
 };
-constexpr std::array<Pass, 3> passes{{{1, 11.2}, {2, 1.6}, {4, 0.37}}};
+constexpr std::array<Search, 3> passes{{{1, 11.2}, {2, 1.6}, {4, 0.37}}};
 // The other four neighbours are the opposite ones, and a pair of pixels shares a weight.
 constexpr std::array<std::array<int, 2>, 4> directions{{{1, 0}, {-1, 1}, {0, 1}, {1, 1}}};
 constexpr int patch = 3;
@@ -59,7 +59,7 @@ class Denoiser {
     std::optional<StageId> left;
     if (arguments_.boolean("temporal")) std::tie(image, left) = average_in_time(image);
     const StageId scales = patch_scales(left);
-    for (const Pass& pass : passes) {
+    for (const Search& pass : passes) {
       image = average_in_space(image, weights(image, scales, pass), pass.step);
     }
     StageBuilder stage(graph_, "denoise", size_);
@@ -154,7 +154,7 @@ class Denoiser {
   }
 
   // A channel for each of `directions`.
-  StageId weights(StageId image, StageId scales, const Pass& pass) const {
+  StageId weights(StageId image, StageId scales, const Search& pass) const {
     StageBuilder across(graph_, "denoise.distances", size_);
     const auto at = [&](int right, int down) {
       return across.pixel(image, across.x() + right, across.y() + down, Border::clamp);

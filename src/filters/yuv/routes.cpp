@@ -2,15 +2,12 @@
 
 #include <algorithm>
 #include <cmath>
-#include <map>
 #include <numeric>
 #include <utility>
 
 #include "base/arithmetic.hpp"
 #include "filters/pictures.hpp"
-#include "filters/yuv/composite.hpp"
 #include "filters/yuv/convert.hpp"
-#include "filters/yuv/geometry.hpp"
 
 namespace gaso::filters::yuv {
 namespace {
@@ -44,6 +41,22 @@ Picture weighted_sums(const Call& call, bool treats_levels_alike) {
   return map_planes(call.context.graph, call.input, domain, filter, rounding);
 }
 
+// For filters whose windows are as wide as they are high. `halved` are the arguments for 4:2:0.
+Picture square_window(const Call& call, Domain domain, const std::vector<Argument>& halved) {
+  const Channels channels = call.input.layout.format.channels;
+  const auto filter = [&](const Picture& picture, Plane plane) {
+    if (plane == Plane::luma || channels == Channels::yuv444) return call.on(picture);
+    return channels == Channels::yuv420 ? call.on(picture, halved) : call.on_repeated(picture);
+  };
+  return map_planes(call.context.graph, call.input, domain, filter);
+}
+
+Picture into_rgb(const Call& call, SampleType type) {
+  return call.on(to_rgb(call.context.graph, call.input, {Channels::rgb, type}, Chroma::bilinear));
+}
+
+}  // namespace
+
 Picture blur(const Call& call) { return weighted_sums(call, !is_set(call, "threshold")); }
 
 Picture separable(const Call& call) {
@@ -53,16 +66,6 @@ Picture separable(const Call& call) {
 Picture convolve(const Call& call) {
   const bool keeps_level = total_of(call, "rows") == call.arguments.number("divisor");
   return weighted_sums(call, keeps_level && !is_set(call, "offset"));
-}
-
-// For filters whose windows are as wide as they are high. `halved` are the arguments for 4:2:0.
-Picture square_window(const Call& call, Domain domain, const std::vector<Argument>& halved) {
-  const Channels channels = call.input.layout.format.channels;
-  const auto filter = [&](const Picture& picture, Plane plane) {
-    if (plane == Plane::luma || channels == Channels::yuv444) return call.on(picture);
-    return channels == Channels::yuv420 ? call.on(picture, halved) : call.on_repeated(picture);
-  };
-  return map_planes(call.context.graph, call.input, domain, filter);
 }
 
 Picture rank(const Call& call) {
@@ -79,7 +82,6 @@ Picture bilateral(const Call& call) {
   return square_window(call, Domain::levels, halved);
 }
 
-// In full range, the luma of the result is the measure itself.
 Picture measure(const Call& call) {
   graph::Graph& graph = call.context.graph;
   Layout model = call.input.layout;
@@ -105,7 +107,6 @@ Picture invert(const Call& call) {
   return result;
 }
 
-// The filter on luma as a gray picture: of 8 bits if it has no more, and otherwise of floats.
 Picture on_luma(const Call& call) {
   graph::Graph& graph = call.context.graph;
   const SampleType type =
@@ -130,71 +131,23 @@ Picture on_luma_keeping_chroma(const Call& call) {
   return {call.input.layout, {on_luma(call).stage(), call.input.stages.back()}};
 }
 
-// For filters whose result is not for YUV to hold.
-Picture stay_in_rgb(const Call& call) {
-  const bool halves =
-      call.input.layout.format.type == SampleType::f16 && call.filter.name == "normalize";
-  const Format rgb{Channels::rgb, halves ? SampleType::f16 : SampleType::f32};
-  return call.on(to_rgb(call.context.graph, call.input, rgb, Chroma::bilinear));
+Picture stay_in_rgb(const Call& call) { return into_rgb(call, SampleType::f32); }
+
+Picture stay_in_rgb_of_its_floats(const Call& call) {
+  const SampleType type = call.input.layout.format.type;
+  return into_rgb(call, is_float(type) ? type : SampleType::f32);
 }
 
-Picture shader(const Call& call) {
-  return call.arguments.has("format") ? stay_in_rgb(call) : call.through_rgb();
-}
+Picture unchanged(const Call& call) { return call.input; }
 
-// Its code is written for one sample type, so it gets the input's.
 Picture cuda_kernel(const Call& call) {
   graph::Graph& graph = call.context.graph;
   const Format& format = call.input.layout.format;
-  Picture result =
-      call.on(to_rgb(graph, call.input, {Channels::rgb, format.type}, Chroma::bilinear));
+  Picture result = into_rgb(call, format.type);
   if (call.arguments.has("format")) return result;
   Layout layout = result.layout;
   layout.format = format;
   return from_rgb(graph, result, layout, call.grid(), Chroma::bilinear);
-}
-
-}  // namespace
-
-Picture route(const Call& call) {
-  static const std::map<std::string_view, Picture (*)(const Call&)> routes{
-      {"box", blur},
-      {"gaussian", blur},
-      {"unsharp", blur},
-      {"separable", separable},
-      {"convolve", convolve},
-      {"bilateral", bilateral},
-      {"sobel", measure},
-      {"laplacian", measure},
-      {"harris", measure},
-      {"median", rank},
-      {"erode", rank},
-      {"dilate", rank},
-      {"open", rank},
-      {"close", rank},
-      {"crop", crop},
-      {"center_crop", center_crop},
-      {"pad", pad},
-      {"flip", flip},
-      {"transpose", transpose},
-      {"rotate", rotate},
-      {"warp_affine", warp},
-      {"warp_perspective", warp},
-      {"remap", warp},
-      {"invert", invert},
-      {"flatten", [](const Call& opaque) { return opaque.input; }},
-      {"canny", on_luma},
-      {"equalize", on_luma_keeping_chroma},
-      {"clahe", on_luma_keeping_chroma},
-      {"overlay", composite},
-      {"blend", composite},
-      {"linearize", stay_in_rgb},
-      {"normalize", stay_in_rgb},
-      {"shader", shader},
-      {"cuda_kernel", cuda_kernel},
-  };
-  const auto found = routes.find(call.filter.name);
-  return found == routes.end() ? call.through_rgb() : found->second(call);
 }
 
 }  // namespace gaso::filters::yuv

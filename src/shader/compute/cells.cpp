@@ -61,8 +61,10 @@ Value is_inside(Value x, Value y, Size size) {
 class Stack {
  public:
   // `values` has `fields` for each write.
-  Stack(const Crowd& crowd, const Values& values, int fields)
-      : spreads_(crowd.spread(values)), fields_(fields), rows_(crowd.size().height) {}
+  Stack(const Invocations& invocations, const Values& values, int fields)
+      : spreads_(invocations.per_thread(values)),
+        fields_(fields),
+        rows_(invocations.size().height) {}
 
   Value field(int index, Value x, Value row) const {
     const Value y = floor_mod(row, rows_);
@@ -74,7 +76,7 @@ class Stack {
   }
 
  private:
-  std::vector<Spread> spreads_;
+  std::vector<PerThread> spreads_;
   int fields_;
   int rows_;
 };
@@ -88,17 +90,17 @@ Values halves_of(Value word) {
 
 Value word_of(const Values& halves) { return halves[0] | (halves[1] << 16); }
 
-void Cells::write(const Crowd& crowd, Write write) {
+void Cells::write(const Invocations& invocations, Write write) {
   if (write.happens.constant() == 0.0) return;
-  const bool in_place = write.rule == Rule::store && crowd.is_own_pixel(write.x, write.y);
-  const std::int64_t threads = std::int64_t{crowd.size().width} * crowd.size().height;
+  const bool in_place = write.rule == Rule::store && invocations.is_own_pixel(write.x, write.y);
+  const std::int64_t threads = std::int64_t{invocations.size().width} * invocations.size().height;
   const std::int64_t room = std::min(
-      {most_writes, most_requests / threads, std::int64_t{max_extent} / crowd.size().height});
+      {most_writes, most_requests / threads, std::int64_t{max_extent} / invocations.size().height});
   if (in_place || std::ssize(pending_) >= room ||
       (!pending_.empty() && pending_[0].rule != write.rule)) {
     settled();
   }
-  crowd_ = &crowd;
+  invocations_ = &invocations;
   if (in_place) return store_in_place(write);
   pending_.push_back(std::move(write));
 }
@@ -117,13 +119,13 @@ graph::StageId Cells::settled() {
 }
 
 void Cells::store_in_place(const Write& write) {
-  const std::vector<Spread> spreads =
-      crowd_->spread(concatenate({to_int(write.happens)}, write.values));
+  const std::vector<PerThread> spreads =
+      invocations_->per_thread(concatenate({to_int(write.happens)}, write.values));
   graph::StageBuilder stage(graph_, "storage", size());
   const Value x = stage.x();
   const Value y = stage.y();
-  const Value in_columns = x < stage.extent(0, crowd_->size().width);
-  const Value has_thread = in_columns & (y < stage.extent(1, crowd_->size().height));
+  const Value in_columns = x < stage.extent(0, invocations_->size().width);
+  const Value has_thread = in_columns & (y < stage.extent(1, invocations_->size().height));
   const Value changes = has_thread & !equal(spreads[0].of_thread(x, y), 0);
   Values cell = stage.pixel(stage_);
   for (std::size_t i = 0; i < cell.size(); ++i) {
@@ -141,17 +143,18 @@ void Cells::scatter(std::span<const Write> writes) {
     values.push_back(select(happens, write.y * size().width + write.x, -1));
     std::ranges::copy(write.values, std::back_inserter(values));
   }
-  const Stack stack(*crowd_, values, 1 + channels());
+  const Stack stack(*invocations_, values, 1 + channels());
 
-  const int columns = crowd_->size().width;
-  const int rows = crowd_->size().height * static_cast<int>(writes.size());
+  const int columns = invocations_->size().width;
+  const int rows = invocations_->size().height * static_cast<int>(writes.size());
   graph::StageBuilder requests(graph_, "requests", {columns, rows});
   const Value x = requests.x();
   const Value y = requests.y();
   const Value offered = stores ? y * columns + x + 1 : stack.field(1, x, y) ^ flipped;
   const Values place = halves_of(stack.field(0, x, y));
-  const graph::Picture source{{columns, rows, {Channels::rgba, SampleType::u16}, crowd_->frames()},
-                              {requests.finish(concatenate(place, halves_of(offered)))}};
+  const graph::Picture source{
+      {columns, rows, {Channels::rgba, SampleType::u16}, invocations_->frames()},
+      {requests.finish(concatenate(place, halves_of(offered)))}};
   const graph::Picture outcome =
       graph_.add_task("scatter", whole::Scatter{combination, size()}, {source});
 

@@ -3,7 +3,7 @@
 // step, the last thread's stays.
 #pragma once
 
-#include "shader/compute/crowd.hpp"
+#include "shader/compute/invocations.hpp"
 
 namespace gaso::shader {
 
@@ -36,8 +36,8 @@ class Cells {
   Size size() const { return graph_[stage_].size; }
   int channels() const { return static_cast<int>(graph_[stage_].channels.size()); }
 
-  // The crowd must outlive the next settling.
-  void write(const Crowd& crowd, Write write);
+  // The invocations must outlive the next settling.
+  void write(const Invocations& invocations, Write write);
   // Gives zeros outside the cells.
   ir::Values read(ir::Value x, ir::Value y);
   // The stage that holds all writes so far.
@@ -51,7 +51,7 @@ class Cells {
 
   graph::Graph& graph_;
   graph::StageId stage_;
-  const Crowd* crowd_ = nullptr;
+  const Invocations* invocations_ = nullptr;
   std::vector<Write> pending_;  // All of one rule.
 };
 

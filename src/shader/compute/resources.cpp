@@ -116,7 +116,7 @@ void Resources::write_texel(const Place& texel, const Instruction& instruction,
   values.resize(image.cells.channels());
   std::ranges::transform(values, values.begin(), image.rounded);
   context_.count_write(instruction.line);
-  image.cells.write(*context_.crowd,
+  image.cells.write(*context_.invocations,
                     {Write::Rule::store, all_hold(context_.builder, path.decisions), texel.x,
                      texel.y, std::move(values)});
 }

@@ -105,7 +105,7 @@ Values Scatter::after(std::span<const Store> stores, const Region& region, ir::B
     values.push_back(to_int(store.wanted));
     std::ranges::copy(store.values, std::back_inserter(values));
   }
-  const std::vector<Spread> written = context_.crowd->spread(values);
+  const std::vector<PerThread> written = context_.invocations->per_thread(values);
 
   std::size_t next = 0;
   for (const Store& store : stores) {

@@ -4,7 +4,7 @@
 
 #include <span>
 
-#include "shader/compute/crowd.hpp"
+#include "shader/compute/invocations.hpp"
 
 namespace gaso::shader {
 
@@ -27,7 +27,7 @@ class Scatter {
   };
 
   explicit Scatter(const Context& context)
-      : context_(context), threads_(*context.crowd->threads()) {}
+      : context_(context), threads_(*context.invocations->threads()) {}
 
   // What the place at the pixel of `stage` holds after the stores, if it held `before`.
   ir::Values after(std::span<const Store> stores, const Region& region, ir::Builder& stage,

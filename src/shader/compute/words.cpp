@@ -67,11 +67,11 @@ void WordAccess::run() const {
       loaded.push_back(from_word(cells.read(x, y)[0], type.scalars[step]));
     } else {
       context.count_write(instruction.line);
-      cells.write(*context.crowd, {Rule::store,
-                                   all_hold(context.builder, path.decisions),
-                                   x,
-                                   y,
-                                   {as_word(context.operand(instruction, 1)[step])}});
+      cells.write(*context.invocations, {Rule::store,
+                                         all_hold(context.builder, path.decisions),
+                                         x,
+                                         y,
+                                         {as_word(context.operand(instruction, 1)[step])}});
     }
   }
   if (loads) context.values[instruction.result] = std::move(loaded);
@@ -86,11 +86,11 @@ void run_atomic(Context& context, const Instruction& instruction, const Path& pa
     context.unsupported(instruction.line, "an atomic operation on floats");
   }
   context.count_write(instruction.line);
-  cells.write(*context.crowd, {find_rule(instruction.op)->second,
-                               all_hold(context.builder, path.decisions),
-                               x,
-                               y,
-                               {value}});
+  cells.write(*context.invocations, {find_rule(instruction.op)->second,
+                                     all_hold(context.builder, path.decisions),
+                                     x,
+                                     y,
+                                     {value}});
   context.values[instruction.result] = {
       context.refused_if_used(instruction.line, "using the result of an atomic operation")};
 }

@@ -56,8 +56,8 @@ std::vector<std::pair<int, int>> ranges_of(std::span<const Store> stores) {
 Workgroup::Workgroup(Context& context)
     : context_(context),
       builder_(context.builder),
-      graph_(context.crowd->graph()),
-      threads_(*context.crowd->threads()),
+      graph_(context.invocations->graph()),
+      threads_(*context.invocations->threads()),
       scatter_(context) {
   for (const Global& global : context.module.globals) {
     if (global.name == "out_image") image_ = global.id;

@@ -88,8 +88,8 @@ DEVICE void run(const Arguments& a) {
     }
   }
   const u64 reached = flooded(seeds, candidates);
-  const u64 rim = lane == 0 || lane == 31 ? ~0ull : 1ull << 63 | 1;
-  const u64 open = flooded(candidates & ~reached & rim, candidates & ~reached);
+  const u64 border = lane == 0 || lane == 31 ? ~0ull : 1ull << 63 | 1;
+  const u64 open = flooded(candidates & ~reached & border, candidates & ~reached);
   if (y >= a.height) return;
   const i64 cell = y * a.across + column;
   cells(a)[cell] = {open, reached};

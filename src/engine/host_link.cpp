@@ -1,0 +1,174 @@
+#include "engine/host_link.hpp"
+
+#include <algorithm>
+#include <cstring>
+#include <list>
+#include <map>
+
+#include "engine/backends.hpp"
+#include "gaso/cuda/copy.hpp"
+#include "gaso/cuda/memory.hpp"
+#include "image/layout.hpp"
+
+namespace gaso::engine {
+namespace {
+
+// It stays in a core's cache, and repays waking a thread.
+constexpr std::int64_t piece_bytes = 1 << 20;
+constexpr std::size_t most_idle_bytes = 512 << 20;
+
+// Some rows of one plane, or a part of one long row.
+struct Piece {
+  const std::byte* from;
+  std::byte* to;
+  std::int64_t from_stride;
+  std::int64_t to_stride;
+  std::int64_t row_bytes;
+  std::int64_t rows;
+
+  void copy_on_host() const {
+    const bool packed = from_stride == row_bytes && to_stride == row_bytes;
+    const std::int64_t at_once = packed ? rows : 1;
+    for (std::int64_t y = 0; y < rows; y += at_once) {
+      std::memcpy(to + y * to_stride, from + y * from_stride, row_bytes * at_once);
+    }
+  }
+};
+
+std::vector<Piece> pieces_of(const ConstView& from, const View& to) {
+  std::vector<Piece> pieces;
+  const Layout& layout = from.layout;
+  for (int plane = 0; plane < layout.format.plane_count(); ++plane) {
+    const auto& source = from.planes[plane];
+    const auto& target = to.planes[plane];
+    const std::int64_t bytes = plane_row_bytes(layout, plane);
+    const std::int64_t longest =
+        std::max({bytes, std::abs(source.row_stride), std::abs(target.row_stride)});
+    const int rows = plane_rows(layout, plane);
+    const int at_once = static_cast<int>(std::max<std::int64_t>(1, piece_bytes / longest));
+    for (int frame = 0; frame < layout.frames; ++frame) {
+      for (int y = 0; y < rows; y += at_once) {
+        for (std::int64_t start = 0; start < bytes; start += piece_bytes) {
+          pieces.push_back({source.row(y, frame) + start, target.row(y, frame) + start,
+                            source.row_stride, target.row_stride,
+                            std::min(bytes - start, piece_bytes), std::min(at_once, rows - y)});
+        }
+      }
+    }
+  }
+  return pieces;
+}
+
+}  // namespace
+
+void copy_in_parallel(const ConstView& from, const View& to) {
+  const std::vector<Piece> pieces = pieces_of(from, to);
+  in_parallel(std::ssize(pieces), [&](std::int64_t index) { pieces[index].copy_on_host(); });
+}
+
+// What one thread needs for a piece. While it fills or empties its buffer, the bus serves others.
+struct HostLink::Channel {
+  explicit Channel(const cuda::Context& context) : stream(context), pinned(context, piece_bytes) {}
+
+  // The buffer has the device's stride, so that the bus moves one run of bytes.
+  void upload(Piece piece) {
+    std::byte* const on_device = std::exchange(piece.to, pinned.data());
+    piece.copy_on_host();
+    const std::size_t bytes = (piece.rows - 1) * piece.to_stride + piece.row_bytes;
+    cuda::copy_async(std::span(pinned.data(), bytes), cuda::DeviceSpan(on_device, bytes), stream);
+    stream.synchronize();
+  }
+
+  void download(Piece piece) {
+    const std::byte* const on_device = std::exchange(piece.from, pinned.data());
+    const std::size_t bytes = (piece.rows - 1) * piece.from_stride + piece.row_bytes;
+    cuda::copy_async(cuda::DeviceSpan(on_device, bytes), std::span(pinned.data(), bytes), stream);
+    stream.synchronize();
+    piece.copy_on_host();
+  }
+
+  cuda::Stream stream;
+  cuda::PinnedBuffer<std::byte> pinned;
+};
+
+// Device memory that has come back. Allocating and freeing would take longer than the copies.
+struct HostLink::Blocks {
+  using Block = std::shared_ptr<cuda::Buffer<std::byte>>;
+
+  Block take(std::size_t bytes) {
+    const std::scoped_lock lock(mutex);
+    const auto found = std::ranges::find_if(newest_first, [&](const Block& block) {
+      return block->size() >= bytes && block->size() / 4 <= bytes;
+    });
+    if (found == newest_first.end()) return nullptr;
+    Block block = *found;
+    newest_first.erase(found);
+    return block;
+  }
+
+  void give_back(Block block) {
+    constexpr std::size_t most_blocks = 64;
+    const std::scoped_lock lock(mutex);
+    newest_first.push_front(std::move(block));
+    std::size_t bytes = 0;
+    std::size_t count = 0;
+    newest_first.remove_if([&](const Block& idle) {
+      if (count == most_blocks || bytes + idle->size() > most_idle_bytes) return true;
+      bytes += idle->size();
+      ++count;
+      return false;
+    });
+  }
+
+  std::mutex mutex;
+  std::list<Block> newest_first;
+};
+
+std::shared_ptr<HostLink> HostLink::to(Device device) {
+  static std::mutex mutex;
+  static std::map<int, std::weak_ptr<HostLink>> links;
+  const std::scoped_lock lock(mutex);
+  std::shared_ptr<HostLink> link = links[device.index].lock();
+  if (!link) links[device.index] = link = std::make_shared<HostLink>(device);
+  return link;
+}
+
+HostLink::HostLink(Device device)
+    : device_(device),
+      context_(cuda::Context::primary(cuda::Device(device.index))),
+      blocks_(std::make_shared<Blocks>()) {}
+
+HostLink::~HostLink() = default;
+
+Image HostLink::borrow(const Layout& layout) {
+  const std::size_t bytes = aligned_size(layout, device_row_alignment);
+  Blocks::Block block = blocks_->take(bytes);
+  if (!block) block = std::make_shared<cuda::Buffer<std::byte>>(context_, bytes);
+  std::shared_ptr<void> memory(block->data(),
+                               [blocks = blocks_, block](void*) { blocks->give_back(block); });
+  const View view = aligned_view(memory.get(), layout, device_, device_row_alignment);
+  return {view, std::move(memory)};
+}
+
+std::unique_ptr<HostLink::Channel> HostLink::take_channel() {
+  std::unique_lock lock(mutex_);
+  if (idle_channels_.empty()) {
+    lock.unlock();
+    return std::make_unique<Channel>(context_);
+  }
+  std::unique_ptr<Channel> channel = std::move(idle_channels_.back());
+  idle_channels_.pop_back();
+  return channel;
+}
+
+void HostLink::copy(const ConstView& from, const View& to) {
+  const std::vector<Piece> pieces = pieces_of(from, to);
+  in_parallel(std::ssize(pieces), [&](std::int64_t index) {
+    std::unique_ptr<Channel> channel = take_channel();
+    to.device == device_ ? channel->upload(pieces[index]) : channel->download(pieces[index]);
+    const std::scoped_lock lock(mutex_);
+    idle_channels_.push_back(std::move(channel));
+  });
+}
+
+}  // namespace gaso::engine

@@ -1,0 +1,192 @@
+#include "jobs/frames/pump.hpp"
+
+#include <atomic>
+#include <chrono>
+#include <future>
+
+#include "base/error.hpp"
+#include "chain/call.hpp"
+#include "engine/staging.hpp"
+#include "graph/frame_variables.hpp"
+#include "image/layout.hpp"
+#include "jobs/frames/channel.hpp"
+#include "jobs/frames/stopwatch.hpp"
+
+namespace gaso::jobs {
+namespace {
+
+// Enough to ride out uneven stages, and for a GPU to upload, filter and download at once.
+// A decoder on the GPU keeps surfaces for these, and for one in the hands of each stage.
+constexpr std::size_t frames_before_filter = 2;
+constexpr std::size_t frames_after_filter = 3;
+
+struct Filtered {
+  video::Frame frame;  // Its view may hold several.
+  std::function<void()> wait;
+};
+
+class Pump {
+ public:
+  Pump(video::Reader& reader, const VideoChain& chain, Lane& lane, video::Writer& writer,
+       const PumpOptions& options)
+      : reader_(reader), chain_(chain), lane_(lane), writer_(writer), options_(options) {}
+
+  void run() {
+    reader_.prefer_memory(lane_.input_memory());
+    // Each end of a channel closes it on leaving, which ends the stages on both sides.
+    std::future<void> writing = start(&Pump::write_all, [&] { filtered_.close(); });
+    std::future<void> filtering, reading;
+    try {
+      filtering = start(&Pump::filter_all, [&] { close_all(); });
+      reading = start(&Pump::read_all, [&] { decoded_.close(); });
+    } catch (...) {
+      close_all();
+      throw;
+    }
+    while (writing.wait_for(std::chrono::milliseconds(50)) != std::future_status::ready) {
+      if (options_.should_stop && options_.should_stop()) stop_reading();
+    }
+    stop_reading();
+    for (std::future<void>* stage : {&writing, &filtering, &reading}) stage->get();
+  }
+
+ private:
+  template <class Close>
+  std::future<void> start(void (Pump::*stage)(), Close close) {
+    return std::async(std::launch::async, [=, this] {
+      try {
+        (this->*stage)();
+      } catch (...) {
+        close();
+        throw;
+      }
+      close();
+    });
+  }
+
+  void close_all() {
+    decoded_.close();
+    filtered_.close();
+  }
+
+  void stop_reading() {
+    stopped_ = true;
+    reader_.stop();
+  }
+
+  void add_time(std::string_view stage, const Stopwatch& watch) const {
+    if (options_.add_time) options_.add_time(stage, watch.seconds());
+  }
+
+  void read_all() {
+    while (!stopped_) {
+      const Stopwatch watch;
+      std::optional<video::Frame> frame = reader_.read();
+      add_time("decode", watch);
+      if (!frame || !decoded_.push(*frame)) break;
+    }
+  }
+
+  void filter_all() {
+    for (std::int64_t count = 0; std::optional<video::Frame> frame = decoded_.pop(); ++count) {
+      prepare(frame->view, count);
+      Filtered filtered{std::move(*frame)};
+      if (!copies_) {
+        filtered.frame.view.layout = *layout_;
+        set_frame_variables(filtered.frame);
+        Started started = lane_.start(filtered.frame, staging_->variables());
+        filtered.frame.view = started.result;
+        filtered.frame.owner = std::move(started.owner);
+        filtered.wait = std::move(started.wait);
+      }
+      if (!filtered_.push(filtered)) break;
+    }
+    lane_.finish();
+  }
+
+  void set_frame_variables(const video::Frame& frame) {
+    const double unit = stream_.time_base.value();
+    seconds_[0] = static_cast<double>(frame.time - stream_.start_time) * unit;
+    seconds_[1] = static_cast<double>(std::max<std::int64_t>(frame.duration, 1)) * unit;
+    film_[0] = frame.is_film ? 1 : 0;
+  }
+
+  // Compiles, unless the frame is like the one before.
+  void prepare(const ConstView& frame, std::int64_t count) {
+    const Layout layout = chain_.layout_of(frame);
+    if (layout == layout_) return;
+    if (layout_ && !same_shape(layout, *layout_) && !std::exchange(changed_, true) &&
+        options_.note) {
+      options_.note(fmt::format(
+          "the video changes from {} to {} after {} frames; the output stays {}",
+          describe(*layout_), describe(layout), count, describe(chain_.output().layout)));
+    }
+    layout_ = layout;
+    const Pipeline pipeline = chain_.pipeline_for(frame);
+    copies_ = pipeline.calls().list.empty() && frame.device == Device::cpu() &&
+              options_.variables.empty();
+    if (copies_) return;
+    const Stopwatch watch;
+    const Program program = pipeline.compile(layout, lane_.device(), options_.compile);
+    lane_.use(program);
+    if (!staging_) {
+      std::vector<Variable> variables = options_.variables;
+      variables.emplace_back(graph::seconds_variable, std::span<const double>(seconds_));
+      variables.emplace_back(graph::film_variable, std::span<const double>(film_));
+      staging_.emplace(program, variables);
+    }
+    add_time("compile", watch);
+  }
+
+  void write_all() {
+    FrameClock clock = chain_.clock();
+    const FrameClock::Emit write = [&](const video::Frame& frame) {
+      const Stopwatch watch;
+      writer_.write(frame);
+      add_time("encode", watch);
+      if (options_.frame_written) options_.frame_written();
+    };
+    while (std::optional<Filtered> filtered = filtered_.pop()) {
+      if (filtered->wait) std::exchange(filtered->wait, nullptr)();
+      video::Frame& frame = filtered->frame;
+      frame.view.layout = chain_.output().layout;
+      frame.time *= chain_.frames_per_frame();
+      for (int part = 0; part < chain_.frames_per_frame(); ++part) {
+        clock.push(frame, write);
+        frame.time += frame.duration;
+        frame.native = nullptr;
+        for (auto& plane : frame.view.planes) plane.data += plane.frame_stride;
+      }
+    }
+    clock.finish(write);
+    if (clock.has_repeated_or_dropped() && options_.note) {
+      options_.note(
+          "the output has one frame rate, so frames were repeated or dropped to keep the length");
+    }
+  }
+
+  video::Reader& reader_;
+  const VideoChain& chain_;
+  Lane& lane_;
+  video::Writer& writer_;
+  const PumpOptions& options_;
+  const video::Stream stream_ = reader_.stream();  // A copy, since another thread reads.
+  std::array<double, 2> seconds_{};
+  std::array<double, 1> film_{};
+  Channel<video::Frame> decoded_{frames_before_filter};
+  Channel<Filtered> filtered_{frames_after_filter};
+  std::atomic<bool> stopped_ = false;
+  std::optional<Layout> layout_;
+  std::optional<engine::Staging> staging_;  // Has the further inputs on the lane's device.
+  bool copies_ = false;
+  bool changed_ = false;
+};
+
+}  // namespace
+
+void pump(video::Reader& reader, const VideoChain& chain, Lane& lane, video::Writer& writer,
+          const PumpOptions& options) {
+  Pump(reader, chain, lane, writer, options).run();
+}
+
+}  // namespace gaso::jobs

@@ -1,0 +1,39 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "engine/devices.hpp"
+#include "engine/program_cache.hpp"
+#include "gaso/io.hpp"
+#include "gaso/pipeline.hpp"
+#include "jobs/request.hpp"
+#include "jobs/settings.hpp"
+
+namespace gaso::jobs {
+
+// A chain with its values and device, checked as far as it can be without the input.
+struct Job {
+  Job(const Request& request, Pipeline chain);
+
+  // Throws if a device was named that cannot be used.
+  void check_device() const;
+  engine::DeviceChoice device_for(const Layout& input, const engine::Workload& workload = {}) const;
+  // For pictures, of which so many share the start of a GPU.
+  std::unique_ptr<engine::ProgramCache> programs(std::int64_t pictures = 1) const;
+
+  Pipeline pipeline;
+  Settings settings;
+  Axes axes;
+  std::optional<Device> device;
+  CompileOptions options;
+};
+
+// From --quality, -y, --metadata and --accept-loss.
+SaveOptions save_options(const Request& request);
+// Whether --skip-existing leaves nothing to do, which it then says. Throws if a file is in the way.
+bool keeps_existing_output(const Request& request);
+
+}  // namespace gaso::jobs

@@ -1,0 +1,33 @@
+#include <algorithm>
+
+#include "base/error.hpp"
+#include "base/files.hpp"
+#include "jobs/run.hpp"
+#include "jobs/still_filter.hpp"
+#include "jobs/video_options.hpp"
+
+namespace gaso::jobs {
+
+void run_still(const Request& request, const Job& job, const std::function<Input()>& make) {
+  StillFilter filter(request, job);
+  const OutputFiles outputs = request.all_outputs();
+  for (const auto& [name, file] : outputs) check_names_one_file(file);
+  if (!request.extension.empty()) {
+    fail<UsageError>("--ext is for an OUTPUT that is a folder; end its name in / if it is one");
+  }
+  const auto exists = [](const auto& entry) { return would_replace(entry.second); };
+  if (request.skip_existing && std::ranges::all_of(outputs, exists) &&
+      keeps_existing_output(request))
+    return;
+  for (const auto& entry : outputs) {
+    if (!request.skip_existing || !exists(entry)) filter.check(entry.second);
+  }
+  const StillNotes notes = make ? filter.run(make(), outputs) : filter.run(request.input, outputs);
+  request.note(notes.input);
+  request.note(filter.idle_options(has_a_lossy_file(outputs)));
+  request.note(notes.output);
+  if (request.stats) request.say(MessageKind::status, filter.times().report(1, "file"));
+  note_idle_video_options(request);
+}
+
+}  // namespace gaso::jobs

@@ -1,0 +1,47 @@
+#pragma once
+
+#include <chrono>
+#include <cstdint>
+#include <mutex>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+namespace gaso::jobs {
+
+// Where the time of a run went, for --stats. Any thread may use it.
+class StageTimes {
+ public:
+  using Clock = std::chrono::steady_clock;
+  using Seconds = std::chrono::duration<double>;
+
+  // Stages are reported in the order in which they were first added.
+  void add(std::string_view stage, Seconds time);
+
+  // Returns what `work` does, and counts the time that it takes, even if it throws.
+  template <class Work>
+  decltype(auto) time(std::string_view stage, Work&& work) {
+    add(stage, {});
+    const Timer timer{*this, stage};
+    return std::forward<Work>(work)();
+  }
+
+  // A table of the times up to now. `unit` is a singular, such as "frame".
+  std::string report(std::int64_t count, std::string_view unit) const;
+
+ private:
+  struct Timer {
+    ~Timer() { times.add(stage, Clock::now() - start); }
+
+    StageTimes& times;
+    std::string_view stage;
+    Clock::time_point start = Clock::now();
+  };
+
+  const Clock::time_point start_ = Clock::now();
+  mutable std::mutex mutex_;
+  std::vector<std::pair<std::string, Seconds>> stages_;
+};
+
+}  // namespace gaso::jobs

@@ -1,0 +1,80 @@
+// Telling a run on video from one on pictures.
+#include "jobs/video_job.hpp"
+
+#include "base/files.hpp"
+#include "base/text.hpp"
+#include "jobs/files/file_plan.hpp"
+#include "jobs/input.hpp"
+#include "media/formats.hpp"
+#include "video/video.hpp"
+#include "video/webp_reader.hpp"
+
+namespace gaso::jobs {
+namespace {
+
+bool is_animated_png(const std::string& path) {
+  // The chunk comes before the pixels, and a profile is all that is ever large there.
+  std::string start;
+  InputFile file(path);
+  file.append_to(start, 4096);
+  if (!start.starts_with("\x89PNG")) return false;
+  if (start.find("IDAT") == std::string::npos) file.append_to(start, 1 << 20);
+  return start.find("acTL") < start.find("IDAT");
+}
+
+bool is_batch(const Request& request, const Job& job) {
+  return is_noise(request.input) ? Input(request.input, job.axes).layout().frames > 1
+                                 : job.axes >= Axes::nhw;
+}
+
+}  // namespace
+
+// A pipe cannot be looked into without taking from it.
+bool holds_video(const std::string& input, bool wants_video) {
+  std::error_code unknown;
+  if (!std::filesystem::is_regular_file(input, unknown)) {
+    return video::names_video(input) || (wants_video && is_stream(input));
+  }
+  std::string start;
+  InputFile(input).append_to(start, media::signature_bytes);
+  if (wants_video && (video::is_animated_webp(start) || is_animated_png(input))) return true;
+  const media::Codec* picture = media::find_codec_for_content(start);
+  if (picture != nullptr && !start.starts_with("GIF8") && start.find("ftyp") != 4) return false;
+  return video::is_video_file(input) || (picture == nullptr && video::names_video(input));
+}
+
+bool reads_video(const Request& request) {
+  if (request.input == "-") return true;
+  if (is_noise(request.input) || names_many_files(request.input)) return false;
+  const bool wants_video = is_stream(request.input)
+                               ? video::names_video(request.output)
+                               : writes_video(request) || NumberedName::parse(request.output);
+  return holds_video(request.input, wants_video);
+}
+
+bool writes_animated_png(const Request& request) {
+  std::error_code unknown;
+  return lower_case(std::filesystem::path(request.output).extension().string()) == ".png" &&
+         !NumberedName::parse(request.output) && request.frames != 1 &&
+         std::filesystem::is_regular_file(request.input, unknown) && is_animated_png(request.input);
+}
+
+bool writes_video(const Request& request) {
+  if (writes_animated_png(request)) return true;
+  return video::can_hold_video(request.output) &&
+         (video::names_video(request.output) || !NumberedName::parse(request.output));
+}
+
+bool is_video_job(const Request& request, const Job& job) {
+  if (request.input.empty() || request.output.empty() || names_a_folder(request.output)) {
+    return false;
+  }
+  const bool numbered = NumberedName::parse(request.output).has_value();
+  if (!is_noise(request.input) && names_many_files(request.input)) {
+    return !numbered && writes_video(request);
+  }
+  return video::names_video(request.output) || reads_video(request) ||
+         (is_batch(request, job) && (numbered || writes_video(request)));
+}
+
+}  // namespace gaso::jobs

@@ -1,0 +1,166 @@
+// One chain on images of many sizes.
+#include <fmt/format.h>
+
+#include <set>
+#include <thread>
+
+#include "engine/program_cache.hpp"
+#include "engine/program_state.hpp"
+#include "gaso/io.hpp"
+#include "support/devices.hpp"
+#include "support/files.hpp"
+#include "support/images.hpp"
+
+namespace gaso::test {
+namespace {
+
+using engine::ProgramCache;
+
+using Sizes = OnEveryDevice;
+GASO_ON_EVERY_BACK_END(Sizes);
+
+void expect_the_specialised_pixels(Device device, std::string_view chain, std::string_view format,
+                                   const std::vector<Size>& sizes) {
+  const Pipeline pipeline = Pipeline::parse(chain);
+  ProgramCache programs(pipeline, {.device = device, .specialises = false});
+  for (const auto [width, height] : sizes) {
+    SCOPED_TRACE(fmt::format("{} on {}x{} {}", chain, width, height, format));
+    const Image input = noise_image(layout_of(width, height, format), width);
+    const auto [program, is_general] = programs.get(input.layout());
+    EXPECT_TRUE(is_general);
+    EXPECT_TRUE(identical(program(input), interpret(pipeline, input)));
+  }
+}
+
+TEST_P(Sizes, AResizeHasTheSameBitsAtEveryRatio) {
+  // From one tap to more than are added in turn.
+  const std::vector<Size> sizes{{1, 1},     {5, 3},    {24, 24},  {48, 72}, {131, 97},
+                                {400, 333}, {701, 40}, {2500, 9}, {9, 2500}};
+  for (const char* format : {"rgb8", "gray32f"}) {
+    expect_the_specialised_pixels(device(), "resize(24, 24, method=lanczos)", format, sizes);
+  }
+  expect_the_specialised_pixels(device(), "resize(24, 24, method=area)", "gray16", sizes);
+}
+
+TEST_P(Sizes, GeometryHasTheSameBits) {
+  const std::vector<Size> sizes{{64, 48}, {37, 91}, {200, 201}, {641, 30}};
+  expect_the_specialised_pixels(
+      device(), "gaussian(1) | resize(short=32) | center_crop(30, 30) | flip(both)", "rgb8", sizes);
+  expect_the_specialised_pixels(device(), "rotate(180) | letterbox(40, 40)", "nv12", sizes);
+}
+
+TEST_P(Sizes, InfinitiesReachOnlyTheirOwnWindow) {
+  Image input = noise_image(layout_of(300, 200, "gray32f"), 1);
+  write_sample(input, 150, 100, 0, 0, INFINITY);
+  const Pipeline pipeline = Pipeline::parse("resize(70, 50, method=bilinear)");
+  ProgramCache programs(pipeline, {.device = device(), .specialises = false});
+  EXPECT_TRUE(identical(programs.get(input.layout()).program(input), interpret(pipeline, input)));
+}
+
+// Without the numbers that are arguments.
+std::string code_of(const Program& program) {
+  std::string code;
+  for (const lower::Kernel& kernel : program.state().plan.kernels) {
+    for (const lower::Phase& phase : kernel.phases) {
+      for (const ir::Node& node : phase.group.code.nodes) {
+        code += fmt::format("{} {} {};", ir::name_of(node.op), node.immediate, node.args[0]);
+      }
+    }
+  }
+  return code;
+}
+
+TEST_P(Sizes, NewSizesNeedNoNewCode) {
+  for (const char* chain :
+       {"gaussian(1) | resize(short=800, method=lanczos) | unsharp(1)",
+        "resize(short=256) | center_crop(224, 224) | flip(x) | normalize(0.5, 0.2)"}) {
+    ProgramCache programs(Pipeline::parse(chain), {.device = device(), .specialises = false});
+    std::set<std::string> versions;
+    for (int step = 0; step < 20; ++step) {
+      versions.insert(
+          code_of(programs.get(layout_of(301 + 173 * step, 2903 - 131 * step, "rgb8")).program));
+    }
+    EXPECT_LE(versions.size(), 3) << chain;
+  }
+}
+
+TEST_P(Sizes, TheFirstSizeAndOneThatKeepsComingAreSpecialised) {
+  ProgramCache programs(Pipeline::parse("flip(x)"), {.device = device()});
+  const auto is_general = [&](int width) {
+    return programs.get(layout_of(width, 9, "gray8")).is_general;
+  };
+  EXPECT_FALSE(is_general(10));
+  for (int call = 0; call < 40; ++call) EXPECT_TRUE(is_general(11 + call % 2));
+  EXPECT_FALSE(is_general(10));
+  for (int call = 1; call < 16; ++call) EXPECT_TRUE(is_general(11));
+  EXPECT_FALSE(is_general(11));
+  EXPECT_TRUE(is_general(12));
+  EXPECT_FALSE(is_general(11));
+}
+
+TEST_P(Sizes, ASizeThatIsRefusedDoesNotHarmTheNext) {
+  ProgramCache programs(Pipeline::parse("center_crop(20, 20)"), {.device = device()});
+  for (int attempt = 0; attempt < 2; ++attempt) {
+    EXPECT_THAT([&] { programs.get(layout_of(10, 30, "gray8")); },
+                fails_with<UsageError>("does not fit"));
+  }
+  EXPECT_EQ(programs.get(layout_of(30, 30, "gray8")).program.output_layout().width, 20);
+}
+
+TEST_P(Sizes, ACacheIsSharedByThreads) {
+  const Pipeline pipeline = Pipeline::parse("resize(20, 20) | box(3)");
+  ProgramCache programs(pipeline, {.device = device()});
+  std::vector<std::jthread> threads(4);
+  for (int first = 30; std::jthread & thread : threads) {
+    thread = std::jthread([&, start = first++] {
+      for (int width = start; width < start + 20; ++width) {
+        const Image input = noise_image(layout_of(width, 33, "gray8"), width);
+        EXPECT_TRUE(
+            identical(programs.get(input.layout()).program(input), interpret(pipeline, input)));
+      }
+    });
+  }
+}
+
+// They take several pieces of pinned memory: by rows, by parts of a row, and by frames.
+TEST_P(Sizes, LargeImagesGoToTheDeviceAndBack) {
+  for (const Layout& layout :
+       {layout_of(2001, 1500, "rgb8"), layout_of(700'001, 2, "gray32f"),
+        layout_of(1, 300'000, "gray8"), layout_of(1281, 1001, "yuv420p", 3)}) {
+    const Image input = noise_image(layout, 1);
+    const Program program = Pipeline::parse("flip(y)").compile(layout, device());
+    ConstView upside_down = input;
+    if (layout.format.is_yuv()) {
+      EXPECT_TRUE(identical(Pipeline().compile(layout, device())(input), input));
+      continue;
+    }
+    upside_down.planes[0] = {input.view().planes[0].row(layout.height - 1),
+                             -input.view().planes[0].row_stride};
+    EXPECT_TRUE(identical(program(upside_down), input));
+  }
+}
+
+TEST_P(Sizes, MemoryFollowsThePixelsWhateverTheShape) {
+  const auto bytes_for = [&](int width, int height) {
+    return Pipeline::parse("denoise")
+        .compile(layout_of(width, height, "gray8"), device())
+        .scratch_bytes();
+  };
+  const std::size_t square = bytes_for(2000, 2000);
+  EXPECT_LT(bytes_for(1, 4'000'000), 2 * square);
+  EXPECT_LT(bytes_for(4'000'000, 1), 2 * square);
+}
+
+TEST(Pipelines, ReadTheirFilesAgainAtEachCall) {
+  const TemporaryFolder folder;
+  const Image input = noise_image(layout_of(8, 8, "rgb8"), 1);
+  const Pipeline pipeline = Pipeline::parse("blend('other.png', 1)", folder.path());
+  for (const unsigned seed : {2, 3}) {
+    const Image other = noise_image(input.layout(), seed);
+    save(other, folder / "other.png");
+    EXPECT_TRUE(identical(pipeline(input), other));
+  }
+}
+
+}  // namespace
+}  // namespace gaso::test

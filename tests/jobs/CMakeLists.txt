@@ -1,0 +1,1 @@
+gaso_test(gaso_jobs gaso_test_devices)
