@@ -134,8 +134,8 @@ void time_round_trip(Device device, const Layout& layout) {
   };
   const View staged = packed_view(pinned.data(), layout);
   const auto on_host = [&] {
-    engine::copy_in_parallel(input, staged);
-    engine::copy_in_parallel(staged, output);
+    engine::copy_for_upload(input, staged);
+    engine::copy_for_upload(staged, output);
   };
   const double own = milliseconds_of(through_gaso, 20);
   const double bus = milliseconds_of(through_pinned, 20);

@@ -1,5 +1,9 @@
 #include "engine/host_link.hpp"
 
+#ifdef __SSE2__
+#include <emmintrin.h>
+#endif
+
 #include <algorithm>
 #include <cstring>
 #include <list>
@@ -13,9 +17,27 @@
 namespace gaso::engine {
 namespace {
 
-// It stays in a core's cache, and repays waking a thread.
-constexpr std::int64_t piece_bytes = 1 << 20;
+constexpr std::int64_t least_piece_bytes = 512 << 10;  // It repays waking a thread.
+constexpr std::int64_t most_piece_bytes = 2 << 20;
+// The bus is half as fast on lines that are in a core's cache, so buffers take turns until they
+// have left it.
+constexpr int channels_in_turn = 32;
 constexpr std::size_t most_idle_bytes = 512 << 20;
+
+// As memcpy, for what a GPU reads next: it leaves nothing in the cache.
+void stream_bytes(std::byte* to, const std::byte* from, std::int64_t bytes) {
+  std::int64_t done = 0;
+#ifdef __SSE2__
+  constexpr int vector = 16;
+  done = std::min<std::int64_t>(-reinterpret_cast<std::uintptr_t>(to) % vector, bytes);
+  std::memcpy(to, from, done);
+  for (; done + vector <= bytes; done += vector) {
+    _mm_stream_si128(reinterpret_cast<__m128i*>(to + done),
+                     _mm_loadu_si128(reinterpret_cast<const __m128i*>(from + done)));
+  }
+#endif
+  std::memcpy(to + done, from + done, bytes - done);
+}
 
 // Some rows of one plane, or a part of one long row.
 struct Piece {
@@ -26,18 +48,30 @@ struct Piece {
   std::int64_t row_bytes;
   std::int64_t rows;
 
-  void copy_on_host() const {
+  template <class CopyBytes>
+  void copy_with(CopyBytes copy_bytes) const {
     const bool packed = from_stride == row_bytes && to_stride == row_bytes;
     const std::int64_t at_once = packed ? rows : 1;
     for (std::int64_t y = 0; y < rows; y += at_once) {
-      std::memcpy(to + y * to_stride, from + y * from_stride, row_bytes * at_once);
+      copy_bytes(to + y * to_stride, from + y * from_stride, row_bytes * at_once);
     }
+  }
+
+  void copy_to_pinned() const {
+    copy_with(stream_bytes);
+#ifdef __SSE2__
+    _mm_sfence();
+#endif
   }
 };
 
 std::vector<Piece> pieces_of(const ConstView& from, const View& to) {
   std::vector<Piece> pieces;
   const Layout& layout = from.layout;
+  constexpr int wanted_pieces = 24;
+  const std::int64_t piece_bytes =
+      std::clamp<std::int64_t>(static_cast<std::int64_t>(packed_size(layout) / wanted_pieces),
+                               least_piece_bytes, most_piece_bytes);
   for (int plane = 0; plane < layout.format.plane_count(); ++plane) {
     const auto& source = from.planes[plane];
     const auto& target = to.planes[plane];
@@ -61,19 +95,20 @@ std::vector<Piece> pieces_of(const ConstView& from, const View& to) {
 
 }  // namespace
 
-void copy_in_parallel(const ConstView& from, const View& to) {
+void copy_for_upload(const ConstView& from, const View& to) {
   const std::vector<Piece> pieces = pieces_of(from, to);
-  in_parallel(std::ssize(pieces), [&](std::int64_t index) { pieces[index].copy_on_host(); });
+  in_parallel(std::ssize(pieces), [&](std::int64_t index) { pieces[index].copy_to_pinned(); });
 }
 
 // What one thread needs for a piece. While it fills or empties its buffer, the bus serves others.
 struct HostLink::Channel {
-  explicit Channel(const cuda::Context& context) : stream(context), pinned(context, piece_bytes) {}
+  explicit Channel(const cuda::Context& context)
+      : stream(context), pinned(context, most_piece_bytes) {}
 
   // The buffer has the device's stride, so that the bus moves one run of bytes.
   void upload(Piece piece) {
     std::byte* const on_device = std::exchange(piece.to, pinned.data());
-    piece.copy_on_host();
+    piece.copy_to_pinned();
     const std::size_t bytes = (piece.rows - 1) * piece.to_stride + piece.row_bytes;
     cuda::copy_async(std::span(pinned.data(), bytes), cuda::DeviceSpan(on_device, bytes), stream);
     stream.synchronize();
@@ -84,7 +119,9 @@ struct HostLink::Channel {
     const std::size_t bytes = (piece.rows - 1) * piece.from_stride + piece.row_bytes;
     cuda::copy_async(cuda::DeviceSpan(on_device, bytes), std::span(pinned.data(), bytes), stream);
     stream.synchronize();
-    piece.copy_on_host();
+    piece.copy_with([](std::byte* to, const std::byte* from, std::int64_t count) {
+      std::memcpy(to, from, count);
+    });
   }
 
   cuda::Stream stream;
@@ -150,21 +187,22 @@ Image HostLink::borrow(const Layout& layout) {
   return {view, std::move(memory)};
 }
 
-std::unique_ptr<HostLink::Channel> HostLink::take_channel() {
+std::unique_ptr<HostLink::Channel> HostLink::take_channel(std::int64_t pieces) {
   std::unique_lock lock(mutex_);
-  if (idle_channels_.empty()) {
+  if (idle_channels_.empty() || channel_count_ < std::min<std::int64_t>(pieces, channels_in_turn)) {
+    ++channel_count_;
     lock.unlock();
     return std::make_unique<Channel>(context_);
   }
-  std::unique_ptr<Channel> channel = std::move(idle_channels_.back());
-  idle_channels_.pop_back();
+  std::unique_ptr<Channel> channel = std::move(idle_channels_.front());
+  idle_channels_.pop_front();
   return channel;
 }
 
 void HostLink::copy(const ConstView& from, const View& to) {
   const std::vector<Piece> pieces = pieces_of(from, to);
   in_parallel(std::ssize(pieces), [&](std::int64_t index) {
-    std::unique_ptr<Channel> channel = take_channel();
+    std::unique_ptr<Channel> channel = take_channel(std::ssize(pieces));
     to.device == device_ ? channel->upload(pieces[index]) : channel->download(pieces[index]);
     const std::scoped_lock lock(mutex_);
     idle_channels_.push_back(std::move(channel));

@@ -1,17 +1,17 @@
 #pragma once
 
+#include <deque>
 #include <memory>
 #include <mutex>
-#include <vector>
 
 #include "gaso/cuda/context.hpp"
 #include "gaso/image.hpp"
 
 namespace gaso::engine {
 
-// Between ordinary host memory, on several threads, since one core moves a tenth of what a GPU's
-// bus does. The views have one shape.
-void copy_in_parallel(const ConstView& from, const View& to);
+// Into host memory that a GPU reads next. It takes several threads, since one core moves a tenth
+// of what the bus does. The views have one shape.
+void copy_for_upload(const ConstView& from, const View& to);
 
 // Takes images between ordinary host memory and one GPU, through pinned memory that it reuses.
 // Any thread may use it.
@@ -35,13 +35,14 @@ class HostLink {
   struct Channel;
   struct Blocks;
 
-  std::unique_ptr<Channel> take_channel();
+  std::unique_ptr<Channel> take_channel(std::int64_t pieces);
 
   Device device_;
   cuda::Context context_;
   std::shared_ptr<Blocks> blocks_;
   std::mutex mutex_;
-  std::vector<std::unique_ptr<Channel>> idle_channels_;
+  std::deque<std::unique_ptr<Channel>> idle_channels_;
+  int channel_count_ = 0;
 };
 
 }  // namespace gaso::engine

@@ -6,8 +6,8 @@
 
 #include "base/recent.hpp"
 #include "engine/devices.hpp"
+#include "engine/planner.hpp"
 #include "lower/backend.hpp"
-#include "lower/schedule.hpp"
 
 namespace gaso::engine {
 
@@ -45,14 +45,10 @@ class ProgramCache {
   };
 
   Program compile(const Layout& layout, graph::Sizes sizes);
-  graph::Graph graph_for(const Layout& layout, graph::Sizes sizes) const;
-  lower::Schedule schedule_for(const lower::Analysis& analysis,
-                               const lower::ScheduleOptions& options);
 
-  const Pipeline pipeline_;
+  Planner planner_;
   const Options options_;
   Recent<Device, Compiler> compilers_{2};
-  Recent<std::string, lower::Schedule> schedules_{64};
   Recent<Layout, Program> specialised_{8};
   Recent<Layout, Program> general_{16};
   std::mutex mutex_;

@@ -1,6 +1,7 @@
 #include "graph/graph.hpp"
 
 #include <algorithm>
+#include <bit>
 #include <set>
 
 #include "base/error.hpp"
@@ -288,15 +289,16 @@ ir::Value StageBuilder::load(StageId from, int channel, ir::Value x, ir::Value y
   return select(in_columns & equal(row, y), sample, 0);
 }
 
-ir::Value StageBuilder::argument(ir::Type type, double value, ir::Interval bounds) {
-  const auto bits = static_cast<std::uint32_t>(constant(type, value).node().immediate);
+ir::Value StageBuilder::argument(ir::Type type, double value, ir::Interval bounds, int axis) {
+  const auto bits = type == ir::Type::f32 ? std::bit_cast<std::uint32_t>(static_cast<float>(value))
+                                          : static_cast<std::uint32_t>(static_cast<int>(value));
   // Each stage has a component of its own, or numbers that happen to be equal would change the
   // code.
-  return uniform({.type = type, .component = -3 - graph_.size(), .bits = bits}, bounds);
+  return uniform({.type = type, .component = -3 - 2 * graph_.size() - axis, .bits = bits}, bounds);
 }
 
 ir::Value StageBuilder::place(int axis, int value) {
-  if (is_general()) return argument(ir::Type::i32, value, {0, max_extent});
+  if (is_general()) return argument(ir::Type::i32, value, {0, max_extent}, axis);
   return axis == 0 || value == 0 ? integer(value) : extent(axis, value);
 }
 

@@ -158,7 +158,7 @@ class StageBuilder : public ir::Builder {
 
   bool is_general() const { return graph_.is_general(); }
   // A number that is known now, but kept out of the code. `bounds` hold at every size.
-  ir::Value argument(ir::Type type, double value, ir::Interval bounds);
+  ir::Value argument(ir::Type type, double value, ir::Interval bounds, int axis = 0);
   // A column (axis 0) or row (axis 1). A specialised graph compiles a column in, since that tells
   // which loads are aligned.
   ir::Value place(int axis, int value);

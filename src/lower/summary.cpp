@@ -177,7 +177,9 @@ Access describe_loads(const graph::Graph& graph, const graph::Stage& stage,
     if (!axis.leaves || axis.coordinate.kind == Coordinate::Kind::unknown) continue;
     const int extent = along(graph[access.stage].size, index);
     const Reach reach = axis.coordinate.reach({0, along(stage.size, index)});
-    axis.leaves = !reach.inside(extent);
+    // What stays inside only at this size must not change the code.
+    const bool follows_size = axis.coordinate.table != nullptr || !axis.coordinate.compiled_in;
+    axis.leaves = !reach.inside(extent) || (graph.is_general() && follows_size);
     axis.far = reach.low <= -extent || reach.high > std::int64_t{2} * (extent - 1);
   }
   return access;

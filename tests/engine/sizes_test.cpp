@@ -4,8 +4,8 @@
 #include <set>
 #include <thread>
 
+#include "backend/cuda/compile.hpp"
 #include "engine/program_cache.hpp"
-#include "engine/program_state.hpp"
 #include "gaso/io.hpp"
 #include "support/devices.hpp"
 #include "support/files.hpp"
@@ -57,30 +57,23 @@ TEST_P(Sizes, InfinitiesReachOnlyTheirOwnWindow) {
   EXPECT_TRUE(identical(programs.get(input.layout()).program(input), interpret(pipeline, input)));
 }
 
-// Without the numbers that are arguments.
-std::string code_of(const Program& program) {
-  std::string code;
-  for (const lower::Kernel& kernel : program.state().plan.kernels) {
-    for (const lower::Phase& phase : kernel.phases) {
-      for (const ir::Node& node : phase.group.code.nodes) {
-        code += fmt::format("{} {} {};", ir::name_of(node.op), node.immediate, node.args[0]);
-      }
-    }
-  }
-  return code;
-}
-
-TEST_P(Sizes, NewSizesNeedNoNewCode) {
+TEST(Planner, NewSizesNeedNoNewCode) {
   for (const char* chain :
        {"gaussian(1) | resize(short=800, method=lanczos) | unsharp(1)",
-        "resize(short=256) | center_crop(224, 224) | flip(x) | normalize(0.5, 0.2)"}) {
-    ProgramCache programs(Pipeline::parse(chain), {.device = device(), .specialises = false});
-    std::set<std::string> versions;
-    for (int step = 0; step < 20; ++step) {
-      versions.insert(
-          code_of(programs.get(layout_of(301 + 173 * step, 2903 - 131 * step, "rgb8")).program));
+        "resize(short=256) | center_crop(224, 224) | flip(x) | normalize(0.5, 0.2)",
+        "letterbox(640, 640) | cast(f16)", "flip(x) | median(3)"}) {
+    engine::Planner planner(Pipeline::parse(chain), {});
+    std::vector<std::set<std::string>> versions;
+    for (int step = 0; step < 40; ++step) {
+      const Layout layout = layout_of(301 + 143 * step, 150 + 131 * (step * 7 % 40), "rgb8");
+      const graph::Graph graph = planner.graph_for(layout, graph::Sizes::general);
+      const lower::Plan plan = planner.plan(graph, gpu::target_for(gpu::default_architecture));
+      versions.resize(std::max(versions.size(), plan.kernels.size()));
+      for (std::size_t index = 0; index < plan.kernels.size(); ++index) {
+        versions[index].insert(gpu::source_of(plan.kernels[index]));
+      }
     }
-    EXPECT_LE(versions.size(), 3) << chain;
+    for (const auto& sources : versions) EXPECT_EQ(sources.size(), 1) << chain;
   }
 }
 

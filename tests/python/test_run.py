@@ -63,10 +63,14 @@ def test_messages_name_arguments_and_leave_files_alone(tmp_path, photos):
 
 
 def test_ctrl_c_ends_a_job_and_leaves_no_output(tmp_path):
-    threading.Timer(0.3, os.kill, (os.getpid(), signal.SIGINT)).start()
-    with pytest.raises(KeyboardInterrupt):
-        gaso.run("noise:64x64x1000000:yuv420p", tmp_path / "long.mkv", "median(9)")
-    assert not (tmp_path / "long.mkv").exists()
+    timer = threading.Timer(0.3, os.kill, (os.getpid(), signal.SIGINT))
+    timer.start()
+    try:
+        with pytest.raises(KeyboardInterrupt):
+            gaso.run("noise:64x64x1000000:gray8", tmp_path / "long.y4m", "resize(2, 2)")
+    finally:
+        timer.cancel()
+    assert not (tmp_path / "long.y4m").exists()
 
 
 def test_a_size_has_the_same_pixels_however_often_it_comes(photos):

@@ -98,14 +98,14 @@ TEST_P(Pump, StopsReadingWhenWritingFails) {
   EXPECT_LE(read, 12);
 }
 
-TEST(CopyInParallel, CopiesEveryRowWhateverTheStrides) {
+TEST(CopyForUpload, CopiesEveryRowWhateverTheStrides) {
   for (const Layout& layout : {layout_of(37, 9, "yuv420p"), layout_of(1501, 1000, "rgb8", 2),
                                layout_of(1'500'001, 2, "gray8")}) {
     for (const int alignment : {1, 32}) {
       const Image from = noise_image(layout, 1);
       std::vector<std::byte> memory(aligned_size(layout, alignment));
       const View to = aligned_view(memory.data(), layout, Device::cpu(), alignment);
-      engine::copy_in_parallel(from, to);
+      engine::copy_for_upload(from, to);
       EXPECT_TRUE(identical(to, from));
     }
   }

@@ -27,7 +27,7 @@ struct Offsets {
         interiors(alarm + sizeof(void*)),
         sizes(interiors + sizeof(Span) * kernel.phases.size()),
         origin(sizes + sizeof(Size) * kernel.buffers.size()),
-        uniforms(origin + 3 * sizeof(int)),
+        uniforms(origin + 4 * sizeof(int)),
         end(round_up(uniforms + 4 * (kernel.uniforms.size() + 1), 8)) {}
 
   std::size_t tables, regions, alarm, interiors, sizes, origin, uniforms, end;
@@ -102,7 +102,7 @@ struct Arguments {{
   volatile int* alarm;
   Span interiors[{}];
   struct {{ int width, height; }} sizes[{}];
-  int first_block_row, first_frame, strip;
+  int first_block_row, first_frame, strip, tile_bytes;
   int uniforms[{}];
 }};
 )",
@@ -142,6 +142,7 @@ ArgumentBlock::ArgumentBlock(const lower::Kernel& kernel, const std::uint32_t* c
     : kernel_(kernel), bytes_(Records(kernel).end()) {
   const Offsets at(kernel);
   set_strip(kernel.phases.back().shape.height);
+  put(at.origin + 3 * sizeof(int), static_cast<int>(kernel.tile_bytes));
   std::size_t words = 2 * tile_count(kernel) * kernel.grid.width;
   put(at.regions, std::array{constants, constants + words});
   words += 2 * tile_count(kernel) * kernel.grid.height;

@@ -120,7 +120,7 @@ std::string open_block_loop(const Kernel& kernel, const Phase& phase, Alignment 
     text += fmt::format(R"(    const int leftmost = max(x & -{0}, first);
     const Team team = team_of(x - leftmost, min((x & -{0}) + {0}, last) - leftmost, place.thread, tiles + {1}, {2});
 )",
-                        std::min(across, 32), kernel.tile_bytes, bytes);
+                        std::min(across, 32), kernel.tile_bytes == 0 ? "0" : "a.tile_bytes", bytes);
   }
   return text;
 }

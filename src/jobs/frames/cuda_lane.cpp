@@ -133,7 +133,7 @@ class CudaLane final : public Lane {
     const Stopwatch watch;
     const std::shared_ptr<void> samples = host_inputs_.take(packed_size(input.layout));
     const View view = packed_view(samples.get(), input.layout);
-    engine::copy_in_parallel(input, view);
+    engine::copy_for_upload(input, view);
     flight.memory = {samples};
     add_time_("pin", watch.seconds());
     return view;

@@ -16,6 +16,11 @@ DEVICE float half_to_float(unsigned short bits) {
   asm("cvt.f32.f16 %0, %1;" : "=f"(value) : "h"(bits));
   return value;
 }
+// Early versions of NVRTC 12 declare __dp4a, but do not define it.
+DEVICE unsigned dot_bytes(unsigned a, unsigned b, unsigned sum) {
+  asm("dp4a.u32.u32 %0, %1, %2, %0;" : "+r"(sum) : "r"(a), "r"(b));
+  return sum;
+}
 )cu";
 
 constexpr std::string_view pass_helpers = R"cu(typedef unsigned char byte;

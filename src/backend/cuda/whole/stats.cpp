@@ -68,7 +68,7 @@ struct Sums {
       low = __vminu2(low, word), high = __vmaxu2(high, word);
       if constexpr (bytes) {
         low = __vminu2(low, word << 8), high = __vmaxu2(high, word << 8);
-        sum = __dp4a(word, 0x01010101u, sum), byte_squares = __dp4a(word, word, byte_squares);
+        sum = dot_bytes(word, 0x01010101u, sum), byte_squares = dot_bytes(word, word, byte_squares);
       } else {
         const unsigned left = word & 65535, right = word >> 16;
         sum += left + right, squares += u64(left) * left + u64(right) * right;
