@@ -1,272 +1,677 @@
 // The filters as functions: `gaso::resize(1280, 720) | gaso::gaussian(2)`. Each is the filter of
 // that name in docs/filters.md, and throws UsageError for the arguments that a chain refuses.
+// tools/filters_header.py writes this file from the registry.
 #pragma once
 
 #include <cstdint>
-#include <filesystem>
-#include <optional>
-#include <string>
-#include <utility>
-#include <variant>
-#include <vector>
 
 #include "gaso/arguments.hpp"
-#include "gaso/pipeline.hpp"
 
 namespace gaso {
 // Inline, so that a filter's name cannot clash with one of the library's inner namespaces.
 inline namespace builtin {
 
 enum class Border : std::uint8_t { clamp, symmetric, reflect101, wrap, zero };
-enum class Round : std::uint8_t { nearest, down };
-enum class Interpolation : std::uint8_t { nearest, bilinear, bicubic, lanczos, area };
-enum class Flip : std::uint8_t { x, y, both };
-enum class Order : std::uint8_t { rgb, bgr };
-enum class Gradient : std::uint8_t { x, y, magnitude };
-enum class Footprint : std::uint8_t { square, disk, cross };
-enum class BlendMode : std::uint8_t { normal, add, multiply, screen, difference };
+inline detail::Word word_for(Border value) {
+  return detail::word_at(static_cast<std::size_t>(value),
+                         {"clamp", "symmetric", "reflect101", "wrap", "zero"});
+}
 
-struct WindowOptions {
-  Border border = Border::clamp;
-};
+enum class Round : std::uint8_t { nearest, down };
+inline detail::Word word_for(Round value) {
+  return detail::word_at(static_cast<std::size_t>(value), {"nearest", "down"});
+}
+
+enum class Interpolation : std::uint8_t { nearest, bilinear, bicubic, lanczos, area };
+inline detail::Word word_for(Interpolation value) {
+  return detail::word_at(static_cast<std::size_t>(value),
+                         {"nearest", "bilinear", "bicubic", "lanczos", "area"});
+}
+
+enum class Flip : std::uint8_t { x, y, both };
+inline detail::Word word_for(Flip value) {
+  return detail::word_at(static_cast<std::size_t>(value), {"x", "y", "both"});
+}
+
+enum class Gradient : std::uint8_t { x, y, magnitude };
+inline detail::Word word_for(Gradient value) {
+  return detail::word_at(static_cast<std::size_t>(value), {"x", "y", "magnitude"});
+}
+
+enum class Order : std::uint8_t { rgb, bgr };
+inline detail::Word word_for(Order value) {
+  return detail::word_at(static_cast<std::size_t>(value), {"rgb", "bgr"});
+}
+
+enum class Footprint : std::uint8_t { square, disk, cross };
+inline detail::Word word_for(Footprint value) {
+  return detail::word_at(static_cast<std::size_t>(value), {"square", "disk", "cross"});
+}
+
+enum class BlendMode : std::uint8_t { normal, add, multiply, screen, difference };
+inline detail::Word word_for(BlendMode value) {
+  return detail::word_at(static_cast<std::size_t>(value),
+                         {"normal", "add", "multiply", "screen", "difference"});
+}
+
+enum class ColorSpace : std::uint8_t { srgb, display_p3 };
+inline detail::Word word_for(ColorSpace value) {
+  return detail::word_at(static_cast<std::size_t>(value), {"srgb", "display_p3"});
+}
+
+enum class Rate : std::uint8_t { frame, field };
+inline detail::Word word_for(Rate value) {
+  return detail::word_at(static_cast<std::size_t>(value), {"frame", "field"});
+}
+
+enum class Parity : std::uint8_t { from_tags, top_first, bottom_first };
+inline detail::Word word_for(Parity value) {
+  return detail::word_at(static_cast<std::size_t>(value), {"auto", "tff", "bff"});
+}
+
+inline detail::Word word_for(SampleType value) {
+  return detail::word_at(static_cast<std::size_t>(value),
+                         {"u8", "u16", "f16", "f32", "u64", "f64"});
+}
+
+inline detail::Word word_for(Alpha value) {
+  return detail::word_at(static_cast<std::size_t>(value), {"independent", "straight"});
+}
+
+inline detail::Word word_for(Matrix value) {
+  return detail::word_at(static_cast<std::size_t>(value), {"", "bt601", "bt709", "bt2020"});
+}
+
+inline detail::Word word_for(Range value) {
+  return detail::word_at(static_cast<std::size_t>(value), {"", "limited", "full"});
+}
+
+inline detail::Word word_for(Siting value) {
+  return detail::word_at(static_cast<std::size_t>(value),
+                         {"left", "center", "top_left", "top", "bottom_left", "bottom"});
+}
+
+inline detail::Word word_for(Transfer value) {
+  return detail::word_at(static_cast<std::size_t>(value),
+                         {"", "linear", "srgb", "bt1886", "pq", "hlg"});
+}
+
+inline detail::Word word_for(Primaries value) {
+  return detail::word_at(static_cast<std::size_t>(value),
+                         {"", "bt601_525", "bt601_625", "bt709", "bt2020", "display_p3"});
+}
+
+inline detail::Word word_for(FieldOrder value) {
+  return detail::word_at(static_cast<std::size_t>(value),
+                         {"progressive", "top_first", "bottom_first"});
+}
 
 struct BoxOptions {
+  // How integer samples are rounded.
   Round round = Round::nearest;
+  // What lies beyond the edge.
   Border border = Border::clamp;
 };
+
+// Takes the mean of a square around each pixel.
+inline Pipeline box(int size, const BoxOptions& options = {}) {
+  return detail::call(
+      "box",
+      {{"size", size}, {"round", word_for(options.round)}, {"border", word_for(options.border)}});
+}
+
+struct WindowOptions {
+  // What lies beyond the edge.
+  Border border = Border::clamp;
+};
+
+// Applies the same taps across and down, divided by their sum unless it is 0.
+inline Pipeline separable(const std::vector<double>& taps, const WindowOptions& options = {}) {
+  return detail::call("separable", {{"taps", taps}, {"border", word_for(options.border)}});
+}
 
 struct GaussianOptions {
-  std::optional<int> radius;  // ceil(3 * sigma) if absent.
+  // How far the window reaches from its centre.
+  std::optional<int> radius;
+  // What lies beyond the edge.
   Border border = Border::clamp;
 };
+
+// Blurs with a sampled and normalised Gaussian.
+inline Pipeline gaussian(const Tunable<double>& sigma, const GaussianOptions& options = {}) {
+  return detail::call(
+      "gaussian",
+      {{"sigma", sigma}, {"radius", options.radius}, {"border", word_for(options.border)}});
+}
 
 struct ConvolveOptions {
+  // What the sum is divided by.
   double divisor = 1;
+  // A level that is added after dividing.
   Tunable<double> offset = 0;
+  // What lies beyond the edge.
   Border border = Border::clamp;
 };
 
-Pipeline box(int size, const BoxOptions& options = {});
-Pipeline separable(const std::vector<double>& taps, const WindowOptions& options = {});
-Pipeline gaussian(const Tunable<double>& sigma, const GaussianOptions& options = {});
-Pipeline convolve(const std::vector<std::vector<double>>& rows,
-                  const ConvolveOptions& options = {});
-Pipeline median(int size, const WindowOptions& options = {});
+// Applies a matrix of weights as it is written, without flipping it.
+inline Pipeline convolve(const std::vector<std::vector<double>>& rows,
+                         const ConvolveOptions& options = {}) {
+  return detail::call("convolve", {{"rows", rows},
+                                   {"divisor", options.divisor},
+                                   {"offset", options.offset},
+                                   {"border", word_for(options.border)}});
+}
 
 struct UnsharpOptions {
+  // What the difference is multiplied by.
   Tunable<double> amount = 1;
+  // A sample that differs by less than this level is left alone.
   Tunable<double> threshold = 0;
+  // What lies beyond the edge.
   Border border = Border::clamp;
 };
+
+// Sharpens by adding the difference between the image and its Gaussian blur.
+inline Pipeline unsharp(double sigma, const UnsharpOptions& options = {}) {
+  return detail::call("unsharp", {{"sigma", sigma},
+                                  {"amount", options.amount},
+                                  {"threshold", options.threshold},
+                                  {"border", word_for(options.border)}});
+}
 
 struct BilateralOptions {
-  std::optional<int> radius;  // round(1.5 * sigma_space) if absent.
+  // How far the round window reaches from its centre.
+  std::optional<int> radius;
+  // What lies beyond the edge.
   Border border = Border::clamp;
 };
+
+// Blurs among neighbours of like colour, which keeps edges.
+inline Pipeline bilateral(double sigma_space, const Tunable<double>& sigma_color,
+                          const BilateralOptions& options = {}) {
+  return detail::call("bilateral", {{"sigma_space", sigma_space},
+                                    {"sigma_color", sigma_color},
+                                    {"radius", options.radius},
+                                    {"border", word_for(options.border)}});
+}
+
+// Gives the 3x3 Sobel gradient of the levels, as f32.
+inline Pipeline sobel(Gradient axis = Gradient::magnitude, const WindowOptions& options = {}) {
+  return detail::call("sobel", {{"axis", word_for(axis)}, {"border", word_for(options.border)}});
+}
+
+// Gives the sum of the four nearest levels less four times the pixel's own, as f32.
+inline Pipeline laplacian(const WindowOptions& options = {}) {
+  return detail::call("laplacian", {{"border", word_for(options.border)}});
+}
 
 struct HarrisOptions {
+  // The width of the square that is summed, which is odd.
   int block = 3;
+  // How much an edge counts against a corner.
   Tunable<double> k = 0.04;
+  // What lies beyond the edge.
   Border border = Border::clamp;
 };
+
+// Gives the Harris corner response, as f32.
+inline Pipeline harris(const HarrisOptions& options = {}) {
+  return detail::call(
+      "harris", {{"block", options.block}, {"k", options.k}, {"border", word_for(options.border)}});
+}
+
+// Takes the median of a square around each pixel, channel by channel.
+inline Pipeline median(int size, const WindowOptions& options = {}) {
+  return detail::call("median", {{"size", size}, {"border", word_for(options.border)}});
+}
 
 struct MorphologyOptions {
+  // Which neighbours count.
   Footprint shape = Footprint::square;
+  // What lies beyond the edge.
   Border border = Border::clamp;
 };
 
-Pipeline unsharp(double sigma, const UnsharpOptions& options = {});
-Pipeline bilateral(double sigma_space, const Tunable<double>& sigma_color,
-                   const BilateralOptions& options = {});
-Pipeline sobel(Gradient axis = Gradient::magnitude, const WindowOptions& options = {});
-Pipeline laplacian(const WindowOptions& options = {});
-Pipeline harris(const HarrisOptions& options = {});
-Pipeline erode(int size, const MorphologyOptions& options = {});
-Pipeline dilate(int size, const MorphologyOptions& options = {});
-// A chain's `open` and `close`, whose names the C library has taken.
-Pipeline opening(int size, const MorphologyOptions& options = {});
-Pipeline closing(int size, const MorphologyOptions& options = {});
+// Takes the least sample under a shape around each pixel, channel by channel.
+inline Pipeline erode(int size, const MorphologyOptions& options = {}) {
+  return detail::call(
+      "erode",
+      {{"size", size}, {"shape", word_for(options.shape)}, {"border", word_for(options.border)}});
+}
+
+// Takes the greatest sample under a shape around each pixel, channel by channel.
+inline Pipeline dilate(int size, const MorphologyOptions& options = {}) {
+  return detail::call(
+      "dilate",
+      {{"size", size}, {"shape", word_for(options.shape)}, {"border", word_for(options.border)}});
+}
+
+// Erodes and then dilates, which removes bright details smaller than the shape.
+inline Pipeline opening(int size, const MorphologyOptions& options = {}) {
+  return detail::call(
+      "open",
+      {{"size", size}, {"shape", word_for(options.shape)}, {"border", word_for(options.border)}});
+}
+
+// Dilates and then erodes, which removes dark details smaller than the shape.
+inline Pipeline closing(int size, const MorphologyOptions& options = {}) {
+  return detail::call(
+      "close",
+      {{"size", size}, {"shape", word_for(options.shape)}, {"border", word_for(options.border)}});
+}
 
 struct ResizeOptions {
+  // How samples are interpolated.
   Interpolation method = Interpolation::bicubic;
+  // Whether shrinking widens the kernel of bilinear, bicubic and lanczos.
   bool antialias = true;
 };
 
-// -1 for one side keeps the aspect ratio, and -2 also makes that side even.
-Pipeline resize(const Tunable<int>& width, const Tunable<int>& height,
-                const ResizeOptions& options = {});
-Pipeline resize_short(const Tunable<int>& shorter_side, const ResizeOptions& options = {});
-Pipeline resize_by(const Tunable<double>& scale, const ResizeOptions& options = {});
-Pipeline crop(const Tunable<int>& x, const Tunable<int>& y, const Tunable<int>& width,
-              const Tunable<int>& height);
-Pipeline center_crop(const Tunable<int>& width, const Tunable<int>& height);
-Pipeline flip(Flip axis, const Tunable<bool>& when = true);
-Pipeline transpose();
+// Resamples the image to another size.
+inline Pipeline resize(const Tunable<int>& width, const Tunable<int>& height,
+                       const ResizeOptions& options = {}) {
+  return detail::call("resize", {{"width", width},
+                                 {"height", height},
+                                 {"method", word_for(options.method)},
+                                 {"antialias", options.antialias}});
+}
 
-// A fill is one level for all channels or one for each. If empty, it is 0.
-struct PadOptions {
-  Tunable<std::vector<double>> fill;
-  std::optional<Border> border;  // In place of a fill.
-};
+// Resamples the image to another size.
+inline Pipeline resize_short(const Tunable<int>& shorter_side, const ResizeOptions& options = {}) {
+  return detail::call("resize", {{"short", shorter_side},
+                                 {"method", word_for(options.method)},
+                                 {"antialias", options.antialias}});
+}
+
+// Resamples the image to another size.
+inline Pipeline resize_by(const Tunable<double>& scale, const ResizeOptions& options = {}) {
+  return detail::call(
+      "resize",
+      {{"scale", scale}, {"method", word_for(options.method)}, {"antialias", options.antialias}});
+}
 
 struct LetterboxOptions {
-  Tunable<std::vector<double>> fill;
+  // The level beyond the image: one for all channels, or one for each.
+  Tunable<std::vector<double>> fill = {0};
+  // How samples are interpolated.
   Interpolation method = Interpolation::bicubic;
 };
 
-// Here and below, the method is nearest, bilinear or bicubic.
-struct RotateOptions {
-  bool expand = true;
-  Interpolation method = Interpolation::bilinear;
-  Tunable<std::vector<double>> fill;
+// Resizes the image to fit a frame without changing its shape, and fills the rest.
+inline Pipeline letterbox(int width, int height, const LetterboxOptions& options = {}) {
+  return detail::call("letterbox", {{"width", width},
+                                    {"height", height},
+                                    {"fill", options.fill},
+                                    {"method", word_for(options.method)}});
+}
+
+// Keeps a rectangle, which must lie inside the image.
+inline Pipeline crop(const Tunable<int>& x, const Tunable<int>& y, const Tunable<int>& width,
+                     const Tunable<int>& height) {
+  return detail::call("crop", {{"x", x}, {"y", y}, {"width", width}, {"height", height}});
+}
+
+// Keeps a rectangle in the middle of the image.
+inline Pipeline center_crop(const Tunable<int>& width, const Tunable<int>& height) {
+  return detail::call("center_crop", {{"width", width}, {"height", height}});
+}
+
+// Mirrors the image.
+inline Pipeline flip(Flip axis, const Tunable<bool>& when = true) {
+  return detail::call("flip", {{"axis", word_for(axis)}, {"when", when}});
+}
+
+// Swaps rows and columns.
+inline Pipeline transpose() { return detail::call("transpose", {}); }
+
+struct PadOptions {
+  // The level beyond the image: one for all channels, or one for each.
+  Tunable<std::vector<double>> fill = {0};
+  // What lies beyond the edge.
+  std::optional<Border> border;
 };
+
+// Adds margins around the image.
+inline Pipeline pad(int left, int top, int right, int bottom, const PadOptions& options = {}) {
+  return detail::call("pad",
+                      {{"left", left},
+                       {"top", top},
+                       {"right", right},
+                       {"bottom", bottom},
+                       {"fill", options.fill},
+                       {"border", options.border ? word_for(*options.border) : detail::Word{}}});
+}
+
+struct RotateOptions {
+  // Whether the result is sized to hold the whole image, or keeps its size.
+  bool expand = true;
+  // How samples are interpolated.
+  Interpolation method = Interpolation::bilinear;
+  // The level beyond the image: one for all channels, or one for each.
+  Tunable<std::vector<double>> fill = {0};
+};
+
+// Turns the image anticlockwise about its centre.
+inline Pipeline rotate(const Tunable<double>& degrees, const RotateOptions& options = {}) {
+  return detail::call("rotate", {{"degrees", degrees},
+                                 {"expand", options.expand},
+                                 {"method", word_for(options.method)},
+                                 {"fill", options.fill}});
+}
 
 struct WarpOptions {
-  std::optional<int> width;  // The input's if absent.
+  // The width of the result.
+  std::optional<int> width;
+  // The height of the result.
   std::optional<int> height;
+  // How samples are interpolated.
   Interpolation method = Interpolation::bilinear;
-  Tunable<std::vector<double>> fill;
+  // The level beyond the image: one for all channels, or one for each.
+  Tunable<std::vector<double>> fill = {0};
 };
+
+// Moves each point (x, y) of the image to matrix * (x, y, 1).
+inline Pipeline warp_affine(const Tunable<std::vector<std::vector<double>>>& matrix,
+                            const WarpOptions& options = {}) {
+  return detail::call("warp_affine", {{"matrix", matrix},
+                                      {"width", options.width},
+                                      {"height", options.height},
+                                      {"method", word_for(options.method)},
+                                      {"fill", options.fill}});
+}
+
+// Moves each point (x, y) to (u / w, v / w), where (u, v, w) is matrix * (x, y, 1).
+inline Pipeline warp_perspective(const Tunable<std::vector<std::vector<double>>>& matrix,
+                                 const WarpOptions& options = {}) {
+  return detail::call("warp_perspective", {{"matrix", matrix},
+                                           {"width", options.width},
+                                           {"height", options.height},
+                                           {"method", word_for(options.method)},
+                                           {"fill", options.fill}});
+}
 
 struct RemapOptions {
+  // How samples are interpolated.
   Interpolation method = Interpolation::bilinear;
-  Tunable<std::vector<double>> fill;
+  // The level beyond the image: one for all channels, or one for each.
+  Tunable<std::vector<double>> fill = {0};
 };
 
-Pipeline pad(int left, int top, int right, int bottom, const PadOptions& options = {});
-Pipeline letterbox(int width, int height, const LetterboxOptions& options = {});
-Pipeline rotate(const Tunable<double>& degrees, const RotateOptions& options = {});
-Pipeline warp_affine(const Tunable<std::vector<std::vector<double>>>& matrix,
-                     const WarpOptions& options = {});
-Pipeline warp_perspective(const Tunable<std::vector<std::vector<double>>>& matrix,
-                          const WarpOptions& options = {});
-Pipeline remap(const ImageArgument& map, const RemapOptions& options = {});
+// Takes each pixel from the place in the image that a map gives for it.
+inline Pipeline remap(const ImageArgument& map, const RemapOptions& options = {}) {
+  return detail::call("remap",
+                      {{"map", map}, {"method", word_for(options.method)}, {"fill", options.fill}});
+}
 
-// What is unspecified or absent comes from the image's own tags.
+// Changes the sample type, keeping levels: 255 as u8 is 1.0 as f32.
+inline Pipeline cast(SampleType type) { return detail::call("cast", {{"type", word_for(type)}}); }
+
 struct ConvertOptions {
+  // The standard that the YUV follows.
   Matrix matrix = Matrix::unspecified;
+  // Whether YUV luma spans 16 to 235 or 0 to 255, in 8 bits.
   Range range = Range::unspecified;
-  Interpolation chroma = Interpolation::bilinear;  // Or nearest.
+  // How subsampled chroma is enlarged or shrunk.
+  Interpolation chroma = Interpolation::bilinear;
+  // Where a subsampled chroma sample lies among its luma samples.
   std::optional<Siting> siting;
 };
+
+// Converts between gray, RGB and YUV formats.
+inline Pipeline convert(const Format& format, const ConvertOptions& options = {}) {
+  return detail::call("convert",
+                      {{"format", format},
+                       {"matrix", word_for(options.matrix)},
+                       {"range", word_for(options.range)},
+                       {"chroma", word_for(options.chroma)},
+                       {"siting", options.siting ? word_for(*options.siting) : detail::Word{}}});
+}
+
+// Stores each channel in a plane of its own, as neural networks expect.
+inline Pipeline planar() { return detail::call("planar", {}); }
 
 struct AssumeOptions {
+  // Whether blending weights colour by alpha (straight) or does not.
   std::optional<Alpha> alpha;
+  // The order that the channels are really in.
   std::optional<Order> order;
+  // The standard that the YUV follows.
   Matrix matrix = Matrix::unspecified;
+  // Whether YUV luma spans 16 to 235 or 0 to 255, in 8 bits.
   Range range = Range::unspecified;
+  // The curve between samples and light.
   Transfer transfer = Transfer::unspecified;
+  // Which red, green and blue the colours are made of.
   Primaries primaries = Primaries::unspecified;
+  // Where a subsampled chroma sample lies among its luma samples.
   std::optional<Siting> siting;
+  // Whether the rows are interlaced, and which field is the earlier.
   std::optional<FieldOrder> fields;
 };
 
-Pipeline cast(SampleType type);
-Pipeline convert(const Format& format, const ConvertOptions& options = {});
-Pipeline planar();
-Pipeline assume(const AssumeOptions& options);
-Pipeline pack24(double min, double max);
-Pipeline unpack24(double min, double max);
-Pipeline normalize(const Tunable<std::vector<double>>& mean,
-                   const Tunable<std::vector<double>>& deviation);
-Pipeline invert();
-// A chain's `gamma`, whose name the C library has taken.
-Pipeline gamma_correct(const Tunable<double>& g);
-Pipeline levels(const Tunable<double>& black, const Tunable<double>& white,
-                const Tunable<double>& gamma = 1);
-Pipeline threshold(const Tunable<double>& level);
-// A chain's `threshold(otsu)`.
-Pipeline threshold_otsu();
-Pipeline color_matrix(const Tunable<std::vector<std::vector<double>>>& rows);
-Pipeline lut3d(const std::filesystem::path& file);
-enum class ColorSpace : std::uint8_t { srgb, display_p3 };
+// Relabels the image without changing a sample.
+inline Pipeline assume(const AssumeOptions& options = {}) {
+  return detail::call("assume",
+                      {{"alpha", options.alpha ? word_for(*options.alpha) : detail::Word{}},
+                       {"order", options.order ? word_for(*options.order) : detail::Word{}},
+                       {"matrix", word_for(options.matrix)},
+                       {"range", word_for(options.range)},
+                       {"transfer", word_for(options.transfer)},
+                       {"primaries", word_for(options.primaries)},
+                       {"siting", options.siting ? word_for(*options.siting) : detail::Word{}},
+                       {"fields", options.fields ? word_for(*options.fields) : detail::Word{}}});
+}
 
-Pipeline to_profile(ColorSpace space);
-Pipeline to_profile(const std::filesystem::path& file);
-Pipeline flatten(const Tunable<std::vector<double>>& color = {1.0});
-Pipeline linearize();
-// By default, the curve that `linearize` took off.
-Pipeline delinearize(Transfer transfer = Transfer::unspecified);
-// The peak is in cd/m², and comes from the tags if absent.
-Pipeline tonemap(std::optional<double> peak = {});
-Pipeline dither(int bits);
+// Computes (level - mean) / std, as f32 unless the input is f16.
+inline Pipeline normalize(const Tunable<std::vector<double>>& mean,
+                          const Tunable<std::vector<double>>& deviation) {
+  return detail::call("normalize", {{"mean", mean}, {"std", deviation}});
+}
+
+// Gives 1 - level, and leaves opacity alone.
+inline Pipeline invert() { return detail::call("invert", {}); }
+
+// Raises each level to the power 1 / g, and leaves opacity alone.
+inline Pipeline gamma_correct(const Tunable<double>& g) {
+  return detail::call("gamma", {{"g", g}});
+}
+
+// Stretches the levels from black to white over 0 to 1, then applies a gamma.
+inline Pipeline levels(const Tunable<double>& black, const Tunable<double>& white,
+                       const Tunable<double>& gamma = 1) {
+  return detail::call("levels", {{"black", black}, {"white", white}, {"gamma", gamma}});
+}
+
+// Gives 1 above a level and 0 elsewhere, and leaves opacity alone.
+inline Pipeline threshold(const Tunable<double>& level) {
+  return detail::call("threshold", {{"level", level}});
+}
+
+// Gives 1 above a level and 0 elsewhere, and leaves opacity alone.
+inline Pipeline threshold_otsu() {
+  return detail::call("threshold", {{"level", detail::Word{"otsu"}}});
+}
+
+// Multiplies red, green and blue by a matrix, and leaves alpha alone.
+inline Pipeline color_matrix(const Tunable<std::vector<std::vector<double>>>& rows) {
+  return detail::call("color_matrix", {{"rows", rows}});
+}
+
+// Looks each colour up in a 3D table, in curves, or in both, and leaves alpha alone.
+inline Pipeline lut3d(const std::filesystem::path& file) {
+  return detail::call("lut3d", {{"file", file}});
+}
+
+// Takes off the image's transfer curve, and gives linear light as f32.
+inline Pipeline linearize() { return detail::call("linearize", {}); }
+
+// Puts a transfer curve on linear light.
+inline Pipeline delinearize(Transfer transfer = Transfer::unspecified) {
+  return detail::call("delinearize", {{"transfer", word_for(transfer)}});
+}
+
+// Turns HDR into SDR BT.709, by the curve of BT.2390.
+inline Pipeline tonemap(std::optional<double> peak = {}) {
+  return detail::call("tonemap", {{"peak", peak}});
+}
+
+// Converts the colours to another colour space, so that they look the same.
+inline Pipeline to_profile(const std::filesystem::path& profile) {
+  return detail::call("to_profile", {{"profile", profile}});
+}
+
+// Converts the colours to another colour space, so that they look the same.
+inline Pipeline to_profile(ColorSpace profile) {
+  return detail::call("to_profile", {{"profile", word_for(profile)}});
+}
+
+// Rounds to a depth by an ordered pattern, so that areas keep their mean.
+inline Pipeline dither(int bits) { return detail::call("dither", {{"bits", bits}}); }
+
+// Spreads each channel's levels evenly from 0 to 1, and leaves opacity alone.
+inline Pipeline equalize() { return detail::call("equalize", {}); }
 
 struct ClaheOptions {
+  // The most that a bin may hold, in times the mean; 0 sets no limit.
   double clip = 2;
-  std::vector<int> tiles{8};  // Or {across, down}.
+  // How many lie along each side, or [across, down].
+  std::vector<int> tiles = {8};
 };
 
-Pipeline equalize();
-Pipeline clahe(const ClaheOptions& options = {});
-Pipeline canny(const Tunable<double>& low, const Tunable<double>& high);
+// Equalizes each channel tile by tile with limited contrast, and leaves opacity alone.
+inline Pipeline clahe(const ClaheOptions& options = {}) {
+  return detail::call("clahe", {{"clip", options.clip}, {"tiles", options.tiles}});
+}
 
-// These end a chain, with an image whose samples are u64 or f64.
-Pipeline histogram(int bins = 256);
-Pipeline stats();
-Pipeline integral();
+// Gives a gray picture that is 1 on thin edges and 0 elsewhere.
+inline Pipeline canny(const Tunable<double>& low, const Tunable<double>& high) {
+  return detail::call("canny", {{"low", low}, {"high", high}});
+}
+
+// Counts the samples in equal bins, as a row of u64 for each channel.
+inline Pipeline histogram(int bins = 256) { return detail::call("histogram", {{"bins", bins}}); }
+
+// Gives the minimum, maximum, mean and standard deviation, as a row of f64 for each channel.
+inline Pipeline stats() { return detail::call("stats", {}); }
+
+// Sums the samples from the top left corner to each pixel, as u64 or f64.
+inline Pipeline integral() { return detail::call("integral", {}); }
 
 struct OverlayOptions {
+  // What the other image's alpha is multiplied by.
   Tunable<double> opacity = 1;
 };
 
+// Lays another image over a part of this one.
+inline Pipeline overlay(const ImageArgument& other, const Tunable<int>& x, const Tunable<int>& y,
+                        const OverlayOptions& options = {}) {
+  return detail::call("overlay",
+                      {{"other", other}, {"x", x}, {"y", y}, {"opacity", options.opacity}});
+}
+
 struct BlendOptions {
+  // What the other image's alpha is multiplied by.
   Tunable<double> opacity = 0.5;
+  // How the two colours combine.
   BlendMode mode = BlendMode::normal;
 };
 
-Pipeline overlay(const ImageArgument& other, const Tunable<int>& x, const Tunable<int>& y,
-                 const OverlayOptions& options = {});
-Pipeline blend(const ImageArgument& other, const BlendOptions& options = {});
+// Mixes in another image of the same size.
+inline Pipeline blend(const ImageArgument& other, const BlendOptions& options = {}) {
+  return detail::call(
+      "blend", {{"other", other}, {"opacity", options.opacity}, {"mode", word_for(options.mode)}});
+}
 
-enum class Rate : std::uint8_t { frame, field };
-enum class Parity : std::uint8_t { from_tags, top_first, bottom_first };
+// Lays the image over a colour, and drops alpha.
+inline Pipeline flatten(const Tunable<std::vector<double>>& color = {1}) {
+  return detail::call("flatten", {{"color", color}});
+}
 
 struct DeinterlaceOptions {
+  // Whether each frame makes a frame, or each field does.
   Rate rate = Rate::frame;
+  // Whether the top field is first or the bottom one; auto asks the tags.
   Parity parity = Parity::from_tags;
 };
 
+// Makes whole frames of interlaced video, and keeps all detail where it is still.
+inline Pipeline deinterlace(const DeinterlaceOptions& options = {}) {
+  return detail::call("deinterlace",
+                      {{"rate", word_for(options.rate)}, {"parity", word_for(options.parity)}});
+}
+
 struct DenoiseOptions {
-  std::optional<Tunable<double>> sigma;  // Measured in each frame if absent.
+  // The standard deviation of the noise, as a level.
+  std::optional<Tunable<double>> sigma;
+  // What sigma is multiplied by.
   Tunable<double> strength = 1;
+  // Whether earlier frames are used; false suits a batch of unrelated images.
   bool temporal = true;
 };
 
+// Removes noise by non-local means, and by averaging frames where they are still.
+inline Pipeline denoise(const DenoiseOptions& options = {}) {
+  return detail::call(
+      "denoise",
+      {{"sigma", options.sigma}, {"strength", options.strength}, {"temporal", options.temporal}});
+}
+
 struct DebandOptions {
+  // A sample that differs from the blur by this level is left alone.
   Tunable<double> threshold = 0.012;
+  // How far the blur reaches, in pixels; about the width of a band.
   int radius = 32;
 };
 
-Pipeline deinterlace(const DeinterlaceOptions& options = {});
-Pipeline denoise(const DenoiseOptions& options = {});
-Pipeline deband(const DebandOptions& options = {});
+// Smooths the steps in gentle gradients, and leaves edges and texture alone.
+inline Pipeline deband(const DebandOptions& options = {}) {
+  return detail::call("deband", {{"threshold", options.threshold}, {"radius", options.radius}});
+}
 
-// A uniform's value or a sampler's image; or the result's "width", "height" or "format".
-struct ShaderArgument {
-  using Value = std::variant<double, std::vector<double>, std::string, VariableName, KeptName>;
+// Runs a GLSL fragment shader, an mpv user shader or a Shadertoy shader. Its uniforms or
+// parameters by name: a number, a list, a $name, or a sampler's image. For mpv and Shadertoy,
+// scale multiplies the size.
+inline Pipeline shader(const std::filesystem::path& file,
+                       const std::vector<ShaderArgument>& arguments = {}) {
+  return detail::call("shader", {{"file", file}}, arguments);
+}
 
-  ShaderArgument(std::string key, Value given) : name(std::move(key)), value(std::move(given)) {}
-  ShaderArgument(std::string key, double number) : name(std::move(key)), value(number) {}
-  ShaderArgument(std::string key, std::initializer_list<double> numbers)
-      : name(std::move(key)), value(std::vector(numbers)) {}
+// Computes each pixel's colour by a GLSL expression, and leaves alpha alone. Names for the
+// expression: a number, a list of 2 to 4, a $name, or an image.
+inline Pipeline expr(std::string_view expression,
+                     const std::vector<ShaderArgument>& arguments = {}) {
+  return detail::call("expr", {{"expression", expression}}, arguments);
+}
 
-  std::string name;
-  Value value;
-};
+// Runs a kernel written in CUDA C++, with a thread for each pixel of the result. Members of the
+// kernel's gaso::Values: a number, a $name, or a list of them.
+inline Pipeline cuda_kernel(const std::filesystem::path& file, std::string_view name,
+                            const std::vector<ShaderArgument>& arguments = {}) {
+  return detail::call("cuda_kernel", {{"file", file}, {"name", name}}, arguments);
+}
 
-// For example shader("grain.glsl", {{"gain", 2}, {"tint", {1, 0.9, 0.8}}, {"noise", "n.png"}}).
-Pipeline shader(const std::filesystem::path& file,
-                const std::vector<ShaderArgument>& arguments = {});
-Pipeline expr(std::string_view expression, const std::vector<ShaderArgument>& arguments = {});
-// The arguments are the kernel's values, or "width", "height", "format" or "block".
-Pipeline cuda_kernel(const std::filesystem::path& file, std::string_view name,
-                     const std::vector<ShaderArgument>& arguments = {});
+// Names the image at this point of the chain, so that later filters can use it.
+inline Pipeline keep(const std::string& name) {
+  return detail::call("keep", {{"name", KeptName{name}}});
+}
 
-// The steps that make a pipeline a graph; see docs/chains.md.
-Pipeline keep(const std::string& name);
-Pipeline use(const ImageArgument& image);
-// A chain's `output($name)`.
-Pipeline write_output(const std::string& name);
+// Goes on from another image.
+inline Pipeline use(const ImageArgument& image) { return detail::call("use", {{"image", image}}); }
+
+// Writes the image at this point of the chain to a further output, and goes on.
+inline Pipeline write_output(const std::string& name) {
+  return detail::call("output", {{"name", VariableName{name}}});
+}
+
+// Stores one channel as 24-bit fixed point in the colours of opaque rgba8.
+inline Pipeline pack24(double min, double max) {
+  return detail::call("pack24", {{"min", min}, {"max", max}});
+}
+
+// Turns what pack24 wrote back into gray32f.
+inline Pipeline unpack24(double min, double max) {
+  return detail::call("unpack24", {{"min", min}, {"max", max}});
+}
 
 }  // namespace builtin
 }  // namespace gaso

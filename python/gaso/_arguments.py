@@ -108,7 +108,7 @@ def _literal(kind: str, value: Any, files: dict[str, _files.Contents]) -> str:
         return _held_array(value, files)
     if kind == "file" and isinstance(value, (list, tuple)) and value:
         return "[" + ", ".join(_quoted(os.fsdecode(item)) for item in value) + "]"
-    if kind in ("text", "file", "word", "word or file"):
+    if kind in ("text", "file", "word", "word or file", "format", "name", "output"):
         raise TypeError(f"expected a string, but got {type(value).__name__}")
     return _numbers(value)
 

@@ -59,6 +59,12 @@ const char* name_of(filters::Kind kind) {
       return "file";
     case Kind::image:
       return "image";
+    case Kind::format:
+      return "format";
+    case Kind::name:
+      return "name";
+    case Kind::output:
+      return "output";
     default:
       return "word";
   }

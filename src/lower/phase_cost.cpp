@@ -16,6 +16,8 @@ constexpr double copies_of_a_long_stage = 5;
 constexpr double longest_group_of_a_long_stage = 2000;
 constexpr double longest_cpu_group = 400;
 constexpr double longest_pixel = 500;
+// Pricing a move takes time for each stage in the phase, so without a limit it would be quadratic.
+constexpr std::size_t most_inlined_stages = 128;
 // Beyond this a GPU thread spills, or too few of them fit to hide the latency of memory.
 constexpr double most_registers = 72;
 constexpr double comfortable_registers = 48;
@@ -319,7 +321,8 @@ std::vector<Size> shapes_for(const Analysis& analysis) {
 }
 
 bool is_short_enough(const Totals& pixel) {
-  return pixel.code <= std::max(longest_pixel, 1.25 * pixel.own_code);
+  return pixel.code <= std::max(longest_pixel, 1.25 * pixel.own_code) &&
+         pixel.inlined.size() <= most_inlined_stages;
 }
 
 // Long code must earn its compile time and its registers.

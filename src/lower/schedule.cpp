@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <deque>
+#include <set>
 #include <utility>
 
 #include "base/error.hpp"
@@ -16,7 +17,15 @@ namespace {
 class Search {
  public:
   Search(const Analysis& analysis, std::vector<Placement> placements)
-      : analysis_(analysis), placements_(std::move(placements)), known_(analysis.graph.size()) {}
+      : analysis_(analysis),
+        placements_(std::move(placements)),
+        known_(analysis.graph.size()),
+        readers_(analysis.graph.size()) {
+    for (StageId id = 0; id < analysis.graph.size(); ++id) {
+      for (const Access& access : analysis.summaries[id].accesses)
+        readers_[access.stage].push_back(id);
+    }
+  }
 
   // Settles each filter by itself before joining any, so that fusing only ever lowers the cost.
   void improve(const ScheduleOptions& options) {
@@ -49,10 +58,12 @@ class Search {
 
   Schedule schedule() {
     Schedule kernels;
-    if (std::isinf(total_cost())) return kernels;
+    std::set<StageId> results;
     for (StageId id = 0; id < analysis_.graph.size(); ++id) {
-      if (ends_kernel(id)) kernels.push_back(kernel_for(id).schedule);
+      if (ends_kernel(id)) results.insert(id);
     }
+    if (std::isinf(cost_of(results))) return kernels;
+    for (const StageId id : results) kernels.push_back(kernel_for(id).schedule);
     return kernels;
   }
 
@@ -68,33 +79,43 @@ class Search {
 
   // Moves one stage at a time to where the whole costs least.
   void sweep(std::span<const StageId> stages, bool use_tiles) {
-    double cost = total_cost();
     for (const StageId id : stages) {
+      double cost = cost_around(id);
       cost = move_if_below(cost, id, Placement::inlined);
       if (use_tiles) cost = move_if_below(cost, id, Placement::tile);
-      cost = move_if_below(cost, id, Placement::memory);
+      move_if_below(cost, id, Placement::memory);
     }
   }
 
-  // Returns the cost afterwards.
+  // Returns the cost around it afterwards.
   double move_if_below(double cost, StageId id, Placement placement) {
     const Placement before = std::exchange(placements_[id], placement);
-    const double moved = before == placement ? cost : total_cost();
+    const double moved = before == placement ? cost : cost_around(id);
     if (moved < cost) return moved;
     placements_[id] = before;
     return cost;
   }
 
-  double total_cost() {
-    std::vector<bool> has_kernel(placements_.size());
+  // Of the kernels that compute or read the stage, which are all that its move can change.
+  double cost_around(StageId stage) {
+    std::set<StageId> reached{stage};
+    std::set<StageId> results;
+    for (const StageId id : reached) {
+      if (ends_kernel(id)) results.insert(id);
+      if (id == stage || !ends_kernel(id)) reached.insert(readers_[id].begin(), readers_[id].end());
+    }
+    return cost_of(results);
+  }
+
+  double cost_of(const std::set<StageId>& results) {
+    std::set<StageId> computed;
     double cost = 0;
-    for (StageId id = 0; id < analysis_.graph.size(); ++id) {
-      if (!ends_kernel(id)) continue;
+    for (const StageId id : results) {
       const PricedKernel& kernel = kernel_for(id);
       cost += kernel.cost;
       for (const PhaseSchedule& phase : kernel.schedule.phases) {
-        if (has_kernel[phase.stage]) return INFINITY;  // A tile would be computed twice.
-        has_kernel[phase.stage] = true;
+        if (!computed.insert(phase.stage).second)
+          return INFINITY;  // A tile would be computed twice.
       }
     }
     return cost;
@@ -120,6 +141,7 @@ class Search {
   const Analysis& analysis_;
   std::vector<Placement> placements_;
   std::vector<std::deque<Estimate>> known_;  // For each stage, of the kernel that it ends.
+  std::vector<std::vector<StageId>> readers_;
 };
 
 }  // namespace

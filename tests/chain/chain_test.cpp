@@ -266,10 +266,10 @@ TEST(Functions, WriteTheSameCallsAsAChain) {
           .text(),
       "resize(short=256, method=area) | resize(scale=0.5, method=lanczos, antialias=false)");
   EXPECT_EQ((crop(1, 2, 3, 4) | center_crop(2, 1) | flip(Flip::y) | cast(SampleType::f16)).text(),
-            "crop(1, 2, 3, 4) | center_crop(2, 1) | flip(axis=y) | cast(type=f16)");
+            "crop(1, 2, 3, 4) | center_crop(2, 1) | flip(y) | cast(f16)");
   EXPECT_EQ(
       convert(Format::parse("rgb32f"), {Matrix::bt709, Range::full, Interpolation::nearest}).text(),
-      "convert(format=rgb32f, matrix=bt709, range=full, chroma=nearest)");
+      "convert(rgb32f, matrix=bt709, range=full, chroma=nearest)");
   EXPECT_EQ((assume({.alpha = Alpha::straight, .order = Order::bgr, .siting = Siting::center}) |
              normalize({0.5}, {1, 2, 3}))
                 .text(),

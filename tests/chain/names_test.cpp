@@ -8,13 +8,12 @@ namespace {
 TEST(Functions, TakeVariables) {
   const VariableName v{"v"};
   EXPECT_EQ((crop(v, 2, v, 4) | resize(v, -1) | center_crop(8, v) | flip(Flip::x, v)).text(),
-            "crop($v, 2, $v, 4) | resize($v, -1) | center_crop(8, $v) | flip(axis=x, when=$v)");
+            "crop($v, 2, $v, 4) | resize($v, -1) | center_crop(8, $v) | flip(x, when=$v)");
   EXPECT_EQ((rotate(v, {.expand = false, .fill = v}) | warp_affine(v) | color_matrix(v)).text(),
             "rotate($v, expand=false, fill=$v) | warp_affine($v) | color_matrix($v)");
   EXPECT_EQ((gaussian(v, {.radius = 3}) | unsharp(1, {.amount = v}) | normalize(v, {2})).text(),
             "gaussian($v, radius=3) | unsharp(1, amount=$v) | normalize($v, [2])");
-  EXPECT_EQ((levels(0, v) | flip(Flip::y, false)).text(),
-            "levels(0, $v) | flip(axis=y, when=false)");
+  EXPECT_EQ((levels(0, v) | flip(Flip::y, false)).text(), "levels(0, $v) | flip(y, when=false)");
 }
 
 TEST(Functions, MakeGraphs) {

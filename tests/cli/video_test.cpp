@@ -134,8 +134,9 @@ TEST_F(VideoCli, KeepsACover) {
 
 TEST_F(VideoCli, Bt709RedKeepsItsValuesAndTags) {
   ffmpeg(
-      "-f lavfi -i 'nullsrc=s=32x32:d=0.1,format=yuv420p,geq=63:102:240' -colorspace bt709 "
-      "-color_primaries bt709 -color_trc bt709 -color_range tv -c:v ffv1 in.mkv");
+      "-f lavfi -i 'nullsrc=s=32x32:d=0.1,format=yuv420p,geq=63:102:240,"
+      "setparams=colorspace=bt709:color_primaries=bt709:color_trc=bt709:range=tv' -c:v ffv1 "
+      "in.mkv");
   output_of("gaso run in.mkv out.mp4 -f 'gaussian(1)' --crf 0");
   EXPECT_EQ(samples("out.mp4"), samples("in.mkv"));
   EXPECT_EQ(probe("out.mp4", "v", "stream=color_range,color_space,color_transfer,color_primaries"),
@@ -144,7 +145,8 @@ TEST_F(VideoCli, Bt709RedKeepsItsValuesAndTags) {
 
 TEST_F(VideoCli, KeepsHdrMetadataUntilTheTransferChanges) {
   make("hevc.mkv", 0.1,
-       "-an -pix_fmt yuv420p10le -colorspace bt2020nc -color_primaries bt2020 -color_trc smpte2084 "
+       "-an -pix_fmt yuv420p10le -vf "
+       "setparams=colorspace=bt2020nc:color_primaries=bt2020:color_trc=smpte2084 "
        "-x265-params 'log-level=error:master-display=G(13250,34500)B(7500,3000)R(34000,16000)"
        "WP(15635,16450)L(10000000,50):max-cll=900,300' -c:v libx265");
   const auto light = [&](const char* name) {

@@ -124,3 +124,12 @@ def test_no_name_that_the_manual_shows_is_lost_or_unrecorded():
         RECORD.write_text("".join(f"{line}\n" for line in sorted(recorded | shown)))
     else:
         assert sorted(shown - recorded) == [], "these are new; see the top of this file"
+
+
+def test_the_header_of_filters_is_what_the_registry_gives():
+    header = ROOT / "include/gaso/filters.hpp"
+    made = subprocess.check_output([sys.executable, ROOT / "tools/filters_header.py"], text=True)
+    if os.environ.get("GASO_RECORD_SURFACE"):
+        header.write_text(made)
+        subprocess.check_call(["clang-format-19", "-i", header])
+    assert re.sub(r"\s|//", "", header.read_text()) == re.sub(r"\s|//", "", made)

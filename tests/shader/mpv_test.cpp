@@ -525,15 +525,17 @@ TEST(MpvErrors, GiveTheLineInTheFile) {
            {compute + "shared int n; void hook() { atomicCompSwap(n, 0, 1); }",
             "7: atomicCompSwap is not"},
            {"//!BUFFER B\n//!VAR int n[]\n", "5: //!VAR takes a type and a name"},
-           {"//!BUFFER B\n//!VAR float a\n//!STORAGE\n\n" +
-                pass("MAIN", "vec4(modf(HOOKED_pos.x, a))", "//!BIND B\n"),
-            "11: a buffer's variable as a function's `out` argument"},
            {"//!TEXTURE U\n//!FORMAT r8u\n//!STORAGE\n\n" +
                 pass("MAIN", "vec4(imageAtomicOr(U, ivec2(0), 1u))", "//!BIND U\n"),
             "11: an atomic operation needs the format r32u"},
        }) {
     EXPECT_THAT(mpv_error_of(copying("MAIN") + text), HasSubstr("test.glsl:" + message));
   }
+  // Newer versions of glslang store the second result of modf themselves, which works.
+  EXPECT_THAT(mpv_error_of(copying("MAIN") + "//!BUFFER B\n//!VAR float a\n//!STORAGE\n\n" +
+                           pass("MAIN", "vec4(modf(HOOKED_pos.x, a))", "//!BIND B\n")),
+              testing::AnyOf("no error",
+                             HasSubstr("11: a buffer's variable as a function's `out` argument")));
 }
 
 }  // namespace
