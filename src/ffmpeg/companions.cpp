@@ -148,7 +148,11 @@ Companions choose_companions(const video::Origin& origin, const video::Container
       companion.converter = SubtitleConverter::create(*stream, container.muxer);
       held = companion.converter && can_hold(container, companion);
     }
-    if (!held && kind == "data") {
+    // Newer versions of FFmpeg have a name for a phone's spatial sound, but cannot decode it.
+    const bool is_opaque =
+        kind == "data" ||
+        (kind == "audio" && avcodec_find_decoder(stream->codecpar->codec_id) == nullptr);
+    if (!held && is_opaque) {
       losses.push_back(
           fmt::format("{} cannot hold {}, so it is left out", container.extension, name));
       continue;

@@ -118,3 +118,8 @@ def with_segment(name, marker, data):
     whole = Path(name).read_bytes()
     segment = struct.pack(">BBH", 0xFF, marker, len(data) + 2) + data
     Path(name).write_bytes(whole[:2] + segment + whole[2:])
+
+
+def skip_if_ffmpeg_knows_the_track():
+    if "codec_name" in probe("unknown-track.mov")["streams"][2]:
+        pytest.skip("this FFmpeg knows the track, and so can copy it into .mov")

@@ -3,6 +3,7 @@
 import re
 import shutil
 import struct
+import subprocess
 from pathlib import Path
 
 import numpy as np
@@ -160,6 +161,10 @@ def test_no_metadata_outlives_what_it_describes(front, name):
 
 @pytest.mark.parametrize("kind", ["avi", "ogv", "wmv"])
 def test_a_matrix_that_cannot_be_said_is_the_one_that_players_assume(kind):
+    if kind == "ogv" and b"libtheora" not in subprocess.check_output(
+        ["ffmpeg", "-v", "0", "-encoders"]
+    ):
+        pytest.skip("this FFmpeg cannot write Theora")
     PIL.Image.new("RGB", (64, 48), GREEN).save("a.png")
     command("a.png a.mkv -f 'convert(yuv420p, bt709, full)'")
     command(f"a.mkv a.{kind}")

@@ -19,6 +19,7 @@ from everyday import (
     picture,
     refuses_in_place,
     shown,
+    skip_if_ffmpeg_knows_the_track,
     video_of,
     with_segment,
 )
@@ -134,6 +135,8 @@ def test_lossless_video_stays_so_unless_told_otherwise(codec):
 def test_video_is_not_cut_or_stripped_in_place(name, make, options, loss):
     if make:
         ffmpeg(f"{make} {name}")
+    if name == "unknown-track.mov":
+        skip_if_ffmpeg_knows_the_track()
     refuses_in_place(lambda: command(f"{name} {name} -y {options}"), name, loss)
     before = Path(name).read_bytes()
     command(f"{name} {name} -y {options} --accept-loss")

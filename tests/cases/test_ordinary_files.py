@@ -15,6 +15,7 @@ from everyday import (
     picture,
     probe,
     shown,
+    skip_if_ffmpeg_knows_the_track,
     video_of,
 )
 
@@ -38,6 +39,8 @@ def test_damage_that_touches_no_pixel_is_a_note(front):
 
 @pytest.mark.parametrize("kind", ["mp4", "mkv", "mov"])
 def test_a_track_of_an_unknown_kind_is_left_out(kind):
+    if kind == "mov":
+        skip_if_ffmpeg_knows_the_track()
     assert any("stream 2" in note for note in command(f"unknown-track.mov a.{kind}"))
     assert [stream["codec_name"] for stream in probe(f"a.{kind}")["streams"]] == ["h264", "aac"]
 

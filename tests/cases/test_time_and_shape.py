@@ -39,7 +39,8 @@ def test_a_phone_clip_is_filtered_upright():
 @pytest.mark.parametrize("kind", ["y4m", "avi", "h264", "mpg"])
 def test_a_variable_rate_keeps_its_length_where_the_rate_is_constant(kind):
     command(f"variable-rate.mp4 a.{kind}")
-    assert abs(int(video_of(f"a.{kind}")["nb_read_frames"]) / 30 - 2.87) < 0.04
+    # The last frame starts at 85, and versions of FFmpeg say that it lasts for 1 or for 5.
+    assert int(video_of(f"a.{kind}")["nb_read_frames"]) in (86, 90)
 
 
 def test_each_frame_shows_at_its_own_time():

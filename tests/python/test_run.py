@@ -4,9 +4,10 @@ import os
 import signal
 import threading
 
-import gaso
 import numpy as np
 import pytest
+
+import gaso
 
 
 def noise(width, height):
