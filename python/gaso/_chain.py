@@ -1,9 +1,7 @@
 """A parsed chain with the contents of its files: all that a pipeline is."""
 
-import contextlib
 import functools
-import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -34,7 +32,7 @@ class Chain:
         native = _native.Chain.parse(source.text.encode(errors="surrogateescape"), source.folder)
         names = native.files()
         files = {name: source.files.get(name) or _files.read(Path(name)) for name in names}
-        native = native.with_stand_ins([os.fspath(files[name].path) for name in names])
+        native = native.holding([files[name].native for name in names])
         digests = "".join(files[name].digest for name in names)
         return Chain(native, [source._replace(files=files)], digests)
 
@@ -55,19 +53,3 @@ class Chain:
     def roles(self) -> dict[str, str]:
         """Whether each `$name` is "numbers", an "image", "either" of those, or an "output"."""
         return self.native.roles()
-
-    def with_file_names(self, text: str) -> str:
-        """The text, with files called what the user calls them."""
-        named = [pair for source in self.sources for pair in source.files.items()]
-        for name, contents in sorted(named, key=lambda pair: -len(str(pair[1].path))):
-            text = text.replace(str(contents.path), name)
-        return text
-
-    @contextlib.contextmanager
-    def naming_its_files(self) -> Iterator[None]:
-        """Makes errors call files what the user calls them."""
-        try:
-            yield
-        except _native.Error as error:
-            error.args = (self.with_file_names(str(error)),)
-            raise

@@ -1,36 +1,20 @@
 """The files that a pipeline names, held in memory so that it never depends on them again."""
 
 import hashlib
-import os
 import stat
-import weakref
 from pathlib import Path
+from typing import NamedTuple
 
 from gaso import _native
 
 
-class Contents:
-    """Bytes that the native code can open by a path. They vanish with the process."""
-
-    def __init__(self, data: bytes, digest: str) -> None:
-        self.digest = digest
-        descriptor = _native.memory_file()
-        weakref.finalize(self, os.close, descriptor).atexit = False  # type: ignore[misc]
-        self.path = Path(f"/proc/self/fd/{descriptor}")
-        with open(descriptor, "wb", closefd=False) as file:
-            file.write(data)
-
-    def data(self) -> bytes:
-        return self.path.read_bytes()
-
-
-# Equal files share a descriptor, of which a process has few.
-_held: weakref.WeakValueDictionary[str, Contents] = weakref.WeakValueDictionary()
+class Contents(NamedTuple):
+    native: _native.Contents
+    digest: str
 
 
 def hold(data: bytes) -> Contents:
-    digest = hashlib.blake2b(data, digest_size=16).hexdigest()
-    return _held.get(digest) or _held.setdefault(digest, Contents(data, digest))
+    return Contents(_native.Contents(data), hashlib.blake2b(data, digest_size=16).hexdigest())
 
 
 def read(path: Path) -> Contents:

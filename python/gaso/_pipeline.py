@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Sequence
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, TypeVar, overload
 
 from gaso import _calls, _devices, _display, _files, _lists, _native, _plans, _views
@@ -43,11 +44,8 @@ class Pipeline:
     @staticmethod
     def from_file(path: str | os.PathLike[str]) -> Pipeline:
         """Reads a chain file. The files that it names are looked for beside it."""
-        with open(path, "rb") as file:
-            data = file.read()
-        encoding = "utf-16" if data.startswith((b"\xff\xfe", b"\xfe\xff")) else "utf-8"
-        text = data.decode(encoding, "surrogateescape").replace("\r\n", "\n").replace("\r", "\n")
-        return parse(text, folder=os.path.dirname(path))
+        Path(path).stat()  # For Python's usual errors.
+        return parse(_native.read_chain_file(Path(path)), folder=os.path.dirname(path))
 
     @overload
     def __call__(
@@ -173,9 +171,8 @@ class Pipeline:
         number = home if device is None else _devices.number_of(device)
         if _devices.is_cuda(number):
             _devices.check_cuda()
-        with chain.naming_its_files():
-            text = native.explain(input, number, inputs, emit or "")
-        return _display.Explanation(chain.with_file_names(text))
+        text = native.explain(input, number, inputs, emit or "")
+        return _display.Explanation(text)
 
     def __or__(self, other: Pipeline) -> Pipeline:
         if not isinstance(other, Pipeline):
@@ -202,7 +199,7 @@ class Pipeline:
 
     def __getstate__(self) -> dict[str, Any]:
         sources = [
-            (text, folder, {name: contents.data() for name, contents in files.items()})
+            (text, folder, {name: contents.native.data() for name, contents in files.items()})
             for text, folder, files in self._chain.sources
         ]
         return {"version": PICKLE_VERSION, "sources": sources}

@@ -45,7 +45,7 @@ class Request(NamedTuple):
         return self.chain.key, self.device, further or (), source.key
 
 
-_programs: Recent[tuple[Chain, _native.Programs]] = Recent()  # The chain keeps its files open.
+_programs: Recent[_native.Programs] = Recent()
 _plans: Recent[Plan] = Recent()
 _refusals: Recent[bool] = Recent()  # Of lists.
 
@@ -77,15 +77,14 @@ def _programs_for(
 ) -> _native.Programs:
     key = (*request.key(source)[:-1], source.kind, planar)
     if known := _programs.use(key):
-        return known[1]
+        return known
     native = fitted(request, source)
     inputs = {name: view.layout for name, view in request.inputs.items()}
     if planar is not None:
         format = native.output_layout(layout, inputs).format
         if format.is_planar != planar and can_be_repacked(format):
             native = native.then(_stored_as(format, planar))
-    programs = native.programs(request.device, inputs)
-    return _programs.add(key, (request.chain, programs), MOST_CHAINS)[1]
+    return _programs.add(key, native.programs(request.device, inputs), MOST_CHAINS)
 
 
 def _compile(
@@ -96,9 +95,8 @@ def _compile(
         planar = True
     if _devices.is_cuda(request.device):
         _devices.check_cuda()
-    with request.chain.naming_its_files():
-        programs = _programs_for(request, source, layout, planar)
-        program = programs.get(layout)
+    programs = _programs_for(request, source, layout, planar)
+    program = programs.get(layout)
     if _devices.is_cuda(request.device):
         _devices.note_cuda_started()
     further = {name: _result(source, at, axes) for name, at in program.further_outputs.items()}
@@ -123,8 +121,7 @@ def for_any_size(
     layout = source.layout.of_any_size(frames)
     inputs = {name: view.layout for name, view in request.inputs.items()}
     try:
-        with request.chain.naming_its_files():
-            fitted(request, source).check_plan(layout, request.device, inputs)
+        fitted(request, source).check_plan(layout, request.device, inputs)
     except _native.UsageError:
         # If the fault is not about sizes, the program for one size will report it.
         _refusals.add(key, True, MOST_PLANS)

@@ -110,7 +110,6 @@ def run(
         inputs,
         outputs,
     )
-    with chain.naming_its_files():
-        notes = _wait_for(job, os.fsdecode(input), os.fsdecode(output), chain.native)
+    notes = _wait_for(job, os.fsdecode(input), os.fsdecode(output), chain.native)
     for note in notes:
         warnings.warn(note, stacklevel=2)

@@ -34,9 +34,7 @@ class Frames(Iterator["NDArray[Any]"]):
     ) -> None:
         self.rate = reader.rate
         self.time = math.nan
-        turn = f"rotate({reader.rotation})" if reader.rotation else ""
-        upright = parse("flip(x)" if reader.mirrored else "") | parse(turn)
-        self._frames = _filtered(path, reader, upright | pipeline, device, values)
+        self._frames = _filtered(path, reader, parse(reader.upright) | pipeline, device, values)
 
     def __next__(self) -> NDArray[Any]:
         frame, self.time = next(self._frames)
@@ -50,11 +48,10 @@ class Frames(Iterator["NDArray[Any]"]):
 def _compile(pipeline: Pipeline, layout: _native.Layout, device: int) -> _native.Program:
     if _devices.is_cuda(device):
         _devices.check_cuda()
-    with pipeline._chain.naming_its_files():
-        format = pipeline._chain.native.output_layout(layout, {}).format
-        if format.is_yuv:
-            pipeline |= parse(f"convert({_RGB_OF_YUV[format.dtype]})")
-        program = pipeline._chain.native.programs(device, {}).get(layout)
+    format = pipeline._chain.native.output_layout(layout, {}).format
+    if format.is_yuv:
+        pipeline |= parse(f"convert({_RGB_OF_YUV[format.dtype]})")
+    program = pipeline._chain.native.programs(device, {}).get(layout)
     if _devices.is_cuda(device):
         _devices.note_cuda_started()
     return program

@@ -74,9 +74,8 @@ def _plan(
         if _calls.stands_for_image(chain, name, value):
             raise ValueError(f"the pipeline cannot be run in chunks, since ${name} is an image")
     native = _plans.fitted(call.request({}), source)
-    with chain.naming_its_files():
-        across, down = native.reach(input)
-        result = native.output_layout(input, {}).format
+    across, down = native.reach(input)
+    result = native.output_layout(input, {}).format
     if "chw" in source.axes:
         result = result.packed_as(True)
     axes = _views.axes_of_result(source.axes, input.format, _native.Layout(1, 1, result, 1))

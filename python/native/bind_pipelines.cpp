@@ -8,6 +8,7 @@
 #include <list>
 
 #include "base/error.hpp"
+#include "base/files.hpp"
 #include "bindings.hpp"
 #include "chain/call.hpp"
 #include "engine/backends.hpp"
@@ -139,6 +140,16 @@ void run(SharedRunner& runner, nb::handle sources, const Samples& target, const 
 }  // namespace
 
 void bind_pipelines(nb::module_& module) {
+  module.def("read_chain_file", [](const std::filesystem::path& path) {
+    return to_python(read_text_file(path, Limit::chain_bytes));
+  });
+  nb::class_<Contents>(module, "Contents")
+      .def("__init__",
+           [](Contents* self, const nb::bytes& data) {
+             new (self) Contents{std::make_shared<const std::string>(data.c_str(), data.size())};
+           })
+      .def("data",
+           [](const Contents& self) { return nb::bytes(self.bytes->data(), self.bytes->size()); });
   nb::class_<Pipeline>(module, "Chain")
       .def_static("parse",
                   [](const nb::bytes& text, const std::filesystem::path& folder) {
@@ -148,7 +159,7 @@ void bind_pipelines(nb::module_& module) {
       .def("steps", steps_of)
       .def("files", files)
       .def("roles", roles_of)
-      .def("with_stand_ins", with_stand_ins)
+      .def("holding", holding)
       .def("output_layout", engine::result_of, Unlocked())
       .def("reads_colour_tags", reads_colour_tags)
       .def("explain", explain)

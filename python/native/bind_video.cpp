@@ -5,6 +5,7 @@
 #include "base/files.hpp"
 #include "bindings.hpp"
 #include "jobs/frames/picture_reader.hpp"
+#include "jobs/frames/video_chain.hpp"
 #include "jobs/input.hpp"
 #include "jobs/video_job.hpp"
 #include "media/formats.hpp"
@@ -72,8 +73,9 @@ void bind_video(nb::module_& module) {
       .def("read", &VideoReader::read)
       .def("problems", &VideoReader::problems)
       .def_prop_ro("rate", [](const VideoReader& self) { return self.stream().frame_rate.value(); })
-      .def_prop_ro("rotation", [](const VideoReader& self) { return self.stream().rotation; })
-      .def_prop_ro("mirrored", [](const VideoReader& self) { return self.stream().mirrored; });
+      .def_prop_ro("upright", [](const VideoReader& self) {
+        return to_python(jobs::upright(self.stream()).text());
+      });
 }
 
 }  // namespace gaso::python

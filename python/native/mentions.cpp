@@ -20,17 +20,14 @@ const char* role_of(const chain::Call& call, std::size_t position) {
 
 }  // namespace
 
-Pipeline with_stand_ins(const Pipeline& pipeline, const std::vector<std::string>& stand_ins) {
+Pipeline holding(const Pipeline& pipeline, const std::vector<Contents>& contents) {
   auto calls = std::make_shared<Pipeline::Calls>(pipeline.calls());
-  std::size_t next = 0;
-  for (chain::Call& call : calls->list) {
-    std::vector<filters::Argument> arguments = call.written.arguments;
-    for (std::size_t i = 0; i < arguments.size(); ++i) {
-      if (!chain::names_a_file(call, i)) continue;
-      for (auto& file : arguments[i].value.entries()) file.text = stand_ins.at(next++);
-    }
-    call.arguments = filters::Arguments(*call.filter, std::move(arguments));
+  if (contents.empty()) return pipeline;
+  auto source = std::make_shared<chain::Source>(*calls->list.front().source);
+  for (std::size_t index = 0; const std::string& file : chain::files_of(calls->list)) {
+    source->folder.held[file] = contents.at(index++).bytes;
   }
+  for (chain::Call& call : calls->list) call.source = source;
   return Pipeline(std::move(calls));
 }
 

@@ -9,8 +9,13 @@
 
 namespace gaso::python {
 
-// The same pipeline and text, but reading these absolute paths in place of its `chain::files_of`.
-Pipeline with_stand_ins(const Pipeline& pipeline, const std::vector<std::string>& stand_ins);
+// The bytes of a file.
+struct Contents {
+  std::shared_ptr<const std::string> bytes;
+};
+
+// A pipeline that was parsed in one piece, with these in place of its `chain::files_of`.
+Pipeline holding(const Pipeline& pipeline, const std::vector<Contents>& contents);
 
 // Whether each `$name` is "numbers", an "image", "either" of those, or an "output".
 std::map<std::string, std::string> roles_of(const Pipeline& pipeline);

@@ -1,6 +1,5 @@
 // gaso._native: the little of the library that the package's Python needs.
 #include <nanobind/stl/string_view.h>
-#include <sys/mman.h>
 
 #include <algorithm>
 #include <array>
@@ -121,14 +120,6 @@ int run_command(const nb::list& given) {
   return cli::run_command(static_cast<int>(words.size()), words.data());
 }
 
-// The os module of some builds of Python, such as conda's, lacks this call.
-int memory_file() {
-  const int descriptor = memfd_create("gaso", MFD_CLOEXEC);
-  if (descriptor >= 0) return descriptor;
-  PyErr_SetFromErrno(PyExc_OSError);
-  nb::raise_python_error();
-}
-
 void limit_threads([[maybe_unused]] int most) {
 #ifdef GASO_CPU
   cpu::limit_threads(most);
@@ -154,7 +145,6 @@ void bind(nb::module_& module) {
   });
   module.def("run_command", run_command);
   module.def("limit_threads", limit_threads);
-  module.def("memory_file", memory_file);
   module.def("pause_work", pause_work);
   module.def("resume_work", resume_work);
   bind_images(module);

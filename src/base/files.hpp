@@ -15,8 +15,10 @@
 namespace gaso {
 
 std::string read_file(const std::filesystem::path& path);
-// UTF-8 with LF line ends and no byte-order mark, from UTF-8 or UTF-16 with any line ends.
-// Bytes of another encoding, as in an old comment, become U+FFFD. A binary file is an error.
+// UTF-8 with LF line ends and no byte-order mark. The bytes are UTF-8 unless a mark declares
+// UTF-16. Those of another encoding, as in an old comment, stay as they are. A binary file is an
+// error.
+std::string decode_text(std::string bytes, const std::filesystem::path& name, Limit limit);
 std::string read_text_file(const std::filesystem::path& path, Limit limit = Limit::text_bytes);
 
 // Owns an open file of the system's.

@@ -2,22 +2,19 @@
 
 #include <fmt/format.h>
 
-#include <bit>
 #include <cstdint>
+#include <locale>
 
 namespace gaso {
 namespace {
 
 // The bytes of the first character, or 0 if they are not UTF-8.
 std::size_t first_character_size(std::string_view text) {
-  const auto ones = [&](std::size_t at) { return std::countl_one(std::uint8_t(text[at])); };
-  const std::size_t size = ones(0);
-  if (size == 0) return 1;
-  if (size == 1 || size > std::min<std::size_t>(4, text.size())) return 0;
-  for (std::size_t at = 1; at < size; ++at) {
-    if (ones(at) != 1) return 0;
-  }
-  return size;
+  const auto& utf8 =
+      std::use_facet<std::codecvt<char32_t, char8_t, std::mbstate_t>>(std::locale::classic());
+  const auto* first = reinterpret_cast<const char8_t*>(text.data());
+  std::mbstate_t state{};
+  return utf8.length(state, first, first + text.size(), 1);
 }
 
 bool is_control(std::string_view character) {

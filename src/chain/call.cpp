@@ -71,7 +71,7 @@ std::vector<std::string> files_of(const std::vector<Call>& calls) {
     for (std::size_t i = 0; i < call.written.arguments.size(); ++i) {
       if (!names_a_file(call, i)) continue;
       for (const Literal& file : call.written.arguments[i].value.entries()) {
-        files.push_back(call.source->folder / file.text);
+        files.push_back(call.source->folder.path_of(file.text));
       }
     }
   }
@@ -106,7 +106,7 @@ std::string to_text(const Call& call) {
     if (!argument.name.empty()) list += argument.name + "=";
     Literal value = argument.value;
     for (Literal& part : value.entries()) {
-      if (names_a_file(call, i)) part.text = call.source->folder / part.text;
+      if (names_a_file(call, i)) part.text = call.source->folder.path_of(part.text);
     }
     list += filters::to_text(value);
   }

@@ -1,9 +1,9 @@
 #pragma once
 
-#include <filesystem>
 #include <string>
 #include <string_view>
 
+#include "filters/folder.hpp"
 #include "filters/literal.hpp"
 
 namespace gaso::chain {
@@ -11,8 +11,8 @@ namespace gaso::chain {
 // A chain's text, kept so that later errors can point into it.
 struct Source {
   std::string text;
-  std::filesystem::path folder;  // Where the files that it names are.
-  std::string file;              // Empty unless it was read from one.
+  filters::Folder folder;
+  std::string file;  // Empty unless it was read from one.
 };
 
 // `message`, then the line that holds `place` with a mark under it.

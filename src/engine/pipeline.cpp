@@ -20,12 +20,12 @@ Pipeline::Pipeline(std::shared_ptr<const Calls> calls)
 
 Pipeline Pipeline::parse(std::string_view chain, const std::filesystem::path& folder) {
   check_limit(Limit::chain_bytes, std::ssize(chain), "the chain");
-  return pipeline_of(chain::parse({.text = std::string(chain), .folder = folder}));
+  return pipeline_of(chain::parse({.text = std::string(chain), .folder = {folder}}));
 }
 
 Pipeline Pipeline::from_file(const std::filesystem::path& file) {
   return pipeline_of(chain::parse({.text = read_text_file(file, Limit::chain_bytes),
-                                   .folder = file.parent_path(),
+                                   .folder = {file.parent_path()},
                                    .file = file.string()}));
 }
 

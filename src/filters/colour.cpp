@@ -2,7 +2,6 @@
 #include <algorithm>
 
 #include "base/error.hpp"
-#include "base/files.hpp"
 #include "filters/cube.hpp"
 #include "filters/lookup.hpp"
 #include "filters/numbers.hpp"
@@ -73,8 +72,9 @@ Values through_curves(Values rgb, const ColourTable& curves, double top) {
 }
 
 Picture lut3d(const Context& context, const Picture& input, const Arguments& arguments) {
-  const std::filesystem::path file = context.folder / arguments.text("file");
-  const Cube look = parse_cube(read_text_file(file), file.string());
+  const std::string& file = arguments.text("file");
+  const Cube look =
+      parse_cube(context.folder.read_text(file), context.folder.path_of(file).string());
   const double top = full_scale(input.layout.format.type);
   return map_rgb(context.graph, "lut3d", input, [&](Values rgb) {
     if (look.curves.size > 0) rgb = through_curves(rgb, look.curves, top);

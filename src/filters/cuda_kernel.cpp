@@ -3,7 +3,6 @@
 #include <bit>
 
 #include "base/error.hpp"
-#include "base/files.hpp"
 #include "base/text.hpp"
 #include "filters/registry.hpp"
 #include "filters/user_result.hpp"
@@ -80,8 +79,8 @@ graph::Picture cuda_kernel(const Context& context, const graph::Picture& input,
       arguments.has("block") ? arguments.numbers("block") : std::vector{32.0, 8.0};
 
   auto external = std::make_shared<External>();
-  external->file = context.folder / arguments.text("file");
-  external->source = read_text_file(external->file, Limit::shader_bytes);
+  external->file = context.folder.path_of(arguments.text("file"));
+  external->source = context.folder.read_text(arguments.text("file"), Limit::shader_bytes);
   external->kernel = arguments.text("name");
   external->values = values_of(arguments);
   external->input = input.layout.format;

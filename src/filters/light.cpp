@@ -5,7 +5,6 @@
 
 #include <optional>
 #include "base/error.hpp"
-#include "base/files.hpp"
 #include "colour/profiles.hpp"
 #include "filters/light.hpp"
 #include "filters/lookup.hpp"
@@ -216,13 +215,11 @@ Tags target_of(const Context& context, const Literal& profile) {
   }
   // JPEG holds no larger one.
   constexpr std::size_t largest_profile = 16 << 20;
-  const std::filesystem::path file = context.folder / profile.text;
-  std::string bytes;
-  InputFile(file).append_to(bytes, largest_profile);
-  Tags tags{.profile = IccProfile(std::move(bytes))};
+  Tags tags{.profile = IccProfile(context.folder.read_bytes(profile.text, largest_profile))};
   colour::Space space = colour::space_of({}).value();
   if (colour::read_profile(tags.profile, space) == colour::ProfileKind::unusable) {
-    fail("'{}' is not an ICC profile for RGB or gray, or is damaged", file.string());
+    fail("'{}' is not an ICC profile for RGB or gray, or is damaged",
+         context.folder.path_of(profile.text).string());
   }
   return tags;
 }

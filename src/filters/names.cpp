@@ -6,7 +6,6 @@
 #include "base/suggest.hpp"
 #include "filters/varying/routes.hpp"
 #include "filters/yuv/convert.hpp"
-#include "gaso/io.hpp"
 
 namespace gaso::filters {
 namespace {
@@ -46,11 +45,11 @@ bool Names::reaches(const Picture& picture) const {
          std::ranges::any_of(graph_.outputs(), is_it, &graph::Port::picture);
 }
 
-Picture Names::picture(const Literal& value, const std::filesystem::path& folder) {
+Picture Names::picture(const Literal& value, const Folder& folder) {
   if (value.is_variable()) return input(value);
   if (value.kind == Literal::Kind::string) {
     Picture constant =
-        graph_.add_constant(std::make_shared<const Image>(load(folder / value.text)));
+        graph_.add_constant(std::make_shared<const Image>(folder.read_picture(value.text)));
     constant.layout.frames = graph_.input().layout.frames;
     return constant;
   }

@@ -24,7 +24,7 @@ class Names {
   bool is_input(const std::string& variable) const { return layouts_.contains(variable); }
 
   // What a file name, a kept name or a `$name` stands for. Throws PlacedError.
-  graph::Picture picture(const Literal& value, const std::filesystem::path& folder);
+  graph::Picture picture(const Literal& value, const Folder& folder);
 
   // The most frames of any kept picture that has been asked for since the last call of this.
   int take_most_frames() { return std::exchange(most_frames_, 0); }

@@ -1,7 +1,6 @@
 // One entry for each filter. The chain language, the help and the reference all come from these.
 #pragma once
 
-#include <filesystem>
 #include <optional>
 #include <span>
 #include <string>
@@ -10,6 +9,7 @@
 
 #include "base/disk_cache.hpp"
 #include "filters/arguments.hpp"
+#include "filters/folder.hpp"
 #include "graph/graph.hpp"
 
 namespace gaso::filters {
@@ -22,7 +22,7 @@ struct Call;
 struct Context {
   graph::Graph& graph;
   const DiskCache& cache;
-  std::filesystem::path folder;  // A chain's file names stand for `folder / name`.
+  const Folder& folder;
   Names& names;
   Size subsampling{1, 1};       // Pixels to a sample, if the input is the chroma of YUV.
   bool repeats_chroma = false;  // The input is RGB that was made from YUV that way.

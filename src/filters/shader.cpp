@@ -5,7 +5,6 @@
 #include <cmath>
 
 #include "base/error.hpp"
-#include "base/files.hpp"
 #include "base/lists.hpp"
 #include "base/suggest.hpp"
 #include "filters/mpv/player.hpp"
@@ -181,8 +180,8 @@ Picture run_sources(const Context& context, const Picture& input, const Argument
   const Literal& file = arguments["file"];
   std::vector<shader::Source> sources;
   for (const Literal& name : file.entries()) {
-    sources.push_back({name.text, shader::with_plain_spaces(read_text_file(
-                                      context.folder / name.text, Limit::shader_bytes))});
+    sources.push_back({name.text, shader::with_plain_spaces(
+                                      context.folder.read_text(name.text, Limit::shader_bytes))});
   }
   const shader::Dialect dialect = shader::dialect_of(sources[0].text);
   if (sources.size() > 1 || dialect == shader::Dialect::mpv) {

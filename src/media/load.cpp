@@ -1,3 +1,5 @@
+#include "media/load.hpp"
+
 #include "base/naming_file.hpp"
 #include "colour/profiles.hpp"
 #include "gaso/io.hpp"
@@ -71,9 +73,15 @@ Image load(const std::filesystem::path& path, const LoadOptions& options) {
   std::string bytes;
   // The start comes first, so that a large file of another kind is not read in vain.
   file.append_to(bytes, media::signature_bytes);
-  const media::Codec* codec =
-      naming_file("read", path, [&] { return &media::codec_for_content(bytes); });
+  naming_file("read", path, [&] { return &media::codec_for_content(bytes); });
   file.append_to(bytes);
+  return media::load_bytes(bytes, path, options);
+}
+
+Image media::load_bytes(std::string_view bytes, const std::filesystem::path& path,
+                        const LoadOptions& options) {
+  const Codec* codec = naming_file(
+      "read", path, [&] { return &codec_for_content(bytes.substr(0, signature_bytes)); });
   media::Decoded decoded = naming_file("read", path, [&] { return codec->decode(bytes, options); });
   apply_orientation(decoded);
   tag_with_profile(decoded);

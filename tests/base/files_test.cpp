@@ -72,17 +72,17 @@ TEST_F(Reading, TextIsTheSameHoweverItWasSaved) {
   EXPECT_EQ(text_of("a\r\né語😀\r"), plain);
   const auto little = "\xFF\xFE\x61\0\r\0\n\0\xE9\0\x9E\x8A\x3D\xD8\x00\xDE\n\0"sv;
   const auto big = "\xFE\xFF\0\x61\0\n\0\xE9\x8A\x9E\xD8\x3D\xDE\x00\0\n"sv;
-  for (const std::string_view wide : {little, big, little.substr(2), big.substr(2)}) {
+  for (const std::string_view wide : {little, big}) {
     EXPECT_EQ(text_of(wide), plain);
+    EXPECT_THAT([&] { text_of(wide.substr(2)); }, fails_with("save it as UTF-8"));
   }
   EXPECT_EQ(text_of("\r\r\n\n"), "\n\n\n");
   EXPECT_EQ(text_of(""), "");
 }
 
-TEST_F(Reading, BrokenCharactersAreMarkedAndSwallowNothing) {
-  EXPECT_EQ(text_of("caf\xE9\nx\n"), "caf\uFFFD\nx\n");
-  EXPECT_EQ(text_of("\xC0\x8A\xE8"), "\uFFFD\uFFFD\uFFFD");
-  EXPECT_EQ(text_of("\xFF\xFE\x3D\xD8x\0y"sv), "\uFFFDx\uFFFD");
+TEST_F(Reading, BytesOfAnotherEncodingSwallowNothing) {
+  EXPECT_EQ(text_of("caf\xE9\r\nx\n"), "caf\xE9\nx\n");
+  EXPECT_THAT([&] { text_of("\xFF\xFE\x3D\xD8x\0y"sv); }, fails_with("as UTF-16"));
 }
 
 using Writing = InFolder;

@@ -135,7 +135,8 @@ TEST_F(VideoCli, KeepsACover) {
 TEST_F(VideoCli, Bt709RedKeepsItsValuesAndTags) {
   ffmpeg(
       "-f lavfi -i 'nullsrc=s=32x32:d=0.1,format=yuv420p,geq=63:102:240,"
-      "setparams=colorspace=bt709:color_primaries=bt709:color_trc=bt709:range=tv' -c:v ffv1 "
+      "setparams=colorspace=bt709:color_primaries=bt709:color_trc=bt709:range=tv' "
+      "-colorspace bt709 -color_primaries bt709 -color_trc bt709 -color_range tv -c:v ffv1 "
       "in.mkv");
   output_of("gaso run in.mkv out.mp4 -f 'gaussian(1)' --crf 0");
   EXPECT_EQ(samples("out.mp4"), samples("in.mkv"));

@@ -153,7 +153,7 @@ TEST(Curves, HaveTypedFunctions) {
             "assume(transfer=pq, primaries=display_p3) | linearize | delinearize(transfer=hlg) | "
             "tonemap(600) | dither(8)");
   EXPECT_EQ((gaso::convert(Format::parse("nv12"), {.siting = Siting::top}) | delinearize()).text(),
-            "convert(format=nv12, siting=top) | delinearize");
+            "convert(nv12, siting=top) | delinearize");
 }
 
 using Light = CheckedOnEveryDevice;

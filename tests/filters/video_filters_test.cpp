@@ -65,7 +65,7 @@ TEST(VideoFilter, HasFunctions) {
   EXPECT_EQ((deinterlace() | denoise() | deband()).text(), "deinterlace | denoise | deband");
   EXPECT_EQ(deinterlace({Rate::field, Parity::bottom_first}).text(),
             "deinterlace(rate=field, parity=bff)");
-  EXPECT_EQ(denoise({0.5, 2, false}).text(), "denoise(sigma=0.5, strength=2, temporal=false)");
+  EXPECT_EQ(denoise({0.5, 2, false}).text(), "denoise(0.5, strength=2, temporal=false)");
   EXPECT_EQ(deband({0.5, 8}).text(), "deband(threshold=0.5, radius=8)");
 }
 

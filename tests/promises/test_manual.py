@@ -88,7 +88,7 @@ def originals(tmp_path_factory):
         make() { ffmpeg -v error -f lavfi -i "testsrc=s=64x48:r=0.02:d=200" "$@"; }
         for name in in.mp4 in.mkv sd.mkv; do make -pix_fmt yuv420p $name; done
         make -pix_fmt yuv420p10le -vf setparams=color_trc=smpte2084:color_primaries=bt2020 \
-            -c:v ffv1 hdr.mkv
+            -color_trc smpte2084 -color_primaries bt2020 -c:v ffv1 hdr.mkv
         make shots/f%04d.exr
         make shots/f%04d.png""",
         folder,

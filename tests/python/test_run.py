@@ -57,9 +57,9 @@ def test_messages_name_arguments_and_leave_files_alone(tmp_path, photos):
     gaso.save(photos[0], tmp_path / "a --ext.png")
     with pytest.raises(gaso.Error, match=r"a --ext\.png' already exists; add replace=True to"):
         gaso.run(tmp_path / "in/1.png", tmp_path / "a --ext.png")
-    with pytest.warns(UserWarning, match="^quality has no effect"):
+    with pytest.warns(UserWarning, match=r"^quality has no effect"):
         gaso.run(tmp_path / "in/1.png", tmp_path / "a --ext.png", replace=True, quality=5)
-    with pytest.raises(ValueError, match="^jobs is 0"):
+    with pytest.raises(ValueError, match=r"^jobs is 0"):
         gaso.run(tmp_path / "in", f"{tmp_path}/out/", jobs=0)
 
 
