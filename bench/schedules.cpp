@@ -78,7 +78,8 @@ void add_other_shapes(const lower::Analysis& analysis, std::vector<Schedule>& sc
     }
   };
   for (std::size_t index = 0; index < chosen.size(); ++index) {
-    const bool one_group_a_thread = analysis.target.is_gpu() && chosen[index].phases.size() == 1;
+    const bool one_group_a_thread =
+        analysis.target.block_threads > 1 && chosen[index].phases.size() == 1;
     for (const Size halves : {Size{1, 2}, {4, 2}, {2, 1}, {2, 4}, {4, 1}, {1, 4}, {1, 1}}) {
       for (std::size_t phase = 0; phase < chosen[index].phases.size(); ++phase) {
         add(index, [&](lower::KernelSchedule& kernel) {
@@ -96,7 +97,7 @@ void add_other_shapes(const lower::Analysis& analysis, std::vector<Schedule>& sc
         kernel.block = {kernel.block.width * 4, kernel.block.height / 4};
       });
     }
-    if (one_group_a_thread || !analysis.target.is_gpu()) continue;
+    if (one_group_a_thread || analysis.target.block_threads == 1) continue;
     add(index, [](lower::KernelSchedule& kernel) { kernel.threads /= 2; });
     add(index, [](lower::KernelSchedule& kernel) { kernel.threads *= 2; });
   }

@@ -25,11 +25,14 @@ def _ratio(value: float | Fraction | None) -> tuple[int, int] | None:
 
 def _wait_for(job: _native.Job, input: str, output: str, chain: _native.Chain) -> list[str]:
     """The job has a thread of its own, so that this one can take Ctrl-C and wind it up."""
-    from concurrent.futures import ThreadPoolExecutor
+    from concurrent.futures import ThreadPoolExecutor, wait
 
     with ThreadPoolExecutor(1) as thread:
         try:
-            return thread.submit(job.run, input, output, chain).result()
+            running = thread.submit(job.run, input, output, chain)
+            while not running.done():  # A signal that reaches another thread ends no wait.
+                wait([running], timeout=0.1)
+            return running.result()
         finally:
             job.stop()
 

@@ -78,7 +78,7 @@ nb::tuple reach(const Pipeline& pipeline, const Layout& input) {
 void check_plan(const Pipeline& pipeline, const Layout& input, int device, const Inputs& inputs) {
   const graph::Graph graph =
       engine::build_graph(pipeline, input, DiskCache::from_environment(), inputs);
-  engine::make_plan_for(graph, {.kind = device_of(device).kind}, true);
+  engine::make_plan_for(graph, engine::usual_target(device_of(device).kind), true);
 }
 
 bool reads_colour_tags(const Pipeline& pipeline) {

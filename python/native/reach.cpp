@@ -57,9 +57,9 @@ class Walk {
   }
 
   Pair margin_of_stage(const Stage& stage, Pair rate) {
-    if (stage.kind == Stage::Kind::input && rate == Pair{1, 1}) return {};
-    if (stage.kind == Stage::Kind::input) refuse(stage, "is scaled");
-    if (stage.kind == Stage::Kind::constant) refuse(stage, "is a second image");
+    if (stage.as<Stage::Input>() != nullptr && rate == Pair{1, 1}) return {};
+    if (stage.as<Stage::Input>() != nullptr) refuse(stage, "is scaled");
+    if (stage.as<Stage::Constant>() != nullptr) refuse(stage, "is a second image");
     if (stage.body.results.empty()) refuse(stage, "needs the whole image");
     Pair most{};
     std::vector<Pair> slopes;
@@ -77,7 +77,7 @@ class Walk {
   }
 
   Pair margin_of_load(const Stage& stage, const ir::Node& load, Pair across, Pair down) {
-    const bool is_constant = graph_[load.immediate].kind == Stage::Kind::constant;
+    const bool is_constant = graph_[load.immediate].as<Stage::Constant>() != nullptr;
     if (across == steady && down == steady) {
       if (is_constant) return {};
       refuse(stage, "needs the whole image");

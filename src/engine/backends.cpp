@@ -67,6 +67,11 @@ DeviceReport report_gl() {
   }
 }
 
+lower::Target usual_target(Device::Kind kind) {
+  if (kind == Device::Kind::gl) return gl::target();
+  return kind == Device::Kind::cuda ? lower::gpu_target() : lower::cpu_target();
+}
+
 lower::Plan make_plan_for(const graph::Graph& graph, const lower::Target& target, bool fuse,
                           const lower::Scheduler& choose) {
   return target.kind == Device::Kind::gl ? gl::make_plan(graph, fuse)

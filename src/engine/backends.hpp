@@ -13,7 +13,8 @@ inline constexpr int device_row_alignment = 32;
 // Throws, saying what is missing, if the device cannot be used.
 std::shared_ptr<const lower::Backend> backend_for(Device device);
 
-// For any kind of device, whether or not it is there.
+// These two serve any kind of device, whether or not it is there.
+lower::Target usual_target(Device::Kind kind);
 lower::Plan make_plan_for(const graph::Graph& graph, const lower::Target& target, bool fuse,
                           const lower::Scheduler& choose = lower::choose_schedule);
 

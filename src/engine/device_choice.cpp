@@ -23,7 +23,7 @@ struct Work {
 
 Work work_in(const graph::Graph& graph) {
   constexpr double task_operations = 40;  // For a sample; the host's tasks have few vectors.
-  const lower::Analysis analysis(graph, {});
+  const lower::Analysis analysis(graph, lower::cpu_target());
   const double frames = graph.output().layout.frames;
   const auto pixels_of = [&](graph::StageId id) {
     return frames * graph[id].size.width * graph[id].size.height;
@@ -37,7 +37,7 @@ Work work_in(const graph::Graph& graph) {
     }
     work.operations += for_a_pixel * pixels_of(id);
     work.pixels = std::max(work.pixels, pixels_of(id));
-    for (const graph::StageId input : graph[id].inputs) {
+    for (const graph::StageId input : graph[id].inputs()) {
       work.operations += task_operations * pixels_of(input) * std::ssize(graph[input].channels);
       work.passes += 2;
     }

@@ -31,7 +31,7 @@ lower::Plan plan_for(const graph::Graph& graph, Device device, const CompileOpti
   }
   const bool on_gpu = device.kind == Device::Kind::cuda;
   const lower::Target target =
-      on_gpu ? gpu::target_for(architecture_of(device)) : lower::Target{.kind = device.kind};
+      on_gpu ? gpu::target_for(architecture_of(device)) : usual_target(device.kind);
   return make_plan_for(graph, target, options.fuse);
 }
 

@@ -38,9 +38,9 @@ lower::Schedule Planner::schedule_for(const lower::Analysis& analysis,
                                       const lower::ScheduleOptions& options) {
   const std::string structure = lower::structure_of(analysis);
   const std::string key =
-      fmt::format("{} {} {}", structure, analysis.target.is_gpu(), options.use_tiles);
+      fmt::format("{} {} {}", structure, static_cast<int>(analysis.target.kind), options.use_tiles);
   return schedules_.get(key, [&] {
-    const Size size = analysis.target.is_gpu() ? large_photograph : typical_photograph;
+    const Size size = analysis.target.tiles_must_fit ? large_photograph : typical_photograph;
     Layout typical = analysis.graph.input().layout;
     typical.width = size.width + typical.width % 2;
     typical.height = size.height + typical.height % 2;

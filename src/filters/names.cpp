@@ -40,7 +40,7 @@ Picture output(const Context& context, const Picture& input, const Arguments& ar
 
 bool Names::reaches(const Picture& picture) const {
   const auto is_it = [&](const Picture& other) { return other.stages == picture.stages; };
-  return graph_[picture.stage()].kind != graph::Stage::Kind::computed ||
+  return !graph_[picture.stage()].is_computed() ||
          std::ranges::any_of(kept_, [&](const auto& entry) { return is_it(entry.second); }) ||
          std::ranges::any_of(graph_.outputs(), is_it, &graph::Port::picture);
 }

@@ -36,12 +36,12 @@ Size size_at(const Stage& stage, const CallNumbers& numbers, int frame) {
   return {length((*stage.varying_size)[0]), length((*stage.varying_size)[1])};
 }
 
-Samples read_source(const Stage& stage, const ConstView& view, int frame) {
-  Samples samples{channel_size(view.layout, stage.first_channel), stage.channels.size()};
+Samples read_source(const Stage& stage, int first_channel, const ConstView& view, int frame) {
+  Samples samples{channel_size(view.layout, first_channel), stage.channels.size()};
   for (int y = 0; y < samples.size.height; ++y) {
     for (int x = 0; x < samples.size.width; ++x) {
       for (const ir::Channel& channel : stage.channels) {
-        const double sample = read_sample(view, x, y, stage.first_channel + channel.index, frame);
+        const double sample = read_sample(view, x, y, first_channel + channel.index, frame);
         samples.bits.push_back(channel.type == ir::Type::f32
                                    ? std::bit_cast<std::uint32_t>(static_cast<float>(sample))
                                    : static_cast<std::uint32_t>(sample));
@@ -124,15 +124,15 @@ Samples compute_task(const Graph& graph, const Stage& stage, const std::vector<S
                   view.planes.begin() + view.layout.format.plane_count());
     return view;
   };
-  for (const StageId input : stage.inputs) {
+  for (const StageId input : stage.inputs()) {
     const View view = add_image(graph[input]);
     write_frame(graph, {view.layout, {input}}, done, view, 0);
   }
   const View result = add_image(stage);
-  const std::shared_ptr<void> scratch = allocate_on_host(whole::host_scratch_bytes(*stage.task));
-  whole::run_on_host(*stage.task, planes, 1, static_cast<std::byte*>(scratch.get()),
+  const std::shared_ptr<void> scratch = allocate_on_host(whole::host_scratch_bytes(*stage.task()));
+  whole::run_on_host(*stage.task(), planes, 1, static_cast<std::byte*>(scratch.get()),
                      whole::one_by_one);
-  if (!is_measurement(result.layout.format.type)) return read_source(stage, result, 0);
+  if (!is_measurement(result.layout.format.type)) return read_source(stage, 0, result, 0);
   return {.array = std::move(images.back())};
 }
 
@@ -152,21 +152,23 @@ Image evaluate_frames(const Graph& graph, std::span<const ConstView> images, int
   for (int step = 0; step < timeline.steps(); ++step, timeline.advance()) {
     const int frame = timeline.frame_among(frames);
     numbers.set_time(frame, timeline.time());
-    const auto source_of = [&](const Stage& stage) {
-      if (stage.image) return stage.image->view();
-      if (const Image* earlier = timeline.input(stage.port)) return earlier->view();
-      if (stage.port > 0) return input_view(graph.inputs()[stage.port].name, variables);
+    const auto view_of = [&](const Stage& stage) {
+      if (const auto* constant = stage.as<Stage::Constant>()) return constant->image->view();
+      const int port = stage.as<Stage::Input>()->port;
+      if (const Image* earlier = timeline.input(port)) return earlier->view();
+      if (port > 0) return input_view(graph.inputs()[port].name, variables);
       return images[images.size() > 1 ? frame : 0];
     };
     for (StageId id = 0; id < graph.size(); ++id) {
       const Stage& stage = graph[id];
-      if (stage.task) {
+      if (stage.task()) {
         done[id] = compute_task(graph, stage, done);
-      } else if (stage.kind == Stage::Kind::computed) {
+      } else if (stage.is_computed()) {
         done[id] = compute_stage(stage, done, frame, numbers);
       } else {
-        const ConstView source = source_of(stage);
-        done[id] = read_source(stage, source, source.layout.frames > 1 ? frame : 0);
+        const ConstView source = view_of(stage);
+        done[id] = read_source(stage, graph.source_of(id).second, source,
+                               source.layout.frames > 1 ? frame : 0);
       }
     }
     for (int port = 0; port < std::ssize(graph.outputs()); ++port) {

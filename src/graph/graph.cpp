@@ -39,7 +39,22 @@ bool picks_halves(const Graph& graph, const ir::Function& body) {
                              [&](ir::Id id) { return body[id].type == ir::Type::f32; });
 }
 
+template <class Work>
+std::shared_ptr<const Work> work_of(const Stage& stage) {
+  const auto* opaque = stage.as<Stage::Opaque>();
+  const auto* work =
+      opaque != nullptr ? std::get_if<std::shared_ptr<const Work>>(&opaque->work) : nullptr;
+  return work != nullptr ? *work : nullptr;
+}
+
 }  // namespace
+
+std::span<const StageId> Stage::inputs() const {
+  return as<Opaque>() != nullptr ? as<Opaque>()->inputs : std::span<const StageId>();
+}
+
+std::shared_ptr<const whole::Task> Stage::task() const { return work_of<whole::Task>(*this); }
+std::shared_ptr<const External> Stage::external() const { return work_of<External>(*this); }
 
 Graph::Graph(const Layout& input, Sizes sizes) : sizes_(sizes) {
   // Schedules for a list are priced on a small photograph.
@@ -91,9 +106,16 @@ std::vector<Number> Graph::add_formula(std::vector<Number> operands, int results
   return numbers;
 }
 
+std::pair<Layout, int> Graph::source_of(StageId id) const {
+  if (const auto* constant = stages_[id].as<Stage::Constant>())
+    return {constant->image->layout(), constant->first_channel};
+  const auto [port, first_channel] = std::get<Stage::Input>(stages_[id].kind);
+  return {inputs_[port].picture.layout, first_channel};
+}
+
 const Stage* Graph::external_stage() const {
   const auto found =
-      std::ranges::find_if(stages_, [](const Stage& stage) { return stage.external != nullptr; });
+      std::ranges::find_if(stages_, [](const Stage& stage) { return stage.external() != nullptr; });
   return found == stages_.end() ? nullptr : &*found;
 }
 
@@ -111,13 +133,11 @@ Picture Graph::add_source(const Layout& layout, const std::shared_ptr<const Imag
   Picture picture{layout, {}};
   int first_channel = 0;
   for (const int count : channel_groups(layout.format)) {
-    Stage stage{.kind = image ? Stage::Kind::constant : Stage::Kind::input,
+    Stage stage{.kind = Stage::Input{static_cast<int>(inputs_.size()), first_channel},
                 .name = image ? "constant" : "input",
                 .size = channel_size(layout, first_channel),
-                .image = image,
-                .first_channel = first_channel,
-                .port = static_cast<int>(inputs_.size()),
                 .holds_halves = layout.format.type == SampleType::f16};
+    if (image) stage.kind = Stage::Constant{image, first_channel};
     if (layout.format.is_yuv()) stage.name += first_channel == 0 ? ".y" : ".uv";
     for (int index = 0; index < count; ++index) {
       stage.channels.push_back(sample_channel(size(), index, layout.format.type));
@@ -160,14 +180,14 @@ void Graph::set_gpu_body(StageId id, ir::Function body) {
   stages_[id].gpu_body = std::move(body);
 }
 
-Picture Graph::add_external(std::shared_ptr<const External> external, const Picture& input,
+Picture Graph::add_external(const std::shared_ptr<const External>& external, const Picture& input,
                             const Layout& output) {
   check_layout(output, fmt::format("the result of {}", external->kernel));
-  Stage& stage = add_opaque(external->kernel, {stored_in(input.stage(), external->input)}, output);
+  Stage& stage =
+      add_opaque(external->kernel, {{stored_in(input.stage(), external->input)}, external}, output);
   for (const External::Value& value : external->values) {
     std::ranges::copy(value.numbers, std::back_inserter(stage.body.uniforms));
   }
-  stage.external = std::move(external);
   return {output, {size() - 1}};
 }
 
@@ -184,16 +204,16 @@ Picture Graph::add_task(std::string name, const whole::Operation& operation,
   }
   const auto task = std::make_shared<const whole::Task>(operation, layouts);
   check_layout(task->result, fmt::format("the result of {}", name));
-  add_opaque(std::move(name), std::move(inputs), task->result).task = task;
+  add_opaque(std::move(name), {std::move(inputs), task}, task->result);
   return {task->result, {size() - 1}};
 }
 
-Stage& Graph::add_opaque(std::string name, std::vector<StageId> inputs, const Layout& layout) {
-  Stage stage{.name = std::move(name), .size = {layout.width, layout.height}};
+Stage& Graph::add_opaque(std::string name, Stage::Opaque opaque, const Layout& layout) {
+  Stage stage{
+      .kind = std::move(opaque), .name = std::move(name), .size = {layout.width, layout.height}};
   for (int index = 0; index < layout.format.channel_count(); ++index) {
     stage.channels.push_back(sample_channel(size(), index, layout.format.type));
   }
-  stage.inputs = std::move(inputs);
   stage.stored_as = layout.format;
   return stages_.emplace_back(std::move(stage));
 }
@@ -207,9 +227,8 @@ StageId Graph::stored_in(StageId id, const Format& format) {
 
 bool Graph::can_be_stored_as(StageId id, const Format& format) const {
   const Stage& stage = stages_[id];
-  const Format stored = stage.kind == Stage::Kind::computed ? stage.stored_as.value_or(format)
-                        : stage.image                       ? stage.image->layout().format
-                                      : inputs_[stage.port].picture.layout.format;
+  const Format stored =
+      stage.is_computed() ? stage.stored_as.value_or(format) : source_of(id).first.format;
   // One stage of YUV may be asked for as the whole picture, or as channels of its own.
   const auto in_one_plane = [&](const Format& of) {
     return stage.channels.size() == 1 || of.packing != Packing::planar;
@@ -218,7 +237,7 @@ bool Graph::can_be_stored_as(StageId id, const Format& format) const {
 }
 
 StageId Graph::add_copy(StageId from) {
-  if (const Stage& stage = stages_[from]; stage.task && is_measurement(stage.stored_as->type)) {
+  if (const Stage& stage = stages_[from]; stage.task() && is_measurement(stage.stored_as->type)) {
     fail<UsageError>("the result of {} can go to only one output", stage.name);
   }
   return map_pixels(*this, "copy", from, [](const ir::Values& pixel) { return pixel; });
@@ -261,7 +280,7 @@ void Graph::set_output(Picture output) {
     }
     // Something has to write each output, even if no filter changed a sample.
     for (StageId& stage : port.picture.stages) {
-      if (stages_[stage].kind != Stage::Kind::computed || written.contains(stage) ||
+      if (!stages_[stage].is_computed() || written.contains(stage) ||
           !can_be_stored_as(stage, port.picture.layout.format)) {
         stage = add_copy(stage);
       }

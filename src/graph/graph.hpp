@@ -4,6 +4,7 @@
 #include <memory>
 #include <optional>
 #include <string>
+#include <variant>
 #include <vector>
 
 #include "graph/number.hpp"
@@ -24,32 +25,49 @@ inline constexpr int max_varying_extent = 65535;
 // Stages hold stored numbers, not levels: i32 for u8 and u16 samples, f32 for the others.
 // A stage inside a filter may hold any i32 or f32 values, in any number of channels.
 struct Stage {
-  enum class Kind : std::uint8_t { input, constant, computed };
+  struct PerPixel {};  // `body` says what a pixel is.
+  struct Input {
+    int port = 0;  // Its place in Graph::inputs().
+    int first_channel = 0;
+  };
+  struct Constant {
+    std::shared_ptr<const Image> image;
+    int first_channel = 0;
+  };
+  // A task of the whole image, or a user's CUDA kernel. What it reads is in memory, as it is
+  // itself.
+  struct Opaque {
+    std::vector<StageId> inputs;
+    std::variant<std::shared_ptr<const whole::Task>, std::shared_ptr<const External>> work;
+  };
 
-  Kind kind = Kind::computed;
+  template <class Kind>
+  const Kind* as() const {
+    return std::get_if<Kind>(&kind);
+  }
+  bool is_computed() const { return as<Input>() == nullptr && as<Constant>() == nullptr; }
+  // These are empty or null unless the stage is opaque.
+  std::span<const StageId> inputs() const;
+  std::shared_ptr<const whole::Task> task() const;
+  std::shared_ptr<const External> external() const;
+
+  std::variant<PerPixel, Input, Constant, Opaque> kind;
   std::string name;
   Size size;
   std::vector<ir::Channel> channels;  // What a load from this stage gives.
 
-  ir::Function body;  // If computed. It has a result for each channel, and loads earlier stages.
+  ir::Function body;  // It has a result for each channel, and loads earlier stages.
   // If it has results, they are the body's in a form that suits a GPU: bit for bit, unless the
   // graph allowed estimates.
   ir::Function gpu_body;
-  std::shared_ptr<const Image> image;  // If constant.
-  int first_channel = 0;               // Of the input or of `image`.
-  int port = 0;                        // If an input, its place in Graph::inputs().
-  bool ends_filter = false;            // Unfused, exactly these stages are written to memory.
-  bool holds_halves = false;           // Every value is an f16.
+  bool ends_filter = false;   // Unfused, exactly these stages are written to memory.
+  bool holds_halves = false;  // Every value is an f16.
   std::optional<WindowPart> window_part;
 
   // If set, this is the size, and `size` is only a typical one. Such a stage is never written to
   // memory. Borders do not apply to it, and its readers keep even surplus rows within it.
   std::optional<NumberPair> varying_size;
 
-  // If either is set, it computes the stage from `inputs`, and there is no body.
-  std::shared_ptr<const External> external;
-  std::shared_ptr<const whole::Task> task;
-  std::vector<StageId> inputs;
   std::optional<Format> stored_as;  // It must be written to memory in this format.
 };
 
@@ -92,6 +110,8 @@ class Graph {
   const Stage& operator[](StageId id) const { return stages_[id]; }
   StageId size() const { return static_cast<StageId>(stages_.size()); }
 
+  // The layout of the image that an input or a constant is a part of, and its first channel there.
+  std::pair<Layout, int> source_of(StageId id) const;
   // The first stage that only CUDA can compute, or null.
   const Stage* external_stage() const;
 
@@ -115,7 +135,7 @@ class Graph {
   void allow_estimates(bool allowed) { allows_estimates_ = allowed; }
   void set_gpu_body(StageId id, ir::Function body);
   void set_window_part(StageId id, WindowPart part) { stages_[id].window_part = part; }
-  Picture add_external(std::shared_ptr<const External> external, const Picture& input,
+  Picture add_external(const std::shared_ptr<const External>& external, const Picture& input,
                        const Layout& output);
   // Each source is one stage.
   Picture add_task(std::string name, const whole::Operation& operation,
@@ -132,7 +152,7 @@ class Graph {
   // The stage or a copy of it, bound to be written to memory in that format.
   StageId stored_in(StageId id, const Format& format);
   // A stage without a body.
-  Stage& add_opaque(std::string name, std::vector<StageId> inputs, const Layout& layout);
+  Stage& add_opaque(std::string name, Stage::Opaque opaque, const Layout& layout);
   bool can_be_stored_as(StageId id, const Format& format) const;
 
   std::vector<Stage> stages_;

@@ -73,14 +73,14 @@ Buffer buffer_for(const graph::Graph& graph, StageId id, const Target& target, b
   const auto output = std::ranges::find_if(graph.outputs(), [&](const graph::Port& port) {
     return std::ranges::count(port.picture.stages, id) > 0;
   });
-  Buffer buffer{.stage = id, .size = stage.size, .image = stage.image};
+  Buffer buffer{.stage = id, .size = stage.size};
   buffer.varies = stage.varying_size.has_value();
-  if (stage.kind != graph::Stage::Kind::computed) {
-    buffer.home = stage.image ? Buffer::Home::constant : Buffer::Home::input;
-    buffer.port = stage.image ? 0 : stage.port;
-    const Layout& layout =
-        stage.image ? stage.image->layout() : graph.inputs()[stage.port].picture.layout;
-    follow_format(buffer, layout.format, stage.first_channel, channels);
+  if (!stage.is_computed()) {
+    if (const auto* constant = stage.as<graph::Stage::Constant>()) buffer.image = constant->image;
+    if (const auto* input = stage.as<graph::Stage::Input>()) buffer.port = input->port;
+    buffer.home = buffer.image ? Buffer::Home::constant : Buffer::Home::input;
+    const auto [layout, first_channel] = graph.source_of(id);
+    follow_format(buffer, layout.format, first_channel, channels);
   } else if (output != graph.outputs().end()) {
     const graph::Picture& picture = output->picture;
     buffer.home = Buffer::Home::output;
@@ -91,7 +91,7 @@ Buffer buffer_for(const graph::Graph& graph, StageId id, const Target& target, b
   } else {
     buffer.storage = narrowest_storage(stage);
     // Networks have too much code for wide groups, so a GPU should load their pixels whole.
-    const bool whole_pixels = target.is_gpu() && stage.holds_halves && stage.ends_filter &&
+    const bool whole_pixels = target.has_wide_accesses && stage.holds_halves && stage.ends_filter &&
                               !stage.window_part && channels % 2 == 0;
     const int step = channelwise ? pixel_channels(graph) : whole_pixels ? channels : 1;
     for (int channel = 0; channel < channels; ++channel) {
@@ -111,8 +111,8 @@ void place_tiles(Kernel& kernel, const Target& target) {
     }
     const int rows = std::ranges::max(phase.rows, {}, &Span::size).size();
     tile.offset = kernel.tile_bytes;
-    tile.row_stride = round_up(columns * tile.pixel_bytes(), target.is_gpu() ? 16 : 64);
-    if (!target.is_gpu()) tile.row_stride = spread_over_cache(tile.row_stride);
+    tile.row_stride = round_up(columns * tile.pixel_bytes(), target.has_vector_lanes ? 64 : 16);
+    if (target.has_vector_lanes) tile.row_stride = spread_over_cache(tile.row_stride);
     tile.plane_stride = tile.row_stride * round_up(rows, phase.shape.height);
     kernel.tile_bytes += tile.plane_stride * tile.plane_count();
   }
@@ -131,7 +131,7 @@ void place_temporaries(Plan& plan, const Target& target) {
     for (Buffer& buffer : plan.kernels[index].buffers) {
       if (buffer.home != Buffer::Home::temporary) continue;
       buffer.row_stride = aligned_row(buffer.size.width * buffer.pixel_bytes());
-      if (!target.is_gpu()) buffer.row_stride = spread_over_cache(buffer.row_stride);
+      if (target.has_vector_lanes) buffer.row_stride = spread_over_cache(buffer.row_stride);
       buffer.plane_stride = buffer.row_stride * buffer.size.height;
       if (!offsets.contains(buffer.stage)) {
         const std::int64_t bytes =

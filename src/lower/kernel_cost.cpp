@@ -8,16 +8,6 @@
 namespace gaso::lower {
 namespace {
 
-// On both kinds of device, moving a byte through memory takes about as long as this many
-// operations on a sample.
-constexpr double cost_of_a_byte = 10;
-// A CPU's tiles lie in its second-level cache, which is not free either.
-constexpr double cost_of_a_cached_byte = 1;
-// A kernel's arguments must fit in 4 KiB.
-constexpr int most_planes = 96;
-constexpr int block_threads = 128;
-// What a block spends on starting a phase and meeting at its barrier.
-constexpr double cost_of_a_gpu_phase = 60.0 * block_threads;
 // Few blocks with such tiles fit on a multiprocessor. Twice the threads then help a network's
 // layers, but slow a resize or a median.
 constexpr double crowding_tile_bytes = 28 << 10;
@@ -40,20 +30,36 @@ class Pricer {
       : analysis_(analysis), placements_(placements) {}
 
   PricedKernel price(const KernelDraft& draft) const {
+    if (has_too_many_sources(draft)) return {};
     const double memory = traffic(draft);
     PricedKernel kernel = draft.size() == 1 ? without_tiles(draft[0], memory)
                                             : with_tiles(draft, memory).value_or(PricedKernel{});
-    // Measured, a trip through a GPU's memory is dearer than the overlap suggests.
-    if (on_gpu()) kernel.cost += memory / 2;
+    // Measured, a trip through memory is dearer than the overlap suggests.
+    if (costs().overlaps_memory) kernel.cost += memory / 2;
     return kernel;
   }
 
  private:
-  bool on_gpu() const { return analysis_.target.is_gpu(); }
+  const Target& target() const { return analysis_.target; }
+  const Costs& costs() const { return analysis_.target.costs; }
 
   // A GPU computes while it waits for memory, though never perfectly. A core mostly just waits.
   double overlapped(double arithmetic, double memory) const {
-    return on_gpu() ? std::hypot(arithmetic, memory) : arithmetic + memory;
+    return costs().overlaps_memory ? std::hypot(arithmetic, memory) : arithmetic + memory;
+  }
+
+  // A stage that reads too many by itself is left for the back end to take or refuse.
+  bool has_too_many_sources(const KernelDraft& draft) const {
+    if (draft.size() == 1 && draft[0].cost.inlined.empty()) return false;
+    std::set<StageId> sources;
+    int planes = 0;
+    for (const PhaseDraft& phase : draft) {
+      for (const Footprint& read : phase.cost.footprints) {
+        if (sources.insert(read.stage).second)
+          planes += analysis_.buffers[read.stage].plane_count();
+      }
+    }
+    return planes > target().most_planes || std::ssize(sources) > target().most_sources;
   }
 
   // A stage in memory is written whole, however little of it is read.
@@ -67,7 +73,7 @@ class Pricer {
       }
     }
     double sum = 0;
-    for (const auto& [stage, count] : bytes) sum += count * cost_of_a_byte;
+    for (const auto& [stage, count] : bytes) sum += count * costs().byte;
     return sum;
   }
 
@@ -77,7 +83,7 @@ class Pricer {
     double halo = 0;
     for (const Footprint& read : cost.footprints) halo = std::max(halo, read.halo[0]);
     const double columns = std::min(halo > 0 ? halo + group.shape.width : 0, typical_width);
-    return group.per_margin_pixel * (on_gpu() ? 2 : 8) * columns / typical_width;
+    return group.per_margin_pixel * costs().margin_slowdown * columns / typical_width;
   }
 
   PricedKernel without_tiles(const PhaseDraft& phase, double memory) const {
@@ -91,25 +97,15 @@ class Pricer {
     if (group.warm_up > 0) shape.height = typical_strip;
     PricedKernel kernel{{}, cost_of(group)};
     kernel.schedule.phases.push_back({phase.stage, phase.cost.inlined, shape, group.warm_up > 0});
-    // A warp lies along a row; a CPU thread takes long rows, which its prefetcher follows.
-    kernel.schedule.block = on_gpu() ? Size{32 * shape.width, 4 * shape.height} : Size{12288, 16};
-    if (on_gpu() && phase.cost.crosses_rows)
-      kernel.schedule.block = {8 * shape.width, 16 * shape.height};
-    kernel.schedule.threads = on_gpu() ? block_threads : 1;
+    if (target().plain_block != nullptr)
+      kernel.schedule.block = target().plain_block(shape, phase.cost.crosses_rows);
+    kernel.schedule.threads = target().block_threads;
     return kernel;
   }
 
   std::optional<PricedKernel> with_tiles(const KernelDraft& draft, double memory) const {
-    int planes = 0;
-    for (const PhaseDraft& phase : draft) {
-      for (const Footprint& read : phase.cost.footprints) {
-        planes += analysis_.buffers[read.stage].plane_count();
-      }
-    }
-    if (planes > most_planes) return {};
     std::optional<PricedKernel> best;
-    for (const int width :
-         on_gpu() ? std::vector{32, 64, 128, 256} : std::vector{192, 384, 768, 1536, 3072}) {
+    for (const int width : target().tile_block_widths) {
       for (const int height : {8, 16, 32, 64}) {
         std::optional<PricedKernel> kernel = with_block(draft, {width, height}, memory);
         if (kernel && (!best || kernel->cost < best->cost)) best = std::move(kernel);
@@ -120,7 +116,7 @@ class Pricer {
 
   std::optional<PricedKernel> with_block(const KernelDraft& draft, Size block,
                                          double memory) const {
-    PricedKernel kernel{.schedule = {{}, block, on_gpu() ? block_threads : 1}, .cost = 0};
+    PricedKernel kernel{.schedule = {{}, block, target().block_threads}, .cost = 0};
     std::map<StageId, std::array<double, 2>> regions;
     regions[draft[0].stage] = {1.0 * block.width, 1.0 * block.height};
     double tile_bytes = 0;
@@ -137,17 +133,17 @@ class Pricer {
           return INFINITY;  // A block of a tiled kernel is too short for a sliding window.
         const auto [width, height] = rounded(group.shape);
         return (group.per_pixel + margin_cost(phase.cost, group)) * width * height *
-               idleness(width, height, group.shape);
+               costs().idleness(width, height, group.shape);
       };
       const GroupCost group = std::ranges::min(phase.cost.groups, {}, cost_of);
-      kernel.cost += cost_of(group) + (on_gpu() ? cost_of_a_gpu_phase : 0);
+      kernel.cost += cost_of(group) + costs().phase;
       kernel.schedule.phases.push_back({phase.stage, phase.cost.inlined, group.shape});
       region = rounded(group.shape);
       if (is_tile) {
         const Buffer& tile = analysis_.buffers[phase.stage];
         const double rows = region[1] * tile.plane_count();
         const double bytes = region[0] * tile.pixel_bytes() * rows;
-        if (!on_gpu()) kernel.cost += bytes * cost_of_a_cached_byte;
+        kernel.cost += bytes * costs().tile_byte;
         tile_bytes += bytes + row_padding * rows;
       }
       for (const Footprint& read : phase.cost.footprints) {
@@ -158,8 +154,9 @@ class Pricer {
         }
       }
     }
-    if (tile_bytes > (on_gpu() ? most_gpu_tile_bytes : analysis_.target.cpu_tile_bytes)) return {};
-    if (on_gpu() && tile_bytes > crowding_tile_bytes && has_long_tile_of_halves(draft)) {
+    if (tile_bytes > target().tile_bytes) return {};
+    if (target().block_threads > 1 && tile_bytes > crowding_tile_bytes &&
+        has_long_tile_of_halves(draft)) {
       kernel.schedule.threads *= 2;
     }
     kernel.cost =
@@ -173,13 +170,6 @@ class Pricer {
       return analysis_.summaries[phase.stage].code > long_stage &&
              analysis_.buffers[phase.stage].storage == Storage::f16;
     });
-  }
-
-  // Threads with no group wait at the barrier, and a CPU pays to start each row.
-  double idleness(double width, double height, Size shape) const {
-    if (!on_gpu()) return 1 + 80 / width;
-    const double rounds = width * height / area(shape) / block_threads;
-    return (1 + std::ceil(rounds) / rounds) / 2;
   }
 
   const Analysis& analysis_;

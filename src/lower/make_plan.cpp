@@ -28,13 +28,7 @@ std::vector<Buffer> buffers_of(const Analysis& analysis, const KernelSchedule& s
   std::set<StageId> used;
   for (const PhaseSchedule& phase : schedule.phases) {
     used.insert(phase.stage);
-    std::vector<StageId> computed = phase.inlined;
-    computed.push_back(phase.stage);
-    for (const StageId id : computed) {
-      for (const Access& access : analysis.summaries[id].accesses) {
-        if (std::ranges::count(computed, access.stage) == 0) used.insert(access.stage);
-      }
-    }
+    for (const StageId id : sources_of(analysis, phase)) used.insert(id);
   }
   std::vector<Buffer> buffers;
   int planes = 0;
@@ -79,15 +73,15 @@ Kernel make_external_kernel(const Analysis& analysis, const KernelSchedule& sche
   const graph::Stage& stage = analysis.graph[schedule.phases[0].stage];
   Kernel kernel{.buffers = buffers_of(analysis, schedule), .uniforms = stage.body.uniforms};
   kernel.phases.push_back({.buffer = 1, .shape = {1, 1}});
-  kernel.block = stage.external->block;
+  kernel.block = stage.external()->block;
   kernel.threads = kernel.block.width * kernel.block.height;
-  kernel.external = stage.external;
+  kernel.external = stage.external();
   find_regions(analysis, kernel);
   return kernel;
 }
 
 Kernel make_kernel(const Analysis& analysis, const KernelSchedule& schedule) {
-  if (analysis.graph[schedule.phases[0].stage].external)
+  if (analysis.graph[schedule.phases[0].stage].external())
     return make_external_kernel(analysis, schedule);
   Kernel kernel{.buffers = buffers_of(analysis, schedule),
                 .block = schedule.block,
@@ -102,9 +96,8 @@ Kernel make_kernel(const Analysis& analysis, const KernelSchedule& schedule) {
                 .slides = scheduled.slides,
                 .alignment = std::vector(kernel.plane_count(), 1)};
     inline_stages(analysis, scheduled.stage, kernel.buffers, phase);
-    if (analysis.target.is_gpu()) {
-      widen(kernel.buffers, analysis.target, phase);
-    } else {
+    if (analysis.target.has_wide_accesses) widen(kernel.buffers, analysis.target, phase);
+    if (analysis.target.has_vector_lanes) {
       tighten_loop_bounds(phase.group.code);
       fit_strided_reads(kernel.buffers, phase);
     }
@@ -114,10 +107,10 @@ Kernel make_kernel(const Analysis& analysis, const KernelSchedule& schedule) {
     }
     kernel.phases.push_back(std::move(phase));
   }
-  if (!analysis.target.is_gpu()) fit_block_to_gathers(kernel);
+  if (analysis.target.has_vector_lanes) fit_block_to_gathers(kernel);
   find_regions(analysis, kernel);
   place_tiles(kernel, analysis.target);
-  if (!analysis.target.is_gpu()) find_halo_copies(analysis, kernel);
+  if (analysis.target.has_vector_lanes) find_halo_copies(analysis, kernel);
   return kernel;
 }
 
@@ -148,7 +141,7 @@ Plan make_plan(const Analysis& analysis, const Schedule& schedule) {
   }
   plan.signature = graph::signature_of(analysis.graph);
   for (const KernelSchedule& scheduled : schedule) {
-    if (const StageId id = scheduled.phases[0].stage; analysis.graph[id].task) {
+    if (const StageId id = scheduled.phases[0].stage; analysis.graph[id].task()) {
       std::ranges::move(task_kernels(analysis, id), std::back_inserter(plan.kernels));
       continue;
     }
@@ -166,7 +159,7 @@ Plan make_plan(const graph::Graph& graph, const Target& target, bool fuse) {
 
 Plan make_plan(const graph::Graph& graph, const Target& target, bool fuse,
                const Scheduler& choose) {
-  if (const graph::Stage* stage = graph.external_stage(); stage != nullptr && !target.is_gpu()) {
+  if (const graph::Stage* stage = graph.external_stage(); stage != nullptr && !target.runs_cuda) {
     fail<UsageError>("the kernel '{}' runs only on a GPU; use --device cuda", stage->name);
   }
   const Analysis analysis(graph, target);
@@ -175,7 +168,7 @@ Plan make_plan(const graph::Graph& graph, const Target& target, bool fuse,
     return make_plan(analysis, with_windows(analysis, schedule, use_tiles));
   };
   Plan plan = planned(true);
-  if (!target.is_gpu() || std::ranges::all_of(plan.kernels, tiles_fit_a_gpu)) return plan;
+  if (!target.tiles_must_fit || std::ranges::all_of(plan.kernels, tiles_fit_a_gpu)) return plan;
   return planned(false);
 }
 

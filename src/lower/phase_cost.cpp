@@ -2,26 +2,13 @@
 
 #include <algorithm>
 #include <map>
-#include <numeric>
 
 namespace gaso::lower {
 namespace {
 
-// Compile time follows these. The stages that read neighbours share the first.
-constexpr double gpu_code_budget = 5000;
-constexpr double longest_gpu_group = 1500;
-constexpr double longest_gpu_group_at_least = 500;
-// A stage that is long for one pixel, as a network's layer is, may still have a few to a group.
-constexpr double copies_of_a_long_stage = 5;
-constexpr double longest_group_of_a_long_stage = 2000;
-constexpr double longest_cpu_group = 400;
-constexpr double longest_pixel = 500;
 // Pricing a move takes time for each stage in the phase, so without a limit it would be quadratic.
 constexpr std::size_t most_inlined_stages = 128;
-// Beyond this a GPU thread spills, or too few of them fit to hide the latency of memory.
-constexpr double most_registers = 72;
-constexpr double comfortable_registers = 48;
-// A sliding window hides that latency by loading ahead.
+// It may have more than a group, since it hides the latency of memory by loading ahead.
 constexpr double most_sliding_registers = 112;
 // Few sliding windows fit on a multiprocessor, so each operation takes this much longer.
 constexpr double sliding_burden = 1.15;
@@ -29,24 +16,6 @@ constexpr double sliding_burden = 1.15;
 constexpr double sliding_memory_burden = 0.25;
 // Loading more than this at once begins to cost threads too.
 constexpr double comfortable_words = 56;
-
-// The pixels of one stage that a group needs.
-struct Demand {
-  struct Axis {
-    double count = 1;
-    double span = 1;
-    double step = 1;       // From one group to the next.
-    bool in_order = true;  // Coordinates are the group's plus constants, so neighbours share taps.
-  };
-
-  std::array<Axis, 2> axes;
-  double evaluations = 1;
-  double copies = 1;  // In the code.
-  int warm_up = 0;
-  bool in_shared_loop = false;
-  bool crosses_rows = false;
-  Footprint footprint;
-};
 
 struct Totals {
   double operations = 0;
@@ -92,15 +61,6 @@ Footprint through(Footprint footprint, const Access& access, Size consumer, Size
   return footprint;
 }
 
-// For one row of one plane on a GPU. A word from shared memory or L1 takes as long as four
-// operations, and longer if the threads of a warp are more than 16 bytes apart.
-double gpu_row_cost(double bytes, double step_bytes) {
-  const double chunk = std::gcd(static_cast<std::int64_t>(step_bytes), 16);
-  const double spread = std::clamp(step_bytes / 16, 1.0, 4.0);
-  const bool conflicts = static_cast<std::int64_t>(step_bytes) % 32 == 0;
-  return 3 + std::max(std::ceil(bytes / chunk) * 6, bytes * (conflicts ? spread : 1.0));
-}
-
 class Estimator {
  public:
   Estimator(const Analysis& analysis, std::span<const Placement> placements, bool on_margin,
@@ -133,7 +93,7 @@ class Estimator {
   }
 
  private:
-  bool on_gpu() const { return analysis_.target.is_gpu(); }
+  const Costs& costs() const { return analysis_.target.costs; }
 
   // Work on 16 bits or fewer runs two to a lane.
   double narrowing(StageId id) const {
@@ -211,70 +171,24 @@ class Estimator {
   }
 
   void add_reads(const Demand& demand, const Access& access) {
-    const Buffer& buffer = analysis_.buffers[access.stage];
-    const Demand::Axis& across = demand.axes[0];
-    const bool same_row = !demand.crosses_rows;
-    const double samples = demand.evaluations * access.channels;
-    const double sample_bytes = bytes_of(buffer.storage);
+    const Reads reads{analysis_,
+                      analysis_.buffers[access.stage],
+                      access,
+                      demand,
+                      placements_[access.stage] == Placement::tile,
+                      group_width_};
+    const ReadCost cost = on_margin_ ? ReadCost{reads.samples() * 4} : costs().reads(reads);
     totals_.footprints.push_back(demand.footprint);
-    totals_.crosses_rows = totals_.crosses_rows || !same_row;
-    totals_.code += demand.copies * access.channels * (on_margin_ ? 2 : on_gpu() ? 0.6 : 1);
-    if (on_margin_) {
-      totals_.operations += samples * 4;
-    } else if (!on_gpu()) {
-      const double stride = analysis_.channelwise ? 1 : across.step * buffer.places[0].step;
-      const bool contiguous = across.in_order && same_row && stride <= 8;
-      const bool permuted = same_row && group_width_ == 1 && sample_bytes == 4 &&
-                            placements_[access.stage] == Placement::tile &&
-                            access.axes[0].coordinate.kind == Coordinate::Kind::table;
-      const double scattered =
-          permuted ? std::min(3 * std::ceil(demand.footprint.density[0]), 20.0) : 20;
-      totals_.operations +=
-          samples * (contiguous ? stride + (sample_bytes < 4 ? 0.5 : 0) : scattered);
-    } else if (across.in_order && same_row &&
-               (access.axes[0].coordinate.compiled_in || demand.in_shared_loop)) {
-      const double planes = std::min(access.channels, buffer.plane_count());
-      const double bytes =
-          std::min(std::max(across.span, across.count) * buffer.pixel_bytes(), across.count * 16);
-      totals_.words_loaded += demand.axes[1].count * planes * bytes / 4 *
-                              (demand.in_shared_loop ? demand.copies / demand.evaluations : 1);
-      totals_.operations +=
-          demand.axes[1].count * planes * gpu_row_cost(bytes, across.step * buffer.pixel_bytes()) +
-          (sample_bytes < 4 ? samples * 0.7 : 0);
-    } else if (reads_quads(access)) {
-      totals_.operations +=
-          samples * 4.5 * std::clamp(group_width_ * demand.footprint.density[0] / 3, 1.0, 8.0);
-    } else {
-      // A warp's reads take a turn for each row that they touch.
-      const double apart =
-          same_row ? group_width_ * demand.footprint.density[0] * buffer.pixel_bytes() / 4 : 8;
-      const double loads = buffer.pixel_bytes() % 4 == 0
-                               ? demand.evaluations *
-                                     std::min(access.channels, buffer.plane_count()) *
-                                     std::ceil(buffer.pixel_bytes() / 16.0)
-                               : samples;
-      totals_.operations += samples * 2 + loads * 4 * std::clamp(apart, 1.0, 8.0);
-    }
-  }
-
-  bool reads_quads(const Access& access) const {
-    const ir::Table* table = access.axes[0].coordinate.table;
-    return table != nullptr && analysis_.buffers[access.stage].storage == Storage::bits32 &&
-           access.axes[0].taps >= 4 && access.axes[0].coordinate.offset.high % 4 == 3 &&
-           common_factor(*table) == 4;
+    totals_.crosses_rows = totals_.crosses_rows || demand.crosses_rows;
+    totals_.code += demand.copies * access.channels * (on_margin_ ? 2 : costs().code_of_a_read);
+    totals_.operations += cost.operations;
+    totals_.words_loaded += cost.words;
   }
 
   void add_stores(const Buffer& buffer, Size shape) {
     group_width_ = shape.width;
-    const double rows = static_cast<double>(shape.height) * buffer.plane_count();
-    const double bytes = static_cast<double>(shape.width) * buffer.pixel_bytes();
-    const double samples = shape.width * buffer.places[0].step;
-    totals_.code += rows * samples * 0.5;
-    if (on_gpu()) {
-      totals_.operations += (slides_ ? 12 : 40) + rows * gpu_row_cost(bytes, bytes);
-    } else {
-      totals_.operations += 2 + rows * samples * (analysis_.channelwise ? 1 : 1 + samples);
-    }
+    totals_.code += 0.5 * shape.height * buffer.plane_count() * shape.width * buffer.places[0].step;
+    totals_.operations += costs().stores(analysis_, buffer, shape, slides_);
   }
 
   const Analysis& analysis_;
@@ -287,41 +201,27 @@ class Estimator {
   Totals totals_;
 };
 
-// Memory serves a GPU best when each thread soon writes a few rows of whole sectors.
-double memory_slowdown(const Buffer& result, Size shape) {
-  const int bytes = shape.width * result.pixel_bytes();
-  // Whole words go through shared memory if they must; see backend/cuda/alignment.hpp.
-  const double scattered =
-      16 % bytes == 0 ? 0 : bytes * shape.height / (bytes % 4 == 0 ? 1500.0 : 150.0);
-  return 1 + scattered + (shape.height > 4 ? 0.07 : 0);
+double memory_slowdown(const Analysis& analysis, StageId root, Size shape) {
+  const auto slowdown = analysis.target.costs.memory_slowdown;
+  return slowdown != nullptr ? slowdown(analysis.buffers[root], shape) : 1;
 }
 
 double longest_group(const Analysis& analysis, StageId root, const Totals& pixel) {
-  if (!analysis.target.is_gpu()) {
-    return longest_cpu_group * (analysis.channelwise ? analysis.graph[root].channels.size() : 1);
-  }
-  const double share = std::clamp(gpu_code_budget / std::max(1, analysis.stencils),
-                                  longest_gpu_group_at_least, longest_gpu_group);
-  return std::clamp(copies_of_a_long_stage * pixel.longest_stage, share,
-                    longest_group_of_a_long_stage);
+  const auto longest = analysis.target.costs.longest_group;
+  return longest != nullptr ? longest(analysis, root, pixel.longest_stage) : INFINITY;
 }
 
 std::vector<Size> shapes_for(const Analysis& analysis) {
-  const bool gpu = analysis.target.is_gpu();
-  // A CPU's lanes already lie side by side, so its groups widen only to unroll a scale's phases.
-  std::vector<int> widths = gpu ? std::vector{1, 2, 4, 8, 16} : std::vector{1, 2, 3, 4};
-  if (analysis.channelwise) widths = {1};
   std::vector<Size> shapes;
-  for (const int width : widths) {
-    for (const int height : gpu ? std::vector{1, 2, 4, 8} : std::vector{1, 2, 4}) {
-      shapes.push_back({width, height});
-    }
+  for (const int width : analysis.target.group_widths) {
+    if (analysis.channelwise && width > 1) break;
+    for (const int height : analysis.target.group_heights) shapes.push_back({width, height});
   }
   return shapes;
 }
 
-bool is_short_enough(const Totals& pixel) {
-  return pixel.code <= std::max(longest_pixel, 1.25 * pixel.own_code) &&
+bool is_short_enough(const Analysis& analysis, const Totals& pixel) {
+  return pixel.code <= std::max(analysis.target.costs.longest_pixel, 1.25 * pixel.own_code) &&
          pixel.inlined.size() <= most_inlined_stages;
 }
 
@@ -333,24 +233,25 @@ double burden_of(const Totals& group, double longest) {
 
 void add_groups(const Analysis& analysis, std::span<const Placement> placements, StageId root,
                 const Totals& pixel, std::vector<GroupCost>& groups) {
-  const bool gpu = analysis.target.is_gpu();
+  const Costs& costs = analysis.target.costs;
   const double longest = longest_group(analysis, root, pixel);
   for (const Size shape : shapes_for(analysis)) {
-    const Totals group = Estimator(analysis, placements, false, false).run(root, shape);
+    const Totals group =
+        Estimator(analysis, placements, !analysis.target.has_interior, false).run(root, shape);
     const int pixels = shape.width * shape.height;
-    if (pixels > 1 && (group.code > longest || (gpu && group.registers > most_registers))) continue;
-    const double crowding = gpu ? std::max(0.0, group.registers - comfortable_registers) / 120 : 0;
+    if (pixels > 1 && (group.code > longest || group.registers > costs.most_registers)) continue;
+    const double crowding = std::max(0.0, group.registers - costs.comfortable_registers) / 120;
     groups.push_back({shape, (burden_of(group, longest) + crowding) * group.operations / pixels,
-                      pixel.operations, gpu ? memory_slowdown(analysis.buffers[root], shape) : 1});
+                      pixel.operations, memory_slowdown(analysis, root, shape)});
   }
 }
 
 void add_sliding_windows(const Analysis& analysis, std::span<const Placement> placements,
                          StageId root, std::vector<GroupCost>& groups) {
   const Totals pixel = Estimator(analysis, placements, true, true).run(root, {1, 1});
-  if (!pixel.can_slide || pixel.warm_up == 0 || !is_short_enough(pixel)) return;
+  if (!pixel.can_slide || pixel.warm_up == 0 || !is_short_enough(analysis, pixel)) return;
   const double longest = longest_group(analysis, root, pixel);
-  for (const int width : {1, 2, 4, 8, 16}) {
+  for (const int width : analysis.target.group_widths) {
     // Loads of less than a word cost a sliding window more than it saves.
     if (width * analysis.buffers[root].pixel_bytes() % 4 != 0) continue;
     const Totals step = Estimator(analysis, placements, false, true).run(root, {width, 1});
@@ -359,7 +260,7 @@ void add_sliding_windows(const Analysis& analysis, std::span<const Placement> pl
     groups.push_back({{width, 1},
                       sliding_burden * burden_of(step, longest) * step.operations * steps / width,
                       pixel.operations * 2,
-                      memory_slowdown(analysis.buffers[root], {width, 1}) + sliding_memory_burden,
+                      memory_slowdown(analysis, root, {width, 1}) + sliding_memory_burden,
                       step.warm_up});
   }
 }
@@ -370,8 +271,8 @@ PhaseCost estimate_phase(const Analysis& analysis, std::span<const Placement> pl
                          StageId root) {
   const Totals pixel = Estimator(analysis, placements, true, false).run(root, {1, 1});
   PhaseCost cost{pixel.inlined, pixel.footprints, {}, pixel.crosses_rows};
-  if (is_short_enough(pixel)) add_groups(analysis, placements, root, pixel, cost.groups);
-  if (analysis.target.is_gpu() && pixel.can_slide && placements[root] == Placement::memory) {
+  if (is_short_enough(analysis, pixel)) add_groups(analysis, placements, root, pixel, cost.groups);
+  if (analysis.target.slides && pixel.can_slide && placements[root] == Placement::memory) {
     add_sliding_windows(analysis, placements, root, cost.groups);
   }
   return cost;

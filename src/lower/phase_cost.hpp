@@ -21,6 +21,36 @@ struct Footprint {
   bool bounded = true;  // If not, they may need any part of it.
 };
 
+// The pixels of one stage that a group needs.
+struct Demand {
+  struct Axis {
+    double count = 1;
+    double span = 1;
+    double step = 1;       // From one group to the next.
+    bool in_order = true;  // Coordinates are the group's plus constants, so neighbours share taps.
+  };
+
+  std::array<Axis, 2> axes;
+  double evaluations = 1;
+  double copies = 1;  // In the code.
+  int warm_up = 0;
+  bool in_shared_loop = false;
+  bool crosses_rows = false;
+  Footprint footprint;
+};
+
+// A group's reads of one buffer, for a target to price.
+struct Reads {
+  const Analysis& analysis;
+  const Buffer& buffer;
+  const Access& access;
+  const Demand& demand;
+  bool from_tile = false;
+  int group_width = 1;
+
+  double samples() const { return demand.evaluations * access.channels; }
+};
+
 // The height at which a sliding window's strip is priced. A back end may choose any.
 inline constexpr int typical_strip = 64;
 

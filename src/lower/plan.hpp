@@ -6,20 +6,11 @@
 
 #include "graph/graph.hpp"
 #include "graph/variables.hpp"
+#include "lower/target.hpp"
 
 namespace gaso::lower {
 
 using graph::StageId;
-
-struct Target {
-  Device::Kind kind = Device::Kind::cpu;
-  bool paired_min_max = false;     // Whether Op::min_pair is one instruction.
-  bool packs_bytes = false;        // Likewise Op::pack_bytes.
-  int argument_bytes = 4096;       // The most that a GPU's launch can carry.
-  int cpu_tile_bytes = 320 << 10;  // The most that should stay in a core's second-level cache.
-
-  bool is_gpu() const { return kind == Device::Kind::cuda; }
-};
 
 // From `begin` up to, but without, `end`.
 struct Span {

@@ -46,9 +46,10 @@ class Search {
       if (analysis_.summaries[id].is_cheap_point(analysis_.graph[id].channels.size()))
         move_if_below(INFINITY, id, Placement::inlined);
     }
-    sweep(within_filters, options.use_tiles);
+    const bool use_tiles = options.use_tiles && analysis_.target.tile_bytes > 0;
+    sweep(within_filters, use_tiles);
     for (int round = 0; round < 2; ++round) {
-      sweep(options.fuse_filters ? all : within_filters, options.use_tiles);
+      sweep(options.fuse_filters ? all : within_filters, use_tiles);
     }
     for (const StageId id : tails_of_varying_work(analysis_)) {
       if (!options.fuse_filters || std::ranges::count(pinned, id) > 0) continue;
@@ -145,6 +146,17 @@ class Search {
 };
 
 }  // namespace
+
+std::vector<StageId> sources_of(const Analysis& analysis, const PhaseSchedule& phase) {
+  std::set<StageId> sources;
+  const auto add_those_of = [&](StageId id) {
+    for (const Access& access : analysis.summaries[id].accesses) sources.insert(access.stage);
+  };
+  add_those_of(phase.stage);
+  std::ranges::for_each(phase.inlined, add_those_of);
+  for (const StageId id : phase.inlined) sources.erase(id);
+  return {sources.begin(), sources.end()};
+}
 
 Schedule choose_schedule(const Analysis& analysis, const ScheduleOptions& options) {
   Search search(analysis, std::vector(analysis.graph.size(), Placement::memory));

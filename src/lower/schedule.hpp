@@ -5,9 +5,6 @@
 
 namespace gaso::lower {
 
-// The shared memory that every GPU gives a block without being asked.
-inline constexpr std::int64_t most_gpu_tile_bytes = 48 << 10;
-
 struct PhaseSchedule {
   StageId stage = 0;
   std::vector<StageId> inlined;
@@ -27,6 +24,9 @@ struct ScheduleOptions {
 };
 
 using Schedule = std::vector<KernelSchedule>;
+
+// The stages that the phase reads and does not compute, in order.
+std::vector<StageId> sources_of(const Analysis& analysis, const PhaseSchedule& phase);
 
 Schedule choose_schedule(const Analysis& analysis, const ScheduleOptions& options);
 // Equal for graphs whose stages have the same code, so that a schedule for one serves the others.

@@ -80,7 +80,7 @@ bool needs_real_rows(const ir::Function& body, const Summary& summary,
 // For each node, which of these it depends on.
 enum Source : std::uint8_t { on_x = 1, on_y = 2, on_loads = 4, on_loops = 8 };
 
-std::vector<int> sources_of(const ir::Function& body) {
+std::vector<int> dependences_of(const ir::Function& body) {
   std::vector<int> sources(body.nodes.size());
   for (Id id = 0; id < body.size(); ++id) {
     const Op op = body[id].op;
@@ -114,7 +114,7 @@ std::vector<bool> sums_of_bytes(const ir::Function& body) {
 void count_work(const graph::Stage& stage, bool on_gpu, const std::vector<bool>& computed,
                 const std::vector<double>& counts, Summary& summary) {
   const ir::Function& body = *summary.body;
-  const std::vector<int> sources = sources_of(body);
+  const std::vector<int> sources = dependences_of(body);
   const std::vector<bool> byte_sums = sums_of_bytes(body);
   const bool gives_floats = stage.channels[0].type == ir::Type::f32;
   for (Id id = 0; id < body.size(); ++id) {
@@ -134,7 +134,7 @@ void count_work(const graph::Stage& stage, bool on_gpu, const std::vector<bool>&
 
 bool can_slide(const Summary& summary) {
   const ir::Function& body = *summary.body;
-  const std::vector<int> sources = sources_of(body);
+  const std::vector<int> sources = dependences_of(body);
   for (const ir::Node& node : body.nodes) {
     const auto from_loads = [&](Id arg) {
       return arg != ir::none && (sources[arg] & on_loads) != 0;
@@ -185,12 +185,12 @@ Access describe_loads(const graph::Graph& graph, const graph::Stage& stage,
   return access;
 }
 
-Summary summarise(const graph::Graph& graph, const graph::Stage& stage, bool on_gpu) {
+Summary summarise(const graph::Graph& graph, const graph::Stage& stage, const Target& target) {
   const ir::Function& body =
-      on_gpu && !stage.gpu_body.results.empty() ? stage.gpu_body : stage.body;
-  if (!stage.inputs.empty()) {
+      target.runs_cuda && !stage.gpu_body.results.empty() ? stage.gpu_body : stage.body;
+  if (!stage.inputs().empty()) {
     Summary opaque{&body};
-    for (const StageId input : stage.inputs) opaque.accesses.push_back({.stage = input});
+    for (const StageId input : stage.inputs()) opaque.accesses.push_back({.stage = input});
     return opaque;
   }
   const std::vector<double> counts = repetitions(body);
@@ -215,10 +215,11 @@ Summary summarise(const graph::Graph& graph, const graph::Stage& stage, bool on_
   const auto reads_a_column = [](const Access& access) {
     return access.axes[0].taps == 1 && access.axes[1].coordinate.regular();
   };
-  const bool gains = on_gpu || std::ranges::all_of(summary.accesses, reads_a_column);
+  const bool gains =
+      target.has_wide_accesses || std::ranges::all_of(summary.accesses, reads_a_column);
   summary.shares_loops =
       gains && std::ranges::count(body.nodes, Op::loop, &ir::Node::op) > 0 && !ends_early;
-  count_work(stage, on_gpu, computed, counts, summary);
+  count_work(stage, target.has_wide_accesses, computed, counts, summary);
   summary.can_slide = !stage.varying_size && can_slide(summary);
   // Where the height varies, readers ask only for real rows.
   summary.needs_real_rows = (!stage.varying_size || (*stage.varying_size)[1].is_constant()) &&
@@ -252,11 +253,11 @@ Analysis::Analysis(const graph::Graph& source, const Target& device)
   const auto has_one_plane = [](const graph::Port& port) {
     return port.picture.layout.format.plane_count() == 1;
   };
-  channelwise = !target.is_gpu() && std::ranges::all_of(graph.inputs(), has_one_plane) &&
+  channelwise = target.has_vector_lanes && std::ranges::all_of(graph.inputs(), has_one_plane) &&
                 std::ranges::all_of(graph.outputs(), has_one_plane);
   for (StageId id = graph.size() - 1; id >= 0; --id) {
     if (!live[id]) continue;
-    summaries[id] = summarise(graph, graph[id], target.is_gpu());
+    summaries[id] = summarise(graph, graph[id], target);
     for (const Access& access : summaries[id].accesses) live[access.stage] = true;
     if (graph[id].window_part) {
       pinned[id] = true;
@@ -267,7 +268,7 @@ Analysis::Analysis(const graph::Graph& source, const Target& device)
                     ? 1
                     : 0;
     channelwise =
-        channelwise && !graph[id].varying_size && !graph[id].task && is_channelwise(graph, id);
+        channelwise && !graph[id].varying_size && !graph[id].task() && is_channelwise(graph, id);
   }
   for (StageId id = 0; id < graph.size(); ++id) {
     buffers.push_back(buffer_for(graph, id, target, channelwise));

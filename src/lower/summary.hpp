@@ -64,7 +64,7 @@ struct Analysis {
     return live[id] && !pinned[id] && buffers[id].home == Buffer::Home::temporary &&
            !graph[id].stored_as;
   }
-  bool is_computed(StageId id) const { return graph[id].kind == graph::Stage::Kind::computed; }
+  bool is_computed(StageId id) const { return graph[id].is_computed(); }
 };
 
 }  // namespace gaso::lower

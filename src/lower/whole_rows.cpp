@@ -16,7 +16,7 @@ constexpr int tile_rows = 4;
 bool deserves_a_tile(const Analysis& analysis, StageId id) {
   const auto& size = analysis.graph[id].varying_size;
   const auto blends = [](const Access& access) { return access.points > 1; };
-  return !analysis.target.is_gpu() && size && (*size)[1].is_constant() &&
+  return analysis.target.has_vector_lanes && size && (*size)[1].is_constant() &&
          std::ranges::any_of(analysis.summaries[id].accesses, blends);
 }
 

@@ -41,7 +41,7 @@ class WindowScheduler {
   }
 
  private:
-  bool on_gpu() const { return analysis_.target.is_gpu(); }
+  bool has_threads() const { return analysis_.target.block_threads > 1; }
 
   Keep keep_of(StageId id) const {
     const auto& part = analysis_.graph[id].window_part;
@@ -75,7 +75,7 @@ class WindowScheduler {
     for (const StageId id : phase.inlined) {
       cell.width = std::max(cell.width, analysis_.graph[id].window_part->cell.width);
     }
-    if (!on_gpu()) return {1, cell.height};
+    if (!has_threads()) return {1, cell.height};
     if (cell.height > 1) return {width_of_cells(phase.stage), cell.height};
     return {std::max(cell.width, width_of_row(phase.stage)), 1};
   }
@@ -103,9 +103,8 @@ class WindowScheduler {
   }
 
   KernelSchedule alone(const PhaseSchedule& phase) const {
-    const Size shape = phase.shape;
-    if (!on_gpu()) return {.phases = {phase}, .block = {12288, 16}};
-    return {.phases = {phase}, .block = {32 * shape.width, 4 * shape.height}, .threads = 128};
+    const Target& target = analysis_.target;
+    return {{phase}, target.plain_block(phase.shape, false), target.block_threads};
   }
 
   Needs needs_of(std::span<const PhaseSchedule> phases, int width) const {
@@ -132,7 +131,7 @@ class WindowScheduler {
     constexpr int sample_width = 1024;
     const Needs sample = needs_of(phases, sample_width);
     const int halo = sample.columns - sample_width;
-    if (!on_gpu()) {
+    if (!has_threads()) {
       const auto fitting =
           static_cast<int>(cpu_tile_bytes / height * sample.columns / sample.bytes);
       return KernelSchedule{

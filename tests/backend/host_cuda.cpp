@@ -5,6 +5,7 @@
 #include <cstdlib>
 
 #include "backend/cuda/arguments.hpp"
+#include "backend/cuda/compile.hpp"
 #include "backend/cuda/emit.hpp"
 #include "backend/cuda/whole/pass.hpp"
 #include "base/error.hpp"
@@ -206,7 +207,7 @@ class HostExecutable final : public lower::Executable {
 class HostBackend final : public lower::Backend {
  public:
   Device device() const override { return Device::cpu(); }
-  lower::Target target() const override { return {Device::Kind::cuda, true, true}; }
+  lower::Target target() const override { return gpu::target_for(gpu::default_architecture); }
   std::unique_ptr<lower::Executable> compile(const lower::Plan& plan,
                                              const DiskCache&) const override {
     return std::make_unique<HostExecutable>(plan);

@@ -1,3 +1,4 @@
+#include "backend/cuda/compile.hpp"
 #include "backend/cuda/emit.hpp"
 #include "backend/cuda/strips.hpp"
 #include "base/arithmetic.hpp"
@@ -12,7 +13,7 @@ namespace {
 
 using test::layout_of;
 
-constexpr Target gpu{Device::Kind::cuda, true};
+const Target gpu = gpu::target_for({9, 0});
 constexpr std::string_view preprocess =
     "convert(rgb32f, chroma=nearest) | resize(960, 540, method=area) | "
     "normalize([.485,.456,.406], [.229,.224,.225]) | planar";
@@ -29,7 +30,7 @@ TEST(Plan, FusedStagesHaveNoBufferBetweenThem) {
       {"cast(f32) | resize(2400, 1400) | box(3) | cast(u8)", "gray8"},
   };
   for (const auto& [chain, format] : cases) {
-    for (const Target& target : {Target{}, gpu}) {
+    for (const Target& target : {cpu_target(), gpu}) {
       const Plan plan = plan_of(chain, layout_of(1920, 1080, format), target);
       EXPECT_EQ(plan.kernels.size(), 1) << chain;
       EXPECT_EQ(plan.temporary_bytes, 0) << chain;

@@ -65,12 +65,15 @@ def test_messages_name_arguments_and_leave_files_alone(tmp_path, photos):
 
 def test_ctrl_c_ends_a_job_and_leaves_no_output(tmp_path):
     timer = threading.Timer(0.3, os.kill, (os.getpid(), signal.SIGINT))
+    # A shell starts its background jobs with the signal ignored.
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)
     timer.start()
     try:
         with pytest.raises(KeyboardInterrupt):
             gaso.run("noise:64x64x1000000:gray8", tmp_path / "long.y4m", "resize(2, 2)")
     finally:
         timer.cancel()
+        signal.signal(signal.SIGINT, before)
     assert not (tmp_path / "long.y4m").exists()
 
 

@@ -104,10 +104,8 @@ class CpuBackend final : public lower::HostBackend {
 
   Device device() const override { return Device::cpu(); }
   lower::Target target() const override {
-    lower::Target target;
-    const auto half_the_cache = static_cast<int>(sysconf(_SC_LEVEL2_CACHE_SIZE) / 2);
-    target.cpu_tile_bytes = std::clamp(half_the_cache, target.cpu_tile_bytes, 512 << 10);
-    return target;
+    const std::int64_t half_the_cache = sysconf(_SC_LEVEL2_CACHE_SIZE) / 2;
+    return lower::cpu_target(std::clamp<std::int64_t>(half_the_cache, 320 << 10, 512 << 10));
   }
 
   std::unique_ptr<lower::Executable> compile(const lower::Plan& plan,

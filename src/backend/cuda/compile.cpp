@@ -67,9 +67,10 @@ bool has_machine_code_for(cuda::Architecture architecture) {
 }
 
 lower::Target target_for(cuda::Architecture architecture) {
-  return {.kind = Device::Kind::cuda,
-          .paired_min_max = architecture.major >= 9,
-          .packs_bytes = architecture.major * 10 + architecture.minor >= 86};
+  lower::Target target = lower::gpu_target();
+  target.paired_min_max = architecture.major >= 9;
+  target.packs_bytes = architecture.major * 10 + architecture.minor >= 86;
+  return target;
 }
 
 std::string source_of(const lower::Kernel& kernel, Alignment alignment) {

@@ -218,7 +218,7 @@ class GlBackend final : public lower::HostBackend {
   explicit GlBackend(const Features& features) : features_(features) {}
 
   Device device() const override { return Device::gl(); }
-  lower::Target target() const override { return {.kind = Device::Kind::gl}; }
+  lower::Target target() const override { return gl::target(); }
 
   // Drivers keep shaders on disk themselves.
   std::unique_ptr<lower::Executable> compile(const lower::Plan& plan,

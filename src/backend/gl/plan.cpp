@@ -6,8 +6,8 @@
 #include "base/arithmetic.hpp"
 #include "ir/rewrite.hpp"
 #include "lower/inline_stages.hpp"
+#include "lower/schedule.hpp"
 #include "lower/task_kernels.hpp"
-#include "lower/whole_rows.hpp"
 
 namespace gaso::gl {
 namespace {
@@ -20,79 +20,6 @@ using lower::Kernel;
 // One sampler is left for tables.
 constexpr int most_sources = most_samplers - 1;
 
-struct Use {
-  double pixels = 0;  // How many a pass reads, repeats included.
-  double copies = 0;  // How many places in its code read them.
-};
-
-struct Draw {
-  StageId result = 0;
-  std::vector<StageId> inlined;
-  std::map<StageId, Use> sources;
-  double code = 0;
-};
-
-double area_of(const graph::Stage& stage) { return 1.0 * stage.size.width * stage.size.height; }
-
-void compute_in(Draw& pass, const lower::Summary& summary, Use use) {
-  pass.code += use.copies * summary.code;
-  for (const lower::Access& access : summary.accesses) {
-    Use& source = pass.sources[access.stage];
-    source.pixels += use.pixels * access.points;
-    source.copies += use.copies * access.points_in_code;
-  }
-}
-
-bool pays_to_inline(const Analysis& analysis, StageId id, const std::vector<Draw*>& readers) {
-  // In operations: writing a sample to a texture, and a shader that drivers compile in about a
-  // second.
-  constexpr double trip = 32, most_code = 4000;
-  const lower::Summary& summary = analysis.summaries[id];
-  const graph::Stage& stage = analysis.graph[id];
-  double pixels = 0;
-  double copies = 0;
-  for (const Draw* reader : readers) {
-    const Use use = reader->sources.at(id);
-    if (std::ssize(reader->sources) - 1 + std::ssize(summary.accesses) > most_sources ||
-        reader->code + use.copies * summary.code > most_code) {
-      return false;
-    }
-    pixels += use.pixels;
-    copies += use.copies;
-  }
-  const double repeats = pixels / area_of(stage) - 1;
-  const auto reads_several = [](const lower::Access& access) { return access.points > 1; };
-  // Copies of a stencil would multiply its code, and leave a reduction few pixels to share it.
-  if (std::ranges::any_of(summary.accesses, reads_several)) return copies == 1 && repeats <= 0;
-  return repeats * summary.work <= trip * std::ssize(stage.channels);
-}
-
-// In running order.
-std::vector<Draw> choose_passes(const Analysis& analysis, bool fuse) {
-  constexpr double most_varying_code = 50000;
-  std::vector<Draw> passes;
-  for (StageId id = analysis.graph.size() - 1; id >= 0; --id) {
-    if (!analysis.live[id] || !analysis.is_computed(id)) continue;
-    const graph::Stage& stage = analysis.graph[id];
-    std::vector<Draw*> readers;
-    for (Draw& pass : passes) {
-      if (pass.sources.contains(id)) readers.push_back(&pass);
-    }
-    const bool may_inline = analysis.can_fuse(id) && (fuse || !stage.ends_filter);
-    if (!stage.varying_size && !(may_inline && pays_to_inline(analysis, id, readers))) {
-      compute_in(passes.emplace_back(Draw{id}), analysis.summaries[id], {area_of(stage), 1});
-      continue;
-    }
-    for (Draw* reader : readers) {
-      reader->inlined.push_back(id);
-      compute_in(*reader, analysis.summaries[id], reader->sources.extract(id).mapped());
-      if (reader->code > most_varying_code) lower::reject_long_varying_work(analysis);
-    }
-  }
-  std::ranges::reverse(passes);
-  return passes;
-}
-
 // Four channels to a texel, wherever the layout is gaso's to choose.
 Buffer buffer_of(const Analysis& analysis, StageId id) {
   Buffer buffer = analysis.buffers[id];
@@ -104,22 +31,23 @@ Buffer buffer_of(const Analysis& analysis, StageId id) {
   return buffer;
 }
 
-Kernel make_kernel(const Analysis& analysis, const Draw& pass) {
-  const graph::Stage& stage = analysis.graph[pass.result];
-  if (std::ssize(pass.sources) > most_sources) {
+Kernel make_kernel(const Analysis& analysis, const lower::PhaseSchedule& scheduled) {
+  const std::vector<StageId> sources = lower::sources_of(analysis, scheduled);
+  const graph::Stage& stage = analysis.graph[scheduled.stage];
+  if (std::ssize(sources) > most_sources) {
     fail<UsageError>("{} reads {} images, and gl allows {}; use --device cpu or cuda", stage.name,
-                     pass.sources.size(), most_sources);
+                     sources.size(), most_sources);
   }
   Kernel kernel{.block = stage.size, .grid = {1, 1}};
   const auto add_buffer = [&](StageId id) {
     const int planes = kernel.buffers.empty() ? 0 : kernel.plane_count();
     kernel.buffers.emplace_back(buffer_of(analysis, id)).first_plane = planes;
   };
-  for (const auto& [id, use] : pass.sources) add_buffer(id);
-  add_buffer(pass.result);
+  for (const StageId id : sources) add_buffer(id);
+  add_buffer(scheduled.stage);
   lower::Phase phase{
-      .buffer = static_cast<int>(pass.sources.size()), .inlined = pass.inlined, .shape = {1, 1}};
-  lower::inline_stages(analysis, pass.result, kernel.buffers, phase);
+      .buffer = static_cast<int>(sources.size()), .inlined = scheduled.inlined, .shape = {1, 1}};
+  lower::inline_stages(analysis, scheduled.stage, kernel.buffers, phase);
   phase.group = {};
   phase.interior = {};
   ir::share_arguments(phase.pixel.code, kernel.uniforms, kernel.tables);
@@ -146,20 +74,35 @@ void place_temporaries_of_tasks(const graph::Graph& graph, lower::Plan& plan) {
 
 }  // namespace
 
+// A shader computes one pixel, and has no tiles.
+lower::Target target() {
+  const auto stores = [](const Analysis&, const Buffer& result, Size, bool) {
+    return 8.0 * result.places.size();
+  };
+  return {.kind = Device::Kind::gl,
+          .most_sources = most_sources,
+          .most_planes = std::numeric_limits<int>::max(),
+          .has_interior = false,
+          // Drivers compile a shader of that length in about a second.
+          .costs = {.byte = 2, .longest_pixel = 4000, .stores = stores}};
+}
+
 lower::Plan make_plan(const graph::Graph& graph, bool fuse) {
   if (const graph::Stage* stage = graph.external_stage()) {
     fail<UsageError>("the kernel '{}' is CUDA, which gl cannot run; use --device cuda",
                      stage->name);
   }
-  const Analysis analysis(graph, {.kind = Device::Kind::gl});
+  const Analysis analysis(graph, target());
   lower::Plan plan{.input = graph.input().layout,
                    .output = graph.output().layout,
                    .signature = graph::signature_of(graph)};
   if (graph.varies(graph.input())) plan.input.width = plan.input.height = any_size;
-  for (const Draw& pass : choose_passes(analysis, fuse)) {
-    plan.kernels.push_back(graph[pass.result].task
-                               ? lower::task_kernels(analysis, pass.result).front()
-                               : make_kernel(analysis, pass));
+  for (const lower::KernelSchedule& kernel :
+       lower::choose_schedule(analysis, {.fuse_filters = fuse})) {
+    const lower::PhaseSchedule& scheduled = kernel.phases.front();
+    plan.kernels.push_back(graph[scheduled.stage].task()
+                               ? lower::task_kernels(analysis, scheduled.stage).front()
+                               : make_kernel(analysis, scheduled));
   }
   place_temporaries_of_tasks(graph, plan);
   return plan;

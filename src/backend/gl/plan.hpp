@@ -8,6 +8,8 @@
 
 namespace gaso::gl {
 
+lower::Target target();
+
 // Each kernel is a task for the host, or has one phase with only a `pixel` routine. The plan's
 // temporaries are those that tasks use, for one frame; the others are only ever textures.
 lower::Plan make_plan(const graph::Graph& graph, bool fuse);

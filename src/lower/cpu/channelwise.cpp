@@ -76,10 +76,10 @@ bool is_channelwise(const graph::Graph& graph, StageId id) {
   const int count = static_cast<int>(stage.channels.size());
   const bool is_output = std::ranges::any_of(
       graph.outputs(), [&](const graph::Port& port) { return port.picture.stage() == id; });
-  const bool is_computed = stage.kind == graph::Stage::Kind::computed;
+  const bool is_computed = stage.is_computed();
   const bool has_format = !is_computed || is_output || stage.stored_as;
   if (has_format ? count != channels : count % channels != 0) return false;
-  if (!is_computed) return !stage.image || stage.image->layout().format.plane_count() == 1;
+  if (!is_computed) return graph.source_of(id).first.format.plane_count() == 1;
   const Comparison comparison(stage, channels);
   for (int index = 0; index < count; ++index) {
     if (!comparison.mirrors(index - index % channels, index % channels)) return false;

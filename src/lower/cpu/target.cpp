@@ -1,0 +1,55 @@
+// A CPU, whose vectors run a row of groups at once.
+#include <algorithm>
+
+#include "lower/phase_cost.hpp"
+
+namespace gaso::lower {
+namespace {
+
+ReadCost cpu_reads(const Reads& reads) {
+  constexpr double gather = 20;
+  const Demand::Axis& across = reads.demand.axes[0];
+  const bool same_row = !reads.demand.crosses_rows;
+  const int sample_bytes = bytes_of(reads.buffer.storage);
+  const double stride = reads.analysis.channelwise ? 1 : across.step * reads.buffer.places[0].step;
+  if (across.in_order && same_row && stride <= 8)
+    return {reads.samples() * (stride + (sample_bytes < 4 ? 0.5 : 0))};
+  const bool permuted = same_row && reads.group_width == 1 && sample_bytes == 4 &&
+                        reads.from_tile &&
+                        reads.access.axes[0].coordinate.kind == Coordinate::Kind::table;
+  return {reads.samples() *
+          (permuted ? std::min(3 * std::ceil(reads.demand.footprint.density[0]), gather) : gather)};
+}
+
+double cpu_stores(const Analysis& analysis, const Buffer& result, Size group, bool /*slides*/) {
+  const double rows = static_cast<double>(group.height) * result.plane_count();
+  const double samples = group.width * result.places[0].step;
+  return 2 + rows * samples * (analysis.channelwise ? 1 : 1 + samples);
+}
+
+double longest_cpu_group(const Analysis& analysis, StageId root, double /*longest_stage*/) {
+  return 400.0 * (analysis.channelwise ? analysis.graph[root].channels.size() : 1);
+}
+
+}  // namespace
+
+Target cpu_target(std::int64_t tile_bytes) {
+  return {.kind = Device::Kind::cpu,
+          // Lanes already lie side by side, so groups widen only to unroll a scale's phases.
+          .group_widths = {1, 2, 3, 4},
+          .group_heights = {1, 2, 4},
+          // A thread takes long rows, which its prefetcher follows.
+          .plain_block = [](Size, bool) { return Size{12288, 16}; },
+          .tile_bytes = tile_bytes,
+          .tile_block_widths = {192, 384, 768, 1536, 3072},
+          .has_vector_lanes = true,
+          .costs = {.tile_byte = 1,
+                    .margin_slowdown = 8,
+                    .reads = cpu_reads,
+                    .stores = cpu_stores,
+                    .longest_group = longest_cpu_group,
+                    // It pays to start each row.
+                    .idleness = [](double width, double, Size) { return 1 + 80 / width; }}};
+}
+
+}  // namespace gaso::lower
