@@ -17,15 +17,16 @@ include(cmake/Toolchain.cmake)
 include(cmake/Modules.cmake)
 
 # Each module may depend only on those before it.
-foreach(module base image colour cuda gl video media ir opt whole graph shader filters chain lower
-               backend/cuda backend/gl)
+foreach(module base image colour devices/cuda devices/gl files/video files/pictures compiler/ir
+               compiler/opt compiler/tasks compiler/graph compiler/shader filters chain
+               compiler/lower devices/backend/cuda devices/backend/gl)
   add_subdirectory(src/${module})
 endforeach()
 if(GASO_CPU)
-  add_subdirectory(src/backend/cpu)
+  add_subdirectory(src/devices/backend/cpu)
 endif()
 if(GASO_FFMPEG)
-  add_subdirectory(src/ffmpeg)
+  add_subdirectory(src/files/ffmpeg)
 endif()
 add_subdirectory(src/engine)
 add_subdirectory(src/jobs)

@@ -1,9 +1,11 @@
 # Makes the current folder under src/ a library named after it, such as gaso_backend_cpu.
+# The folders compiler, devices and files only group modules, and are no part of a name or an include.
 # Its headers are reached through a link that only its dependents see, so including a module
 # without depending on it fails to build.
 function(gaso_module)
   cmake_parse_arguments(PARSE_ARGV 0 arg "" "" "USES;PRIVATE")
   file(RELATIVE_PATH folder ${PROJECT_SOURCE_DIR}/src ${CMAKE_CURRENT_SOURCE_DIR})
+  string(REGEX REPLACE "^(compiler|devices|files)/" "" folder ${folder})
   string(REPLACE / _ name ${folder})
   set(root ${PROJECT_BINARY_DIR}/modules/${name})
   cmake_path(GET folder PARENT_PATH parent)

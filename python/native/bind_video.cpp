@@ -8,7 +8,7 @@
 #include "jobs/frames/video_chain.hpp"
 #include "jobs/input.hpp"
 #include "jobs/video_job.hpp"
-#include "media/formats.hpp"
+#include "pictures/formats.hpp"
 #include "video/video.hpp"
 
 namespace gaso::python {
@@ -18,8 +18,8 @@ namespace {
 bool is_picture_file(const std::filesystem::path& path) {
   if (path == "-" || is_stream(path) || jobs::holds_video(path, true)) return false;
   std::string start;
-  InputFile(path).append_to(start, media::signature_bytes);
-  return media::find_codec_for_content(start) != nullptr;
+  InputFile(path).append_to(start, pictures::signature_bytes);
+  return pictures::find_codec_for_content(start) != nullptr;
 }
 
 // It releases the GIL without `Working`, since a pipe may keep it waiting for ever.

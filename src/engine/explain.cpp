@@ -7,7 +7,7 @@
 
 #include "backend/cuda/compile.hpp"
 #include "backend/cuda/inspect.hpp"
-#include "backend/cuda/whole/pass.hpp"
+#include "backend/cuda/tasks/pass.hpp"
 #include "backend/gl/emit.hpp"
 #include "backend/gl/probe.hpp"
 #include "base/error.hpp"
@@ -45,7 +45,7 @@ std::string describe_schedule(const lower::Kernel& kernel, Device device) {
     return gl_features().computes ? "a compute shader" : "a fragment shader";
   }
   if (kernel.task && device.kind == Device::Kind::cpu) return "the whole image";
-  if (kernel.task) return fmt::format("the whole image: {}", whole::name_of(kernel.pass.step));
+  if (kernel.task) return fmt::format("the whole image: {}", tasks::name_of(kernel.pass.step));
   std::string text =
       fmt::format("blocks of {}x{} pixels",
                   std::min(kernel.block.width, kernel.result().size.width), kernel.block.height);

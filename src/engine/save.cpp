@@ -7,8 +7,8 @@
 #include "engine/build_graph.hpp"
 #include "engine/fit.hpp"
 #include "gaso/io.hpp"
-#include "media/metadata.hpp"
-#include "media/write.hpp"
+#include "pictures/metadata.hpp"
+#include "pictures/write.hpp"
 
 namespace gaso {
 namespace {
@@ -17,14 +17,14 @@ using Path = std::filesystem::path;
 
 struct FittedSave {
   engine::Fit fit;
-  media::WritePlan plan;
+  pictures::WritePlan plan;
 };
 
 FittedSave plan_save(const Layout& layout, const Path& path, const SaveOptions& options) {
-  Medium medium = media::medium_for(layout, path);
+  Medium medium = pictures::medium_for(layout, path);
   Layout shown = layout;
   if (const Metadata::Content* metadata = options.metadata.content()) {
-    const media::Source& source = metadata->source;
+    const pictures::Source& source = metadata->source;
     if (source.is_picture) shown = engine::as_made_from(layout, source.layout.format);
     // A band such as infrared hides nothing, so it is dropped and not flattened.
     if (source.has_bands && layout.tags.alpha == Alpha::independent) medium.format = layout.format;
@@ -32,7 +32,7 @@ FittedSave plan_save(const Layout& layout, const Path& path, const SaveOptions& 
   engine::Fit fit = engine::fit_to(medium, shown);
   const Layout fitted =
       fit.steps.calls().list.empty() ? layout : engine::result_of(fit.steps, layout);
-  media::WritePlan plan = media::plan_write(fitted, path, options, fit.losses);
+  pictures::WritePlan plan = pictures::plan_write(fitted, path, options, fit.losses);
   plan.notes.insert(plan.notes.begin(), fit.notes.begin(), fit.notes.end());
   return {std::move(fit), std::move(plan)};
 }
@@ -72,7 +72,7 @@ std::vector<std::string> save(const ConstView& image, const Path& path,
     fitted = steps.compile(view.layout, device)(view);
     view = fitted;
   }
-  media::write(view, path, planned.plan);
+  pictures::write(view, path, planned.plan);
   return std::move(planned.plan.notes);
 }
 

@@ -1,1 +1,1 @@
-gaso_module(USES media shader)
+gaso_module(USES pictures shader)

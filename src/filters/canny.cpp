@@ -3,7 +3,7 @@
 #include "filters/pictures.hpp"
 #include "filters/registry.hpp"
 #include "filters/yuv/routes.hpp"
-#include "whole/task.hpp"
+#include "tasks/task.hpp"
 
 namespace gaso::filters {
 namespace {
@@ -115,8 +115,8 @@ StageId ridges(graph::Graph& graph, StageId gradients, const Arguments& argument
   Value stands_out = (own > after) | keeps_tie;
   stands_out = stands_out & (own > before);
   stands_out = stands_out & (own > min(first, second));
-  const Value mark = select(own > max(first, second), stage.integer(whole::Hysteresis::seed),
-                            whole::Hysteresis::candidate);
+  const Value mark = select(own > max(first, second), stage.integer(tasks::Hysteresis::seed),
+                            tasks::Hysteresis::candidate);
   return stage.finish(Values{select(stands_out, mark, 0)});
 }
 
@@ -126,7 +126,7 @@ Picture canny(const Context& context, const Picture& input, const Arguments& arg
   Layout layout = input.layout;
   layout.format = {Channels::gray, SampleType::u8};
   const Picture marks{layout, {ridges(graph, steepest(graph, input), arguments, type)}};
-  const StageId edges = graph.add_task("canny.hysteresis", whole::Hysteresis{}, {marks}).stage();
+  const StageId edges = graph.add_task("canny.hysteresis", tasks::Hysteresis{}, {marks}).stage();
 
   const bool has_alpha = has_straight_alpha(input);
   layout.format = {has_alpha ? Channels::graya : Channels::gray, type, input.layout.format.packing};

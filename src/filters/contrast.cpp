@@ -18,20 +18,20 @@ using graph::StageId;
 using ir::Border;
 using ir::Value;
 using ir::Values;
-using whole::Curve;
+using tasks::Curve;
 
 Value bin_of(Value sample, int bins) {
   if (sample.type() == ir::Type::i32) return sample;
   return to_int(fma(clamp(sample, 0, 1), bins - 1, 0.5));
 }
 
-// A table for each tile and channel, laid out as whole::Count says.
+// A table for each tile and channel, laid out as tasks::Count says.
 StageId tables_for(graph::Graph& graph, const std::string& name, const Picture& input, Curve curve,
                    Size tiles, Size tile) {
   const Picture bins = binned(graph, input, colours_of(input),
                               {tiles.width * tile.width, tiles.height * tile.height},
                               [&](Value sample) { return bin_of(sample, curve.bins); });
-  const Picture counts = graph.add_task(name + ".counts", whole::Count{curve.bins, tiles}, {bins});
+  const Picture counts = graph.add_task(name + ".counts", tasks::Count{curve.bins, tiles}, {bins});
   curve.total = std::int64_t{tile.width} * tile.height;
   return graph.add_task(name + ".tables", curve, {counts}).stage();
 }

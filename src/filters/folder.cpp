@@ -1,7 +1,7 @@
 #include "filters/folder.hpp"
 
 #include "base/files.hpp"
-#include "media/load.hpp"
+#include "pictures/load.hpp"
 
 namespace gaso::filters {
 
@@ -22,7 +22,7 @@ std::string Folder::read_text(const std::string& name, Limit limit) const {
 Image Folder::read_picture(const std::string& name) const {
   const auto found = held.find(path_of(name));
   return found == held.end() ? load(path_of(name))
-                             : media::load_bytes(*found->second, path_of(name), {});
+                             : pictures::load_bytes(*found->second, path_of(name), {});
 }
 
 }  // namespace gaso::filters

@@ -43,7 +43,7 @@ graph::StageId reaches_of(graph::Graph& graph, const graph::Picture& input) {
   const Layout layout{
       size.width, size.height, {Channels::rgba, SampleType::u16}, input.layout.frames};
   return graph
-      .add_task("range", whole::Scatter{whole::Scatter::Rule::max, {count, 1}},
+      .add_task("range", tasks::Scatter{tasks::Scatter::Rule::max, {count, 1}},
                 {{layout, {entries}}})
       .stage();
 }

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "filters/registry.hpp"
-#include "whole/task.hpp"
+#include "tasks/task.hpp"
 
 namespace gaso::filters {
 

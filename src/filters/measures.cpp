@@ -56,11 +56,11 @@ Picture histogram(const Context& context, const Picture& input, const Arguments&
     source = binned(context.graph, source, source.layout.format.channel_count(), size_of(source),
                     [&](Value sample) { return bin_of(sample, format, bins); });
   }
-  return context.graph.add_task("histogram", whole::Count{bins}, sources);
+  return context.graph.add_task("histogram", tasks::Count{bins}, sources);
 }
 
 Picture stats(const Context& context, const Picture& input, const Arguments&) {
-  return context.graph.add_task("stats", whole::Stats{}, planes_of(input));
+  return context.graph.add_task("stats", tasks::Stats{}, planes_of(input));
 }
 
 Picture integral(const Context& context, const Picture& input, const Arguments&) {
@@ -71,7 +71,7 @@ Picture integral(const Context& context, const Picture& input, const Arguments&)
         format.name(), Format{Channels::gray, format.type}.name(),
         Format{Channels::rgb, format.type}.name());
   }
-  return context.graph.add_task("integral", whole::Integral{}, {input});
+  return context.graph.add_task("integral", tasks::Integral{}, {input});
 }
 
 }  // namespace

@@ -14,8 +14,8 @@
 #include "jobs/stage_times.hpp"
 #include "jobs/video_job.hpp"
 #include "jobs/video_options.hpp"
-#include "media/formats.hpp"
-#include "media/metadata.hpp"
+#include "pictures/formats.hpp"
+#include "pictures/metadata.hpp"
 
 namespace gaso::jobs {
 namespace {
@@ -33,7 +33,7 @@ Device device_for_video(const Job& job, const VideoChain& chain, const video::St
 // Of an extension that is neither, it is the types of video that the error should list.
 bool writes_pictures(const Request& request) {
   const std::string extension = std::filesystem::path(request.output).extension().string();
-  return !writes_video(request) && media::find_codec_for_extension(extension) != nullptr;
+  return !writes_video(request) && pictures::find_codec_for_extension(extension) != nullptr;
 }
 
 bool is_annotated_animation(const Request& request) {

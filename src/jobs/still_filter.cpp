@@ -5,7 +5,7 @@
 
 #include "base/files.hpp"
 #include "base/lists.hpp"
-#include "media/formats.hpp"
+#include "pictures/formats.hpp"
 
 namespace gaso::jobs {
 
@@ -74,8 +74,8 @@ std::vector<std::string> StillFilter::idle_options(bool any_output_is_lossy) con
 
 bool has_a_lossy_file(const OutputFiles& outputs) {
   return std::ranges::any_of(outputs, [](const auto& entry) {
-    const media::Codec* codec =
-        media::find_codec_for_extension(fs::path(entry.second).extension().string());
+    const pictures::Codec* codec =
+        pictures::find_codec_for_extension(fs::path(entry.second).extension().string());
     return codec != nullptr && codec->lossy;
   });
 }

@@ -5,7 +5,7 @@
 #include "base/text.hpp"
 #include "jobs/files/file_plan.hpp"
 #include "jobs/input.hpp"
-#include "media/formats.hpp"
+#include "pictures/formats.hpp"
 #include "video/video.hpp"
 #include "video/webp_reader.hpp"
 
@@ -36,9 +36,9 @@ bool holds_video(const std::string& input, bool wants_video) {
     return video::names_video(input) || (wants_video && is_stream(input));
   }
   std::string start;
-  InputFile(input).append_to(start, media::signature_bytes);
+  InputFile(input).append_to(start, pictures::signature_bytes);
   if (wants_video && (video::is_animated_webp(start) || is_animated_png(input))) return true;
-  const media::Codec* picture = media::find_codec_for_content(start);
+  const pictures::Codec* picture = pictures::find_codec_for_content(start);
   if (picture != nullptr && !start.starts_with("GIF8") && start.find("ftyp") != 4) return false;
   return video::is_video_file(input) || (picture == nullptr && video::names_video(input));
 }

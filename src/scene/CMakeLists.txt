@@ -5,5 +5,5 @@ pkg_check_modules(scene_libraries REQUIRED IMPORTED_TARGET
   assimp>=5.2 sdl2>=2.0.22 freetype2 harfbuzz fontconfig stb)
 find_package(glm REQUIRED)
 
-gaso_module(USES engine PRIVATE gaso_gl gaso_media PkgConfig::scene_libraries)
+gaso_module(USES engine PRIVATE gaso_gl gaso_pictures PkgConfig::scene_libraries)
 target_link_libraries(gaso_scene PUBLIC glm::glm)

@@ -4,8 +4,8 @@
 #include <limits>
 
 #include "base/text.hpp"
-#include "media/formats.hpp"
-#include "media/picture.hpp"
+#include "pictures/formats.hpp"
+#include "pictures/picture.hpp"
 #include "scene/texture_state.hpp"
 
 namespace gaso::scene {
@@ -26,12 +26,12 @@ Image decode_tga(std::string_view bytes) {
   // A run stands for at most 128 pixels.
   if (stbi_info_from_memory(data, bytes.size(), &width, &height, &channels) != 0 &&
       std::int64_t{width} * height > 128 * std::ssize(bytes)) {
-    media::fail_too_short_for(width, height);
+    pictures::fail_too_short_for(width, height);
   }
   stbi_uc* samples = stbi_load_from_memory(data, bytes.size(), &width, &height, &channels, 0);
   if (samples == nullptr) fail("the TGA file is damaged ({})", stbi_failure_reason());
   const std::shared_ptr<void> owner(samples, stbi_image_free);
-  return {packed_view(samples, media::picture_layout(width, height, channels, SampleType::u8)),
+  return {packed_view(samples, pictures::picture_layout(width, height, channels, SampleType::u8)),
           owner};
 }
 
@@ -39,7 +39,9 @@ Image decode_tga(std::string_view bytes) {
 
 Image decode_picture(std::string_view bytes, const std::filesystem::path& name) {
   if (is_tga(bytes, name)) return decode_tga(bytes);
-  return media::codec_for_content(bytes.substr(0, media::signature_bytes)).decode(bytes, {}).image;
+  return pictures::codec_for_content(bytes.substr(0, pictures::signature_bytes))
+      .decode(bytes, {})
+      .image;
 }
 
 }  // namespace gaso::scene

@@ -2,8 +2,8 @@
 
 #include "base/files.hpp"
 #include "base/text.hpp"
-#include "media/formats.hpp"
-#include "media/picture.hpp"
+#include "pictures/formats.hpp"
+#include "pictures/picture.hpp"
 #include "scene/texture_state.hpp"
 
 namespace gaso::scene {
@@ -25,7 +25,7 @@ void check_is_picture(const ConstView& image) {
 
 Image as_rgba8(const ConstView& image) {
   const int count = image.layout.format.channel_count();
-  Image bytes = media::convert_picture(image, {media::channels_by_count.at(count - 1)});
+  Image bytes = pictures::convert_picture(image, {pictures::channels_by_count.at(count - 1)});
   if (count == 4) return bytes;
   Image result({image.layout.width, image.layout.height, rgba8});
   const std::byte* from = bytes.view().planes[0].data;
@@ -101,7 +101,7 @@ void Texture::write(const ConstView& image, glm::ivec2 corner) {
 
 Image Texture::read() const {
   const Graphics& graphics = state().object.graphics();
-  Image image(media::picture_layout(size().x, size().y, 4, SampleType::u8));
+  Image image(pictures::picture_layout(size().x, size().y, 4, SampleType::u8));
   const Object framebuffer(graphics, api().GenFramebuffers, api().DeleteFramebuffers);
   attach(framebuffer, *this);
   api().ReadPixels(0, 0, size().x, size().y, GL_RGBA, GL_UNSIGNED_BYTE,

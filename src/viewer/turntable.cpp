@@ -2,7 +2,7 @@
 
 #include <cmath>
 
-#include "media/picture.hpp"
+#include "pictures/picture.hpp"
 
 namespace gaso::viewer {
 namespace {
@@ -58,7 +58,7 @@ Image Turntable::shoot(glm::ivec2 size, const Pose& pose, scene::Color backgroun
   canvas_->clear(background);
   canvas_->draw(*tree_, camera);
   Image image = canvas_->read();
-  return background.a < 1 ? std::move(image) : media::convert_picture(image, {Channels::rgb});
+  return background.a < 1 ? std::move(image) : pictures::convert_picture(image, {Channels::rgb});
 }
 
 }  // namespace gaso::viewer

@@ -151,11 +151,11 @@ TEST_P(Agreement, HysteresisInAMaze) {
   const double share = std::array{0.3, 0.41, 0.45, 0.8}[part()];
   const auto mark = [&](const ir::Values& pixel) {
     const ir::Value candidate = to_int(pixel[0] < std::floor(65536 * share));
-    return ir::Values{select(pixel[0] < 20, whole::Hysteresis::seed, candidate)};
+    return ir::Values{select(pixel[0] < 20, tasks::Hysteresis::seed, candidate)};
   };
   const graph::Picture marks{layout_of(layout.width, layout.height, "gray8", 2),
                              {map_pixels(graph, "marks", graph.input().stage(), mark)}};
-  graph.set_output(graph.add_task("hysteresis", whole::Hysteresis{}, {marks}));
+  graph.set_output(graph.add_task("hysteresis", tasks::Hysteresis{}, {marks}));
   expect_agreement(backend, graph, noise_image(layout, part()));
 }
 

@@ -7,7 +7,7 @@
 #include "backend/cuda/arguments.hpp"
 #include "backend/cuda/compile.hpp"
 #include "backend/cuda/emit.hpp"
-#include "backend/cuda/whole/pass.hpp"
+#include "backend/cuda/tasks/pass.hpp"
 #include "base/error.hpp"
 #include "host_passes.hpp"
 #include "image/memory.hpp"

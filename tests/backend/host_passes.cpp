@@ -7,7 +7,7 @@
 #include <array>
 #include <memory>
 
-#include "backend/cuda/whole/pass.hpp"
+#include "backend/cuda/tasks/pass.hpp"
 #include "base/error.hpp"
 
 namespace gaso::test {

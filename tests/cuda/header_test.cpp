@@ -1,4 +1,5 @@
-// Compares the declarations in src/cuda with the toolkit's headers, where those are installed.
+// Compares the declarations in src/devices/cuda with the toolkit's headers, where those are
+// installed.
 #include <gtest/gtest.h>
 
 #if __has_include(<cuda.h>) && __has_include(<nvrtc.h>) && __has_include(<cuda_occupancy.h>)

@@ -8,9 +8,9 @@
 #include "filters/cube.hpp"
 #include "filters/registry.hpp"
 #include "image/samples.hpp"
-#include "media/carry.hpp"
-#include "media/exif.hpp"
-#include "media/formats.hpp"
+#include "pictures/carry.hpp"
+#include "pictures/exif.hpp"
+#include "pictures/formats.hpp"
 #include "shader/mpv/file.hpp"
 #include "support/files.hpp"
 #include "support/images.hpp"
@@ -90,14 +90,14 @@ std::string encoded(const char* name, const char* format) {
 void read_npy(std::string_view bytes) {
   for (const Axes axes : {Axes::chw, Axes::nhw, Axes::nhwc, Axes::nchw}) {
     try {
-      media::npy_codec.decode(bytes, {.axes = axes});
+      pictures::npy_codec.decode(bytes, {.axes = axes});
     } catch (const InternalError&) {
       throw;
     } catch (const Error&) {
       continue;
     }
   }
-  media::npy_codec.decode(bytes, {});
+  pictures::npy_codec.decode(bytes, {});
 }
 
 Examples npy_files() {
@@ -106,7 +106,7 @@ Examples npy_files() {
 
 void read_pnm(std::string_view bytes) {
   if (!bytes.starts_with('P')) fail("that is another format's");
-  media::codec_for_content(bytes.substr(0, media::signature_bytes)).decode(bytes, {});
+  pictures::codec_for_content(bytes.substr(0, pictures::signature_bytes)).decode(bytes, {});
 }
 
 Examples pnm_files() {
@@ -149,19 +149,19 @@ Examples cube_files() {
 }
 
 void read_exif(std::string_view bytes) {
-  std::string exif = media::exif_in(bytes);
-  const std::string of_tiff = media::exif_of_tiff(bytes);
+  std::string exif = pictures::exif_in(bytes);
+  const std::string of_tiff = pictures::exif_of_tiff(bytes);
   if (exif.empty()) fail("there is no EXIF");
-  media::exif_orientation(exif);
-  media::set_exif_upright(exif);
-  media::set_exif_size(exif, 70000, 3);
-  media::remove_exif_previews(exif);
+  pictures::exif_orientation(exif);
+  pictures::set_exif_upright(exif);
+  pictures::set_exif_size(exif, 70000, 3);
+  pictures::remove_exif_previews(exif);
   std::string safe = exif;
-  media::remove_private_exif(safe);
+  pictures::remove_private_exif(safe);
   static const std::string tiff = encoded("a.tif", "gray8");
   for (const std::string& one : {exif, of_tiff}) {
     std::string file = tiff;
-    media::add_to_tiff(file, one, "");
+    pictures::add_to_tiff(file, one, "");
   }
 }
 
@@ -179,10 +179,10 @@ Examples exif_blocks() {
 
 // Reads a picture, and takes its metadata through each policy.
 void read_and_carry(std::string_view bytes) {
-  const media::Decoded decoded = media::codec_for_content(bytes).decode(bytes, {});
+  const pictures::Decoded decoded = pictures::codec_for_content(bytes).decode(bytes, {});
   for (const MetadataPolicy policy : {MetadataPolicy::safe, MetadataPolicy::all}) {
-    media::carry(decoded.metadata, policy, decoded.image.layout(), "WebP",
-                 {.icc = 1000, .xmp = 1000});
+    pictures::carry(decoded.metadata, policy, decoded.image.layout(), "WebP",
+                    {.icc = 1000, .xmp = 1000});
   }
 }
 

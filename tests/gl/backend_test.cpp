@@ -54,7 +54,11 @@ TEST_P(Shaders, AStageMayHaveMoreChannelsThanThereAreTargets) {
   graph::Picture picture = graph.input();
   const auto spread = [](const ir::Values& pixel) {
     ir::Values channels;
-    for (int index = 1; index <= 19; ++index) channels.push_back((pixel[0] + 1000) * index * -77);
+    // Each is too much work to compute again for every reader.
+    for (int index = 1; index <= 19; ++index) {
+      channels.push_back(pixel[0] + 1000 * index);
+      for (int round = 0; round < 8; ++round) channels.back() = channels.back() * -77 ^ pixel[0];
+    }
     return channels;
   };
   const graph::StageId wide = map_pixels(graph, "wide", picture.stage(), spread);

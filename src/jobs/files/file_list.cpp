@@ -8,7 +8,7 @@
 #include "base/text.hpp"
 #include "jobs/input.hpp"
 #include "jobs/video_job.hpp"
-#include "media/formats.hpp"
+#include "pictures/formats.hpp"
 #include "video/video.hpp"
 
 namespace gaso::jobs {
@@ -20,16 +20,16 @@ namespace fs = std::filesystem;
 constexpr std::array raw_extensions{".3fr", ".arw", ".cr2", ".dcr", ".dng", ".erf", ".iiq",
                                     ".kdc", ".mos", ".nef", ".nrw", ".pef", ".sr2", ".srw"};
 
-const media::Codec* format_by_content(const fs::path& path) {
+const pictures::Codec* format_by_content(const fs::path& path) {
   std::string start;
   try {
-    InputFile(path).append_to(start, media::signature_bytes);
+    InputFile(path).append_to(start, pictures::signature_bytes);
   } catch (const Error&) {
     return nullptr;
   }
   // A text may well start as a PNM file does.
-  if (start.size() < media::signature_bytes || start.starts_with('P')) return nullptr;
-  return media::find_codec_for_content(start);
+  if (start.size() < pictures::signature_bytes || start.starts_with('P')) return nullptr;
+  return pictures::find_codec_for_content(start);
 }
 
 bool is_animation(const fs::path& path) {
@@ -47,10 +47,10 @@ std::optional<ListedFile> classify(const fs::path& root, const std::string& name
   std::error_code unknown;
   if (fs::is_other(path, unknown) || std::ranges::count(raw_extensions, extension) > 0) return {};
   if (video::names_video(path)) return ListedFile{.name = name, .is_video = true};
-  if (media::find_codec_for_extension(extension) != nullptr) {
+  if (pictures::find_codec_for_extension(extension) != nullptr) {
     return ListedFile{.name = name, .is_video = video::can_hold_video(path) && is_animation(path)};
   }
-  if (const media::Codec* format = format_by_content(path)) {
+  if (const pictures::Codec* format = format_by_content(path)) {
     return ListedFile{.name = name, .unnamed_format = format};
   }
   return {};

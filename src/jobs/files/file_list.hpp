@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "jobs/files/file_walk.hpp"
-#include "media/codec.hpp"
+#include "pictures/codec.hpp"
 
 namespace gaso::jobs {
 
@@ -14,7 +14,7 @@ struct ListedFile {
   std::string name;  // Relative to the root.
   bool is_video = false;
   // Set if only the content, and not the extension, shows that it is a picture.
-  const media::Codec* unnamed_format = nullptr;
+  const pictures::Codec* unnamed_format = nullptr;
 };
 
 struct FileList : Walk {

@@ -5,7 +5,7 @@
 
 #include "base/files.hpp"
 #include "jobs/input.hpp"
-#include "media/formats.hpp"
+#include "pictures/formats.hpp"
 #include "video/video.hpp"
 
 namespace gaso::jobs {
@@ -25,15 +25,15 @@ std::string checked_extension(const Request& request) {
   if (fs::path("name" + extension).extension() != extension) {
     fail<UsageError>("--ext takes an extension such as png, not '{}'", request.extension);
   }
-  if (!video::names_video("name" + extension)) media::codec_for_name("name" + extension);
+  if (!video::names_video("name" + extension)) pictures::codec_for_name("name" + extension);
   return extension;
 }
 
 // Empty if a picture can be written under the name that it has.
 std::string_view needed_extension(const ListedFile& file) {
-  const media::Codec* named =
-      media::find_codec_for_extension(fs::path(file.name).extension().string());
-  const media::Codec* format = named != nullptr ? named : file.unnamed_format;
+  const pictures::Codec* named =
+      pictures::find_codec_for_extension(fs::path(file.name).extension().string());
+  const pictures::Codec* format = named != nullptr ? named : file.unnamed_format;
   if (format == nullptr) return "";
   if (format->encode == nullptr) return ".png";
   return named != nullptr ? "" : format->extensions.front();
@@ -82,9 +82,9 @@ FilePlan::Destination FilePlan::destination_for(const Request& request, const st
     to.numbered = NumberedName::parse(output);
     if (to.numbered) {
       if (!extension_.empty()) fail<UsageError>("--ext is for an OUTPUT that is a folder");
-      media::codec_for_name(output);
+      pictures::codec_for_name(output);
       to.folder = to.numbered->folder();
-    } else if (media::find_codec_for_extension(to.folder.extension().string()) != nullptr ||
+    } else if (pictures::find_codec_for_extension(to.folder.extension().string()) != nullptr ||
                is_stream(to.folder)) {
       fail<UsageError>(
           "'{}' stands for many files, and '{}' for one; write to a folder, such as out/, or to "

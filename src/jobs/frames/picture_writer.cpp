@@ -12,7 +12,7 @@
 #include "image/samples.hpp"
 #include "jobs/files/numbered_name.hpp"
 #include "jobs/job.hpp"
-#include "media/write.hpp"
+#include "pictures/write.hpp"
 
 namespace gaso::jobs {
 namespace {
@@ -131,10 +131,10 @@ Medium picture_medium(const std::string& output, const video::Stream& stream) {
   const Format& format = stream.layout.format;
   if (names_an_array(output)) return {.format = format, .is_viewed = false};
   // Every format takes one gray pixel. Whether it takes the real picture is the writer's to say.
-  Medium medium = media::medium_for({1, 1, {Channels::graya, format.type}}, output);
+  Medium medium = pictures::medium_for({1, 1, {Channels::graya, format.type}}, output);
   const bool has_alpha = format.has_alpha() && medium.format.has_alpha();
   const bool is_gray = format.channels <= Channels::graya;
-  medium.format = {media::channels_by_count.at((is_gray ? 0 : 2) + (has_alpha ? 1 : 0)),
+  medium.format = {pictures::channels_by_count.at((is_gray ? 0 : 2) + (has_alpha ? 1 : 0)),
                    medium.format.type};
   return medium;
 }

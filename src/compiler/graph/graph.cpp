@@ -1,0 +1,367 @@
+#include "graph/graph.hpp"
+
+#include <algorithm>
+#include <bit>
+#include <set>
+
+#include "base/error.hpp"
+#include "gaso/program.hpp"
+#include "graph/external.hpp"
+#include "ir/bounds.hpp"
+#include "ir/ops.hpp"
+#include "opt/passes.hpp"
+
+namespace gaso::graph {
+namespace {
+
+ir::Channel sample_channel(StageId stage, int index, SampleType type) {
+  if (is_float(type)) return {stage, index, ir::Type::f32, {}};
+  return {stage, index, ir::Type::i32, {0, static_cast<double>(full_scale(type))}};
+}
+
+// How many channels each stage of a picture has.
+std::vector<int> channel_groups(const Format& format) {
+  return format.is_yuv() ? std::vector{1, 2} : std::vector{format.channel_count()};
+}
+
+// Whether the body only chooses among samples that are halves.
+bool picks_halves(const Graph& graph, const ir::Function& body) {
+  return std::ranges::all_of(body.nodes,
+                             [&](const ir::Node& node) {
+                               if (node.op == ir::Op::load)
+                                 return graph[node.immediate].holds_halves;
+                               const bool chooses =
+                                   node.op == ir::Op::min || node.op == ir::Op::max ||
+                                   node.op == ir::Op::select || ir::is_loop_part(node.op);
+                               return node.type != ir::Type::f32 || chooses;
+                             }) &&
+         std::ranges::all_of(body.results,
+                             [&](ir::Id id) { return body[id].type == ir::Type::f32; });
+}
+
+template <class Work>
+std::shared_ptr<const Work> work_of(const Stage& stage) {
+  const auto* opaque = stage.as<Stage::Opaque>();
+  const auto* work =
+      opaque != nullptr ? std::get_if<std::shared_ptr<const Work>>(&opaque->work) : nullptr;
+  return work != nullptr ? *work : nullptr;
+}
+
+}  // namespace
+
+std::span<const StageId> Stage::inputs() const {
+  return as<Opaque>() != nullptr ? as<Opaque>()->inputs : std::span<const StageId>();
+}
+
+std::shared_ptr<const tasks::Task> Stage::task() const { return work_of<tasks::Task>(*this); }
+std::shared_ptr<const External> Stage::external() const { return work_of<External>(*this); }
+
+Graph::Graph(const Layout& input, Sizes sizes) : sizes_(sizes) {
+  // Schedules for a list are priced on a small photograph.
+  constexpr Size typical{500, 375};
+  const bool listed = input.width == any_size && input.height == any_size;
+  Layout layout = input;
+  if (listed) {
+    layout.width = typical.width;
+    layout.height = typical.height;
+  }
+  check_layout(layout, "the input");
+  if (listed && layout.format.is_yuv()) {
+    fail<UsageError>("images of different sizes must be gray or RGB, not {}; convert each first",
+                     layout.format.name());
+  }
+  inputs_.push_back({"", add_source(with_guessed_tags(layout), nullptr)});
+  outputs_ = inputs_;
+  const std::string size(size_variable);
+  if (listed) set_varying_size(0, {Number{0, size, 0, 2}, Number{0, size, 1, 2}});
+}
+
+Picture Graph::add_input(std::string name, const Layout& layout) {
+  check_layout(layout, "$" + name);
+  const int frames = input().layout.frames;
+  if (layout.frames != 1 && layout.frames != frames) {
+    fail<UsageError>("${} has {} frames and the input has {}; give it one, or one for each", name,
+                     layout.frames, frames);
+  }
+  inputs_.push_back({std::move(name), add_source(with_guessed_tags(layout), nullptr)});
+  Picture picture = inputs_.back().picture;
+  picture.layout.frames = frames;
+  return picture;
+}
+
+std::vector<Number> Graph::add_formula(std::vector<Number> operands, int results,
+                                       Formula::Compute compute) {
+  std::vector<Number> numbers(results);
+  if (std::ranges::all_of(operands, &Number::is_constant)) {
+    std::vector<double> given(operands.size());
+    std::vector<double> found(results);
+    std::ranges::transform(operands, given.begin(), &Number::constant);
+    compute(given, found);
+    for (int index = 0; index < results; ++index) numbers[index].constant = found[index];
+    return numbers;
+  }
+  const std::string name = fmt::format("#{}", formulas_.size());
+  for (int index = 0; index < results; ++index) numbers[index] = {0, name, index, results};
+  formulas_.push_back({name, std::move(operands), results, std::move(compute)});
+  return numbers;
+}
+
+std::pair<Layout, int> Graph::source_of(StageId id) const {
+  if (const auto* constant = stages_[id].as<Stage::Constant>())
+    return {constant->image->layout(), constant->first_channel};
+  const auto [port, first_channel] = std::get<Stage::Input>(stages_[id].kind);
+  return {inputs_[port].picture.layout, first_channel};
+}
+
+const Stage* Graph::external_stage() const {
+  const auto found =
+      std::ranges::find_if(stages_, [](const Stage& stage) { return stage.external() != nullptr; });
+  return found == stages_.end() ? nullptr : &*found;
+}
+
+Picture Graph::add_constant(std::shared_ptr<const Image> image) {  // NOLINT(*-value-param)
+  ensure(image->layout().frames == 1 && image->device() == Device::cpu(),
+         "a constant is not one frame on the host");
+  return add_source(with_guessed_tags(image->layout()), image);
+}
+
+Picture Graph::add_source(const Layout& layout, const std::shared_ptr<const Image>& image) {
+  if (is_measurement(layout.format.type)) {
+    fail<UsageError>("filters read samples of u8, u16, f16 or f32, not {}",
+                     name_of(layout.format.type));
+  }
+  Picture picture{layout, {}};
+  int first_channel = 0;
+  for (const int count : channel_groups(layout.format)) {
+    Stage stage{.kind = Stage::Input{static_cast<int>(inputs_.size()), first_channel},
+                .name = image ? "constant" : "input",
+                .size = channel_size(layout, first_channel),
+                .holds_halves = layout.format.type == SampleType::f16};
+    if (image) stage.kind = Stage::Constant{image, first_channel};
+    if (layout.format.is_yuv()) stage.name += first_channel == 0 ? ".y" : ".uv";
+    for (int index = 0; index < count; ++index) {
+      stage.channels.push_back(sample_channel(size(), index, layout.format.type));
+    }
+    picture.stages.push_back(size());
+    stages_.push_back(std::move(stage));
+    first_channel += count;
+  }
+  return picture;
+}
+
+StageId Graph::add_stage(std::string name, Size size, ir::Function body) {
+  check_layout({size.width, size.height}, fmt::format("the result of {}", name));
+  const auto extents_of = [this](int image) {
+    return std::array{stages_.at(image).size.width, stages_.at(image).size.height};
+  };
+  Stage stage{.name = std::move(name),
+              .size = size,
+              .body = opt::optimize(std::move(body), {{size.width, size.height}, extents_of})};
+  if (allows_estimates_) {
+    const ir::Function contracted = opt::contract_products(stage.body);
+    stage.gpu_body = opt::with_estimates(contracted);
+    stage.body = opt::without_estimates(contracted);
+  }
+  stage.holds_halves = picks_halves(*this, stage.body);
+  for (int index = 0; const ir::Id result : stage.body.results) {
+    const ir::Type type = stage.body[result].type;
+    ensure(type != ir::Type::boolean, "a stage holds booleans");
+    ir::Interval bounds = stage.body.bounds[result];
+    if (allows_estimates_)
+      bounds = hull(bounds, stage.gpu_body.bounds[stage.gpu_body.results[index]]);
+    stage.channels.push_back({this->size(), index++, type, bounds});
+  }
+  stages_.push_back(std::move(stage));
+  return this->size() - 1;
+}
+
+void Graph::set_gpu_body(StageId id, ir::Function body) {
+  ir::verify(body);
+  stages_[id].gpu_body = std::move(body);
+}
+
+Picture Graph::add_external(const std::shared_ptr<const External>& external, const Picture& input,
+                            const Layout& output) {
+  check_layout(output, fmt::format("the result of {}", external->kernel));
+  Stage& stage =
+      add_opaque(external->kernel, {{stored_in(input.stage(), external->input)}, external}, output);
+  for (const External::Value& value : external->values) {
+    std::ranges::copy(value.numbers, std::back_inserter(stage.body.uniforms));
+  }
+  return {output, {size() - 1}};
+}
+
+Picture Graph::add_task(std::string name, const tasks::Operation& operation,
+                        const std::vector<Picture>& sources) {
+  std::vector<StageId> inputs;
+  std::vector<Layout> layouts;
+  for (const Picture& source : sources) {
+    if (varies(source)) {
+      fail<UsageError>("a filter of the whole image needs images of one size; resize them first");
+    }
+    inputs.push_back(stored_in(source.stage(), source.layout.format));
+    layouts.push_back(source.layout);
+  }
+  const auto task = std::make_shared<const tasks::Task>(operation, layouts);
+  check_layout(task->result, fmt::format("the result of {}", name));
+  add_opaque(std::move(name), {std::move(inputs), task}, task->result);
+  return {task->result, {size() - 1}};
+}
+
+Stage& Graph::add_opaque(std::string name, Stage::Opaque opaque, const Layout& layout) {
+  Stage stage{
+      .kind = std::move(opaque), .name = std::move(name), .size = {layout.width, layout.height}};
+  for (int index = 0; index < layout.format.channel_count(); ++index) {
+    stage.channels.push_back(sample_channel(size(), index, layout.format.type));
+  }
+  stage.stored_as = layout.format;
+  return stages_.emplace_back(std::move(stage));
+}
+
+// Filters that only relabel a picture leave its stage as it was, perhaps in another format.
+StageId Graph::stored_in(StageId id, const Format& format) {
+  if (!can_be_stored_as(id, format)) id = add_copy(id);
+  stages_[id].stored_as = format;
+  return id;
+}
+
+bool Graph::can_be_stored_as(StageId id, const Format& format) const {
+  const Stage& stage = stages_[id];
+  const Format stored =
+      stage.is_computed() ? stage.stored_as.value_or(format) : source_of(id).first.format;
+  // One stage of YUV may be asked for as the whole picture, or as channels of its own.
+  const auto in_one_plane = [&](const Format& of) {
+    return stage.channels.size() == 1 || of.packing != Packing::planar;
+  };
+  return stored.type == format.type && in_one_plane(stored) == in_one_plane(format);
+}
+
+StageId Graph::add_copy(StageId from) {
+  if (const Stage& stage = stages_[from]; stage.task() && is_measurement(stage.stored_as->type)) {
+    fail<UsageError>("the result of {} can go to only one output", stage.name);
+  }
+  return map_pixels(*this, "copy", from, [](const ir::Values& pixel) { return pixel; });
+}
+
+void Graph::end_filter(const Picture& result) {
+  const Format& format = result.layout.format;
+  const std::vector<int> groups = channel_groups(format);
+  ensure(result.stages.size() == groups.size(), "a picture has the wrong number of stages");
+  for (std::size_t group = 0; group < groups.size(); ++group) {
+    Stage& stage = stages_[result.stages[group]];
+    bool fits = stage.size == channel_size(result.layout, static_cast<int>(group)) &&
+                std::ssize(stage.channels) == groups[group];
+    const ir::Channel wanted = sample_channel(0, 0, format.type);
+    for (const ir::Channel& channel : stage.channels) {
+      fits = fits && channel.type == wanted.type &&
+             channel.bounds.within(wanted.bounds.low, wanted.bounds.high);
+    }
+    if (!fits) {
+      broken_invariant(fmt::format("{} does not hold {}", stage.name, describe(result.layout)));
+    }
+    stage.ends_filter = true;
+    stage.holds_halves = stage.holds_halves || format.type == SampleType::f16;
+  }
+}
+
+void Graph::add_output(std::string name, Picture picture) {
+  outputs_.push_back({std::move(name), std::move(picture)});
+}
+
+void Graph::set_output(Picture output) {
+  outputs_.front().picture = std::move(output);
+  std::set<StageId> written;
+  for (Port& port : outputs_) {
+    if (varies(port.picture)) {
+      fail<UsageError>(
+          "the size of {} is not the same at every call; bring it to one size with resize, crop, "
+          "center_crop, letterbox or a warp",
+          port.name.empty() ? "the result" : "$" + port.name);
+    }
+    // Something has to write each output, even if no filter changed a sample.
+    for (StageId& stage : port.picture.stages) {
+      if (!stages_[stage].is_computed() || written.contains(stage) ||
+          !can_be_stored_as(stage, port.picture.layout.format)) {
+        stage = add_copy(stage);
+      }
+      written.insert(stage);
+    }
+    end_filter(port.picture);
+  }
+}
+
+StageBuilder::StageBuilder(Graph& graph, std::string name, Size size)
+    : graph_(graph), name_(std::move(name)), size_(size) {}
+
+ir::Value StageBuilder::load(StageId from, int channel, ir::Value x, ir::Value y,
+                             ir::Border border) {
+  const ir::Channel& source = graph_[from].channels.at(channel);
+  if (!graph_[from].varying_size || border == ir::Border::inside) {
+    return Builder::load(source, x, y, border);
+  }
+  const ir::Value column = clamp(x, 0, extent_of(from, 0) - 1);
+  const ir::Value row = clamp(y, 0, extent_of(from, 1) - 1);
+  const ir::Value sample = Builder::load(source, column, row, ir::Border::inside);
+  // Filters that could ask for another border are refused once their stages have been seen.
+  if (border != ir::Border::zero) return sample;
+  const ir::Value in_columns = equal(column, x);
+  return select(in_columns & equal(row, y), sample, 0);
+}
+
+ir::Value StageBuilder::argument(ir::Type type, double value, ir::Interval bounds, int axis) {
+  const auto bits = type == ir::Type::f32 ? std::bit_cast<std::uint32_t>(static_cast<float>(value))
+                                          : static_cast<std::uint32_t>(static_cast<int>(value));
+  // Each stage has a component of its own, or numbers that happen to be equal would change the
+  // code.
+  return uniform({.type = type, .component = -3 - 2 * graph_.size() - axis, .bits = bits}, bounds);
+}
+
+ir::Value StageBuilder::place(int axis, int value) {
+  if (is_general()) return argument(ir::Type::i32, value, {0, max_extent}, axis);
+  return axis == 0 || value == 0 ? integer(value) : extent(axis, value);
+}
+
+ir::Value StageBuilder::extent_of(StageId id, int axis) {
+  const Stage& stage = graph_[id];
+  if (!stage.varying_size) return extent(axis, axis == 0 ? stage.size.width : stage.size.height);
+  return value_of(*this, (*stage.varying_size)[axis], ir::Type::i32, {1, max_varying_extent});
+}
+
+ir::Values StageBuilder::pixel(StageId from, ir::Value x, ir::Value y, ir::Border border) {
+  ir::Values values;
+  for (const ir::Channel& channel : graph_[from].channels) {
+    values.push_back(load(from, channel.index, x, y, border));
+  }
+  return values;
+}
+
+ir::Values StageBuilder::pixel(StageId from) {
+  const ir::Value column = x();
+  return pixel(from, column, y(), ir::Border::inside);
+}
+
+StageId StageBuilder::finish(std::span<const ir::Value> channels) {
+  const StageId id = graph_.add_stage(name_, size_, Builder::finish(channels));
+  if (varying_size_) graph_.set_varying_size(id, *varying_size_);
+  return id;
+}
+
+StageId map_pixels(Graph& graph, std::string name, StageId from,
+                   const std::function<ir::Values(const ir::Values&)>& function) {
+  StageBuilder stage(graph, std::move(name), graph[from].size);
+  if (graph[from].varying_size) stage.set_varying_size(*graph[from].varying_size);
+  return stage.finish(function(stage.pixel(from)));
+}
+
+std::string print(const Graph& graph) {
+  std::string text;
+  for (StageId id = 0; id < graph.size(); ++id) {
+    const Stage& stage = graph[id];
+    text += fmt::format("stage s{} {}: {}x{}, {} channels\n", id, stage.name, stage.size.width,
+                        stage.size.height, stage.channels.size());
+    if (!stage.body.results.empty()) text += ir::print(stage.body);
+  }
+  return text;
+}
+
+}  // namespace gaso::graph

@@ -1,0 +1,209 @@
+// A pipeline for one input layout: stages that each say what one of their pixels is.
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "graph/number.hpp"
+#include "graph/window_part.hpp"
+#include "image/layout.hpp"
+#include "ir/builder.hpp"
+#include "tasks/task.hpp"
+
+namespace gaso::graph {
+
+using StageId = int;
+struct External;
+struct Unfinished;
+
+// The longest side of an image whose size is known only at each call.
+inline constexpr int max_varying_extent = 65535;
+
+// Stages hold stored numbers, not levels: i32 for u8 and u16 samples, f32 for the others.
+// A stage inside a filter may hold any i32 or f32 values, in any number of channels.
+struct Stage {
+  struct PerPixel {};  // `body` says what a pixel is.
+  struct Input {
+    int port = 0;  // Its place in Graph::inputs().
+    int first_channel = 0;
+  };
+  struct Constant {
+    std::shared_ptr<const Image> image;
+    int first_channel = 0;
+  };
+  // A task of the whole image, or a user's CUDA kernel. What it reads is in memory, as it is
+  // itself.
+  struct Opaque {
+    std::vector<StageId> inputs;
+    std::variant<std::shared_ptr<const tasks::Task>, std::shared_ptr<const External>> work;
+  };
+
+  template <class Kind>
+  const Kind* as() const {
+    return std::get_if<Kind>(&kind);
+  }
+  bool is_computed() const { return as<Input>() == nullptr && as<Constant>() == nullptr; }
+  // These are empty or null unless the stage is opaque.
+  std::span<const StageId> inputs() const;
+  std::shared_ptr<const tasks::Task> task() const;
+  std::shared_ptr<const External> external() const;
+
+  std::variant<PerPixel, Input, Constant, Opaque> kind;
+  std::string name;
+  Size size;
+  std::vector<ir::Channel> channels;  // What a load from this stage gives.
+
+  ir::Function body;  // It has a result for each channel, and loads earlier stages.
+  // If it has results, they are the body's in a form that suits a GPU: bit for bit, unless the
+  // graph allowed estimates.
+  ir::Function gpu_body;
+  bool ends_filter = false;   // Unfused, exactly these stages are written to memory.
+  bool holds_halves = false;  // Every value is an f16.
+  std::optional<WindowPart> window_part;
+
+  // If set, this is the size, and `size` is only a typical one. Such a stage is never written to
+  // memory. Borders do not apply to it, and its readers keep even surplus rows within it.
+  std::optional<NumberPair> varying_size;
+
+  std::optional<Format> stored_as;  // It must be written to memory in this format.
+};
+
+// An image between two filters. Its channels are in the format's order, in one stage; or, for
+// YUV, in one stage of Y and one of U and V.
+struct Picture {
+  Layout layout;
+  std::vector<StageId> stages;
+  // If set, the picture is yet to be made from those stages; see filters/varying.hpp.
+  std::shared_ptr<const Unfinished> unfinished;
+
+  StageId stage() const { return stages.front(); }
+};
+
+// An image that each call gives or takes.
+struct Port {
+  std::string name;  // Its `$name`; empty for the pipeline's own input and output.
+  Picture picture;
+};
+
+// What a graph's code does with the numbers that follow from the input's size, such as the width
+// that a flip counts from or the taps of a resize. The pixels are the same either way.
+enum class Sizes : std::uint8_t {
+  specialised,  // It has those compiled in that make it faster.
+  general,      // It takes them all as arguments, so that other sizes lead to the same code.
+};
+
+class Graph {
+ public:
+  // Checks the layout, which may be of `any_size`, and guesses the tags that it lacks.
+  explicit Graph(const Layout& input, Sizes sizes = Sizes::specialised);
+
+  bool is_general() const { return sizes_ == Sizes::general; }
+  const Picture& input() const { return inputs_.front().picture; }
+  const Picture& output() const { return outputs_.front().picture; }
+  // Those two come first.
+  std::span<const Port> inputs() const { return inputs_; }
+  std::span<const Port> outputs() const { return outputs_; }
+  std::span<const Formula> formulas() const { return formulas_; }
+  const Stage& operator[](StageId id) const { return stages_[id]; }
+  StageId size() const { return static_cast<StageId>(stages_.size()); }
+
+  // The layout of the image that an input or a constant is a part of, and its first channel there.
+  std::pair<Layout, int> source_of(StageId id) const;
+  // The first stage that only CUDA can compute, or null.
+  const Stage* external_stage() const;
+
+  // Whether the picture's size is known only at each call.
+  bool varies(const Picture& picture) const {
+    return picture.unfinished || stages_[picture.stage()].varying_size;
+  }
+
+  // It has one frame, which every frame of the batch sees, or as many as the batch.
+  Picture add_input(std::string name, const Layout& layout);
+  // Returns the results. If every operand is a constant, it is computed now and so are they.
+  std::vector<Number> add_formula(std::vector<Number> operands, int results,
+                                  Formula::Compute compute);
+  void set_varying_size(StageId id, NumberPair size) { stages_[id].varying_size = std::move(size); }
+  // A host image of one frame, which every frame of the batch sees.
+  Picture add_constant(std::shared_ptr<const Image> image);
+  // Optimises `body` and adds it. References to stages do not survive this.
+  StageId add_stage(std::string name, Size size, ir::Function body);
+  // While this holds, a new stage may have estimates, and differ between devices in its last bits.
+  bool allows_estimates() const { return allows_estimates_; }
+  void allow_estimates(bool allowed) { allows_estimates_ = allowed; }
+  void set_gpu_body(StageId id, ir::Function body);
+  void set_window_part(StageId id, WindowPart part) { stages_[id].window_part = part; }
+  Picture add_external(const std::shared_ptr<const External>& external, const Picture& input,
+                       const Layout& output);
+  // Each source is one stage.
+  Picture add_task(std::string name, const tasks::Operation& operation,
+                   const std::vector<Picture>& sources);
+  // Checks that the stages of a filter's result fit its layout.
+  void end_filter(const Picture& result);
+  void add_output(std::string name, Picture picture);
+  // This comes last.
+  void set_output(Picture output);
+
+ private:
+  Picture add_source(const Layout& layout, const std::shared_ptr<const Image>& image);
+  StageId add_copy(StageId from);
+  // The stage or a copy of it, bound to be written to memory in that format.
+  StageId stored_in(StageId id, const Format& format);
+  // A stage without a body.
+  Stage& add_opaque(std::string name, Stage::Opaque opaque, const Layout& layout);
+  bool can_be_stored_as(StageId id, const Format& format) const;
+
+  std::vector<Stage> stages_;
+  std::vector<Port> inputs_;
+  std::vector<Port> outputs_;
+  std::vector<Formula> formulas_;
+  Sizes sizes_;
+  bool allows_estimates_ = false;
+};
+
+// Writes one stage.
+class StageBuilder : public ir::Builder {
+ public:
+  StageBuilder(Graph& graph, std::string name, Size size);
+
+  // The planner can fuse and widen reads whose column depends only on x and whose row only on y,
+  // as `(a·p + b) / d` or as `table[p]` of a table that never decreases, plus constants or a
+  // counted loop's iteration. Other coordinates work too, but more slowly.
+  ir::Value load(StageId from, int channel, ir::Value x, ir::Value y, ir::Border border);
+  ir::Values pixel(StageId from, ir::Value x, ir::Value y, ir::Border border);
+  // The pixel at this stage's own coordinates.
+  ir::Values pixel(StageId from);
+
+  bool is_general() const { return graph_.is_general(); }
+  // A number that is known now, but kept out of the code. `bounds` hold at every size.
+  ir::Value argument(ir::Type type, double value, ir::Interval bounds, int axis = 0);
+  // A column (axis 0) or row (axis 1). A specialised graph compiles a column in, since that tells
+  // which loads are aligned.
+  ir::Value place(int axis, int value);
+  // The width (axis 0) or height (axis 1) of another stage, even if it varies.
+  ir::Value extent_of(StageId id, int axis);
+  void set_varying_size(NumberPair size) { varying_size_ = std::move(size); }
+
+  // Adds the stage to the graph.
+  StageId finish(std::span<const ir::Value> channels);
+  // Makes this the Stage::gpu_body of a stage that is there already.
+  void finish_for_gpu(StageId id, std::span<const ir::Value> channels) {
+    graph_.set_gpu_body(id, Builder::finish(channels));
+  }
+
+ private:
+  Graph& graph_;
+  std::string name_;
+  Size size_;
+  std::optional<NumberPair> varying_size_;
+};
+
+// A stage whose pixels each depend on the same pixel of `from` alone.
+StageId map_pixels(Graph& graph, std::string name, StageId from,
+                   const std::function<ir::Values(const ir::Values&)>& function);
+
+std::string print(const Graph& graph);
+
+}  // namespace gaso::graph

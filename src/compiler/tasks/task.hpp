@@ -1,0 +1,120 @@
+// Operations whose every result may depend on the whole image, so that no stage's body can say
+// them. Each works on one frame at a time, and gives the same bits on every device.
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <variant>
+#include <vector>
+
+#include "image/layout.hpp"
+
+namespace gaso::tasks {
+
+// Counts the values below `bins`, in each channel of each tile. It reads u8, or planes of u16 that
+// hold nothing above `bins`; the tiles divide them exactly. The histograms of a row of tiles lie
+// side by side in a row of u64, and one channel's rows follow another's.
+struct Count {
+  int bins = 256;
+  Size tiles{1, 1};
+};
+
+// Turns each of those histograms into a table. `bins` is a power of two from 256 to 65536.
+struct Curve {
+  enum class Rule : std::uint8_t {
+    equalize,  // The running count, from 0 at the first bin in use to `top`.
+    clip,      // The running count, after spreading all that is above `limit` over the bins.
+    otsu,      // One entry: the last bin of the darker class.
+  };
+
+  Rule rule = Rule::equalize;
+  int bins = 256;
+  std::int64_t total = 0;  // Of each histogram.
+  int top = 255;
+  std::int64_t limit = 0;
+};
+
+// The minimum, maximum, mean and standard deviation, as a row of f64 for each channel.
+//
+// Sums are of distances from the channel's first sample, in doubles and in a fixed order. The image
+// is cut into pieces. In each, columns are summed downwards and then in pairs, pairs of pairs and
+// so on. Piece i, in reading order, is added to total i % `totals`, and those are summed in pairs.
+struct Stats {
+  static constexpr int piece_height = 32;
+  static constexpr int totals = 512;
+  static constexpr int piece_width(SampleType type) {
+    return type == SampleType::u8 ? 512 : type == SampleType::u16 ? 256 : 128;
+  }
+};
+
+// The sum of all samples above and to the left, the pixel's own included, as u64 or f64.
+//
+// Floats are summed in square tiles, first down and then across. To that is added the sum of the
+// tiles to the left, and then the result for the row above the tile.
+struct Integral {
+  static constexpr int tile_side = 32;
+};
+
+// Gives 255 where a path of candidates, stepping to any of eight neighbours, reaches a seed, and 0
+// elsewhere. It reads and writes gray u8.
+struct Hysteresis {
+  static constexpr int candidate = 1;
+  static constexpr int seed = 3;
+};
+
+// Each pixel of the source is two 32-bit words: a place in reading order, and a value. Each word of
+// the result starts as 0 and is combined with the values for its place; no rule minds their order.
+// Places beyond the last are ignored. Words are pairs of u16 channels, the lower half first.
+struct Scatter {
+  enum class Rule : std::uint8_t { add, max, bit_or, bit_xor };  // All unsigned.
+
+  Rule rule = Rule::add;
+  Size places;
+};
+
+using Operation = std::variant<Count, Curve, Stats, Integral, Hysteresis, Scatter>;
+
+// One plane of a source. The parts of a task do not depend on each other.
+struct Part {
+  Size size;
+  SampleType type = SampleType::u8;
+  int channels = 1;       // Interleaved.
+  int first_channel = 0;  // Among those of all the parts.
+  int result_plane = 0;
+};
+
+struct Task {
+  // The channels of several sources are taken as those of one image.
+  Task(const Operation& what, std::span<const Layout> sources);
+
+  Operation operation;
+  std::vector<Part> parts;
+  Layout result;
+};
+
+// A GPU's blocks cannot wait for each other, so it takes several launches over each part.
+enum class Step : std::uint8_t {
+  clear,
+  count,
+  curve,
+  sum_pieces,
+  combine,
+  tile_edges,
+  scan_across,
+  scan_down,
+  fill_tiles,
+  flood,
+  join,
+  paint,
+  scatter,
+};
+
+struct Launch {
+  int part = 0;
+  Step step = Step::clear;
+};
+
+std::vector<Launch> gpu_passes(const Task& task);
+std::string_view name_of(Step step);
+
+}  // namespace gaso::tasks

@@ -1,0 +1,272 @@
+#include "backend/cuda/backend.hpp"
+
+#include <algorithm>
+#include <atomic>
+#include <deque>
+#include <future>
+#include <mutex>
+#include <optional>
+#include <thread>
+
+#include "backend/cuda/arguments.hpp"
+#include "backend/cuda/compile.hpp"
+#include "backend/cuda/external.hpp"
+#include "backend/cuda/strips.hpp"
+#include "backend/cuda/tasks/pass.hpp"
+#include "base/hash.hpp"
+#include "base/recent.hpp"
+#include "cuda/capture.hpp"
+#include "gaso/cuda/copy.hpp"
+#include "gaso/cuda/memory.hpp"
+#include "gaso/cuda/module.hpp"
+#include "graph/external.hpp"
+#include "lower/runaway.hpp"
+
+namespace gaso::gpu {
+namespace {
+
+cuda::Buffer<std::uint32_t> upload(const cuda::Context& context,
+                                   const std::vector<std::uint32_t>& words) {
+  cuda::Buffer<std::uint32_t> buffer(context, words.size());
+  if (!words.empty()) cuda::copy(words, buffer, context);
+  return buffer;
+}
+
+struct Code {
+  cuda::Kernel kernel;
+  int slots = 0;  // Blocks that the device runs at once.
+};
+
+// The kernels that are on a device, for any number of threads.
+class Library {
+ public:
+  explicit Library(cuda::Context context) : context_(std::move(context)) {}
+
+  const cuda::Context& context() const { return context_; }
+
+  cuda::Kernel load(const lower::Kernel& plan, Alignment alignment, const DiskCache& cache) {
+    const std::string source = source_of(plan, alignment);
+    // A user's file may have several kernels, and include others from its folder.
+    const std::string name =
+        plan.external ? plan.external->file.string() + plan.external->kernel : "";
+    return loaded_.get(digest(source) + name, [&] {
+      const CompiledKernel compiled = compile_cached(plan, source, context_.properties(), cache);
+      return cuda::Module::load(context_, compiled.code).kernel(compiled.symbol);
+    });
+  }
+
+ private:
+  cuda::Context context_;
+  Recent<std::string, cuda::Kernel> loaded_{lower::most_loaded_kernels};
+};
+
+// A kernel's constants and code. The code for loosely aligned memory is made when first needed.
+class LoadedKernel {
+ public:
+  LoadedKernel(std::shared_ptr<Library> library, const lower::Kernel& plan, DiskCache cache)
+      : library_(std::move(library)),
+        plan_(plan),
+        cache_(std::move(cache)),
+        pass_(plan.task ? pass_kernel(plan) : PassKernel{}),
+        constants_(upload(library_->context(), constant_data(plan))) {}
+
+  // It comes before any launch. Each kernel may be on a thread of its own.
+  void load_aligned() { variants_[Alignment{}.variant()] = load({}); }
+
+  const lower::Kernel& plan() const { return plan_; }
+  const PassKernel& pass() const { return pass_; }
+  const std::uint32_t* constants() const { return constants_.data(); }
+
+  const Code& code_for(Alignment alignment) const {
+    std::optional<Code>& variant = variants_[alignment.variant()];
+    if (alignment == Alignment{}) return *variant;
+    const std::scoped_lock lock(mutex_);
+    if (!variant) variant = load(alignment);
+    return *variant;
+  }
+
+ private:
+  Code load(Alignment alignment) const {
+    Code code{library_->load(plan_, alignment, cache_)};
+    if (plan_.phases.back().slides) {
+      code.slots = code.kernel.occupancy(plan_.threads, shared_bytes(plan_, alignment)).blocks *
+                   library_->context().properties().multiprocessors;
+    }
+    return code;
+  }
+
+  std::shared_ptr<Library> library_;
+  const lower::Kernel& plan_;
+  DiskCache cache_;
+  PassKernel pass_;
+  cuda::Buffer<std::uint32_t> constants_;
+  mutable std::mutex mutex_;
+  mutable std::array<std::optional<Code>, Alignment::variants> variants_;
+};
+
+class CudaQueue final : public lower::Queue {
+ public:
+  CudaQueue(const std::deque<LoadedKernel>& kernels, const cuda::Context& context,
+            CUstream_st* stream, std::size_t scratch_bytes)
+      : kernels_(kernels), stream_(context, stream), scratch_(context, scratch_bytes) {
+    for (const LoadedKernel& loaded : kernels) {
+      blocks_.emplace_back(loaded.plan(), loaded.constants());
+      if (loaded.plan().open_ended.empty()) continue;
+      if (!alarms_) std::ranges::fill(alarms_.emplace(context, kernels.size()), 0);
+      blocks_.back().set_alarm(alarms_->data() + blocks_.size() - 1);
+    }
+  }
+
+  void launch(std::size_t index, const lower::Arguments& arguments) override {
+    if (raised_alarm() != nullptr) wait();
+    const lower::Kernel& plan = kernels_[index].plan();
+    if (plan.external)
+      return launch_external(kernels_[index].code_for({}).kernel, plan, arguments, stream_);
+    if (plan.task) {
+      return launch_pass(kernels_[index].code_for({}).kernel, kernels_[index].pass(), plan,
+                         arguments, scratch_.data(), stream_);
+    }
+    ArgumentBlock& block = blocks_[index];
+    block.set(arguments);
+    const Alignment alignment = alignment_of(plan, arguments);
+    const Code& code = kernels_[index].code_for(alignment);
+    const Strips strips = fit_strips(plan, arguments.frames, code.slots);
+    block.set_strip(strips.height);
+    for (int frame = 0, frames = 0; frame < arguments.frames; frame += frames) {
+      for (int row = 0; row < strips.block_rows; row += longest_grid_side) {
+        frames = block.set_origin(arguments, row, frame);
+        const cuda::Extent grid{static_cast<std::size_t>(plan.grid.width),
+                                std::min<std::size_t>(strips.block_rows - row, longest_grid_side),
+                                static_cast<std::size_t>(frames)};
+        code.kernel.launch_packed(
+            {grid, {static_cast<std::size_t>(plan.threads)}, shared_bytes(plan, alignment)},
+            stream_, block.bytes());
+      }
+    }
+  }
+
+  void wait() override {
+    stream_.synchronize();
+    if (const lower::Kernel* kernel = raised_alarm()) {
+      std::ranges::fill(*alarms_, 0);
+      lower::reject_runaway(*kernel);
+    }
+  }
+
+ private:
+  // The first kernel that has given up on a loop, if any has yet.
+  const lower::Kernel* raised_alarm() {
+    for (std::size_t index = 0; alarms_ && index < alarms_->size(); ++index) {
+      if (std::atomic_ref((*alarms_)[index]).load() != 0) return &kernels_[index].plan();
+    }
+    return nullptr;
+  }
+
+  const std::deque<LoadedKernel>& kernels_;
+  cuda::StreamRef stream_;
+  cuda::Buffer<std::byte> scratch_;
+  std::optional<cuda::PinnedBuffer<int>> alarms_;  // For each kernel, if any is open-ended.
+  std::vector<ArgumentBlock> blocks_;
+};
+
+class CudaExecutable final : public lower::Executable {
+ public:
+  CudaExecutable(const std::shared_ptr<Library>& library, const lower::Plan& plan,
+                 const DiskCache& cache)
+      : context_(library->context()), scratch_bytes_(pass_scratch_bytes(plan)) {
+    for (const lower::Kernel& kernel : plan.kernels) kernels_.emplace_back(library, kernel, cache);
+    std::atomic<std::size_t> next = 0;
+    const auto work = [&] {
+      // The caller may be beside a capture, which another thread's loading must not break.
+      const cuda::detail::RelaxedCapture relaxed(context_.device());
+      for (std::size_t index = 0; (index = next++) < kernels_.size();)
+        kernels_[index].load_aligned();
+    };
+    const std::size_t threads =
+        std::min<std::size_t>(kernels_.size(), std::thread::hardware_concurrency());
+    std::vector<std::future<void>> others;
+    while (others.size() + 1 < threads) others.push_back(std::async(std::launch::async, work));
+    work();
+    for (std::future<void>& other : others) other.get();
+  }
+
+  std::unique_ptr<lower::Queue> make_queue(CUstream_st* stream) const override {
+    return std::make_unique<CudaQueue>(kernels_, context_, stream, scratch_bytes_);
+  }
+  std::int64_t scratch_bytes() const override { return scratch_bytes_; }
+
+ private:
+  cuda::Context context_;
+  std::int64_t scratch_bytes_;
+  std::deque<LoadedKernel> kernels_;
+};
+
+class CudaBackend final : public lower::Backend {
+ public:
+  explicit CudaBackend(int index) : context_(cuda::Context::primary(cuda::Device(index))) {}
+
+  Device device() const override { return Device::cuda(context_.device().index()); }
+
+  lower::Target target() const override {
+    const cuda::Properties& card = context_.properties();
+    check_can_run(card);
+    lower::Target target = target_for(card.architecture);
+    if (cuda::nvrtc_version_for(card.architecture, card.driver) >= cuda::Version{12, 1}) {
+      target.argument_bytes = static_cast<int>(card.max_argument_bytes);
+    }
+    return target;
+  }
+
+  std::unique_ptr<lower::Executable> compile(const lower::Plan& plan,
+                                             const DiskCache& cache) const override {
+    return std::make_unique<CudaExecutable>(library_, plan, cache);
+  }
+
+  std::shared_ptr<void> allocate(std::size_t bytes) const override {
+    const auto buffer = std::make_shared<cuda::Buffer<std::byte>>(context_, bytes);
+    return {buffer, buffer->data()};
+  }
+
+  void copy(const ConstView& from, const View& to) const override {
+    for (int plane = 0; plane < from.layout.format.plane_count(); ++plane) {
+      for (int frame = 0; frame < from.layout.frames; ++frame) {
+        copy_rows(from.planes[plane], to.planes[plane], frame, plane_row_bytes(from.layout, plane),
+                  plane_rows(from.layout, plane));
+      }
+    }
+    cuda::StreamRef(context_).synchronize();
+  }
+
+  void start_copy(const void* from, void* to, std::size_t bytes) const override {
+    cuda::copy_async(cuda::DeviceSpan(static_cast<const std::byte*>(from), bytes),
+                     cuda::DeviceSpan(static_cast<std::byte*>(to), bytes), context_);
+  }
+
+  double time(const std::function<void()>& start) const override {
+    return cuda::time_milliseconds(context_, start);
+  }
+
+ private:
+  // The driver has no negative pitches, so such images go a row at a time.
+  void copy_rows(const BasicPlane<const std::byte>& from, const lower::Plane& to, int frame,
+                 std::size_t row_bytes, int rows) const {
+    const int at_once = from.row_stride < 0 || to.row_stride < 0 ? 1 : rows;
+    const cuda::Extent extent{row_bytes, static_cast<std::size_t>(at_once)};
+    for (int y = 0; y < rows; y += at_once) {
+      cuda::copy_async(
+          cuda::Pitched(from.row(y, frame), extent, at_once == 1 ? 0 : from.row_stride),
+          cuda::Pitched(to.row(y, frame), extent, at_once == 1 ? 0 : to.row_stride), context_);
+    }
+  }
+
+  cuda::Context context_;
+  std::shared_ptr<Library> library_ = std::make_shared<Library>(context_);
+};
+
+}  // namespace
+
+std::shared_ptr<const lower::Backend> make_backend(int device_index) {
+  return std::make_shared<CudaBackend>(device_index);
+}
+
+}  // namespace gaso::gpu

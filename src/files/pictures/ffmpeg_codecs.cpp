@@ -1,0 +1,198 @@
+// The formats that are left to FFmpeg.
+#include <algorithm>
+#include <array>
+#include <cstdint>
+#include <cstdlib>
+#include <utility>
+
+#include "colour/space.hpp"
+#include "pictures/bytes.hpp"
+#include "pictures/picture.hpp"
+#include "video/still.hpp"
+#include "video/video.hpp"
+
+namespace gaso::pictures {
+namespace {
+
+using namespace std::string_view_literals;
+
+struct Kind {
+  std::string_view name;
+  std::array<std::string_view, 1> extension;
+  std::array<std::string_view, 2> signatures;
+  std::size_t offset = 0;  // Of the signature.
+  bool lossy = false;
+  bool written = true;
+};
+
+constexpr auto kinds = std::to_array<Kind>({
+    {.name = "AVIF",
+     .extension = {".avif"},
+     .signatures = {"ftypavif", "ftypavis"},
+     .offset = 4,
+     .lossy = true},
+    {.name = "JPEG XL",
+     .extension = {".jxl"},
+     .signatures = {"\xFF\x0A", "\0\0\0\x0CJXL "sv},
+     .lossy = true},
+    {"GIF", {".gif"}, {"GIF87a", "GIF89a"}},
+    {"BMP", {".bmp"}, {"BM"}},
+    {"QOI", {".qoi"}, {"qoif"}},
+    {"DPX", {".dpx"}, {"SDPX", "XPDS"}},
+    {.name = "JPEG 2000",
+     .extension = {".jp2"},
+     .signatures = {"\0\0\0\x0CjP  "sv, "\xFF\x4F\xFF\x51"},
+     .written = false},
+    {.name = "Photoshop", .extension = {".psd"}, .signatures = {"8BPS"}, .written = false},
+    {.name = "SGI", .extension = {".sgi"}, .signatures = {"\x01\xDA"}, .written = false},
+    {.name = "DDS", .extension = {".dds"}, .signatures = {"DDS |"}, .written = false},
+});
+
+bool has_signature_of(const Kind& kind, std::string_view start) {
+  // Two letters alone could start a text, but a bitmap's header has zeros.
+  if (kind.name == "BMP" && start.find('\0') == std::string_view::npos) return false;
+  return start.size() > kind.offset && std::ranges::any_of(kind.signatures, [&](auto signature) {
+           return !signature.empty() && start.substr(kind.offset).starts_with(signature);
+         });
+}
+
+// FFmpeg reads an AVIF file's colours, and passes over the boxes that say what else it holds.
+void read_avif_boxes(std::string_view file, Decoded& decoded) {
+  const std::size_t at = file.find("meta");
+  if (at == std::string_view::npos) return;
+  const std::string_view boxes = file.substr(at, number_at(file, at - 4, 4));
+  const auto has = [&](std::string_view part) {
+    return boxes.find(part) != std::string_view::npos;
+  };
+  const auto setting = [&](std::string_view box) {
+    return has(box) ? number_at(boxes, boxes.find(box) + box.size(), 1) : 0;
+  };
+  if (has("dimg") && has("grid")) fail("it is an AVIF picture in tiles, which FFmpeg cannot join");
+  // Not mirrored, mirrored top to bottom, or left to right; after quarter turns anticlockwise.
+  constexpr std::array<std::array<int, 4>, 3> orientations{
+      {{1, 8, 3, 6}, {4, 5, 2, 7}, {2, 7, 4, 5}}};
+  constexpr std::string_view mirror = "\0\0\0\x09imir"sv;
+  decoded.orientation =
+      orientations[has(mirror) ? 1 + setting(mirror) % 2 : 0][setting("\0\0\0\x09irot"sv) % 4];
+  if (has("auxiliary:alpha") && !decoded.image.layout().format.has_alpha()) {
+    decoded.left_out.emplace_back("has alpha, which FFmpeg does not read from AVIF");
+  }
+  if (has("Exif"))
+    decoded.left_out.emplace_back("has EXIF data, which FFmpeg does not read from AVIF");
+  if (has("rdf+xml"))
+    decoded.left_out.emplace_back("has XMP data, which FFmpeg does not read from AVIF");
+  if (has("tmap") || has("auxiliary:depth")) {
+    decoded.left_out.emplace_back("has a gain map or a depth map, which is not read");
+  }
+  // Not every version of FFmpeg passes the profile on.
+  if (const std::size_t profile = boxes.find("colrprof");
+      profile != std::string_view::npos && profile >= 4) {
+    decoded.metadata.icc = boxes.substr(profile + 8, number_at(boxes, profile - 4, 4) - 12);
+  }
+}
+
+// What the other formats may hold beside their pixels.
+void note_what_is_passed_over(const Kind& kind, std::string_view file, Decoded& decoded) {
+  const auto has = [&](std::string_view part) { return file.find(part) != std::string_view::npos; };
+  if (kind.name == "JPEG XL" && file.starts_with('\0') &&
+      (has("Exif") || has("xml ") || has("brob") || has("jbrd"))) {
+    decoded.left_out.emplace_back(
+        "has EXIF, XMP or JPEG data, which FFmpeg does not read from JPEG XL");
+  }
+  // Every such file has them, so a note would be noise.
+  if (kind.name == "DPX") {
+    decoded.metadata.source.losses.emplace_back(
+        "its header's fields, such as the time code, are not read");
+  }
+}
+
+// Given part of these, FFmpeg makes up the rest and does not complain.
+bool is_cut_off(const Kind& kind, std::string_view file) {
+  if (kind.name == "QOI") return file.rfind("\0\0\0\0\0\0\0\1"sv) == std::string_view::npos;
+  return kind.name == "JPEG 2000" && file.rfind("\xFF\xD9") == std::string_view::npos;
+}
+
+// FFmpeg clears a picture's memory before it looks for the samples.
+void check_claimed_size(const Kind& kind, std::string_view file) {
+  struct SizeFields {
+    std::string_view name;
+    std::size_t width_at;
+    std::size_t height_at;
+    std::size_t bytes;
+    std::endian order;
+  };
+  constexpr auto all_fields =
+      std::to_array<SizeFields>({{"BMP", 18, 22, 4, std::endian::little},
+                                 {"GIF", 6, 8, 2, std::endian::little},
+                                 {"DDS", 16, 12, 4, std::endian::little},
+                                 {"QOI", 4, 8, 4, std::endian::big},
+                                 {"SGI", 6, 8, 2, std::endian::big},
+                                 {"Photoshop", 18, 14, 4, std::endian::big}});
+  const auto* fields = std::ranges::find(all_fields, kind.name, &SizeFields::name);
+  const bool is_early_bmp = kind.name == "BMP" && number_at(file, 14, 1) == 12;
+  if (fields == all_fields.end() || is_early_bmp) return;
+  // A bitmap's height is negative if its rows run downwards.
+  const auto extent = [&](std::size_t at) {
+    return std::abs(
+        std::int64_t{static_cast<std::int32_t>(number_at(file, at, fields->bytes, fields->order))});
+  };
+  check_is_long_enough(file, extent(fields->width_at), extent(fields->height_at));
+}
+
+Decoded decode_as(const Kind& kind, std::string_view bytes) {
+  if (is_cut_off(kind, bytes)) fail_cut_off();
+  check_claimed_size(kind, bytes);
+  video::Still still = video::decode_still(bytes);
+  Decoded decoded{std::move(still.image)};
+  decoded.metadata.icc = std::move(still.icc);
+  decoded.metadata.source.is_lossless = still.is_lossless;
+  if (still.more_frames) decoded.left_out.emplace_back(animation_note);
+  note_what_is_passed_over(kind, bytes, decoded);
+  if (kind.name == "AVIF") read_avif_boxes(bytes, decoded);
+  // Common writers mark every file as linear.
+  if (kind.name == "QOI") decoded.image.tags().transfer = Transfer::unspecified;
+  if (!decoded.metadata.icc.empty())
+    decoded.image.tags() = colour::with_colours_of(decoded.image.tags(), {});
+  return decoded;
+}
+
+Storage storage_in(const Kind& kind, const Layout& layout) {
+  const Format held = video::still_format(layout.format, kind.extension[0]).value();
+  Storage storage =
+      picture_storage(layout, {.name = kind.name, .deepest = held.type, .alpha = held.has_alpha()});
+  if (const auto why = video::why_no_ffmpeg()) fail("{} needs FFmpeg: {}", kind.name, *why);
+  storage.medium.format = held;
+  storage.medium.holds_colour_tags = kind.name == "AVIF" || kind.name == "JPEG XL";
+  if (kind.name == "GIF") {
+    storage.notes.emplace_back("GIF holds 256 colours and no partial alpha; a .png file keeps all");
+  }
+  return storage;
+}
+
+template <std::size_t index>
+constexpr Codec codec_of() {
+  Codec codec{.name = kinds[index].name,
+              .extensions = kinds[index].extension,
+              .lossy = kinds[index].lossy,
+              .can_be_lossless = kinds[index].name == "JPEG XL"};
+  codec.recognises = [](std::string_view start) { return has_signature_of(kinds[index], start); };
+  codec.decode = [](std::string_view bytes, const LoadOptions&) {
+    return decode_as(kinds[index], bytes);
+  };
+  if (!kinds[index].written) return codec;
+  codec.storage_for = [](const Layout& layout) { return storage_in(kinds[index], layout); };
+  codec.encode = [](const ConstView& image, OutputFile& file, const Encoding& encoding) {
+    file.write(video::encode_still(image, kinds[index].extension[0], encoding.quality));
+  };
+  return codec;
+}
+
+constexpr auto codecs_of_kinds = []<std::size_t... index>(std::index_sequence<index...>) {
+  return std::array{codec_of<index>()...};
+}(std::make_index_sequence<kinds.size()>());
+
+}  // namespace
+
+constinit const std::span<const Codec> ffmpeg_codecs = codecs_of_kinds;
+
+}  // namespace gaso::pictures

@@ -1,0 +1,23 @@
+// Which format a file's content or name stands for.
+#pragma once
+
+#include <cstddef>
+#include <filesystem>
+#include <string_view>
+
+#include "pictures/codec.hpp"
+
+namespace gaso::pictures {
+
+// As much of a file as it takes to recognise it.
+inline constexpr std::size_t signature_bytes = 32;
+
+// These return null if there is none. The extension has its dot, and may be in any case.
+const Codec* find_codec_for_content(std::string_view start);
+const Codec* find_codec_for_extension(std::string_view extension);
+
+// These throw instead, with the cause and the way out.
+const Codec& codec_for_content(std::string_view start);
+const Codec& codec_for_name(const std::filesystem::path& path);
+
+}  // namespace gaso::pictures

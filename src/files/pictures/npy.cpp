@@ -1,0 +1,160 @@
+#include <array>
+#include <cstring>
+
+#include "base/arithmetic.hpp"
+#include "image/layout.hpp"
+#include "pictures/bytes.hpp"
+#include "pictures/codec.hpp"
+#include "pictures/npy_header.hpp"
+
+namespace gaso::pictures {
+namespace {
+
+using Shape = std::vector<std::int64_t>;
+
+constexpr std::array<std::string_view, 1> npy_extensions{".npy"};
+// In the order of Axes.
+constexpr std::array<std::string_view, 5> axis_letters{"hwc", "chw", "nhw", "nhwc", "nchw"};
+
+[[noreturn]] void fail_shape(const Shape& shape, std::string_view letters) {
+  if (shape.size() < 2 || shape.size() > 4) {
+    fail("an array of shape {} is no image; it needs 2 to 4 axes", shape_text(shape));
+  }
+  const std::string_view choices = shape.size() == 2   ? "hwc"
+                                   : shape.size() == 3 ? "hwc, chw or nhw"
+                                                       : "nhwc or nchw";
+  fail<UsageError>(
+      "an array of shape {} is not {} with 1 to 4 channels; name its axes with --layout {}",
+      shape_text(shape), letters, choices);
+}
+
+Layout layout_of(const NpyHeader& header, Axes axes) {
+  const Shape& shape = header.shape;
+  std::string_view letters = axis_letters.at(static_cast<std::size_t>(axes));
+  if (axes == Axes::hwc && shape.size() == 2) letters = "hw";
+  if (shape.size() != letters.size()) fail_shape(shape, letters);
+  const auto extent = [&](char axis) {
+    const std::size_t index = letters.find(axis);
+    if (index == std::string_view::npos) return 1;
+    if (shape[index] == 0) fail("an array of shape {} has no pixels", shape_text(shape));
+    if (shape[index] > max_extent) {
+      fail("an array of shape {} is too large; no axis may exceed {}", shape_text(shape),
+           max_extent);
+    }
+    return static_cast<int>(shape[index]);
+  };
+  const int channels = extent('c');
+  if (channels > 4) fail_shape(shape, letters);
+  const bool planar = letters.ends_with("chw");
+  return {.width = extent('w'),
+          .height = extent('h'),
+          .format = {channels_by_count.at(channels - 1), header.type,
+                     planar ? Packing::planar : Packing::interleaved},
+          .frames = extent('n')};
+}
+
+void copy_from_fortran_order(std::string_view from, Shape shape, std::int64_t size, std::byte* to) {
+  shape.resize(4, 1);
+  std::array<std::int64_t, 4> strides{size};
+  for (std::size_t axis = 1; axis < 4; ++axis) strides[axis] = strides[axis - 1] * shape[axis - 1];
+  for (std::int64_t i = 0; i < shape[0]; ++i) {
+    for (std::int64_t j = 0; j < shape[1]; ++j) {
+      for (std::int64_t k = 0; k < shape[2]; ++k) {
+        for (std::int64_t l = 0; l < shape[3]; ++l, to += size) {
+          std::memcpy(to, &from[i * strides[0] + j * strides[1] + k * strides[2] + l * strides[3]],
+                      size);
+        }
+      }
+    }
+  }
+}
+
+Decoded decode_npy(std::string_view bytes, const LoadOptions& options) {
+  if (bytes.size() < npy_signature.size()) fail_cut_off();
+  const NpyHeader header = take_npy_header(bytes);
+  const Layout layout = layout_of(header, options.axes);
+  const std::int64_t size = sample_bytes(header.type);
+  std::int64_t total = size;
+  for (const std::int64_t extent : header.shape) total = checked_multiply(total, extent);
+  if (total > std::ssize(bytes)) fail_too_short_for(layout.width, layout.height);
+
+  // Under every choice of axes, an array in C's order is a packed image.
+  Image image(layout);
+  std::byte* samples = image.view().planes[0].data;
+  if (header.fortran_order) {
+    copy_from_fortran_order(bytes, header.shape, size, samples);
+  } else {
+    std::memcpy(samples, bytes.data(), total);
+  }
+  if (header.swapped) swap_bytes(samples, total, size);
+  Decoded decoded{std::move(image)};
+  if (total < std::ssize(bytes)) {
+    decoded.left_out.push_back(
+        fmt::format("has {} more bytes after its first array, which are not read; save each array "
+                    "in a file of its own",
+                    std::ssize(bytes) - total));
+  }
+  return decoded;
+}
+
+// Whether the planes differ in size or content, so that only a stack of rows can hold them.
+bool is_stacked(const Format& format) {
+  return format.is_yuv() &&
+         (format.channels != Channels::yuv444 || format.packing == Packing::semiplanar);
+}
+
+Shape frame_shape(const Layout& layout) {
+  const int channels = layout.format.channel_count();
+  if (is_stacked(layout.format)) {
+    const Size chroma = channel_size(layout, 1);
+    const std::int64_t chroma_samples = std::int64_t{2} * chroma.width * chroma.height;
+    if (chroma_samples % layout.width != 0) {
+      fail<UsageError>("the planes of {} make no rectangle; end the chain with convert(rgb8)",
+                       describe(layout));
+    }
+    return {layout.height + chroma_samples / layout.width, layout.width};
+  }
+  if (layout.format.packing == Packing::planar) return {channels, layout.height, layout.width};
+  if (channels == 1) return {layout.height, layout.width};
+  return {layout.height, layout.width, channels};
+}
+
+Shape shape_of(const Layout& layout) {
+  Shape shape = frame_shape(layout);
+  if (layout.frames > 1) shape.insert(shape.begin(), layout.frames);
+  return shape;
+}
+
+Storage npy_storage(const Layout& layout) {
+  const Medium medium{.format = layout.format, .is_viewed = false};
+  if (!layout.format.is_yuv()) return {medium};
+  return {medium,
+          {fmt::format("the planes of {} are written one after another as an array of shape {}, "
+                       "without their colour tags; convert(rgb8) gives RGB instead",
+                       layout.format.name(), shape_text(shape_of(layout)))}};
+}
+
+void write_npy(const ConstView& image, OutputFile& file, const Encoding& /*encoding*/) {
+  const Layout& layout = image.layout;
+  file.write(npy_header_bytes(layout.format.type, shape_of(layout)));
+  for (int frame = 0; frame < layout.frames; ++frame) {
+    for (int plane = 0; plane < layout.format.plane_count(); ++plane) {
+      const auto row_bytes = static_cast<std::size_t>(plane_row_bytes(layout, plane));
+      for (int y = 0; y < plane_rows(layout, plane); ++y) {
+        file.write({reinterpret_cast<const char*>(image.planes[plane].row(y, frame)), row_bytes});
+      }
+    }
+  }
+}
+
+}  // namespace
+
+constinit const Codec npy_codec{
+    .name = "a .npy file",
+    .extensions = npy_extensions,
+    .recognises = [](std::string_view start) { return has_signature(start, npy_signature); },
+    .decode = decode_npy,
+    .storage_for = npy_storage,
+    .encode = write_npy};
+
+}  // namespace gaso::pictures

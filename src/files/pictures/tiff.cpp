@@ -1,0 +1,258 @@
+#include <algorithm>
+#include <array>
+#include <charconv>
+#include <climits>
+#include <cstring>
+#include <vector>
+
+#include <fmt/ranges.h>
+#include "pictures/cmyk.hpp"
+#include "pictures/exif.hpp"
+#include "pictures/iptc.hpp"
+#include "pictures/picture.hpp"
+#include "pictures/tiff_directory.hpp"
+#include "pictures/tiff_page.hpp"
+
+namespace gaso::pictures {
+namespace {
+
+using namespace std::string_view_literals;
+
+constexpr std::array<std::string_view, 2> tiff_extensions{".tif", ".tiff"};
+
+bool is_tiff(std::string_view start) {
+  return std::ranges::any_of(std::array{"II*\0"sv, "MM\0*"sv, "II+\0"sv, "MM\0+"sv},
+                             [&](std::string_view kind) { return has_signature(start, kind); });
+}
+
+bool is_reduced(const TiffFile& file) {
+  return (file.field<std::uint32_t>(TIFFTAG_SUBFILETYPE) & FILETYPE_REDUCEDIMAGE) != 0;
+}
+
+bool has_nested_pictures(const TiffFile& file) {
+  std::uint16_t count = 0;
+  const std::uint64_t* offsets = nullptr;
+  return TIFFGetField(file.get(), TIFFTAG_SUBIFD, &count, &offsets) != 0 && count > 0;
+}
+
+// These look like a TIFF of their own preview.
+void refuse_camera_raw(std::string_view bytes, const TiffFile& file) {
+  if (bytes.substr(8).starts_with("CR\2") ||
+      first_tiff_directory(bytes).find(TIFFTAG_DNGVERSION) != nullptr ||
+      (is_reduced(file) && has_nested_pictures(file))) {
+    fail("it is a camera's raw file; develop it into a TIFF or a JPEG first");
+  }
+}
+
+// Whether it is read elsewhere, or only says how the samples are stored.
+bool is_known_field(int tag) {
+  const bool is_baseline =
+      tag <= TIFFTAG_XMLPACKET || tag == TIFFTAG_IMAGEDEPTH || tag == TIFFTAG_TILEDEPTH;
+  return is_baseline || tag == TIFFTAG_ICCPROFILE || is_carried_as_exif(tag);
+}
+
+void read_other_fields(std::string_view bytes, bool has_layers, Decoded& decoded) {
+  constexpr std::array geo_tags{33550, 33922, 34264, 34735, 34736, 34737};
+  constexpr int photoshop_layers = 37724;
+  bool is_map = false;
+  std::vector<int> unknown;
+  for (const TiffField& field : first_tiff_directory(bytes).fields) {
+    // These two hold bytes, whatever type they claim.
+    const std::string_view raw = bytes.substr(field.value_at, field.value.size());
+    if (field.tag == TIFFTAG_RICHTIFFIPTC) {
+      decoded.metadata.iptc = raw;
+    } else if (field.tag == TIFFTAG_PHOTOSHOP) {
+      read_photoshop_blocks(raw, decoded);
+    } else if (field.tag == photoshop_layers) {
+      has_layers = true;
+    } else if (std::ranges::count(geo_tags, field.tag) > 0) {
+      is_map = true;
+    } else if (!is_known_field(field.tag) && unknown.size() < 8) {
+      unknown.push_back(field.tag);
+    }
+  }
+  if (is_map) decoded.left_out.emplace_back("is a GeoTIFF, and its place on the map is not kept");
+  if (has_layers)
+    decoded.left_out.emplace_back("has layers or nested pictures, which are not read");
+  if (!unknown.empty()) {
+    decoded.left_out.push_back(
+        fmt::format("has fields that are not read (tag {})", fmt::join(unknown, ", ")));
+  }
+}
+
+void read_metadata(std::string_view bytes, const TiffFile& file, Decoded& decoded) {
+  Metadata::Content& metadata = decoded.metadata;
+  metadata.icc = file.bytes_field(TIFFTAG_ICCPROFILE);
+  metadata.xmp = file.bytes_field(TIFFTAG_XMLPACKET);
+  metadata.exif = exif_of_tiff(bytes);
+  if (const int unit = file.field<std::uint16_t>(TIFFTAG_RESOLUTIONUNIT, RESUNIT_INCH);
+      unit != RESUNIT_NONE) {
+    const double scale = unit == RESUNIT_INCH ? 1 : 2.54;
+    metadata.dots_across = file.field<float>(TIFFTAG_XRESOLUTION) * scale;
+    metadata.dots_down = file.field<float>(TIFFTAG_YRESOLUTION) * scale;
+  }
+  read_other_fields(bytes, has_nested_pictures(file), decoded);
+}
+
+// Calls `visit` with each page in turn as the current directory. Says whether there are others.
+template <class Visit>
+bool for_each_page(TiffFile& file, Visit visit) {
+  bool skipped = false;
+  for (bool first = true;; first = false) {
+    if (first || !is_reduced(file)) {
+      visit(describe_tiff_page(file));
+    } else {
+      skipped = true;
+    }
+    if (TIFFLastDirectory(file.get()) != 0) return skipped;
+    file.check(TIFFReadDirectory(file.get()) != 0);
+  }
+}
+
+// ImageJ and OME say in the description what the pages mean.
+void check_stack(std::string_view description, int pages, std::vector<std::string>& notes) {
+  const bool is_imagej = description.starts_with("ImageJ=");
+  if (!is_imagej && description.find("<OME ") == std::string_view::npos) return;
+  constexpr std::string_view key = "\nimages=";
+  int images = 0;
+  if (const std::size_t at = description.find(key); is_imagej && at != std::string_view::npos) {
+    std::from_chars(description.data() + at + key.size(), description.data() + description.size(),
+                    images);
+  }
+  if (images > pages) {
+    fail("it is an ImageJ stack of {} pictures in {} pages; export it as OME-TIFF", images, pages);
+  }
+  notes.emplace_back("has ImageJ's or OME's description of its axes, which is not kept");
+}
+
+// Returns the first page, with the count of pages as its frames.
+TiffPage survey(std::string_view bytes) {
+  TiffFile file(bytes);
+  refuse_camera_raw(bytes, file);
+  TiffPage whole = describe_tiff_page(file);
+  const std::string description = file.field<const char*>(TIFFTAG_IMAGEDESCRIPTION, "");
+  int pages = 0;
+  double least_bytes = 0;
+  const bool skipped = for_each_page(file, [&](const TiffPage& page) {
+    ++pages;
+    const auto is_cmyk = [](const TiffPage& one) { return one.colour == TiffPage::Colour::inks; };
+    if (page.layout != whole.layout || page.orientation != whole.orientation ||
+        is_cmyk(page) != is_cmyk(whole)) {
+      fail(
+          "its pages differ in size or kind (page 1 is {}, page {} is {}); split it first, as "
+          "with tiffsplit",
+          describe(whole.layout), pages, describe(page.layout));
+    }
+    least_bytes += page.least_bytes;
+    if (least_bytes > static_cast<double>(bytes.size())) {
+      fail_too_short_for(page.layout.width, page.layout.height);
+    }
+  });
+  if (skipped)
+    whole.left_out.emplace_back("holds smaller copies of its picture, which are not read");
+  check_stack(description, pages, whole.left_out);
+  whole.layout.frames = pages;
+  return whole;
+}
+
+Decoded decode_tiff(std::string_view bytes, const LoadOptions& /*options*/) {
+  const TiffPage whole = survey(bytes);
+  Decoded decoded{.image = Image(whole.layout), .orientation = whole.orientation};
+  decoded.left_out = whole.left_out;
+  decoded.metadata.source.has_bands = whole.layout.format.has_alpha() &&
+                                      whole.layout.tags.alpha == Alpha::independent &&
+                                      whole.colour != TiffPage::Colour::inks;
+  TiffFile file(bytes);
+  read_metadata(bytes, file, decoded);
+  int frame = 0;
+  for_each_page(file,
+                [&](const TiffPage& page) { read_tiff_page(file, page, decoded.image, frame++); });
+  if (whole.colour == TiffPage::Colour::inks) convert_cmyk(decoded);
+  return decoded;
+}
+
+// Plain TIFF's offsets end at 4 GiB.
+bool needs_big_tiff(const Layout& layout) { return packed_size(layout) > std::size_t{3} << 30; }
+
+Storage tiff_storage(const Layout& layout) {
+  constexpr std::size_t plenty = INT_MAX / 8;
+  const std::size_t in_fields = needs_big_tiff(layout) ? 0 : plenty;
+  return picture_storage(layout, {.name = tiff_codec.name,
+                                  .deepest = SampleType::f32,
+                                  .alpha = true,
+                                  .frames = true,
+                                  .room = {plenty, in_fields, plenty, in_fields}});
+}
+
+void write_fields(const TiffFile& file, const Layout& layout, const Metadata::Content& metadata) {
+  const auto set = [&](std::uint32_t tag, auto... values) {
+    file.check(TIFFSetField(file.get(), tag, values...) != 0);
+  };
+  const Format& format = layout.format;
+  set(TIFFTAG_IMAGEWIDTH, layout.width);
+  set(TIFFTAG_IMAGELENGTH, layout.height);
+  set(TIFFTAG_SAMPLESPERPIXEL, format.channel_count());
+  set(TIFFTAG_BITSPERSAMPLE, 8 * sample_bytes(format.type));
+  set(TIFFTAG_SAMPLEFORMAT, is_float(format.type) ? SAMPLEFORMAT_IEEEFP : SAMPLEFORMAT_UINT);
+  set(TIFFTAG_PHOTOMETRIC, format.channel_count() < 3 ? PHOTOMETRIC_MINISBLACK : PHOTOMETRIC_RGB);
+  set(TIFFTAG_PLANARCONFIG, PLANARCONFIG_CONTIG);
+  const bool is_band = metadata.source.has_bands && layout.tags.alpha == Alpha::independent;
+  const std::uint16_t extra = is_band ? EXTRASAMPLE_UNSPECIFIED : EXTRASAMPLE_UNASSALPHA;
+  if (format.has_alpha()) set(TIFFTAG_EXTRASAMPLES, 1, &extra);
+  set(TIFFTAG_COMPRESSION, COMPRESSION_ADOBE_DEFLATE);
+  set(TIFFTAG_ZIPQUALITY, 1);
+  // Many readers lack the predictor for floats.
+  if (!is_float(format.type)) set(TIFFTAG_PREDICTOR, PREDICTOR_HORIZONTAL);
+  if (metadata.dots_across > 0 && metadata.dots_down > 0) {
+    set(TIFFTAG_RESOLUTIONUNIT, RESUNIT_INCH);
+    set(TIFFTAG_XRESOLUTION, metadata.dots_across);
+    set(TIFFTAG_YRESOLUTION, metadata.dots_down);
+  }
+  const auto set_bytes = [&](std::uint32_t tag, const std::string& bytes) {
+    if (!bytes.empty()) set(tag, static_cast<std::uint32_t>(bytes.size()), bytes.data());
+  };
+  set_bytes(TIFFTAG_ICCPROFILE, metadata.icc);
+  set_bytes(TIFFTAG_XMLPACKET, metadata.xmp);
+}
+
+void write_strips(const TiffFile& file, const ConstView& image, int frame) {
+  constexpr std::int64_t strip_bytes = 256 << 10;
+  const int height = image.layout.height;
+  const std::int64_t row_bytes = plane_row_bytes(image.layout, 0);
+  const int rows = std::clamp<std::int64_t>(strip_bytes / row_bytes, 1, height);
+  file.check(TIFFSetField(file.get(), TIFFTAG_ROWSPERSTRIP, rows) != 0);
+  std::vector<std::byte> strip(rows * row_bytes);
+  for (int top = 0; top < height; top += rows) {
+    const int count = std::min(rows, height - top);
+    for (int y = 0; y < count; ++y) {
+      std::memcpy(&strip[y * row_bytes], image.planes[0].row(top + y, frame), row_bytes);
+    }
+    file.check(TIFFWriteEncodedStrip(file.get(), top / rows, strip.data(), count * row_bytes) >= 0);
+  }
+}
+
+// In memory first, since libtiff seeks and a pipe cannot.
+void write_tiff(const ConstView& image, OutputFile& output, const Encoding& encoding) {
+  std::string bytes;
+  {
+    const TiffFile file(bytes, needs_big_tiff(image.layout));
+    for (int frame = 0; frame < image.layout.frames; ++frame) {
+      write_fields(file, image.layout, encoding.metadata);
+      write_strips(file, image, frame);
+      file.check(TIFFWriteDirectory(file.get()) != 0);
+    }
+  }
+  add_to_tiff(bytes, encoding.metadata.exif, encoding.metadata.iptc);
+  output.write(bytes);
+}
+
+}  // namespace
+
+constinit const Codec tiff_codec{.name = "TIFF",
+                                 .extensions = tiff_extensions,
+                                 .recognises = is_tiff,
+                                 .decode = decode_tiff,
+                                 .storage_for = tiff_storage,
+                                 .encode = write_tiff};
+
+}  // namespace gaso::pictures

@@ -1,1 +1,0 @@
-gaso_module(USES opt whole)

@@ -1,3 +1,0 @@
-gaso_module(USES image)
-# The loops over samples are written for the vectoriser, which -O2 holds back.
-target_compile_options(gaso_whole PRIVATE $<$<CONFIG:Release>:-O3>)
