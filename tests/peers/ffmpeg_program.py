@@ -12,7 +12,8 @@ def _planes(planes, pixel_format, filters, folder=None):
         pytest.skip("the ffmpeg program is not installed")
     raw = ["-f", "rawvideo", "-pix_fmt", pixel_format]
     source = [*raw, "-s", f"{planes.shape[2]}x{planes.shape[1]}", "-i", "-"]
-    command = ["ffmpeg", "-v", "error", *source, "-vf", filters, *raw, "-"]
+    # The vector code of FFmpeg 7.1's lut3d spoils the first columns at some widths.
+    command = ["ffmpeg", "-v", "error", "-cpuflags", "0", *source, "-vf", filters, *raw, "-"]
     done = subprocess.run(command, input=planes.tobytes(), cwd=folder, capture_output=True)
     if b"No such filter" in done.stderr:
         pytest.skip(f"this ffmpeg cannot run {filters}")

@@ -166,9 +166,10 @@ def test_python_runs(source, folder):
         pytest.importorskip("zarr")
         names["dask"] = pytest.importorskip("dask")
         pytest.importorskip("dask.array").from_array(batch[0], (16, 16, 3)).to_zarr("slide.zarr")
-    given = dict(names)
+    given, files = dict(names), set(folder.rglob("*"))
     exec(source, names)
-    assert any(value is not given.get(name) for name, value in names.items() if name[0] != "_")
+    assigned = any(value is not given.get(name) for name, value in names.items() if name[0] != "_")
+    assert assigned or set(folder.rglob("*")) > files
 
 
 @pytest.fixture(scope="module")
