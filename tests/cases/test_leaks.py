@@ -88,6 +88,26 @@ def test_a_videos_place_stays_behind_unless_asked_for(kind):
     assert has_place()
 
 
+def test_a_drones_klv_track_stays_behind_unless_asked_for():
+    # The ffmpeg program cannot make such a track, so one of sound is relabelled.
+    ffmpeg("-f lavfi -i testsrc=d=0.2 -f lavfi -i sine=d=0.2 -c:a libopus in.ts")
+    stream = bytearray(Path("in.ts").read_bytes())
+    for label in list(re.finditer(b"\x05\x04Opus", stream)):
+        stream[label.start() : label.end()] = b"\x05\x04KLVA"
+        table = label.start() // 188 * 188 + 5
+        end, checksum = table + stream[table + 2] - 1, 0xFFFFFFFF
+        for byte in stream[table:end]:
+            checksum ^= byte << 24
+            for _ in range(8):
+                checksum = checksum << 1 ^ (0x104C11DB7 if checksum >> 31 else 0)
+        stream[end : end + 4] = checksum.to_bytes(4)
+    Path("in.ts").write_bytes(stream)
+    assert any("place" in note for note in command("in.ts safe.ts"))
+    command("in.ts all.ts --metadata all")
+    assert "klv" not in str(probe("safe.ts"))
+    assert "klv" in str(probe("all.ts"))
+
+
 def test_a_videos_other_tags_are_kept_unless_none_are_wanted():
     ffmpeg("-i film.mkv -c copy -metadata title=Holiday -metadata:s:v language=fra in.mkv")
     command("in.mkv safe.mkv")

@@ -81,7 +81,8 @@ bool has_unusual_tags(const AVDictionary* tags) {
 bool is_telemetry(const AVStream& stream) {
   constexpr std::array tags{MKTAG('g', 'p', 'm', 'd'), MKTAG('c', 'a', 'm', 'm'),
                             MKTAG('d', 'j', 'm', 'd'), MKTAG('r', 't', 'm', 'd')};
-  return std::ranges::count(tags, stream.codecpar->codec_tag) > 0;
+  return stream.codecpar->codec_id == AV_CODEC_ID_SMPTE_KLV ||
+         std::ranges::count(tags, stream.codecpar->codec_tag) > 0;
 }
 
 // Without these, a player cannot choose a track or find a font.
