@@ -78,6 +78,8 @@ struct OutputOptions {
 class OutputFile {
  public:
   explicit OutputFile(std::filesystem::path path, const OutputOptions& options = {});
+  // Appends to `bytes` in place of a file. It cannot seek, and needs no commit.
+  explicit OutputFile(std::string* bytes) : memory_(bytes) {}
   OutputFile(const OutputFile&) = delete;
   OutputFile& operator=(const OutputFile&) = delete;
   ~OutputFile();
@@ -101,6 +103,7 @@ class OutputFile {
   std::filesystem::path temporary_;  // Empty while the file has no name.
   Descriptor file_;
   std::string pending_;
+  std::string* memory_ = nullptr;
 };
 
 inline bool is_folder(const std::filesystem::path& path) {

@@ -151,6 +151,10 @@ void OutputFile::open_temporary() {
 }
 
 void OutputFile::write(std::string_view bytes) {
+  if (memory_ != nullptr) {
+    *memory_ += bytes;
+    return;
+  }
   ensure(static_cast<bool>(file_), "a file was written after its commit");
   if (pending_.size() + bytes.size() > buffer_bytes) flush();
   if (bytes.size() > buffer_bytes) {

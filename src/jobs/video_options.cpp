@@ -11,6 +11,7 @@
 #include "base/in_place.hpp"
 #include "jobs/job.hpp"
 #include "jobs/video_job.hpp"
+#include "pictures/cover.hpp"
 
 namespace gaso::jobs {
 namespace {
@@ -26,6 +27,7 @@ video::WriteOptions write_options(const Request& request) {
   options.in_place = is_in_place(request.input, request.output);
   options.policy =
       request.metadata.value_or(options.in_place ? MetadataPolicy::all : MetadataPolicy::safe);
+  options.rewrite_cover = pictures::cover_under_policy;
   if (writes_animated_png(request)) options.type = ".apng";
   constexpr std::array kinds{"audio", "subtitles", "attachments", "chapters", "data", "video"};
   for (const std::string& kind : options.drop = request.drop) {

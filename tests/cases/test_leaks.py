@@ -108,6 +108,18 @@ def test_a_drones_klv_track_stays_behind_unless_asked_for():
     assert "klv" in str(probe("all.ts"))
 
 
+@pytest.mark.parametrize("kind", ["mp4", "mkv"])
+@pytest.mark.parametrize("policy", ["safe", "all", "none"])
+def test_a_covers_place_stays_behind_unless_asked_for(kind, policy):
+    streams = "-map 0:v -map 1 -c copy -disposition:v:1 attached_pic"
+    ffmpeg(f"-i phone.mp4 -i tagged.jpg {streams} in.mp4")
+    notes = command(f"in.mp4 a.{kind} --metadata {policy}")
+    assert sum("place" in note for note in notes) == (policy == "safe")
+    ffmpeg(f"-i a.{kind} -map 0:v:1 -c copy cover.jpg")
+    assert private_parts("cover.jpg") == (policy == "all", policy == "all")
+    assert np.abs(1.0 * gaso.load("cover.jpg") - gaso.load("tagged.jpg")).mean() < 2
+
+
 def test_a_videos_other_tags_are_kept_unless_none_are_wanted():
     ffmpeg("-i film.mkv -c copy -metadata title=Holiday -metadata:s:v language=fra in.mkv")
     command("in.mkv safe.mkv")

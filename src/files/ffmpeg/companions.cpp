@@ -10,18 +10,23 @@
 namespace gaso::ffmpeg {
 namespace {
 
+std::string_view cover_of(const Companion& companion) {
+  if (companion.cover) return *companion.cover;
+  const AVPacket& picture = companion.source->attached_pic;
+  return {reinterpret_cast<const char*>(picture.data), static_cast<std::size_t>(picture.size)};
+}
+
 // Matroska holds a cover as a file among its attachments.
-void turn_into_attachment(const AVStream& cover, AVStream& stream) {
+void turn_into_attachment(std::string_view picture, AVStream& stream) {
   AVCodecParameters& parameters = *stream.codecpar;
-  const AVPacket& picture = cover.attached_pic;
   const bool png = parameters.codec_id == AV_CODEC_ID_PNG;
   parameters.codec_type = AVMEDIA_TYPE_ATTACHMENT;
   av_freep(static_cast<void*>(&parameters.extradata));
   parameters.extradata =
-      static_cast<std::uint8_t*>(av_mallocz(picture.size + AV_INPUT_BUFFER_PADDING_SIZE));
+      static_cast<std::uint8_t*>(av_mallocz(picture.size() + AV_INPUT_BUFFER_PADDING_SIZE));
   if (parameters.extradata == nullptr) throw std::bad_alloc();
-  parameters.extradata_size = picture.size;
-  std::copy_n(picture.data, picture.size, parameters.extradata);
+  parameters.extradata_size = static_cast<int>(picture.size());
+  std::ranges::copy(picture, parameters.extradata);
   stream.disposition = 0;
   av_dict_set(&stream.metadata, "filename", png ? "cover.png" : "cover.jpg",
               AV_DICT_DONT_OVERWRITE);
@@ -168,6 +173,12 @@ Companions choose_companions(const video::Origin& origin, const video::Container
           fmt::format("{} becomes {}, which keeps its words but perhaps not its styles", name,
                       avcodec_get_name(companion.converter->target().codec_id)));
     }
+    if (is_cover(*stream) && options.rewrite_cover != nullptr) {
+      companion.cover = options.rewrite_cover(cover_of(companion), options.policy);
+      if (companion.cover && options.policy == MetadataPolicy::safe) {
+        notes.emplace_back(privacy_note);
+      }
+    }
     if (kind == "video") notes.push_back(fmt::format("{} is copied, and not filtered", name));
     chosen.push_back(std::move(companion));
   }
@@ -197,14 +208,19 @@ int add_companion(Muxer& muxer, const Companion& companion) {
   stream.avg_frame_rate = source.avg_frame_rate;
   check(av_dict_copy(&stream.metadata, source.metadata, 0));
   if (is_cover(source) && std::string_view(type.name) == "matroska") {
-    turn_into_attachment(source, stream);
+    turn_into_attachment(cover_of(companion), stream);
   }
   return stream.index;
 }
 
 void write_cover(Muxer& muxer, const Companion& companion, int index) {
   if (!is_cover(*muxer.format().streams[index])) return;
-  muxer.write(companion.source->attached_pic, index);
+  const std::string_view picture = cover_of(companion);
+  const Owned<AVPacket> packet = owned(av_packet_alloc());
+  check(av_new_packet(packet.get(), static_cast<int>(picture.size())));
+  check(av_packet_copy_props(packet.get(), &companion.source->attached_pic));
+  std::ranges::copy(picture, packet->data);
+  muxer.write(*packet, index);
 }
 
 void copy_chapters(const video::Origin& origin, std::int64_t zero, Muxer& muxer) {

@@ -11,6 +11,7 @@ namespace gaso::ffmpeg {
 struct Companion {
   const AVStream* source = nullptr;
   std::shared_ptr<SubtitleConverter> converter;
+  std::optional<std::string> cover;  // In place of the source's picture.
 };
 
 struct Companions {

@@ -33,6 +33,14 @@ void add_coding_losses(const Layout& layout, const WritePlan& plan, bool chose_q
   }
 }
 
+void encode_into(OutputFile& file, const ConstView& image, const WritePlan& plan) {
+  if (plan.format == image.layout.format) {
+    plan.codec->encode(image, file, plan.encoding);
+  } else {
+    plan.codec->encode(convert_picture(image, plan.format), file, plan.encoding);
+  }
+}
+
 }  // namespace
 
 Medium medium_for(const Layout& layout, const std::filesystem::path& path) {
@@ -83,12 +91,15 @@ WritePlan plan_write(const Layout& layout, const std::filesystem::path& path,
 
 void write(const ConstView& image, const std::filesystem::path& path, const WritePlan& plan) {
   OutputFile file(path, {.replace = plan.replace});
-  if (plan.format == image.layout.format) {
-    plan.codec->encode(image, file, plan.encoding);
-  } else {
-    plan.codec->encode(convert_picture(image, plan.format), file, plan.encoding);
-  }
+  encode_into(file, image, plan);
   file.commit();
+}
+
+std::string encode(const ConstView& image, const WritePlan& plan) {
+  std::string bytes;
+  OutputFile file(&bytes);
+  encode_into(file, image, plan);
+  return bytes;
 }
 
 }  // namespace gaso::pictures

@@ -22,5 +22,6 @@ struct WritePlan {
 WritePlan plan_write(const Layout& layout, const std::filesystem::path& path,
                      const SaveOptions& options, std::vector<std::string> losses);
 void write(const ConstView& image, const std::filesystem::path& path, const WritePlan& plan);
+std::string encode(const ConstView& image, const WritePlan& plan);
 
 }  // namespace gaso::pictures

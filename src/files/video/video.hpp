@@ -107,6 +107,8 @@ struct WriteOptions {
   MetadataPolicy policy = MetadataPolicy::safe;
   bool in_place = false;  // The file is the stream's origin, so a lossless codec stays.
   std::string type;       // An extension that decides the container in place of the file's own.
+  // Gives other bytes for a cover picture that holds what the policy withholds.
+  std::optional<std::string> (*rewrite_cover)(std::string_view, MetadataPolicy) = nullptr;
 };
 
 // Until `finish`, the file grows as NAME.partial.EXT; a writer that is destroyed first removes it.
