@@ -89,7 +89,7 @@ void time_sizes(const Pipeline& pipeline, const Image& noise, const fs::path& ca
   std::vector<double> extras;
   for (int index = 0; const Layout& layout : random_layouts()) {
     const std::ptrdiff_t before = files_in(cache);
-    const auto call = [&] { programs.get(layout).program(corner_of(noise, layout)); };
+    const auto call = [&] { programs.get(layout)(corner_of(noise, layout)); };
     const double first = milliseconds_of(call);
     const double extra = first - milliseconds_of(call);
     if (files_in(cache) > before) compiling += extra;
@@ -102,7 +102,7 @@ void time_sizes(const Pipeline& pipeline, const Image& noise, const fs::path& ca
   std::string slowdowns;
   for (const Size size : {Size{640, 480}, {1920, 1080}, {6000, 4000}}) {
     const ConstView input = corner_of(noise, {size.width, size.height, noise.layout().format});
-    const Timed general = time_kernels(programs.get(input.layout).program, input);
+    const Timed general = time_kernels(programs.get(input.layout), input);
     const Timed specialised = time_kernels(pipeline.compile(input.layout, device), input);
     if (std::memcmp(general.result.view().planes[0].data, specialised.result.view().planes[0].data,
                     packed_size(general.result.layout())) != 0) {

@@ -19,6 +19,15 @@ function(gaso_module)
   target_link_libraries(gaso_${name} PUBLIC ${arg_USES} PRIVATE ${arg_PRIVATE})
 endfunction()
 
+# Lets the target include NAME.text, which is the file's text as a string literal.
+function(gaso_embed target file)
+  cmake_path(GET file FILENAME name)
+  file(READ ${file} text)
+  file(CONFIGURE OUTPUT embedded/${name}.text CONTENT "R\"embedded(@text@)embedded\"\n" @ONLY)
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${file})
+  target_include_directories(${target} PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/embedded)
+endfunction()
+
 # Makes the current folder under tests/ one GoogleTest program, such as ir_test.
 function(gaso_test)
   file(RELATIVE_PATH folder ${PROJECT_SOURCE_DIR}/tests ${CMAKE_CURRENT_SOURCE_DIR})

@@ -65,7 +65,8 @@ class Runner {
   ~Runner();
 
   // The views must have the program's layouts, lie on its device and not overlap.
-  // Allocates nothing. On CUDA it returns once the work is queued on the runner's stream.
+  // On CUDA it returns once the work is queued on the runner's stream. It allocates nothing, unless
+  // sizes vary from call to call and its scratch memory has to grow.
   void run(const ConstView& input, const View& output, Variables variables = {});
   // For a program compiled for `any_size`. Each image is one frame, and the output has a frame
   // for each.
@@ -75,6 +76,8 @@ class Runner {
   void reset();
   // Returns when all work queued so far is done.
   void wait();
+  // As Program::scratch_bytes, with what sizes that vary have added so far.
+  std::size_t scratch_bytes() const;
 
  private:
   std::unique_ptr<State> state_;

@@ -70,13 +70,12 @@ class Listed:
 
     def launches(self, planar: bool | None = None) -> Iterator[Launch]:
         total = len(self.sources)
-        kinds = [(source.kind, source.can_be_listed) for source in self.sources]
         first = 0
-        for (_, can_be_listed), group in itertools.groupby(kinds):
+        for _, group in itertools.groupby(source.kind for source in self.sources):
             size = len(list(group))
             sources = self.sources[first : first + size]
             plan = None
-            if can_be_listed and not self.own_inputs and sources[0].axes[0] != "n":
+            if not self.own_inputs and sources[0].axes[0] != "n":
                 # Few capacities, so that few programs serve lists of every length.
                 capacity = max(2, 1 << (size - 1).bit_length())
                 request = self.call.request(self.inputs)

@@ -36,7 +36,6 @@ class View:
     key: Hashable
     kind: Hashable
     is_planar: bool
-    can_be_listed: bool
     def frames(self, first: int, count: int, /) -> View: ...
     def copy_to(self, target: View, /) -> None: ...
 
@@ -71,7 +70,6 @@ class Chain:
     def explain(
         self, input: Layout, device: int, inputs: Mapping[str, Layout], emit: str, /
     ) -> str: ...
-    def check_plan(self, input: Layout, device: int, inputs: Mapping[str, Layout], /) -> None: ...
     def reach(self, input: Layout, /) -> tuple[tuple[int, int], tuple[int, int]]: ...
     def programs(self, device: int, inputs: Mapping[str, Layout], /) -> Programs: ...
 
@@ -83,6 +81,7 @@ class Program:
     output: Layout
     further_outputs: dict[str, Layout]
     variables: dict[str, int]
+    plan: int
     is_general: bool
     scratch_bytes: int
     def is_capturing(self, stream: int, /) -> bool: ...

@@ -118,15 +118,13 @@ def for_any_size(
     plan = _plans.use(key)
     if plan is not None or _refusals.use(key):
         return plan
-    layout = source.layout.of_any_size(frames)
-    inputs = {name: view.layout for name, view in request.inputs.items()}
     try:
-        fitted(request, source).check_plan(layout, request.device, inputs)
+        plan = _compile(request, source, source.layout.of_any_size(frames), axes, planar)
     except _native.UsageError:
         # If the fault is not about sizes, the program for one size will report it.
         _refusals.add(key, True, MOST_PLANS)
         return None
-    return _plans.add(key, _compile(request, source, layout, axes, planar), MOST_PLANS)
+    return _plans.add(key, plan, MOST_PLANS)
 
 
 def for_view(request: Request, source: _native.View, planar: bool | None = None) -> Plan:

@@ -35,10 +35,10 @@ class Runners:
             return runner, []
         if self._in_graphs:
             self._release_one_graph()
-        key = (program, stream, stream == _PER_THREAD_STREAM and threading.get_ident())
+        key = (program.plan, stream, stream == _PER_THREAD_STREAM and threading.get_ident())
         idle = self._idle.use(key)
         if idle is None:
-            self._make_room(program.scratch_bytes)
+            self._make_room(program.scratch_bytes or program.is_general)
             idle = self._idle.add(key, [], MOST_RUNNERS)
         try:
             return idle.pop(), idle

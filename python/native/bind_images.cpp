@@ -16,6 +16,7 @@
 #include "gate.hpp"
 #include "graph/graph.hpp"
 #include "image/layout.hpp"
+#include "image/samples.hpp"
 
 namespace gaso::python {
 namespace {
@@ -94,8 +95,7 @@ nb::tuple view_key(const Samples& samples) {
 Samples some_frames(Samples samples, int first, int count) {
   View& view = samples.view;
   if (first < 0 || count < 1 || count > view.layout.frames - first) throw nb::index_error();
-  view.layout.frames = count;
-  for (auto& plane : view.planes) plane.data = plane.row(0, first);
+  view = frames_of(view, first, count);
   return samples;
 }
 
@@ -183,11 +183,6 @@ void bind_images(nb::module_& module) {
       .def_prop_ro(
           "is_planar",
           [](const Samples& self) { return self.view.layout.format.packing == Packing::planar; })
-      .def_prop_ro("can_be_listed",
-                   [](const Samples& self) {
-                     return std::max(self.view.layout.width, self.view.layout.height) <=
-                            graph::max_varying_extent;
-                   })
       .def("frames", some_frames)
       .def("copy_to", [](const Samples& self, const Samples& target) {
         const Working working;

@@ -74,13 +74,6 @@ nb::tuple reach(const Pipeline& pipeline, const Layout& input) {
                         nb::make_tuple(found[1].margin, found[1].period));
 }
 
-// Throws if the chain cannot be planned for this kind of device. It compiles nothing.
-void check_plan(const Pipeline& pipeline, const Layout& input, int device, const Inputs& inputs) {
-  const graph::Graph graph =
-      engine::build_graph(pipeline, input, DiskCache::from_environment(), inputs);
-  engine::make_plan_for(graph, engine::usual_target(device_of(device).kind), true);
-}
-
 bool reads_colour_tags(const Pipeline& pipeline) {
   return std::ranges::any_of(pipeline.calls().list, [](const chain::Call& call) {
     return call.filter->reads_colour_tags;
@@ -92,11 +85,6 @@ nb::list files(const Pipeline& pipeline) {
   for (const std::string& name : chain::files_of(pipeline.calls().list))
     names.append(to_python(name));
   return names;
-}
-
-template <class Holder>
-std::size_t scratch_bytes(const Holder& holder) {
-  return holder.program().scratch_bytes();
 }
 
 // One channel lies alike in either packing.
@@ -163,7 +151,6 @@ void bind_pipelines(nb::module_& module) {
       .def("output_layout", engine::result_of, Unlocked())
       .def("reads_colour_tags", reads_colour_tags)
       .def("explain", explain)
-      .def("check_plan", check_plan, Unlocked())
       .def("reach", reach)
       .def(
           "programs",
@@ -183,8 +170,10 @@ void bind_pipelines(nb::module_& module) {
                    [](const SharedProgram& self) { return self.program().further_outputs(); })
       .def_prop_ro("variables",
                    [](const SharedProgram& self) { return self.program().variables(); })
+      .def_prop_ro("plan", &SharedProgram::plan)
       .def_prop_ro("is_general", &SharedProgram::is_general)
-      .def_prop_ro("scratch_bytes", scratch_bytes<SharedProgram>)
+      .def_prop_ro("scratch_bytes",
+                   [](const SharedProgram& self) { return self.program().scratch_bytes(); })
       .def("is_capturing",
            [](const SharedProgram& self, std::uintptr_t stream) {
              return self.is_capturing(stream_of(stream));
@@ -198,7 +187,7 @@ void bind_pipelines(nb::module_& module) {
   nb::class_<SharedRunner>(module, "Runner")
       .def("run", run)
       .def("wait", &SharedRunner::wait, Unlocked())
-      .def_prop_ro("scratch_bytes", scratch_bytes<SharedRunner>)
+      .def_prop_ro("scratch_bytes", &SharedRunner::scratch_bytes)
       .def_prop_ro("serves_a_graph", &SharedRunner::serves_a_graph);
 }
 

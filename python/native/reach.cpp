@@ -105,12 +105,11 @@ class Walk {
                 Pair rate) {
     if (node.op == Op::x) return {rate[0], 0};
     if (node.op == Op::y) return {0, rate[1]};
-    if (node.op == Op::frame) return erratic;
     if (node.op == Op::load) return steady;
     if (node.op == Op::uniform) {
       const ir::Uniform& uniform = body.uniforms[node.immediate];
       const bool is_extent = uniform.component < 0;
-      return is_extent || uniform.variable == graph::time_variable ? erratic : steady;
+      return is_extent || uniform.slot == graph::time_slot ? erratic : steady;
     }
     const auto is_steady = [&](ir::Id id) { return id == ir::none || slopes[id] == steady; };
     if (std::ranges::all_of(node.args, is_steady)) return steady;

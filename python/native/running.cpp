@@ -38,7 +38,7 @@ SharedPrograms::~SharedPrograms() {
 }
 
 SharedProgram SharedPrograms::get(const Layout& input) {
-  std::optional<engine::ProgramCache::Found> found;
+  std::optional<Program> found;
   beside_captures(context_, [&] { found = cache_->get(input); });
   return {*found, context_};
 }

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "engine/program_cache.hpp"
+#include "engine/program_state.hpp"
 #include "gaso/cuda/stream.hpp"
 #include "gaso/pipeline.hpp"
 
@@ -14,21 +15,24 @@ namespace gaso::python {
 
 class SharedProgram {
  public:
-  SharedProgram(const engine::ProgramCache::Found& found, std::optional<cuda::Context> context)
-      : context_(std::move(context)), program_(found.program), is_general_(found.is_general) {}
+  SharedProgram(Program program, std::optional<cuda::Context> context)
+      : context_(std::move(context)), program_(std::move(program)) {}
   SharedProgram(const SharedProgram&) = default;
   SharedProgram& operator=(const SharedProgram&) = delete;
   ~SharedProgram();
 
   const Program& program() const { return *program_; }
   const std::optional<cuda::Context>& context() const { return context_; }
-  bool is_general() const { return is_general_; }
+  bool is_general() const { return program_->state().is_general; }
+  // Programs with the same number can share their runners.
+  std::uintptr_t plan() const {
+    return reinterpret_cast<std::uintptr_t>(program_->state().compiled.get());
+  }
   bool is_capturing(CUstream_st* stream) const;
 
  private:
   std::optional<cuda::Context> context_;
   std::optional<Program> program_;
-  bool is_general_;
 };
 
 class SharedPrograms {
@@ -65,6 +69,8 @@ class SharedRunner {
   // Views in host memory are copied to and from a program's GPU, and then this waits.
   void run(const Work& work);
   void wait();
+  // Only while no run is under way.
+  std::size_t scratch_bytes() const { return runner_->scratch_bytes(); }
   // Whether it was made during a capture, and that graph may still be launched.
   bool serves_a_graph() const { return !graph_.expired(); }
 

@@ -117,7 +117,8 @@ Program compile_for_chosen_device(const Pipeline& pipeline, const Layout& input,
                                   const CompileOptions& options, const Workload& workload) {
   const DiskCache cache = DiskCache::from_environment();
   const graph::Graph graph = build_graph(pipeline, input, cache, options.inputs);
-  return compile(graph, choose_device(graph, workload).device, options, cache);
+  return compile(pipeline, input, graph, backend_for(choose_device(graph, workload).device),
+                 options);
 }
 
 }  // namespace gaso::engine

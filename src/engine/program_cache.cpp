@@ -1,7 +1,9 @@
 #include "engine/program_cache.hpp"
 
 #include <algorithm>
+#include <bit>
 
+#include "base/error.hpp"
 #include "engine/backends.hpp"
 #include "engine/program_state.hpp"
 
@@ -14,7 +16,7 @@ constexpr int calls_worth_specialising = 16;
 }  // namespace
 
 ProgramCache::ProgramCache(Pipeline pipeline, Options options)
-    : planner_(std::move(pipeline), options.compile), options_(std::move(options)) {}
+    : pipeline_(std::move(pipeline)), options_(std::move(options)) {}
 
 bool ProgramCache::keeps_coming(const Layout& layout) {
   if (!options_.specialises) return false;
@@ -25,23 +27,38 @@ bool ProgramCache::keeps_coming(const Layout& layout) {
   return calls_in_a_row_ == calls_worth_specialising;
 }
 
-ProgramCache::Found ProgramCache::get(const Layout& layout) {
-  if (keeps_coming(layout) || specialised_.has(layout) || layout.width == any_size) {
-    return {specialised_.get(layout, [&] { return compile(layout, graph::Sizes::specialised); })};
-  }
-  return {general_.get(layout, [&] { return compile(layout, graph::Sizes::general); }), true};
+graph::Graph ProgramCache::graph_for(const Layout& layout) const {
+  return build_graph(pipeline_, layout, DiskCache::from_environment(), options_.compile.inputs);
 }
 
-Program ProgramCache::compile(const Layout& layout, graph::Sizes sizes) {
-  // A wrong chain is reported before a missing device.
-  const graph::Graph graph = planner_.graph_for(layout, sizes);
-  const Device device =
-      options_.device ? *options_.device : choose_device(graph, options_.workload).device;
-  const auto [backend, target] = compilers_.get(device, [&] {
-    const std::shared_ptr<const lower::Backend> made = backend_for(device);
-    return Compiler{made, made->target()};
+Device ProgramCache::device_for(const Layout& layout) {
+  if (options_.device) return *options_.device;
+  const int magnitude = std::bit_width(packed_size(layout));
+  return devices_.get({magnitude, layout.format},
+                      [&] { return choose_device(graph_for(layout), options_.workload).device; });
+}
+
+Program ProgramCache::get(const Layout& layout) {
+  if (!keeps_coming(layout) && !specialised_.has(layout) && layout.width != any_size)
+    return general(layout);
+  return specialised_.get(layout, [&] {
+    const graph::Graph graph =
+        graph_for(layout);  // A wrong chain is reported before a missing device.
+    return compile(pipeline_, layout, graph, backend_for(device_for(layout)), options_.compile);
   });
-  return engine::compile(planner_.plan(graph, target), backend, DiskCache::from_environment());
+}
+
+Program ProgramCache::general(const Layout& layout) {
+  try {
+    const Device device = device_for(layout);
+    const auto variants = variants_.get(device, [&] {
+      return std::make_shared<Variants>(pipeline_, options_.compile, backend_for(device));
+    });
+    return program_of(variants->find(layout), variants, layout);
+  } catch (const Error&) {
+    graph_for(layout);  // Where all sizes are known, an error can mark its place in the chain.
+    throw;
+  }
 }
 
 }  // namespace gaso::engine

@@ -6,15 +6,14 @@
 
 #include "base/recent.hpp"
 #include "engine/devices.hpp"
-#include "engine/planner.hpp"
-#include "lower/backend.hpp"
+#include "engine/variants.hpp"
 
 namespace gaso::engine {
 
 // One pipeline's programs, for any number of threads.
 //
-// A new size is only planned: its graph is general, so it has the code that is already loaded, with
-// other tables and arguments. A size that is worth it gets specialised code; see graph::Sizes.
+// A new size takes a general plan that is already loaded. A size that is worth it gets specialised
+// code; see graph::Sizes.
 class ProgramCache {
  public:
   struct Options {
@@ -26,31 +25,23 @@ class ProgramCache {
     bool specialises = true;
   };
 
-  struct Found {
-    Program program;
-    bool is_general = false;
-  };
-
   ProgramCache(Pipeline pipeline, Options options);
 
-  Found get(const Layout& layout);
+  Program get(const Layout& layout);
   // Counts a call, as `get` does, for a caller that holds a general program itself. If it returns
   // true, `get` has a specialised one to give.
   bool keeps_coming(const Layout& layout);
 
  private:
-  struct Compiler {
-    std::shared_ptr<const lower::Backend> backend;
-    lower::Target target;
-  };
+  Device device_for(const Layout& layout);
+  graph::Graph graph_for(const Layout& layout) const;
+  Program general(const Layout& layout);
 
-  Program compile(const Layout& layout, graph::Sizes sizes);
-
-  Planner planner_;
+  const Pipeline pipeline_;
   const Options options_;
-  Recent<Device, Compiler> compilers_{2};
+  Recent<std::pair<int, Format>, Device> devices_{16};  // By the logarithm of the pixels.
+  Recent<Device, std::shared_ptr<Variants>> variants_{2};
   Recent<Layout, Program> specialised_{8};
-  Recent<Layout, Program> general_{16};
   std::mutex mutex_;
   std::optional<Layout> latest_;
   int calls_in_a_row_ = 0;

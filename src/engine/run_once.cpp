@@ -47,7 +47,7 @@ Program Pipeline::program_for(const Layout& input, Device device, Variables vari
     return std::make_shared<engine::ProgramCache>(Pipeline(calls_),
                                                   engine::ProgramCache::Options{device, options});
   };
-  return caches_->get({device, options.inputs}, make)->get(input).program;
+  return caches_->get({device, options.inputs}, make)->get(input);
 }
 
 Image Pipeline::operator()(const ConstView& input, Variables variables) const {

@@ -86,6 +86,8 @@ const Parameter* Arguments::parameter(std::string_view name) const {
   return found != filter_->parameters.end() ? &*found : nullptr;
 }
 
+std::string_view Arguments::filter_name() const { return filter_->name; }
+
 bool Arguments::has(std::string_view name) const { return find(name) != nullptr; }
 
 const Literal& Arguments::operator[](std::string_view name) const {

@@ -17,6 +17,7 @@ class Arguments {
   // Throws PlacedError.
   Arguments(const Filter& filter, std::vector<Argument> given);
 
+  std::string_view filter_name() const;
   // Whether it was given or has a fallback. The readers below need that.
   bool has(std::string_view name) const;
   const Literal& operator[](std::string_view name) const;

@@ -135,7 +135,7 @@ Picture bilateral(const Context& context, const Picture& input, const Arguments&
       return pixel;
     });
   }
-  StageBuilder stage(context.graph, "bilateral", size_of(input));
+  StageBuilder stage(context.graph, "bilateral", context.graph.extent_of(input));
   return {input.layout, {stage.finish(Bilateral(stage, input, reals, arguments).pixel())}};
 }
 

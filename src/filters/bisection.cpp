@@ -1,5 +1,6 @@
 #include "filters/bisection.hpp"
 
+#include "filters/pictures.hpp"
 #include "filters/window.hpp"
 
 namespace gaso::filters {
@@ -55,10 +56,12 @@ graph::StageId median_by_bisection(graph::Graph& graph, const graph::Picture& in
   const Keys keys(input.layout.format.type);
   const int radius = size / 2;
   const int half = size * size / 2;
-  const Size whole = graph[input.stage()].size;
+  const graph::Extent whole = graph.extent_of(input);
 
   // With the border written out, the loops need no tests for it.
-  StageBuilder margins(graph, "median.keys", {whole.width + size - 1, whole.height + size - 1});
+  StageBuilder margins(
+      graph, "median.keys",
+      {longer(graph, whole.width, size - 1), longer(graph, whole.height, size - 1)});
   const Value column = margins.x() - radius;
   Values padded = margins.pixel(input.stage(), column, margins.y() - radius, border);
   for (Value& sample : padded) sample = keys.of(sample);

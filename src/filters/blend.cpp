@@ -38,7 +38,13 @@ class Blender {
         alpha_(alpha_role()),
         arithmetic_(arithmetic()) {}
 
-  Picture apply(graph::Graph& graph) const {
+  Picture apply(graph::Graph& graph) {
+    if (recipe_.whole_total) {
+      reciprocal_ = graph.add_formula(
+          {*recipe_.whole_total}, 2, [divisor = recipe_.divisor](auto total, auto parts) {
+            std::ranges::copy(ir::reciprocal_parts(divisor * total[0]), parts.begin());
+          });
+    }
     graph::StageId from = input_.stage();
     if (alpha_ == AlphaRole::weight || (arithmetic_ != Arithmetic::narrow && !is_float(type_))) {
       from = map_pixels(graph, recipe_.name + ".terms", from,
@@ -57,8 +63,8 @@ class Blender {
         other.finish_for_gpu(made, results(other, sums));
       }
       from = made;
-      layout.width = pass.size.width;
-      layout.height = pass.size.height;
+      layout.width = pass.size.width.whole();
+      layout.height = pass.size.height.whole();
     }
     return {layout, {from}};
   }
@@ -118,12 +124,12 @@ class Blender {
   }
 
   Value divided(graph::StageBuilder& stage, Value sum) const {
-    if (!recipe_.divisor_follows_size || !stage.is_general()) {
-      return divide_by_constant(sum, recipe_.divisor);
+    const graph::Number total = recipe_.whole_total.value_or(graph::Number{1});
+    if (!recipe_.whole_total || (total.is_constant() && !stage.graph().is_pinned())) {
+      return divide_by_constant(sum, recipe_.divisor * total.value);
     }
-    const auto [high, low] = ir::reciprocal_parts(recipe_.divisor);
-    const Value small = sum * stage.argument(ir::Type::f32, low, {0, 1});
-    return fma(sum, stage.argument(ir::Type::f32, high, {0, 1}), small);
+    const Value small = sum * stage.argument(ir::Type::f32, reciprocal_[1], {0, 1});
+    return fma(sum, stage.argument(ir::Type::f32, reciprocal_[0], {0, 1}), small);
   }
 
   // Alpha is averaged whatever the weights total, so an opaque image stays opaque.
@@ -175,12 +181,13 @@ class Blender {
   int channels_;
   AlphaRole alpha_;
   Arithmetic arithmetic_;
+  std::vector<graph::Number> reciprocal_;  // Of the whole divisor, if that follows the size.
 };
 
 }  // namespace
 
-SumPass window_pass(std::string name, Size size, Window window) {
-  return {std::move(name), size,
+SumPass window_pass(std::string name, graph::Extent size, Window window) {
+  return {std::move(name), std::move(size),
           [window = std::move(window)](graph::StageBuilder& stage, graph::StageId from) {
             return weighted_sum(stage, from, window);
           }};

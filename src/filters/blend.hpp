@@ -14,14 +14,14 @@ namespace gaso::filters {
 // One stage of weighted sums, which treats all the channels of `from` alike.
 struct SumPass {
   std::string name;
-  Size size;
+  graph::Extent size;
   std::function<ir::Values(graph::StageBuilder& stage, graph::StageId from)> sums;
   // If set, the same sums in a form that suits a GPU; see Stage::gpu_body.
   decltype(sums) gpu_sums;
   bool gpu_reads_samples = false;  // It takes the input's samples, and not those as floats.
 };
 
-SumPass window_pass(std::string name, Size size, Window window);
+SumPass window_pass(std::string name, graph::Extent size, Window window);
 // For a first pass with whole weights, on u8 samples: has a GPU take its sums in integers.
 void add_byte_sums(SumPass& pass);
 // Whether a blend's first pass sums nothing but u8 samples.
@@ -41,7 +41,8 @@ struct Blend {
   // Set it if the weights are simple fractions that floats cannot hold. Many sums are then true
   // halves, and those that fall just short would darken the image.
   bool lifts_halves = false;
-  bool divisor_follows_size = false;  // If so, the sums are finite.
+  // A further divisor, which follows from the size. The sums are then finite.
+  std::optional<graph::Number> whole_total;
   // If set, changes each result, an f32 on the samples' scale, before it is rounded.
   std::function<ir::Value(ir::Value result, ir::Value original)> adjust;
 };

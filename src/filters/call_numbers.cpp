@@ -1,5 +1,6 @@
 #include "filters/call_numbers.hpp"
 
+#include <algorithm>
 #include <cmath>
 
 #include "base/error.hpp"
@@ -20,6 +21,24 @@ graph::Number number_of(const Literal& argument, int index, int count) {
   if (is_boolean(argument)) return {argument.text == "true" ? 1.0 : 0.0};
   const std::vector<double> numbers = numbers_in(argument);
   return {numbers.at(numbers.size() == 1 ? 0 : index)};
+}
+
+graph::Number length_given(graph::Graph& graph, const Literal& argument, double typical) {
+  return graph.derive(std::identity{}, graph.with_example(number_of(argument), typical));
+}
+
+void check_at_call(graph::Graph& graph, const Arguments& arguments, std::string_view culprit,
+                   std::vector<graph::Number> operands,
+                   const std::function<std::string(std::span<const double>)>& complaint) {
+  const bool is_known = std::ranges::all_of(operands, &graph::Number::is_constant);
+  const auto check = [=, now = is_known ? &arguments : nullptr, name = arguments.filter_name()](
+                         auto values, auto) {
+    const std::string wrong = complaint(values);
+    if (wrong.empty()) return;
+    if (now != nullptr) now->reject(culprit, wrong);
+    fail<UsageError>("{}: {}", name, wrong);
+  };
+  graph.add_formula(std::move(operands), 0, check);
 }
 
 void check_ranges_at_each_call(const Filter& filter, graph::Graph& graph,

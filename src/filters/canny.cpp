@@ -60,7 +60,7 @@ Value direction_of(const Gradient& gradient) {
 
 // The magnitude and direction in the channel where the first is greatest. Integers share a value.
 StageId steepest(graph::Graph& graph, const Picture& input) {
-  StageBuilder stage(graph, "canny.gradient", size_of(input));
+  StageBuilder stage(graph, "canny.gradient", graph.extent_of(input));
   const int channels = input.layout.format.channel_count() - (has_straight_alpha(input) ? 1 : 0);
   Gradient best = gradient_of(stage, input.stage(), 0);
   for (int c = 1; c < channels; ++c) {
@@ -87,7 +87,7 @@ Value limit_of(StageBuilder& stage, const Literal& level, SampleType type) {
 // Marks the pixels that are above a limit and stand out from their neighbours along the gradient.
 StageId ridges(graph::Graph& graph, StageId gradients, const Arguments& arguments,
                SampleType type) {
-  StageBuilder stage(graph, "canny.ridges", graph[gradients].size);
+  StageBuilder stage(graph, "canny.ridges", graph[gradients].extent);
   const auto at = [&](int right, int below) {
     const Value x = stage.x() + right;
     const Value value = stage.load(gradients, 0, x, stage.y() + below, Border::zero);
@@ -131,7 +131,7 @@ Picture canny(const Context& context, const Picture& input, const Arguments& arg
   const bool has_alpha = has_straight_alpha(input);
   layout.format = {has_alpha ? Channels::graya : Channels::gray, type, input.layout.format.packing};
   if (type == SampleType::u8 && !has_alpha) return {layout, {edges}};
-  StageBuilder stage(graph, "canny", size_of(input));
+  StageBuilder stage(graph, "canny", graph.extent_of(input));
   const Value bit = stage.pixel(edges)[0] & 1;
   Values pixel{is_float(type) ? to_float(bit) : bit * full_scale(type)};
   if (has_alpha) pixel.push_back(stage.pixel(input.stage()).back());

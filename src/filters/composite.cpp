@@ -3,6 +3,7 @@
 
 #include "base/error.hpp"
 #include "colour/space.hpp"
+#include "filters/call_numbers.hpp"
 #include "filters/fill.hpp"
 #include "filters/light.hpp"
 #include "filters/names.hpp"
@@ -92,14 +93,14 @@ Values composited(Values pixel, const Layer& layer, Mode mode, SampleType type) 
 
 Picture overlay(const Context& context, const Picture& input, const Arguments& arguments) {
   const Picture other = as_rgb(context, layer_picture(context, arguments["other"], input));
-  StageBuilder stage(context.graph, "overlay", size_of(input));
+  StageBuilder stage(context.graph, "overlay", context.graph.extent_of(input));
   const Value left = offset_value(stage, arguments["x"]);
   const Value top = offset_value(stage, arguments["y"]);
   const Value x = stage.x() - left;
   const Value y = stage.y() - top;
   Layer layer =
       layer_of(stage.pixel(other.stage(), x, y, ir::Border::clamp), other, input, arguments);
-  layer.opacity = select(is_inside(stage, size_of(other), x, y), layer.opacity, 0);
+  layer.opacity = select(is_inside(stage, other, x, y), layer.opacity, 0);
   const SampleType type = input.layout.format.type;
   return {input.layout,
           {stage.finish(composited(stage.pixel(input.stage()), layer, Mode::normal, type))}};
@@ -107,8 +108,8 @@ Picture overlay(const Context& context, const Picture& input, const Arguments& a
 
 Picture blend_with(const Context& context, const Picture& input, const Arguments& arguments) {
   const Picture other = as_rgb(context, layer_picture(context, arguments["other"], input));
-  check_same_size(arguments, other, input);
-  StageBuilder stage(context.graph, "blend", size_of(input));
+  check_same_size(context.graph, arguments, other, input);
+  StageBuilder stage(context.graph, "blend", context.graph.extent_of(input));
   const Layer layer = layer_of(stage.pixel(other.stage()), other, input, arguments);
   const Values pixel = composited(stage.pixel(input.stage()), layer, arguments.choice<Mode>("mode"),
                                   input.layout.format.type);
@@ -181,12 +182,19 @@ Value offset_value(ir::Builder& builder, const Literal& offset) {
   return clamp(builder.uniform({.variable = offset.text}), -max_extent, max_extent);
 }
 
-void check_same_size(const Arguments& arguments, const Picture& other, const Picture& input) {
-  if (size_of(other) == size_of(input)) return;
-  arguments.reject("other", fmt::format("this image is {0}x{1}, but the input is {2}x{3}; put "
-                                        "resize({0}, {1}) before it, or use overlay",
-                                        other.layout.width, other.layout.height, input.layout.width,
-                                        input.layout.height));
+void check_same_size(graph::Graph& graph, const Arguments& arguments, const Picture& other,
+                     const Picture& input) {
+  const auto complaint = [](auto sides) {
+    if (sides[0] == sides[2] && sides[1] == sides[3]) return std::string();
+    return fmt::format(
+        "this image is {0}x{1}, but the input is {2}x{3}; put resize({0}, {1}) before it, or use "
+        "overlay",
+        sides[0], sides[1], sides[2], sides[3]);
+  };
+  const graph::Extent& theirs = graph.extent_of(other);
+  const graph::Extent& ours = graph.extent_of(input);
+  check_at_call(graph, arguments, "other", {theirs.width, theirs.height, ours.width, ours.height},
+                complaint);
 }
 
 std::vector<Filter> composite_filters() {

@@ -14,7 +14,7 @@ graph::Picture layer_picture(const Context& context, const Literal& value,
 // An overlay's "x" or "y".
 ir::Value offset_value(ir::Builder& builder, const Literal& offset);
 // Throws, marking the argument "other".
-void check_same_size(const Arguments& arguments, const graph::Picture& other,
+void check_same_size(graph::Graph& graph, const Arguments& arguments, const graph::Picture& other,
                      const graph::Picture& input);
 
 }  // namespace gaso::filters

@@ -26,14 +26,15 @@ Value bin_of(Value sample, int bins) {
 }
 
 // A table for each tile and channel, laid out as tasks::Count says.
-StageId tables_for(graph::Graph& graph, const std::string& name, const Picture& input, Curve curve,
-                   Size tiles, Size tile) {
-  const Picture bins = binned(graph, input, colours_of(input),
-                              {tiles.width * tile.width, tiles.height * tile.height},
-                              [&](Value sample) { return bin_of(sample, curve.bins); });
+StageId tables_for(graph::Graph& graph, const std::string& name, const Picture& input,
+                   const Curve& curve, Size tiles, const graph::Extent& tile) {
+  const auto [width, height] = tile.example();
+  const Picture bins =
+      binned(graph, input, colours_of(input),
+             tiles == Size{1, 1} ? tile : graph::Extent(tiles.width * width, tiles.height * height),
+             [&](Value sample) { return bin_of(sample, curve.bins); });
   const Picture counts = graph.add_task(name + ".counts", tasks::Count{curve.bins, tiles}, {bins});
-  curve.total = std::int64_t{tile.width} * tile.height;
-  return graph.add_task(name + ".tables", curve, {counts}).stage();
+  return graph.add_task(name + ".tables", curve, {counts}, tile).stage();
 }
 
 // Each colour sample becomes `change(bin, entry)`, where `entry(i)` reads its channel's table.
@@ -42,9 +43,10 @@ Picture with_one_table(graph::Graph& graph, const std::string& name, const Pictu
                        Curve::Rule rule, Change change) {
   const Picture input = within_levels(graph, given);
   const int bins = input.layout.format.type == SampleType::u8 ? 256 : float_levels;
-  const StageId tables = tables_for(
-      graph, name, input, {.rule = rule, .bins = bins, .top = bins - 1}, {1, 1}, size_of(input));
-  StageBuilder stage(graph, name, size_of(input));
+  const StageId tables =
+      tables_for(graph, name, input, {.rule = rule, .bins = bins, .top = bins - 1}, {1, 1},
+                 graph::Extent(graph.extent_of(input)));
+  StageBuilder stage(graph, name, graph.extent_of(input));
   Values pixel = stage.pixel(input.stage());
   for (int c = 0; c < colours_of(input); ++c) {
     pixel[c] = change(bin_of(pixel[c], bins), [&](Value index) {

@@ -32,7 +32,7 @@ struct Steps {
 };
 
 graph::StageId dithered(graph::Graph& graph, graph::StageId from, const Steps& steps, int top) {
-  graph::StageBuilder stage(graph, "dither", graph[from].size);
+  graph::StageBuilder stage(graph, "dither", graph[from].extent);
   const Value threshold = threshold_at(stage.x(), stage.y());
   Values pixel = stage.pixel(from);
   for (Value& sample : pixel) {

@@ -41,7 +41,7 @@ Values gradient(StageBuilder& stage, const Picture& input, bool across, ir::Bord
 
 Picture sobel(const Context& context, const Picture& input, const Arguments& arguments) {
   const std::string& axis = arguments.text("axis");
-  StageBuilder stage(context.graph, "sobel", size_of(input));
+  StageBuilder stage(context.graph, "sobel", context.graph.extent_of(input));
   Values sums = gradient(stage, input, axis != "y", border_of(arguments));
   if (axis == "magnitude") {
     const Values down = gradient(stage, input, false, border_of(arguments));
@@ -55,7 +55,7 @@ Picture sobel(const Context& context, const Picture& input, const Arguments& arg
 }
 
 Picture laplacian(const Context& context, const Picture& input, const Arguments& arguments) {
-  StageBuilder stage(context.graph, "laplacian", size_of(input));
+  StageBuilder stage(context.graph, "laplacian", context.graph.extent_of(input));
   const Window window = centred_window({3, 3}, {0, 1, 0, 1, -4, 1, 0, 1, 0}, border_of(arguments));
   return finish_measures(stage, input,
                          as_levels(weighted_sum(stage, input.stage(), window), input));
@@ -68,7 +68,7 @@ double gradient_scale(const Picture& input, int block) {
 
 // dx², dx·dy and dy² of each channel but straight alpha.
 StageId gradient_products(graph::Graph& graph, const Picture& input, int block, ir::Border border) {
-  StageBuilder stage(graph, "harris.products", size_of(input));
+  StageBuilder stage(graph, "harris.products", graph.extent_of(input));
   const Values across = gradient(stage, input, true, border);
   const Values down = gradient(stage, input, false, border);
   const double scale = is_float(input.layout.format.type) ? gradient_scale(input, block) : 1;
@@ -87,11 +87,11 @@ Picture harris(const Context& context, const Picture& input, const Arguments& ar
   const std::vector<double> ones(block, 1);
   const StageId products = gradient_products(context.graph, input, block, border);
 
-  StageBuilder across(context.graph, "harris.across", size_of(input));
+  StageBuilder across(context.graph, "harris.across", context.graph.extent_of(input));
   const StageId rows =
       across.finish(weighted_sum(across, products, centred_window({block, 1}, ones, border)));
 
-  StageBuilder down(context.graph, "harris.down", size_of(input));
+  StageBuilder down(context.graph, "harris.down", context.graph.extent_of(input));
   const Values sums = weighted_sum(down, rows, centred_window({1, block}, ones, border));
   const Value k = number_value(down, arguments["k"]);
   Values responses(input.layout.format.channel_count());

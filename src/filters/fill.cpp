@@ -47,26 +47,16 @@ Values fill_samples(ir::Builder& builder, const Arguments& arguments, const Form
   return pixel;
 }
 
-namespace {
-
-Value is_within(Value x, Value y, Value width, Value height) {
-  const Value across = x.builder->apply(ir::Op::less_unsigned, x, width);
-  return across & x.builder->apply(ir::Op::less_unsigned, y, height);
-}
-
-}  // namespace
-
-Value is_inside(ir::Builder& builder, Size size, Value x, Value y) {
-  const Value width = builder.extent(0, size.width);
-  return is_within(x, y, width, builder.extent(1, size.height));
+Value is_inside(graph::StageBuilder& stage, const Picture& picture, Value x, Value y) {
+  const Value across = stage.apply(ir::Op::less_unsigned, x, stage.extent_of(picture.stage(), 0));
+  return across & stage.apply(ir::Op::less_unsigned, y, stage.extent_of(picture.stage(), 1));
 }
 
 Values pixel_or(graph::StageBuilder& stage, const Picture& from, Value x, Value y,
                 const Values& fill) {
   const bool zero = std::ranges::all_of(fill, [](Value v) { return v.constant() == 0.0; });
   Values pixel = stage.pixel(from.stage(), x, y, zero ? ir::Border::zero : ir::Border::clamp);
-  const Value width = stage.extent_of(from.stage(), 0);
-  const Value inside = is_within(x, y, width, stage.extent_of(from.stage(), 1));
+  const Value inside = is_inside(stage, from, x, y);
   for (std::size_t c = 0; c < pixel.size(); ++c) {
     if (fill[c].type() == ir::Type::f32) pixel[c] = to_float(pixel[c]);
     if (!zero) pixel[c] = select(inside, pixel[c], fill[c]);
@@ -74,8 +64,8 @@ Values pixel_or(graph::StageBuilder& stage, const Picture& from, Value x, Value 
   return pixel;
 }
 
-Picture padded(graph::Graph& graph, const Picture& input, int left, int top, Size size,
-               const Arguments& arguments) {
+Picture padded(graph::Graph& graph, const Picture& input, const graph::Number& left,
+               const graph::Number& top, const graph::Extent& size, const Arguments& arguments) {
   graph::StageBuilder stage(graph, "pad", size);
   const Value x = stage.x() - stage.place(0, left);
   const Value y = stage.y() - stage.place(1, top);
@@ -83,7 +73,7 @@ Picture padded(graph::Graph& graph, const Picture& input, int left, int top, Siz
       arguments.has("border")
           ? stage.pixel(input.stage(), x, y, border_of(arguments))
           : pixel_or(stage, input, x, y, fill_samples(stage, arguments, input.layout.format));
-  return video::with_rows_moved(like(input, graph, stage.finish(pixel)), top);
+  return video::with_rows_moved(graph, like(input, graph, stage.finish(pixel)), top);
 }
 
 }  // namespace gaso::filters

@@ -12,13 +12,15 @@ ir::Values fill_samples(ir::Builder& builder, const Arguments& arguments, const 
 // The same on the samples' scale, but as f32 and not rounded.
 ir::Values fill_reals(ir::Builder& builder, const Arguments& arguments, const Format& format);
 
-ir::Value is_inside(ir::Builder& builder, Size size, ir::Value x, ir::Value y);
+ir::Value is_inside(graph::StageBuilder& stage, const graph::Picture& picture, ir::Value x,
+                    ir::Value y);
 // The pixel at (x, y), or `fill` if there is none. It is f32 if `fill` is.
 ir::Values pixel_or(graph::StageBuilder& stage, const graph::Picture& from, ir::Value x,
                     ir::Value y, const ir::Values& fill);
 
 // `input` at (left, top) in a picture of `size`, amid the arguments' "border" or else their "fill".
-graph::Picture padded(graph::Graph& graph, const graph::Picture& input, int left, int top,
-                      Size size, const Arguments& arguments);
+graph::Picture padded(graph::Graph& graph, const graph::Picture& input, const graph::Number& left,
+                      const graph::Number& top, const graph::Extent& size,
+                      const Arguments& arguments);
 
 }  // namespace gaso::filters

@@ -1,5 +1,5 @@
 // Filters that move pixels without changing them.
-#include "filters/varying/geometry.hpp"
+#include "filters/yuv/geometry.hpp"
 #include "base/error.hpp"
 #include "filters/call_numbers.hpp"
 #include "filters/fill.hpp"
@@ -8,75 +8,87 @@
 #include "filters/resized_size.hpp"
 #include "filters/video/fields.hpp"
 #include "filters/window.hpp"
-#include "filters/yuv/geometry.hpp"
 
 namespace gaso::filters {
 namespace {
 
+using graph::Extent;
+using graph::Number;
 using graph::Picture;
 using ir::Value;
 
-Picture cut_out(graph::Graph& graph, const Picture& input, int left, int top, Size size) {
-  if (size == size_of(input)) return input;
+Picture cut_out(graph::Graph& graph, const Picture& input, const Extent& corner,
+                const Extent& size) {
+  if (size == graph.extent_of(input) && !corner.width.needs_names() && !corner.height.needs_names())
+    return input;
   graph::StageBuilder stage(graph, "crop", size);
-  const Value x = stage.x() + stage.place(0, left);
-  const Value y = stage.y() + stage.place(1, top);
+  const Value x = stage.x() + stage.place(0, corner.width);
+  const Value y = stage.y() + stage.place(1, corner.height);
   const graph::StageId kept = stage.finish(stage.pixel(input.stage(), x, y, ir::Border::inside));
-  return video::with_rows_moved(like(input, graph, kept), top);
+  return video::with_rows_moved(graph, like(input, graph, kept), corner.height);
 }
 
-// Checks one axis of a rectangle against the image's `extent`.
-void check_fit(const Arguments& arguments, const Layout& image, int extent, std::string_view origin,
-               std::string_view length) {
-  const bool is_known = arguments.has(origin) && !arguments[origin].is_variable();
-  const int start = is_known ? arguments.integer(origin) : 0;
-  if (start + arguments.integer(length) <= extent) return;
-  const bool starts_outside = start >= extent;
-  const std::string_view culprit = starts_outside ? origin : length;
-  arguments.reject(culprit, fmt::format("the rectangle does not fit in its {}x{} input; {} can be "
-                                        "at most {} here",
-                                        image.width, image.height, culprit,
-                                        starts_outside ? extent - 1 : extent - start));
-}
-
-Size checked_size(const Arguments& arguments, const Layout& image) {
-  check_fit(arguments, image, image.width, "x", "width");
-  check_fit(arguments, image, image.height, "y", "height");
-  return {arguments.integer("width"), arguments.integer("height")};
+// The rectangle's size, once it is known to fit at `corner`.
+Extent checked_size(graph::Graph& graph, const Arguments& arguments, const Picture& input,
+                    const Extent& corner) {
+  constexpr std::array<std::string_view, 2> origins{"x", "y"}, lengths{"width", "height"};
+  const Extent image = graph.extent_of(input);
+  Extent size;
+  for (int axis = 0; axis < 2; ++axis) {
+    size[axis] = length_given(graph, arguments[lengths[axis]],
+                              std::max(image[axis].value - corner[axis].value, 1.0));
+    const auto complaint = [=](auto numbers) {
+      const double room = numbers[axis] - numbers[2];
+      if (numbers[3] <= room) return std::string();
+      return fmt::format("the rectangle does not fit in its {}x{} input; {} can be at most {} here",
+                         numbers[0], numbers[1], (room > 0 ? lengths : origins)[axis],
+                         room > 0 ? room : numbers[axis] - 1);
+    };
+    check_at_call(graph, arguments,
+                  (corner[axis].value < image[axis].value ? lengths : origins)[axis],
+                  {image.width, image.height, corner[axis], size[axis]}, complaint);
+  }
+  return size;
 }
 
 Picture crop(const Context& context, const Picture& input, const Arguments& arguments) {
-  const Size size = checked_size(arguments, input.layout);
-  if (arguments["x"].is_variable() || arguments["y"].is_variable()) {
-    return varying::crop(context, input, arguments);
-  }
-  return cut_out(context.graph, input, arguments.integer("x"), arguments.integer("y"), size);
+  graph::Graph& graph = context.graph;
+  const Extent corner{length_given(graph, arguments["x"], 0),
+                      length_given(graph, arguments["y"], 0)};
+  return cut_out(graph, input, corner, checked_size(graph, arguments, input, corner));
 }
 
 Picture center_crop(const Context& context, const Picture& input, const Arguments& arguments) {
-  const Size size = checked_size(arguments, input.layout);
-  return cut_out(context.graph, input, half_of(input.layout.width - size.width),
-                 half_of(input.layout.height - size.height), size);
+  graph::Graph& graph = context.graph;
+  const Extent size = checked_size(graph, arguments, input, {});
+  const Extent whole = graph.extent_of(input);
+  const auto before = [](int all, int kept) { return half_of(std::max(all - kept, 0)); };
+  return cut_out(graph, input,
+                 {graph.derive(before, whole.width, size.width),
+                  graph.derive(before, whole.height, size.height)},
+                 size);
 }
 
 Picture flip(const Context& context, const Picture& input, const Arguments& arguments) {
-  const Layout& layout = input.layout;
+  graph::Graph& graph = context.graph;
   const std::string& axis = arguments.text("axis");
-  const graph::Number when = number_of(arguments["when"]);
-  if (when == graph::Number{0}) return input;
-  graph::StageBuilder stage(context.graph, "flip", {layout.width, layout.height});
+  const Number when = number_of(arguments["when"]);
+  if (when == Number{0}) return input;
+  const Extent size = graph.extent_of(input);
+  graph::StageBuilder stage(graph, "flip", size);
   const Value kept = equal(value_of(stage, when, ir::Type::i32, {0, 1}), 0);
   Value x = stage.x();
   Value y = stage.y();
-  if (axis != "y") x = select(kept, x, stage.place(0, layout.width - 1) - x);
-  if (axis != "x") y = select(kept, y, stage.extent(1, layout.height) - 1 - y);
-  return video::with_rows_moved(
-      {layout, {stage.finish(stage.pixel(input.stage(), x, y, ir::Border::inside))}},
-      axis == "x" ? 0 : layout.height - 1);
+  if (axis != "y") x = select(kept, x, stage.place(0, longer(graph, size.width, -1)) - x);
+  if (axis != "x") y = select(kept, y, stage.extent_of(input.stage(), 1) - 1 - y);
+  const graph::StageId flipped = stage.finish(stage.pixel(input.stage(), x, y, ir::Border::inside));
+  return video::with_rows_moved(graph, {input.layout, {flipped}},
+                                axis == "x" ? Number{} : longer(graph, size.height, -1));
 }
 
 Picture transpose(const Context& context, const Picture& input, const Arguments&) {
-  graph::StageBuilder stage(context.graph, "transpose", {input.layout.height, input.layout.width});
+  const Extent size = context.graph.extent_of(input);
+  graph::StageBuilder stage(context.graph, "transpose", {size.height, size.width});
   const Value x = stage.y();
   const Value y = stage.x();
   return with_axes_swapped(like(
@@ -84,15 +96,18 @@ Picture transpose(const Context& context, const Picture& input, const Arguments&
 }
 
 Picture pad(const Context& context, const Picture& input, const Arguments& arguments) {
-  const int left = arguments.integer("left");
-  const int top = arguments.integer("top");
-  const Size size{left + input.layout.width + arguments.integer("right"),
-                  top + input.layout.height + arguments.integer("bottom")};
-  if (std::max(size.width, size.height) > max_extent) {
-    fail<UsageError>("pad would make its {}x{} input {}x{}; a side can be at most {}",
-                     input.layout.width, input.layout.height, size.width, size.height, max_extent);
-  }
-  return padded(context.graph, input, left, top, size, arguments);
+  graph::Graph& graph = context.graph;
+  const Number left = number_of(arguments["left"]);
+  const Number top = number_of(arguments["top"]);
+  const Extent from = graph.extent_of(input);
+  const Extent size{longer(graph, from.width, left.whole() + arguments.integer("right")),
+                    longer(graph, from.height, top.whole() + arguments.integer("bottom"))};
+  graph.add_formula({from.width, from.height, size.width, size.height}, 0, [](auto sides, auto) {
+    if (std::max(sides[2], sides[3]) <= max_extent) return;
+    fail<UsageError>("pad would make its {}x{} input {}x{}; a side can be at most {}", sides[0],
+                     sides[1], sides[2], sides[3], max_extent);
+  });
+  return padded(graph, input, left, top, size, arguments);
 }
 
 void check_fill_or_border(const Arguments& arguments) {
@@ -106,6 +121,7 @@ std::vector<Filter> geometry_filters() {
   const auto of_rectangle = [](std::string_view name, int least, std::string_view help) {
     Parameter parameter = pixels(name, least, help);
     parameter.variable = true;
+    parameter.sets_size = least > 0;
     return parameter;
   };
   const Parameter width = of_rectangle("width", 1, "The rectangle's width.");
@@ -120,15 +136,13 @@ std::vector<Filter> geometry_filters() {
                       of_rectangle("y", 0, "The first row kept; row 0 is the top."), width, height},
        .example = "crop(0, 140, 1920, 800)",
        .apply = crop,
-       .on_yuv = yuv::crop,
-       .on_varying = varying::crop},
+       .on_yuv = yuv::crop},
       {.name = "center_crop",
        .summary = "Keeps a rectangle in the middle of the image.",
        .parameters = {width, height},
        .example = "center_crop(224, 224)",
        .apply = center_crop,
-       .on_yuv = yuv::center_crop,
-       .on_varying = varying::center_crop},
+       .on_yuv = yuv::center_crop},
       {.name = "flip",
        .summary = "Mirrors the image.",
        .parameters = {{.name = "axis",

@@ -51,7 +51,7 @@ graph::StageId reaches_of(graph::Graph& graph, const graph::Picture& input) {
 }  // namespace
 
 graph::Picture within_levels(graph::Graph& graph, const graph::Picture& input) {
-  if (!is_float(input.layout.format.type) || graph.varies(input)) return input;
+  if (!is_float(input.layout.format.type)) return input;
   const graph::StageId reaches = reaches_of(graph, input);
   graph::StageBuilder stage(graph, "within_levels", size_of(input));
   const auto reach = [&](int index) {
@@ -66,10 +66,11 @@ graph::Picture within_levels(graph::Graph& graph, const graph::Picture& input) {
   return {input.layout, {stage.finish(pixel)}};
 }
 
-graph::Picture binned(graph::Graph& graph, const graph::Picture& input, int channels, Size size,
+graph::Picture binned(graph::Graph& graph, const graph::Picture& input, int channels,
+                      const graph::Extent& size,
                       const std::function<ir::Value(ir::Value sample)>& bin) {
   const Format& format = input.layout.format;
-  const bool same_size = size == size_of(input);
+  const bool same_size = size == graph.extent_of(input);
   graph::StageBuilder stage(graph, "bins", size);
   const ir::Value x = stage.x();
   ir::Values samples = stage.pixel(input.stage(), x, stage.y(),
@@ -87,7 +88,8 @@ graph::Picture binned(graph::Graph& graph, const graph::Picture& input, int chan
   constexpr std::array by_count{Channels::gray, Channels::graya, Channels::rgb, Channels::rgba};
   const Format stored{by_count.at(channels - 1), bytes ? SampleType::u8 : SampleType::u16,
                       bytes ? Packing::interleaved : Packing::planar};
-  return {{size.width, size.height, stored, input.layout.frames}, {stage.finish(bins)}};
+  return {{size.width.whole(), size.height.whole(), stored, input.layout.frames},
+          {stage.finish(bins)}};
 }
 
 }  // namespace gaso::filters

@@ -11,7 +11,8 @@ inline constexpr int float_levels = 65536;
 
 // The first `channels` of a gray or RGB picture, with `bin` applied to each sample, in a form that
 // can be counted. `size` may be larger than the picture, which is then reflected.
-graph::Picture binned(graph::Graph& graph, const graph::Picture& input, int channels, Size size,
+graph::Picture binned(graph::Graph& graph, const graph::Picture& input, int channels,
+                      const graph::Extent& size,
                       const std::function<ir::Value(ir::Value sample)>& bin);
 
 // Floats, with each colour channel of each frame brought into 0..1 from the least range that holds

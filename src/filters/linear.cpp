@@ -110,7 +110,7 @@ Blend both_axes(const std::string& name, const Context& context, const Picture& 
     }
     const int count = static_cast<int>(taps.size());
     recipe.passes.push_back(window_pass(
-        name + (across ? ".across" : ".down"), size_of(input),
+        name + (across ? ".across" : ".down"), context.graph.extent_of(input),
         centred_window(across ? Size{count, 1} : Size{1, count}, line.weights, border)));
     if (rounded) add_byte_sums(recipe.passes.back());
     recipe.total *= sum == 0 ? 0 : line.divisor;
@@ -209,7 +209,7 @@ Picture convolve(const Context& context, const Picture& input, const Arguments& 
   const Kernel kernel = kernel_of(window.weights, arguments.number("divisor"));
   window.weights = kernel.weights;
   Blend recipe{.name = "convolve",
-               .passes = {window_pass("convolve", size_of(input), window)},
+               .passes = {window_pass("convolve", context.graph.extent_of(input), window)},
                .total = total_of(kernel.weights),
                .divisor = kernel.divisor,
                .offset = arguments["offset"]};

@@ -53,7 +53,8 @@ Picture histogram(const Context& context, const Picture& input, const Arguments&
   }
   std::vector<Picture> sources = planes_of(input);
   for (Picture& source : sources) {
-    source = binned(context.graph, source, source.layout.format.channel_count(), size_of(source),
+    source = binned(context.graph, source, source.layout.format.channel_count(),
+                    context.graph.extent_of(source),
                     [&](Value sample) { return bin_of(sample, format, bins); });
   }
   return context.graph.add_task("histogram", tasks::Count{bins}, sources);

@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "filters/pictures.hpp"
 #include "filters/registry.hpp"
 #include "filters/sliding.hpp"
 #include "filters/window.hpp"
@@ -66,7 +67,7 @@ class Morphology {
 
   StageId small_square_or_cross(StageId from) const {
     const Runs rows = lengthened({from}, radius_);
-    StageBuilder stage(graph_, name_ + ".down", graph_[from].size);
+    StageBuilder stage(graph_, name_ + ".down", graph_[from].extent);
     const Value x = stage.x();
     const Value y = stage.y();
     return stage.finish(joined(reduction_, size_, [&](int k) {
@@ -80,8 +81,8 @@ class Morphology {
       const int length = 2 * runs.reach + 1;
       const int next = std::min(reach, most_element_runs * length / 2);
       const int margin = radius_ - next;
-      Size size = graph_[runs.stage].size;
-      size.width += 2 * (margin - runs.margin);
+      graph::Extent size = graph_[runs.stage].extent;
+      size.width = longer(graph_, size.width, 2 * (margin - runs.margin));
       StageBuilder stage(graph_, name_ + ".across", size);
       const Value first = stage.x() + (runs.margin - margin - next + runs.reach);
       const Value y = stage.y();
@@ -97,7 +98,7 @@ class Morphology {
   // Two runs cover any row of the disk that is up to twice as long, so a few lengths serve all.
   StageId disk(StageId from) const {
     const std::vector<std::int32_t> reaches = disk_reaches(radius_);
-    StageBuilder stage(graph_, name_ + ".down", graph_[from].size);
+    StageBuilder stage(graph_, name_ + ".down", graph_[from].extent);
     Values best;
     Runs runs{from};
     for (int end = radius_ + 1; end > 0;) {

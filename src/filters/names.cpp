@@ -4,7 +4,6 @@
 
 #include "base/error.hpp"
 #include "base/suggest.hpp"
-#include "filters/varying/routes.hpp"
 #include "filters/yuv/convert.hpp"
 
 namespace gaso::filters {
@@ -26,7 +25,6 @@ Picture use(const Context& context, const Picture& input, const Arguments& argum
 }
 
 Picture output(const Context& context, const Picture& input, const Arguments& arguments) {
-  if (context.graph.varies(input)) varying::refuse("output");
   const std::string& name = arguments.text("name");
   if (context.names.is_input(name) ||
       std::ranges::count(context.graph.outputs(), name, &graph::Port::name) > 0) {
@@ -83,15 +81,13 @@ Picture Names::input(const Literal& variable) {
 Picture other_in_any_format(const Context& context, const Literal& value) {
   Picture picture = context.names.picture(value, context.folder);
   check_is_picture(picture);
-  if (context.graph.varies(picture)) {
-    throw PlacedError(value.place,
-                      "this image's size is not the same at every call; resize it first");
-  }
   return picture;
 }
 
 Picture other_picture(const Context& context, const Literal& value) {
-  return as_rgb(context, other_in_any_format(context, value));
+  const Picture picture = other_in_any_format(context, value);
+  context.graph.pin(picture.stage());
+  return as_rgb(context, picture);
 }
 
 Picture as_rgb(const Context& context, const Picture& picture) {
@@ -116,24 +112,21 @@ std::vector<Filter> naming_filters() {
        .example = "keep(sharp) | gaussian(4) | blend(sharp, 0.6)",
        .apply = keep,
        .takes_yuv = true,
-       .only_routes = true,
-       .on_varying = keep},
+       .only_routes = true},
       {.name = "use",
        .summary = "Goes on from another image.",
        .parameters = {{.name = "image", .kind = Kind::image, .help = "The image to go on from."}},
        .example = "keep(photo) | resize(64, 64) | keep(small) | use(photo) | overlay(small, 8, 8)",
        .apply = use,
        .takes_yuv = true,
-       .only_routes = true,
-       .on_varying = use},
+       .only_routes = true},
       {.name = "output",
        .summary = "Writes the image at this point of the chain to a further output, and goes on.",
        .parameters = {{.name = "name", .kind = Kind::output, .help = "The output."}},
        .example = "resize(1280, -1) | output($large) | resize(320, -1)",
        .apply = output,
        .takes_yuv = true,
-       .only_routes = true,
-       .on_varying = output},
+       .only_routes = true},
   };
 }
 

@@ -37,8 +37,9 @@ struct Parameter {
   double low = -std::numeric_limits<double>::infinity();  // Inclusive, for every number in it.
   double high = std::numeric_limits<double>::infinity();
   std::vector<std::string_view>
-      choices;            // For a number or a file, words that may stand in its place.
-  bool variable = false;  // Whether it may be a `$name`.
+      choices;             // For a number or a file, words that may stand in its place.
+  bool variable = false;   // Whether it may be a `$name`.
+  bool sets_size = false;  // Of the result.
   // Runs after the checks above, on anything but a variable. Throws UsageError.
   void (*check)(const Literal& value) = nullptr;
   // Advice for a word that is not among the choices, or nothing to have the usual message.

@@ -5,6 +5,11 @@
 
 namespace gaso::filters {
 
+inline graph::Number longer(graph::Graph& graph, const graph::Number& length, int more) {
+  return more == 0 ? length : graph.derive([more](double before) { return before + more; }, length);
+}
+
+// In the graph's example. A stage of such a size holds the graph to it; see Graph::settle_sizes.
 inline Size size_of(const graph::Picture& picture) {
   return {picture.layout.width, picture.layout.height};
 }

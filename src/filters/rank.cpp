@@ -66,7 +66,7 @@ Value median_of(const std::vector<Values>& columns) {
 // Channel `rank * channels + c` of the result is that rank among the neighbours in channel c.
 graph::StageId sort_across(graph::Graph& graph, graph::StageId from, int size, ir::Border border) {
   const int channels = static_cast<int>(graph[from].channels.size());
-  graph::StageBuilder stage(graph, "median.across", graph[from].size);
+  graph::StageBuilder stage(graph, "median.across", graph[from].extent);
   Values results(static_cast<std::size_t>(size) * channels);
   const int radius = size / 2;
   for (int c = 0; c < channels; ++c) {
@@ -89,7 +89,7 @@ Picture median(const Context& context, const Picture& input, const Arguments& ar
   }
   const graph::StageId rows = sort_across(context.graph, input.stage(), size, border);
 
-  graph::StageBuilder stage(context.graph, "median.down", context.graph[rows].size);
+  graph::StageBuilder stage(context.graph, "median.down", context.graph[rows].extent);
   const int channels = input.layout.format.channel_count();
   const int radius = size / 2;
   Values pixel;

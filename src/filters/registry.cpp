@@ -7,7 +7,6 @@
 #include "filters/call_numbers.hpp"
 #include "filters/level_checks.hpp"
 #include "filters/names.hpp"
-#include "filters/varying/routes.hpp"
 #include "filters/video/fields.hpp"
 #include "filters/yuv/call.hpp"
 
@@ -34,6 +33,16 @@ std::string terms_of(const Parameter& parameter) {
   if (parameter.variable) terms += ", or a $name";
   if (parameter.required()) return terms;
   return fmt::format("{}; default {}{}", terms, parameter.fallback, parameter.otherwise);
+}
+
+void check_sizes_are_written(const Filter& filter, const Arguments& arguments, const Format& yuv) {
+  for (const Parameter& parameter : filter.parameters) {
+    if (!parameter.sets_size || !arguments.has(parameter.name) ||
+        !arguments[parameter.name].is_variable())
+      continue;
+    fail<UsageError>("{} takes a $name for its size only on gray or RGB; put convert({}) before it",
+                     filter.name, Format{Channels::rgb, yuv.type}.name());
+  }
 }
 
 }  // namespace
@@ -81,9 +90,7 @@ graph::Picture apply(const Filter& filter, const Context& context, const graph::
   if (!filter.only_routes) check_is_picture(input);
   check_levels(filter, arguments, input.layout.format);
   check_ranges_at_each_call(filter, context.graph, arguments);
-  if (varying::concerns(filter, context.graph, input, arguments)) {
-    return varying::route(filter, context, input, arguments);
-  }
+  if (input.layout.format.is_yuv()) check_sizes_are_written(filter, arguments, input.layout.format);
   const auto filtered = [&](const graph::Picture& picture) {
     if (filter.takes_yuv || !picture.layout.format.is_yuv()) {
       return filter.apply(context, picture, arguments);
@@ -91,7 +98,11 @@ graph::Picture apply(const Filter& filter, const Context& context, const graph::
     const yuv::Call call{filter, context, picture, arguments};
     return filter.on_yuv != nullptr ? filter.on_yuv(call) : call.through_rgb();
   };
-  return filter.mixes_fields ? video::by_field(context.graph, input, filtered) : filtered(input);
+  const graph::StageId first = context.graph.size();
+  graph::Picture result =
+      filter.mixes_fields ? video::by_field(context.graph, input, filtered) : filtered(input);
+  context.graph.settle_sizes(first, input);
+  return result;
 }
 
 }  // namespace gaso::filters

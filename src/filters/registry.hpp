@@ -60,8 +60,6 @@ struct Filter {
   bool only_routes = false;
   // If set, the result is an array of numbers and not a picture.
   std::optional<Array> array;
-  // Its version for an image whose size is known only at each call; see varying/routes.hpp.
-  decltype(apply) on_varying = nullptr;
 };
 
 // In the order of the reference.

@@ -1,104 +1,72 @@
 #include "filters/resampling.hpp"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
-#include <numbers>
 #include <numeric>
+#include <span>
 
 #include "base/arithmetic.hpp"
 
 namespace gaso::filters {
 namespace {
 
-double lanczos(double t) {
-  if (t == std::floor(t)) return t == 0 ? 1 : 0;
-  const double angle = std::numbers::pi * t;
-  return 3 * std::sin(angle) * std::sin(angle / 3) / (angle * angle);
+// Ratios with larger terms seldom have weights that are simple fractions.
+constexpr int largest_fraction_term = 16;
+constexpr int largest_denominator = 128;
+
+// The least common denominator of one output's weights, or 1 if they are not simple fractions.
+int denominator_of(const Resampling& axis, int output) {
+  std::array<double, 6 * largest_fraction_term + 1> room{};
+  const std::span weights = std::span(room).first(axis.taps);
+  for (int input = axis.first(output); double& weight : weights)
+    weight = axis.weight(input++, output);
+  const double total = std::accumulate(weights.begin(), weights.end(), 0.0);
+  for (int denominator = 1; denominator <= largest_denominator; ++denominator) {
+    const auto is_whole = [scale = denominator / total](double weight) {
+      return std::abs(weight * scale - std::rint(weight * scale)) < 1e-9;
+    };
+    if (std::ranges::all_of(weights, is_whole)) return denominator;
+  }
+  return 1;
 }
-
-// Lengths are in units that put the centres of inputs and outputs on whole numbers, so no tap is
-// won or lost by rounding. Input i has its centre at i·input_length.
-struct ResampledAxis {
-  Stretch stretch;
-  Method method;
-  bool antialias;
-  std::int64_t input_length = std::int64_t{2} * stretch.step * stretch.to;
-  std::int64_t output_length = std::int64_t{2} * stretch.step * stretch.from;
-
-  // The last sample of chroma may lie beyond an image of odd size.
-  std::int64_t centre_of(std::int64_t output) const {
-    const std::int64_t first = std::int64_t{stretch.origin + 1} * (stretch.from - stretch.to);
-    return std::clamp(first + output * output_length, -input_length / 2,
-                      stretch.inputs() * input_length - input_length / 2);
-  }
-
-  std::int64_t lobe() const {
-    return antialias ? std::max(input_length, output_length) : input_length;
-  }
-
-  // Weights are 0 from this distance on.
-  std::int64_t reach() const {
-    if (method == Method::area) return (input_length + output_length) / 2;
-    return lobe() * (method == Method::bilinear ? 1 : method == Method::bicubic ? 2 : 3);
-  }
-
-  std::int64_t begin(std::int64_t output) const {
-    const std::int64_t before = floor_div(centre_of(output) - reach(), input_length);
-    return std::max<std::int64_t>(before + 1, 0);
-  }
-
-  std::int64_t end(std::int64_t output) const {
-    return std::min<std::int64_t>(ceil_div(centre_of(output) + reach(), input_length),
-                                  stretch.inputs());
-  }
-
-  double weight(std::int64_t input, std::int64_t output) const {
-    const std::int64_t distance = std::abs(input * input_length - centre_of(output));
-    if (distance >= reach()) return 0;
-    if (method == Method::area) return std::min({reach() - distance, input_length, output_length});
-    const double t = static_cast<double>(distance) / static_cast<double>(lobe());
-    if (method == Method::bilinear) return 1 - t;
-    return method == Method::bicubic ? catmull_rom(t) : lanczos(t);
-  }
-};
 
 }  // namespace
 
-double catmull_rom(double distance) {
-  const double t = std::min(std::abs(distance), 2.0);
-  return t < 1 ? (1.5 * t - 2.5) * t * t + 1 : -0.5 * (t - 1) * (t - 2) * (t - 2);
+Resampling between(Resampling axis, int from, int to) {
+  axis.from = from;
+  axis.to = to;
+  // Windows start a multiple of `spacing` apart, and those that start just before an input are
+  // longest.
+  const std::int64_t length = axis.input_length();
+  const std::int64_t spacing =
+      is_plain(axis) || from == to ? std::int64_t{2} * axis.step * std::gcd(from, to) : 1;
+  const std::int64_t latest =
+      length - spacing + floor_mod<std::int64_t>(axis.first_centre() - axis.reach(), spacing);
+  const std::int64_t taps = ceil_div<std::int64_t>(latest + 2 * axis.reach(), length) - 1;
+  axis.taps = static_cast<int>(std::clamp<std::int64_t>(taps, 1, axis.inputs()));
+  return axis;
 }
 
-Resampling resampling(const Stretch& stretch, Method method, bool antialias) {
-  const ResampledAxis axis{stretch, method, antialias};
-  const int inputs = stretch.inputs();
-  const int outputs = stretch.outputs();
-  Resampling result;
-  for (int p = 0; p < outputs; ++p) {
-    result.taps = std::max(result.taps, static_cast<int>(axis.end(p) - axis.begin(p)));
-  }
-  result.weights.resize(static_cast<std::size_t>(result.taps) * outputs);
-  std::vector<double> weights(result.taps);
-  for (int p = 0; p < outputs; ++p) {
-    const int first = std::min(static_cast<int>(axis.begin(p)), inputs - result.taps);
-    result.first.push_back(first);
-    for (int k = 0; k < result.taps; ++k) weights[k] = axis.weight(first + k, p);
-    const double total = std::accumulate(weights.begin(), weights.end(), 0.0);
-    for (std::size_t k = 0; k < weights.size(); ++k) {
-      result.weights[k * outputs + p] = static_cast<float>(weights[k] / total);
-    }
-  }
-  return result;
-}
-
-std::vector<std::int32_t> nearest_inputs(const Stretch& stretch) {
-  const ResampledAxis axis{stretch, Method::nearest, false};
-  std::vector<std::int32_t> chosen(stretch.outputs());
-  for (int p = 0; p < stretch.outputs(); ++p) {
-    const std::int64_t input = (axis.centre_of(p) + axis.input_length / 2) / axis.input_length;
-    chosen[p] = std::min(static_cast<std::int32_t>(input), stretch.inputs() - 1);
-  }
-  return chosen;
+int whole_total(const Resampling& axis) {
+  const bool widens = axis.antialias != 0 || axis.method == Method::area;
+  const bool are_light =
+      widens && axis.inputs() > 1 && 2.0 * axis.from >= (is_plain(axis) ? 3.0 : 6.0) * axis.to;
+  // No resampling kernel's weights come to 2 without their signs, so a sum stays below 2^24.
+  const int most = are_light ? 1 << 15 : 1 << 14;
+  const int repeats = std::gcd(axis.from, axis.to);
+  if (std::max(axis.from, axis.to) / repeats > largest_fraction_term) return most;
+  // Simple fractions give many true halves, which would round down as often as up if the weights
+  // were not exact. One period in the middle stands for most outputs, and the ends come second.
+  int common = 1;
+  const auto include = [&](int output) {
+    const int both =
+        std::lcm(common, denominator_of(axis, std::clamp(output, 0, axis.outputs() - 1)));
+    if (both <= most / 8) common = both;
+  };
+  for (int output = 0; output < axis.to / repeats; ++output) include(axis.outputs() / 2 + output);
+  for (const int output : {0, axis.outputs() - 1}) include(output);
+  return round_down(most, common);
 }
 
 }  // namespace gaso::filters

@@ -1,38 +1,23 @@
-// Which samples a resize reads along one axis, and their weights. Pixel centres are at halves.
+// What a resize needs to know of one axis before any weight is computed.
 #pragma once
 
-#include <cstdint>
-#include <vector>
+#include "tasks/resampling.hpp"
 
 namespace gaso::filters {
 
-enum class Method : std::uint8_t { nearest, bilinear, bicubic, lanczos, area };
+using tasks::Method;
+using tasks::Resampling;
 
-// One axis of a resize. Lengths are in pixels, of which a sample of chroma may cover several.
-struct Stretch {
-  int from = 0;
-  int to = 0;
-  int step = 1;    // Sample i lies on pixel `step * i + origin / 2`,
-  int origin = 0;  // in the input and in the output.
+// Whether the samples are resized just as an image of their own would be.
+inline bool is_plain(const Resampling& axis) {
+  return axis.origin == axis.step - 1 && axis.from % axis.step == 0 && axis.to % axis.step == 0;
+}
 
-  int inputs() const { return (from + step - 1) / step; }
-  int outputs() const { return (to + step - 1) / step; }
-  // Whether the samples are resized just as an image of their own would be.
-  bool is_plain() const { return origin == step - 1 && from % step == 0 && to % step == 0; }
-};
+// For these lengths, with the most taps that any output has.
+Resampling between(Resampling axis, int from, int to);
 
-// Output p is the sum over k of `weights[k * outputs + p]` times input `first[p] + k`.
-struct Resampling {
-  int taps = 0;
-  std::vector<std::int32_t> first;  // Never decreases, and keeps every tap inside the input.
-  std::vector<float> weights;
-};
-
-// The weight that `Method::bicubic` gives a sample.
-double catmull_rom(double distance);
-
-Resampling resampling(const Stretch& stretch, Method method, bool antialias);
-// The input that each output takes under `Method::nearest`.
-std::vector<std::int32_t> nearest_inputs(const Stretch& stretch);
+// A total for whole weights that are fine enough for u8 samples, and fit in 16 bits. Every sum is
+// then exact, in floats and in a GPU's dot products alike.
+int whole_total(const Resampling& axis);
 
 }  // namespace gaso::filters

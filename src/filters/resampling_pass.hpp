@@ -6,10 +6,6 @@
 
 namespace gaso::filters {
 
-// Rounds the weights to whole numbers that add up to the result, if 16 bits hold them finely
-// enough for u8 samples. Every sum is then exact, in floats and in a GPU's dot products alike.
-std::optional<double> make_weights_whole(Resampling& plan);
-
 // What a pass reads.
 enum class Samples : std::uint8_t {
   bytes,   // The input's u8 samples, with whole weights. Only a pass down can.
@@ -17,8 +13,18 @@ enum class Samples : std::uint8_t {
   floats,
 };
 
-// `axis` is 0 across and 1 down. If `general`, its code is the same for any number of taps.
-SumPass resampling_pass(std::string name, int axis, int inputs, Size size, const Resampling& plan,
-                        Samples samples, bool general);
+// One axis of a resize, whose lengths may be known only at the call.
+struct Stretch {
+  graph::Number from;
+  graph::Number to;
+  std::function<Resampling(int from, int to)> resampling;
+
+  Resampling example() const { return resampling(from.whole(), to.whole()); }
+  bool varies() const { return !from.is_constant() || !to.is_constant(); }
+};
+
+// `axis` is 0 across and 1 down.
+SumPass resampling_pass(graph::Graph& graph, std::string name, int axis, const graph::Extent& size,
+                        Stretch stretch, Samples samples);
 
 }  // namespace gaso::filters

@@ -1,20 +1,23 @@
+#include <cmath>
 #include <numeric>
 
-#include <cmath>
 #include "base/error.hpp"
 #include "filters/blend.hpp"
+#include "filters/call_numbers.hpp"
 #include "filters/fill.hpp"
 #include "filters/pictures.hpp"
 #include "filters/registry.hpp"
 #include "filters/resampling_pass.hpp"
 #include "filters/resized_size.hpp"
-#include "filters/varying/geometry.hpp"
 #include "filters/video/fields.hpp"
 #include "filters/yuv/geometry.hpp"
+#include "graph/weight_tables.hpp"
 
 namespace gaso::filters {
 namespace {
 
+using graph::Extent;
+using graph::Number;
 using graph::Picture;
 using graph::StageBuilder;
 using ir::Value;
@@ -23,38 +26,48 @@ constexpr int x_axis = 0;
 constexpr int y_axis = 1;
 // A ratio with larger terms has too many phases to be worth a kernel of its own.
 constexpr int largest_simple_term = 8;
+constexpr int most_whole_taps = 160;
 
 // Across and down.
 using Stretches = std::array<Stretch, 2>;
 
-Stretches stretches(Size from, Size to, const yuv::Grid& grid = {}) {
-  return {{{from.width, to.width, grid.across.step, grid.across.origin},
-           {from.height, to.height, grid.down.step, grid.down.origin}}};
+Stretches stretches(const Extent& from, const Extent& to, const yuv::Grid& grid, Method method,
+                    bool antialias) {
+  const auto along = [&](int axis, const auto& line) {
+    const Resampling kind{
+        .step = line.step, .origin = line.origin, .method = method, .antialias = antialias};
+    return Stretch{from[axis], to[axis], std::bind_front(between, kind)};
+  };
+  return {along(x_axis, grid.across), along(y_axis, grid.down)};
 }
 
-Size result_size(const Stretches& axes) { return {axes[x_axis].outputs(), axes[y_axis].outputs()}; }
+// Only YUV has fewer samples than pixels, and its size is always known.
+Number outputs_of(const Stretch& stretch) {
+  return stretch.varies() ? stretch.to : Number{1.0 * stretch.example().outputs()};
+}
 
 Value nearest_input(StageBuilder& stage, Value output, const Stretch& stretch) {
-  const int common = std::gcd(stretch.from, stretch.to);
-  const int numerator = stretch.from / common;
-  const int denominator = stretch.to / common;
-  if (std::max(numerator, denominator) > largest_simple_term || !stretch.is_plain() ||
-      stage.is_general()) {
-    return stage.table(ir::Table::of(nearest_inputs(stretch)), output);
+  const Resampling plan = stretch.example();
+  const int common = std::gcd(plan.from, plan.to);
+  const int numerator = plan.from / common;
+  const int denominator = plan.to / common;
+  if (std::max(numerator, denominator) > largest_simple_term || !is_plain(plan) ||
+      stretch.varies() || stage.graph().is_pinned()) {
+    const auto layout = [resampling = stretch.resampling](int from, int to) {
+      return tasks::WeightTable{resampling(from, to)};
+    };
+    return stage.table(weight_tables(stage.graph(), stretch.from, stretch.to, 1, layout).windows,
+                       output);
   }
   const int half = numerator / 2;
   return floor_div(output * numerator + half, denominator);
 }
 
 Picture pick_nearest(graph::Graph& graph, const Picture& input, const Stretches& axes) {
-  Layout layout = input.layout;
-  const Size size = result_size(axes);
-  StageBuilder stage(graph, "resize", size);
+  StageBuilder stage(graph, "resize", {outputs_of(axes[x_axis]), outputs_of(axes[y_axis])});
   const Value x = nearest_input(stage, stage.x(), axes[x_axis]);
   const Value y = nearest_input(stage, stage.y(), axes[y_axis]);
-  layout.width = size.width;
-  layout.height = size.height;
-  return {layout, {stage.finish(stage.pixel(input.stage(), x, y, ir::Border::inside))}};
+  return like(input, graph, stage.finish(stage.pixel(input.stage(), x, y, ir::Border::inside)));
 }
 
 Window block_of(int axis, int factor) {
@@ -62,62 +75,95 @@ Window block_of(int axis, int factor) {
   return {.size = size, .weights = std::vector<double>(factor, 1), .step = size};
 }
 
-// Whole rows are the cheaper to blend, so that comes first, unless it would make the image between
-// the passes far larger than both the input and the result.
-std::array<int, 2> pass_order(Size from, Size to) {
-  const bool balloons = to.height > 2 * from.height && from.width > 2 * to.width;
-  return balloons ? std::array{x_axis, y_axis} : std::array{y_axis, x_axis};
+// How many inputs make each output, if they are simply averaged; or else 0.
+int block_length(const Resampling& plan) {
+  return is_plain(plan) && plan.from % plan.to == 0 ? plan.from / plan.to : 0;
 }
 
-Blend resize_recipe(const graph::Graph& graph, const Stretches& axes, Method method, bool antialias,
-                    const Picture& input) {
+// Whole rows are the cheaper to blend, so that comes first, unless it would make the image between
+// the passes far larger than both the input and the result.
+std::array<int, 2> pass_order(graph::Graph& graph, const Extent& from, const Extent& to) {
+  const auto balloons = [](int width, int height, int new_width, int new_height) {
+    return new_height > 2 * height && width > 2 * new_width;
+  };
+  const bool across_first =
+      graph.decide(balloons, from.width, from.height, to.width, to.height) != 0;
+  return across_first ? std::array{x_axis, y_axis} : std::array{y_axis, x_axis};
+}
+
+// A pass between lengths that happen to be equal changes no bit, so that needs no guard.
+Blend resize_recipe(graph::Graph& graph, const Stretches& axes, const Picture& input) {
   Blend recipe{.name = "resize"};
-  Size size{axes[x_axis].inputs(), axes[y_axis].inputs()};
-  for (const int axis : pass_order(size, result_size(axes))) {
-    const Stretch& stretch = axes[axis];
-    const int inputs = stretch.inputs();
-    const int outputs = stretch.outputs();
+  Extent size = graph.extent_of(input);
+  for (const int axis :
+       pass_order(graph, size, {outputs_of(axes[x_axis]), outputs_of(axes[y_axis])})) {
+    Stretch stretch = axes[axis];
     if (stretch.from == stretch.to) continue;
+    const auto derived = [&](auto property) {
+      return graph.derive([=, resampling = stretch.resampling](
+                              int from, int to) { return property(resampling(from, to)); },
+                          stretch.from, stretch.to);
+    };
     const std::string name = axis == y_axis ? "resize.down" : "resize.across";
-    (axis == x_axis ? size.width : size.height) = outputs;
-    if (method == Method::area && stretch.is_plain() && inputs % outputs == 0) {
-      const int factor = inputs / outputs;
+    size[axis] = outputs_of(stretch);
+    if (const int factor =
+            stretch.example().method == Method::area ? graph.fix(derived(block_length)) : 0;
+        factor > 0) {
       recipe.passes.push_back(window_pass(name, size, block_of(axis, factor)));
       recipe.divisor *= factor;
-    } else {
-      Resampling plan = resampling(stretch, method, antialias);
-      const std::optional<double> whole_total =
-          blends_bytes(input) && axis == y_axis && recipe.passes.empty() ? make_weights_whole(plan)
-                                                                         : std::nullopt;
-      const Samples samples = whole_total                          ? Samples::bytes
-                              : is_float(input.layout.format.type) ? Samples::floats
-                                                                   : Samples::finite;
-      recipe.passes.push_back(
-          resampling_pass(name, axis, inputs, size, plan, samples, graph.is_general()));
-      recipe.divisor_follows_size |= whole_total.has_value();
-      recipe.divisor *= whole_total.value_or(1);
-      recipe.lifts_halves = true;
+      continue;
     }
+    Samples samples = is_float(input.layout.format.type) ? Samples::floats : Samples::finite;
+    if (blends_bytes(input) && axis == y_axis && recipe.passes.empty() &&
+        graph.fix(derived([](const Resampling& plan) { return plan.taps <= most_whole_taps; })) !=
+            0) {
+      samples = Samples::bytes;
+      recipe.whole_total = derived(whole_total);
+      stretch.resampling = [resampling = stretch.resampling](int from, int to) {
+        Resampling plan = resampling(from, to);
+        plan.total = whole_total(plan);
+        return plan;
+      };
+    }
+    recipe.passes.push_back(resampling_pass(graph, name, axis, size, stretch, samples));
+    recipe.lifts_halves = true;
   }
   recipe.total = recipe.divisor;
   if (!recipe.lifts_halves) recipe.whole_magnitude = recipe.total;
   return recipe;
 }
 
-Picture resized(graph::Graph& graph, const Picture& input, Size to, Method method, bool antialias) {
-  check_layout({to.width, to.height}, "the result of resize");  // Before its weights are computed.
-  if (to == size_of(input)) return input;
+Picture resized(graph::Graph& graph, const Picture& input, const Extent& to, Method method,
+                bool antialias) {
+  check_layout({to.width.whole(), to.height.whole()},
+               "the result of resize");  // Before its weights are computed.
+  const Extent from = graph.extent_of(input);
+
+  if (to == from) return input;
+  // Weighing floats by their alpha would round them. And for an image by itself, a copy is faster.
+  const bool tells_apart =
+      input.layout.frames == 1 || (has_straight_alpha(input) && is_float(input.layout.format.type));
+  const auto is_same = [](int width, int height, int new_width, int new_height) {
+    return width == new_width && height == new_height;
+  };
+  if (tells_apart && graph.decide(is_same, from.width, from.height, to.width, to.height) != 0) {
+    StageBuilder same(graph, "resize", to);
+    return {input.layout, {same.finish(same.pixel(input.stage()))}};
+  }
   const auto filter = [&](const Picture& picture, yuv::Plane plane) {
     const yuv::Grid grid = plane == yuv::Plane::luma ? yuv::Grid{} : yuv::chroma_grid(input.layout);
-    const Stretches axes = stretches(size_of(input), to, grid);
+    const Stretches axes = stretches(from, to, grid, method, antialias);
     if (method == Method::nearest) return pick_nearest(graph, picture, axes);
-    return blend(graph, picture, resize_recipe(graph, axes, method, antialias, picture));
+    return blend(graph, picture, resize_recipe(graph, axes, picture));
   };
   const auto planes = [&](const Picture& picture) {
     if (!picture.layout.format.is_yuv()) return filter(picture, yuv::Plane::luma);
     return yuv::map_planes(graph, picture, yuv::Domain::codes, filter);
   };
-  return to.height == input.layout.height ? planes(input) : video::by_field(graph, input, planes);
+  const bool is_progressive = input.layout.tags.field_order == FieldOrder::progressive;
+  return is_progressive || graph.decide(std::equal_to{}, from.height, to.height) != 0
+             ? planes(input)
+             : video::by_field(graph, input, planes);
 }
 
 Picture with_square_pixels(Picture picture) {
@@ -139,33 +185,73 @@ Rational stretched_aspect(const Layout& from, Size to) {
   return std::abs(after.value() - 1) < unnoticed ? Rational{1, 1} : after;
 }
 
-Picture resize(const Context& context, const Picture& input, const Arguments& arguments) {
-  const auto given = [&](std::string_view name) {
-    return arguments.has(name) ? arguments.number(name) : 0;
+// With square pixels.
+Extent shown_extent(graph::Graph& graph, const Picture& picture) {
+  Extent extent = graph.extent_of(picture);
+  if (has_square_pixels(picture.layout.tags)) return extent;
+  const auto shown = [tags = picture.layout.tags](int width) {
+    return shown_size({.width = width, .tags = tags}).width;
   };
-  const SizeRequest request{given("width"), given("height"), given("short"), given("scale")};
+  return {graph.derive(shown, extent.width), extent.height};
+}
+
+Extent wanted_extent(graph::Graph& graph, const Extent& from, const Arguments& arguments) {
+  const auto given = [&](std::string_view name, double typical) {
+    return arguments.has(name) ? graph.with_example(number_of(arguments[name]), typical) : Number{};
+  };
+  const Extent sides{given("width", from.width.value), given("height", from.height.value)};
+  const Number shorter = given("short", std::min(from.width.value, from.height.value));
+  const auto compute = [](auto numbers, auto found) {
+    const Size size = resized_size({static_cast<int>(numbers[0]), static_cast<int>(numbers[1])},
+                                   {numbers[2], numbers[3], numbers[4], numbers[5]}, max_extent);
+    std::ranges::copy(std::array{size.width, size.height}, found.begin());
+  };
+  const std::vector found = graph.add_derived(
+      {from.width, from.height, sides.width, sides.height, shorter, given("scale", 1)}, 2, compute);
+  const auto side = [&](int axis) {
+    return sides[axis].is_constant() && sides[axis].value > 0 ? sides[axis] : found[axis];
+  };
+  return {side(x_axis), side(y_axis)};
+}
+
+Picture resize(const Context& context, const Picture& input, const Arguments& arguments) {
+  graph::Graph& graph = context.graph;
   const bool may_stretch = input.layout.tags.stretches_pixels;
-  const Size size =
-      resized_size(may_stretch ? size_of(input) : shown_size(input.layout), request, max_extent);
-  Picture result = resized(context.graph, input, size, arguments.choice<Method>("method"),
+  const Extent from = may_stretch ? graph.extent_of(input) : shown_extent(graph, input);
+  const Extent size = wanted_extent(graph, from, arguments);
+  Picture result = resized(graph, input, size, arguments.choice<Method>("method"),
                            arguments.boolean("antialias"));
   if (!may_stretch) return with_square_pixels(result);
   // A side that was worked out means to keep the shape, whatever had to be rounded.
-  if (request.width > 0 && request.height > 0) {
-    result.layout.tags.pixel_aspect = stretched_aspect(input.layout, size);
+  const auto is_written = [&](const char* side) {
+    return arguments.has(side) && arguments[side].number > 0;
+  };
+  if (is_written("width") && is_written("height") && !from.width.follows_names &&
+      !from.height.follows_names) {
+    graph.pin(input.stage());
+    result.layout.tags.pixel_aspect = stretched_aspect(input.layout, size.example());
   }
   return result;
 }
 
 Picture letterbox(const Context& context, const Picture& input, const Arguments& arguments) {
+  graph::Graph& graph = context.graph;
   const Size frame{arguments.integer("width"), arguments.integer("height")};
-  const Size inner = fitted(shown_size(input.layout), frame);
+  const auto compute = [frame](auto sides, auto found) {
+    const auto [width, height] =
+        fitted({static_cast<int>(sides[0]), static_cast<int>(sides[1])}, frame);
+    std::ranges::copy(
+        std::array{width, height, (frame.width - width) / 2, (frame.height - height) / 2},
+        found.begin());
+  };
+  const Extent from = shown_extent(graph, input);
+  const std::vector inner = graph.add_derived({from.width, from.height}, 4, compute);
   const Picture shown = with_square_pixels(
-      resized(context.graph, input, inner, arguments.choice<Method>("method"), true));
-  const int left = (frame.width - inner.width) / 2;
-  const int top = (frame.height - inner.height) / 2;
-  if (shown.layout.format.is_yuv()) return yuv::framed(context, shown, left, top, frame, arguments);
-  return padded(context.graph, shown, left, top, frame, arguments);
+      resized(graph, input, {inner[0], inner[1]}, arguments.choice<Method>("method"), true));
+  if (shown.layout.format.is_yuv())
+    return yuv::framed(context, shown, inner[2].whole(), inner[3].whole(), frame, arguments);
+  return padded(graph, shown, inner[2], inner[3],
+                {Number{1.0 * frame.width}, Number{1.0 * frame.height}}, arguments);
 }
 
 void check_size_is_given_once(const Arguments& arguments) {
@@ -204,6 +290,7 @@ Parameter side(std::string_view name, std::string_view help) {
           .low = -2,
           .high = max_extent,
           .variable = true,
+          .sets_size = true,
           .check = check_side};
 }
 
@@ -233,17 +320,18 @@ std::vector<Filter> resize_filters() {
                        .otherwise = "none",
                        .low = 1,
                        .high = max_extent,
-                       .variable = true},
+                       .variable = true,
+                       .sets_size = true},
                       {.name = "scale",
                        .help = "A factor for both sides, in place of width and height.",
                        .otherwise = "none",
                        .variable = true,
+                       .sets_size = true,
                        .check = check_scale}},
        .example = "resize(1280, -2, method=lanczos)",
        .apply = resize,
        .check = check_size_is_given_once,
-       .takes_yuv = true,
-       .on_varying = varying::resize},
+       .takes_yuv = true},
       {.name = "letterbox",
        .summary =
            "Resizes the image to fit a frame without changing its shape, and fills the rest.",
@@ -251,8 +339,7 @@ std::vector<Filter> resize_filters() {
                       pixels("height", 1, "The frame's height."), fill_parameter(), method},
        .example = "letterbox(640, 640, fill=0.447)",
        .apply = letterbox,
-       .takes_yuv = true,
-       .on_varying = varying::letterbox},
+       .takes_yuv = true},
   };
 }
 

@@ -176,6 +176,14 @@ Picture run_mpv(const Context& context, const Picture& input, const Arguments& a
   return mpv::play(context, input, scaled_layout(input, arguments, scale), std::move(files));
 }
 
+Picture add_stages(const Context& context, const shader::Call& call, const Arguments& arguments) {
+  const graph::StageId first = context.graph.size();
+  Picture result = shader::add_stages(context.graph, call, context.cache);
+  if (!arguments.has("width") && !arguments.has("height"))
+    context.graph.adopt_extent(first, *call.input);
+  return result;
+}
+
 Picture run_sources(const Context& context, const Picture& input, const Arguments& arguments) {
   const Literal& file = arguments["file"];
   std::vector<shader::Source> sources;
@@ -197,8 +205,7 @@ Picture run_sources(const Context& context, const Picture& input, const Argument
                       .output = result_layout(input.layout, arguments),
                       .input = input,
                       .settings = &context.names.settings()};
-    if (dialect != shader::Dialect::shadertoy)
-      return shader::add_stages(context.graph, call, context.cache);
+    if (dialect != shader::Dialect::shadertoy) return add_stages(context, call, arguments);
     call.output = scaled_layout(input, arguments, other_named(arguments, "scale"));
     std::erase_if(call.arguments,
                   [](const shader::Argument& other) { return other.name == "scale"; });
@@ -221,7 +228,7 @@ Picture run_expression(const Context& context, const Picture& input, const Argum
                       .input = input,
                       .settings = &context.names.settings()};
     call.source = shader::expression_source(arguments.text("expression"), call.arguments);
-    return shader::add_stages(context.graph, call, context.cache);
+    return add_stages(context, call, arguments);
   });
 }
 

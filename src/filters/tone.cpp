@@ -173,7 +173,7 @@ Picture normalize(const Context& context, const Picture& input, const Arguments&
   if (format.type != SampleType::f16) layout.format.type = SampleType::f32;
   layout.tags.alpha = Alpha::independent;
 
-  graph::StageBuilder stage(context.graph, "normalize", {layout.width, layout.height});
+  graph::StageBuilder stage(context.graph, "normalize", context.graph.extent_of(input));
   Values pixel = stage.pixel(input.stage());
   const int count = format.channel_count();
   for (int c = 0; c < count; ++c) {

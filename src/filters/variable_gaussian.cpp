@@ -67,7 +67,8 @@ graph::Picture variable_gaussian(const Context& context, const graph::Picture& i
                                                          graph::StageId from) {
       return weighted_line(stage, from, across ? Size{1, 0} : Size{0, 1}, weights, border);
     };
-    recipe.passes.push_back({across ? "gaussian.across" : "gaussian.down", size_of(input), sums});
+    recipe.passes.push_back(
+        {across ? "gaussian.across" : "gaussian.down", context.graph.extent_of(input), sums});
   }
   return blend(context.graph, input, recipe);
 }

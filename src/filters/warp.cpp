@@ -15,19 +15,20 @@
 #include "filters/precise.hpp"
 #include "filters/registry.hpp"
 #include "filters/user_result.hpp"
-#include "filters/varying/routes.hpp"
 #include "filters/yuv/geometry.hpp"
 
 namespace gaso::filters {
 namespace {
 
+using graph::Extent;
+using graph::Number;
 using graph::Picture;
 using graph::StageBuilder;
 using ir::Value;
 
 // Three rows of three, which act on (x, y, 1).
-template <class Number>
-using Transform = std::array<Number, 9>;
+template <class Entry>
+using Transform = std::array<Entry, 9>;
 
 struct Source {
   Position x;
@@ -75,22 +76,6 @@ std::array<float, 2> head_and_tail(double number) {
   return {head, static_cast<float>(std::fmod(number - head, 1e38))};
 }
 
-// Passed and not compiled in, so that one kernel serves every matrix and size.
-Transform<Precise> passed(ir::Builder& builder, const Transform<double>& matrix) {
-  int count = 0;
-  const auto uniform = [&](float number) {
-    return builder.uniform({.type = ir::Type::f32,
-                            .component = count++,
-                            .bits = std::bit_cast<std::uint32_t>(number)});
-  };
-  Transform<Precise> result;
-  for (std::size_t i = 0; i < matrix.size(); ++i) {
-    const auto [head, tail] = head_and_tail(matrix[i]);
-    result[i] = {uniform(head), uniform(tail)};
-  }
-  return result;
-}
-
 Source precise_source(StageBuilder& stage, const Transform<Precise>& inverse, bool divides) {
   const auto row = [&](std::size_t first) {
     const Precise down = sum(product(inverse[first + 1], to_float(stage.y())), inverse[first + 2]);
@@ -104,70 +89,70 @@ Source precise_source(StageBuilder& stage, const Transform<Precise>& inverse, bo
   return {position(0), position(3)};
 }
 
+// From the result's pixels to the input's. The host works the matrix out from the operands.
+struct WayBack {
+  std::vector<Number> operands;
+  std::function<Transform<double>(std::span<const double>)> matrix_for;
+  bool divides = false;
+};
+
 // Whether plain floats place every pixel well enough for results within one level.
-bool floats_suffice(const Picture& input, const Transform<double>& inverse, Size size,
+bool floats_suffice(graph::Graph& graph, const Picture& input, WayBack way, const Extent& size,
                     std::string_view method) {
-  if (input.layout.format.type != SampleType::u8 || has_straight_alpha(input)) return false;
-  const auto largest = [&](std::size_t first) {
-    return std::abs(inverse[first]) * size.width + std::abs(inverse[first + 1]) * size.height +
-           std::abs(inverse[first + 2]);
+  if (input.layout.format.type != SampleType::u8 || has_straight_alpha(input) || way.divides ||
+      method != "bilinear" || std::ranges::any_of(way.operands, [](const Number& number) {
+        return !number.variable.empty();
+      })) {
+    return false;
+  }
+  way.operands.insert(way.operands.begin(), {size.width, size.height});
+  const auto compute = [matrix_for = way.matrix_for](auto given, auto found) {
+    const Transform<double> matrix = matrix_for(given.subspan(2));
+    double largest = 0;
+    for (std::size_t i = 0; i < 6; ++i)
+      largest += std::abs(matrix[i]) * (i % 3 == 2 ? 1 : given[i % 3]);
+    found[0] = largest <= 20000;
   };
-  return method == "bilinear" && largest(0) + largest(3) <= 20000;
+  return graph.fix(graph.add_derived(way.operands, 1, compute)[0]) != 0;
 }
 
-Picture warp_by(graph::Graph& graph, std::string name, const Picture& input, Size size,
-                const Transform<double>& inverse, std::string_view method,
-                const Arguments& arguments) {
+Picture warp_by(graph::Graph& graph, std::string name, const Picture& input, const Extent& size,
+                const WayBack& way, std::string_view method, const Arguments& arguments) {
+  const auto compute = [matrix_for = way.matrix_for](auto given, std::span<double> parts) {
+    for (std::size_t i = 0; const double number : matrix_for(given)) {
+      std::ranges::copy(head_and_tail(number), &parts[2 * i++]);
+    }
+  };
+  const std::vector<Number> parts = graph.add_formula(way.operands, 18, compute);
   StageBuilder stage(graph, std::move(name), size);
-  const Transform<Precise> matrix = passed(stage, inverse);
-  const bool affine = inverse[6] == 0 && inverse[7] == 0;
+  // Passed and not compiled in, so that one kernel serves every matrix and size.
+  const auto passed = [&](int index) {
+    return stage.argument(ir::Type::f32, parts[index], {}, index);
+  };
+  Transform<Precise> matrix;
+  for (int i = 0; i < 9; ++i) matrix[i] = {passed(2 * i), passed(2 * i + 1)};
   const auto plain = [&](std::size_t first) {
     const Value down = fma(matrix[first + 1].head, to_float(stage.y()), matrix[first + 2].head);
     return Position{fma(matrix[first].head, to_float(stage.x()), down), std::nullopt};
   };
-  const Source source = affine && floats_suffice(input, inverse, size, method)
+  const Source source = floats_suffice(graph, input, way, size, method)
                             ? Source{plain(0), plain(3)}
-                            : precise_source(stage, matrix, !affine);
+                            : precise_source(stage, matrix, way.divides);
   return like(input, graph,
               stage.finish(interpolated(stage, input, source.x, source.y, method, arguments)));
 }
 
-// `inverse_for(operands)` gives the matrix at each call, on the host.
-template <class Inverse>
-Picture warp_at_call(graph::Graph& graph, std::string name, const Picture& input, Size size,
-                     std::vector<graph::Number> operands, Inverse inverse_for, bool divides,
-                     const Arguments& arguments) {
-  const auto compute = [inverse_for](auto given, std::span<double> parts) {
-    const Transform<double> inverse = inverse_for(given);
-    for (std::size_t i = 0; i < inverse.size(); ++i) {
-      std::ranges::copy(head_and_tail(inverse[i]), &parts[2 * i]);
-    }
-  };
-  const std::vector<graph::Number> parts = graph.add_formula(std::move(operands), 18, compute);
-  StageBuilder stage(graph, std::move(name), size);
-  Transform<Precise> matrix;
-  for (std::size_t i = 0; i < matrix.size(); ++i) {
-    matrix[i] = {value_of(stage, parts[2 * i], ir::Type::f32),
-                 value_of(stage, parts[2 * i + 1], ir::Type::f32)};
-  }
-  const auto [x, y] = precise_source(stage, matrix, divides);
-  return like(input, graph,
-              stage.finish(interpolated(stage, input, x, y, arguments.text("method"), arguments)));
-}
-
 template <int Rows>
 Picture warp(const Context& context, const Picture& input, const Arguments& arguments) {
-  Size size = size_of(input);
-  if (arguments.has("width")) size.width = arguments.integer("width");
-  if (arguments.has("height")) size.height = arguments.integer("height");
-  const std::string& method = arguments.text("method");
-  if (!arguments["matrix"].is_variable()) {
-    return warp_by(context.graph, "warp", input, size, inverse_of(arguments.numbers("matrix")),
-                   method, arguments);
-  }
-  std::vector<graph::Number> matrix(std::size_t{3} * Rows);
-  for (int i = 0; i < 3 * Rows; ++i) matrix[i] = number_of(arguments["matrix"], i, 3 * Rows);
-  return warp_at_call(context.graph, "warp", input, size, matrix, inverse_of, Rows == 3, arguments);
+  Extent size = context.graph.extent_of(input);
+  if (arguments.has("width")) size.width = number_of(arguments["width"]);
+  if (arguments.has("height")) size.height = number_of(arguments["height"]);
+  WayBack way{.matrix_for = inverse_of, .divides = Rows == 3};
+  for (int i = 0; i < 3 * Rows; ++i)
+    way.operands.push_back(number_of(arguments["matrix"], i, 3 * Rows));
+  if (way.divides && way.operands[6] == Number{} && way.operands[7] == Number{})
+    way.divides = false;
+  return warp_by(context.graph, "warp", input, size, way, arguments.text("method"), arguments);
 }
 
 template <int Rows>
@@ -183,16 +168,19 @@ void check_matrix(const Literal& matrix) {
 }
 
 // Anticlockwise.
-Picture quarter_turns(graph::Graph& graph, const Picture& input, int turns, Size size) {
+Picture quarter_turns(graph::Graph& graph, const Picture& input, int turns) {
   if (turns == 0) return input;
-  StageBuilder stage(graph, "rotate", size);
   const bool sideways = turns != 2;
+  const Extent from = graph.extent_of(input);
+  StageBuilder stage(graph, "rotate", sideways ? Extent{from.height, from.width} : from);
   Value x = sideways ? stage.y() : stage.x();
   Value y = sideways ? stage.x() : stage.y();
-  if (turns == 2) x = stage.place(0, input.layout.width - 1) - x;
-  if (turns == 1) x = stage.extent(0, input.layout.width) - 1 - x;
-  if (turns != 1) y = stage.extent(1, input.layout.height) - 1 - y;
-  return like(input, graph, stage.finish(stage.pixel(input.stage(), x, y, ir::Border::inside)));
+  if (turns == 2) x = stage.place(0, longer(graph, from.width, -1)) - x;
+  if (turns == 1) x = stage.extent_of(input.stage(), 0) - 1 - x;
+  if (turns != 1) y = stage.extent_of(input.stage(), 1) - 1 - y;
+  const Picture turned =
+      like(input, graph, stage.finish(stage.pixel(input.stage(), x, y, ir::Border::inside)));
+  return sideways ? with_axes_swapped(turned) : turned;
 }
 
 // Exact at multiples of 90 degrees.
@@ -202,22 +190,20 @@ std::array<double, 2> cosine_and_sine(double degrees) {
   return {std::round(std::cos(radians)), std::round(std::sin(radians))};
 }
 
-Size turned_size(Size from, double degrees) {
-  const std::array turn = cosine_and_sine(degrees);
-  const auto side = [&](int along, int across) {
-    return static_cast<int>(
-        std::ceil(std::abs(along * turn[0]) + std::abs(across * turn[1]) - 1e-6));
+Extent turned_size(graph::Graph& graph, const Extent& from, double degrees) {
+  const auto side = [turn = cosine_and_sine(degrees)](double along, double across) {
+    return std::ceil(std::abs(along * turn[0]) + std::abs(across * turn[1]) - 1e-6);
   };
-  return {side(from.width, from.height), side(from.height, from.width)};
+  return {graph.derive(side, from.width, from.height), graph.derive(side, from.height, from.width)};
 }
 
-// From the result's pixels to the input's, with their centres together.
-Transform<double> turning_back(Size from, Size to, double degrees) {
-  const auto [cosine, sine] = cosine_and_sine(degrees);
-  const double x = (to.width - 1) / 2.0;
-  const double y = (to.height - 1) / 2.0;
-  const double left = (from.width - 1) / 2.0 - (cosine * x - sine * y);
-  const double top = (from.height - 1) / 2.0 - (sine * x + cosine * y);
+// Of the input's size, the result's, and the degrees. Their centres lie together.
+Transform<double> turning_back(std::span<const double> numbers) {
+  const auto [cosine, sine] = cosine_and_sine(numbers[4]);
+  const double x = (numbers[2] - 1) / 2;
+  const double y = (numbers[3] - 1) / 2;
+  const double left = (numbers[0] - 1) / 2 - (cosine * x - sine * y);
+  const double top = (numbers[1] - 1) / 2 - (sine * x + cosine * y);
   return {cosine, -sine, left, sine, cosine, top, 0, 0, 1};
 }
 
@@ -227,36 +213,32 @@ void check_size_is_fixed(const Arguments& arguments) {
 }
 
 Picture rotate(const Context& context, const Picture& input, const Arguments& arguments) {
-  const Size from = size_of(input);
-  if (arguments["degrees"].is_variable()) {
-    const auto inverse_for = [from](auto angle) { return turning_back(from, from, angle[0]); };
-    return warp_at_call(context.graph, "rotate", input, from, {number_of(arguments["degrees"])},
-                        inverse_for, false, arguments);
-  }
-  const double degrees = std::fmod(arguments.number("degrees"), 360);
-  const bool square_on = std::fmod(degrees, 90) == 0;
-  const Size whole = turned_size(from, degrees);
-  const Size to = arguments.boolean("expand") ? whole : from;
+  graph::Graph& graph = context.graph;
+  const Extent from = graph.extent_of(input);
+  const Number degrees = number_of(arguments["degrees"]);
+  const bool expands = arguments.boolean("expand");
+  const bool square_on = degrees.is_constant() && std::fmod(degrees.value, 90) == 0;
+  const int turns = (static_cast<int>(std::fmod(degrees.value, 360)) / 90 + 4) % 4;
   // A variable fill must stay in the chain, though nothing shows it.
-  if (square_on && to == whole && !arguments["fill"].is_variable()) {
+  if (square_on && !arguments["fill"].is_variable() &&
+      (expands || turns % 2 == 0 || graph.decide(std::equal_to{}, from.width, from.height) != 0)) {
     check_channel_count(arguments, "fill", input.layout.format);
-    const int turns = (static_cast<int>(degrees) / 90 + 4) % 4;
-    const Picture turned = quarter_turns(context.graph, input, turns, to);
-    return turns % 2 == 0 ? turned : with_axes_swapped(turned);
+    return quarter_turns(graph, input, turns);
   }
-  return warp_by(context.graph, "rotate", input, to, turning_back(from, to, degrees),
+  const Extent to = expands ? turned_size(graph, from, degrees.value) : from;
+  return warp_by(graph, "rotate", input, to,
+                 {{from.width, from.height, to.width, to.height, degrees}, turning_back},
                  square_on ? "nearest" : arguments.text("method"), arguments);
 }
 
 Picture remap(const Context& context, const Picture& input, const Arguments& arguments) {
-  if (input.unfinished) varying::refuse("remap");
   const Picture map = other_picture(context, arguments["map"]);
   if (map.layout.format.channel_count() != 2) {
     arguments.reject("map", fmt::format("the map is {}, but it needs two channels, x and y; save "
                                         "an array of height x width x 2 as .npy",
                                         describe(map.layout)));
   }
-  StageBuilder stage(context.graph, "remap", size_of(map));
+  StageBuilder stage(context.graph, "remap", context.graph.extent_of(map));
   const ir::Values place = stage.pixel(map.stage());
   const Position x{to_float(place[0]), std::nullopt};
   const Position y{to_float(place[1]), std::nullopt};
@@ -275,15 +257,6 @@ std::vector<Parameter> warp_parameters(std::string_view help) {
           result_height_parameter(),
           interpolation_parameter(),
           fill_parameter()};
-}
-
-template <int Rows>
-Picture warp_varying(const Context& context, const Picture& input, const Arguments& arguments) {
-  if (input.unfinished) varying::refuse(Rows == 2 ? "warp_affine" : "warp_perspective");
-  if (!arguments.has("width") || !arguments.has("height")) {
-    arguments.reject("width", "its input has no one size, so give a width and a height");
-  }
-  return warp<Rows>(context, input, arguments);
 }
 
 }  // namespace
@@ -313,8 +286,7 @@ std::vector<Filter> warp_filters() {
        .example = "warp_affine([[1, 0.2, 0], [0, 1, 10]])",
        .apply = warp<2>,
        .on_yuv = yuv::warp,
-       .mixes_fields = true,
-       .on_varying = warp_varying<2>},
+       .mixes_fields = true},
       {.name = "warp_perspective",
        .summary =
            "Moves each point (x, y) to (u / w, v / w), where (u, v, w) is matrix * (x, y, 1).",
@@ -322,8 +294,7 @@ std::vector<Filter> warp_filters() {
        .example = "warp_perspective([[1, 0, 0], [0, 1, 0], [0.001, 0, 1]])",
        .apply = warp<3>,
        .on_yuv = yuv::warp,
-       .mixes_fields = true,
-       .on_varying = warp_varying<3>},
+       .mixes_fields = true},
       {.name = "remap",
        .summary = "Takes each pixel from the place in the image that a map gives for it.",
        .parameters = {{.name = "map",
@@ -335,8 +306,7 @@ std::vector<Filter> warp_filters() {
        .example = "remap(\"lens.npy\")",
        .apply = remap,
        .on_yuv = yuv::warp,
-       .mixes_fields = true,
-       .on_varying = remap},
+       .mixes_fields = true},
   };
 }
 

@@ -86,7 +86,7 @@ class Table {
 
   void add_frames(const ConstView& input) {
     if (!runner_ || input.layout != input_.layout()) {
-      const Program program = programs_->get(input.layout).program;
+      const Program program = programs_->get(input.layout);
       runner_ = program.runner();
       const std::vector<Variable> variables = job_.settings.variables();
       staging_.emplace(program, variables);

@@ -40,8 +40,7 @@ StillNotes StillFilter::run(Input given, const OutputFiles& outputs, bool make_f
     Input input = std::move(given);  // Its memory is free again before the results are encoded.
     notes.input = input.notes();
     saving.metadata = input.metadata();
-    const Program program =
-        times_.time("compile", [&] { return programs_->get(input.layout()).program; });
+    const Program program = times_.time("compile", [&] { return programs_->get(input.layout()); });
     std::vector<Variable> variables = job_.settings.variables();
     for (const auto& [name, file] : outputs) {
       const Layout& layout =

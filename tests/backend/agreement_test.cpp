@@ -69,8 +69,8 @@ TEST_P(Agreement, GeneralGraphs) {
   for (unsigned index = part(); index < cases.size(); index += parts) {
     const auto& [layout, chain] = cases[index];
     SCOPED_TRACE(chain);
-    const graph::Graph graph =
-        engine::build_graph(Pipeline::parse(chain), layout, {}, {}, nullptr, graph::Sizes::general);
+    const graph::Graph graph = engine::build_graph(Pipeline::parse(chain), layout, {}, {}, nullptr,
+                                                   {graph::Sizes::general});
     expect_agreement(backend, graph, noise_image(layout, index));
   }
 }
@@ -177,7 +177,7 @@ TEST_P(Agreement, StagesKnowTheirPlace) {
   const Layout layout = layout_of(70 + static_cast<int>(part()), 9, "gray32f", 3);
   graph::Graph graph(layout);
   graph::StageBuilder stage(graph, "place", {layout.width, layout.height});
-  const ir::Value place = stage.frame() * 10000 + stage.y() * 100 + stage.x();
+  const ir::Value place = stage.y() * 100 + stage.x();
   graph.set_output({layout, {stage.finish(ir::Values{to_float(place)})}});
   expect_agreement(backend, graph, noise_image(layout));
 }

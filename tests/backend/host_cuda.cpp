@@ -3,6 +3,7 @@
 #include <dlfcn.h>
 
 #include <cstdlib>
+#include <map>
 
 #include "backend/cuda/arguments.hpp"
 #include "backend/cuda/compile.hpp"
@@ -12,6 +13,7 @@
 #include "host_passes.hpp"
 #include "image/memory.hpp"
 #include "image/samples.hpp"
+#include "lower/host_backend.hpp"
 #include "support/files.hpp"
 
 namespace gaso::test {
@@ -141,45 +143,59 @@ class HostLibrary {
   std::unique_ptr<void, int (*)(void*)> library_{nullptr, dlclose};
 };
 
-class HostQueue final : public lower::Queue {
+class EmulatedQueue final : public lower::HostQueue {
  public:
-  HostQueue(const lower::Plan& plan, const HostLibrary& aligned)
-      : plan_(plan), aligned_(aligned), scratch_(gpu::pass_scratch_bytes(plan), std::byte{0xA5}) {}
+  EmulatedQueue(const lower::Plan& plan, const HostLibrary& aligned)
+      : plan_(plan), aligned_(aligned) {}
 
-  void launch(std::size_t index, const lower::Arguments& arguments) override {
-    const lower::Kernel& kernel = plan_.kernels[index];
-    if (kernel.task) {
-      if (!passes_) passes_.emplace(host_pass_source(plan_), "");
-      return run_host_pass(passes_->handle(), plan_, index, arguments, scratch_.data());
+  void start(const lower::Work& work) override {
+    std::ranges::for_each(work.tables, make);
+    for (std::size_t index = 0; index < plan_.kernels.size(); ++index) {
+      if (work.kernels[index].empty()) continue;
+      plan_.kernels[index].task ? run_pass(index, work.kernels[index])
+                                : run_blocks(index, work.kernels[index]);
     }
-    const gpu::Alignment alignment = gpu::alignment_of(kernel, arguments);
-    std::optional<HostLibrary> loose;
-    if (alignment != gpu::Alignment{}) loose.emplace(host_source(kernel, index, alignment));
+  }
+
+ private:
+  void run_pass(std::size_t index, std::span<const lower::Arguments> runs) {
+    if (!passes_) passes_.emplace(host_pass_source(plan_), "");
+    // The passes of a task hand their results on in this memory.
+    task_scratch_.resize(std::max<std::size_t>(task_scratch_.size(), gpu::pass_scratch_bytes(runs)),
+                         std::byte{0xA5});
+    std::byte* scratch = task_scratch_.data();
+    for (const lower::Arguments& run : runs) {
+      run_host_pass(passes_->handle(), index, run, scratch);
+      scratch += gpu::pass_scratch_bytes({&run, 1});
+    }
+  }
+
+  void run_blocks(std::size_t index, std::span<const lower::Arguments> runs) {
+    const lower::Kernel& kernel = plan_.kernels[index];
+    const gpu::Alignment alignment = gpu::alignment_of(kernel, runs);
+    std::optional<HostLibrary>& loose = loose_[{index, alignment.variant()}];
+    if (!loose && alignment != gpu::Alignment{})
+      loose.emplace(host_source(kernel, index, alignment));
     const BlockFunction run = (loose ? *loose : aligned_).kernel(index);
     const std::vector<std::uint32_t> constants = gpu::constant_data(kernel);
     gpu::ArgumentBlock block(kernel, constants.data());
     int alarm = 0;
     block.set_alarm(&alarm);
-    block.set(arguments);
-    for (int frame = 0, first = 0, count = 0; frame < arguments.frames; ++frame) {
-      if (frame == first + count) count = block.set_origin(arguments, 0, first = frame);
-      for (int row = 0; row < kernel.grid.height; ++row) {
-        for (int column = 0; column < kernel.grid.width; ++column) {
-          // Fresh rubbish, so that no block can lean on what another left behind.
-          std::vector<std::byte> tiles(gpu::shared_bytes(kernel, alignment), std::byte{0xA5});
-          run(block.bytes().data(), column, row, frame - first, tiles.data());
-        }
+    block.for_each_launch(runs, 0, [&](Size blocks, int frames) {
+      for (int place = 0; place < blocks.width * blocks.height * frames; ++place) {
+        // Fresh rubbish, so that no block can lean on what another left behind.
+        std::vector<std::byte> tiles(gpu::shared_bytes(kernel, alignment), std::byte{0xA5});
+        run(block.bytes().data(), place % blocks.width, place / blocks.width % blocks.height,
+            place / blocks.width / blocks.height, tiles.data());
       }
-    }
+    });
   }
 
-  void wait() override {}
-
- private:
   const lower::Plan& plan_;
   const HostLibrary& aligned_;
+  std::map<std::pair<std::size_t, int>, std::optional<HostLibrary>> loose_;
   std::optional<HostLibrary> passes_;
-  std::vector<std::byte> scratch_;
+  std::vector<std::byte> task_scratch_;
 };
 
 class HostExecutable final : public lower::Executable {
@@ -187,7 +203,7 @@ class HostExecutable final : public lower::Executable {
   explicit HostExecutable(const lower::Plan& plan) : plan_(plan), aligned_(source_of(plan)) {}
 
   std::unique_ptr<lower::Queue> make_queue(CUstream_st* /*stream*/) const override {
-    return std::make_unique<HostQueue>(plan_, aligned_);
+    return std::make_unique<EmulatedQueue>(plan_, aligned_);
   }
   std::int64_t scratch_bytes() const override { return gpu::pass_scratch_bytes(plan_); }
 
@@ -204,7 +220,7 @@ class HostExecutable final : public lower::Executable {
   HostLibrary aligned_;
 };
 
-class HostBackend final : public lower::Backend {
+class HostBackend final : public lower::HostBackend {
  public:
   Device device() const override { return Device::cpu(); }
   lower::Target target() const override { return gpu::target_for(gpu::default_architecture); }
@@ -212,12 +228,7 @@ class HostBackend final : public lower::Backend {
                                              const DiskCache&) const override {
     return std::make_unique<HostExecutable>(plan);
   }
-  std::shared_ptr<void> allocate(std::size_t bytes) const override {
-    return allocate_on_host(bytes);
-  }
-  void copy(const ConstView& from, const View& to) const override { copy_on_host(from, to); }
   void start_copy(const void*, void*, std::size_t) const override { fail("not for timing"); }
-  double time(const std::function<void()>&) const override { fail("not for timing"); }
 };
 
 }  // namespace

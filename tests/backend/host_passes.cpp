@@ -166,11 +166,11 @@ std::string host_pass_source(const lower::Plan& plan) {
   return text.empty() ? text : fmt::format("namespace {{{}}}\n{}", pass_shim, text);
 }
 
-void run_host_pass(void* library, const lower::Plan& plan, std::size_t index,
-                   const lower::Arguments& arguments, std::byte* scratch) {
+void run_host_pass(void* library, std::size_t index, const lower::Arguments& arguments,
+                   std::byte* scratch) {
   const auto run =
       reinterpret_cast<ThreadFunction>(dlsym(library, fmt::format("pass{}", index).c_str()));
-  const lower::Kernel& kernel = plan.kernels[index];
+  const lower::Kernel& kernel = *arguments.kernel;
   const gpu::PassKernel pass = gpu::pass_kernel(kernel);
   const gpu::PassArguments given = gpu::pass_arguments(pass, kernel, arguments.planes, scratch, 0);
   Block threads(pass.threads);

@@ -10,7 +10,7 @@ namespace gaso::test {
 
 // C++ for those of the plan's kernels that are passes, to be compiled into a library.
 std::string host_pass_source(const lower::Plan& plan);
-void run_host_pass(void* library, const lower::Plan& plan, std::size_t index,
-                   const lower::Arguments& arguments, std::byte* scratch);
+void run_host_pass(void* library, std::size_t index, const lower::Arguments& arguments,
+                   std::byte* scratch);
 
 }  // namespace gaso::test

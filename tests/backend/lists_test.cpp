@@ -2,12 +2,16 @@
 #include <fmt/format.h>
 
 #include <random>
+#include <regex>
+#include <set>
 
 #include "engine/backends.hpp"
 #include "engine/build_graph.hpp"
 #include "engine/program_state.hpp"
+#include "filters/registry.hpp"
 #include "graph/evaluate.hpp"
 #include "host_cuda.hpp"
+#include "image/samples.hpp"
 #include "support/images.hpp"
 
 namespace gaso::test {
@@ -60,32 +64,53 @@ class Lists : public testing::TestWithParam<std::string> {
     const int count = static_cast<int>(sizes.size());
     Layout layout = layout_of(sizes[0].width, sizes[0].height, given.format, count);
     if (as_list) layout.width = layout.height = any_size;
-    const graph::Graph graph =
-        engine::build_graph(Pipeline::parse(given.chain), layout, DiskCache::from_environment());
-    const Program program = engine::compile(lower::make_plan(graph, backend_->target(), fuse),
-                                            backend_, DiskCache::from_environment());
+    const Pipeline pipeline = Pipeline::parse(given.chain);
+    const graph::Graph graph = engine::build_graph(pipeline, layout, DiskCache::from_environment());
+    const Program program = engine::compile(pipeline, layout, graph, backend_, {.fuse = fuse});
     const auto values = random_values(sizes);
     std::vector<Variable> variables;
     const std::map<std::string, int> wanted = program.variables();
     for (const auto& [name, numbers] : values) {
       if (wanted.contains(name)) variables.emplace_back(name, numbers);
     }
-    if (!as_list) {
-      const Image batch = noise_image(layout);
-      EXPECT_TRUE(identical(program(batch, variables), graph::evaluate(graph, batch, variables)));
-      return;
-    }
+    const Image batch =
+        noise_image(layout_of(sizes[0].width, sizes[0].height, given.format, count));
     std::vector<Image> images;
     std::vector<ConstView> views;
     for (const auto [width, height] : sizes) {
+      if (!as_list) {
+        views.push_back(frames_of(batch.view(), static_cast<int>(views.size())));
+        continue;
+      }
       ConstView view = images.emplace_back(noise_image(layout_of(width, height, given.format)));
       // Every other image is upside down in memory.
-      for (int plane = 0; views.size() % 2 == 1 && plane < layout.format.plane_count(); ++plane) {
+      for (int plane = 0;
+           views.size() % 2 == 1 && !layout.format.is_yuv() && plane < layout.format.plane_count();
+           ++plane) {
         view.planes[plane] = {view.planes[plane].row(height - 1), -view.planes[plane].row_stride};
       }
       views.push_back(view);
     }
-    EXPECT_TRUE(identical(program(views, variables), graph::evaluate(graph, views, variables)));
+    const Image results = as_list ? program(views, variables) : program(batch, variables);
+    for (int index = 0; index < count; ++index) {
+      // The reference has every size compiled in.
+      std::string chain = given.chain;
+      std::vector<Variable> own;
+      for (const auto& [name, numbers] : wanted) {
+        const std::span value =
+            std::span(values.at(name)).subspan(std::size_t{1} * index * numbers, numbers);
+        if (std::string_view("xywhs").find(name) == std::string_view::npos) {
+          own.emplace_back(name, value);
+        } else {
+          chain = std::regex_replace(chain, std::regex("\\$" + name), fmt::format("{}", value[0]));
+        }
+      }
+      const graph::Graph one = engine::build_graph(Pipeline::parse(chain), views[index].layout,
+                                                   DiskCache::from_environment());
+      ASSERT_TRUE(
+          identical(frames_of(results.view(), index), graph::evaluate(one, views[index], own)))
+          << "image " << index;
+    }
   }
 
  private:
@@ -122,6 +147,59 @@ TEST_P(Lists, AreCroppedAndWarped) {
   }
 }
 
+// Each fails a guard of the plan for the others.
+TEST_P(Lists, MayHoldImagesThatNeedOtherCode) {
+  const std::vector<Size> sizes{{31, 17},  {20, 12},   {40, 36}, {90, 900},
+                                {3000, 9}, {20, 4000}, {57, 23}};
+  for (const Case& each :
+       std::initializer_list<Case>{{"rgb8", "resize(20, 12, lanczos) | equalize"},
+                                   {"gray16", "crop(0, 0, $w, $h) | resize(20, 12, area)"},
+                                   {"rgba32f", "assume(alpha=straight) | resize(20, 12)"},
+                                   {"gray8", "resize(7, 40) | box(3)"}}) {
+    expect_agreement(each, sizes, true);
+  }
+}
+
+TEST_P(Lists, MayBeOfYuv) {
+  for (const Case& each :
+       std::initializer_list<Case>{{"nv12", "convert(rgb8) | resize(20, 12)"},
+                                   {"yuv420p10", "gaussian(1) | letterbox(20, 12)"},
+                                   {"rgb8", "convert(yuv420p) | resize(20, 12)"}}) {
+    expect_agreement(each, {{32, 18}, {47, 21}, {32, 18}}, true);
+  }
+}
+
+TEST_P(Lists, GoThroughEveryFilter) {
+  // These need a file or earlier frames, or change what the others can follow.
+  const std::map<std::string_view, const char*> own_chains{
+      {"crop", "crop(3, 1, 9, 8)"},
+      {"center_crop", "center_crop(11, 8)"},
+      {"resize", "resize(scale=0.7, method=lanczos)"},
+      {"letterbox", "letterbox(50, 40)"},
+      {"pad", "pad(3, 1, 0, 20, border=reflect101)"},
+      {"keep", "keep(a) | invert | blend(a)"},
+      {"use", "keep(a) | invert | keep(b) | use(a) | blend(b)"},
+      {"blend", "keep(a) | flip(y) | blend(a)"},
+      {"overlay", "keep(a) | transpose | overlay(a, 2, 3)"},
+      {"remap", "keep(a) | cast(f32) | convert(graya32f) | keep(m) | use(a) | remap(m)"},
+      {"shader", "expr('texture(image, uv * uv)')"},
+      {"warp_affine", "warp_affine([[1, 0.2, 0], [0, 1, 3]])"},
+      {"histogram", "histogram"},
+      {"stats", "stats"}};
+  const std::set<std::string_view> left_out{"cuda",    "lut3d",       "output",
+                                            "denoise", "deinterlace", "integral"};
+  int turn = 0;
+  for (const filters::Filter& filter : filters::all_filters()) {
+    // Compiling for the host takes long, so the emitted code is tried on a third of them.
+    if (left_out.contains(filter.name) || (GetParam() == "cuda_on_host" && turn++ % 3 != 0))
+      continue;
+    const auto own = own_chains.find(filter.name);
+    std::string chain(own == own_chains.end() ? filter.example : own->second);
+    if (!filter.array) chain += " | resize(29, 14, bilinear)";
+    expect_agreement({"rgb8", chain.c_str()}, {{41, 23}, {131, 37}, {23, 70}}, true);
+  }
+}
+
 TEST_P(Lists, MayBeLongerThanALaunchCanCarry) {
   std::vector<Size> sizes(400);
   for (int index = 0; index < 400; ++index) sizes[index] = {12 + index % 7, 9 + index % 5};
@@ -134,7 +212,7 @@ TEST_P(Lists, FramesOfOneSizeHaveTheirOwnValues) {
            {"rgb8", "box(3) | crop($x, $y, $w, $h) | resize(37, 19)"},
            {"gray8", "resize(short=$s) | crop(1, 2, 13, 11)"},
            {"rgba8", "gaussian($g, radius=3) | crop($x, $y, 12, 9) | gamma($g)"},
-           {"nv12", "flip(x, $f) | rotate($s, expand=false) | crop($x, $y, 12, 8)"}}) {
+           {"nv12", "flip(x, $f) | rotate($g, expand=false) | crop(2, 4, 12, 8)"}}) {
     expect_agreement(each, sizes, false);
   }
 }

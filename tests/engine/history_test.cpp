@@ -97,8 +97,8 @@ TEST(HistoryAtTwoRates, GivesTheFasterOneWhicheverComesFirst) {
 }
 
 TEST(HistoryOfAList, IsRefused) {
-  graph::Graph graph({any_size, any_size, Format::parse("gray8"), 4});
-  EXPECT_THAT([&] { graph::History(graph, layout_of(8, 8, "gray8", 4), 1); },
+  const Layout any = layout_of(any_size, any_size, "gray8", 4);
+  EXPECT_THAT([&] { Pipeline::parse("resize(8, 8) | denoise").compile(any, Device::cpu()); },
               fails_with<UsageError>("not a list"));
 }
 

@@ -6,6 +6,7 @@
 
 #include "backend/cuda/compile.hpp"
 #include "engine/program_cache.hpp"
+#include "engine/program_state.hpp"
 #include "gaso/io.hpp"
 #include "support/devices.hpp"
 #include "support/files.hpp"
@@ -26,8 +27,8 @@ void expect_the_specialised_pixels(Device device, std::string_view chain, std::s
   for (const auto [width, height] : sizes) {
     SCOPED_TRACE(fmt::format("{} on {}x{} {}", chain, width, height, format));
     const Image input = noise_image(layout_of(width, height, format), width);
-    const auto [program, is_general] = programs.get(input.layout());
-    EXPECT_TRUE(is_general);
+    const Program program = programs.get(input.layout());
+    EXPECT_TRUE(program.state().is_general);
     EXPECT_TRUE(identical(program(input), interpret(pipeline, input)));
   }
 }
@@ -54,33 +55,46 @@ TEST_P(Sizes, InfinitiesReachOnlyTheirOwnWindow) {
   write_sample(input, 150, 100, 0, 0, INFINITY);
   const Pipeline pipeline = Pipeline::parse("resize(70, 50, method=bilinear)");
   ProgramCache programs(pipeline, {.device = device(), .specialises = false});
-  EXPECT_TRUE(identical(programs.get(input.layout()).program(input), interpret(pipeline, input)));
+  EXPECT_TRUE(identical(programs.get(input.layout())(input), interpret(pipeline, input)));
 }
 
-TEST(Planner, NewSizesNeedNoNewCode) {
+TEST_P(Sizes, NewSizesNeedNoNewPlan) {
   for (const char* chain :
        {"gaussian(1) | resize(short=800, method=lanczos) | unsharp(1)",
         "resize(short=256) | center_crop(224, 224) | flip(x) | normalize(0.5, 0.2)",
-        "letterbox(640, 640) | cast(f16)", "flip(x) | median(3)"}) {
-    engine::Planner planner(Pipeline::parse(chain), {});
-    std::vector<std::set<std::string>> versions;
+        "letterbox(640, 640) | cast(f16)", "flip(x) | median(3) | expr('c * c')",
+        "equalize | rotate(10, method=bicubic)"}) {
+    ProgramCache programs(Pipeline::parse(chain), {.device = device(), .specialises = false});
+    std::set<std::shared_ptr<const engine::Compiled>> plans;
     for (int step = 0; step < 40; ++step) {
       const Layout layout = layout_of(301 + 143 * step, 150 + 131 * (step * 7 % 40), "rgb8");
-      const graph::Graph graph = planner.graph_for(layout, graph::Sizes::general);
-      const lower::Plan plan = planner.plan(graph, gpu::target_for(gpu::default_architecture));
-      versions.resize(std::max(versions.size(), plan.kernels.size()));
-      for (std::size_t index = 0; index < plan.kernels.size(); ++index) {
-        versions[index].insert(gpu::source_of(plan.kernels[index]));
-      }
+      plans.insert(programs.get(layout).state().compiled);
     }
-    for (const auto& sources : versions) EXPECT_EQ(sources.size(), 1) << chain;
+    EXPECT_EQ(plans.size(), 1) << chain;
+  }
+}
+
+TEST_P(Sizes, OneRunnerServesThemAll) {
+  const Pipeline pipeline =
+      Pipeline::parse("box(3) | resize(scale=0.6) | canny(0.1, 0.2) | pad(1, 2, 3, 4)");
+  ProgramCache programs(pipeline, {.device = device(), .specialises = false});
+  Runner runner = programs.get(layout_of(50, 40, "gray8")).runner();
+  for (const auto [width, height] : {Size{50, 40}, {333, 201}, {333, 201}, {9, 500}, {50, 40}}) {
+    const Image input = noise_image(layout_of(width, height, "gray8"), width);
+    Image output = allocate(programs.get(input.layout()).output_layout(), device());
+    const Image there = copy_to(device(), input);
+    runner.run(there, output);
+    runner.wait();
+    EXPECT_TRUE(identical(copy_to(Device::cpu(), output), interpret(pipeline, input)));
+    EXPECT_THAT([&] { runner.run(there, allocate(input.layout(), device()).view()); },
+                fails_with<UsageError>("the chain makes it"));
   }
 }
 
 TEST_P(Sizes, TheFirstSizeAndOneThatKeepsComingAreSpecialised) {
   ProgramCache programs(Pipeline::parse("flip(x)"), {.device = device()});
   const auto is_general = [&](int width) {
-    return programs.get(layout_of(width, 9, "gray8")).is_general;
+    return programs.get(layout_of(width, 9, "gray8")).state().is_general;
   };
   EXPECT_FALSE(is_general(10));
   for (int call = 0; call < 40; ++call) EXPECT_TRUE(is_general(11 + call % 2));
@@ -97,7 +111,7 @@ TEST_P(Sizes, ASizeThatIsRefusedDoesNotHarmTheNext) {
     EXPECT_THAT([&] { programs.get(layout_of(10, 30, "gray8")); },
                 fails_with<UsageError>("does not fit"));
   }
-  EXPECT_EQ(programs.get(layout_of(30, 30, "gray8")).program.output_layout().width, 20);
+  EXPECT_EQ(programs.get(layout_of(30, 30, "gray8")).output_layout().width, 20);
 }
 
 TEST_P(Sizes, ACacheIsSharedByThreads) {
@@ -108,8 +122,7 @@ TEST_P(Sizes, ACacheIsSharedByThreads) {
     thread = std::jthread([&, start = first++] {
       for (int width = start; width < start + 20; ++width) {
         const Image input = noise_image(layout_of(width, 33, "gray8"), width);
-        EXPECT_TRUE(
-            identical(programs.get(input.layout()).program(input), interpret(pipeline, input)));
+        EXPECT_TRUE(identical(programs.get(input.layout())(input), interpret(pipeline, input)));
       }
     });
   }

@@ -18,9 +18,10 @@ Layout list_of(std::string_view format, int most) {
   return {any_size, any_size, Format::parse(format), most};
 }
 
-Image interpreted_as_list(std::string_view chain, const ConstView& image) {
-  const Layout layout{any_size, any_size, image.layout.format, 1, image.layout.tags};
-  return graph::evaluate(engine::build_graph(Pipeline::parse(chain), layout, {}), {&image, 1});
+Image interpreted_for_any_size(std::string_view chain, const ConstView& image) {
+  const graph::Graph general = engine::build_graph(Pipeline::parse(chain), image.layout, {}, {},
+                                                   nullptr, {graph::Sizes::general});
+  return graph::evaluate(general, image);
 }
 
 // The accuracy that docs/filters.md promises, between two results.
@@ -40,7 +41,7 @@ testing::AssertionResult alike(const ConstView& actual, const ConstView& expecte
   return testing::AssertionFailure() << "the errors add up to " << drift;
 }
 
-TEST(AnImageInAList, IsResizedAsItIsAlone) {
+TEST(AnImageOfAnySize, IsResizedAsAtItsOwn) {
   for (const char* format : {"gray8", "gray16", "gray32f"}) {
     for (const Size size : {Size{1, 1}, {12, 9}, {24, 18}, {48, 36}, {61, 7}, {5, 83}, {4001, 2}}) {
       const Image image = noise_image(layout_of(size.width, size.height, format));
@@ -48,22 +49,22 @@ TEST(AnImageInAList, IsResizedAsItIsAlone) {
                                  "bilinear, false", "lanczos, false"}) {
         const std::string chain = fmt::format("resize(24, 18, {})", method);
         const Image expected = interpret(Pipeline::parse(chain), image);
-        const auto compare = method == std::string_view("nearest") ? identical : alike;
-        EXPECT_TRUE(compare(interpreted_as_list(chain, image), expected))
+        EXPECT_TRUE(identical(interpreted_for_any_size(chain, image), expected))
             << describe(image.layout()) << " through " << chain;
       }
     }
   }
 }
 
-TEST(AnImageInAList, KeepsItsPlacesAtTheLongestSide) {
+TEST(AnImageOfAnySize, KeepsItsPlacesOnALongSide) {
   const Image image = noise_image(layout_of(65535, 1, "gray32f"));
   for (const char* chain : {"resize(65521, 1, nearest)", "resize(50001, 1, bilinear)"}) {
-    EXPECT_TRUE(alike(interpreted_as_list(chain, image), interpret(Pipeline::parse(chain), image)));
+    EXPECT_TRUE(identical(interpreted_for_any_size(chain, image),
+                          interpret(Pipeline::parse(chain), image)));
   }
 }
 
-TEST(AnImageInAList, GoesThroughOtherChainsAsItDoesAlone) {
+TEST(AnImageOfAnySize, GoesThroughOtherChainsAsAtItsOwn) {
   Image image = noise_image(layout_of(53, 31, "rgba8"));
   image.tags().alpha = Alpha::straight;
   for (const char* chain :
@@ -71,7 +72,8 @@ TEST(AnImageInAList, GoesThroughOtherChainsAsItDoesAlone) {
         "letterbox(30, 30, fill=0.2)", "letterbox(70, 20)", "center_crop(10, 8)",
         "convert(gray16) | invert | crop(3, 4, 40, 20) | resize(9, 9)",
         "warp_affine([[1, 0.2, -4], [0, 1, 3]], 60, 40, bicubic, fill=1)"}) {
-    EXPECT_TRUE(alike(interpreted_as_list(chain, image), interpret(Pipeline::parse(chain), image)))
+    EXPECT_TRUE(
+        identical(interpreted_for_any_size(chain, image), interpret(Pipeline::parse(chain), image)))
         << chain;
   }
 }
@@ -111,42 +113,36 @@ TEST(AVariable, ChoosesWhetherToFlip) {
 TEST(AVariable, IsCheckedAtEachCall) {
   const Image batch = noise_image(layout_of(8, 8, "gray8", 2));
   const auto refuses = [&](const char* chain, const Numbers& values, const std::string& message) {
-    EXPECT_THAT([&] { interpret(Pipeline::parse(chain), batch, {{"v", values}}); },
+    EXPECT_THAT([&] { Pipeline::parse(chain)(batch, {{"v", values}}); },
                 fails_with<UsageError>(message));
   };
   refuses("gamma($v)", {0}, "gamma: g must be a number from 0.01 to 100, but $v is 0");
   refuses("flip(x, $v)", {1, 2}, "image 1: flip: when must be true or false, but $v is 2");
   refuses("crop($v, 0, 4, 4)", {-1}, "a whole number from 0");
   refuses("crop($v, 0, 4, 4)", {0.5}, "a whole number from 0");
-  refuses("crop($v, 0, 4, 4)", {4, 5}, "image 1: crop: the 4x4 rectangle at (5, 0) does not fit");
+  refuses("crop($v, 0, 4, 4)", {4, 5},
+          "image 1: crop: the rectangle does not fit in its 8x8 input");
   refuses("crop($v, 0, 4, 4)", {1, 2, 3}, "a value for each of 2 images takes 2");
   refuses("resize($v, 4) | crop(0, 0, 2, 2)", {0}, "cannot be 0");
   refuses("resize($v, -1) | crop(0, 0, 2, 2)", {-1}, "only one side");
-  refuses("resize(scale=$v) | crop(0, 0, 2, 2)", {1e9}, "a side can be at most 65535");
+  refuses("resize(scale=$v) | crop(0, 0, 2, 2)", {1e9}, "a side can be at most 16777216");
   refuses("normalize(0, $v)", {0}, "cannot divide");
   refuses("levels($v, 1)", {1}, "must differ");
   refuses("rotate($v, expand=false)", {NAN}, "finite");
   refuses("gamma($v) | warp_affine($v)", {1}, "use two names");
 }
 
-TEST(ASizeThatVaries, MustBeSettledBeforeMostFilters) {
+TEST(ASizeThatVaries, MustBeSettledByTheEnd) {
   const auto refuses = [](const char* chain, const std::string& message,
                           const Layout& layout = list_of("rgb8", 4)) {
     EXPECT_THAT([&] { engine::build_graph(Pipeline::parse(chain), layout, {}); },
                 fails_with<UsageError>(message));
   };
-  for (const char* chain :
-       {"gaussian(1)", "flip(x)", "transpose", "pad(1, 1, 1, 1)", "rotate(10)", "expr('uv.x')",
-        "output($a)", "resize(short=9) | invert", "keep(a) | blend(a)", "convert(nv12)"}) {
-    refuses(chain, "needs an image whose size is the same at every call");
+  for (const char* chain : {"invert", "gaussian(1)", "expr('uv.x')", "output($a) | resize(4, 4)",
+                            "resize(short=9) | invert", "convert(nv12)", "crop(0, 0, $w, 4)",
+                            "warp_affine($m)", "resize(8, 8) | crop(0, 0, $w, 4) | clahe(1)"}) {
+    refuses(chain, "bring it to one size");
   }
-  refuses("invert", "bring it to one size");
-  refuses("resize(short=9)", "bring it to one size");
-  refuses("resize(short=9) | resize(4, 4)", "resize once");
-  refuses("resize(short=9) | crop(0, 0, $w, 4)", "must be written out");
-  refuses("warp_affine($m)", "give a width and a height");
-  refuses("keep(a) | resize(4, 4) | overlay(a, 0, 0)", "resize it first");
-  refuses("resize(4, 4)", "must be gray or RGB", list_of("nv12", 4));
   refuses("crop(0, 0, $w, 4)", "put convert(rgb8) before it", layout_of(8, 8, "nv12"));
   refuses("rotate($a)", "add expand=false");
 }
@@ -155,8 +151,7 @@ TEST_P(Calls, TakeNewSizesAndCountsWithoutAllocating) {
   const Pipeline pipeline =
       Pipeline::parse("crop($x, 0, $w, 9) | resize(32, 24) | flip(x, $f) | normalize(0.5, 0.25)");
   const Program program = pipeline.compile(list_of("rgb8", 5), device());
-  EXPECT_EQ(program.launches(), 1);
-  EXPECT_EQ(program.scratch_bytes(), 0);
+  EXPECT_LE(program.launches(), 3);
   Runner runner = program.runner();
   const Image whole = copy_to(device(), noise_image(layout_of(400, 300, "rgb8")));
   Image output = allocate(program.output_layout(), device());
@@ -172,7 +167,7 @@ TEST_P(Calls, TakeNewSizesAndCountsWithoutAllocating) {
                  {{"x", 1.0 * call}, {"w", 1 + 2.0 * call}, {"f", std::span(flips).first(count)}});
     }
   };
-  run_often();  // Threads start on first use.
+  run_often();  // Threads start on first use, and scratch memory grows.
   EXPECT_EQ(count_allocations(run_often), 0);
   runner.wait();
   const Image expected = pipeline(images, {{"x", 99}, {"w", 199}, {"f", flips}});
@@ -205,8 +200,7 @@ TEST_P(Calls, RefuseListsThatDoNotFit) {
   refuses({good}, "the output is 2 x 4x4 gray8, but the program needs 4x4 gray8");
   refuses({good, image(5, 5, "rgb8")}, "image 1: the input is 5x5 rgb8");
   refuses({good, image(5, 5, "gray8", 2)}, "image 1: the input is 2 x 5x5");
-  refuses({good, image(3, 5)}, "image 1: center_crop: the 4x4 rectangle does not fit in its 3x5");
-  refuses({image(65536, 4), good}, "at most 65535");
+  refuses({good, image(3, 5)}, "image 1: center_crop: the rectangle does not fit in its 3x5");
   refuses({good, inside}, "overlaps");
   const std::vector<ConstView> one{good};
   EXPECT_THAT([&] { pipeline.compile(good.layout(), device())(one); },

@@ -169,10 +169,16 @@ TEST_F(Gl, AListHasItsOwnSizesAndValues) {
   const std::array<ConstView, 3> images{small, wide, small};
   const std::array gammas{0.5, 1.0, 2.0};
   const std::array variables{Variable("g", gammas)};
-  const graph::Graph graph =
-      graph_of("resize(8, 6) | gamma($g)", layout_of(any_size, any_size, "rgb8", 3));
-  EXPECT_TRUE(
-      within_a_level(compile(graph)(images, variables), graph::evaluate(graph, images, variables)));
+  const Pipeline pipeline = Pipeline::parse("gaussian(1) | equalize | resize(8, 6) | gamma($g)");
+  const Layout any = layout_of(any_size, any_size, "rgb8", 3);
+  const Program program = engine::compile(pipeline, any, engine::build_graph(pipeline, any, {}),
+                                          gl::make_backend(features), {});
+  const Image results = program(images, variables);
+  for (int index = 0; index < 3; ++index) {
+    const graph::Graph alone = engine::build_graph(pipeline, images[index].layout, {});
+    EXPECT_TRUE(within_a_level(frames_of(results.view(), index),
+                               graph::evaluate(alone, images[index], {{"g", gammas[index]}})));
+  }
 }
 
 TEST_F(Gl, FurtherInputsAndOutputsAreInHostMemory) {

@@ -119,7 +119,7 @@ TEST(Strips, CoverTheImageInWholeWaves) {
     const Plan plan = plan_of("gaussian(2)", layout_of(width, height, "gray8", frames), gpu);
     const Kernel& kernel = plan.kernels.at(0);
     constexpr int slots = 396;
-    const gpu::Strips strips = gpu::fit_strips(kernel, frames, slots);
+    const gpu::Strips strips = gpu::fit_strips(kernel, kernel.grid, height, frames, slots);
     const int block_height = kernel.block.height / kernel.phases[0].shape.height * strips.height;
     EXPECT_GE(strips.block_rows * block_height, height);
     EXPECT_LT((strips.block_rows - 1) * block_height, height);

@@ -1,17 +1,10 @@
 #pragma once
 
 #include "gaso/image.hpp"
+#include "image/samples.hpp"
 
 namespace gaso::test {
 
-template <class Byte>
-BasicView<Byte> frames_of(BasicView<Byte> view, int first, int count) {
-  view.layout.frames = count;
-  for (int plane = 0; plane < view.layout.format.plane_count(); ++plane) {
-    view.planes[plane].data = view.planes[plane].row(0, first);
-  }
-  return view;
-}
 
 // Waves whose left half is still and whose right half drifts, in any format. `noise` is the
 // standard deviation of what is added, in 8-bit levels.

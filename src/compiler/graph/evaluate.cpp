@@ -6,6 +6,7 @@
 #include "base/half.hpp"
 #include "graph/timeline.hpp"
 #include "graph/variables.hpp"
+#include "graph/weight_tables.hpp"
 #include "image/memory.hpp"
 #include "image/samples.hpp"
 #include "ir/interpreter.hpp"
@@ -27,13 +28,13 @@ struct Samples {
   }
 };
 
-Size size_at(const Stage& stage, const CallNumbers& numbers, int frame) {
-  if (!stage.varying_size) return stage.size;
-  const auto length = [&](const Number& number) {
-    const int slot = numbers.slot_of(number.variable, number.component);
-    return static_cast<int>(number.is_constant() ? number.constant : numbers.number(slot, frame));
-  };
-  return {length((*stage.varying_size)[0]), length((*stage.varying_size)[1])};
+ir::Function with_tables_made(ir::Function body, Slots slots) {
+  for (std::shared_ptr<const ir::Table>& table : body.tables) {
+    if (table->slot >= 0)
+      table =
+          std::make_shared<ir::Table>(made_table(slots.table_at(table->slot), table->is_weights));
+  }
+  return body;
 }
 
 Samples read_source(const Stage& stage, int first_channel, const ConstView& view, int frame) {
@@ -62,13 +63,12 @@ void check_promises(const Stage& stage, const ir::Channel& channel, std::uint32_
   if (!kept) broken_invariant(fmt::format("{} cannot hold its value {}", stage.name, number));
 }
 
-Samples compute_stage(const Stage& stage, const std::vector<Samples>& done, int frame,
+Samples compute_stage(const Stage& stage, const std::vector<Samples>& done,
                       const CallNumbers& numbers) {
   std::vector<std::uint32_t> uniforms;
   uniforms.reserve(stage.body.uniforms.size());
   for (const ir::Uniform& uniform : stage.body.uniforms) {
-    const int slot = numbers.slot_of(uniform.variable, uniform.component);
-    uniforms.push_back(numbers.bits_of(uniform, slot, frame));
+    uniforms.push_back(numbers.bits_of(uniform, numbers.place_of(uniform)));
   }
   const auto load = [&](const ir::Node& node, int x, int y) -> std::uint32_t {
     const Samples& from = done[node.immediate];
@@ -76,11 +76,12 @@ Samples compute_stage(const Stage& stage, const std::vector<Samples>& done, int 
     y = ir::apply_border(node.border, y, from.size.height);
     return x < 0 || y < 0 ? 0 : from.at(x, y, node.channel);
   };
-  ir::Interpreter interpreter(stage.body, std::move(uniforms), load);
-  Samples samples{size_at(stage, numbers, frame), stage.channels.size()};
+  const ir::Function body = with_tables_made(stage.body, numbers.slots());
+  ir::Interpreter interpreter(body, std::move(uniforms), load);
+  Samples samples{numbers.slots()[stage.extent], stage.channels.size()};
   for (int y = 0; y < samples.size.height; ++y) {
     for (int x = 0; x < samples.size.width; ++x) {
-      const std::span<const std::uint32_t> pixel = interpreter.run(x, y, frame);
+      const std::span<const std::uint32_t> pixel = interpreter.run(x, y);
       for (const ir::Channel& channel : stage.channels) {
         check_promises(stage, channel, pixel[channel.index]);
         samples.bits.push_back(pixel[channel.index]);
@@ -93,18 +94,13 @@ Samples compute_stage(const Stage& stage, const std::vector<Samples>& done, int 
 void write_frame(const Graph& graph, const Picture& picture, const std::vector<Samples>& done,
                  const View& output, int frame) {
   if (is_measurement(picture.layout.format.type)) {
-    View one = output;
-    one.layout.frames = 1;
-    for (int index = 0; index < one.layout.format.plane_count(); ++index) {
-      one.planes[index].data = one.planes[index].row(0, frame);
-    }
-    return copy_on_host(done[picture.stage()].array, one);
+    return copy_on_host(done[picture.stage()].array, frames_of(output, frame));
   }
   int first_channel = 0;
   for (const StageId id : picture.stages) {
     const Stage& stage = graph[id];
-    for (int y = 0; y < stage.size.height; ++y) {
-      for (int x = 0; x < stage.size.width; ++x) {
+    for (int y = 0; y < done[id].size.height; ++y) {
+      for (int x = 0; x < done[id].size.width; ++x) {
         for (const ir::Channel& channel : stage.channels) {
           write_sample(output, x, y, first_channel + channel.index, frame,
                        ir::number_of(channel.type, done[id].at(x, y, channel.index)));
@@ -115,11 +111,15 @@ void write_frame(const Graph& graph, const Picture& picture, const std::vector<S
   }
 }
 
-Samples compute_task(const Graph& graph, const Stage& stage, const std::vector<Samples>& done) {
+Samples compute_task(const Graph& graph, const Stage& stage, const std::vector<Samples>& done,
+                     Slots slots) {
+  const auto& remake = stage.as<Stage::Opaque>()->remake;
+  const tasks::Task task = remake ? remake(slots) : *stage.task();
   std::vector<Image> images;
   std::vector<tasks::Plane> planes;
   const auto add_image = [&](const Stage& of) {
-    const View view = images.emplace_back(Layout{of.size.width, of.size.height, *of.stored_as});
+    const auto [width, height] = slots[of.extent];
+    const View view = images.emplace_back(Layout{width, height, *of.stored_as});
     planes.insert(planes.end(), view.planes.begin(),
                   view.planes.begin() + view.layout.format.plane_count());
     return view;
@@ -129,42 +129,42 @@ Samples compute_task(const Graph& graph, const Stage& stage, const std::vector<S
     write_frame(graph, {view.layout, {input}}, done, view, 0);
   }
   const View result = add_image(stage);
-  const std::shared_ptr<void> scratch = allocate_on_host(tasks::host_scratch_bytes(*stage.task()));
-  tasks::run_on_host(*stage.task(), planes, 1, static_cast<std::byte*>(scratch.get()),
-                     tasks::one_by_one);
+  const std::shared_ptr<void> scratch = allocate_on_host(tasks::host_scratch_bytes(task));
+  tasks::run_on_host(task, planes, 1, static_cast<std::byte*>(scratch.get()), tasks::one_by_one);
   if (!is_measurement(result.layout.format.type)) return read_source(stage, 0, result, 0);
   return {.array = std::move(images.back())};
 }
 
-// `images` is one view of the whole batch, or one for each frame.
-Image evaluate_frames(const Graph& graph, std::span<const ConstView> images, int frames,
-                      Variables variables) {
+}  // namespace
+
+Image evaluate(const Graph& graph, const ConstView& input, Variables variables) {
+  check_view(input, "the input");
+  ensure(same_shape(input.layout, graph.input().layout), "the graph is for another input");
   ensure(graph.external_stage() == nullptr, "the interpreter cannot run a CUDA kernel");
+  const int frames = input.layout.frames;
   const Signature signature = signature_of(graph);
-  CallNumbers numbers(signature, frames);
-  numbers.set(variables, frames, graph.varies(graph.input()) ? images : images.first(0));
-  Layout layout = graph.output().layout;
-  if (graph.varies(graph.input())) layout.frames = frames;
+  CallNumbers numbers(signature);
+  numbers.read(variables, frames);
+  const Layout& layout = graph.output().layout;
   Image output(layout);
   Timeline timeline(signature, frames, layout.frames,
                     [](const Layout& kept) { return noise_image(kept); });
   std::vector<Samples> done(graph.size());
   for (int step = 0; step < timeline.steps(); ++step, timeline.advance()) {
     const int frame = timeline.frame_among(frames);
-    numbers.set_time(frame, timeline.time());
+    ensure(numbers.compute(frame, graph[0].size, timeline.time()), "the graph is for other values");
     const auto view_of = [&](const Stage& stage) {
       if (const auto* constant = stage.as<Stage::Constant>()) return constant->image->view();
       const int port = stage.as<Stage::Input>()->port;
       if (const Image* earlier = timeline.input(port)) return earlier->view();
-      if (port > 0) return input_view(graph.inputs()[port].name, variables);
-      return images[images.size() > 1 ? frame : 0];
+      return port > 0 ? input_view(graph.inputs()[port].name, variables) : input;
     };
     for (StageId id = 0; id < graph.size(); ++id) {
       const Stage& stage = graph[id];
       if (stage.task()) {
-        done[id] = compute_task(graph, stage, done);
+        done[id] = compute_task(graph, stage, done, numbers.slots());
       } else if (stage.is_computed()) {
-        done[id] = compute_stage(stage, done, frame, numbers);
+        done[id] = compute_stage(stage, done, numbers);
       } else {
         const ConstView source = view_of(stage);
         done[id] = read_source(stage, graph.source_of(id).second, source,
@@ -179,19 +179,6 @@ Image evaluate_frames(const Graph& graph, std::span<const ConstView> images, int
     }
   }
   return output;
-}
-
-}  // namespace
-
-Image evaluate(const Graph& graph, const ConstView& input, Variables variables) {
-  check_view(input, "the input");
-  ensure(same_shape(input.layout, graph.input().layout), "the graph is for another input");
-  return evaluate_frames(graph, {&input, 1}, input.layout.frames, variables);
-}
-
-Image evaluate(const Graph& graph, std::span<const ConstView> images, Variables variables) {
-  ensure(graph.varies(graph.input()), "the graph is not for a list");
-  return evaluate_frames(graph, images, static_cast<int>(images.size()), variables);
 }
 
 }  // namespace gaso::graph

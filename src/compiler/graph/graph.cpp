@@ -5,7 +5,6 @@
 #include <set>
 
 #include "base/error.hpp"
-#include "gaso/program.hpp"
 #include "graph/external.hpp"
 #include "ir/bounds.hpp"
 #include "ir/ops.hpp"
@@ -56,24 +55,16 @@ std::span<const StageId> Stage::inputs() const {
 std::shared_ptr<const tasks::Task> Stage::task() const { return work_of<tasks::Task>(*this); }
 std::shared_ptr<const External> Stage::external() const { return work_of<External>(*this); }
 
-Graph::Graph(const Layout& input, Sizes sizes) : sizes_(sizes) {
-  // Schedules for a list are priced on a small photograph.
-  constexpr Size typical{500, 375};
-  const bool listed = input.width == any_size && input.height == any_size;
-  Layout layout = input;
-  if (listed) {
-    layout.width = typical.width;
-    layout.height = typical.height;
-  }
-  check_layout(layout, "the input");
-  if (listed && layout.format.is_yuv()) {
-    fail<UsageError>("images of different sizes must be gray or RGB, not {}; convert each first",
-                     layout.format.name());
-  }
-  inputs_.push_back({"", add_source(with_guessed_tags(layout), nullptr)});
+Graph::Graph(const Layout& input, Example example)
+    : slots_{1.0 * input.width, 1.0 * input.height, 0}, example_(std::move(example)) {
+  check_layout(input, "the input");
+  inputs_.push_back({"", add_source(with_guessed_tags(input), nullptr)});
   outputs_ = inputs_;
-  const std::string size(size_variable);
-  if (listed) set_varying_size(0, {Number{0, size, 0, 2}, Number{0, size, 1, 2}});
+  if (!is_general()) return;
+  stages_[0].extent = {{.value = slots_[0], .slot = width_slot},
+                       {.value = slots_[1], .slot = height_slot}};
+  // Which samples of chroma there are, and where, depends on the size in many small ways.
+  if (input.format.is_yuv()) pin(0);
 }
 
 Picture Graph::add_input(std::string name, const Layout& layout) {
@@ -87,23 +78,6 @@ Picture Graph::add_input(std::string name, const Layout& layout) {
   Picture picture = inputs_.back().picture;
   picture.layout.frames = frames;
   return picture;
-}
-
-std::vector<Number> Graph::add_formula(std::vector<Number> operands, int results,
-                                       Formula::Compute compute) {
-  std::vector<Number> numbers(results);
-  if (std::ranges::all_of(operands, &Number::is_constant)) {
-    std::vector<double> given(operands.size());
-    std::vector<double> found(results);
-    std::ranges::transform(operands, given.begin(), &Number::constant);
-    compute(given, found);
-    for (int index = 0; index < results; ++index) numbers[index].constant = found[index];
-    return numbers;
-  }
-  const std::string name = fmt::format("#{}", formulas_.size());
-  for (int index = 0; index < results; ++index) numbers[index] = {0, name, index, results};
-  formulas_.push_back({name, std::move(operands), results, std::move(compute)});
-  return numbers;
 }
 
 std::pair<Layout, int> Graph::source_of(StageId id) const {
@@ -135,8 +109,10 @@ Picture Graph::add_source(const Layout& layout, const std::shared_ptr<const Imag
   for (const int count : channel_groups(layout.format)) {
     Stage stage{.kind = Stage::Input{static_cast<int>(inputs_.size()), first_channel},
                 .name = image ? "constant" : "input",
+                .extent = channel_size(layout, first_channel),
                 .size = channel_size(layout, first_channel),
                 .holds_halves = layout.format.type == SampleType::f16};
+    stage.extent.is_assumed = false;
     if (image) stage.kind = Stage::Constant{image, first_channel};
     if (layout.format.is_yuv()) stage.name += first_channel == 0 ? ".y" : ".uv";
     for (int index = 0; index < count; ++index) {
@@ -149,12 +125,14 @@ Picture Graph::add_source(const Layout& layout, const std::shared_ptr<const Imag
   return picture;
 }
 
-StageId Graph::add_stage(std::string name, Size size, ir::Function body) {
+StageId Graph::add_stage(std::string name, const Extent& extent, ir::Function body) {
+  const Size size = extent.example();
   check_layout({size.width, size.height}, fmt::format("the result of {}", name));
   const auto extents_of = [this](int image) {
     return std::array{stages_.at(image).size.width, stages_.at(image).size.height};
   };
   Stage stage{.name = std::move(name),
+              .extent = extent,
               .size = size,
               .body = opt::optimize(std::move(body), {{size.width, size.height}, extents_of})};
   if (allows_estimates_) {
@@ -184,7 +162,8 @@ Picture Graph::add_external(const std::shared_ptr<const External>& external, con
                             const Layout& output) {
   check_layout(output, fmt::format("the result of {}", external->kernel));
   Stage& stage =
-      add_opaque(external->kernel, {{stored_in(input.stage(), external->input)}, external}, output);
+      add_opaque(external->kernel, {{stored_in(input.stage(), external->input)}, external}, output,
+                 {output.width, output.height});
   for (const External::Value& value : external->values) {
     std::ranges::copy(value.numbers, std::back_inserter(stage.body.uniforms));
   }
@@ -192,25 +171,43 @@ Picture Graph::add_external(const std::shared_ptr<const External>& external, con
 }
 
 Picture Graph::add_task(std::string name, const tasks::Operation& operation,
-                        const std::vector<Picture>& sources) {
-  std::vector<StageId> inputs;
-  std::vector<Layout> layouts;
+                        const std::vector<Picture>& sources, const Extent& counted) {
+  Stage::Opaque opaque;
+  std::vector<std::pair<Layout, Extent>> shapes;
+  bool varies = counted.varies();
   for (const Picture& source : sources) {
-    if (varies(source)) {
-      fail<UsageError>("a filter of the whole image needs images of one size; resize them first");
-    }
-    inputs.push_back(stored_in(source.stage(), source.layout.format));
-    layouts.push_back(source.layout);
+    opaque.inputs.push_back(stored_in(source.stage(), source.layout.format));
+    varies |= shapes.emplace_back(source.layout, extent_of(source)).second.varies();
   }
-  const auto task = std::make_shared<const tasks::Task>(operation, layouts);
-  check_layout(task->result, fmt::format("the result of {}", name));
-  add_opaque(std::move(name), {std::move(inputs), task}, task->result);
-  return {task->result, {size() - 1}};
+  const auto make = [operation, shapes, counted](Slots slots) {
+    std::vector<Layout> layouts;
+    for (auto [layout, extent] : shapes) {
+      layout.width = slots[extent].width;
+      layout.height = slots[extent].height;
+      layouts.push_back(layout);
+    }
+    tasks::Task task(operation, layouts);
+    if (auto* curve = std::get_if<tasks::Curve>(&task.operation))
+      curve->total = static_cast<std::int64_t>(slots[counted.width] * slots[counted.height]);
+    return task;
+  };
+  const auto task = std::make_shared<const tasks::Task>(make({}));
+  const Layout& result = task->result;
+  check_layout(result, fmt::format("the result of {}", name));
+  opaque.work = task;
+  if (varies) opaque.remake = make;
+  const Extent fixed{Number{1.0 * result.width}, Number{1.0 * result.height}};
+  add_opaque(std::move(name), std::move(opaque), result,
+             task->keeps_size() ? shapes[0].second : fixed);
+  return {result, {size() - 1}};
 }
 
-Stage& Graph::add_opaque(std::string name, Stage::Opaque opaque, const Layout& layout) {
-  Stage stage{
-      .kind = std::move(opaque), .name = std::move(name), .size = {layout.width, layout.height}};
+Stage& Graph::add_opaque(std::string name, Stage::Opaque opaque, const Layout& layout,
+                         const Extent& extent) {
+  Stage stage{.kind = std::move(opaque),
+              .name = std::move(name),
+              .extent = extent,
+              .size = extent.example()};
   for (int index = 0; index < layout.format.channel_count(); ++index) {
     stage.channels.push_back(sample_channel(size(), index, layout.format.type));
   }
@@ -272,11 +269,9 @@ void Graph::set_output(Picture output) {
   outputs_.front().picture = std::move(output);
   std::set<StageId> written;
   for (Port& port : outputs_) {
-    if (varies(port.picture)) {
-      fail<UsageError>(
-          "the size of {} is not the same at every call; bring it to one size with resize, crop, "
-          "center_crop, letterbox or a warp",
-          port.name.empty() ? "the result" : "$" + port.name);
+    if (const Extent& extent = extent_of(port.picture);
+        extent.width.follows_names || extent.height.follows_names) {
+      reject_varying_result(port.name);
     }
     // Something has to write each output, even if no filter changed a sample.
     for (StageId& stage : port.picture.stages) {
@@ -290,41 +285,36 @@ void Graph::set_output(Picture output) {
   }
 }
 
-StageBuilder::StageBuilder(Graph& graph, std::string name, Size size)
-    : graph_(graph), name_(std::move(name)), size_(size) {}
+void reject_varying_result(const std::string& port) {
+  fail<UsageError>(
+      "the size of {} is not the same at every call; bring it to one size with resize, crop, "
+      "center_crop, letterbox or a warp",
+      port.empty() ? "the result" : "$" + port);
+}
+
+StageBuilder::StageBuilder(Graph& graph, std::string name, Extent extent)
+    : graph_(graph), name_(std::move(name)), extent_(std::move(extent)) {}
 
 ir::Value StageBuilder::load(StageId from, int channel, ir::Value x, ir::Value y,
                              ir::Border border) {
-  const ir::Channel& source = graph_[from].channels.at(channel);
-  if (!graph_[from].varying_size || border == ir::Border::inside) {
-    return Builder::load(source, x, y, border);
-  }
-  const ir::Value column = clamp(x, 0, extent_of(from, 0) - 1);
-  const ir::Value row = clamp(y, 0, extent_of(from, 1) - 1);
-  const ir::Value sample = Builder::load(source, column, row, ir::Border::inside);
-  // Filters that could ask for another border are refused once their stages have been seen.
-  if (border != ir::Border::zero) return sample;
-  const ir::Value in_columns = equal(column, x);
-  return select(in_columns & equal(row, y), sample, 0);
+  return Builder::load(graph_[from].channels.at(channel), x, y, border);
 }
 
-ir::Value StageBuilder::argument(ir::Type type, double value, ir::Interval bounds, int axis) {
-  const auto bits = type == ir::Type::f32 ? std::bit_cast<std::uint32_t>(static_cast<float>(value))
-                                          : static_cast<std::uint32_t>(static_cast<int>(value));
+ir::Value StageBuilder::argument(ir::Type type, const Number& number, ir::Interval bounds,
+                                 int axis) {
+  if (!number.is_constant()) return value_of(*this, number, type, bounds);
+  const auto bits = type == ir::Type::f32
+                        ? std::bit_cast<std::uint32_t>(static_cast<float>(number.value))
+                        : static_cast<std::uint32_t>(number.whole());
   // Each stage has a component of its own, or numbers that happen to be equal would change the
   // code.
   return uniform({.type = type, .component = -3 - 2 * graph_.size() - axis, .bits = bits}, bounds);
 }
 
-ir::Value StageBuilder::place(int axis, int value) {
-  if (is_general()) return argument(ir::Type::i32, value, {0, max_extent}, axis);
-  return axis == 0 || value == 0 ? integer(value) : extent(axis, value);
-}
-
-ir::Value StageBuilder::extent_of(StageId id, int axis) {
-  const Stage& stage = graph_[id];
-  if (!stage.varying_size) return extent(axis, axis == 0 ? stage.size.width : stage.size.height);
-  return value_of(*this, (*stage.varying_size)[axis], ir::Type::i32, {1, max_varying_extent});
+ir::Value StageBuilder::place(int axis, const Number& number) {
+  if (graph_.is_pinned() || !number.is_constant())
+    return argument(ir::Type::i32, number, {0, max_extent}, axis);
+  return axis == 0 || number.value == 0 ? integer(number.whole()) : extent(axis, number.whole());
 }
 
 ir::Values StageBuilder::pixel(StageId from, ir::Value x, ir::Value y, ir::Border border) {
@@ -341,15 +331,12 @@ ir::Values StageBuilder::pixel(StageId from) {
 }
 
 StageId StageBuilder::finish(std::span<const ir::Value> channels) {
-  const StageId id = graph_.add_stage(name_, size_, Builder::finish(channels));
-  if (varying_size_) graph_.set_varying_size(id, *varying_size_);
-  return id;
+  return graph_.add_stage(name_, extent_, Builder::finish(channels));
 }
 
 StageId map_pixels(Graph& graph, std::string name, StageId from,
                    const std::function<ir::Values(const ir::Values&)>& function) {
-  StageBuilder stage(graph, std::move(name), graph[from].size);
-  if (graph[from].varying_size) stage.set_varying_size(*graph[from].varying_size);
+  StageBuilder stage(graph, std::move(name), graph[from].extent);
   return stage.finish(function(stage.pixel(from)));
 }
 

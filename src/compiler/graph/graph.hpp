@@ -1,6 +1,7 @@
 // A pipeline for one input layout: stages that each say what one of their pixels is.
 #pragma once
 
+#include <map>
 #include <memory>
 #include <optional>
 #include <string>
@@ -17,10 +18,6 @@ namespace gaso::graph {
 
 using StageId = int;
 struct External;
-struct Unfinished;
-
-// The longest side of an image whose size is known only at each call.
-inline constexpr int max_varying_extent = 65535;
 
 // Stages hold stored numbers, not levels: i32 for u8 and u16 samples, f32 for the others.
 // A stage inside a filter may hold any i32 or f32 values, in any number of channels.
@@ -39,6 +36,8 @@ struct Stage {
   struct Opaque {
     std::vector<StageId> inputs;
     std::variant<std::shared_ptr<const tasks::Task>, std::shared_ptr<const External>> work;
+    // If the task follows sizes that vary, this makes it for one frame's.
+    std::function<tasks::Task(Slots)> remake;
   };
 
   template <class Kind>
@@ -53,7 +52,8 @@ struct Stage {
 
   std::variant<PerPixel, Input, Constant, Opaque> kind;
   std::string name;
-  Size size;
+  Extent extent;
+  Size size;                          // That extent in the example.
   std::vector<ir::Channel> channels;  // What a load from this stage gives.
 
   ir::Function body;  // It has a result for each channel, and loads earlier stages.
@@ -64,20 +64,14 @@ struct Stage {
   bool holds_halves = false;  // Every value is an f16.
   std::optional<WindowPart> window_part;
 
-  // If set, this is the size, and `size` is only a typical one. Such a stage is never written to
-  // memory. Borders do not apply to it, and its readers keep even surplus rows within it.
-  std::optional<NumberPair> varying_size;
-
   std::optional<Format> stored_as;  // It must be written to memory in this format.
 };
 
 // An image between two filters. Its channels are in the format's order, in one stage; or, for
-// YUV, in one stage of Y and one of U and V.
+// YUV, in one stage of Y and one of U and V. The layout has the size that it has in the example.
 struct Picture {
   Layout layout;
   std::vector<StageId> stages;
-  // If set, the picture is yet to be made from those stages; see filters/varying.hpp.
-  std::shared_ptr<const Unfinished> unfinished;
 
   StageId stage() const { return stages.front(); }
 };
@@ -88,19 +82,26 @@ struct Port {
   Picture picture;
 };
 
-// What a graph's code does with the numbers that follow from the input's size, such as the width
+// What a graph does with the input's size and the numbers that follow from it, such as the width
 // that a flip counts from or the taps of a resize. The pixels are the same either way.
 enum class Sizes : std::uint8_t {
-  specialised,  // It has those compiled in that make it faster.
-  general,      // It takes them all as arguments, so that other sizes lead to the same code.
+  specialised,  // It is for one size, and has those compiled in that make it faster.
+  general,      // Each call gives the size, and formulas work out the rest.
+};
+
+// A graph is built for one call, its example, and serves every other that passes its guards.
+struct Example {
+  Sizes sizes = Sizes::specialised;
+  std::map<std::string, std::vector<double>> values;  // Of `$name`s.
+  double made_up_share = 1;  // Of its typical value, for a `$name` that is not among those.
 };
 
 class Graph {
  public:
-  // Checks the layout, which may be of `any_size`, and guesses the tags that it lacks.
-  explicit Graph(const Layout& input, Sizes sizes = Sizes::specialised);
+  // Checks the layout, and guesses the tags that it lacks.
+  explicit Graph(const Layout& input, Example example = {});
 
-  bool is_general() const { return sizes_ == Sizes::general; }
+  bool is_general() const { return example_.sizes == Sizes::general; }
   const Picture& input() const { return inputs_.front().picture; }
   const Picture& output() const { return outputs_.front().picture; }
   // Those two come first.
@@ -115,21 +116,50 @@ class Graph {
   // The first stage that only CUDA can compute, or null.
   const Stage* external_stage() const;
 
-  // Whether the picture's size is known only at each call.
-  bool varies(const Picture& picture) const {
-    return picture.unfinished || stages_[picture.stage()].varying_size;
-  }
+  const Extent& extent_of(const Picture& picture) const { return stages_[picture.stage()].extent; }
+  // Whether a guard holds some stage to its size in the example, and whether a `$name` sets that.
+  // Other sizes then have graphs of their own, whose code should be the same.
+  bool is_pinned() const { return is_pinned_; }
+  bool pins_names() const { return pins_names_; }
+  // The slots that the example has.
+  std::span<const double> example_slots() const { return slots_; }
 
   // It has one frame, which every frame of the batch sees, or as many as the batch.
   Picture add_input(std::string name, const Layout& layout);
   // Returns the results. If every operand is a constant, it is computed now and so are they.
   std::vector<Number> add_formula(std::vector<Number> operands, int results,
                                   Formula::Compute compute);
-  void set_varying_size(StageId id, NumberPair size) { stages_[id].varying_size = std::move(size); }
+  // A number that sizes depend on: `function` of the operands' values, in the example too.
+  template <class Function, class... Operands>
+  Number derive(Function function, const Operands&... operands) {
+    return add_derived({operands...}, 1, [function](auto given, auto found) {
+      std::size_t next = 0;
+      found[0] = std::apply(function, std::array{(void(sizeof(Operands)), given[next++])...});
+    })[0];
+  }
+  // Likewise for several results.
+  std::vector<Number> add_derived(std::vector<Number> operands, int results,
+                                  Formula::Compute compute);
+  // Returns the number in the example, and adds a guard that it is the same in each call.
+  int fix(const Number& number);
+  // For a choice between different code.
+  template <class Function, class... Operands>
+  int decide(Function function, const Operands&... operands) {
+    return fix(derive(function, operands...));
+  }
+  // If `number` is a `$name` that the example does not give, it is taken to be about `typical`.
+  Number with_example(Number number, double typical) const;
+  // Has the graph serve only calls in which the stage is as large as in the example.
+  void pin(StageId id);
+  // Comes after a filter whose stages start at `first`. If it has worked with the example's sizes,
+  // this pins all that it was given.
+  void settle_sizes(StageId first, const Picture& input);
+  // If those stages show that they treat each pixel by itself, they take the input's extent.
+  void adopt_extent(StageId first, const Picture& input);
   // A host image of one frame, which every frame of the batch sees.
   Picture add_constant(std::shared_ptr<const Image> image);
   // Optimises `body` and adds it. References to stages do not survive this.
-  StageId add_stage(std::string name, Size size, ir::Function body);
+  StageId add_stage(std::string name, const Extent& extent, ir::Function body);
   // While this holds, a new stage may have estimates, and differ between devices in its last bits.
   bool allows_estimates() const { return allows_estimates_; }
   void allow_estimates(bool allowed) { allows_estimates_ = allowed; }
@@ -137,9 +167,9 @@ class Graph {
   void set_window_part(StageId id, WindowPart part) { stages_[id].window_part = part; }
   Picture add_external(const std::shared_ptr<const External>& external, const Picture& input,
                        const Layout& output);
-  // Each source is one stage.
+  // Each source is one stage. A Curve's histograms each count an image of the size `counted`.
   Picture add_task(std::string name, const tasks::Operation& operation,
-                   const std::vector<Picture>& sources);
+                   const std::vector<Picture>& sources, const Extent& counted = {});
   // Checks that the stages of a filter's result fit its layout.
   void end_filter(const Picture& result);
   void add_output(std::string name, Picture picture);
@@ -148,25 +178,31 @@ class Graph {
 
  private:
   Picture add_source(const Layout& layout, const std::shared_ptr<const Image>& image);
+  std::vector<Number> add_slots(std::vector<Number> operands, int results,
+                                Formula::Compute compute);
   StageId add_copy(StageId from);
   // The stage or a copy of it, bound to be written to memory in that format.
   StageId stored_in(StageId id, const Format& format);
   // A stage without a body.
-  Stage& add_opaque(std::string name, Stage::Opaque opaque, const Layout& layout);
+  Stage& add_opaque(std::string name, Stage::Opaque opaque, const Layout& layout,
+                    const Extent& extent);
   bool can_be_stored_as(StageId id, const Format& format) const;
 
   std::vector<Stage> stages_;
   std::vector<Port> inputs_;
   std::vector<Port> outputs_;
   std::vector<Formula> formulas_;
-  Sizes sizes_;
+  std::vector<double> slots_;
+  Example example_;
+  bool is_pinned_ = false;
+  bool pins_names_ = false;
   bool allows_estimates_ = false;
 };
 
 // Writes one stage.
 class StageBuilder : public ir::Builder {
  public:
-  StageBuilder(Graph& graph, std::string name, Size size);
+  StageBuilder(Graph& graph, std::string name, Extent extent);
 
   // The planner can fuse and widen reads whose column depends only on x and whose row only on y,
   // as `(a·p + b) / d` or as `table[p]` of a table that never decreases, plus constants or a
@@ -176,15 +212,16 @@ class StageBuilder : public ir::Builder {
   // The pixel at this stage's own coordinates.
   ir::Values pixel(StageId from);
 
-  bool is_general() const { return graph_.is_general(); }
-  // A number that is known now, but kept out of the code. `bounds` hold at every size.
-  ir::Value argument(ir::Type type, double value, ir::Interval bounds, int axis = 0);
-  // A column (axis 0) or row (axis 1). A specialised graph compiles a column in, since that tells
-  // which loads are aligned.
-  ir::Value place(int axis, int value);
-  // The width (axis 0) or height (axis 1) of another stage, even if it varies.
-  ir::Value extent_of(StageId id, int axis);
-  void set_varying_size(NumberPair size) { varying_size_ = std::move(size); }
+  Graph& graph() const { return graph_; }
+  // A number that is kept out of the code, even if it is known now. `bounds` hold at every size.
+  ir::Value argument(ir::Type type, const Number& number, ir::Interval bounds, int axis = 0);
+  // A column (axis 0) or row (axis 1). A column that is the same for all calls is compiled in,
+  // since that tells which loads are aligned.
+  ir::Value place(int axis, const Number& number);
+  // The width (axis 0) or height (axis 1) of another stage.
+  ir::Value extent_of(StageId id, int axis) {
+    return length_of(*this, axis, graph_[id].extent[axis]);
+  }
 
   // Adds the stage to the graph.
   StageId finish(std::span<const ir::Value> channels);
@@ -196,13 +233,15 @@ class StageBuilder : public ir::Builder {
  private:
   Graph& graph_;
   std::string name_;
-  Size size_;
-  std::optional<NumberPair> varying_size_;
+  Extent extent_;
 };
 
 // A stage whose pixels each depend on the same pixel of `from` alone.
 StageId map_pixels(Graph& graph, std::string name, StageId from,
                    const std::function<ir::Values(const ir::Values&)>& function);
+
+// `port` is the name of an output.
+[[noreturn]] void reject_varying_result(const std::string& port);
 
 std::string print(const Graph& graph);
 

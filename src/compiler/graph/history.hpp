@@ -9,8 +9,8 @@
 
 namespace gaso::graph {
 
-// In frames of the input since the last reset; a second field comes half a frame after the first.
-inline constexpr std::string_view time_variable = "#time";
+// `time_slot` has the frames of the input since the last reset; a second field comes half a frame
+// after the first.
 // The time stops growing here: beyond what any filter looks back, and exact in a float.
 inline constexpr int most_frames_counted = 16;
 
@@ -20,7 +20,7 @@ inline bool is_history(std::string_view port) { return port.starts_with('#'); }
 // The earlier frames of one picture. They are added before it, so it may be made from them.
 class History {
  public:
-  // The layout's frames say how often the picture changes. Throws for a list of images.
+  // The layout's frames say how often the picture changes.
   History(Graph& graph, const Layout& layout, int depth);
 
   // `age` is from 1 to the depth. Until there is such a frame, its samples are unspecified.

@@ -23,7 +23,7 @@ class Timeline {
   int steps() const { return steps_; }
   // Which of a batch's `frames` the present step reads or writes.
   int frame_among(int frames) const { return step_ / (steps_ / frames); }
-  // The value of `time_variable`.
+  // The value of `time_slot`.
   double time() const;
 
   // The present step's image for one of the graph's ports, or null if it is the caller's.

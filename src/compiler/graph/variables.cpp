@@ -17,7 +17,7 @@ bool has(const std::vector<Item>& items, std::string_view name) {
 }
 
 void declare(Signature& signature, const std::string& name, int count) {
-  if (name.empty() || (name.starts_with('#') && !is_frame_variable(name))) return;
+  if (name.empty()) return;
   if (has(signature.inputs, name) || has(signature.outputs, name)) {
     fail<UsageError>("${} stands both for an image and for numbers; use two names", name);
   }
@@ -57,7 +57,10 @@ std::span<const double> numbers_for(const Signature::Numbers& wanted, Variables 
 }  // namespace
 
 Signature signature_of(const Graph& graph) {
-  Signature signature{.formulas = {graph.formulas().begin(), graph.formulas().end()}};
+  Signature signature{.formulas = {graph.formulas().begin(), graph.formulas().end()},
+                      .slots = graph.example_slots().size()};
+  for (const Port& port : graph.outputs())
+    signature.results.push_back(graph.extent_of(port.picture));
   for (const Port& port : graph.inputs().subspan(1)) {
     signature.inputs.push_back({port.name, port.picture.layout});
   }
@@ -94,32 +97,25 @@ View output_view(const std::string& name, Variables variables) {
   return view;
 }
 
-CallNumbers::CallNumbers(const Signature& signature, int most_frames)
-    : signature_(signature), given_(signature.numbers.size()) {
-  const auto reserve = [&](std::string_view name, int count) {
-    first_slots_.emplace(name, slot_count_);
-    slot_count_ += count;
-  };
-  reserve(size_variable, 2);
-  for (const auto& [name, count] : signature.numbers) reserve(name, count);
-  for (const Formula& formula : signature.formulas) {
-    std::vector<int>& slots = operand_slots_.emplace_back();
-    for (const Number& operand : formula.operands) {
-      slots.push_back(slot_of(operand.variable, operand.component));
-    }
-    operands_.resize(std::max(operands_.size(), slots.size()));
-    reserve(formula.name, formula.results);
+CallNumbers::CallNumbers(const Signature& signature)
+    : signature_(signature), given_(signature.numbers.size()), values_(signature.slots) {
+  for (const auto& [name, count] : signature.numbers) {
+    first_places_.emplace(name, values_.size());
+    values_.resize(values_.size() + count);
   }
-  reserve(time_variable, 1);
-  values_.resize(slot_count_ * most_frames);
+  for (const Formula& formula : signature.formulas) {
+    std::vector<int>& places = operand_places_.emplace_back();
+    for (const Number& operand : formula.operands) {
+      places.push_back(place_of(
+          {.variable = operand.variable, .component = operand.component, .slot = operand.slot}));
+    }
+    operands_.resize(std::max(operands_.size(), places.size()));
+  }
 }
 
-void CallNumbers::set_time(int frame, double time) {
-  values_[(frames_differ_ ? frame + 1 : 1) * slot_count_ - 1] = time;
-}
-
-int CallNumbers::slot_of(const std::string& variable, int component) const {
-  return variable.empty() ? -1 : first_slots_.at(variable) + component;
+int CallNumbers::place_of(const ir::Uniform& uniform) const {
+  if (uniform.variable.empty()) return uniform.slot;
+  return first_places_.at(uniform.variable) + uniform.component;
 }
 
 void CallNumbers::check_names(Variables variables) const {
@@ -146,56 +142,65 @@ void CallNumbers::check_names(Variables variables) const {
   }
 }
 
-void CallNumbers::set(Variables variables, int frames, std::span<const ConstView> list) {
+bool CallNumbers::read(Variables variables, int frames) {
   check_names(variables);
-  frames_differ_ = list.size() > 1;
+  bool frames_differ = false;
   for (std::size_t index = 0; index < given_.size(); ++index) {
     given_[index] = numbers_for(signature_.numbers[index], variables, frames);
-    frames_differ_ = frames_differ_ || std::ssize(given_[index]) > signature_.numbers[index].count;
+    frames_differ = frames_differ || std::ssize(given_[index]) > signature_.numbers[index].count;
   }
-  if (!frames_differ_) return compute_frame(0, list);
-  for (int frame = 0; frame < frames; ++frame) {
-    try {
-      compute_frame(frame, list);
-    } catch (const UsageError& error) {
-      fail<UsageError>("image {}: {}", frame, error.what());
-    }
-  }
+  has_variables_ = true;
+  return frames_differ;
 }
 
-void CallNumbers::compute_frame(int frame, std::span<const ConstView> list) {
-  const std::span values = std::span(values_).subspan(frame * slot_count_, slot_count_);
-  if (!list.empty()) {
-    values[0] = list[frame].layout.width;
-    values[1] = list[frame].layout.height;
+std::span<const double> CallNumbers::given_for(std::size_t variable, int frame) const {
+  const std::size_t count = signature_.numbers[variable].count;
+  return given_[variable].subspan(given_[variable].size() > count ? frame * count : 0, count);
+}
+
+std::map<std::string, std::vector<double>> CallNumbers::values_of(int frame) const {
+  std::map<std::string, std::vector<double>> values;
+  for (std::size_t index = 0; has_variables_ && index < given_.size(); ++index) {
+    const std::span<const double> given = given_for(index, frame);
+    values[signature_.numbers[index].name].assign(given.begin(), given.end());
   }
-  std::size_t next = 2;
-  for (std::size_t index = 0; index < given_.size(); ++index) {
-    const std::size_t count = signature_.numbers[index].count;
-    const std::size_t first = given_[index].size() > count ? frame * count : 0;
-    for (const double number : given_[index].subspan(first, count)) {
+  return values;
+}
+
+bool CallNumbers::compute(int frame, Size input, double time) {
+  values_[width_slot] = input.width;
+  values_[height_slot] = input.height;
+  values_[time_slot] = time;
+  std::size_t next = signature_.slots;
+  for (std::size_t index = 0; has_variables_ && index < given_.size(); ++index) {
+    for (const double number : given_for(index, frame)) {
       if (!std::isfinite(static_cast<float>(number))) {
         fail<UsageError>("${} must be a finite number that a 32-bit float can hold, but is {}",
                          signature_.numbers[index].name, number);
       }
-      values[next++] = number;
+      values_[next++] = number;
     }
   }
-  for (std::size_t index = 0; index < operand_slots_.size(); ++index) {
+  for (std::size_t index = 0; index < operand_places_.size(); ++index) {
     const Formula& formula = signature_.formulas[index];
-    const std::vector<int>& slots = operand_slots_[index];
-    for (std::size_t i = 0; i < slots.size(); ++i) {
-      operands_[i] = slots[i] < 0 ? formula.operands[i].constant : values[slots[i]];
+    if (!has_variables_ && std::ranges::any_of(formula.operands, &Number::needs_names)) continue;
+    const std::vector<int>& places = operand_places_[index];
+    for (std::size_t i = 0; i < places.size(); ++i) {
+      operands_[i] = places[i] < 0 ? formula.operands[i].value : values_[places[i]];
     }
-    formula.compute(std::span(operands_).first(slots.size()),
-                    values.subspan(next, formula.results));
-    next += formula.results;
+    if (formula.expected) {
+      if (operands_[0] != *formula.expected) return false;
+      continue;
+    }
+    formula.compute(std::span(operands_).first(places.size()),
+                    std::span(values_).subspan(formula.first_slot, formula.results));
   }
+  return true;
 }
 
-std::uint32_t CallNumbers::bits_of(const ir::Uniform& uniform, int slot, int frame) const {
-  if (uniform.variable.empty()) return uniform.bits;
-  const double value = number(slot, frame);
+std::uint32_t CallNumbers::bits_of(const ir::Uniform& uniform, int place) const {
+  if (place < 0) return uniform.bits;
+  const double value = values_[place];
   if (uniform.type == ir::Type::f32) return std::bit_cast<std::uint32_t>(static_cast<float>(value));
   if (value < -0x1p31 || value >= 0x1p32 || value != static_cast<std::int64_t>(value)) {
     fail<UsageError>("${} must be a whole number of 32 bits, but is {}", uniform.variable, value);

@@ -22,7 +22,9 @@ struct Signature {
   std::vector<Numbers> numbers;
   std::vector<Image> inputs;  // In the order of the graph's ports, without the first.
   std::vector<Image> outputs;
+  std::vector<Extent> results;  // The size of each output, with the first.
   std::vector<Formula> formulas;
+  std::size_t slots = 0;
 };
 
 // Throws if one name is used in two ways.
@@ -32,42 +34,37 @@ Signature signature_of(const Graph& graph);
 ConstView input_view(const std::string& name, Variables variables);
 View output_view(const std::string& name, Variables variables);
 
-// The numbers of one call, for each of its frames. Once this is made, only errors allocate.
+// The numbers of one call, a frame at a time. Once this is made, only errors allocate.
 class CallNumbers {
  public:
   // The signature outlives this.
-  CallNumbers(const Signature& signature, int most_frames);
+  explicit CallNumbers(const Signature& signature);
 
-  // Checks the variables and computes the formulas. `list` is empty unless sizes may differ.
-  void set(Variables variables, int frames, std::span<const ConstView> list = {});
-  // If not, only frame 0 has been computed, and stands for all.
-  bool frames_differ() const { return frames_differ_; }
+  // Checks the variables, which must last through the call. Returns whether frames have their own.
+  bool read(Variables variables, int frames);
+  // Works out the formulas for one frame, whose input has that size. Returns false if a guard
+  // fails. Before any variables have been read, it leaves out all that needs them.
+  bool compute(int frame, Size input, double time = 0);
 
-  // Gives `time_variable` its value for that frame. It is 0 until then.
-  void set_time(int frame, double time);
-
-  // Where a variable's component is kept; looking it up once saves doing so at each call.
-  int slot_of(const std::string& variable, int component) const;
-  double number(int slot, int frame) const {
-    return values_[(frames_differ_ ? frame * slot_count_ : 0) + slot];
-  }
-  // Throws if the uniform's type cannot hold its number. `slot` is ignored unless it has a
-  // variable.
-  std::uint32_t bits_of(const ir::Uniform& uniform, int slot, int frame) const;
+  Slots slots() const { return {values_}; }
+  // The variables' values in that frame.
+  std::map<std::string, std::vector<double>> values_of(int frame) const;
+  // Where a uniform's number is kept, or -1. Looking it up once saves doing so at each call.
+  int place_of(const ir::Uniform& uniform) const;
+  // Throws if the uniform's type cannot hold its number.
+  std::uint32_t bits_of(const ir::Uniform& uniform, int place) const;
 
  private:
   void check_names(Variables variables) const;
-  void compute_frame(int frame, std::span<const ConstView> list);
+  std::span<const double> given_for(std::size_t variable, int frame) const;
 
   const Signature& signature_;
-  // The size of a list's image, the variables, each formula's results, and the time.
-  std::map<std::string, int> first_slots_;
-  std::size_t slot_count_ = 0;
-  std::vector<std::vector<int>> operand_slots_;  // For each formula; -1 for a constant.
-  std::vector<std::span<const double>> given_;   // For each variable.
+  std::map<std::string, int> first_places_;       // Of the variables, which follow the slots.
+  std::vector<std::vector<int>> operand_places_;  // For each formula; -1 for a constant.
+  std::vector<std::span<const double>> given_;    // For each variable.
   std::vector<double> operands_;
   std::vector<double> values_;
-  bool frames_differ_ = false;
+  bool has_variables_ = false;
 };
 
 }  // namespace gaso::graph

@@ -83,7 +83,6 @@ Value Builder::constant(Type type, double value) {
 
 Value Builder::x(int last) { return make({.op = Op::x}, {0, static_cast<double>(last)}); }
 Value Builder::y(int last) { return make({.op = Op::y}, {0, static_cast<double>(last)}); }
-Value Builder::frame() { return make({.op = Op::frame}, {0, 0x1p31}); }
 
 Value Builder::uniform(const Uniform& uniform, Interval bounds) {
   const int index = find_or_add(function_.uniforms, uniform);

@@ -67,7 +67,6 @@ class Builder {
   // From 0 to `last`.
   Value x(int last = (1 << 24) - 1);
   Value y(int last = (1 << 24) - 1);
-  Value frame();
 
   Value uniform(const Uniform& uniform, Interval bounds = {});
   // A width (axis 0) or height (axis 1) that is known now, but kept out of the code.
@@ -88,7 +87,7 @@ class Builder {
   // Threads `state` through `count` calls of `step`, as one loop or, if `unroll`, written out.
   using Step = std::function<Values(Value iteration, const Values& state)>;
   Values repeat(int count, bool unroll, Values state, const Step& step);
-  // Likewise, for the iterations from 0 to `last`, which is a uniform without a variable.
+  // Likewise, for the iterations from 0 to `last`, which is a uniform but not a `$name`.
   Values repeat_until(Value last, const Values& state, const Step& step);
 
   const Function& function() const { return function_; }

@@ -13,7 +13,6 @@ constexpr auto op_table = std::to_array<OpInfo>({
     {"constant", "", 'a', false},
     {"x", "", 'i', false},
     {"y", "", 'i', false},
-    {"frame", "", 'i', false},
     {"uniform", "", 'n', false},
     {"add", "nn", 'n', true},
     {"sub", "nn", 'n', true},

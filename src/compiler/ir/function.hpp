@@ -30,7 +30,6 @@ enum class Op : std::uint8_t {
   constant,  // `immediate` holds the bits.
   x,         // The pixel being computed.
   y,
-  frame,    // Its image's place in the batch.
   uniform,  // Function::uniforms[immediate].
 
   // On i32 or f32.
@@ -139,19 +138,26 @@ struct Interval {
 // A number that is passed to a kernel and not compiled into it, so one kernel serves many.
 struct Uniform {
   Type type = Type::i32;
-  std::string variable;    // The `$name` that each call gives, or empty if `bits` is the value.
+  std::string variable;    // The `$name` that each call gives, if it is one.
   int component = 0;       // Of the variable. Without one, it only keeps equal values apart.
   int components = 1;      // How many numbers the variable has.
-  std::uint32_t bits = 0;  // Booleans are passed as i32.
+  std::uint32_t bits = 0;  // A literal's value, or else an example. Booleans are passed as i32.
+  int slot = -1;           // Its place among the numbers that the host works out at each call.
 
+  bool is_literal() const { return variable.empty() && slot < 0; }
   bool operator==(const Uniform&) const = default;
 };
 
-// Numbers computed on the host and passed to a kernel.
+// Numbers that a kernel looks up.
 struct Table {
   Type type = Type::f32;
   std::vector<std::uint32_t> bits;
   Interval bounds;
+  // If not negative, `bits` are at most an example. Each call makes the entries, from the
+  // tasks::WeightTable at this slot: its windows or its weights.
+  int slot = -1;
+  bool is_weights = false;
+  int multiple = 1;  // Of every entry that is made.
 
   static std::shared_ptr<const Table> of(const std::vector<float>& values);
   static std::shared_ptr<const Table> of(const std::vector<std::int32_t>& values);

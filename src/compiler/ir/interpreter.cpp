@@ -212,7 +212,7 @@ Interpreter::Interpreter(const Function& function, std::vector<Bits> uniforms, L
       values_(function.nodes.size()),
       results_(function.results.size()) {}
 
-std::span<const Bits> Interpreter::run(int x, int y, int frame) {
+std::span<const Bits> Interpreter::run(int x, int y) {
   for (Id id = 0; id < function_.size(); ++id) {
     const Node& node = function_[id];
     const auto arg = [&](int index) {
@@ -228,9 +228,6 @@ std::span<const Bits> Interpreter::run(int x, int y, int frame) {
         break;
       case Op::y:
         value = y;
-        break;
-      case Op::frame:
-        value = frame;
         break;
       case Op::uniform:
         value = uniforms_[node.immediate];

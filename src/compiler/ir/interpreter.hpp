@@ -24,7 +24,7 @@ class Interpreter {
   Interpreter(const Function& function, std::vector<std::uint32_t> uniforms, Loader loader);
 
   // The bits of the results, valid until the next call.
-  std::span<const std::uint32_t> run(int x, int y, int frame = 0);
+  std::span<const std::uint32_t> run(int x, int y);
 
  private:
   // Returns the node after which to go on.

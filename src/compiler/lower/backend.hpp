@@ -17,33 +17,49 @@ inline Plane writable(const BasicPlane<const std::byte>& plane) {
   return {const_cast<std::byte*>(plane.data), plane.row_stride, plane.frame_stride};
 }
 
-// For one launch, in the order of the kernel's own lists. The planes of tiles are left empty.
+// For one kernel and a run of frames that differ only by the strides between them. The lists are in
+// the order of the kernel's own.
 struct Arguments {
-  std::span<const Plane> planes;
+  const Kernel* kernel = nullptr;  // With these frames' sizes; it may lack its code.
+  std::span<const Plane> planes;   // At the first of the frames. Those of tiles are left empty.
   std::span<const std::uint32_t> uniforms;
+  std::span<const std::span<const std::uint32_t>> tables;  // Empty, unless the call makes it.
+  int first_frame = 0;                                     // Its place in the batch.
   int frames = 1;
-  bool frames_differ = false;       // If so, `uniforms` has the whole list for each frame in turn.
-  std::span<const ConstView> list;  // The frames of an input that varies.
 
-  std::span<const std::uint32_t> uniforms_of(int frame) const {
-    const std::size_t count = frames_differ ? uniforms.size() / frames : uniforms.size();
-    return uniforms.subspan(frames_differ ? frame * count : 0, count);
+  // For a device whose memory is the host's.
+  std::span<const std::uint32_t> entries_of(std::size_t table) const {
+    return tables[table].empty() ? kernel->tables[table]->bits : tables[table];
   }
-
-  // Starting at that frame. `plane` is counted from the buffer's first.
+  // `plane` is counted from the buffer's first, and `frame` from the run's.
   Plane plane_of(const Buffer& buffer, int plane, int frame) const {
-    if (buffer.varies) return writable(list[frame].planes[buffer.view_plane + plane]);
-    const Plane& whole = planes[buffer.first_plane + plane];
-    return {whole.row(0, frame), whole.row_stride, whole.frame_stride};
+    const Plane& first = planes[buffer.first_plane + plane];
+    return {first.row(0, frame), first.row_stride, first.frame_stride};
   }
 };
 
-// Starts a plan's kernels, in order, without allocating.
+struct TableJob {
+  tasks::WeightTable layout;
+  std::uint32_t* memory = nullptr;
+};
+
+// All that one call does: the tables to make, and then the runs of frames for each kernel. If a
+// kernel has several, they are in order, and each is one frame unless `distinct_frames` is 0.
+struct Work {
+  std::vector<TableJob> tables;
+  std::vector<std::vector<Arguments>> kernels;
+};
+
+// Starts a plan's kernels, in order. It allocates only to grow its memory.
 class Queue {
  public:
   virtual ~Queue() = default;
-  virtual void launch(std::size_t kernel, const Arguments& arguments) = 0;
+  // For the next `start`. It may move when it grows, and then loses what it held.
+  virtual std::byte* scratch(std::int64_t bytes) = 0;
+  virtual void start(const Work& work) = 0;
   virtual void wait() = 0;
+  // Whether a CUDA graph has recorded some of its work, and so may use its memory at any time.
+  virtual bool was_captured() const { return false; }
 };
 
 // A compiled plan, with its tables. The plan outlives it, and it outlives its queues.
@@ -51,7 +67,7 @@ class Executable {
  public:
   virtual ~Executable() = default;
   virtual std::unique_ptr<Queue> make_queue(CUstream_st* stream) const = 0;
-  // What each queue allocates for the plan's tasks.
+  // What each queue allocates at first.
   virtual std::int64_t scratch_bytes() const = 0;
 };
 

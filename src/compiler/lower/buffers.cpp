@@ -5,7 +5,6 @@
 #include <map>
 
 #include "base/arithmetic.hpp"
-#include "graph/timeline.hpp"
 #include "lower/cpu/channelwise.hpp"
 
 namespace gaso::lower {
@@ -73,11 +72,12 @@ Buffer buffer_for(const graph::Graph& graph, StageId id, const Target& target, b
   const auto output = std::ranges::find_if(graph.outputs(), [&](const graph::Port& port) {
     return std::ranges::count(port.picture.stages, id) > 0;
   });
-  Buffer buffer{.stage = id, .size = stage.size};
-  buffer.varies = stage.varying_size.has_value();
+  Buffer buffer{.stage = id, .extent = stage.extent, .size = stage.size};
+  buffer.is_scattered = stage.extent.varies();
   if (!stage.is_computed()) {
     if (const auto* constant = stage.as<graph::Stage::Constant>()) buffer.image = constant->image;
     if (const auto* input = stage.as<graph::Stage::Input>()) buffer.port = input->port;
+    buffer.is_scattered = graph.is_general() && !buffer.image && buffer.port == 0;
     buffer.home = buffer.image ? Buffer::Home::constant : Buffer::Home::input;
     const auto [layout, first_channel] = graph.source_of(id);
     follow_format(buffer, layout.format, first_channel, channels);
@@ -101,11 +101,18 @@ Buffer buffer_for(const graph::Graph& graph, StageId id, const Target& target, b
   return buffer;
 }
 
+void set_strides(Buffer& temporary, const Target& target) {
+  temporary.row_stride = aligned_row(temporary.size.width * temporary.pixel_bytes());
+  if (target.has_vector_lanes) temporary.row_stride = spread_over_cache(temporary.row_stride);
+  temporary.plane_stride = temporary.row_stride * temporary.size.height;
+}
+
 void place_tiles(Kernel& kernel, const Target& target) {
+  kernel.tile_bytes = 0;
   for (const Phase& phase : kernel.phases) {
     Buffer& tile = kernel.buffers[phase.buffer];
     if (tile.home != Buffer::Home::tile) continue;
-    int columns = tile.varies ? graph::max_varying_extent : 0;
+    int columns = 0;
     for (const Span span : phase.columns) {
       columns = std::max(columns, span.end - round_down(span.begin, column_alignment(tile)));
     }
@@ -118,31 +125,40 @@ void place_tiles(Kernel& kernel, const Target& target) {
   }
 }
 
-void place_temporaries(Plan& plan, const Target& target) {
-  const int frames = graph::has_history(plan.signature) ? 1 : plan.output.frames;
+void place_temporaries(Plan& plan, int frames, const std::function<bool(StageId)>& is_placed) {
   std::map<StageId, std::size_t> last_use;
   for (std::size_t index = 0; index < plan.kernels.size(); ++index) {
     for (const Buffer& buffer : plan.kernels[index].buffers) last_use[buffer.stage] = index;
   }
-  std::map<StageId, std::int64_t> offsets;
-  std::vector<Reservation> taken;
+  std::map<StageId, std::int64_t> places;
+  // Bytes for those whose size is known, and numbered rooms for the others.
+  std::array<std::vector<Reservation>, 2> taken;
+  std::array<std::int64_t, 2> ends{};
   for (std::size_t index = 0; index < plan.kernels.size(); ++index) {
-    std::erase_if(taken, [&](const Reservation& old) { return old.last_use < index; });
+    for (auto& list : taken)
+      std::erase_if(list, [&](const Reservation& old) { return old.last_use < index; });
     for (Buffer& buffer : plan.kernels[index].buffers) {
-      if (buffer.home != Buffer::Home::temporary) continue;
-      buffer.row_stride = aligned_row(buffer.size.width * buffer.pixel_bytes());
-      if (target.has_vector_lanes) buffer.row_stride = spread_over_cache(buffer.row_stride);
-      buffer.plane_stride = buffer.row_stride * buffer.size.height;
-      if (!offsets.contains(buffer.stage)) {
-        const std::int64_t bytes =
-            round_up(checked_multiply(buffer.plane_stride * buffer.plane_count(), frames), 128);
-        const std::int64_t begin = offsets[buffer.stage] = first_gap(taken, bytes);
-        taken.push_back({begin, begin + bytes, last_use[buffer.stage]});
-        plan.temporary_bytes = std::max(plan.temporary_bytes, begin + bytes);
+      if (buffer.home != Buffer::Home::temporary || !is_placed(buffer.stage)) continue;
+      set_strides(buffer, plan.target);
+      const bool varies = buffer.extent.varies();
+      if (!places.contains(buffer.stage)) {
+        const std::int64_t length =
+            varies ? 1
+                   : round_up(checked_multiply(buffer.plane_stride * buffer.plane_count(), frames),
+                              128);
+        const std::int64_t begin = places[buffer.stage] = first_gap(taken[varies], length);
+        taken[varies].push_back({begin, begin + length, last_use[buffer.stage]});
+        ends[varies] = std::max(ends[varies], begin + length);
       }
-      buffer.offset = offsets[buffer.stage];
+      if (varies)
+        buffer.room = static_cast<int>(places[buffer.stage]);
+      else
+        buffer.offset = places[buffer.stage];
     }
   }
+  plan.temporary_bytes = ends[0];
+  plan.temporary_frames = frames;
+  plan.rooms = static_cast<int>(ends[1]);
 }
 
 }  // namespace gaso::lower

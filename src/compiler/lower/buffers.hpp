@@ -11,7 +11,8 @@ Buffer buffer_for(const graph::Graph& graph, StageId id, const Target& target, b
 
 // Gives the kernel's tiles room for their largest rectangles.
 void place_tiles(Kernel& kernel, const Target& target);
+void set_strides(Buffer& temporary, const Target& target);
 // Gives temporaries their places, reusing those that no later kernel reads.
-void place_temporaries(Plan& plan, const Target& target);
+void place_temporaries(Plan& plan, int frames, const std::function<bool(StageId)>& is_placed);
 
 }  // namespace gaso::lower

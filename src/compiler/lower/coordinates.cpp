@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "base/arithmetic.hpp"
+#include "base/error.hpp"
 #include "ir/ops.hpp"
 
 namespace gaso::lower {
@@ -26,6 +27,10 @@ bool is_linear(const Coordinate& c) { return c.kind == Kind::affine && c.divisor
 Coordinate times(Coordinate c, std::int64_t factor) {
   if (!is_linear(c)) return {};
   c.scale *= factor;
+  for (Coordinate::Term& term : c.terms) {
+    term.factor = {term.factor.low * factor, term.factor.high * factor};
+    if (factor < 0) std::swap(term.factor.low, term.factor.high);
+  }
   c.offset = hull({c.offset.low * factor, c.offset.low * factor},
                   {c.offset.high * factor, c.offset.high * factor});
   return c;
@@ -36,20 +41,34 @@ Coordinate plus(Coordinate a, Coordinate b) {
   if (a.kind == Kind::unknown || !(is_offset_only(b) || (is_linear(a) && is_linear(b)))) return {};
   a.scale += b.scale;
   a.offset = {a.offset.low + b.offset.low, a.offset.high + b.offset.high};
+  a.terms.insert(a.terms.end(), b.terms.begin(), b.terms.end());
   a.scattered = a.scattered || b.scattered;
   a.compiled_in = a.compiled_in && b.compiled_in;
   return a;
 }
 
 Coordinate divided(Coordinate c, std::int64_t divisor) {
-  if (!is_linear(c)) return {};
+  if (!is_linear(c) || (c.scale == 0 && c.varies())) return {};
   if (c.scale == 0) {
     c.offset = {floor_div(c.offset.low, divisor), floor_div(c.offset.high, divisor)};
     return c;
   }
   c.divisor = divisor;
   c.bias = std::exchange(c.offset, {});
+  for (Coordinate::Term& term : c.terms) term.is_in_bias = true;
   return c;
+}
+
+// The bias and the offset in one frame.
+std::array<Reach, 2> shifts_of(const Coordinate& c, graph::Slots slots) {
+  std::array shifts{c.bias, c.offset};
+  if (slots.values.empty()) return shifts;
+  for (const auto& [slot, example, factor, is_in_bias] : c.terms) {
+    const std::int64_t change = static_cast<std::int64_t>(slots.values[slot]) - example;
+    Reach& shift = shifts[is_in_bias ? 0 : 1];
+    shift = {shift.low + factor.low * change, shift.high + factor.high * change};
+  }
+  return shifts;
 }
 
 class Matcher {
@@ -91,8 +110,10 @@ class Matcher {
         if ((node.op == Op::y) != (axis_ == 1)) return {};
         return {.kind = Kind::affine, .scale = 1};
       case Op::loop: {
-        Coordinate iteration = by_bounds(id);
-        if (node.args[0] != ir::none) iteration.offset.high = most_iterations(function_, id) - 1;
+        if (node.args[0] == ir::none) return by_bounds(id);
+        Coordinate iteration = operand(0);
+        iteration.offset.low = 0;
+        for (Coordinate::Term& term : iteration.terms) term.factor.low = 0;
         return iteration;
       }
       case Op::uniform:
@@ -131,6 +152,7 @@ class Matcher {
     const auto value = static_cast<std::int32_t>(uniform.bits);
     Coordinate c = offset_only({value, value});
     c.compiled_in = false;
+    if (uniform.slot >= 0) c.terms.push_back({uniform.slot, value, {1, 1}});
     return c;
   }
 
@@ -140,32 +162,37 @@ class Matcher {
 
 }  // namespace
 
-Reach Coordinate::reach(Span span) const {
+Reach Coordinate::reach(Span span, graph::Slots slots) const {
   ensure(kind != Kind::unknown && !span.empty(), "the reach of an unknown coordinate");
-  Reach base;
-  if (kind == Kind::table) {
+  const auto [before, after] = shifts_of(*this, slots);
+  const auto [least, most] = std::minmax({scale * span.begin, scale * (span.end - 1)});
+  Reach base{floor_div(least + before.low, divisor), floor_div(most + before.high, divisor)};
+  if (kind == Kind::table && table->slot >= 0 && !slots.values.empty()) {
+    const tasks::WeightTable made = slots.table_at(table->slot);
+    base = {made.window(static_cast<int>(base.low)), made.window(static_cast<int>(base.high))};
+  } else if (kind == Kind::table) {
     const auto entry = [&](int p) {
-      return static_cast<std::int32_t>(table->bits.at(floor_div(scale * p + bias.low, divisor)));
+      return static_cast<std::int32_t>(table->bits.at(floor_div(scale * p + before.low, divisor)));
     };
     base = {entry(span.begin), entry(span.begin)};
     for (int p = span.begin; p < span.end; ++p) base = hull(base, {entry(p), entry(p)});
-  } else {
-    const auto [least, most] = std::minmax({scale * span.begin, scale * (span.end - 1)});
-    base = {floor_div(least + bias.low, divisor), floor_div(most + bias.high, divisor)};
   }
-  return {base.low + offset.low, base.high + offset.high};
+  return {base.low + after.low, base.high + after.high};
 }
 
-Span Coordinate::inside(Span span, std::int64_t extent) const {
+Span Coordinate::inside(Span span, std::int64_t extent, graph::Slots slots) const {
   if (kind == Kind::table) {
-    const auto strays = [&](int p) { return !reach({p, p + 1}).inside(static_cast<int>(extent)); };
-    while (!span.empty() && strays(span.begin)) ++span.begin;
-    while (!span.empty() && strays(span.end - 1)) --span.end;
-    return !span.empty() && reach(span).inside(static_cast<int>(extent)) ? span : Span{};
+    const auto stays = [&](Span part) {
+      return reach(part, slots).inside(static_cast<int>(extent));
+    };
+    while (!span.empty() && !stays({span.begin, span.begin + 1})) ++span.begin;
+    while (!span.empty() && !stays({span.end - 1, span.end})) --span.end;
+    return !span.empty() && stays(span) ? span : Span{};
   }
+  const auto [before, after] = shifts_of(*this, slots);
   // The bounds on scale·p.
-  std::int64_t least = -offset.low * divisor - bias.low;
-  std::int64_t most = (extent - offset.high) * divisor - 1 - bias.high;
+  std::int64_t least = -after.low * divisor - before.low;
+  std::int64_t most = (extent - after.high) * divisor - 1 - before.high;
   if (scale == 0) return least <= 0 && most >= 0 ? span : Span{};
   if (scale < 0) least = -std::exchange(most, -least);
   const std::int64_t begin = std::max<std::int64_t>(span.begin, ceil_div(least, std::abs(scale)));
@@ -178,7 +205,8 @@ Coordinate coordinate_of(const ir::Function& function, ir::Id id, int axis) {
 }
 
 Coordinate merged(const Coordinate& a, const Coordinate& b) {
-  if (a.kind != b.kind || a.scale != b.scale || a.divisor != b.divisor || a.table != b.table) {
+  if (a.kind != b.kind || a.scale != b.scale || a.divisor != b.divisor || a.table != b.table ||
+      a.terms != b.terms) {
     return {};
   }
   if (a.kind == Kind::table && a.bias.low != b.bias.low) return {};
@@ -191,6 +219,7 @@ Coordinate merged(const Coordinate& a, const Coordinate& b) {
 }
 
 int common_factor(const ir::Table& table) {
+  if (table.slot >= 0) return table.multiple;
   std::uint32_t bits = 4;
   for (const std::uint32_t entry : table.bits) bits |= entry;
   return 1 << std::countr_zero(bits);

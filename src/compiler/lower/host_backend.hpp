@@ -8,6 +8,41 @@
 
 namespace gaso::lower {
 
+// Memory that only grows.
+class HostScratch {
+ public:
+  std::byte* of(std::int64_t bytes) {
+    if (bytes > bytes_) {
+      memory_.reset();
+      bytes_ = 0;  // In case there is no memory.
+      memory_ = allocate_on_host(bytes + bytes / 4);
+      bytes_ = bytes + bytes / 4;
+    }
+    return data();
+  }
+  std::byte* data() const { return static_cast<std::byte*>(memory_.get()); }
+
+ private:
+  std::shared_ptr<void> memory_;
+  std::int64_t bytes_ = 0;
+};
+
+// A queue whose work is over when it returns.
+class HostQueue : public Queue {
+ public:
+  std::byte* scratch(std::int64_t bytes) override { return scratch_.of(bytes); }
+  void wait() override {}
+
+ protected:
+  static void make(const TableJob& job) {
+    for (int output = 0; output < job.layout.outputs(); ++output)
+      job.layout.fill(output, job.memory);
+  }
+
+ private:
+  HostScratch scratch_;
+};
+
 // A back end whose images are in host memory, and whose runs are over when they return.
 class HostBackend : public Backend {
  public:

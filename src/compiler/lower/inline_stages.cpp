@@ -42,9 +42,9 @@ Value with_border(Value position, Value extent, Border border, bool far) {
 
 class Inliner {
  public:
-  // With an `interior`, borders at the sides are left out where narrowing it can make up for that.
-  Inliner(const Analysis& analysis, std::span<const Buffer> buffers, Span* interior)
-      : analysis_(analysis), buffers_(buffers), interior_(interior) {}
+  // With a phase, borders at the sides are left out where narrowing its interior makes up for that.
+  Inliner(const Analysis& analysis, std::span<const Buffer> buffers, Phase* phase)
+      : analysis_(analysis), buffers_(buffers), phase_(phase) {}
 
   Routine compute(StageId root, Size shape, int row_period) {
     const Value left = builder_.x(max_extent / shape.width) * shape.width;
@@ -83,8 +83,8 @@ class Inliner {
   // A group at the bottom has surplus rows, and a sliding window starts above the image.
   Value real_row(StageId id, Value y) {
     const Summary& summary = analysis_.summaries[id];
-    if (!summary.needs_real_rows || (interior_ == nullptr && !slides_)) return y;
-    const Value last = builder_.extent(1, analysis_.graph[id].size.height) - 1;
+    if (!summary.needs_real_rows || (phase_ == nullptr && !slides_)) return y;
+    const Value last = length_of(builder_, 1, analysis_.graph[id].extent.height) - 1;
     const int block = summary.row_block;
     if (block == 1) return clamp(y, 0, last);
     return clamp(floor_div(y, block), 0, floor_div(last, block)) * block + floor_mod(y, block);
@@ -156,9 +156,9 @@ class Inliner {
     }
     Value inside = builder_.boolean(true);
     for (int axis = 0; axis < 2; ++axis) {
-      const int size = along(producer.size, axis);
+      const graph::Number& size = producer.extent[axis];
       if (!access.axes[axis].leaves || (axis == 0 && narrow_interior(at[0], size))) continue;
-      const Value extent = builder_.extent(axis, size);
+      const Value extent = length_of(builder_, axis, size);
       if (node.border == Border::zero) {
         inside = inside & builder_.apply(Op::less_unsigned, at[axis], extent);
       }
@@ -180,17 +180,17 @@ class Inliner {
     return select(inside, sample, 0);
   }
 
-  bool narrow_interior(Value column, int width) {
-    if (interior_ == nullptr) return false;
+  bool narrow_interior(Value column, const graph::Number& width) {
+    if (phase_ == nullptr) return false;
     const Coordinate coordinate = coordinate_of(builder_.function(), column.id, 0);
     if (coordinate.scale == 0 || coordinate.scattered) return false;
-    *interior_ = coordinate.inside(*interior_, width);
+    phase_->narrow_interior(coordinate, width);
     return true;
   }
 
   const Analysis& analysis_;
   std::span<const Buffer> buffers_;
-  Span* interior_;
+  Phase* phase_;
   bool slides_ = false;
   ir::Builder builder_;
   std::map<ir::Id, int> leads_;
@@ -208,7 +208,7 @@ bool divides_rows(const Summary& summary) {
 void inline_stages(const Analysis& analysis, StageId root, std::span<const Buffer> buffers,
                    Phase& phase) {
   phase.interior = {0, analysis.graph[root].size.width / phase.shape.width};
-  Inliner group(analysis, buffers, &phase.interior);
+  Inliner group(analysis, buffers, &phase);
   Inliner pixel(analysis, buffers, nullptr);
   if (phase.slides) {
     phase.group = group.slide(root, phase.shape.width);

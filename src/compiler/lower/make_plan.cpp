@@ -6,9 +6,12 @@
 #include <set>
 
 #include "base/error.hpp"
+#include "base/lists.hpp"
 #include "graph/external.hpp"
+#include "graph/timeline.hpp"
 #include "graph/variables.hpp"
 #include "ir/rewrite.hpp"
+#include "lower/binding.hpp"
 #include "lower/buffers.hpp"
 #include "lower/cpu/halo_copies.hpp"
 #include "lower/cpu/loop_bounds.hpp"
@@ -44,12 +47,7 @@ std::vector<Buffer> buffers_of(const Analysis& analysis, const KernelSchedule& s
   return buffers;
 }
 
-// Images of varying size are resized in open loops too, but those always end.
 bool may_run_away(const Analysis& analysis, StageId id) {
-  const auto resamples = [&](const Access& access) {
-    return analysis.buffers[access.stage].varies && access.points > 1;
-  };
-  if (std::ranges::any_of(analysis.summaries[id].accesses, resamples)) return false;
   const ir::Function& body = *analysis.summaries[id].body;
   for (ir::Id node = 0; node < body.size(); ++node) {
     if (body[node].op == ir::Op::loop && is_open(body, node)) return true;
@@ -76,7 +74,7 @@ Kernel make_external_kernel(const Analysis& analysis, const KernelSchedule& sche
   kernel.block = stage.external()->block;
   kernel.threads = kernel.block.width * kernel.block.height;
   kernel.external = stage.external();
-  find_regions(analysis, kernel);
+  fit_grid(kernel);
   return kernel;
 }
 
@@ -108,18 +106,34 @@ Kernel make_kernel(const Analysis& analysis, const KernelSchedule& schedule) {
     kernel.phases.push_back(std::move(phase));
   }
   if (analysis.target.has_vector_lanes) fit_block_to_gathers(kernel);
-  find_regions(analysis, kernel);
-  place_tiles(kernel, analysis.target);
   if (analysis.target.has_vector_lanes) find_halo_copies(analysis, kernel);
+  fit_grid(kernel);
+  find_regions({*analysis.dependences}, kernel);
+  drop_large_halo_copies(kernel);
+  place_tiles(kernel, analysis.target);
   return kernel;
+}
+
+bool has_numbers_that_vary(const Analysis& analysis, const Kernel& kernel) {
+  const auto varies = [&](StageId id) {
+    return analysis.graph[id].extent.varies() ||
+           std::ranges::any_of(analysis.summaries[id].accesses, &Access::varies);
+  };
+  const auto phase_varies = [&](const Phase& phase) {
+    return varies(kernel.buffers[phase.buffer].stage) || std::ranges::any_of(phase.inlined, varies);
+  };
+  return kernel.remake_task || std::ranges::any_of(kernel.phases, phase_varies) ||
+         std::ranges::any_of(kernel.buffers,
+                             [](const Buffer& buffer) { return buffer.extent.varies(); }) ||
+         std::ranges::any_of(kernel.tables, [](const auto& table) { return table->slot >= 0; });
 }
 
 // Rounded up, so that batches of about one size share their code.
 int distinct_frames(const Kernel& kernel, int frames) {
-  const auto is_variable = [](const ir::Uniform& uniform) { return !uniform.variable.empty(); };
-  const bool may_differ = std::ranges::any_of(kernel.uniforms, is_variable) ||
-                          std::ranges::any_of(kernel.buffers, &Buffer::varies);
-  if (frames == 1 || !may_differ) return 0;
+  const bool are_alike = !kernel.varies &&
+                         std::ranges::all_of(kernel.uniforms, &ir::Uniform::is_literal) &&
+                         std::ranges::none_of(kernel.buffers, &Buffer::is_scattered);
+  if (frames == 1 || are_alike) return 0;
   return static_cast<int>(std::bit_ceil(std::min(static_cast<unsigned>(frames), 1U << 16)));
 }
 
@@ -134,22 +148,37 @@ bool tiles_fit_a_gpu(const Kernel& kernel) {
 
 }  // namespace
 
-Plan make_plan(const Analysis& analysis, const Schedule& schedule) {
-  Plan plan{.input = analysis.graph.input().layout, .output = analysis.graph.output().layout};
-  if (analysis.graph.varies(analysis.graph.input())) {
-    plan.input.width = plan.input.height = any_size;
-  }
-  plan.signature = graph::signature_of(analysis.graph);
-  for (const KernelSchedule& scheduled : schedule) {
-    if (const StageId id = scheduled.phases[0].stage; analysis.graph[id].task()) {
-      std::ranges::move(task_kernels(analysis, id), std::back_inserter(plan.kernels));
-      continue;
-    }
-    Kernel& kernel = plan.kernels.emplace_back(make_kernel(analysis, scheduled));
+Plan plan_of(const Analysis& analysis, std::vector<Kernel> kernels) {
+  const graph::Graph& graph = analysis.graph;
+  Plan plan{.input = graph.input().layout,
+            .output = graph.output().layout,
+            .kernels = std::move(kernels),
+            .signature = graph::signature_of(graph),
+            .target = analysis.target,
+            .dependences = analysis.dependences};
+  for (Kernel& kernel : plan.kernels) {
+    kernel.varies = has_numbers_that_vary(analysis, kernel);
     kernel.distinct_frames = distinct_frames(kernel, plan.input.frames);
     kernel.argument_bytes = analysis.target.argument_bytes;
+    for (const auto& table : kernel.tables) {
+      if (table->slot >= 0) find_or_add(plan.table_slots, table->slot);
+    }
   }
-  place_temporaries(plan, analysis.target);
+  return plan;
+}
+
+Plan make_plan(const Analysis& analysis, const Schedule& schedule) {
+  std::vector<Kernel> kernels;
+  for (const KernelSchedule& scheduled : schedule) {
+    if (const StageId id = scheduled.phases[0].stage; analysis.graph[id].task()) {
+      std::ranges::move(task_kernels(analysis, id), std::back_inserter(kernels));
+    } else {
+      kernels.push_back(make_kernel(analysis, scheduled));
+    }
+  }
+  Plan plan = plan_of(analysis, std::move(kernels));
+  place_temporaries(plan, graph::has_history(plan.signature) ? 1 : plan.output.frames,
+                    [](StageId) { return true; });
   return plan;
 }
 

@@ -139,6 +139,11 @@ class Estimator {
                  from.copies * access.points_in_code);
     to.footprint = through(from.footprint, access, analysis_.graph[consumer].size,
                            analysis_.graph[access.stage].size);
+    if (!analysis_.target.moves_tiles &&
+        (access.varies() || analysis_.graph[consumer].extent.varies() ||
+         analysis_.graph[access.stage].extent.varies())) {
+      to.footprint.bounded = false;
+    }
     totals_.own_code += 2.0 * access.points_in_code * access.channels;
     if (placements_[access.stage] != Placement::inlined) return add_reads(to, access);
 

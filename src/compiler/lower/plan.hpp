@@ -6,20 +6,12 @@
 
 #include "graph/graph.hpp"
 #include "graph/variables.hpp"
+#include "lower/coordinates.hpp"
 #include "lower/target.hpp"
 
 namespace gaso::lower {
 
 using graph::StageId;
-
-// From `begin` up to, but without, `end`.
-struct Span {
-  std::int32_t begin = 0;
-  std::int32_t end = 0;
-
-  int size() const { return end - begin; }
-  bool empty() const { return end <= begin; }
-};
 
 enum class Storage : std::uint8_t { u8, u16, f16, bits32, bits64 };
 
@@ -39,17 +31,19 @@ struct Buffer {
 
   StageId stage = 0;
   Home home = Home::temporary;
+  graph::Extent extent;
   Size size;
   Storage storage = Storage::u8;
   std::vector<ChannelPlace> places;  // For each channel, with planes counted from this buffer's.
   int view_plane = 0;                // Its first plane in the input, output or constant image.
   std::shared_ptr<const Image> image;
-  int port = 0;         // Its place among the graph's inputs or outputs.
-  bool varies = false;  // `size` is only typical: an input is a list, and a tile holds whole rows.
-  int width_uniform = 0;  // Of such a tile: which of the kernel's uniforms is its width.
+  int port = 0;  // Its place among the graph's inputs or outputs.
+  // Each frame may have an address of its own, as those of a list and of a size that varies do.
+  bool is_scattered = false;
+  int room = -1;  // Temporaries whose size varies take turns with the room of this number.
 
   int first_plane = 0;  // Its first plane among those of the kernel.
-  // Of a temporary within the runner's memory, or of a tile within the block's.
+  // Of a temporary within the runner's memory or its frame's, or of a tile within the block's.
   std::int64_t offset = 0;
   std::int64_t row_stride = 0;
   std::int64_t plane_stride = 0;
@@ -96,6 +90,13 @@ struct HaloCopy {
   std::vector<Span> rows;  // For each row of blocks.
 };
 
+// A read that a group makes without a test. It must stay within `width` times `unit`.
+struct InteriorLimit {
+  Coordinate coordinate;
+  graph::Number width;
+  int unit = 1;
+};
+
 // Computes one stage, with others inlined, over a rectangle. Groups of pixels whose columns are
 // in the interior use `group`, which has no tests for the left and right borders. The few others,
 // the margin, are computed one at a time by `pixel`. Both apply the top and bottom borders.
@@ -110,8 +111,9 @@ struct Phase {
   // If so, the routines compute one row, and a thread repeats them down a strip; see
   // gpu/sliding_window.hpp.
   bool slides = false;
-  Span interior;               // The values of `x` for which `group` is right.
-  std::vector<int> alignment;  // What `group` needs of each plane's address and strides.
+  Span interior;                      // The values of `x` for which `group` is right.
+  std::vector<InteriorLimit> limits;  // What makes it narrower than the image.
+  std::vector<int> alignment;         // What `group` needs of each plane's address and strides.
   std::vector<HaloCopy> halo_copies;
 
   // The rectangle, for each column and each row of blocks. Empty for a kernel's last phase, whose
@@ -119,11 +121,13 @@ struct Phase {
   std::vector<Span> columns;
   std::vector<Span> rows;
 
+  void narrow_interior(const Coordinate& coordinate, const graph::Number& width, int unit = 1);
   // What one run of `group` computes.
   Size group_shape() const { return {shape.width, slides ? 1 : shape.height}; }
 };
 
 // One launch. The last phase's image is cut into blocks, and each block runs every phase in turn.
+// Its sizes and rectangles are those of the graph's example; see binding.hpp.
 struct Kernel {
   std::vector<Buffer> buffers;
   std::vector<Phase> phases;
@@ -137,6 +141,7 @@ struct Kernel {
   // Every buffer is interleaved and every channel is computed alike, so that a row can be taken
   // as a row of samples.
   bool channelwise = false;
+  bool varies = false;  // Its sizes, rectangles or tables may differ from call to call.
   // If frames may have their own uniforms or images, at least how many there are; otherwise 0.
   int distinct_frames = 0;
   int argument_bytes = 0;  // As in Target.
@@ -147,18 +152,27 @@ struct Kernel {
   std::shared_ptr<const graph::External> external;
   // Likewise, but it reads every buffer before the last. On a GPU the kernel is one `pass` of it.
   std::shared_ptr<const tasks::Task> task;
+  std::function<tasks::Task(graph::Slots)> remake_task;  // If it follows sizes that vary.
   tasks::Launch pass;
 
   const Buffer& result() const { return buffers[phases.back().buffer]; }
   int plane_count() const { return buffers.back().first_plane + buffers.back().plane_count(); }
 };
 
+struct Dependences;
+
 struct Plan {
   Layout input;
   Layout output;
   std::vector<Kernel> kernels;
   graph::Signature signature;
-  std::int64_t temporary_bytes = 0;
+  std::int64_t temporary_bytes = 0;  // Of those whose size is known,
+  int temporary_frames = 1;          // which hold this many frames.
+  // The rest serves a Binding.
+  Target target;
+  std::shared_ptr<const Dependences> dependences;
+  int rooms = 0;                 // See Buffer::room.
+  std::vector<int> table_slots;  // Of the tables that each call makes.
 };
 
 // With `fuse` off, only the stages within one filter share a kernel.

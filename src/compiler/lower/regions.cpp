@@ -4,7 +4,6 @@
 #include <map>
 
 #include "base/arithmetic.hpp"
-#include "lower/whole_rows.hpp"
 
 namespace gaso::lower {
 namespace {
@@ -14,17 +13,21 @@ void include(Regions& regions, StageId stage, Span span) {
   known = {std::min(known.begin, span.begin), std::max(known.end, span.end)};
 }
 
-Span read_by(const Access& access, int axis, Span span, int extent, Edges edges) {
+Span read_by(const Access& access, int axis, Span span, int extent, Edges edges,
+             graph::Slots slots) {
   const Coordinate& coordinate = access.axes[axis].coordinate;
   if (coordinate.kind == Coordinate::Kind::unknown) return {0, extent};
-  const Reach reach = coordinate.reach(span);
+  const Reach reach = coordinate.reach(span, slots);
   if (edges == Edges::applied) return after_border(reach, access.border, extent);
   return {static_cast<int>(reach.low), static_cast<int>(reach.high) + 1};
 }
 
-void trace_block(const Analysis& analysis, Kernel& kernel, int axis, int block) {
+void trace_block(const Shapes& shapes, Kernel& kernel, int axis, int block) {
   const int length = along(kernel.block, axis);
-  Regions tiles{{kernel.result().stage, {block * length, (block + 1) * length}}};
+  // A call should not allocate, and a few dozen stages fit in this.
+  std::array<std::byte, 8192> room;
+  std::pmr::monotonic_buffer_resource memory(room.data(), room.size());
+  Regions tiles({{kernel.result().stage, {block * length, (block + 1) * length}}}, &memory);
   for (auto phase = kernel.phases.rbegin(); phase != kernel.phases.rend(); ++phase) {
     const Buffer& buffer = kernel.buffers[phase->buffer];
     // Whole groups, so that only blocks at the image's sides have a margin.
@@ -35,46 +38,46 @@ void trace_block(const Analysis& analysis, Kernel& kernel, int axis, int block) 
         std::min(axis == 0 ? round_up(span.end, period) : span.end, along(buffer.size, axis));
     if (buffer.home == Buffer::Home::tile)
       (axis == 0 ? phase->columns : phase->rows).push_back(span);
-    if (&*phase == &kernel.phases.front()) return;  // It reads no tile.
-    for (const auto& [id, read] : region_required(analysis, kernel, *phase, axis, span)) {
-      include(tiles, id, read);
+    const bool reads_tiles = &*phase != &kernel.phases.front();
+    if (!reads_tiles && (axis == 0 || phase->halo_copies.empty())) return;
+    const auto is_computed = [&](StageId id, Span& /*needed*/) {
+      return id == buffer.stage || std::ranges::count(phase->inlined, id) > 0;
+    };
+    const Regions read =
+        region_required(shapes, Regions({{buffer.stage, span}}, &memory), axis, is_computed);
+    for (const auto& [id, needed] : read) include(tiles, id, needed);
+    for (HaloCopy& halo : phase->halo_copies) {
+      if (axis == 1) halo.rows.push_back(read.at(kernel.buffers[halo.buffer].stage));
     }
   }
 }
 
 }  // namespace
 
-Regions region_required(const Analysis& analysis, Regions wanted, int axis,
-                        const VisitRegion& visit, Edges edges) {
+Regions region_required(const Shapes& shapes, Regions wanted, int axis, const VisitRegion& visit,
+                        Edges edges) {
   // Producers come earlier in a graph, so the loop reaches those that it adds.
   for (auto& [id, needed] : wanted) {
     if (!visit(id, needed)) continue;
-    for (const Access& access : analysis.summaries[id].accesses) {
-      const int extent = along(analysis.graph[access.stage].size, axis);
-      include(wanted, access.stage, read_by(access, axis, needed, extent, edges));
+    for (const Access& access : shapes.dependences.accesses[id]) {
+      const int extent =
+          static_cast<int>(shapes.slots[shapes.dependences.extents[access.stage][axis]]);
+      include(wanted, access.stage, read_by(access, axis, needed, extent, edges, shapes.slots));
     }
   }
   return wanted;
 }
 
-Regions region_required(const Analysis& analysis, const Kernel& kernel, const Phase& phase,
-                        int axis, Span wanted) {
-  const StageId root = kernel.buffers[phase.buffer].stage;
-  return region_required(analysis, {{root, wanted}}, axis, [&](StageId id, Span& /*needed*/) {
-    return id == root || std::ranges::count(phase.inlined, id) > 0;
-  });
-}
-
-void find_regions(const Analysis& analysis, Kernel& kernel) {
-  const Size size = kernel.result().size;
-  kernel.grid = {ceil_div(size.width, kernel.block.width),
-                 ceil_div(size.height, kernel.block.height)};
-  if (kernel.phases.back().slides) ++kernel.grid.width;  // For the margin.
-  if (kernel.phases.size() == 1) return;
-  pass_row_widths(analysis, kernel);
+void find_regions(const Shapes& shapes, Kernel& kernel) {
+  if (kernel.phases.size() == 1 && kernel.phases[0].halo_copies.empty()) return;
+  for (Phase& phase : kernel.phases) {
+    phase.columns.clear();
+    phase.rows.clear();
+    for (HaloCopy& halo : phase.halo_copies) halo.rows.clear();
+  }
   for (int axis = 0; axis < 2; ++axis) {
     for (int block = 0; block < along(kernel.grid, axis); ++block) {
-      trace_block(analysis, kernel, axis, block);
+      trace_block(shapes, kernel, axis, block);
     }
   }
 }

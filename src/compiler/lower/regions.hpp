@@ -7,13 +7,14 @@
 
 #include <functional>
 #include <map>
+#include <memory_resource>
 
 #include "lower/summary.hpp"
 
 namespace gaso::lower {
 
 // Along one axis, with consumers first.
-using Regions = std::map<StageId, Span, std::greater<>>;
+using Regions = std::pmr::map<StageId, Span, std::greater<>>;
 
 // Is told of each stage, once all that is needed of it is known, and may widen that. It returns
 // whether to go on to what the stage reads.
@@ -24,14 +25,17 @@ enum class Edges : std::uint8_t {
   ignored,  // As if every image went on forever.
 };
 
-Regions region_required(const Analysis& analysis, Regions wanted, int axis,
-                        const VisitRegion& visit, Edges edges = Edges::applied);
-// The part of every buffer and inlined stage that the phase needs for this part of its result.
-Regions region_required(const Analysis& analysis, const Kernel& kernel, const Phase& phase,
-                        int axis, Span wanted);
+// A graph's dependences, with the numbers of one frame.
+struct Shapes {
+  const Dependences& dependences;
+  graph::Slots slots;
+};
+
+Regions region_required(const Shapes& shapes, Regions wanted, int axis, const VisitRegion& visit,
+                        Edges edges = Edges::applied);
 
 // Gives each tile its rectangle in each block. Columns depend only on the block's column and rows
-// on its row, so two short tables hold them all.
-void find_regions(const Analysis& analysis, Kernel& kernel);
+// on its row, so two short tables hold them all. The same goes for the rows of halo copies.
+void find_regions(const Shapes& shapes, Kernel& kernel);
 
 }  // namespace gaso::lower

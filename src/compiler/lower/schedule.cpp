@@ -9,7 +9,6 @@
 #include "base/error.hpp"
 #include "base/hash.hpp"
 #include "lower/kernel_cost.hpp"
-#include "lower/whole_rows.hpp"
 
 namespace gaso::lower {
 namespace {
@@ -31,13 +30,8 @@ class Search {
   void improve(const ScheduleOptions& options) {
     std::vector<StageId> all;
     std::vector<StageId> within_filters;
-    const std::vector<StageId> pinned = pinned_by_whole_rows(analysis_);
     for (StageId id = analysis_.graph.size() - 1; id >= 0; --id) {
-      if (analysis_.graph[id].varying_size && analysis_.is_computed(id)) {
-        placements_[id] = Placement::inlined;
-        continue;
-      }
-      if (!analysis_.can_fuse(id) || std::ranges::count(pinned, id) > 0) continue;
+      if (!analysis_.can_fuse(id)) continue;
       all.push_back(id);
       if (!analysis_.graph[id].ends_filter) within_filters.push_back(id);
     }
@@ -50,10 +44,6 @@ class Search {
     sweep(within_filters, use_tiles);
     for (int round = 0; round < 2; ++round) {
       sweep(options.fuse_filters ? all : within_filters, use_tiles);
-    }
-    for (const StageId id : tails_of_varying_work(analysis_)) {
-      if (!options.fuse_filters || std::ranges::count(pinned, id) > 0) continue;
-      move_if_below(INFINITY, id, Placement::inlined);
     }
   }
 
@@ -161,10 +151,7 @@ std::vector<StageId> sources_of(const Analysis& analysis, const PhaseSchedule& p
 Schedule choose_schedule(const Analysis& analysis, const ScheduleOptions& options) {
   Search search(analysis, std::vector(analysis.graph.size(), Placement::memory));
   search.improve(options);
-  Schedule schedule = search.schedule();
-  if (schedule.empty()) reject_long_varying_work(analysis);
-  for (KernelSchedule& kernel : schedule) add_row_tiles(analysis, kernel);
-  return schedule;
+  return search.schedule();
 }
 
 std::string structure_of(const Analysis& analysis) {
@@ -174,7 +161,8 @@ std::string structure_of(const Analysis& analysis) {
     const Buffer& buffer = analysis.buffers[id];
     const ir::Function& body = *analysis.summaries[id].body;
     text += fmt::format(" {} {} {} {} {} {} {}:", id, name_of(buffer.home), buffer.pixel_bytes(),
-                        buffer.plane_count(), buffer.varies, analysis.can_fuse(id), body.size());
+                        buffer.plane_count(), buffer.extent.varies(), analysis.can_fuse(id),
+                        body.size());
     text.append(reinterpret_cast<const char*>(body.nodes.data()),
                 body.nodes.size() * sizeof(ir::Node));
   }

@@ -34,6 +34,8 @@ std::string structure_of(const Analysis& analysis);
 // The best with each stage placed as given; empty if that cannot be done.
 Schedule schedule_with(const Analysis& analysis, std::vector<Placement> placements);
 
+// Its temporaries are yet to be placed.
+Plan plan_of(const Analysis& analysis, std::vector<Kernel> kernels);
 // Any schedule gives the same pixels, as long as its blocks are multiples of its last shapes.
 Plan make_plan(const Analysis& analysis, const Schedule& schedule);
 // As the one in plan.hpp, with `choose` in place of `choose_schedule`.

@@ -145,7 +145,7 @@ bool can_slide(const Summary& summary) {
   }
   return std::ranges::all_of(summary.accesses, [](const Access& access) {
     const Coordinate& row = access.axes[1].coordinate;
-    return row.regular() && row.scale == 1 && row.divisor == 1;
+    return row.regular() && row.scale == 1 && row.divisor == 1 && !row.varies();
   });
 }
 
@@ -175,11 +175,18 @@ Access describe_loads(const graph::Graph& graph, const graph::Stage& stage,
     }
     axis.leaves = access.border != ir::Border::inside;
     if (!axis.leaves || axis.coordinate.kind == Coordinate::Kind::unknown) continue;
-    const int extent = along(graph[access.stage].size, index);
+    const graph::Number& length = graph[access.stage].extent[index];
+    if (!length.is_constant() || !stage.extent[index].is_constant() || axis.coordinate.varies()) {
+      const Coordinate& at = axis.coordinate;
+      axis.leaves =
+          !at.fixed() || at.scale != 1 || at.offset.low != 0 || length != stage.extent[index];
+      continue;
+    }
+    const int extent = length.whole();
     const Reach reach = axis.coordinate.reach({0, along(stage.size, index)});
     // What stays inside only at this size must not change the code.
     const bool follows_size = axis.coordinate.table != nullptr || !axis.coordinate.compiled_in;
-    axis.leaves = !reach.inside(extent) || (graph.is_general() && follows_size);
+    axis.leaves = !reach.inside(extent) || (graph.is_pinned() && follows_size);
     axis.far = reach.low <= -extent || reach.high > std::int64_t{2} * (extent - 1);
   }
   return access;
@@ -220,10 +227,8 @@ Summary summarise(const graph::Graph& graph, const graph::Stage& stage, const Ta
   summary.shares_loops =
       gains && std::ranges::count(body.nodes, Op::loop, &ir::Node::op) > 0 && !ends_early;
   count_work(stage, target.has_wide_accesses, computed, counts, summary);
-  summary.can_slide = !stage.varying_size && can_slide(summary);
-  // Where the height varies, readers ask only for real rows.
-  summary.needs_real_rows = (!stage.varying_size || (*stage.varying_size)[1].is_constant()) &&
-                            needs_real_rows(body, summary, computed);
+  summary.can_slide = can_slide(summary);
+  summary.needs_real_rows = needs_real_rows(body, summary, computed);
   return summary;
 }
 
@@ -267,11 +272,14 @@ Analysis::Analysis(const graph::Graph& source, const Target& device)
                                     [](const Access& access) { return access.points > 1; })
                     ? 1
                     : 0;
-    channelwise =
-        channelwise && !graph[id].varying_size && !graph[id].task() && is_channelwise(graph, id);
+    channelwise = channelwise && !graph[id].task() && is_channelwise(graph, id);
   }
   for (StageId id = 0; id < graph.size(); ++id) {
     buffers.push_back(buffer_for(graph, id, target, channelwise));
+    dependences->extents.push_back(graph[id].extent);
+    dependences->accesses.push_back(summaries[id].accesses);
+    if (live[id])
+      std::ranges::copy(summaries[id].body->tables, std::back_inserter(dependences->tables));
   }
 }
 

@@ -3,7 +3,7 @@
 
 #include <array>
 
-#include "lower/coordinates.hpp"
+#include "lower/plan.hpp"
 
 namespace gaso::lower {
 
@@ -24,6 +24,15 @@ struct Access {
   double points = 0;  // Different pixels, counting a loop's iterations.
   int points_in_code = 0;
   int channels = 0;
+
+  bool varies() const { return axes[0].coordinate.varies() || axes[1].coordinate.varies(); }
+};
+
+// For each stage, what regions are worked out from. A plan keeps this when its graph is gone.
+struct Dependences {
+  std::vector<graph::Extent> extents;
+  std::vector<std::vector<Access>> accesses;
+  std::vector<std::shared_ptr<const ir::Table>> tables;  // Those that their coordinates point to.
 };
 
 struct Summary {
@@ -53,6 +62,7 @@ struct Analysis {
   const graph::Graph& graph;
   Target target;
   std::vector<Summary> summaries;
+  std::shared_ptr<Dependences> dependences = std::make_shared<Dependences>();
   std::vector<bool> live;       // The output needs the stage.
   std::vector<bool> pinned;     // It is a part of a window, or read by one.
   int stencils = 0;             // Live stages that read several pixels for one.

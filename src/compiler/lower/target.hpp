@@ -57,6 +57,7 @@ struct Target {
 
   std::int64_t tile_bytes = 0;         // For each block. Without any, there are no tiles.
   bool tiles_must_fit = false;         // If not, larger ones are only slower.
+  bool moves_tiles = false;            // Their rectangles may differ from call to call.
   std::vector<int> tile_block_widths;  // Those that are worth trying.
 
   bool has_interior = true;        // If not, the routine for the margin computes every pixel.

@@ -6,6 +6,7 @@ std::vector<Kernel> task_kernels(const Analysis& analysis, StageId id) {
   const graph::Stage& stage = analysis.graph[id];
   Kernel kernel;
   kernel.task = stage.task();
+  kernel.remake_task = stage.as<graph::Stage::Opaque>()->remake;
   const auto add_buffer = [&](StageId of) {
     const int planes = kernel.buffers.empty() ? 0 : kernel.plane_count();
     kernel.buffers.emplace_back(analysis.buffers[of]).first_plane = planes;

@@ -120,7 +120,8 @@ class WindowScheduler {
                      tile.plane_count();
       return true;
     };
-    region_required(analysis_, {{phases.back().stage, {0, width}}}, 0, visit, Edges::ignored);
+    region_required({*analysis_.dependences}, {{phases.back().stage, {0, width}}}, 0, visit,
+                    Edges::ignored);
     return needs;
   }
 

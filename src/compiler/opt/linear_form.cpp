@@ -34,7 +34,7 @@ MaybeForm derive(const ir::Function& function, const std::vector<LinearForm>& fo
       return LinearForm{{}, ir::number_of(node.type, node.immediate)};
     case Op::uniform: {
       const ir::Uniform& uniform = function.uniforms[node.immediate];
-      if (!uniform.variable.empty()) return std::nullopt;
+      if (!uniform.is_literal()) return std::nullopt;
       return LinearForm{{}, ir::number_of(node.type, uniform.bits)};
     }
     case Op::to_float:

@@ -131,7 +131,7 @@ class Analysis {
       const ir::Node& node = function_[id];
       constexpr std::array irregular{Op::sample, Op::sqrt, Op::bitcast, Op::estimate};
       if (visits > 200 || std::ranges::count(irregular, node.op) > 0) return false;
-      if (node.op == Op::uniform && !function_.uniforms[node.immediate].variable.empty()) {
+      if (node.op == Op::uniform && !function_.uniforms[node.immediate].is_literal()) {
         return false;
       }
       if (ir::info_of(node.op).pure)

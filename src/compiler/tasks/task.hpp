@@ -87,6 +87,12 @@ struct Task {
   // The channels of several sources are taken as those of one image.
   Task(const Operation& what, std::span<const Layout> sources);
 
+  // Whether the result is as large as the source.
+  bool keeps_size() const {
+    return std::holds_alternative<Integral>(operation) ||
+           std::holds_alternative<Hysteresis>(operation);
+  }
+
   Operation operation;
   std::vector<Part> parts;
   Layout result;

@@ -306,9 +306,7 @@ class Player {
 Picture play(const Context& context, const Picture& input, const Layout& output,
              std::vector<shader::mpv::File> files) {
   const shader::Source first = files.front().source;
-  if (context.graph.varies(input)) {
-    first.reject(0, "an mpv shader needs images of one size; resize them first");
-  }
+  context.graph.pin(input.stage());
   const Transfer transfer = transfer_of(input.layout.tags);
   Hooks hooks(context.graph, context.cache, std::move(files),
               {.output = {output.width, output.height},

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <numeric>
 
 #include "filters/resampling_pass.hpp"
 
@@ -25,26 +24,13 @@ struct Mapping {
   }
 };
 
-Resampling plan_for(const Mapping& mapping) {
-  const auto [inputs, outputs, start, step] = mapping;
-  const double lobe = std::clamp(step, 1.0, 1.0 * inputs);
-  const auto window = static_cast<int>(std::ceil(4 * lobe));
-  Resampling plan{std::min(window, inputs)};
-  plan.weights.resize(static_cast<std::size_t>(plan.taps) * outputs);
-  for (int p = 0; p < outputs; ++p) {
-    const double centre = std::clamp(start + step * (p + 0.5) - 0.5, -2 * lobe, inputs + 2 * lobe);
-    const int begin = static_cast<int>(std::floor(centre - 2 * lobe)) + 1;
-    const int first = plan.first.emplace_back(std::clamp(begin, 0, inputs - plan.taps));
-    std::vector<double> weights(plan.taps);
-    for (int i = begin; i < begin + window; ++i) {
-      weights[std::clamp(i, 0, inputs - 1) - first] += catmull_rom((i - centre) / lobe);
-    }
-    const double total = std::accumulate(weights.begin(), weights.end(), 0.0);
-    for (std::size_t k = 0; k < weights.size(); ++k) {
-      plan.weights[k * outputs + p] = static_cast<float>(weights[k] / total);
-    }
-  }
-  return plan;
+Stretch stretch_of(const Mapping& mapping) {
+  const auto resampling = [mapping](int from, int to) {
+    Resampling plan{.from = from, .to = to, .start = mapping.start, .stride = mapping.step};
+    plan.taps = std::min(static_cast<int>(std::ceil(4 * plan.strided_lobe())), from);
+    return plan;
+  };
+  return {{1.0 * mapping.inputs}, {1.0 * mapping.outputs}, resampling};
 }
 
 }  // namespace
@@ -59,12 +45,12 @@ Plane scaled(graph::Graph& graph, const Plane& plane, int channels, Size size, c
   const Mapping down = along(1, from.height, size.height);
   Blend recipe{.name = "scale"};
   if (!down.is_identity()) {
-    recipe.passes.push_back(resampling_pass("scale.y", 1, from.height, {from.width, size.height},
-                                            plan_for(down), Samples::floats, graph.is_general()));
+    recipe.passes.push_back(resampling_pass(graph, "scale.y", 1, {from.width, size.height},
+                                            stretch_of(down), Samples::floats));
   }
   if (!across.is_identity()) {
-    recipe.passes.push_back(resampling_pass("scale.x", 0, from.width, size, plan_for(across),
-                                            Samples::floats, graph.is_general()));
+    recipe.passes.push_back(
+        resampling_pass(graph, "scale.x", 0, size, stretch_of(across), Samples::floats));
   }
   if (recipe.passes.empty()) {
     Texture texture = plane.texture;

@@ -53,9 +53,10 @@ Picture by_field(graph::Graph& graph, const Picture& input,
   return result;
 }
 
-Picture with_rows_moved(Picture picture, int rows) {
+Picture with_rows_moved(graph::Graph& graph, Picture picture, const graph::Number& rows) {
   FieldOrder& order = picture.layout.tags.field_order;
-  if (order == FieldOrder::progressive || rows % 2 == 0) return picture;
+  if (order == FieldOrder::progressive || rows.needs_names() || graph.fix(rows) % 2 == 0)
+    return picture;
   order = order == FieldOrder::top_first ? FieldOrder::bottom_first : FieldOrder::top_first;
   return picture;
 }

@@ -13,6 +13,7 @@ graph::Picture by_field(graph::Graph& graph, const graph::Picture& input,
                         const std::function<graph::Picture(const graph::Picture&)>& filter);
 
 // The picture, once its rows have moved by `rows`. An odd number swaps which field is first.
-graph::Picture with_rows_moved(graph::Picture picture, int rows);
+graph::Picture with_rows_moved(graph::Graph& graph, graph::Picture picture,
+                               const graph::Number& rows);
 
 }  // namespace gaso::filters::video

@@ -86,7 +86,7 @@ Picture composite(const Call& call) {
   const Arguments& arguments = call.arguments;
   if (arguments.has("mode") && arguments.text("mode") != "normal") return call.through_rgb();
   const Picture other = layer_picture(call.context, arguments["other"], call.input);
-  if (!arguments.has("x")) check_same_size(arguments, other, call.input);
+  if (!arguments.has("x")) check_same_size(call.context.graph, arguments, other, call.input);
   const Picture converted = like_input(call, other);
   Picture result = call.input;
   for (const Plane plane : {Plane::luma, Plane::chroma}) {

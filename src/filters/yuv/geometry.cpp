@@ -202,7 +202,7 @@ Picture flip(const Call& call) {
                               ? map_planes(call.context.graph, call.input, Domain::codes, repeated)
                               : reordered(call, moved, always);
   const graph::Number when = number_of(call.arguments["when"]);
-  if (when.is_constant()) return when.constant == 0 ? call.input : flipped;
+  if (when.is_constant()) return when.value == 0 ? call.input : flipped;
   // Chroma may have been resampled too, so the choice is between whole results.
   Picture result = flipped;
   for (std::size_t plane = 0; plane < result.stages.size(); ++plane) {

@@ -5,7 +5,6 @@
 #include <optional>
 
 #include "ir/ops.hpp"
-#include "lower/regions.hpp"
 
 namespace gaso::lower {
 namespace {
@@ -45,7 +44,7 @@ bool passes_border_on(const Analysis& analysis, StageId id, Border border) {
   const graph::Stage& stage = analysis.graph[id];
   return border != Border::zero && uses_x_only_to_load(stage.body) &&
          std::ranges::all_of(analysis.summaries[id].accesses, [&](const Access& access) {
-           return analysis.graph[access.stage].size.width == stage.size.width;
+           return analysis.graph[access.stage].extent.width == stage.extent.width;
          });
 }
 
@@ -57,7 +56,8 @@ std::optional<ByStage<Need>> needs_of(const Analysis& analysis, StageId root, co
     if (need.border != Border::inside && !passes_border_on(analysis, id, need.border)) return {};
     for (const Access& access : analysis.summaries[id].accesses) {
       const Coordinate& column = access.axes[0].coordinate;
-      if (!column.regular() || column.scale != 1 || column.divisor != 1) return {};
+      if (!column.regular() || column.scale != 1 || column.divisor != 1 || column.varies())
+        return {};
       const Need more{
           {need.columns.low + column.offset.low, need.columns.high + column.offset.high},
           access.axes[0].leaves ? access.border : need.border};
@@ -84,7 +84,6 @@ std::vector<HaloCopy> halo_copies_for(const Analysis& analysis, const Kernel& ke
   const int margin = result.size.width - phase.interior.size();
   const bool loops = std::ranges::count(phase.pixel.code.nodes, Op::loop, &ir::Node::op) > 0;
   if (phase.shape.width != 1 || margin == 0 ||
-      std::ranges::any_of(kernel.buffers, &Buffer::varies) ||
       (!loops && std::int64_t{margin} * phase.pixel.code.size() < least_margin_work)) {
     return {};
   }
@@ -99,20 +98,6 @@ std::vector<HaloCopy> halo_copies_for(const Analysis& analysis, const Kernel& ke
     halo_copies.push_back(
         {index, border, static_cast<int>(columns.low), static_cast<int>(columns.high), {}});
   }
-  for (int block = 0; block < kernel.grid.height; ++block) {
-    const int top = block * kernel.block.height;
-    const Span rows = result.home == Buffer::Home::tile
-                          ? phase.rows[block]
-                          : Span{top, std::min(top + kernel.block.height, result.size.height)};
-    const Regions read = region_required(analysis, kernel, phase, 1, rows);
-    for (HaloCopy& halo : halo_copies) {
-      const Buffer& buffer = kernel.buffers[halo.buffer];
-      halo.rows.push_back(read.at(buffer.stage));
-      const std::int64_t row_bytes =
-          std::int64_t{halo.right - halo.left} * buffer.pixel_bytes() * buffer.plane_count();
-      if (halo.rows.back().size() * row_bytes > most_halo_copy_bytes) return {};
-    }
-  }
   return halo_copies;
 }
 
@@ -120,6 +105,18 @@ std::vector<HaloCopy> halo_copies_for(const Analysis& analysis, const Kernel& ke
 
 void find_halo_copies(const Analysis& analysis, Kernel& kernel) {
   for (Phase& phase : kernel.phases) phase.halo_copies = halo_copies_for(analysis, kernel, phase);
+}
+
+void drop_large_halo_copies(Kernel& kernel) {
+  const auto is_large = [&](const HaloCopy& halo) {
+    const Buffer& buffer = kernel.buffers[halo.buffer];
+    const std::int64_t rows = std::ranges::max(halo.rows, {}, &Span::size).size();
+    return rows * (halo.right - halo.left) * buffer.pixel_bytes() * buffer.plane_count() >
+           most_halo_copy_bytes;
+  };
+  for (Phase& phase : kernel.phases) {
+    if (std::ranges::any_of(phase.halo_copies, is_large)) phase.halo_copies.clear();
+  }
 }
 
 }  // namespace gaso::lower

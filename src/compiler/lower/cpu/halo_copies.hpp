@@ -10,5 +10,7 @@ namespace gaso::lower {
 
 // Gives halo copies to the phases that they serve rightly and that gain by them. Needs the regions.
 void find_halo_copies(const Analysis& analysis, Kernel& kernel);
+// Comes once their rows are known.
+void drop_large_halo_copies(Kernel& kernel);
 
 }  // namespace gaso::lower

@@ -51,7 +51,7 @@ void fit_strided_reads(std::span<const Buffer> buffers, Phase& phase) {
     Coordinate run = coordinate_of(code, node.args[0], 0);
     run.offset.low -= read->pick;
     run.offset.high += std::abs(read->stride) - 1 - read->pick;
-    phase.interior = run.inside(phase.interior, buffers[node.immediate].size.width);
+    phase.narrow_interior(run, buffers[node.immediate].extent.width);
   }
 }
 

@@ -41,6 +41,7 @@ Target cpu_target(std::int64_t tile_bytes) {
           // A thread takes long rows, which its prefetcher follows.
           .plain_block = [](Size, bool) { return Size{12288, 16}; },
           .tile_bytes = tile_bytes,
+          .moves_tiles = true,
           .tile_block_widths = {192, 384, 768, 1536, 3072},
           .has_vector_lanes = true,
           .costs = {.tile_byte = 1,

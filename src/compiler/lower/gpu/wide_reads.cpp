@@ -46,7 +46,7 @@ std::optional<WideReads::Place> WideReads::locate(const ir::Node& read) {
               pixel_bytes};
   place.offset = channel.offset * bytes_of(buffer.storage);
   // A load may go beyond its pixel only if the interior can be narrowed to keep it in the row.
-  const bool predictable = column.scale != 0 && !column.scattered && !buffer.varies;
+  const bool predictable = column.scale != 0 && !column.scattered;
   if (const std::int64_t step = column.scale * pixel_bytes;
       predictable && column.fixed() && step % 4 == 0 && std::abs(step) <= 1 << 20) {
     place.base = ir::none;
@@ -100,15 +100,14 @@ void WideReads::constrain(Phase& phase) const {
     const Reach bytes{load.offset, load.offset + load.bytes - 1};
     if (chunk.base == ir::none) {
       const Coordinate byte{.kind = Coordinate::Kind::affine, .scale = chunk.step, .offset = bytes};
-      phase.interior =
-          byte.inside(phase.interior, std::int64_t{buffer.size.width} * buffer.pixel_bytes());
+      phase.narrow_interior(byte, buffer.extent.width, buffer.pixel_bytes());
       continue;
     }
     if (chunk.step % chunk.alignment == 0) continue;  // It lies within the pixel that is read.
     Coordinate column = coordinate_of(code_, chunk.base, 0);
     column.offset.low += floor_div(bytes.low, chunk.step);
     column.offset.high += floor_div(bytes.high, chunk.step);
-    phase.interior = column.inside(phase.interior, buffer.size.width);
+    phase.narrow_interior(column, buffer.extent.width);
   }
 }
 

@@ -31,7 +31,7 @@ std::uint8_t own_dependency(const ir::Function& function, const ir::Node& node) 
     const std::string& variable = function.uniforms[node.immediate].variable;
     if (variable == group_variable) return on_group;
     if (variable == local_variable) return on_local;
-    return variable.empty() ? 0 : on_data;
+    return function.uniforms[node.immediate].is_literal() ? 0 : on_data;
   }
   const bool known = node.op == Op::constant || node.op == Op::table ||
                      (ir::info_of(node.op).pure && !ir::is_loop_part(node.op));

@@ -132,8 +132,8 @@ void Prologue::add_parameter(const Parameter& parameter, const graph::Number& va
       return ir::Values{graph::value_of(builder, value, real ? ir::Type::f32 : ir::Type::i32)};
     });
   }
-  const std::string literal = real ? fmt::format("{:.9e}", value.constant)
-                                   : fmt::format("{}{}", static_cast<std::int64_t>(value.constant),
+  const std::string literal = real ? fmt::format("{:.9e}", value.value)
+                                   : fmt::format("{}{}", static_cast<std::int64_t>(value.value),
                                                  parameter.type == "uint" ? "u" : "");
   add_line(parameter.line, parameter.is_define
                                ? fmt::format("#define {} {}", parameter.name, literal)

@@ -19,61 +19,87 @@ namespace {
 // Below this, waking another thread takes longer than the work.
 constexpr std::int64_t least_pixels_for_a_thread = 1 << 14;
 
-class CpuQueue final : public lower::Queue {
+class CpuQueue final : public lower::HostQueue {
  public:
-  CpuQueue(const std::vector<CompiledKernel>& kernels, std::int64_t scratch_bytes)
-      : kernels_(kernels), scratch_(allocate_on_host(scratch_bytes)) {
+  CpuQueue(const std::vector<CompiledKernel>& kernels, int frames, std::int64_t task_bytes)
+      : kernels_(kernels) {
+    task_scratch_.of(task_bytes);
+    first_blocks_.reserve(frames + 1);
     for (int index = 0; index < thread_count(); ++index) workers_.emplace_back(kernels);
   }
 
-  void launch(std::size_t index, const lower::Arguments& arguments) override {
-    const CompiledKernel& compiled = kernels_[index];
-    const lower::Kernel& kernel = *compiled.kernel;
-    if (kernel.task) {
-      return tasks::run_on_host(*kernel.task, arguments.planes, arguments.frames,
-                                static_cast<std::byte*>(scratch_.get()), in_parallel);
+  void start(const lower::Work& work) override {
+    const auto make_table = [&](std::int64_t index) { make(work.tables[index]); };
+    in_parallel(std::ssize(work.tables), std::cref(make_table));
+    for (std::size_t index = 0; index < kernels_.size(); ++index) {
+      const std::span runs = work.kernels[index];
+      if (!kernels_[index].kernel->task) {
+        run_blocks(kernels_[index], runs);
+        continue;
+      }
+      for (const lower::Arguments& run : runs) {
+        const tasks::Task& task = *run.kernel->task;
+        tasks::run_on_host(task, run.planes, run.frames,
+                           task_scratch_.of(tasks::host_scratch_bytes(task) * run.frames),
+                           in_parallel);
+      }
     }
-    const Size size = kernel.result().size;
-    const std::int64_t blocks =
-        std::int64_t{kernel.grid.width} * kernel.grid.height * arguments.frames;
-    const std::int64_t pixels = std::int64_t{size.width} * size.height * arguments.frames;
+  }
+
+ private:
+  void run_blocks(const CompiledKernel& compiled, std::span<const lower::Arguments> runs) {
+    std::int64_t pixels = 0;
+    Room room;
+    first_blocks_.assign(1, 0);
+    for (const lower::Arguments& run : runs) {
+      const Size size = run.kernel->result().size;
+      const Size grid = run.kernel->grid;
+      pixels += std::int64_t{size.width} * size.height * run.frames;
+      first_blocks_.push_back(first_blocks_.back() +
+                              std::int64_t{grid.width} * grid.height * run.frames);
+      if (run.kernel->varies) room.include(compiled, *run.kernel);
+    }
+    const std::int64_t blocks = first_blocks_.back();
+    if (blocks == 0) return;
     const std::int64_t threads =
         std::min({std::ssize(workers_), blocks, pixels / least_pixels_for_a_thread + 1});
     // A thread takes several blocks in a row, since neighbours read many of the same rows.
     const std::int64_t batch = std::max<std::int64_t>(1, blocks / (16 * threads));
     std::atomic<std::int64_t> next = 0;
     const auto work = [&](std::int64_t worker) {
+      workers_[worker].make(room);
+      std::size_t run = 0;
       for (std::int64_t first = 0; (first = next.fetch_add(batch)) < blocks;) {
         for (std::int64_t block = first; block < std::min(first + batch, blocks); ++block) {
-          workers_[worker].run_block(compiled, arguments, block);
+          while (block >= first_blocks_[run + 1]) ++run;
+          workers_[worker].run_block(compiled, runs[run], block - first_blocks_[run]);
         }
       }
     };
     in_parallel(threads, std::cref(work));
   }
 
-  void wait() override {}
-
- private:
   const std::vector<CompiledKernel>& kernels_;
   std::vector<Worker> workers_;
-  std::shared_ptr<void> scratch_;
+  std::vector<std::int64_t> first_blocks_;  // Of each run of frames, and the end of the last.
+  lower::HostScratch task_scratch_;
 };
 
 class CpuExecutable final : public lower::Executable {
  public:
-  CpuExecutable(const lower::Plan& plan, const Processor& processor, const Loader& loader) {
+  CpuExecutable(const lower::Plan& plan, const Processor& processor, const Loader& loader)
+      : frames_(plan.input.frames) {
     std::vector<std::pair<std::size_t, const lower::Phase*>> phases;
     for (const lower::Kernel& kernel : plan.kernels) {
       if (kernel.task) {
-        scratch_bytes_ = std::max(
-            scratch_bytes_, tasks::host_scratch_bytes(*kernel.task) * kernel.task->result.frames);
+        if (!kernel.varies)
+          scratch_bytes_ = std::max(
+              scratch_bytes_, tasks::host_scratch_bytes(*kernel.task) * kernel.task->result.frames);
       } else {
         for (const lower::Phase& phase : kernel.phases)
           phases.emplace_back(kernels_.size(), &phase);
       }
       kernels_.push_back({.kernel = &kernel});
-      for (const auto& table : kernel.tables) kernels_.back().tables.push_back(table->bits.data());
     }
     std::vector<Routines> routines(phases.size());
     in_parallel(std::ssize(phases), [&](std::size_t index) {
@@ -89,12 +115,13 @@ class CpuExecutable final : public lower::Executable {
   }
 
   std::unique_ptr<lower::Queue> make_queue(CUstream_st* /*stream*/) const override {
-    return std::make_unique<CpuQueue>(kernels_, scratch_bytes_);
+    return std::make_unique<CpuQueue>(kernels_, frames_, scratch_bytes_);
   }
   std::int64_t scratch_bytes() const override { return scratch_bytes_; }
 
  private:
   std::vector<CompiledKernel> kernels_;
+  int frames_;
   std::int64_t scratch_bytes_ = 0;
 };
 

@@ -18,7 +18,7 @@ using ir::Op;
 using llvm::Value;
 
 // The parameters of a RoutineFunction.
-enum Parameter : std::uint8_t { planes, uniforms, tables, frame, left, right, top, bottom };
+enum Parameter : std::uint8_t { planes, uniforms, tables, left, right, top, bottom };
 
 struct RoutineShape {
   Size group{1, 1};
@@ -41,7 +41,7 @@ llvm::Function* declare_routine(llvm::Module& module, const std::string& name,
   llvm::Type* pointer = llvm::PointerType::get(module.getContext(), 0);
   llvm::Type* integer = llvm::Type::getInt32Ty(module.getContext());
   auto* type = llvm::FunctionType::get(
-      integer, {pointer, pointer, pointer, integer, integer, integer, integer, integer}, false);
+      integer, {pointer, pointer, pointer, integer, integer, integer, integer}, false);
   auto* function = llvm::Function::Create(type, llvm::Function::ExternalLinkage, name, module);
   function->setDoesNotThrow();
   const std::string vector_bits = std::to_string(8 * processor.vector_bytes);
@@ -160,8 +160,6 @@ class RoutineEmitter {
         return {nullptr, x_, shape_.lanes == 1 ? 0 : 1};
       case Op::y:
         return {nullptr, y_};
-      case Op::frame:
-        return {nullptr, function_->getArg(frame)};
       case Op::uniform:
         return {nullptr, memory_.argument(type, function_->getArg(uniforms), 4 * index)};
       case Op::table:

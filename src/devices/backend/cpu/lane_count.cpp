@@ -96,9 +96,7 @@ bool lanes_leave_together(const ir::Function& code, ir::Id loop) {
 int lanes_for(const lower::Kernel& kernel, const lower::Phase& phase, const Processor& processor) {
   const ir::Function& code = phase.group.code;
   const bool permutes = std::ranges::any_of(code.nodes, [&](const ir::Node& node) {
-    if (node.op != Op::read) return false;
-    const lower::Buffer& buffer = kernel.buffers[node.immediate];
-    return (buffer.varies && buffer.home == lower::Buffer::Home::tile) ||
+    return node.op == Op::read &&
            lower::coordinate_of(code, node.args[0], 0).kind == lower::Coordinate::Kind::table;
   });
   // Narrow values fill a register even if a few wide ones then need several. Permutes take one.

@@ -173,12 +173,11 @@ Value* MemoryAccess::by_permute(const ir::Node& read, const std::vector<Lanes>& 
        entry = code_[entry].args[0]) {
     offset = builder_.CreateNSWAdd(offset, values[code_[entry].args[1]].scalar);
   }
-  if (buffer.varies)
-    return by_permute_if_near(read, values, builder_.vector(values[entry]), offset);
   if (code_[entry].op != ir::Op::table || code_[code_[entry].args[0]].op != ir::Op::x)
     return nullptr;
   const int lanes = builder_.lanes();
-  const int vectors = vectors_spanned(*code_.tables[code_[entry].immediate]);
+  const ir::Table& table = *code_.tables[code_[entry].immediate];
+  const int vectors = table.slot >= 0 ? 2 : vectors_spanned(table);
   if (vectors > static_cast<int>(tile_margin) / (4 * lanes)) return nullptr;
 
   Value* first = builder_.CreateExtractElement(values[entry].vector, std::uint64_t{0});
@@ -186,60 +185,53 @@ Value* MemoryAccess::by_permute(const ir::Node& read, const std::vector<Lanes>& 
       builder_.CreateSub(values[entry].vector, builder_.CreateVectorSplat(lanes, first));
   Value* window =
       address(buffer, buffer.places[read.channel].plane, first, values[read.args[1]].scalar);
-  return permuted(builder_.CreateGEP(element_of(buffer), window, offset), indices, vectors);
+  window = builder_.CreateGEP(element_of(buffer), window, offset);
+  Value* result = nullptr;
+  for (int index = 0; index < vectors; ++index)
+    result = permuted(window, indices, builder_.getInt32(index * lanes), result);
+  return table.slot >= 0 ? with_further_vectors(window, indices, vectors * lanes, result) : result;
 }
 
-// In a tile of whole rows, only the call knows how far apart the `columns` of the lanes lie.
-Value* MemoryAccess::by_permute_if_near(const ir::Node& read, const std::vector<Lanes>& values,
-                                        Value* columns, Value* offset) {
-  constexpr int vectors = 2;
-  const int lanes = builder_.lanes();
-  Value* first = builder_.smaller(builder_.CreateExtractElement(columns, std::uint64_t{0}),
-                                  builder_.CreateExtractElement(columns, lanes - 1));
-  Value* indices = builder_.CreateSub(columns, builder_.CreateVectorSplat(lanes, first));
-  // Before the branch, so that the row's address can be hoisted out of a loop.
-  const Buffer& buffer = kernel_.buffers[read.immediate];
-  Value* window = builder_.CreateGEP(
-      element_of(buffer),
-      address(buffer, buffer.places[read.channel].plane, first, values[read.args[1]].scalar),
-      offset);
-  Value* limit = llvm::ConstantInt::get(indices->getType(), std::int64_t{vectors} * lanes);
+// If a table is made at the call, only that knows how far apart the lanes' entries lie.
+Value* MemoryAccess::with_further_vectors(Value* window, Value* indices, int start, Value* near) {
   const auto new_block = [&] {
     return llvm::BasicBlock::Create(builder_.getContext(), "",
                                     builder_.GetInsertBlock()->getParent());
   };
-  llvm::BasicBlock* near = new_block();
-  llvm::BasicBlock* far = new_block();
+  llvm::BasicBlock* before = builder_.GetInsertBlock();
+  llvm::BasicBlock* loop = new_block();
   llvm::BasicBlock* after = new_block();
-  builder_.CreateCondBr(builder_.CreateAndReduce(builder_.CreateICmpULT(indices, limit)), near,
-                        far);
-  builder_.SetInsertPoint(near);
-  Value* picked = permuted(window, indices, vectors);
-  builder_.CreateBr(after);
-  builder_.SetInsertPoint(far);
-  Value* gathered = by_gather(read, values);
-  builder_.CreateBr(after);
+  Value* last = builder_.CreateExtractElement(indices, builder_.lanes() - 1);
+  builder_.CreateCondBr(builder_.CreateICmpSGE(last, builder_.getInt32(start)), loop, after);
+  const auto merged = [&](Value* at_first) {
+    llvm::PHINode* phi = builder_.CreatePHI(at_first->getType(), 2);
+    phi->addIncoming(at_first, before);
+    return phi;
+  };
+  builder_.SetInsertPoint(loop);
+  llvm::PHINode* first = merged(builder_.getInt32(start));
+  llvm::PHINode* so_far = merged(near);
+  Value* picked = permuted(window, indices, first, so_far);
+  Value* next = builder_.CreateNSWAdd(first, builder_.getInt32(builder_.lanes()));
+  first->addIncoming(next, loop);
+  so_far->addIncoming(picked, loop);
+  builder_.CreateCondBr(builder_.CreateICmpSGE(last, next), loop, after);
   builder_.SetInsertPoint(after);
-  llvm::PHINode* result = builder_.CreatePHI(picked->getType(), 2);
-  result->addIncoming(picked, near);
-  result->addIncoming(gathered, far);
+  llvm::PHINode* result = merged(near);
+  result->addIncoming(picked, loop);
   return result;
 }
 
-// The words at `indices` from `window`, which all lie within that many `vectors`.
-Value* MemoryAccess::permuted(Value* window, Value* indices, int vectors) {
-  const int lanes = builder_.lanes();
-  llvm::Type* words = indices->getType();
-  Value* result = nullptr;
-  for (int index = 0; index < vectors; ++index) {
-    Value* part = builder_.CreateAlignedLoad(
-        words, builder_.CreateConstGEP1_32(words, window, index), Align(4));
-    part = builder_.permute(part, indices);
-    const int first_index = index * lanes;
-    Value* reached = builder_.CreateICmpSGE(indices, llvm::ConstantInt::get(words, first_index));
-    result = index == 0 ? part : builder_.CreateSelect(reached, part, result);
-  }
-  return result;
+// The words at `indices` from `window`, where those are in the vector that starts at `first`.
+// Smaller indices keep what is `earlier`.
+Value* MemoryAccess::permuted(Value* window, Value* indices, Value* first, Value* earlier) {
+  Value* part = builder_.CreateAlignedLoad(
+      indices->getType(), builder_.CreateGEP(builder_.getInt32Ty(), window, first), Align(4));
+  part = builder_.permute(part, indices);
+  if (earlier == nullptr) return part;
+  Value* reached =
+      builder_.CreateICmpSGE(indices, builder_.CreateVectorSplat(builder_.lanes(), first));
+  return builder_.CreateSelect(reached, part, earlier);
 }
 
 // The most vectors from the first lane's entry to the last's; without limit if entries fall.

@@ -46,9 +46,10 @@ class MemoryAccess {
   llvm::Value* by_shuffle(const ir::Node& read, const std::vector<Lanes>& values);
   llvm::Value* by_permute(const ir::Node& read, const std::vector<Lanes>& values);
   llvm::Value* by_gather(const ir::Node& read, const std::vector<Lanes>& values);
-  llvm::Value* by_permute_if_near(const ir::Node& read, const std::vector<Lanes>& values,
-                                  llvm::Value* columns, llvm::Value* offset);
-  llvm::Value* permuted(llvm::Value* window, llvm::Value* indices, int vectors);
+  llvm::Value* with_further_vectors(llvm::Value* window, llvm::Value* indices, int start,
+                                    llvm::Value* near);
+  llvm::Value* permuted(llvm::Value* window, llvm::Value* indices, llvm::Value* first,
+                        llvm::Value* earlier);
   int vectors_spanned(const ir::Table& table);
   llvm::Value* decoded(llvm::Value* stored, const ir::Node& read);
 

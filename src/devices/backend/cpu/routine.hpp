@@ -21,7 +21,7 @@ struct HostPlane {
 // needs at least a vector's worth of x, since its last vector overlaps the one before. Returns
 // 0, or 1 if it gave up on a loop.
 using RoutineFunction = int (*)(const HostPlane* planes, const std::uint32_t* uniforms,
-                                const void* const* tables, int frame, int left, int right, int top,
+                                const void* const* tables, int left, int right, int top,
                                 int bottom);
 
 // How far a vector may read before or after a tile.

@@ -4,7 +4,6 @@
 
 #include "backend/cpu/halo_copy.hpp"
 #include "base/arithmetic.hpp"
-#include "image/memory.hpp"
 #include "lower/runaway.hpp"
 
 namespace gaso::cpu {
@@ -24,37 +23,37 @@ Span block_span(int block, int length, int extent) {
   return {block * length, std::min((block + 1) * length, extent)};
 }
 
-std::int64_t bytes_for_halo_copies(const CompiledKernel& compiled) {
-  const lower::Kernel& kernel = *compiled.kernel;
-  std::int64_t most = 0;
-  for (std::size_t index = 0; index < kernel.phases.size(); ++index) {
-    const lower::Phase& phase = kernel.phases[index];
-    const int margin = kernel.buffers[phase.buffer].size.width - phase.interior.size();
-    std::int64_t bytes = 0;
-    for (const lower::HaloCopy& halo : phase.halo_copies) {
-      bytes +=
-          halo_copy_bytes(halo, kernel.buffers[halo.buffer], margin + compiled.phases[index].lanes);
-    }
-    most = std::max(most, bytes);
-  }
-  return most;
-}
-
 }  // namespace
 
-Worker::Worker(std::span<const CompiledKernel> kernels) {
-  std::int64_t tile_bytes = 0;
-  std::int64_t halo_copy_bytes = 0;
-  int planes = 0;
-  for (const CompiledKernel& compiled : kernels) {
-    tile_bytes = std::max(tile_bytes, compiled.kernel->tile_bytes);
-    halo_copy_bytes = std::max(halo_copy_bytes, bytes_for_halo_copies(compiled));
-    planes = std::max(planes, compiled.kernel->plane_count());
+void Room::include(const CompiledKernel& compiled, const lower::Kernel& bound) {
+  tile_bytes = std::max(tile_bytes, bound.tile_bytes);
+  for (std::size_t index = 0; index < bound.phases.size(); ++index) {
+    const lower::Phase& phase = bound.phases[index];
+    const int margin = bound.buffers[phase.buffer].size.width - phase.interior.size();
+    std::int64_t bytes = 0;
+    for (const lower::HaloCopy& halo : phase.halo_copies) {
+      bytes += cpu::halo_copy_bytes(halo, bound.buffers[halo.buffer],
+                                    margin + compiled.phases[index].lanes);
+    }
+    halo_copy_bytes = std::max(halo_copy_bytes, bytes);
   }
-  scratch_ = allocate_on_host(tile_bytes + 2 * tile_margin);
-  halo_copies_ = allocate_on_host(halo_copy_bytes + 1);
-  planes_.resize(planes);
-  margin_planes_.resize(planes);
+}
+
+Worker::Worker(std::span<const CompiledKernel> kernels) {
+  Room room;
+  for (const CompiledKernel& compiled : kernels) {
+    const lower::Kernel& kernel = *compiled.kernel;
+    if (!kernel.varies) room.include(compiled, kernel);
+    planes_.resize(std::max<std::size_t>(planes_.size(), kernel.plane_count()));
+    tables_.resize(std::max(tables_.size(), kernel.tables.size()));
+  }
+  margin_planes_ = planes_;
+  make(room);
+}
+
+void Worker::make(const Room& room) {
+  scratch_.of(room.tile_bytes + 2 * tile_margin);
+  halo_copies_.of(room.halo_copy_bytes + 1);
 }
 
 void Worker::bind_images(const lower::Kernel& kernel, const lower::Arguments& arguments,
@@ -62,9 +61,7 @@ void Worker::bind_images(const lower::Kernel& kernel, const lower::Arguments& ar
   has_words_ = is_near_ = true;
   for (const Buffer& buffer : kernel.buffers) {
     if (buffer.home == Buffer::Home::tile) continue;
-    const Size size = buffer.varies ? Size{arguments.list[frame].layout.width,
-                                           arguments.list[frame].layout.height}
-                                    : buffer.size;
+    const Size size = buffer.size;
     const int last_word = size.width * buffer.pixel_bytes() - 4;
     has_words_ = has_words_ && last_word >= 0;
     for (int index = 0; index < buffer.plane_count(); ++index) {
@@ -78,43 +75,40 @@ void Worker::bind_images(const lower::Kernel& kernel, const lower::Arguments& ar
 
 void Worker::bind_tile(const Buffer& tile, Span columns, Span rows) {
   const std::int64_t first_column = round_down(columns.begin, lower::column_alignment(tile));
-  // Whole rows lie as close as their frame allows, so that the rest of their room is never touched.
-  const std::int64_t row_stride =
-      tile.varies ? round_up(columns.end * tile.pixel_bytes(), 64) : tile.row_stride;
-  const std::int64_t plane_stride = tile.varies ? row_stride * rows.size() : tile.plane_stride;
-  const std::uintptr_t origin = reinterpret_cast<std::uintptr_t>(scratch_.get()) + tile_margin +
-                                tile.offset - rows.begin * row_stride -
+  const std::uintptr_t origin = reinterpret_cast<std::uintptr_t>(scratch_.data()) + tile_margin +
+                                tile.offset - rows.begin * tile.row_stride -
                                 first_column * tile.pixel_bytes();
   for (int plane = 0; plane < tile.plane_count(); ++plane) {
-    planes_[tile.first_plane + plane] = {origin + plane * plane_stride, row_stride, rows.begin,
-                                         rows.end - 1, INT32_MAX};
+    planes_[tile.first_plane + plane] = {origin + plane * tile.plane_stride, tile.row_stride,
+                                         rows.begin, rows.end - 1, INT32_MAX};
   }
 }
 
 void Worker::run_block(const CompiledKernel& compiled, const lower::Arguments& arguments,
                        std::int64_t block) {
-  const lower::Kernel& kernel = *compiled.kernel;
+  const lower::Kernel& kernel = *arguments.kernel;
   const int column = static_cast<int>(block % kernel.grid.width);
   const int row = static_cast<int>(block / kernel.grid.width % kernel.grid.height);
   const int frame = static_cast<int>(block / kernel.grid.width / kernel.grid.height);
   bind_images(kernel, arguments, frame);
-  const std::uint32_t* uniforms = arguments.uniforms_of(frame).data();
+  for (std::size_t index = 0; index < kernel.tables.size(); ++index) {
+    tables_[index] = arguments.entries_of(index).data();
+  }
 
   for (std::size_t index = 0; index < kernel.phases.size(); ++index) {
     const lower::Phase& phase = kernel.phases[index];
     const Buffer& buffer = kernel.buffers[phase.buffer];
     const bool is_tile = buffer.home == Buffer::Home::tile;
-    const Span columns = buffer.varies ? Span{0, static_cast<int>(uniforms[buffer.width_uniform])}
-                         : is_tile     ? phase.columns[column]
-                                       : block_span(column, kernel.block.width, buffer.size.width);
+    const Span columns =
+        is_tile ? phase.columns[column] : block_span(column, kernel.block.width, buffer.size.width);
     const Span rows =
         is_tile ? phase.rows[row] : block_span(row, kernel.block.height, buffer.size.height);
     if (is_tile) bind_tile(buffer, columns, rows);
 
     const auto call = [&](RoutineFunction routine, const HostPlane* planes, Span span) {
       if (span.empty()) return;
-      if (routine(planes, uniforms, compiled.tables.data(), frame, span.begin, span.end, rows.begin,
-                  rows.end) != 0) {
+      if (routine(planes, arguments.uniforms.data(), tables_.data(), span.begin, span.end,
+                  rows.begin, rows.end) != 0) {
         lower::reject_runaway(kernel);
       }
     };
@@ -140,7 +134,7 @@ void Worker::run_phase(const lower::Kernel& kernel, const lower::Phase& phase,
     const Span strip{std::min(margin.begin, columns.end - least),
                      std::max(margin.end, columns.begin + least)};
     margin_planes_ = planes_;
-    auto* scratch = static_cast<std::byte*>(halo_copies_.get());
+    std::byte* scratch = halo_copies_.data();
     for (const lower::HaloCopy& halo : phase.halo_copies) {
       const Buffer& buffer = kernel.buffers[halo.buffer];
       scratch = copy_with_halo(

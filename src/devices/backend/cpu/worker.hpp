@@ -2,7 +2,7 @@
 #pragma once
 
 #include "backend/cpu/jit.hpp"
-#include "lower/backend.hpp"
+#include "lower/host_backend.hpp"
 
 namespace gaso::cpu {
 
@@ -15,7 +15,15 @@ struct CompiledPhase {
 struct CompiledKernel {
   const lower::Kernel* kernel = nullptr;
   std::vector<CompiledPhase> phases;
-  std::vector<const void*> tables;
+};
+
+// The scratch memory that a thread needs.
+struct Room {
+  // `bound` is that kernel with some frame's sizes.
+  void include(const CompiledKernel& compiled, const lower::Kernel& bound);
+
+  std::int64_t tile_bytes = 0;
+  std::int64_t halo_copy_bytes = 0;
 };
 
 class Worker {
@@ -23,6 +31,7 @@ class Worker {
   // Makes room for the tiles of any of `kernels`.
   explicit Worker(std::span<const CompiledKernel> kernels);
 
+  void make(const Room& room);
   // Blocks are numbered along rows, and frame after frame.
   void run_block(const CompiledKernel& compiled, const lower::Arguments& arguments,
                  std::int64_t block);
@@ -36,8 +45,9 @@ class Worker {
                  const CompiledPhase& compiled, lower::Span columns, int block_row,
                  const Call& call);
 
-  std::shared_ptr<void> scratch_;
-  std::shared_ptr<void> halo_copies_;
+  lower::HostScratch scratch_;
+  lower::HostScratch halo_copies_;
+  std::vector<const void*> tables_;
   std::vector<HostPlane> planes_;
   std::vector<HostPlane> margin_planes_;  // With halo copies in place of their buffers.
   // Gathers need rows of at least a word, and those over several rows take 32-bit offsets.

@@ -1,1 +1,2 @@
 gaso_module(USES cuda lower)
+gaso_embed(gaso_backend_cuda ${PROJECT_SOURCE_DIR}/src/compiler/tasks/resampling.hpp)

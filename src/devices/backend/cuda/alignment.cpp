@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <bit>
-#include <climits>
 #include <numeric>
 
 #include "lower/schedule.hpp"
@@ -15,7 +14,7 @@ bool is_callers(const Buffer& buffer) {
   return buffer.home != Buffer::Home::tile && buffer.home != Buffer::Home::temporary;
 }
 
-Alignment alignment_of(const lower::Kernel& kernel, const lower::Arguments& arguments) {
+Alignment alignment_of(const lower::Kernel& kernel, std::span<const lower::Arguments> runs) {
   Alignment alignment;
   for (const Buffer& buffer : kernel.buffers) {
     if (!is_callers(buffer)) continue;
@@ -25,11 +24,10 @@ Alignment alignment_of(const lower::Kernel& kernel, const lower::Arguments& argu
     for (int plane = buffer.first_plane; plane < buffer.first_plane + buffer.plane_count();
          ++plane) {
       std::uintptr_t bits = 0;
-      // The second frame shows the stride between them all.
-      for (int frame = 0; frame < std::min(arguments.frames, buffer.varies ? INT_MAX : 2);
-           ++frame) {
-        const lower::Plane given = arguments.plane_of(buffer, plane - buffer.first_plane, frame);
+      for (const lower::Arguments& run : runs) {
+        const lower::Plane& given = run.planes[plane];
         bits |= reinterpret_cast<std::uintptr_t>(given.data) | given.row_stride;
+        if (run.frames > 1) bits |= given.frame_stride;
       }
       all_bits |= bits;
       for (const lower::Phase& phase : kernel.phases) {

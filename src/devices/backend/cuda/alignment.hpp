@@ -18,7 +18,7 @@ struct Alignment {
   bool operator==(const Alignment&) const = default;
 };
 
-Alignment alignment_of(const lower::Kernel& kernel, const lower::Arguments& arguments);
+Alignment alignment_of(const lower::Kernel& kernel, std::span<const lower::Arguments> runs);
 bool is_callers(const lower::Buffer& buffer);
 
 // A row of a group that is more than one aligned store would leave gaps in each of a warp's

@@ -1,8 +1,10 @@
 #include "backend/cuda/arguments.hpp"
 
+#include <fmt/format.h>
 #include <algorithm>
 #include <cstring>
 
+#include "backend/cuda/strips.hpp"
 #include "base/arithmetic.hpp"
 
 namespace gaso::gpu {
@@ -38,54 +40,103 @@ constexpr std::size_t quad = 4;
 
 std::size_t tile_count(const lower::Kernel& kernel) { return kernel.phases.size() - 1; }
 
-bool is_listed(const Buffer& buffer) { return buffer.varies && buffer.home == Buffer::Home::input; }
-
-// A frame's record holds the address and row stride of each listed plane, then each variable.
-struct Records {
-  explicit Records(const lower::Kernel& kernel) : step(Offsets(kernel).end), first(step + 8) {
-    if (kernel.distinct_frames == 0) return;
-    for (const Buffer& buffer : kernel.buffers) {
-      words += is_listed(buffer) ? 3 * buffer.plane_count() : 0;
-    }
-    for (const ir::Uniform& uniform : kernel.uniforms) words += uniform.variable.empty() ? 0 : 1;
-    const int room = round_down(kernel.argument_bytes, 8) - static_cast<int>(first);
-    capacity = std::clamp(room / (4 * words), 1, kernel.distinct_frames);
-  }
-
-  std::size_t end() const {
-    return capacity == 0 ? step : round_up(first + sizeof(std::uint32_t) * words * capacity, 8);
-  }
-
-  std::size_t step, first;  // Offsets in the batch.
-  int words = 0;
-  int capacity = 0;
+// A member of `Arguments` that each frame has for itself.
+struct Field {
+  std::string name;
+  std::size_t offset = 0;
+  bool is_pointer = false;
 };
 
+// The planes of a temporary lie one after another, so the first tells where all are.
+int planes_in_a_record(const Buffer& buffer) {
+  if (!buffer.is_scattered) return 0;
+  return buffer.home == Buffer::Home::temporary ? 1 : buffer.plane_count();
+}
+
+std::vector<Field> own_fields(const lower::Kernel& kernel) {
+  if (kernel.distinct_frames == 0) return {};
+  const Offsets at(kernel);
+  std::vector<Field> fields{{"first_frame", at.origin + sizeof(int)}};
+  const auto add = [&](std::string_view name, std::size_t index, std::size_t offset,
+                       bool is_pointer = false) {
+    fields.push_back({fmt::format(fmt::runtime(name), index), offset, is_pointer});
+  };
+  for (std::size_t index = 0; index < kernel.buffers.size(); ++index) {
+    const Buffer& buffer = kernel.buffers[index];
+    for (int own = 0; own < planes_in_a_record(buffer); ++own) {
+      const std::size_t plane = buffer.first_plane + own;
+      add("planes[{}].data", plane, plane * sizeof(PlaneArgument), true);
+      add("planes[{}].row_stride", plane,
+          plane * sizeof(PlaneArgument) + offsetof(PlaneArgument, row_stride));
+    }
+    const std::size_t size = at.sizes + index * sizeof(Size);
+    if (&buffer == &kernel.result() && !buffer.extent.width.is_constant())
+      add("sizes[{}].width", index, size);
+    if (!buffer.extent.height.is_constant()) add("sizes[{}].height", index, size + sizeof(int));
+  }
+  for (std::size_t index = 0; kernel.varies && index < kernel.phases.size(); ++index) {
+    add("interiors[{}].begin", index, at.interiors + index * sizeof(Span));
+    add("interiors[{}].end", index, at.interiors + index * sizeof(Span) + sizeof(int));
+  }
+  for (std::size_t index = 0; index < kernel.tables.size(); ++index) {
+    if (kernel.tables[index]->slot >= 0)
+      add("tables[{}]", index, at.tables + index * sizeof(void*), true);
+  }
+  for (std::size_t index = 0; index < kernel.uniforms.size(); ++index) {
+    if (!kernel.uniforms[index].is_literal()) add("uniforms[{}]", index, at.uniforms + 4 * index);
+  }
+  return fields;
+}
+
+std::vector<std::size_t> words_of(const std::vector<Field>& fields) {
+  std::vector<std::size_t> offsets;
+  for (const Field& field : fields) {
+    offsets.push_back(field.offset);
+    if (field.is_pointer) offsets.push_back(field.offset + 4);
+  }
+  return offsets;
+}
+
+// A batch has the shared arguments, the step between records, a spare word, and the records.
+std::size_t first_record(const lower::Kernel& kernel) { return Offsets(kernel).end + 8; }
+
+int record_capacity(const lower::Kernel& kernel, std::size_t words) {
+  if (words == 0) return 0;
+  const int room = round_down(kernel.argument_bytes, 8) - static_cast<int>(first_record(kernel));
+  return std::clamp(room / static_cast<int>(4 * words), 1, kernel.distinct_frames);
+}
+
 std::string declare_batch(const lower::Kernel& kernel) {
-  const Records records(kernel);
-  if (records.capacity == 0) {
+  const std::vector<Field> fields = own_fields(kernel);
+  if (fields.empty()) {
     return "typedef Arguments Batch;\n"
            "DEVICE const Arguments& for_frame(const Batch& batch, int) { return batch; }\n";
   }
+  const std::size_t words = words_of(fields).size();
   std::string text =
       fmt::format(R"(struct Batch {{ Arguments shared; int step, spare; u32 records[{}]; }};
 DEVICE Arguments for_frame(const Batch& batch, int frame) {{
   Arguments a = batch.shared;
   const u32* own = batch.records + frame * batch.step;
 )",
-                  records.words * records.capacity);
-  int word = 0;
-  for (const Buffer& buffer : kernel.buffers) {
-    for (int plane = 0; is_listed(buffer) && plane < buffer.plane_count(); ++plane, word += 3) {
-      text += fmt::format(
-          "  a.planes[{0}].data = (byte*)((unsigned long long)own[{2}] << 32 | own[{1}]);\n"
-          "  a.planes[{0}].row_stride = own[{3}];\n",
-          buffer.first_plane + plane, word, word + 1, word + 2);
-    }
+                  words * record_capacity(kernel, words));
+  for (int word = 0; const Field& field : fields) {
+    const auto pattern = field.is_pointer
+                             ? "  a.{0} = (byte*)((unsigned long long)own[{1}] << 32 | own[{2}]);\n"
+                             : "  a.{0} = own[{2}];\n";
+    text += fmt::format(fmt::runtime(pattern), field.name, word + 1, word);
+    word += field.is_pointer ? 2 : 1;
   }
-  for (std::size_t index = 0; index < kernel.uniforms.size(); ++index) {
-    if (kernel.uniforms[index].variable.empty()) continue;
-    text += fmt::format("  a.uniforms[{}] = own[{}];\n", index, word++);
+  for (std::size_t index = 0; index < kernel.buffers.size(); ++index) {
+    const Buffer& buffer = kernel.buffers[index];
+    for (int plane = planes_in_a_record(buffer); plane > 0 && plane < buffer.plane_count();
+         ++plane) {
+      text += fmt::format(
+          "  a.planes[{0}].row_stride = a.planes[{1}].row_stride;\n"
+          "  a.planes[{0}].data = a.planes[{1}].data + (long long)a.planes[{1}].row_stride * "
+          "a.sizes[{2}].height;\n",
+          buffer.first_plane + plane, buffer.first_plane + plane - 1, index);
+    }
   }
   return text + "  return a;\n}\n";
 }
@@ -127,7 +178,7 @@ std::vector<std::uint32_t> constant_data(const lower::Kernel& kernel) {
   add_spans(&lower::Phase::rows, kernel.grid.height);
   for (const auto& table : kernel.tables) {
     words.resize(round_up(words.size(), quad));
-    words.insert(words.end(), table->bits.begin(), table->bits.end());
+    if (table->slot < 0) words.insert(words.end(), table->bits.begin(), table->bits.end());
   }
   words.resize(round_up(words.size(), quad));
   return words;
@@ -139,9 +190,13 @@ void ArgumentBlock::put(std::size_t offset, const T& value) {
 }
 
 ArgumentBlock::ArgumentBlock(const lower::Kernel& kernel, const std::uint32_t* constants)
-    : kernel_(kernel), bytes_(Records(kernel).end()) {
+    : kernel_(kernel),
+      own_words_(words_of(own_fields(kernel))),
+      capacity_(record_capacity(kernel, own_words_.size())) {
   const Offsets at(kernel);
-  set_strip(kernel.phases.back().shape.height);
+  bytes_.resize(capacity_ == 0
+                    ? at.end
+                    : round_up(first_record(kernel) + 4 * own_words_.size() * capacity_, 8));
   put(at.origin + 3 * sizeof(int), static_cast<int>(kernel.tile_bytes));
   std::size_t words = 2 * tile_count(kernel) * kernel.grid.width;
   put(at.regions, std::array{constants, constants + words});
@@ -149,70 +204,84 @@ ArgumentBlock::ArgumentBlock(const lower::Kernel& kernel, const std::uint32_t* c
   for (std::size_t index = 0; index < kernel.tables.size(); ++index) {
     words = round_up(words, quad);
     put(at.tables + index * sizeof(void*), constants + words);
-    words += kernel.tables[index]->bits.size();
-  }
-  for (std::size_t index = 0; index < kernel.phases.size(); ++index) {
-    put(at.interiors + index * sizeof(Span), kernel.phases[index].interior);
-  }
-  for (std::size_t index = 0; index < kernel.buffers.size(); ++index) {
-    constexpr Size longest{graph::max_varying_extent, graph::max_varying_extent};
-    const Buffer& buffer = kernel.buffers[index];
-    put(at.sizes + index * sizeof(Size), is_listed(buffer) ? longest : buffer.size);
+    if (kernel.tables[index]->slot < 0) words += kernel.tables[index]->bits.size();
   }
 }
 
 void ArgumentBlock::set_alarm(int* alarm) { put(Offsets(kernel_).alarm, alarm); }
 
-void ArgumentBlock::set_strip(int height) {
-  put(Offsets(kernel_).origin + 2 * sizeof(int), height);
-}
-
-void ArgumentBlock::set(const lower::Arguments& arguments) {
+void ArgumentBlock::set(const lower::Arguments& run) {
   const Offsets at(kernel_);
-  for (const Buffer& buffer : kernel_.buffers) {
+  for (std::size_t index = 0; const Buffer& buffer : run.kernel->buffers) {
+    put(at.sizes + index++ * sizeof(Size), buffer.size);
     for (int plane = 0; plane < buffer.plane_count(); ++plane) {
-      const lower::Plane& given = arguments.planes[buffer.first_plane + plane];
+      const lower::Plane& given = run.planes[buffer.first_plane + plane];
+      const bool is_recorded = buffer.is_scattered && run.frames == 1;
       const PlaneArgument argument =
           buffer.home == Buffer::Home::tile
               ? PlaneArgument{nullptr, 0, static_cast<int>(buffer.row_stride),
                               static_cast<int>(buffer.offset + plane * buffer.plane_stride)}
-              : PlaneArgument{given.data, is_listed(buffer) ? 0 : given.frame_stride,
+              : PlaneArgument{given.data, is_recorded ? 0 : given.frame_stride,
                               static_cast<int>(given.row_stride)};
       put((buffer.first_plane + plane) * sizeof argument, argument);
     }
   }
-  for (std::size_t index = 0; index < kernel_.uniforms.size(); ++index) {
-    put(at.uniforms + 4 * index, arguments.uniforms[index]);
+  for (std::size_t index = 0; const lower::Phase& phase : run.kernel->phases)
+    put(at.interiors + index++ * sizeof(Span), phase.interior);
+  for (std::size_t index = 0; index < run.tables.size(); ++index) {
+    if (!run.tables[index].empty())
+      put(at.tables + index * sizeof(void*), run.tables[index].data());
+  }
+  std::ranges::copy(std::as_bytes(run.uniforms), &bytes_[at.uniforms]);
+}
+
+void ArgumentBlock::record(int place) {
+  std::byte* to = bytes_.data() + first_record(kernel_) + 4 * own_words_.size() * place;
+  for (const std::size_t offset : own_words_) to = std::copy_n(&bytes_[offset], 4, to);
+}
+
+void ArgumentBlock::launch_rows(Size grid, int height, int frames, int slots,
+                                const Launch& launch) {
+  const Strips strips = fit_strips(kernel_, grid, height, frames, slots);
+  const std::size_t origin = Offsets(kernel_).origin;
+  put(origin + 2 * sizeof(int), strips.height);
+  for (int row = 0; row < strips.block_rows; row += longest_grid_side) {
+    put(origin, row);
+    launch({grid.width, std::min(strips.block_rows - row, longest_grid_side)}, frames);
   }
 }
 
-int ArgumentBlock::set_origin(const lower::Arguments& arguments, int block_row, int frame) {
-  put(Offsets(kernel_).origin, std::array{block_row, frame});
-  int frames = std::min(arguments.frames - frame, longest_grid_side);
-  if (kernel_.distinct_frames == 0) return frames;
-
-  const Records records(kernel_);
-  if (arguments.frames_differ) frames = std::min(frames, records.capacity);
-  put(records.step, arguments.frames_differ ? records.words : 0);
-  std::size_t offset = records.first;
-  const auto append = [&](auto value) {
-    put(offset, value);
-    offset += sizeof value;
-  };
-  for (int own = frame; own < frame + (arguments.frames_differ ? frames : 1); ++own) {
-    for (const Buffer& buffer : kernel_.buffers) {
-      for (int index = 0; is_listed(buffer) && index < buffer.plane_count(); ++index) {
-        const lower::Plane plane = arguments.plane_of(buffer, index, own);
-        append(reinterpret_cast<std::uintptr_t>(plane.data));
-        append(static_cast<std::int32_t>(plane.row_stride));
-      }
+void ArgumentBlock::for_each_launch(std::span<const lower::Arguments> runs, int slots,
+                                    const Launch& launch) {
+  const Offsets at(kernel_);
+  const std::size_t first_frame = at.origin + sizeof(int);
+  if (capacity_ > 0) put(at.end, runs.size() > 1 ? static_cast<int>(own_words_.size()) : 0);
+  while (capacity_ > 0 && runs.size() > 1) {
+    const std::span some = runs.first(std::min<std::size_t>(runs.size(), capacity_));
+    Size grid;
+    int height = 0;
+    // Backwards, so that the block is left with the first one's addresses, which the rest count
+    // from.
+    for (int place = static_cast<int>(some.size()) - 1; place >= 0; --place) {
+      const lower::Kernel& bound = *some[place].kernel;
+      set(some[place]);
+      put(first_frame, some[place].first_frame - some[0].first_frame - place);
+      record(place);
+      grid = {std::max(grid.width, bound.grid.width), std::max(grid.height, bound.grid.height)};
+      height = std::max(height, bound.result().size.height);
     }
-    const std::span<const std::uint32_t> uniforms = arguments.uniforms_of(own);
-    for (std::size_t index = 0; index < uniforms.size(); ++index) {
-      if (!kernel_.uniforms[index].variable.empty()) append(uniforms[index]);
+    launch_rows(grid, height, static_cast<int>(some.size()), slots, launch);
+    runs = runs.subspan(some.size());
+  }
+  for (const lower::Arguments& run : runs) {
+    set(run);
+    for (int frame = 0; frame < run.frames; frame += longest_grid_side) {
+      put(first_frame, frame);
+      record(0);
+      launch_rows(run.kernel->grid, run.kernel->result().size.height,
+                  std::min(run.frames - frame, longest_grid_side), slots, launch);
     }
   }
-  return frames;
 }
 
 }  // namespace gaso::gpu

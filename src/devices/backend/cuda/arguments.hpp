@@ -20,21 +20,25 @@ class ArgumentBlock {
   // `constants` is where constant_data() lies on the device.
   ArgumentBlock(const lower::Kernel& kernel, const std::uint32_t* constants);
 
-  void set(const lower::Arguments& arguments);
   // An open-ended kernel sets this to 1 if it gives up on a loop.
   void set_alarm(int* alarm);
-  // For a sliding window, in place of the height in its plan.
-  void set_strip(int height);
-  // A grid has at most 65,535 rows and frames, and a batch has limited room, so more take several
-  // launches. Returns how many frames the one that starts here covers.
-  int set_origin(const lower::Arguments& arguments, int block_row, int frame);
+  // Fills the block in and calls `launch(blocks, frames)`. A grid has at most 65,535 rows and
+  // frames, and a batch has limited room, so it may do so several times. `slots` are the blocks
+  // that the device runs at once, or 0 for a sliding window to have the height in its plan.
+  using Launch = std::function<void(Size blocks, int frames)>;
+  void for_each_launch(std::span<const lower::Arguments> runs, int slots, const Launch& launch);
   std::span<const std::byte> bytes() const { return bytes_; }
 
  private:
   template <class T>
   void put(std::size_t offset, const T& value);
+  void set(const lower::Arguments& run);
+  void record(int place);
+  void launch_rows(Size grid, int height, int frames, int slots, const Launch& launch);
 
   const lower::Kernel& kernel_;
+  std::vector<std::size_t> own_words_;  // The offsets of those in a frame's record.
+  int capacity_;                        // In records.
   std::vector<std::byte> bytes_;
 };
 

@@ -11,7 +11,7 @@
 #include "backend/cuda/arguments.hpp"
 #include "backend/cuda/compile.hpp"
 #include "backend/cuda/external.hpp"
-#include "backend/cuda/strips.hpp"
+#include "backend/cuda/tables.hpp"
 #include "backend/cuda/tasks/pass.hpp"
 #include "base/hash.hpp"
 #include "base/recent.hpp"
@@ -51,6 +51,13 @@ class Library {
         plan.external ? plan.external->file.string() + plan.external->kernel : "";
     return loaded_.get(digest(source) + name, [&] {
       const CompiledKernel compiled = compile_cached(plan, source, context_.properties(), cache);
+      return cuda::Module::load(context_, compiled.code).kernel(compiled.symbol);
+    });
+  }
+
+  cuda::Kernel load(const std::string& source, const DiskCache& cache) {
+    return loaded_.get(digest(source), [&] {
+      const CompiledKernel compiled = compile_cached(source, context_.properties(), cache);
       return cuda::Module::load(context_, compiled.code).kernel(compiled.symbol);
     });
   }
@@ -104,44 +111,42 @@ class LoadedKernel {
   mutable std::array<std::optional<Code>, Alignment::variants> variants_;
 };
 
+// The code of a whole plan.
+struct LoadedPlan {
+  std::deque<LoadedKernel> kernels;
+  std::optional<cuda::Kernel> tables;
+  int table_capacity = 0;
+  std::int64_t task_bytes = 0;
+};
+
 class CudaQueue final : public lower::Queue {
  public:
-  CudaQueue(const std::deque<LoadedKernel>& kernels, const cuda::Context& context,
-            CUstream_st* stream, std::size_t scratch_bytes)
-      : kernels_(kernels), stream_(context, stream), scratch_(context, scratch_bytes) {
-    for (const LoadedKernel& loaded : kernels) {
+  CudaQueue(const LoadedPlan& plan, const cuda::Context& context, CUstream_st* stream)
+      : plan_(plan),
+        kernels_(plan.kernels),
+        stream_(context, stream),
+        table_jobs_(plan.table_capacity) {
+    grown(task_scratch_, plan.task_bytes);
+    for (const LoadedKernel& loaded : kernels_) {
       blocks_.emplace_back(loaded.plan(), loaded.constants());
       if (loaded.plan().open_ended.empty()) continue;
-      if (!alarms_) std::ranges::fill(alarms_.emplace(context, kernels.size()), 0);
+      if (!alarms_) std::ranges::fill(alarms_.emplace(context, kernels_.size()), 0);
       blocks_.back().set_alarm(alarms_->data() + blocks_.size() - 1);
     }
   }
 
-  void launch(std::size_t index, const lower::Arguments& arguments) override {
-    if (raised_alarm() != nullptr) wait();
-    const lower::Kernel& plan = kernels_[index].plan();
-    if (plan.external)
-      return launch_external(kernels_[index].code_for({}).kernel, plan, arguments, stream_);
-    if (plan.task) {
-      return launch_pass(kernels_[index].code_for({}).kernel, kernels_[index].pass(), plan,
-                         arguments, scratch_.data(), stream_);
-    }
-    ArgumentBlock& block = blocks_[index];
-    block.set(arguments);
-    const Alignment alignment = alignment_of(plan, arguments);
-    const Code& code = kernels_[index].code_for(alignment);
-    const Strips strips = fit_strips(plan, arguments.frames, code.slots);
-    block.set_strip(strips.height);
-    for (int frame = 0, frames = 0; frame < arguments.frames; frame += frames) {
-      for (int row = 0; row < strips.block_rows; row += longest_grid_side) {
-        frames = block.set_origin(arguments, row, frame);
-        const cuda::Extent grid{static_cast<std::size_t>(plan.grid.width),
-                                std::min<std::size_t>(strips.block_rows - row, longest_grid_side),
-                                static_cast<std::size_t>(frames)};
-        code.kernel.launch_packed(
-            {grid, {static_cast<std::size_t>(plan.threads)}, shared_bytes(plan, alignment)},
-            stream_, block.bytes());
-      }
+  std::byte* scratch(std::int64_t bytes) override {
+    if (stream_.native() != nullptr)
+      was_captured_ = was_captured_ || cuda::detail::is_capturing(stream_);
+    return grown(scratch_, bytes);
+  }
+  bool was_captured() const override { return was_captured_; }
+
+  void start(const lower::Work& work) override {
+    if (plan_.tables) launch_tables(*plan_.tables, work.tables, table_jobs_, stream_);
+    for (std::size_t index = 0; index < kernels_.size(); ++index) {
+      if (raised_alarm() != nullptr) wait();
+      if (!work.kernels[index].empty()) launch(index, work.kernels[index]);
     }
   }
 
@@ -154,6 +159,52 @@ class CudaQueue final : public lower::Queue {
   }
 
  private:
+  using Memory = std::vector<cuda::Buffer<std::byte>>;  // The last is in use.
+
+  std::byte* grown(Memory& memory, std::size_t bytes) {
+    if (bytes == 0) return nullptr;
+    if (memory.empty() || memory.back().size() < bytes) {
+      const cuda::detail::RelaxedCapture relaxed(stream_.context().device());
+      if (!memory.empty()) bytes += bytes / 4;
+      if (!was_captured_) memory.clear();
+      memory.emplace_back(stream_.context(), bytes);
+    }
+    return memory.back().data();
+  }
+
+  void launch(std::size_t index, std::span<const lower::Arguments> runs) {
+    const LoadedKernel& loaded = kernels_[index];
+    const lower::Kernel& plan = loaded.plan();
+    if (plan.task) return launch_passes(loaded, runs);
+    if (plan.external) {
+      for (const lower::Arguments& run : runs)
+        launch_external(loaded.code_for({}).kernel, *run.kernel, run, stream_);
+      return;
+    }
+    const Alignment alignment = alignment_of(plan, runs);
+    const Code& code = loaded.code_for(alignment);
+    const auto launch_one = [&](Size blocks, int frames) {
+      const auto extent = [](auto... sides) {
+        return cuda::Extent{static_cast<std::size_t>(sides)...};
+      };
+      code.kernel.launch_packed({extent(blocks.width, blocks.height, frames), extent(plan.threads),
+                                 shared_bytes(plan, alignment)},
+                                stream_, blocks_[index].bytes());
+    };
+    blocks_[index].for_each_launch(runs, code.slots, std::cref(launch_one));
+  }
+
+  void launch_passes(const LoadedKernel& loaded, std::span<const lower::Arguments> runs) {
+    const bool varies = loaded.plan().varies;
+    std::byte* scratch = grown(task_scratch_, varies ? pass_scratch_bytes(runs) : plan_.task_bytes);
+    for (const lower::Arguments& run : runs) {
+      const std::optional remade = varies ? std::optional(pass_kernel(*run.kernel)) : std::nullopt;
+      const PassKernel& pass = remade ? *remade : loaded.pass();
+      launch_pass(loaded.code_for({}).kernel, pass, *run.kernel, run, scratch, stream_);
+      scratch += pass.scratch_bytes * run.frames;
+    }
+  }
+
   // The first kernel that has given up on a loop, if any has yet.
   const lower::Kernel* raised_alarm() {
     for (std::size_t index = 0; alarms_ && index < alarms_->size(); ++index) {
@@ -162,9 +213,13 @@ class CudaQueue final : public lower::Queue {
     return nullptr;
   }
 
+  const LoadedPlan& plan_;
   const std::deque<LoadedKernel>& kernels_;
   cuda::StreamRef stream_;
-  cuda::Buffer<std::byte> scratch_;
+  Memory scratch_;
+  Memory task_scratch_;
+  bool was_captured_ = false;
+  std::vector<lower::TableJob> table_jobs_;
   std::optional<cuda::PinnedBuffer<int>> alarms_;  // For each kernel, if any is open-ended.
   std::vector<ArgumentBlock> blocks_;
 };
@@ -173,17 +228,24 @@ class CudaExecutable final : public lower::Executable {
  public:
   CudaExecutable(const std::shared_ptr<Library>& library, const lower::Plan& plan,
                  const DiskCache& cache)
-      : context_(library->context()), scratch_bytes_(pass_scratch_bytes(plan)) {
-    for (const lower::Kernel& kernel : plan.kernels) kernels_.emplace_back(library, kernel, cache);
+      : context_(library->context()), loaded_{.task_bytes = pass_scratch_bytes(plan)} {
+    for (const lower::Kernel& kernel : plan.kernels)
+      loaded_.kernels.emplace_back(library, kernel, cache);
+    if (!plan.table_slots.empty()) loaded_.table_capacity = table_capacity(plan);
+    const std::size_t count = plan.kernels.size() + (plan.table_slots.empty() ? 0 : 1);
     std::atomic<std::size_t> next = 0;
     const auto work = [&] {
       // The caller may be beside a capture, which another thread's loading must not break.
       const cuda::detail::RelaxedCapture relaxed(context_.device());
-      for (std::size_t index = 0; (index = next++) < kernels_.size();)
-        kernels_[index].load_aligned();
+      for (std::size_t index = 0; (index = next++) < count;) {
+        if (index < plan.kernels.size()) {
+          loaded_.kernels[index].load_aligned();
+        } else {
+          loaded_.tables = library->load(table_source(loaded_.table_capacity), cache);
+        }
+      }
     };
-    const std::size_t threads =
-        std::min<std::size_t>(kernels_.size(), std::thread::hardware_concurrency());
+    const std::size_t threads = std::min<std::size_t>(count, std::thread::hardware_concurrency());
     std::vector<std::future<void>> others;
     while (others.size() + 1 < threads) others.push_back(std::async(std::launch::async, work));
     work();
@@ -191,14 +253,13 @@ class CudaExecutable final : public lower::Executable {
   }
 
   std::unique_ptr<lower::Queue> make_queue(CUstream_st* stream) const override {
-    return std::make_unique<CudaQueue>(kernels_, context_, stream, scratch_bytes_);
+    return std::make_unique<CudaQueue>(loaded_, context_, stream);
   }
-  std::int64_t scratch_bytes() const override { return scratch_bytes_; }
+  std::int64_t scratch_bytes() const override { return loaded_.task_bytes; }
 
  private:
   cuda::Context context_;
-  std::int64_t scratch_bytes_;
-  std::deque<LoadedKernel> kernels_;
+  LoadedPlan loaded_;
 };
 
 class CudaBackend final : public lower::Backend {

@@ -36,7 +36,11 @@ cuda::Compiled compile_generated(const std::string& source, const Card& card) {
 CompiledKernel compile_cached(const lower::Kernel& kernel, const std::string& source,
                               const Card& card, const DiskCache& cache) {
   // A key could not cover the files that a user's source includes.
-  if (kernel.external) return compile_external(*kernel.external, card);
+  return kernel.external ? compile_external(*kernel.external, card)
+                         : compile_cached(source, card, cache);
+}
+
+CompiledKernel compile_cached(const std::string& source, const Card& card, const DiskCache& cache) {
   std::string key = fmt::format("nvrtc {} {} {}", cuda::nvrtc_identity(), card.architecture.name(),
                                 card.driver.value_or(cuda::Version{}).name());
   for (const char* flag : flags) key += fmt::format(" {}", flag);

@@ -39,5 +39,6 @@ CompiledKernel compile_kernel(const lower::Kernel& kernel, const Card& card);
 // Of the kernel whose `source_of` is `source`: only the symbol, and the cubin or else the PTX.
 CompiledKernel compile_cached(const lower::Kernel& kernel, const std::string& source,
                               const Card& card, const DiskCache& cache);
+CompiledKernel compile_cached(const std::string& source, const Card& card, const DiskCache& cache);
 
 }  // namespace gaso::gpu

@@ -174,6 +174,9 @@ std::string emit_phase(const Kernel& kernel, std::size_t index, Alignment alignm
   for (int buffer = 0; buffer < std::ssize(kernel.buffers); ++buffer)
     text += declare_buffer(kernel, buffer);
   text += declare_rectangle(kernel, phase);
+  // The grid covers the largest frame.
+  if (kernel.distinct_frames > 0 && kernel.result().extent.varies())
+    text += "  if (rows.begin >= rows.end || columns.begin >= columns.end) return;\n";
   // A long routine for one pixel gains little from a second copy that has no borders.
   const bool all_margin = phase.shape == Size{1, 1} && !phase.slides && is_long(phase.group.code);
   text += all_margin ? "  const int first = columns.begin, last = first;\n"

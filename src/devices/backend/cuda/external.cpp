@@ -70,14 +70,14 @@ void launch_external(const cuda::Kernel& compiled, const lower::Kernel& kernel,
     std::array<PictureArgument, 2> pictures;
     std::array<std::uint32_t, 1000> values;
   } block;
-  const std::size_t size = sizeof block.pictures + arguments.uniforms_of(0).size_bytes();
+  const std::size_t size = sizeof block.pictures + arguments.uniforms.size_bytes();
   const auto extent = [](Size sides, int depth) {
     return cuda::Extent{static_cast<std::size_t>(sides.width),
                         static_cast<std::size_t>(sides.height), static_cast<std::size_t>(depth)};
   };
   for (int frame = 0, count = 0; frame < arguments.frames; frame += count) {
-    count = arguments.frames_differ ? 1 : std::min(arguments.frames - frame, longest_grid_side);
-    std::ranges::copy(arguments.uniforms_of(frame), block.values.begin());
+    count = std::min(arguments.frames - frame, longest_grid_side);
+    std::ranges::copy(arguments.uniforms, block.values.begin());
     for (std::size_t index = 0; index < block.pictures.size(); ++index) {
       const lower::Plane& plane = arguments.planes[index];
       block.pictures[index] = {plane.row(0, frame), plane.row_stride, plane.frame_stride,

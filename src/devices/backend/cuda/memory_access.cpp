@@ -98,7 +98,7 @@ std::string MemoryAccess::word(const ir::Node& word) {
   if (aligned > 1 || buffer.storage == lower::Storage::bits32) return fetch(buffer, at, start, 4);
   // The interior leaves room for the words around a load only if it moves in step with x.
   if (const auto column = lower::coordinate_of(code_, read.args[0], 0);
-      !column.regular() || column.divisor != 1 || column.scale == 0 || buffer.varies) {
+      !column.regular() || column.divisor != 1 || column.scale == 0) {
     return fmt::format("word_from_bytes({} + {})", at, start);
   }
   const std::string excess = lines_.shared("int", fmt::format("(unsigned long long){} & 3", at));

@@ -6,17 +6,16 @@
 
 namespace gaso::gpu {
 
-Strips fit_strips(const lower::Kernel& kernel, int frames, int slots) {
+Strips fit_strips(const lower::Kernel& kernel, Size grid, int height, int frames, int slots) {
   const lower::Phase& phase = kernel.phases.back();
-  Strips best{phase.shape.height, kernel.grid.height};
-  if (!phase.slides) return best;
+  Strips best{phase.shape.height, grid.height};
+  if (!phase.slides || slots == 0) return best;
 
   constexpr int waves_tried = 8;
   // Blocks never quite end together, so the GPU idles for about this share of the last one.
   constexpr double ragged_end = 0.05;
-  const int height = kernel.result().size.height;
   const int strips_in_block = kernel.block.height / phase.shape.height;
-  const std::int64_t blocks_in_row = std::int64_t{kernel.grid.width} * frames;
+  const std::int64_t blocks_in_row = std::int64_t{grid.width} * frames;
   const std::int64_t fewest_waves = ceil_div(blocks_in_row, slots);
   double least_steps = INFINITY;
   for (std::int64_t waves = fewest_waves; waves < fewest_waves + waves_tried; ++waves) {

@@ -12,6 +12,6 @@ struct Strips {
 };
 
 // `slots` is how many of the kernel's blocks the device runs at once.
-Strips fit_strips(const lower::Kernel& kernel, int frames, int slots);
+Strips fit_strips(const lower::Kernel& kernel, Size grid, int height, int frames, int slots);
 
 }  // namespace gaso::gpu

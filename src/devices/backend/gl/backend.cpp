@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstring>
 #include <set>
+#include <utility>
 
 #include "backend/gl/shader.hpp"
 #include "base/arithmetic.hpp"
@@ -17,9 +18,7 @@ using lower::Buffer;
 using lower::Kernel;
 
 struct CompiledKernel {
-  const Kernel* kernel = nullptr;
   std::vector<Shader> shaders;
-  std::optional<Texture> tables;
   std::vector<int> uploads;  // The buffers in host memory that no earlier shader reads.
   bool reads_back = false;   // The result is an output, or a task reads it.
 };
@@ -32,44 +31,32 @@ struct Compiled {
 };
 
 // Takes one frame at a time through all the kernels, so that textures hold only one and its
-// read-back overlaps the next one's work. Launches are therefore noted until the last.
-class GlQueue final : public lower::Queue {
+// read-back overlaps the next one's work.
+class GlQueue final : public lower::HostQueue {
  public:
   explicit GlQueue(const Compiled& compiled)
-      : compiled_(compiled),
-        painter_(compiled.features.version),
-        scratch_(allocate_on_host(compiled.task_bytes)),
-        launches_(compiled.kernels.size()) {
+      : compiled_(compiled), painter_(compiled.features.version), tables_(compiled.kernels.size()) {
+    task_scratch_.of(compiled.task_bytes);
     for (const TextureShape& shape : compiled.textures.shapes) {
       textures_.emplace_back(shape, compiled.features.largest_side);
     }
   }
 
-  void launch(std::size_t index, const lower::Arguments& arguments) override {
-    Launch& noted = launches_[index];
-    noted.planes.assign(arguments.planes.begin(), arguments.planes.end());
-    noted.uniforms.assign(arguments.uniforms.begin(), arguments.uniforms.end());
-    noted.arguments = arguments;
-    noted.arguments.planes = noted.planes;
-    noted.arguments.uniforms = noted.uniforms;
-    if (index + 1 == launches_.size()) run(arguments.frames);
-  }
-
-  void wait() override {}
-
- private:
-  struct Launch {
-    std::vector<lower::Plane> planes;
-    std::vector<std::uint32_t> uniforms;
-    lower::Arguments arguments;
-  };
-
-  void run(int frames) {
+  void start(const lower::Work& work) override {
     const Current current;
     read_back_.abandon();  // A run that failed may have left some, for memory that is gone.
-    for (int frame = 0; frame < frames; ++frame) {
-      for (std::size_t index = 0; index < launches_.size(); ++index) {
-        compiled_.kernels[index].kernel->task ? run_task(index, frame) : run_shaders(index, frame);
+    std::ranges::for_each(work.tables, make);
+    pending_.assign(work.kernels.begin(), work.kernels.end());
+    is_first_frame_ = true;
+    for (const lower::Arguments& last : work.kernels.back()) {
+      for (int frame = last.first_frame; frame < last.first_frame + last.frames; ++frame) {
+        for (std::size_t index = 0; index < pending_.size(); ++index) {
+          std::span<const lower::Arguments>& runs = pending_[index];
+          if (frame >= runs[0].first_frame + runs[0].frames) runs = runs.subspan(1);
+          const int own = frame - runs[0].first_frame;
+          runs[0].kernel->task ? run_task(runs[0], own) : run_shaders(index, runs[0], own);
+        }
+        is_first_frame_ = false;
       }
     }
     read_back_.finish();
@@ -77,52 +64,70 @@ class GlQueue final : public lower::Queue {
     has_constants_ = true;
   }
 
-  lower::Plane plane_of(std::size_t index, const Buffer& buffer, int plane, int frame) const {
-    const bool holds_one_frame = buffer.home == Buffer::Home::temporary;
-    return launches_[index].arguments.plane_of(buffer, plane, holds_one_frame ? 0 : frame);
-  }
+ private:
+  struct Tables {
+    std::optional<Texture> texture;
+    std::vector<std::uint32_t> starts;
+  };
 
+  // With the buffer's size.
   Texture& texture_of(const Buffer& buffer) {
-    return textures_[compiled_.textures.index_of.at(buffer.stage)];
+    Texture& texture = textures_[compiled_.textures.index_of.at(buffer.stage)];
+    if (TextureShape shape = texture.shape(); std::exchange(shape.size, buffer.size) != buffer.size)
+      texture = Texture(shape, compiled_.features.largest_side);
+    return texture;
   }
 
-  void run_task(std::size_t index, int frame) {
-    const Kernel& kernel = *compiled_.kernels[index].kernel;
+  void run_task(const lower::Arguments& run, int frame) {
     read_back_.finish();
     task_planes_.clear();
-    for (const Buffer& buffer : kernel.buffers) {
+    for (const Buffer& buffer : run.kernel->buffers) {
       for (int plane = 0; plane < buffer.plane_count(); ++plane) {
-        task_planes_.push_back(plane_of(index, buffer, plane, frame));
+        task_planes_.push_back(run.plane_of(buffer, plane, frame));
       }
     }
-    tasks::run_on_host(*kernel.task, task_planes_, 1, static_cast<std::byte*>(scratch_.get()),
+    const tasks::Task& task = *run.kernel->task;
+    tasks::run_on_host(task, task_planes_, 1, task_scratch_.of(tasks::host_scratch_bytes(task)),
                        tasks::one_by_one);
   }
 
-  void upload(std::size_t index, const Buffer& buffer, int frame) {
+  void upload(const lower::Arguments& run, const Buffer& buffer, int frame) {
     if (buffer.home == Buffer::Home::constant && has_constants_) return;
-    Texture& texture = texture_of(buffer);
-    if (buffer.varies) {
-      const Layout& layout = launches_[index].arguments.list[frame].layout;
-      TextureShape shape = texture.shape();
-      shape.size = {layout.width, layout.height};
-      if (shape != texture.shape()) texture = Texture(shape, compiled_.features.largest_side);
-    }
-    const bool may_serve_all = !buffer.varies && buffer.home != Buffer::Home::temporary;
+    const bool may_serve_all = !buffer.is_scattered && buffer.home != Buffer::Home::temporary;
     for (int plane = 0; plane < buffer.plane_count(); ++plane) {
-      const lower::Plane from = plane_of(index, buffer, plane, frame);
-      if (frame == 0 || !may_serve_all || from.frame_stride != 0) texture.upload(plane, from);
+      const lower::Plane from = run.plane_of(buffer, plane, frame);
+      if (is_first_frame_ || !may_serve_all || from.frame_stride != 0)
+        texture_of(buffer).upload(plane, from);
     }
   }
 
-  void run_shaders(std::size_t index, int frame) {
+  void upload(const lower::Arguments& run, Tables& tables) const {
+    std::vector<std::uint32_t> bits;
+    tables.starts.clear();
+    for (std::size_t index = 0; index < run.tables.size(); ++index) {
+      tables.starts.push_back(bits.size());
+      const std::span<const std::uint32_t> entries = run.entries_of(index);
+      bits.insert(bits.end(), entries.begin(), entries.end());
+    }
+    const TextureShape shape = shape_of_tables(std::ssize(bits));
+    bits.resize(shape.bytes() / sizeof bits[0]);
+    tables.texture.emplace(shape, compiled_.features.largest_side)
+        .upload(0, {reinterpret_cast<std::byte*>(bits.data()), shape.bytes() / shape.size.height});
+    check("upload a table");
+  }
+
+  void run_shaders(std::size_t index, const lower::Arguments& run, int frame) {
     const CompiledKernel& compiled = compiled_.kernels[index];
-    const Kernel& kernel = *compiled.kernel;
-    for (const int buffer : compiled.uploads) upload(index, kernel.buffers[buffer], frame);
-    const std::span given = launches_[index].arguments.uniforms_of(frame);
-    numbers_.assign(given.begin(), given.end());
-    numbers_.resize(round_up(given.size(), 4));
+    const Kernel& kernel = *run.kernel;
+    for (const int buffer : compiled.uploads) upload(run, kernel.buffers[buffer], frame);
+    Tables& tables = tables_[index];
+    if (!run.tables.empty() && (!tables.texture || (kernel.varies && frame == 0)))
+      upload(run, tables);
+    numbers_.assign(run.uniforms.begin(), run.uniforms.end());
+    numbers_.insert(numbers_.end(), tables.starts.begin(), tables.starts.end());
+    numbers_.resize(round_up(numbers_.size(), 4));
     const Buffer& result = kernel.result();
+    const Texture& target = texture_of(result);
     const int sources = kernel.phases.back().buffer;
     for (const Shader& shader : compiled.shaders) {
       shader.use();
@@ -130,8 +135,8 @@ class GlQueue final : public lower::Queue {
       for (int source = 0; source < sources; ++source) {
         shader.set_image(source, texture_of(kernel.buffers[source]));
       }
-      if (compiled.tables) shader.set_image(sources, *compiled.tables);
-      if (!painter_.paint(shader, texture_of(result), frame)) {
+      if (tables.texture) shader.set_image(sources, *tables.texture);
+      if (!painter_.paint(shader, target)) {
         fail(
             "a loop in kernel {} takes more steps than gl allows; if it does end, use --device "
             "cpu or cuda",
@@ -140,7 +145,7 @@ class GlQueue final : public lower::Queue {
     }
     check("run a shader");
     for (int plane = 0; compiled.reads_back && plane < result.plane_count(); ++plane) {
-      read_back_.start(texture_of(result), plane, plane_of(index, result, plane, frame),
+      read_back_.start(target, plane, run.plane_of(result, plane, frame),
                        result.places.front().step);
     }
   }
@@ -149,25 +154,14 @@ class GlQueue final : public lower::Queue {
   Painter painter_;
   ReadBack read_back_;
   std::vector<Texture> textures_;
+  std::vector<Tables> tables_;  // For each kernel.
   bool has_constants_ = false;
-  std::shared_ptr<void> scratch_;
-  std::vector<Launch> launches_;
+  bool is_first_frame_ = true;
+  lower::HostScratch task_scratch_;
+  std::vector<std::span<const lower::Arguments>> pending_;
   std::vector<lower::Plane> task_planes_;
   std::vector<std::uint32_t> numbers_;
 };
-
-Texture upload_tables(const Kernel& kernel, const Features& features) {
-  const TextureShape shape = shape_of_tables(kernel);
-  std::vector<std::uint32_t> bits;
-  for (const auto& table : kernel.tables) {
-    bits.insert(bits.end(), table->bits.begin(), table->bits.end());
-  }
-  bits.resize(shape.bytes() / sizeof bits[0]);
-  Texture texture(shape, features.largest_side);
-  texture.upload(0, {reinterpret_cast<std::byte*>(bits.data()), shape.bytes() / shape.size.height});
-  check("upload a table");
-  return texture;
-}
 
 class GlExecutable final : public lower::Executable {
  public:
@@ -183,12 +177,11 @@ class GlExecutable final : public lower::Executable {
           std::max(compiled_.task_bytes, tasks::host_scratch_bytes(*kernel.task));
     }
     for (const Kernel& kernel : plan.kernels) {
-      CompiledKernel& compiled = compiled_.kernels.emplace_back(CompiledKernel{&kernel});
+      CompiledKernel& compiled = compiled_.kernels.emplace_back();
       if (kernel.task) continue;
       for (Source& source : sources_of(kernel, features)) {
         compiled.shaders.emplace_back(std::move(source), features.version);
       }
-      if (!kernel.tables.empty()) compiled.tables = upload_tables(kernel, features);
       const Buffer& result = kernel.result();
       in_textures.insert(result.stage);
       for (int buffer = 0; buffer < std::ssize(kernel.buffers); ++buffer) {

@@ -50,14 +50,18 @@ uvec4 fetch{0}(int x, int y, int plane) {{
 }
 
 std::string declare_sources(const Kernel& kernel, const Features& features) {
+  std::int64_t entries = 0;
+  for (const auto& table : kernel.tables) entries += std::ssize(table->bits);
   std::string text;
   for (int index = 0; index < std::ssize(kernel.buffers); ++index) {
     const Buffer& buffer = kernel.buffers[index];
     const bool is_result = &buffer == &kernel.result();
     if (is_result && kernel.tables.empty()) continue;
-    const TextureShape shape = is_result ? shape_of_tables(kernel) : source_shape(buffer);
+    const TextureShape shape = is_result ? shape_of_tables(entries) : source_shape(buffer);
     const int side = std::max(shape.size.width, shape.size.height);
-    text += declare_source(index, shape, buffer.varies || side > features.largest_side);
+    text += declare_source(
+        index, shape,
+        (is_result ? kernel.varies : buffer.extent.varies()) || side > features.largest_side);
   }
   return text;
 }
@@ -98,7 +102,7 @@ std::string stores(const Buffer& result, const Statements& statements, const Sou
         fmt::format("{}vec4({}, {}, {}, {}){}", prefix_of(result.storage), parts[0], parts[1],
                     parts[2], parts[3], is_bytes ? " / 255.0" : "");
     text += source.computes
-                ? fmt::format("  imageStore(target, ivec3(at, {} * extent.z + place.w), {});\n",
+                ? fmt::format("  imageStore(target, ivec3(at, {} * extent.z + place.z), {});\n",
                               plane, texel)
                 : fmt::format("  target{} = {};\n", plane, texel);
   }
@@ -127,8 +131,9 @@ std::string head_of(const Kernel& kernel, const Source& source, const Features& 
   text += declare_target(target_shape(kernel.result(), features), source, features.version);
   text += "uniform ivec4 place;\n";
   if (source.watched) text += "uniform int two;\n";
-  if (kernel.uniforms.empty()) return text;
-  return text + fmt::format("uniform uvec4 numbers[{}];\n", (kernel.uniforms.size() + 3) / 4);
+  const std::size_t numbers = kernel.uniforms.size() + kernel.tables.size();
+  if (numbers == 0) return text;
+  return text + fmt::format("uniform uvec4 numbers[{}];\n", (numbers + 3) / 4);
 }
 
 }  // namespace
@@ -149,9 +154,7 @@ std::vector<Source> sources_of(const Kernel& kernel, const Features& features) {
   return sources;
 }
 
-TextureShape shape_of_tables(const Kernel& kernel) {
-  std::int64_t entries = 0;
-  for (const auto& table : kernel.tables) entries += std::ssize(table->bits);
+TextureShape shape_of_tables(std::int64_t entries) {
   return {{table_width, static_cast<int>(ceil_div(entries, table_width))}, Storage::bits32};
 }
 

@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <limits>
 
-#include "base/arithmetic.hpp"
 #include "ir/rewrite.hpp"
+#include "lower/buffers.hpp"
 #include "lower/inline_stages.hpp"
 #include "lower/schedule.hpp"
 #include "lower/task_kernels.hpp"
@@ -50,26 +50,11 @@ Kernel make_kernel(const Analysis& analysis, const lower::PhaseSchedule& schedul
   lower::inline_stages(analysis, scheduled.stage, kernel.buffers, phase);
   phase.group = {};
   phase.interior = {};
+  phase.limits = {};
   ir::share_arguments(phase.pixel.code, kernel.uniforms, kernel.tables);
   ir::verify(phase.pixel.code);
   kernel.phases.push_back(std::move(phase));
-  // The frames of a batch are drawn one by one, so each can have its own numbers.
-  kernel.distinct_frames = analysis.graph.input().layout.frames;
   return kernel;
-}
-
-void place_temporaries_of_tasks(const graph::Graph& graph, lower::Plan& plan) {
-  std::map<StageId, std::int64_t> offsets;
-  for (Kernel& kernel : plan.kernels) {
-    for (Buffer& buffer : kernel.buffers) {
-      if (buffer.home != Buffer::Home::temporary || !graph[buffer.stage].stored_as) continue;
-      buffer.row_stride = round_up(buffer.size.width, 128) * std::int64_t{buffer.pixel_bytes()};
-      buffer.plane_stride = buffer.row_stride * buffer.size.height;
-      const auto [offset, is_new] = offsets.try_emplace(buffer.stage, plan.temporary_bytes);
-      buffer.offset = offset->second;
-      if (is_new) plan.temporary_bytes += buffer.plane_stride * buffer.plane_count();
-    }
-  }
 }
 
 }  // namespace
@@ -93,18 +78,16 @@ lower::Plan make_plan(const graph::Graph& graph, bool fuse) {
                      stage->name);
   }
   const Analysis analysis(graph, target());
-  lower::Plan plan{.input = graph.input().layout,
-                   .output = graph.output().layout,
-                   .signature = graph::signature_of(graph)};
-  if (graph.varies(graph.input())) plan.input.width = plan.input.height = any_size;
+  std::vector<Kernel> kernels;
   for (const lower::KernelSchedule& kernel :
        lower::choose_schedule(analysis, {.fuse_filters = fuse})) {
     const lower::PhaseSchedule& scheduled = kernel.phases.front();
-    plan.kernels.push_back(graph[scheduled.stage].task()
-                               ? lower::task_kernels(analysis, scheduled.stage).front()
-                               : make_kernel(analysis, scheduled));
+    kernels.push_back(graph[scheduled.stage].task()
+                          ? lower::task_kernels(analysis, scheduled.stage).front()
+                          : make_kernel(analysis, scheduled));
   }
-  place_temporaries_of_tasks(graph, plan);
+  lower::Plan plan = lower::plan_of(analysis, std::move(kernels));
+  lower::place_temporaries(plan, 1, [&](StageId id) { return graph[id].stored_as.has_value(); });
   return plan;
 }
 

@@ -26,7 +26,7 @@ class Trial {
     const auto begin = std::chrono::steady_clock::now();
     shader_.use();
     shader_.set_numbers(std::array<std::uint32_t, 4>{std::bit_cast<std::uint32_t>(number)});
-    ensure(painter_.paint(shader_, target_, 0), "a trial's loop was cut short");
+    ensure(painter_.paint(shader_, target_), "a trial's loop was cut short");
     api().Finish();
     check("run a shader");
     return std::chrono::duration<double>(std::chrono::steady_clock::now() - begin).count();

@@ -45,9 +45,9 @@ void Shader::set_numbers(std::span<const std::uint32_t> bits) const {
     api().Uniform4uiv(numbers_, static_cast<GLsizei>(bits.size() / 4), bits.data());
 }
 
-void Shader::set_tile(const Texture& target, int tile, int frame) const {
+void Shader::set_tile(const Texture& target, int tile) const {
   const auto [x, y, size] = target.tile(tile);
-  api().Uniform4i(place_, x, y, frame, tile);
+  api().Uniform4i(place_, x, y, tile, 0);
   api().Uniform4i(extent_, size.width, size.height, target.tile_count(), 0);
 }
 
@@ -60,15 +60,15 @@ Painter::Painter(int version)
   api().Disable(GL_DITHER);
 }
 
-bool Painter::paint(const Shader& shader, const Texture& target, int frame) {
-  if (shader.source().computes) return dispatch(shader, target, frame);
+bool Painter::paint(const Shader& shader, const Texture& target) {
+  if (shader.source().computes) return dispatch(shader, target);
   for (int tile = 0; tile < target.tile_count(); ++tile) {
-    if (!draw(shader, target, tile, frame)) return false;
+    if (!draw(shader, target, tile)) return false;
   }
   return true;
 }
 
-bool Painter::dispatch(const Shader& shader, const Texture& target, int frame) {
+bool Painter::dispatch(const Shader& shader, const Texture& target) {
   constexpr GLuint clear = 0;
   if (shader.source().watched) {
     api().BindBufferBase(GL_SHADER_STORAGE_BUFFER, 0, flag_.name());
@@ -77,7 +77,7 @@ bool Painter::dispatch(const Shader& shader, const Texture& target, int frame) {
   api().BindImageTexture(0, target.name(), 0, GL_TRUE, 0, GL_WRITE_ONLY, target.internal_format());
   for (int tile = 0; tile < target.tile_count(); ++tile) {
     const Size size = target.tile(tile).size;
-    shader.set_tile(target, tile, frame);
+    shader.set_tile(target, tile);
     api().DispatchCompute(ceil_div(size.width, work_group.width),
                           ceil_div(size.height, work_group.height), 1);
   }
@@ -91,7 +91,7 @@ bool Painter::dispatch(const Shader& shader, const Texture& target, int frame) {
   return finished;
 }
 
-bool Painter::draw(const Shader& shader, const Texture& target, int tile, int frame) {
+bool Painter::draw(const Shader& shader, const Texture& target, int tile) {
   constexpr std::array<GLenum, most_targets> attachments{
       GL_COLOR_ATTACHMENT0, GL_COLOR_ATTACHMENT1, GL_COLOR_ATTACHMENT2, GL_COLOR_ATTACHMENT3};
   const Source& source = shader.source();
@@ -111,7 +111,7 @@ bool Painter::draw(const Shader& shader, const Texture& target, int tile, int fr
   const Size size = target.tile(tile).size;
   api().Viewport(0, 0, size.width, size.height);
   shader.use();
-  shader.set_tile(target, tile, frame);
+  shader.set_tile(target, tile);
   (source.watched ? api().Enable : api().Disable)(GL_DEPTH_TEST);
   api().DepthFunc(GL_ALWAYS);
   api().DrawArrays(GL_TRIANGLES, 0, 3);

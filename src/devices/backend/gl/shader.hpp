@@ -20,7 +20,7 @@ class Shader {
   void set_image(int index, const Texture& texture) const;
   // `bits` is padded to a multiple of four.
   void set_numbers(std::span<const std::uint32_t> bits) const;
-  void set_tile(const Texture& target, int tile, int frame) const;
+  void set_tile(const Texture& target, int tile) const;
 
  private:
   Source source_;
@@ -37,11 +37,11 @@ class Painter {
 
   // `shader` is in use, with its images and numbers set. Returns false if a loop was cut short.
   // Only for a watched shader does it wait.
-  [[nodiscard]] bool paint(const Shader& shader, const Texture& target, int frame);
+  [[nodiscard]] bool paint(const Shader& shader, const Texture& target);
 
  private:
-  bool dispatch(const Shader& shader, const Texture& target, int frame);
-  bool draw(const Shader& shader, const Texture& target, int tile, int frame);
+  bool dispatch(const Shader& shader, const Texture& target);
+  bool draw(const Shader& shader, const Texture& target, int tile);
   GLuint depth_for(Size size);
   bool any_depth_is_zero();
 

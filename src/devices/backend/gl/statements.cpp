@@ -133,11 +133,7 @@ class Writer {
       : kernel_(kernel),
         code_(kernel.phases.back().pixel.code),
         counts_steps_(counts_steps),
-        declared_(outlive_their_loop(code_)) {
-    for (const auto& table : kernel.tables) {
-      table_starts_.push_back(table_starts_.back() + table->bits.size());
-    }
-  }
+        declared_(outlive_their_loop(code_)) {}
 
   std::string write() {
     for (Id id = 0; id < code_.size(); ++id) {
@@ -183,8 +179,6 @@ class Writer {
         return define(id, "x");
       case Op::y:
         return define(id, "y");
-      case Op::frame:
-        return define(id, "place.z");
       case Op::uniform:
         return define(id, from_bits(node.type, fmt::format("numbers[{}][{}]", node.immediate / 4,
                                                            node.immediate % 4)));
@@ -205,11 +199,12 @@ class Writer {
   }
 
   std::string entry(const ir::Node& node) const {
-    return from_bits(
-        node.type,
-        fmt::format("fetch{0}({1} + {2} & {3}, {1} + {2} >> {4}, 0).x",
-                    kernel_.phases.back().buffer, table_starts_[node.immediate], name(node.args[0]),
-                    table_width - 1, std::countr_zero(unsigned{table_width})));
+    const std::size_t place = kernel_.uniforms.size() + node.immediate;
+    const std::string start = fmt::format("int(numbers[{}].{})", place / 4, "xyzw"[place % 4]);
+    return from_bits(node.type,
+                     fmt::format("fetch{0}({1} + {2} & {3}, {1} + {2} >> {4}, 0).x",
+                                 kernel_.phases.back().buffer, start, name(node.args[0]),
+                                 table_width - 1, std::countr_zero(unsigned{table_width})));
   }
 
   std::string sample(const ir::Node& node) {
@@ -263,8 +258,7 @@ class Writer {
   const lower::Kernel& kernel_;
   const ir::Function& code_;
   bool counts_steps_;
-  std::vector<bool> declared_;  // At the top, before any loop.
-  std::vector<std::size_t> table_starts_{0};
+  std::vector<bool> declared_;                                 // At the top, before any loop.
   std::vector<std::map<std::string, std::string>> texels_{1};  // For each open scope.
   int texel_count_ = 0;
   std::string text_;

@@ -140,11 +140,18 @@ std::string cuda_source(const PassKernel& pass) {
 std::int64_t pass_scratch_bytes(const lower::Plan& plan) {
   std::int64_t most = 0;
   for (const lower::Kernel& kernel : plan.kernels) {
-    if (!kernel.task) continue;
+    if (!kernel.task || kernel.varies) continue;
     most = std::max(
         most, checked_multiply(pass_kernel(kernel).scratch_bytes, kernel.task->result.frames));
   }
   return most;
+}
+
+std::int64_t pass_scratch_bytes(std::span<const lower::Arguments> runs) {
+  std::int64_t bytes = 0;
+  for (const lower::Arguments& run : runs)
+    bytes += pass_kernel(*run.kernel).scratch_bytes * run.frames;
+  return bytes;
 }
 
 PassArguments pass_arguments(const PassKernel& pass, const lower::Kernel& kernel,

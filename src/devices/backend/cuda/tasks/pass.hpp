@@ -40,6 +40,8 @@ std::string cuda_source(const PassKernel& pass);
 
 // For all the plan's passes, which take turns with it.
 std::int64_t pass_scratch_bytes(const lower::Plan& plan);
+// For one pass over these runs of frames. Each keeps its own part until the task's last pass.
+std::int64_t pass_scratch_bytes(std::span<const lower::Arguments> runs);
 PassArguments pass_arguments(const PassKernel& pass, const lower::Kernel& kernel,
                              std::span<const lower::Plane> planes, std::byte* scratch, int frame);
 void launch_pass(const cuda::Kernel& compiled, const PassKernel& pass, const lower::Kernel& kernel,

@@ -1,0 +1,98 @@
+#include "lower/binding.hpp"
+
+#include <algorithm>
+#include <numeric>
+
+#include "base/arithmetic.hpp"
+#include "lower/buffers.hpp"
+#include "lower/regions.hpp"
+
+namespace gaso::lower {
+namespace {
+
+Kernel without_code(Kernel kernel) {
+  for (Phase& phase : kernel.phases) {
+    phase.group = {.warm_up = phase.group.warm_up};
+    phase.pixel = {};
+  }
+  kernel.uniforms = {};
+  return kernel;
+}
+
+}  // namespace
+
+void Phase::narrow_interior(const Coordinate& coordinate, const graph::Number& width, int unit) {
+  interior = coordinate.inside(interior, std::int64_t{width.whole()} * unit);
+  for (InteriorLimit& limit : limits) {
+    if (limit.width != width || limit.unit != unit) continue;
+    // Only their offsets may differ, or one that covers both would reach further than either.
+    if (const Coordinate both = merged(limit.coordinate, coordinate);
+        both.kind != Coordinate::Kind::unknown && limit.coordinate.bias == coordinate.bias) {
+      limit.coordinate = both;
+      return;
+    }
+  }
+  limits.push_back({coordinate, width, unit});
+}
+
+void fit_grid(Kernel& kernel) {
+  const Size size = kernel.result().size;
+  kernel.grid = {ceil_div(size.width, kernel.block.width),
+                 ceil_div(size.height, kernel.block.height)};
+  if (kernel.phases.back().slides) ++kernel.grid.width;  // For the margin.
+}
+
+Binding::Binding(const Plan& plan)
+    : plan_(&plan), tables_(plan.table_slots.size()), room_offsets_(plan.rooms + 1) {
+  for (const Kernel& kernel : plan.kernels)
+    kernels_.push_back(kernel.varies ? std::optional(without_code(kernel)) : std::nullopt);
+}
+
+void Binding::set(graph::Slots slots) {
+  if (std::ranges::equal(slots.values, slots_)) return;
+  slots_.clear();
+  std::ranges::fill(room_offsets_, 0);
+  for (std::optional<Kernel>& kernel : kernels_) {
+    if (kernel) set(*kernel, slots);
+  }
+  std::exclusive_scan(room_offsets_.begin(), room_offsets_.end(), room_offsets_.begin(),
+                      std::int64_t{0});
+  for (std::optional<Kernel>& kernel : kernels_) {
+    for (Buffer& buffer : kernel ? kernel->buffers : std::span<Buffer>()) {
+      if (buffer.room >= 0) buffer.offset = room_offsets_[buffer.room];
+    }
+  }
+  table_bytes_ = 0;
+  for (std::size_t index = 0; index < tables_.size(); ++index) {
+    tables_[index] = {slots.table_at(plan_->table_slots[index]), table_bytes_};
+    table_bytes_ += round_up(std::int64_t{4} * tables_[index].layout.words(), 128);
+  }
+  slots_.assign(slots.values.begin(), slots.values.end());
+}
+
+void Binding::set(Kernel& kernel, graph::Slots slots) {
+  for (Buffer& buffer : kernel.buffers) {
+    if (!buffer.extent.varies()) continue;
+    buffer.size = slots[buffer.extent];
+    if (buffer.room < 0) continue;
+    check_layout({buffer.size.width, buffer.size.height}, "an image between two filters");
+    set_strides(buffer, plan_->target);
+    std::int64_t& room = room_offsets_[buffer.room];
+    room = std::max(room, round_up(buffer.plane_stride * buffer.plane_count(), 128));
+  }
+  if (kernel.remake_task) kernel.task = std::make_shared<tasks::Task>(kernel.remake_task(slots));
+  if (kernel.task || !plan_->target.has_interior) return;
+  for (Phase& phase : kernel.phases) {
+    phase.interior = {0, kernel.buffers[phase.buffer].size.width / phase.shape.width};
+    for (const auto& [coordinate, width, unit] : phase.limits) {
+      phase.interior =
+          coordinate.inside(phase.interior, static_cast<std::int64_t>(slots[width]) * unit, slots);
+    }
+  }
+  fit_grid(kernel);
+  if (!plan_->target.moves_tiles) return;
+  find_regions({*plan_->dependences, slots}, kernel);
+  place_tiles(kernel, plan_->target);
+}
+
+}  // namespace gaso::lower

@@ -1,0 +1,60 @@
+#include "backend/cuda/tables.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <bit>
+
+#include "backend/cuda/emit.hpp"
+#include "base/arithmetic.hpp"
+
+namespace gaso::gpu {
+namespace {
+
+constexpr std::string_view resampling_source =
+#include "resampling.hpp.text"
+    ;
+constexpr std::size_t table_threads = 64;
+
+}  // namespace
+
+int table_capacity(const lower::Plan& plan) {
+  const std::size_t jobs = std::max<std::size_t>(plan.table_slots.size() * plan.input.frames, 8);
+  return static_cast<int>(
+      std::min(std::bit_ceil(jobs), plan.target.argument_bytes / sizeof(lower::TableJob)));
+}
+
+std::string table_source(int capacity) {
+  return fmt::format(R"cu({}
+struct Job {{ gaso::tasks::WeightTable layout; unsigned* memory; }};
+struct Jobs {{ Job at[{}]; }};
+#if __CUDA_ARCH__ >= 700
+#define IN_PLACE __grid_constant__
+#else
+#define IN_PLACE
+#endif
+extern "C" __global__ void {}(const IN_PLACE Jobs jobs) {{
+  const Job job = jobs.at[blockIdx.y];
+  const int output = blockIdx.x * blockDim.x + threadIdx.x;
+  if (output < job.layout.outputs()) job.layout.fill(output, job.memory);
+}}
+)cu",
+                     resampling_source, capacity, kernel_name);
+}
+
+void launch_tables(const cuda::Kernel& compiled, std::span<const lower::TableJob> jobs,
+                   std::vector<lower::TableJob>& block, const cuda::StreamRef& stream) {
+  while (!jobs.empty()) {
+    const std::size_t count = std::min(jobs.size(), block.size());
+    int outputs = 0;
+    for (const lower::TableJob& job : jobs.first(count))
+      outputs = std::max(outputs, job.layout.outputs());
+    std::ranges::copy(jobs.first(count), block.begin());
+    compiled.launch_packed(
+        {{ceil_div<std::size_t>(outputs, table_threads), count}, {table_threads}}, stream,
+        std::as_bytes(std::span(block)));
+    jobs = jobs.subspan(count);
+  }
+}
+
+}  // namespace gaso::gpu
