@@ -43,7 +43,7 @@ BenchReport bench(const Request& request) {
   const jobs::Job job(job_request(request), read_chain(request));
   jobs::Input input(request.job.input, job.axes);
   const Device device = job.device_for(input.layout(), {engine::Workload::Data::on_device}).device;
-  const std::vector<Variable> variables = job.settings.variables();
+  const std::vector<Variable> variables = job.variables();
   return {device, input.layout(),
           engine::benchmark(job.pipeline, input.samples(), device, job.options, variables)};
 }

@@ -1,45 +1,24 @@
 #include "job_request.hpp"
 
 #include <algorithm>
-#include <charconv>
 #include <cmath>
 
 #include "base/error.hpp"
+#include "base/files.hpp"
 #include "base/read_number.hpp"
 #include "base/text.hpp"
 #include "console.hpp"
+#include "pictures/formats.hpp"
 
 namespace gaso::cli {
 namespace {
-
-std::optional<Device> named_device(const std::string& name) {
-  if (name == "auto") return std::nullopt;
-  return Device::parse(name);
-}
-
-Axes named_axes(const std::string& typed) {
-  const std::string name = lower_case(typed);
-  if (name == "hwc" || name == "hw") return Axes::hwc;
-  if (name == "chw") return Axes::chw;
-  if (name == "nhw") return Axes::nhw;
-  if (name == "nhwc") return Axes::nhwc;
-  if (name == "nchw") return Axes::nchw;
-  fail<UsageError>("unknown layout '{}'; use hwc, chw, nhw, nhwc or nchw", typed);
-}
-
-std::string_view trimmed(std::string_view text) {
-  while (text.starts_with(' ')) text.remove_prefix(1);
-  while (text.ends_with(' ')) text.remove_suffix(1);
-  return text;
-}
 
 // Empty unless `text` is numbers between commas, in any balanced brackets.
 std::vector<double> numbers_in(std::string_view text) {
   std::vector<double> numbers;
   int depth = 0;
-  for (std::size_t start = 0; start <= text.size();) {
-    const std::size_t end = std::min(text.find(',', start), text.size());
-    std::string_view item = trimmed(text.substr(start, end - start));
+  for (std::string_view item : split(text, ",")) {
+    item = trimmed(item);
     for (; item.starts_with('['); ++depth) item = trimmed(item.substr(1));
     for (; item.ends_with(']'); --depth) item = trimmed(item.substr(0, item.size() - 1));
     const std::optional<double> number = item == "true"    ? 1
@@ -47,7 +26,6 @@ std::vector<double> numbers_in(std::string_view text) {
                                                            : read_number(item);
     if (!number || !std::isfinite(*number) || depth < 0) return {};
     numbers.push_back(*number);
-    start = end + 1;
   }
   return depth == 0 ? numbers : std::vector<double>();
 }
@@ -91,15 +69,11 @@ std::map<std::string, std::vector<double>> named_values(const std::vector<std::s
 // Empty unless `text` is numbers from 0 up, between any of the separators.
 std::vector<double> numbers_between(std::string_view text, std::string_view separators) {
   std::vector<double> numbers;
-  const char* next = text.data();
-  const char* last = next + text.size();
-  while (true) {
-    const auto [end, error] = std::from_chars(next, last, numbers.emplace_back());
-    if (error != std::errc() || !(numbers.back() >= 0 && numbers.back() < 1e9)) return {};
-    if (end == last) return numbers;
-    if (separators.find(*end) == std::string_view::npos) return {};
-    next = end + 1;
+  for (const std::string_view part : split(text, separators)) {
+    numbers.push_back(read_number(part).value_or(-1));
+    if (!(numbers.back() >= 0 && numbers.back() < 1e9)) return {};
   }
+  return numbers;
 }
 
 double seconds_in(const std::string& text) {
@@ -144,8 +118,7 @@ Pipeline read_chain(const Request& request) {
   try {
     return Pipeline::parse(chain);
   } catch (const UsageError&) {
-    std::error_code unknown;
-    if (!std::filesystem::is_regular_file(chain, unknown)) throw;
+    if (!is_file(chain)) throw;
     fail<UsageError>(
         "'{0}' is a file, not a chain; read a chain from it with -f @{0}, or run a shader with "
         "-f 'shader(\"{0}\")'",
@@ -157,8 +130,8 @@ jobs::Request job_request(const Request& request) {
   jobs::Request job = request.job;
   job.has_chain = request.chain.has_value();
   job.defers_signals = true;
-  job.device = named_device(request.device);
-  job.axes = named_axes(request.layout);
+  if (request.device != "auto") job.device = Device::parse(request.device);
+  job.axes = pictures::axes_named(request.layout);
   job.values = named_values(request.settings);
   job.inputs = named_files(request.further_inputs, "--input");
   job.outputs = named_files(request.further_outputs, "--output");

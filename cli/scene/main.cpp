@@ -1,6 +1,7 @@
-#include <charconv>
 
 #include "base/error.hpp"
+#include "base/read_number.hpp"
+#include "base/text.hpp"
 #include "entry.hpp"
 #include "scene/commands.hpp"
 
@@ -8,11 +9,9 @@ namespace gaso::cli {
 
 glm::ivec2 size_in(const Request& request) {
   const std::string& text = request.scene.size;
-  const char* end = text.data() + text.size();
-  glm::ivec2 size(0);
-  const char* next = std::from_chars(text.data(), end, size.x).ptr;
-  if (*next == 'x' || *next == 'X') next = std::from_chars(next + 1, end, size.y).ptr;
-  if (next != end || size.x < 1 || size.y < 1) {
+  const std::vector<std::string_view> sides = split(text, "xX");
+  const glm::ivec2 size(read_digits(sides[0]).value_or(0), read_digits(sides.back()).value_or(0));
+  if (sides.size() != 2 || size.x < 1 || size.y < 1) {
     fail<UsageError>("--size takes WIDTHxHEIGHT, such as 1280x720, not '{}'", text);
   }
   return size;

@@ -1,8 +1,8 @@
-#include <charconv>
 #include <cmath>
 #include <glm/trigonometric.hpp>
 
 #include "base/error.hpp"
+#include "base/read_number.hpp"
 #include "base/text.hpp"
 #include "console.hpp"
 #include "job_request.hpp"
@@ -11,7 +11,6 @@
 #include "jobs/video_job.hpp"
 #include "jobs/video_options.hpp"
 #include "scene/commands.hpp"
-#include "video/frame_of.hpp"
 #include "viewer/turntable.hpp"
 
 namespace gaso::cli {
@@ -22,9 +21,8 @@ scene::Color background_in(const Request& request) {
   if (text.empty()) return viewer::backdrop;
   if (text == "none") return scene::Color(0);
   if (text.starts_with('#')) text.erase(0, 1);
-  unsigned rgb = 0;
-  if (text.size() != 6 ||
-      std::from_chars(text.data(), text.data() + 6, rgb, 16).ptr != text.data() + 6) {
+  const int rgb = text.size() == 6 ? read_digits(text, 16).value_or(-1) : -1;
+  if (rgb < 0) {
     fail<UsageError>("--background takes RRGGBB in hexadecimal, such as ffffff, or none, not '{}'",
                      request.scene.background);
   }

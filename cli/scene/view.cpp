@@ -45,7 +45,7 @@ void view(const Request& request) {
   job.check_device();
   options.recipe.device = job.device;
   options.recipe.options = job.options;
-  options.recipe.variables = job.settings.variables();
+  options.recipe.variables = job.variables();
   options.print = [](const std::string& text) {
     std::puts(printable(text).c_str());
     std::fflush(stdout);

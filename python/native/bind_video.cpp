@@ -17,9 +17,7 @@ namespace {
 // Such as a TIFF of several pages, of which FFmpeg would read the first.
 bool is_picture_file(const std::filesystem::path& path) {
   if (path == "-" || is_stream(path) || jobs::holds_video(path, true)) return false;
-  std::string start;
-  InputFile(path).append_to(start, pictures::signature_bytes);
-  return pictures::find_codec_for_content(start) != nullptr;
+  return pictures::find_codec_for_content(read_file(path, pictures::signature_bytes)) != nullptr;
 }
 
 // It releases the GIL without `Working`, since a pipe may keep it waiting for ever.

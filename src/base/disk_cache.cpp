@@ -33,8 +33,7 @@ std::string header_for(std::string_view name, std::string_view content) {
 }
 
 std::optional<std::string> read_entry(const fs::path& path) {
-  std::error_code error;
-  if (!fs::is_regular_file(path, error)) return std::nullopt;
+  if (!is_file(path)) return std::nullopt;
   std::string bytes;
   try {
     InputFile file(path);

@@ -11,10 +11,12 @@
 #include <utility>
 
 #include "base/limits.hpp"
+#include "base/text.hpp"
 
 namespace gaso {
 
-std::string read_file(const std::filesystem::path& path);
+// No more than its first `most` bytes.
+std::string read_file(const std::filesystem::path& path, std::size_t most = SIZE_MAX);
 // UTF-8 with LF line ends and no byte-order mark. The bytes are UTF-8 unless a mark declares
 // UTF-16. Those of another encoding, as in an old comment, stay as they are. A binary file is an
 // error.
@@ -106,6 +108,14 @@ class OutputFile {
   std::string* memory_ = nullptr;
 };
 
+// In lower case, with its dot.
+inline std::string extension_of(const std::filesystem::path& path) {
+  return lower_case(path.extension().string());
+}
+inline bool is_file(const std::filesystem::path& path) {
+  std::error_code unknown;
+  return std::filesystem::is_regular_file(path, unknown);
+}
 inline bool is_folder(const std::filesystem::path& path) {
   std::error_code unknown;
   return std::filesystem::is_directory(path, unknown);

@@ -3,13 +3,13 @@
 #include <fmt/ranges.h>
 
 #include "base/error.hpp"
+#include "base/files.hpp"
 
 namespace gaso {
 
 bool is_in_place(const std::filesystem::path& input, const std::filesystem::path& output) {
   std::error_code unknown;
-  return std::filesystem::is_regular_file(input, unknown) &&
-         std::filesystem::equivalent(input, output, unknown);
+  return is_file(input) && std::filesystem::equivalent(input, output, unknown);
 }
 
 void check_nothing_is_lost(const std::filesystem::path& file, std::span<const std::string> losses) {

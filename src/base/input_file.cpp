@@ -93,9 +93,9 @@ std::optional<std::size_t> InputFile::read_some(std::span<char> into) {
   return got;
 }
 
-std::string read_file(const std::filesystem::path& path) {
+std::string read_file(const std::filesystem::path& path, std::size_t most) {
   std::string bytes;
-  InputFile(path).append_to(bytes);
+  InputFile(path).append_to(bytes, most);
   return bytes;
 }
 

@@ -2,9 +2,17 @@
 // properties, PNG's text, OpenEXR's attributes and a video's tags.
 #pragma once
 
+#include <optional>
 #include <string_view>
 
+#include "gaso/metadata.hpp"
+
 namespace gaso {
+
+// Unless one is chosen, a file that is written over itself keeps all that it has.
+inline MetadataPolicy policy_for(std::optional<MetadataPolicy> chosen, bool in_place) {
+  return chosen.value_or(in_place ? MetadataPolicy::all : MetadataPolicy::safe);
+}
 
 // Whether it tells where a picture was taken, or with which very camera.
 bool is_private_name(std::string_view name);

@@ -15,4 +15,13 @@ inline std::optional<double> read_number(std::string_view text) {
   return number;
 }
 
+// The same for digits, which have no sign.
+inline std::optional<int> read_digits(std::string_view text, int base = 10) {
+  int number = 0;
+  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number, base);
+  if (error != std::errc{} || end != text.data() + text.size() || text[0] == '-')
+    return std::nullopt;
+  return number;
+}
+
 }  // namespace gaso

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "base/error.hpp"
+#include "base/files.hpp"
 
 namespace gaso {
 namespace {
@@ -31,11 +32,8 @@ std::vector<fs::path> loader_folders() {
 std::optional<fs::path> locate_in_loader_cache(std::string_view name) {
   std::ifstream cache("/etc/ld.so.cache", std::ios::binary);
   const std::string suffix = fmt::format("/{}", name);
-  std::error_code ignored;
   for (std::string text; std::getline(cache, text, '\0');) {
-    if (text.starts_with('/') && text.ends_with(suffix) && fs::is_regular_file(text, ignored)) {
-      return text;
-    }
+    if (text.starts_with('/') && text.ends_with(suffix) && is_file(text)) return text;
   }
   return std::nullopt;
 }
@@ -48,9 +46,8 @@ SharedLibrary::SharedLibrary(const std::string& name)
 }
 
 std::optional<fs::path> SharedLibrary::locate(std::string_view name) {
-  std::error_code ignored;
   for (const fs::path& folder : loader_folders()) {
-    if (fs::is_regular_file(folder / name, ignored)) return folder / name;
+    if (is_file(folder / name)) return folder / name;
   }
   return locate_in_loader_cache(name);
 }

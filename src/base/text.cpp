@@ -24,6 +24,27 @@ bool is_control(std::string_view character) {
 
 }  // namespace
 
+std::string_view trimmed(std::string_view text) {
+  text.remove_prefix(std::min(text.find_first_not_of(white_space), text.size()));
+  return text.substr(0, text.find_last_not_of(white_space) + 1);
+}
+
+std::vector<std::string_view> split(std::string_view text, std::string_view separators) {
+  std::vector<std::string_view> parts;
+  for (std::size_t start = 0; start <= text.size(); start += parts.back().size() + 1) {
+    parts.push_back(text.substr(start, text.find_first_of(separators, start) - start));
+  }
+  return parts;
+}
+
+std::vector<std::string> words_of(std::string_view text) {
+  std::vector<std::string> words;
+  for (text = trimmed(text); !text.empty(); text = trimmed(text.substr(words.back().size()))) {
+    words.emplace_back(text.substr(0, text.find_first_of(white_space)));
+  }
+  return words;
+}
+
 bool is_utf8(std::string_view text) {
   while (!text.empty()) {
     const std::size_t size = first_character_size(text);

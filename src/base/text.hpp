@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <string>
 #include <string_view>
+#include <vector>
 
 namespace gaso {
 
@@ -26,6 +27,19 @@ inline std::string lower_case(std::string_view text) {
   }
   return lower;
 }
+
+inline bool has_part(std::string_view text, std::string_view part) {
+  return text.find(part) != std::string_view::npos;
+}
+inline bool has_any_part(std::string_view text, std::initializer_list<std::string_view> parts) {
+  return std::ranges::any_of(parts, [&](std::string_view part) { return has_part(text, part); });
+}
+
+inline constexpr std::string_view white_space = " \t\n\v\f\r";
+std::string_view trimmed(std::string_view text);
+// What lies between any of the separators, with the parts that are empty.
+std::vector<std::string_view> split(std::string_view text, std::string_view separators);
+std::vector<std::string> words_of(std::string_view text);
 
 bool is_utf8(std::string_view text);
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/error.hpp"
+#include "base/naming_file.hpp"
 #include "filters/names.hpp"
 
 namespace gaso::chain {
@@ -13,17 +14,11 @@ using filters::Literal;
 // Adds a place to any error of `work`, keeping its kind. `whole` is for those that have none.
 template <class Work>
 auto with_place(const Source& source, filters::Place whole, Work work) {
-  try {
-    return work();
-  } catch (const filters::PlacedError& error) {
-    throw UsageError(annotate(source, error.place().empty() ? whole : error.place(), error.what()));
-  } catch (const UsageError& error) {
-    throw UsageError(annotate(source, whole, error.what()));
-  } catch (const InternalError&) {
-    throw;
-  } catch (const Error& error) {
-    throw Error(annotate(source, whole, error.what()));
-  }
+  return rewording(work, [&](const Error& error) {
+    const auto* placed = dynamic_cast<const filters::PlacedError*>(&error);
+    const bool has_place = placed != nullptr && !placed->place().empty();
+    return annotate(source, has_place ? placed->place() : whole, error.what());
+  });
 }
 
 }  // namespace

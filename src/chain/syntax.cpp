@@ -5,6 +5,7 @@
 
 #include "base/error.hpp"
 #include "base/limits.hpp"
+#include "base/read_number.hpp"
 #include "base/text.hpp"
 
 namespace gaso::chain {
@@ -57,13 +58,11 @@ class Reader {
 
   // Any other first line that starts with `#` is a comment.
   void check_version() const {
-    std::string_view line = text_.substr(at_, text_.find('\n') - at_);
-    line = line.substr(0, line.find_last_not_of(spaces) + 1);
-    if (!line.starts_with("#gaso ")) return;
-    const std::string_view digits = line.substr(line.find_first_not_of(spaces, 5));
-    if (!std::ranges::all_of(digits, is_digit)) return;
-    int version = 0;
-    std::from_chars(digits.begin(), digits.end(), version);
+    const std::string_view line = trimmed(text_.substr(at_, text_.find('\n') - at_));
+    if (!text_.substr(at_).starts_with("#gaso ")) return;
+    const std::string_view digits = trimmed(line.substr(5));
+    if (digits.empty() || !std::ranges::all_of(digits, is_digit)) return;
+    const int version = read_digits(digits).value_or(0);
     if (version >= 1 && version <= newest_version) return;
     throw PlacedError(
         {at_, at_ + line.size()},

@@ -1,8 +1,7 @@
 #include "gaso/device.hpp"
 
-#include <charconv>
-
 #include "base/error.hpp"
+#include "base/read_number.hpp"
 
 namespace gaso {
 
@@ -11,10 +10,7 @@ Device Device::parse(std::string_view name) {
   if (name == "cuda") return cuda();
   if (name == "gl") return gl();
   if (constexpr std::string_view prefix = "cuda:"; name.starts_with(prefix)) {
-    int index = 0;
-    const char* end = name.data() + name.size();
-    const auto [stop, error] = std::from_chars(name.data() + prefix.size(), end, index);
-    if (error == std::errc{} && stop == end && index >= 0) return cuda(index);
+    if (const auto index = read_digits(name.substr(prefix.size()))) return cuda(*index);
   }
   fail<UsageError>("unknown device '{}'; use cpu, cuda, cuda:N or gl", name);
 }

@@ -4,6 +4,7 @@
 #include <cstring>
 #include <utility>
 
+#include "base/bytes.hpp"
 #include "base/error.hpp"
 #include "base/half.hpp"
 #include "image/layout.hpp"
@@ -16,13 +17,6 @@ Byte* address_of(const BasicView<Byte>& view, int x, int y, int channel, int fra
   const ChannelPlace place = place_of(view.layout.format, channel);
   return view.planes[place.plane].row(y, frame) +
          (std::ptrdiff_t{x} * place.step + place.offset) * sample_bytes(view.layout.format.type);
-}
-
-template <class T>
-T get(const std::byte* from) {
-  T value;
-  std::memcpy(&value, from, sizeof value);
-  return value;
 }
 
 template <class T>
@@ -76,17 +70,17 @@ double read_sample(const ConstView& view, int x, int y, int channel, int frame) 
   const std::byte* at = address_of(view, x, y, channel, frame);
   switch (view.layout.format.type) {
     case SampleType::u8:
-      return get<std::uint8_t>(at);
+      return stored_at<std::uint8_t>(at);
     case SampleType::u16:
-      return get<std::uint16_t>(at);
+      return stored_at<std::uint16_t>(at);
     case SampleType::f16:
-      return half_to_float(get<std::uint16_t>(at));
+      return half_to_float(stored_at<std::uint16_t>(at));
     case SampleType::f32:
-      return get<float>(at);
+      return stored_at<float>(at);
     case SampleType::u64:
-      return static_cast<double>(get<std::uint64_t>(at));
+      return static_cast<double>(stored_at<std::uint64_t>(at));
     case SampleType::f64:
-      return get<double>(at);
+      return stored_at<double>(at);
   }
   broken_invariant("unknown sample type");
 }

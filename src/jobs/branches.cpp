@@ -32,10 +32,12 @@ Branch branch_for(const Request& request, const Job& job, const std::string& nam
   branch.request.output = file;
   branch.request.outputs.clear();
   branch.job.pipeline = chain_up_to(job.pipeline, name);
-  branch.job.settings.forget([&](const std::string& variable) {
-    return chain::mentions(job.pipeline.calls().list, variable) &&
-           !chain::mentions(branch.job.pipeline.calls().list, variable);
-  });
+  const auto is_cut_off = [&](const auto& variable) {
+    return chain::mentions(job.pipeline.calls().list, variable.first) &&
+           !chain::mentions(branch.job.pipeline.calls().list, variable.first);
+  };
+  std::erase_if(branch.job.values, is_cut_off);
+  std::erase_if(branch.job.inputs, is_cut_off);
   return branch;
 }
 
@@ -91,7 +93,7 @@ void check_can_run_apart(const std::vector<Branch>& branches) {
           "the input is read once for each output, so it must be a file and not a pipe");
     }
     if (!request.skip_existing && request.output != "-" && !names_a_folder(request.output)) {
-      keeps_existing_output(request);
+      keeps_existing_output(request, request.output);
     }
   }
 }

@@ -1,9 +1,11 @@
 #include "jobs/input.hpp"
 
-#include <charconv>
 #include <vector>
 
 #include "base/error.hpp"
+#include "base/files.hpp"
+#include "base/read_number.hpp"
+#include "base/text.hpp"
 #include "chain/call.hpp"
 #include "engine/devices.hpp"
 #include "image/layout.hpp"
@@ -17,24 +19,18 @@ namespace {
 
 constexpr std::string_view noise_prefix = "noise:";
 
-[[noreturn]] void reject_noise(std::string_view name) {
-  fail<UsageError>("'{}' is not noise:WxH[xFRAMES]:FORMAT, such as noise:1920x1080:rgb8", name);
-}
-
 Layout noise_layout(std::string_view name) {
-  std::string_view rest = name.substr(noise_prefix.size());
+  const std::string_view rest = name.substr(noise_prefix.size());
+  const std::size_t colon = rest.find(':');
   std::vector<int> extents;
-  for (char separator = 'x'; separator != ':';) {
-    const char* first = rest.data();
-    const char* last = first + rest.size();
-    const auto [end, error] = std::from_chars(first, last, extents.emplace_back());
-    if (error != std::errc() || end == last || (*end != 'x' && *end != ':')) reject_noise(name);
-    separator = *end;
-    rest = {end + 1, last};
+  for (const std::string_view part : split(rest.substr(0, colon), "x")) {
+    extents.push_back(read_digits(part).value_or(-1));
   }
   if (extents.size() == 2) extents.push_back(1);
-  if (extents.size() != 3) reject_noise(name);
-  const Layout layout{extents[0], extents[1], Format::parse(rest), extents[2]};
+  if (colon == std::string_view::npos || extents.size() != 3 || std::ranges::min(extents) < 0) {
+    fail<UsageError>("'{}' is not noise:WxH[xFRAMES]:FORMAT, such as noise:1920x1080:rgb8", name);
+  }
+  const Layout layout{extents[0], extents[1], Format::parse(rest.substr(colon + 1)), extents[2]};
   check_layout(layout, "the input");
   return layout;
 }
@@ -82,10 +78,7 @@ void check_names_one_file(const std::string& name) {
   if (name == "-") {
     fail("'-' stands for Y4M video; for a picture, use /dev/stdin or /dev/stdout");
   }
-  std::error_code unknown;
-  if (std::filesystem::is_directory(name, unknown)) {
-    fail("'{}' is a folder, and one file is needed here", name);
-  }
+  if (is_folder(name)) fail("'{}' is a folder, and one file is needed here", name);
 }
 
 }  // namespace gaso::jobs

@@ -7,11 +7,29 @@ namespace gaso::jobs {
 
 Job::Job(const Request& request, Pipeline chain)
     : pipeline(std::move(chain)),
-      settings(request.values, request.inputs, request.axes),
+      values(request.values),
       axes(request.axes),
       device(request.device),
-      options{.fuse = request.fuse, .inputs = settings.input_layouts()} {
-  request.note(settings.notes());
+      options{.fuse = request.fuse} {
+  for (const auto& [name, numbers] : values) {
+    if (numbers.empty()) fail<UsageError>("${} is given no numbers", name);
+  }
+  for (const auto& [name, file] : request.inputs) {
+    check_names_one_file(file);
+    Input& input = *(inputs[name] = std::make_shared<Input>(file, axes));
+    options.inputs[name] = input.samples().layout;  // Noise is made before threads share it.
+    request.note(input.notes());
+  }
+}
+
+std::vector<Variable> Job::variables() const {
+  std::vector<Variable> all;
+  all.reserve(inputs.size() + values.size());
+  for (const auto& [name, input] : inputs) all.emplace_back(name, input->samples());
+  for (const auto& [name, numbers] : values) {
+    all.push_back(numbers.size() == 1 ? Variable(name, numbers[0]) : Variable(name, numbers));
+  }
+  return all;
 }
 
 void Job::check_device() const {
@@ -40,12 +58,12 @@ SaveOptions save_options(const Request& request) {
           .accept_loss = request.accept_loss};
 }
 
-bool keeps_existing_output(const Request& request) {
-  if (!would_replace(request.output)) return false;
+bool keeps_existing_output(const Request& request, const std::string& output) {
+  if (!would_replace(output)) return false;
   if (request.skip_existing) {
-    request.note({fmt::format("'{}' already exists, and is kept", request.output)});
+    request.note({fmt::format("'{}' already exists, and is kept", output)});
   } else if (!request.replace) {
-    fail("'{}' already exists; add -y to replace it", request.output);
+    fail("'{}' already exists; add -y to replace it", output);
   }
   return request.skip_existing;
 }

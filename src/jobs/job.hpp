@@ -9,8 +9,8 @@
 #include "engine/program_cache.hpp"
 #include "gaso/io.hpp"
 #include "gaso/pipeline.hpp"
+#include "jobs/input.hpp"
 #include "jobs/request.hpp"
-#include "jobs/settings.hpp"
 
 namespace gaso::jobs {
 
@@ -24,8 +24,12 @@ struct Job {
   // For pictures, of which so many share the start of a GPU.
   std::unique_ptr<engine::ProgramCache> programs(std::int64_t pictures = 1) const;
 
+  // These refer to this object. Their images are in host memory.
+  std::vector<Variable> variables() const;
+
   Pipeline pipeline;
-  Settings settings;
+  std::map<std::string, std::vector<double>> values;     // Of --set.
+  std::map<std::string, std::shared_ptr<Input>> inputs;  // Of --input.
   Axes axes;
   std::optional<Device> device;
   CompileOptions options;
@@ -34,6 +38,6 @@ struct Job {
 // From --quality, -y, --metadata and --accept-loss.
 SaveOptions save_options(const Request& request);
 // Whether --skip-existing leaves nothing to do, which it then says. Throws if a file is in the way.
-bool keeps_existing_output(const Request& request);
+bool keeps_existing_output(const Request& request, const std::string& output);
 
 }  // namespace gaso::jobs

@@ -2,6 +2,7 @@
 #include <mutex>
 
 #include "base/error.hpp"
+#include "base/naming_file.hpp"
 #include "jobs/run.hpp"
 
 namespace gaso {
@@ -29,15 +30,8 @@ std::vector<std::string> run(const std::filesystem::path& input,
     const std::scoped_lock lock(mutex);
     return options.should_stop && options.should_stop();
   };
-  try {
-    jobs::run(request, pipeline);
-  } catch (const UsageError& error) {
-    if (errors.empty()) throw;
-    throw UsageError(error.what() + errors);
-  } catch (const Error& error) {
-    if (errors.empty()) throw;
-    throw Error(error.what() + errors);
-  }
+  rewording([&] { jobs::run(request, pipeline); },
+            [&](const Error& error) { return error.what() + errors; });
   return notes;
 }
 

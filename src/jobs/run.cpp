@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "base/error.hpp"
 #include "jobs/branches.hpp"
 #include "jobs/video_job.hpp"
 
@@ -15,9 +16,12 @@ bool is_streamed(const Branch& branch) {
 
 void run_together(const Request& request, const Job& job) {
   if (is_table_job(request, job)) return run_table(request, job);
-  if (is_video_job(request, job)) return run_video(request, job);
-  if (is_files_job(request)) return run_files(request, job);
-  run_still(request, job);
+  const bool is_video = is_video_job(request, job);
+  if (!is_video && is_files_job(request)) return run_files(request, job);
+  if (!request.extension.empty()) {
+    fail<UsageError>("--ext is for an OUTPUT that is a folder; end its name in / if it is one");
+  }
+  is_video ? run_video(request, job) : run_still(request, job);
 }
 
 }  // namespace

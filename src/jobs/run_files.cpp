@@ -8,7 +8,6 @@
 #include <vector>
 
 #include "base/error.hpp"
-#include "base/text.hpp"
 #include "jobs/branches.hpp"
 #include "jobs/files/file_plan.hpp"
 #include "jobs/files/file_reports.hpp"
@@ -55,7 +54,6 @@ void run_pictures(const Request& request, const FilePlan& plan,
 // One after another, since each keeps every core busy.
 void run_videos(const FilePlan& plan, std::span<const std::size_t> pending, Request request,
                 const Job& job, FileReports& reports) {
-  request.extension.clear();
   for (std::size_t done = 0; const std::size_t index : pending) {
     if (request.is_stopped()) return;
     request.input = as_file_name(plan.input(index));
@@ -78,7 +76,7 @@ void run_videos(const FilePlan& plan, std::span<const std::size_t> pending, Requ
 
 // An animated PNG or WebP is listed as a picture, and is one unless its output can move too.
 bool stays_animated(const FilePlan& plan, std::size_t index) {
-  const std::string extension = lower_case(plan.input(index).extension().string());
+  const std::string extension = extension_of(plan.input(index));
   if (extension != ".png" && extension != ".webp") return false;
   const Request request{{}, as_file_name(plan.input(index)), plan.outputs(index).at("")};
   try {

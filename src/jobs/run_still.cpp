@@ -1,7 +1,7 @@
 #include <algorithm>
 
-#include "base/error.hpp"
 #include "base/files.hpp"
+#include "gaso/io.hpp"
 #include "jobs/run.hpp"
 #include "jobs/still_filter.hpp"
 #include "jobs/video_options.hpp"
@@ -12,15 +12,15 @@ void run_still(const Request& request, const Job& job, const std::function<Input
   StillFilter filter(request, job);
   const OutputFiles outputs = request.all_outputs();
   for (const auto& [name, file] : outputs) check_names_one_file(file);
-  if (!request.extension.empty()) {
-    fail<UsageError>("--ext is for an OUTPUT that is a folder; end its name in / if it is one");
-  }
   const auto exists = [](const auto& entry) { return would_replace(entry.second); };
   if (request.skip_existing && std::ranges::all_of(outputs, exists) &&
-      keeps_existing_output(request))
+      keeps_existing_output(request, request.output))
     return;
   for (const auto& entry : outputs) {
-    if (!request.skip_existing || !exists(entry)) filter.check(entry.second);
+    if (request.skip_existing && exists(entry)) continue;
+    // What is wrong with an output whatever the image.
+    check_save({1, 1, {Channels::gray}}, entry.second, {.quality = request.quality});
+    keeps_existing_output(request, entry.second);
   }
   const StillNotes notes = make ? filter.run(make(), outputs) : filter.run(request.input, outputs);
   request.note(notes.input);

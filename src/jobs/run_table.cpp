@@ -27,9 +27,7 @@ const filters::Filter* measure_of(const Job& job) {
   return !calls.empty() && calls.back().filter->array ? calls.back().filter : nullptr;
 }
 
-bool names_csv(const std::string& output) {
-  return lower_case(std::filesystem::path(output).extension().string()) == ".csv";
-}
+bool names_csv(const std::string& output) { return extension_of(output) == ".csv"; }
 
 std::string as_field(std::string text) {
   // A spreadsheet would take it for a formula, even in quotes. It still names the same file.
@@ -88,7 +86,7 @@ class Table {
     if (!runner_ || input.layout != input_.layout()) {
       const Program program = programs_->get(input.layout).program;
       runner_ = program.runner();
-      const std::vector<Variable> variables = job_.settings.variables();
+      const std::vector<Variable> variables = job_.variables();
       staging_.emplace(program, variables);
       input_ = allocate(input.layout, program.device());
       result_ = allocate(program.output_layout(), program.device());
@@ -157,7 +155,7 @@ void run_table(const Request& request, const Job& job) {
       fail<UsageError>("{} gives an array for each frame; write to a .csv file, or to -",
                        measure->name);
     }
-    if (keeps_existing_output(request)) return;
+    if (keeps_existing_output(request, request.output)) return;
   }
   const bool has_files = !is_noise(request.input) && names_many_files(request.input);
   Table table(request, job, has_files);

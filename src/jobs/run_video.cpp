@@ -32,15 +32,12 @@ Device device_for_video(const Job& job, const VideoChain& chain, const video::St
 
 // Of an extension that is neither, it is the types of video that the error should list.
 bool writes_pictures(const Request& request) {
-  const std::string extension = std::filesystem::path(request.output).extension().string();
-  return !writes_video(request) && pictures::find_codec_for_extension(extension) != nullptr;
+  return !writes_video(request) && pictures::find_codec_for_name(request.output) != nullptr;
 }
 
 bool is_annotated_animation(const Request& request) {
-  if (!writes_animated_png(request)) return false;
-  const Image first = load(request.input);
-  const Metadata::Content& found = *first.view().metadata.content();
-  return !found.exif.empty() || !found.xmp.empty() || !found.iptc.empty() || !found.texts.empty();
+  return writes_animated_png(request) &&
+         load(request.input).metadata().content()->has_annotations();
 }
 
 class VideoRun {
@@ -95,11 +92,7 @@ class VideoRun {
   }
 
  private:
-  AddTime add_time() {
-    return [this](std::string_view stage, double seconds) {
-      times_.add(stage, StageTimes::Seconds(seconds));
-    };
-  }
+  AddTime add_time() { return std::bind_front(&StageTimes::add, &times_); }
 
   void open_input() {
     const bool from_video = reads_video(request_);
@@ -141,7 +134,7 @@ class VideoRun {
     Progress progress(request_, "frames", expected > 0 ? std::optional(expected) : std::nullopt);
     PumpOptions options;
     options.compile = job_.options;
-    options.variables = job_.settings.variables();
+    options.variables = job_.variables();
     options.add_time = add_time();
     options.frame_written = [&] {
       ++frames_;
@@ -218,14 +211,11 @@ class VideoRun {
 
 void run_video(const Request& request, const Job& job, std::unique_ptr<video::Reader> frames,
                const TakeNotes& take_notes) {
-  if (!request.extension.empty()) {
-    fail<UsageError>("--ext is for an OUTPUT that is a folder; end its name in / if it is one");
-  }
   if (request.output == "-") {
     if (isatty(STDOUT_FILENO) != 0) {
       fail<UsageError>("'-' is Y4M video, which a terminal cannot show; pipe it to a program");
     }
-  } else if (keeps_existing_output(request)) {
+  } else if (keeps_existing_output(request, request.output)) {
     return;
   }
   job.check_device();

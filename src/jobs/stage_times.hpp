@@ -1,6 +1,5 @@
 #pragma once
 
-#include <chrono>
 #include <cstdint>
 #include <mutex>
 #include <string>
@@ -8,21 +7,20 @@
 #include <utility>
 #include <vector>
 
+#include "jobs/frames/stopwatch.hpp"
+
 namespace gaso::jobs {
 
 // Where the time of a run went, for --stats. Any thread may use it.
 class StageTimes {
  public:
-  using Clock = std::chrono::steady_clock;
-  using Seconds = std::chrono::duration<double>;
-
   // Stages are reported in the order in which they were first added.
-  void add(std::string_view stage, Seconds time);
+  void add(std::string_view stage, double seconds);
 
   // Returns what `work` does, and counts the time that it takes, even if it throws.
   template <class Work>
   decltype(auto) time(std::string_view stage, Work&& work) {
-    add(stage, {});
+    add(stage, 0);
     const Timer timer{*this, stage};
     return std::forward<Work>(work)();
   }
@@ -32,16 +30,16 @@ class StageTimes {
 
  private:
   struct Timer {
-    ~Timer() { times.add(stage, Clock::now() - start); }
+    ~Timer() { times.add(stage, watch.seconds()); }
 
     StageTimes& times;
     std::string_view stage;
-    Clock::time_point start = Clock::now();
+    Stopwatch watch;
   };
 
-  const Clock::time_point start_ = Clock::now();
+  const Stopwatch whole_;
   mutable std::mutex mutex_;
-  std::vector<std::pair<std::string, Seconds>> stages_;
+  std::vector<std::pair<std::string, double>> stages_;
 };
 
 }  // namespace gaso::jobs

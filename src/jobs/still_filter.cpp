@@ -17,13 +17,6 @@ StillFilter::StillFilter(const Request& request, const Job& job, std::int64_t pi
       saving_(save_options(request)),
       programs_(job.programs(pictures)) {}
 
-void StillFilter::check(const fs::path& output) const {
-  check_save({1, 1, {Channels::gray}}, output, {.quality = saving_.quality});
-  if (!saving_.replace && would_replace(output)) {
-    fail("'{}' already exists; add -y to replace it", output.string());
-  }
-}
-
 StillNotes StillFilter::run(const std::string& name, const OutputFiles& outputs,
                             bool make_folders) {
   return run(times_.time("read", [&] { return Input(name, job_.axes); }), outputs, make_folders);
@@ -42,7 +35,7 @@ StillNotes StillFilter::run(Input given, const OutputFiles& outputs, bool make_f
     saving.metadata = input.metadata();
     const Program program =
         times_.time("compile", [&] { return programs_->get(input.layout()).program; });
-    std::vector<Variable> variables = job_.settings.variables();
+    std::vector<Variable> variables = job_.variables();
     for (const auto& [name, file] : outputs) {
       const Layout& layout =
           name.empty() ? program.output_layout() : program.further_outputs().at(name);
@@ -74,8 +67,7 @@ std::vector<std::string> StillFilter::idle_options(bool any_output_is_lossy) con
 
 bool has_a_lossy_file(const OutputFiles& outputs) {
   return std::ranges::any_of(outputs, [](const auto& entry) {
-    const pictures::Codec* codec =
-        pictures::find_codec_for_extension(fs::path(entry.second).extension().string());
+    const pictures::Codec* codec = pictures::find_codec_for_name(entry.second);
     return codec != nullptr && codec->lossy;
   });
 }

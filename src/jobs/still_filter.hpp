@@ -22,8 +22,6 @@ class StillFilter {
   // So many `pictures` share the start of a GPU.
   StillFilter(const Request& request, const Job& job, std::int64_t pictures = 1);
 
-  // Finds what is wrong with an output whatever the image.
-  void check(const std::filesystem::path& output) const;
   // Missing folders are made if `make_folders`, once there is something to put in them.
   StillNotes run(const std::string& name, const OutputFiles& outputs, bool make_folders = false);
   StillNotes run(Input given, const OutputFiles& outputs, bool make_folders = false);

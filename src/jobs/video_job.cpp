@@ -2,7 +2,6 @@
 #include "jobs/video_job.hpp"
 
 #include "base/files.hpp"
-#include "base/text.hpp"
 #include "jobs/files/file_plan.hpp"
 #include "jobs/input.hpp"
 #include "pictures/formats.hpp"
@@ -31,12 +30,10 @@ bool is_batch(const Request& request, const Job& job) {
 
 // A pipe cannot be looked into without taking from it.
 bool holds_video(const std::string& input, bool wants_video) {
-  std::error_code unknown;
-  if (!std::filesystem::is_regular_file(input, unknown)) {
+  if (!is_file(input)) {
     return video::names_video(input) || (wants_video && is_stream(input));
   }
-  std::string start;
-  InputFile(input).append_to(start, pictures::signature_bytes);
+  const std::string start = read_file(input, pictures::signature_bytes);
   if (wants_video && (video::is_animated_webp(start) || is_animated_png(input))) return true;
   const pictures::Codec* picture = pictures::find_codec_for_content(start);
   if (picture != nullptr && !start.starts_with("GIF8") && start.find("ftyp") != 4) return false;
@@ -53,10 +50,8 @@ bool reads_video(const Request& request) {
 }
 
 bool writes_animated_png(const Request& request) {
-  std::error_code unknown;
-  return lower_case(std::filesystem::path(request.output).extension().string()) == ".png" &&
-         !NumberedName::parse(request.output) && request.frames != 1 &&
-         std::filesystem::is_regular_file(request.input, unknown) && is_animated_png(request.input);
+  return extension_of(request.output) == ".png" && !NumberedName::parse(request.output) &&
+         request.frames != 1 && is_file(request.input) && is_animated_png(request.input);
 }
 
 bool writes_video(const Request& request) {

@@ -9,6 +9,7 @@
 
 #include "base/error.hpp"
 #include "base/in_place.hpp"
+#include "base/privacy.hpp"
 #include "jobs/job.hpp"
 #include "jobs/video_job.hpp"
 #include "pictures/cover.hpp"
@@ -25,8 +26,7 @@ std::optional<Rational> checked_ratio(std::optional<Rational> ratio, std::string
 video::WriteOptions write_options(const Request& request) {
   video::WriteOptions options{.codec = request.codec, .replace = request.replace};
   options.in_place = is_in_place(request.input, request.output);
-  options.policy =
-      request.metadata.value_or(options.in_place ? MetadataPolicy::all : MetadataPolicy::safe);
+  options.policy = policy_for(request.metadata, options.in_place);
   options.rewrite_cover = pictures::cover_under_policy;
   if (writes_animated_png(request)) options.type = ".apng";
   constexpr std::array kinds{"audio", "subtitles", "attachments", "chapters", "data", "video"};
@@ -63,7 +63,7 @@ VideoOptions::VideoOptions(const Request& request) : write(write_options(request
   rate = checked_ratio(request.rate, "--rate");
 }
 
-std::vector<std::string> video_options_in(const Request& request) {
+void note_idle_video_options(const Request& request) {
   std::vector<std::string> names = request.encoder_options;
   const auto add = [&](bool given, const char* name) {
     if (given) names.emplace_back(name);
@@ -78,13 +78,8 @@ std::vector<std::string> video_options_in(const Request& request) {
   add(!request.drop.empty(), "--drop");
   add(!request.upright, "--no-upright");
   add(!request.nvdec, "--no-nvdec");
-  return names;
-}
-
-void note_idle_video_options(const Request& request) {
-  if (const std::vector<std::string> idle = video_options_in(request); !idle.empty()) {
-    request.note({fmt::format("what is for video has no effect here: {}", fmt::join(idle, ", "))});
-  }
+  if (names.empty()) return;
+  request.note({fmt::format("what is for video has no effect here: {}", fmt::join(names, ", "))});
 }
 
 }  // namespace gaso::jobs

@@ -18,8 +18,6 @@ struct VideoOptions {
   std::optional<Rational> rate;
 };
 
-// Those that were given, by their names.
-std::vector<std::string> video_options_in(const Request& request);
 // For a run in which there was no video.
 void note_idle_video_options(const Request& request);
 

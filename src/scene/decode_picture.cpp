@@ -3,7 +3,6 @@
 
 #include <limits>
 
-#include "base/text.hpp"
 #include "pictures/formats.hpp"
 #include "pictures/picture.hpp"
 #include "scene/texture_state.hpp"
@@ -13,7 +12,7 @@ namespace {
 
 bool is_tga(std::string_view bytes, const std::filesystem::path& name) {
   // No format with a signature has these as its second and third bytes.
-  return lower_case(name.extension().string()) == ".tga" && bytes.size() > 18 &&
+  return extension_of(name) == ".tga" && bytes.size() > 18 &&
          static_cast<unsigned char>(bytes[1]) <= 1 && static_cast<unsigned char>(bytes[2]) <= 11 &&
          bytes.size() <= std::numeric_limits<int>::max();
 }
@@ -39,9 +38,7 @@ Image decode_tga(std::string_view bytes) {
 
 Image decode_picture(std::string_view bytes, const std::filesystem::path& name) {
   if (is_tga(bytes, name)) return decode_tga(bytes);
-  return pictures::codec_for_content(bytes.substr(0, pictures::signature_bytes))
-      .decode(bytes, {})
-      .image;
+  return pictures::codec_for_content(bytes).decode(bytes, {}).image;
 }
 
 }  // namespace gaso::scene

@@ -1,7 +1,7 @@
 #include <bit>
 
 #include "base/files.hpp"
-#include "base/text.hpp"
+#include "base/naming_file.hpp"
 #include "pictures/formats.hpp"
 #include "pictures/picture.hpp"
 #include "scene/texture_state.hpp"
@@ -23,22 +23,6 @@ void check_is_picture(const ConstView& image) {
   }
 }
 
-Image as_rgba8(const ConstView& image) {
-  const int count = image.layout.format.channel_count();
-  Image bytes = pictures::convert_picture(image, {pictures::channels_by_count.at(count - 1)});
-  if (count == 4) return bytes;
-  Image result({image.layout.width, image.layout.height, rgba8});
-  const std::byte* from = bytes.view().planes[0].data;
-  std::byte* to = result.view().planes[0].data;
-  const int step = count == 3 ? 1 : 0;
-  for (const std::byte* end = from + packed_size(bytes.layout()); from != end; from += count) {
-    for (int channel = 0; channel < 3; ++channel)
-      *to++ = from[static_cast<std::ptrdiff_t>(channel) * step];
-    *to++ = count == 2 ? from[1] : std::byte{255};
-  }
-  return result;
-}
-
 }  // namespace
 
 Texture::Texture(const Graphics& graphics, glm::ivec2 size) {
@@ -57,13 +41,9 @@ Texture::Texture(const Graphics& graphics, const ConstView& image)
 }
 
 Texture Texture::load(const Graphics& graphics, const std::filesystem::path& file) {
-  if (lower_case(file.extension().string()) != ".tga") return {graphics, gaso::load(file)};
+  if (extension_of(file) != ".tga") return {graphics, gaso::load(file)};
   const std::string bytes = read_file(file);
-  try {
-    return {graphics, decode_picture(bytes, file)};
-  } catch (const Error& error) {
-    fail("cannot read '{}': {}", file.string(), error.what());
-  }
+  return naming_file("read", file, [&] { return Texture(graphics, decode_picture(bytes, file)); });
 }
 
 Texture::State& Texture::state() const {
@@ -85,7 +65,7 @@ void Texture::write(const ConstView& image, glm::ivec2 corner) {
   }
   const std::ptrdiff_t stride = image.planes[0].row_stride;
   if (image.layout.format != rgba8 || stride < std::ptrdiff_t{4} * part.x || stride % 4 != 0) {
-    return write(as_rgba8(image), corner);
+    return write(pictures::convert_picture(image, rgba8), corner);
   }
   const Graphics& graphics = state_->object.graphics();
   graphics.make_current();

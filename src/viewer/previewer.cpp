@@ -11,7 +11,6 @@
 #include "graph/timeline.hpp"
 #include "image/layout.hpp"
 #include "jobs/frames/stopwatch.hpp"
-#include "video/frame_of.hpp"
 
 namespace gaso::viewer {
 namespace {

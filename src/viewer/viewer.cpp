@@ -6,7 +6,6 @@
 
 #include "chain/call.hpp"
 #include "image/layout.hpp"
-#include "video/frame_of.hpp"
 #include "viewer/panel.hpp"
 #include "viewer/theme.hpp"
 

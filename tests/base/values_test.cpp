@@ -4,11 +4,28 @@
 #include "base/arithmetic.hpp"
 #include "base/half.hpp"
 #include "base/hash.hpp"
+#include "base/read_number.hpp"
 #include "base/suggest.hpp"
+#include "base/text.hpp"
 #include "support/images.hpp"
 
 namespace gaso {
 namespace {
+
+TEST(Text, SplitKeepsEmptyPartsAndWordsDoNot) {
+  EXPECT_EQ(split("a,;b,", ",;"), (std::vector<std::string_view>{"a", "", "b", ""}));
+  EXPECT_EQ(split("", ","), std::vector<std::string_view>{""});
+  EXPECT_EQ(words_of(" a\t\nbc "), (std::vector<std::string>{"a", "bc"}));
+  EXPECT_EQ(trimmed(" \n"), "");
+}
+
+TEST(Text, DigitsAreTheWholeTextAndHaveNoSign) {
+  EXPECT_EQ(read_digits("012"), 12);
+  EXPECT_EQ(read_digits("fF", 16), 255);
+  for (const char* text : {"", "-1", "-0", "+1", "1 ", "1.0", "2147483648"}) {
+    EXPECT_EQ(read_digits(text), std::nullopt) << text;
+  }
+}
 
 TEST(Arithmetic, DividesAsRealNumbersDo) {
   for (int divisor = 1; divisor <= 7; ++divisor) {

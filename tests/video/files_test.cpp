@@ -1,8 +1,9 @@
 #include "base/files.hpp"
 #include "base/error.hpp"
 #include "frames.hpp"
+#include "gaso/io.hpp"
+#include "pictures/write.hpp"
 #include "support/files.hpp"
-#include "video/still.hpp"
 
 #define GASO_NEED_FFMPEG() \
   if (const auto why = why_no_ffmpeg()) GTEST_SKIP() << "FFmpeg's libraries: " << *why
@@ -143,14 +144,19 @@ TEST_F(VideoFiles, FramesAreDecodedIntoThePreferredMemory) {
   }
 }
 
+Image saved_and_loaded(const Image& image, const fs::path& path) {
+  save(image, path, {.quality = 100});
+  return load(path);
+}
+
 TEST_F(VideoFiles, LosslessStillsComeBackUnchanged) {
   GASO_NEED_FFMPEG();
-  for (const char* extension : {".bmp", ".qoi", ".dpx"}) {
+  for (const char* name : {"a.bmp", "a.qoi", "a.dpx"}) {
     for (const char* wanted : {"rgb8", "rgba8", "rgb16"}) {
-      const Format format = *still_format(Format::parse(wanted), extension);
+      const Format format = pictures::medium_for(layout_of(13, 9, wanted), name).format;
       const Image image = noise_image({13, 9, format});
-      EXPECT_TRUE(identical(decode_still(encode_still(image, extension, 100)).image, image))
-          << extension << ' ' << wanted;
+      EXPECT_TRUE(identical(saved_and_loaded(image, folder / name), image))
+          << name << ' ' << wanted;
     }
   }
 }
@@ -158,7 +164,7 @@ TEST_F(VideoFiles, LosslessStillsComeBackUnchanged) {
 TEST_F(VideoFiles, AGifKeepsFewColoursExactlyAndManyOnAverage) {
   GASO_NEED_FFMPEG();
   const Image few = noise_image(layout_of(16, 16, "rgb8"));
-  EXPECT_TRUE(identical(decode_still(encode_still(few, ".gif", 90)).image, few));
+  EXPECT_TRUE(identical(saved_and_loaded(few, folder / "few.gif"), few));
 
   Image ramp(layout_of(64, 64, "rgb8"));
   for (int at = 0; at < 64 * 64; ++at) {
@@ -167,8 +173,7 @@ TEST_F(VideoFiles, AGifKeepsFewColoursExactlyAndManyOnAverage) {
     }
   }
   const std::vector<double> before = test::samples_of(ramp);
-  const std::vector<double> after =
-      test::samples_of(decode_still(encode_still(ramp, ".gif", 90)).image);
+  const std::vector<double> after = test::samples_of(saved_and_loaded(ramp, folder / "ramp.gif"));
   double bias = 0, distance = 0;
   for (std::size_t i = 0; i < before.size(); ++i) {
     bias += after[i] - before[i];

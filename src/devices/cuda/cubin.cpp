@@ -4,6 +4,7 @@
 
 #include <cstdint>
 
+#include "base/bytes.hpp"
 #include "base/error.hpp"
 
 namespace gaso::cuda::detail {
@@ -39,9 +40,7 @@ std::string_view slice(std::string_view bytes, std::size_t offset, std::size_t s
 
 template <class T>
 T read(std::string_view bytes, std::size_t offset) {
-  T value;
-  slice(bytes, offset, sizeof value).copy(reinterpret_cast<char*>(&value), sizeof value);
-  return value;
+  return stored_at<T>(slice(bytes, offset, sizeof(T)).data());
 }
 
 std::string_view string_at(std::string_view strings, std::size_t offset) {

@@ -1,9 +1,9 @@
 #include "gaso/cuda/device.hpp"
 
 #include <algorithm>
-#include <charconv>
 
 #include "base/error.hpp"
+#include "base/read_number.hpp"
 #include "cuda/driver.hpp"
 
 namespace gaso::cuda {
@@ -48,10 +48,8 @@ std::size_t max_argument_bytes(Architecture architecture, Version driver) {
 std::string Version::name() const { return fmt::format("{}.{}", major, minor); }
 
 Architecture Architecture::parse(std::string_view name) {
-  int number = 0;
-  const char* end = name.data() + name.size();
-  if (!name.starts_with("sm_") || std::from_chars(name.data() + 3, end, number).ptr != end ||
-      number < 10) {
+  const int number = name.starts_with("sm_") ? read_digits(name.substr(3)).value_or(0) : 0;
+  if (number < 10) {
     fail<UsageError>("'{}' is not a CUDA architecture; write one such as sm_90", name);
   }
   return {number / 10, number % 10};

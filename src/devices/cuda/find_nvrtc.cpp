@@ -5,10 +5,10 @@
 #include <algorithm>
 #include <array>
 #include <cstdlib>
-#include <sstream>
 #include <vector>
 
 #include "base/error.hpp"
+#include "base/files.hpp"
 #include "base/shared_library.hpp"
 
 namespace gaso::cuda::detail {
@@ -18,11 +18,6 @@ namespace fs = std::filesystem;
 using Paths = std::vector<fs::path>;
 
 constexpr std::array<std::string_view, 2> library_names{"libnvrtc.so.13", "libnvrtc.so.12"};
-
-bool is_file(const fs::path& path) {
-  std::error_code ignored;
-  return fs::is_regular_file(path, ignored);
-}
 
 void add_found_in(const Paths& folders, Paths& found) {
   for (const fs::path& folder : folders) {
@@ -42,18 +37,17 @@ Paths first_of_each_name(const Paths& found) {
   return firsts;
 }
 
-Paths split(const std::string& list) {
+Paths paths_in(const std::string& list) {
   Paths paths;
-  std::istringstream text(list);
   // A relative entry would load code from wherever the program happens to be run.
-  for (std::string path; std::getline(text, path, ':');) {
+  for (const std::string_view path : split(list, ":")) {
     if (path.starts_with('/')) paths.emplace_back(path);
   }
   return paths;
 }
 
 Paths toolkit_folders(const SearchPlaces& places) {
-  Paths homes = split(places.variable("CUDA_HOME"));
+  Paths homes = paths_in(places.variable("CUDA_HOME"));
   homes.push_back(places.root / "usr/local/cuda");
   Paths folders;
   for (const fs::path& home : homes) folders.insert(folders.end(), {home / "lib64", home / "lib"});
@@ -61,17 +55,18 @@ Paths toolkit_folders(const SearchPlaces& places) {
 }
 
 Paths python_prefixes(const SearchPlaces& places) {
-  Paths prefixes = split(places.variable("VIRTUAL_ENV") + ":" + places.variable("CONDA_PREFIX"));
-  for (const fs::path& folder : split(places.variable("PATH"))) {
+  Paths prefixes = paths_in(places.variable("VIRTUAL_ENV") + ":" + places.variable("CONDA_PREFIX"));
+  for (const fs::path& folder : paths_in(places.variable("PATH"))) {
     if (is_file(folder / "python3")) prefixes.push_back((folder / "..").lexically_normal());
   }
-  for (const fs::path& home : split(places.variable("HOME"))) prefixes.push_back(home / ".local");
+  for (const fs::path& home : paths_in(places.variable("HOME")))
+    prefixes.push_back(home / ".local");
   prefixes.insert(prefixes.end(), {places.root / "usr/local", places.root / "usr"});
   return prefixes;
 }
 
 Paths python_folders(const SearchPlaces& places) {
-  Paths sites = split(places.variable("PYTHONPATH"));
+  Paths sites = paths_in(places.variable("PYTHONPATH"));
   // The package's module is one folder below its site, whose environment need not be active.
   if (places.own_file.is_absolute() && places.own_file.extension() == ".so") {
     sites.insert(sites.begin(), places.own_file.parent_path().parent_path());

@@ -2,10 +2,10 @@
 
 #include <algorithm>
 #include <array>
-#include <charconv>
 
 #include "base/arithmetic.hpp"
 #include "base/error.hpp"
+#include "base/read_number.hpp"
 
 namespace gaso::cuda {
 namespace {
@@ -17,9 +17,7 @@ std::size_t number_before(std::string_view text, std::string_view label) {
   const std::size_t end = text.find(label);
   if (end == npos || end == 0) return 0;
   const std::size_t begin = text.find_last_not_of("0123456789", end - 1) + 1;
-  std::size_t number = 0;
-  std::from_chars(text.data() + begin, text.data() + end, number);
-  return number;
+  return read_digits(text.substr(begin, end - begin)).value_or(0);
 }
 
 struct Multiprocessor {

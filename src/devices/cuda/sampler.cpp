@@ -3,10 +3,10 @@
 
 #include <algorithm>
 #include <cmath>
-#include <cstring>
 #include <optional>
 
 #include "base/arithmetic.hpp"
+#include "base/bytes.hpp"
 #include "base/half.hpp"
 #include "cuda/extents.hpp"
 #include "cuda/texel.hpp"
@@ -18,31 +18,24 @@ using detail::Scalar;
 
 constexpr int whole_weight = 256;
 
-template <class T>
-T load(const std::byte* bytes) {
-  T value;
-  std::memcpy(&value, bytes, sizeof value);
-  return value;
-}
-
 double stored_value(Scalar scalar, const std::byte* bytes) {
   switch (scalar) {
     case Scalar::u8:
-      return load<std::uint8_t>(bytes);
+      return stored_at<std::uint8_t>(bytes);
     case Scalar::u16:
-      return load<std::uint16_t>(bytes);
+      return stored_at<std::uint16_t>(bytes);
     case Scalar::u32:
-      return load<std::uint32_t>(bytes);
+      return stored_at<std::uint32_t>(bytes);
     case Scalar::i8:
-      return load<std::int8_t>(bytes);
+      return stored_at<std::int8_t>(bytes);
     case Scalar::i16:
-      return load<std::int16_t>(bytes);
+      return stored_at<std::int16_t>(bytes);
     case Scalar::i32:
-      return load<std::int32_t>(bytes);
+      return stored_at<std::int32_t>(bytes);
     case Scalar::f16:
-      return half_to_float(load<std::uint16_t>(bytes));
+      return half_to_float(stored_at<std::uint16_t>(bytes));
     case Scalar::f32:
-      return load<float>(bytes);
+      return stored_at<float>(bytes);
   }
   broken_invariant("a texel of an unknown type");
 }

@@ -13,6 +13,7 @@
 
 #include "base/error.hpp"
 #include "base/shared_library.hpp"
+#include "base/text.hpp"
 
 namespace gaso::gl {
 namespace {
@@ -54,7 +55,7 @@ Egl load_egl() {
 }
 
 bool lists(const char* extensions, std::string_view name) {
-  return extensions != nullptr && std::string_view(extensions).find(name) != std::string_view::npos;
+  return extensions != nullptr && has_part(extensions, name);
 }
 
 // Those that need no window system, GPUs before software.

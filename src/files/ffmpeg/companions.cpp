@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 
+#include "base/bytes.hpp"
 #include "base/error.hpp"
 #include "base/privacy.hpp"
 #include "base/text.hpp"
@@ -13,7 +14,7 @@ namespace {
 std::string_view cover_of(const Companion& companion) {
   if (companion.cover) return *companion.cover;
   const AVPacket& picture = companion.source->attached_pic;
-  return {reinterpret_cast<const char*>(picture.data), static_cast<std::size_t>(picture.size)};
+  return as_text(picture.data, picture.size);
 }
 
 // Matroska holds a cover as a file among its attachments.
@@ -22,9 +23,8 @@ void turn_into_attachment(std::string_view picture, AVStream& stream) {
   const bool png = parameters.codec_id == AV_CODEC_ID_PNG;
   parameters.codec_type = AVMEDIA_TYPE_ATTACHMENT;
   av_freep(static_cast<void*>(&parameters.extradata));
-  parameters.extradata =
-      static_cast<std::uint8_t*>(av_mallocz(picture.size() + AV_INPUT_BUFFER_PADDING_SIZE));
-  if (parameters.extradata == nullptr) throw std::bad_alloc();
+  parameters.extradata = static_cast<std::uint8_t*>(
+      allocated(av_mallocz(picture.size() + AV_INPUT_BUFFER_PADDING_SIZE)));
   parameters.extradata_size = static_cast<int>(picture.size());
   std::ranges::copy(picture, parameters.extradata);
   stream.disposition = 0;
@@ -67,6 +67,15 @@ bool can_hold(const video::Container& container, const Companion& companion) {
   }
 }
 
+std::vector<std::string> keys_of(const AVDictionary* tags, const char* prefix = "") {
+  std::vector<std::string> keys;
+  for (const AVDictionaryEntry* tag = nullptr;
+       (tag = av_dict_get(tags, prefix, tag, AV_DICT_IGNORE_SUFFIX)) != nullptr;) {
+    keys.emplace_back(tag->key);
+  }
+  return keys;
+}
+
 // MP4's own list of tags is short. The other way holds any, but fewer players read it.
 bool has_unusual_tags(const AVDictionary* tags) {
   constexpr auto usual = std::to_array<std::string_view>(
@@ -75,11 +84,9 @@ bool has_unusual_tags(const AVDictionary* tags) {
        "synopsis", "show",          "episode_id",   "network",  "keywords",     "track",
        "disc",     "creation_time", "timecode",     "location", "location-eng", "media_type",
        "hd_video", "season_number", "episode_sort"});
-  for (const AVDictionaryEntry* tag = nullptr;
-       (tag = av_dict_get(tags, "", tag, AV_DICT_IGNORE_SUFFIX)) != nullptr;) {
-    if (std::ranges::count(usual, lower_case(tag->key)) == 0) return true;
-  }
-  return false;
+  return std::ranges::any_of(keys_of(tags), [&](const std::string& key) {
+    return std::ranges::count(usual, lower_case(key)) == 0;
+  });
 }
 
 // The tracks in which action cameras and drones log their path.
@@ -98,13 +105,8 @@ bool is_needed_tag(const std::string& key) {
 }
 
 bool apply_policy_to(AVDictionary*& tags, MetadataPolicy policy) {
-  std::vector<std::string> keys;
-  for (const AVDictionaryEntry* tag = nullptr;
-       (tag = av_dict_get(tags, "", tag, AV_DICT_IGNORE_SUFFIX)) != nullptr;) {
-    keys.emplace_back(tag->key);
-  }
   bool withheld = false;
-  for (const std::string& key : keys) {
+  for (const std::string& key : keys_of(tags)) {
     const bool is_private = policy == MetadataPolicy::safe && is_private_name(key);
     withheld |= is_private;
     if (is_private || is_preview_name(key) ||
@@ -117,10 +119,8 @@ bool apply_policy_to(AVDictionary*& tags, MetadataPolicy policy) {
 
 void erase_tags(AVDictionary** tags, std::initializer_list<const char*> prefixes) {
   for (const char* prefix : prefixes) {
-    while (const AVDictionaryEntry* tag =
-               av_dict_get(*tags, prefix, nullptr, AV_DICT_IGNORE_SUFFIX)) {
-      av_dict_set(tags, std::string(tag->key).c_str(), nullptr, 0);
-    }
+    for (const std::string& key : keys_of(*tags, prefix))
+      av_dict_set(tags, key.c_str(), nullptr, 0);
   }
 }
 
@@ -226,16 +226,15 @@ void write_cover(Muxer& muxer, const Companion& companion, int index) {
 void copy_chapters(const video::Origin& origin, std::int64_t zero, Muxer& muxer) {
   const AVFormatContext& from = origin.demuxer.format();
   AVFormatContext& to = muxer.format();
-  to.chapters = static_cast<AVChapter**>(av_calloc(from.nb_chapters + 1, sizeof(AVChapter*)));
-  if (to.chapters == nullptr) throw std::bad_alloc();
+  to.chapters =
+      static_cast<AVChapter**>(allocated(av_calloc(from.nb_chapters + 1, sizeof(AVChapter*))));
   for (const AVChapter* chapter : std::span(from.chapters, from.nb_chapters)) {
     const auto local = [&](std::int64_t time) {
       return av_rescale_q(time, microseconds, chapter->time_base);
     };
     const std::int64_t end = origin.end ? std::min(chapter->end, local(*origin.end)) : chapter->end;
     if (end < chapter->start || (zero > 0 && end <= local(zero))) continue;
-    auto* copy = static_cast<AVChapter*>(av_memdup(chapter, sizeof(AVChapter)));
-    if (copy == nullptr) throw std::bad_alloc();
+    auto* copy = static_cast<AVChapter*>(allocated(av_memdup(chapter, sizeof(AVChapter))));
     to.chapters[to.nb_chapters++] = copy;
     copy->start = std::max<std::int64_t>(chapter->start - local(zero), 0);
     copy->end = end - local(zero);

@@ -2,9 +2,9 @@
 
 #include <algorithm>
 #include <array>
-#include <cstring>
 #include <string_view>
 
+#include "base/bytes.hpp"
 #include "base/error.hpp"
 
 namespace gaso::ffmpeg {
@@ -22,8 +22,7 @@ bool riff_overruns(video::ByteSource& bytes) {
   std::int64_t position = 0;
   std::array<char, 8> head{};
   while (bytes.read(position, head) == head.size() && std::string_view(head.data(), 4) == "RIFF") {
-    std::uint32_t length = 0;
-    std::memcpy(&length, &head[4], sizeof length);
+    const auto length = stored_at<std::uint32_t>(&head[4]);
     if (length == UINT32_MAX) return false;
     position += std::ssize(head) + length;
   }
@@ -33,17 +32,14 @@ bool riff_overruns(video::ByteSource& bytes) {
 // So is an MP4 file, and FFmpeg makes do in silence with half of its index.
 bool box_overruns(video::ByteSource& bytes) {
   std::array<char, 16> head{};
-  const auto number = [&](int first, int count) {
-    std::uint64_t value = 0;
-    for (int i = first; i < first + count; ++i) value = value << 8 | std::uint8_t(head[i]);
-    return value;
-  };
+  const std::string_view text(head.data(), head.size());
   for (std::int64_t position = 0; bytes.read(position, head) == head.size();) {
-    const std::uint64_t length = number(0, 4) == 1 ? number(8, 8) : number(0, 4);
+    const std::uint64_t length =
+        number_at(text, 0, 4) == 1 ? number_at(text, 8, 8) : number_at(text, 0, 4);
     if (length < 8) break;
     if (length > std::uint64_t(*bytes.size() - position)) {
       // Some cameras add data of their own after the last box.
-      const std::string_view type(&head[4], 4);
+      const std::string_view type = text.substr(4, 4);
       return type == "moov" || type == "moof" || type == "mdat";
     }
     position += static_cast<std::int64_t>(length);
@@ -54,10 +50,10 @@ bool box_overruns(video::ByteSource& bytes) {
 }  // namespace
 
 Demuxer::Demuxer(video::ByteSource& bytes)
-    : bytes_(bytes), io_(custom_io(this, read_bytes, nullptr, bytes.size() ? seek : nullptr)) {
+    : bytes_(bytes), io_(std::bind_front(&video::ByteSource::read, &bytes), false, bytes.size()) {
   const AVInputFormat* type = nullptr;
   av_probe_input_buffer2(io_.get(), &type, "", nullptr, 0, 0);
-  rethrow();
+  io_.rethrow();
   if (is_playlist(type != nullptr ? *type : AVInputFormat{.name = ""}, bytes.start())) {
     fail("it is a playlist, and gaso reads no file or address but the one that it is given");
   }
@@ -65,44 +61,19 @@ Demuxer::Demuxer(video::ByteSource& bytes)
 
   format_ = owned(avformat_alloc_context());
   format_->opaque = &log_;
-  format_->pb = io_.get();
-  forbid_opening(*format_);
+  io_.serve(*format_);
   // A failure frees the context.
   AVFormatContext* opened = format_.release();
   const int result = avformat_open_input(&opened, "", type, nullptr);
   format_.reset(opened);
-  rethrow();
+  io_.rethrow();
   if (result < 0) fail("it is cut off or damaged ({})", log_.cause(result));
-}
-
-int Demuxer::read_bytes(void* user, std::uint8_t* into, int count) {
-  Demuxer& self = *static_cast<Demuxer*>(user);
-  try {
-    const std::size_t got =
-        self.bytes_.read(self.position_, {reinterpret_cast<char*>(into), std::size_t(count)});
-    self.position_ += static_cast<std::int64_t>(got);
-    return got == 0 ? AVERROR_EOF : static_cast<int>(got);
-  } catch (...) {
-    self.failure_ = std::current_exception();
-    return AVERROR(EIO);
-  }
-}
-
-std::int64_t Demuxer::seek(void* user, std::int64_t offset, int whence) {
-  Demuxer& self = *static_cast<Demuxer*>(user);
-  if (whence == AVSEEK_SIZE) return *self.bytes_.size();
-  if (whence != SEEK_SET || offset < 0) return AVERROR(EINVAL);
-  return self.position_ = offset;
-}
-
-void Demuxer::rethrow() const {
-  if (failure_) std::rethrow_exception(failure_);
 }
 
 void Demuxer::study() {
   // Whatever is wrong shows again when the packets are read.
   avformat_find_stream_info(format_.get(), nullptr);
-  rethrow();
+  io_.rethrow();
 }
 
 AVStream& Demuxer::main_video() const {
@@ -137,7 +108,7 @@ bool Demuxer::skip_towards(std::int64_t time, const std::function<void()>& befor
   const AVStream& stream = main_video();
   const std::int64_t stamp = av_rescale_q(target, microseconds, stream.time_base);
   const int result = avformat_seek_file(format_.get(), stream.index, INT64_MIN, stamp, stamp, 0);
-  rethrow();
+  io_.rethrow();
   if (result >= 0) expected_.clear();  // This jump is not one of the clock's.
   return result >= 0;
 }
@@ -185,8 +156,8 @@ Owned<AVPacket> Demuxer::read(video::Problems& problems) {
   Owned<AVPacket> packet = owned(av_packet_alloc());
   for (int failures = 0; failures < most_failures; ++failures) {
     const int result = av_read_frame(format_.get(), packet.get());
-    rethrow();
-    const bool at_end = io_->eof_reached != 0;
+    io_.rethrow();
+    const bool at_end = io_.get()->eof_reached != 0;
     std::vector<std::string> complaints = log_.take();
     if (result < 0 && result != AVERROR_EOF) complaints.push_back(error_text(result));
     if (result >= 0 && (packet->flags & AV_PKT_FLAG_CORRUPT) != 0) {

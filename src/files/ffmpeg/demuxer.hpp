@@ -1,6 +1,5 @@
 #pragma once
 
-#include <exception>
 #include <functional>
 
 #include "library.hpp"
@@ -34,17 +33,12 @@ class Demuxer {
   std::string place() const;
 
  private:
-  static int read_bytes(void* user, std::uint8_t* into, int count);
-  static std::int64_t seek(void* user, std::int64_t offset, int whence);
-  void rethrow() const;
   bool is_shorter_than_stated() const;
   void smooth_clock(AVPacket& packet);
 
   video::ByteSource& bytes_;
-  std::int64_t position_ = 0;
-  std::exception_ptr failure_;
   Log log_;
-  Owned<AVIOContext> io_;
+  Io io_;
   Owned<AVFormatContext> format_;
   std::optional<std::int64_t> reached_;
   std::int64_t clock_shift_ = 0;

@@ -43,8 +43,7 @@ bool codes_fields(AVCodecID codec) {
 void copy_captions(const AVFrame& from, AVFrame& to) {
   const AVFrameSideData* captions = av_frame_get_side_data(&from, AV_FRAME_DATA_A53_CC);
   if (captions == nullptr) return;
-  AVFrameSideData* copy = av_frame_new_side_data(&to, captions->type, captions->size);
-  if (copy == nullptr) throw std::bad_alloc();
+  AVFrameSideData* copy = allocated(av_frame_new_side_data(&to, captions->type, captions->size));
   std::copy_n(captions->data, captions->size, copy->data);
 }
 

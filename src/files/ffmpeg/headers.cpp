@@ -4,6 +4,8 @@
 #include <bit>
 #include <cmath>
 
+#include "base/bytes.hpp"
+
 namespace gaso::ffmpeg {
 namespace {
 
@@ -24,10 +26,8 @@ class HeaderBytes {
   }
 
   std::uint64_t number(std::int64_t at, std::int64_t size) const {
-    std::uint64_t value = 0;
-    for (const char byte : text(at, std::min<std::int64_t>(size, 8)))
-      value = value << 8 | std::uint8_t(byte);
-    return value;
+    const std::string digits = text(at, std::min<std::int64_t>(size, 8));
+    return number_at(digits, 0, digits.size());
   }
 
   ByteRange whole() const { return {0, bytes_.size().value_or(std::ssize(bytes_.start()))}; }

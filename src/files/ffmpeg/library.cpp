@@ -30,14 +30,45 @@ void check(int result) {
   if (result < 0) fail("FFmpeg failed: {}", error_text(result));
 }
 
-Owned<AVIOContext> custom_io(void* user, ReadBytes read, WriteBytes write, Seek seek) {
+Io::Io(Move move, bool writes, std::optional<std::int64_t> size)
+    : move_(std::move(move)), size_(size.value_or(0)) {
   constexpr int buffer_bytes = 64 << 10;
-  auto* buffer = static_cast<std::uint8_t*>(av_malloc(buffer_bytes));
-  if (buffer == nullptr) throw std::bad_alloc();
-  return owned(avio_alloc_context(buffer, buffer_bytes, write != nullptr, user, read, write, seek));
+  // Whether the bytes to write are const depends on FFmpeg's version.
+  const auto call = [](void* user, auto* bytes, int count) {
+    return static_cast<Io*>(user)->move(reinterpret_cast<char*>(const_cast<std::uint8_t*>(bytes)),
+                                        count);
+  };
+  auto* buffer = static_cast<std::uint8_t*>(allocated(av_malloc(buffer_bytes)));
+  const auto seeker = size ? seek : nullptr;
+  context_ =
+      owned(writes ? avio_alloc_context(buffer, buffer_bytes, 1, this, nullptr, call, seeker)
+                   : avio_alloc_context(buffer, buffer_bytes, 0, this, call, nullptr, seeker));
 }
 
-void forbid_opening(AVFormatContext& format) {
+int Io::move(char* bytes, int count) try {
+  const auto moved = static_cast<int>(move_(position_, {bytes, std::size_t(count)}));
+  if (moved == 0) return AVERROR_EOF;
+  position_ += moved;
+  size_ = std::max(size_, position_);
+  return moved;
+} catch (...) {
+  failure_ = std::current_exception();
+  return AVERROR(EIO);
+}
+
+std::int64_t Io::seek(void* user, std::int64_t offset, int whence) {
+  Io& self = *static_cast<Io*>(user);
+  if (whence == AVSEEK_SIZE) return self.size_;
+  if (whence != SEEK_SET || offset < 0) return AVERROR(EINVAL);
+  return self.position_ = offset;
+}
+
+void Io::rethrow() const {
+  if (failure_) std::rethrow_exception(failure_);
+}
+
+void Io::serve(AVFormatContext& format) const {
+  format.pb = get();
   format.io_open = [](AVFormatContext*, AVIOContext**, const char*, int, AVDictionary**) {
     return AVERROR(EPERM);
   };
@@ -67,14 +98,14 @@ std::vector<SideData> side_data_of(const AVStream& stream) {
 
 void add_side_data(AVStream& stream, const SideData& data) {
 #if GASO_FFMPEG_6_1
-  const AVPacketSideData* added = av_packet_side_data_new(&stream.codecpar->coded_side_data,
-                                                          &stream.codecpar->nb_coded_side_data,
-                                                          data.type, data.bytes.size(), 0);
-  std::uint8_t* bytes = added != nullptr ? added->data : nullptr;
+  AVCodecParameters& to = *stream.codecpar;
+  std::uint8_t* bytes =
+      allocated(av_packet_side_data_new(&to.coded_side_data, &to.nb_coded_side_data, data.type,
+                                        data.bytes.size(), 0))
+          ->data;
 #else
-  std::uint8_t* bytes = av_stream_new_side_data(&stream, data.type, data.bytes.size());
+  std::uint8_t* bytes = allocated(av_stream_new_side_data(&stream, data.type, data.bytes.size()));
 #endif
-  if (bytes == nullptr) throw std::bad_alloc();
   std::ranges::copy(data.bytes, bytes);
 }
 

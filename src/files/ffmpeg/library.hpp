@@ -6,10 +6,14 @@ extern "C" {
 #include <libavformat/avformat.h>
 #include <libavutil/opt.h>
 #include <libavutil/pixdesc.h>
+#include <libswscale/swscale.h>
 }
 
+#include <exception>
+#include <functional>
 #include <memory>
 #include <new>
+#include <optional>
 #include <span>
 #include <string>
 #include <vector>
@@ -22,6 +26,7 @@ struct Free {
   void operator()(AVFrame* frame) const { av_frame_free(&frame); }
   void operator()(AVPacket* packet) const { av_packet_free(&packet); }
   void operator()(AVCodecContext* codec) const { avcodec_free_context(&codec); }
+  void operator()(SwsContext* scaler) const { sws_freeContext(scaler); }
   void operator()(AVFormatContext* format) const;
   void operator()(AVIOContext* io) const;
 };
@@ -29,10 +34,16 @@ struct Free {
 template <class Object>
 using Owned = std::unique_ptr<Object, Free>;
 
+// FFmpeg gives null when it is out of memory.
+template <class Object>
+Object* allocated(Object* object) {
+  if (object == nullptr) throw std::bad_alloc();
+  return object;
+}
+
 template <class Object>
 Owned<Object> owned(Object* object) {
-  if (object == nullptr) throw std::bad_alloc();
-  return Owned<Object>(object);
+  return Owned<Object>(allocated(object));
 }
 
 inline constexpr AVRational microseconds{1, AV_TIME_BASE};
@@ -43,18 +54,31 @@ std::string error_text(int code);
 // For calls that no input should make fail.
 void check(int result);
 
-using ReadBytes = int (*)(void* user, std::uint8_t* into, int count);
-using Seek = std::int64_t (*)(void* user, std::int64_t offset, int whence);
-#if LIBAVFORMAT_VERSION_MAJOR >= 61
-using WrittenByte = const std::uint8_t;
-#else
-using WrittenByte = std::uint8_t;
-#endif
-using WriteBytes = int (*)(void* user, WrittenByte* bytes, int count);
-// Without `seek` it acts as a pipe.
-Owned<AVIOContext> custom_io(void* user, ReadBytes read, WriteBytes write, Seek seek);
-// Makes the context unable to open any file or address by itself.
-void forbid_opening(AVFormatContext& format);
+// Reads or writes through a function of ours. What that throws is kept until `rethrow`, since it
+// cannot pass through FFmpeg.
+class Io {
+ public:
+  // Returns how many of the bytes at that position it has moved.
+  using Move = std::function<std::size_t(std::int64_t position, std::span<char> bytes)>;
+
+  // Without a size it acts as a pipe.
+  Io(Move move, bool writes, std::optional<std::int64_t> size);
+
+  AVIOContext* get() const { return context_.get(); }
+  // Also makes the format unable to open any file or address by itself.
+  void serve(AVFormatContext& format) const;
+  void rethrow() const;
+
+ private:
+  int move(char* bytes, int count);
+  static std::int64_t seek(void* user, std::int64_t offset, int whence);
+
+  Move move_;
+  std::int64_t size_;
+  std::int64_t position_ = 0;
+  std::exception_ptr failure_;
+  Owned<AVIOContext> context_;
+};
 
 std::span<AVStream* const> streams_of(const AVFormatContext& format);
 inline bool is_cover(const AVStream& stream) {

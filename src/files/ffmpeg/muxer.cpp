@@ -6,11 +6,12 @@
 
 namespace gaso::ffmpeg {
 
-ByteSink sink_into(std::string& bytes) {
-  return {[&bytes](std::int64_t position, std::string_view more) {
+Io::Move sink_into(std::string& bytes) {
+  return [&bytes](std::int64_t position, std::span<char> more) {
     bytes.resize(std::max<std::size_t>(bytes.size(), position));
-    bytes.replace(position, more.size(), more);
-  }};
+    bytes.replace(position, more.size(), more.data(), more.size());
+    return more.size();
+  };
 }
 
 const AVOutputFormat& find_muxer(const char* name) {
@@ -23,49 +24,26 @@ bool is_quicktime(std::string_view muxer) {
   return muxer == "mp4" || muxer == "mov" || muxer == "3gp";
 }
 
-Muxer::Muxer(const char* name, ByteSink sink)
-    : sink_(std::move(sink)),
-      io_(custom_io(this, nullptr, write_bytes, sink_.can_seek ? seek : nullptr)) {
+Muxer::Muxer(const char* name, Io::Move sink, bool can_seek)
+    : io_(std::move(sink), true, can_seek ? std::optional(0) : std::nullopt) {
   AVFormatContext* made = nullptr;
   check(avformat_alloc_output_context2(&made, &find_muxer(name), nullptr, ""));
   format_.reset(made);
   format_->opaque = &log_;
-  format_->pb = io_.get();
   format_->flush_packets = 1;
   // Such as FLAC in MP4, which older versions have doubts about.
   format_->strict_std_compliance = FF_COMPLIANCE_EXPERIMENTAL;
-  forbid_opening(*format_);
-}
-
-int Muxer::write_bytes(void* user, WrittenByte* bytes, int count) {
-  Muxer& self = *static_cast<Muxer*>(user);
-  try {
-    self.sink_.write(self.position_, {reinterpret_cast<const char*>(bytes), std::size_t(count)});
-    self.position_ += count;
-    self.size_ = std::max(self.size_, self.position_);
-    return count;
-  } catch (...) {
-    self.failure_ = std::current_exception();
-    return AVERROR(EIO);
-  }
-}
-
-std::int64_t Muxer::seek(void* user, std::int64_t offset, int whence) {
-  Muxer& self = *static_cast<Muxer*>(user);
-  if (whence == AVSEEK_SIZE) return self.size_;
-  if (whence != SEEK_SET || offset < 0) return AVERROR(EINVAL);
-  return self.position_ = offset;
+  io_.serve(*format_);
 }
 
 void Muxer::check_call(int result) {
-  if (failure_) std::rethrow_exception(failure_);
+  io_.rethrow();
   if (result == AVERROR(ENOMEM)) check(result);
   if (result < 0) fail("{}", log_.cause(result));
 }
 
 AVStream& Muxer::add_stream(AVRational time_base) {
-  AVStream* stream = avformat_new_stream(format_.get(), nullptr);
-  if (stream == nullptr) throw std::bad_alloc();
+  AVStream* stream = allocated(avformat_new_stream(format_.get(), nullptr));
   stream->time_base = time_base;
   clocks_.push_back({time_base});
   return *stream;

@@ -1,7 +1,5 @@
 #pragma once
 
-#include <exception>
-#include <functional>
 #include <string_view>
 
 #include "library.hpp"
@@ -9,18 +7,13 @@
 
 namespace gaso::ffmpeg {
 
-// Takes the bytes for a position. Unless it can seek, that is always the end.
-struct ByteSink {
-  std::function<void(std::int64_t position, std::string_view bytes)> write;
-  bool can_seek = true;
-};
-
-ByteSink sink_into(std::string& bytes);
+Io::Move sink_into(std::string& bytes);
 
 // Writes the packets of one file. Errors give only the cause, unless they are the sink's.
 class Muxer {
  public:
-  Muxer(const char* name, ByteSink sink);
+  // Unless it can seek, the sink's position is always the end.
+  Muxer(const char* name, Io::Move sink, bool can_seek = true);
 
   AVFormatContext& format() const { return *format_; }
   AVStream& add_stream(AVRational time_base);
@@ -38,16 +31,10 @@ class Muxer {
     std::int64_t next = 0;
   };
 
-  static int write_bytes(void* user, WrittenByte* bytes, int count);
-  static std::int64_t seek(void* user, std::int64_t offset, int whence);
   void check_call(int result);
 
-  ByteSink sink_;
-  std::int64_t position_ = 0;
-  std::int64_t size_ = 0;
-  std::exception_ptr failure_;
   Log log_;
-  Owned<AVIOContext> io_;
+  Io io_;
   Owned<AVFormatContext> format_;
   std::vector<Clock> clocks_;
 };

@@ -9,10 +9,8 @@ namespace gaso::ffmpeg {
 Output::Output(const std::filesystem::path& path, const OutputOptions& options,
                const Contents& contents, bool fragments)
     : file_(path, options),
-      muxer_(contents.container->muxer, {[this](std::int64_t position, std::string_view bytes) {
-                                           write_bytes(position, bytes);
-                                         },
-                                         !is_stream(path)}),
+      muxer_(contents.container->muxer, std::bind_front(&Output::write_bytes, this),
+             !is_stream(path)),
       time_base_(contents.encoder->time_base) {
   const std::string_view name = contents.container->muxer;
   add_video(contents);
@@ -70,11 +68,13 @@ void Output::add_video(const Contents& contents) {
   if (contents.stream->origin) copy_metadata(*contents.stream->origin, muxer_, stream);
 }
 
-void Output::write_bytes(std::int64_t position, std::string_view bytes) {
+std::size_t Output::write_bytes(std::int64_t position, std::span<char> part) {
+  const std::string_view bytes(part.data(), part.size());
   if (position != position_) file_.seek(position);
   position_ = position + std::ssize(bytes);
   file_.write(stamper_ ? stamper_->stamped(bytes) : bytes);
   file_.flush();
+  return bytes.size();
 }
 
 void Output::write_video(const AVPacket& packet) {

@@ -37,7 +37,7 @@ class Output {
   bool withholds_private_tags() const { return withholds_; }
 
  private:
-  void write_bytes(std::int64_t position, std::string_view bytes);
+  std::size_t write_bytes(std::int64_t position, std::span<char> part);
   void add_video(const Contents& contents);
 
   OutputFile file_;

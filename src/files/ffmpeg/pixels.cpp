@@ -1,9 +1,5 @@
 #include "pixels.hpp"
 
-extern "C" {
-#include <libswscale/swscale.h>
-}
-
 #include <algorithm>
 #include <array>
 #include <string_view>
@@ -158,8 +154,6 @@ void borrow_samples(AVFrame& frame, const ConstView& view) {
   }
 }
 
-void Converter::FreeScaler::operator()(SwsContext* scaler) const { sws_freeContext(scaler); }
-
 void Converter::convert(const AVFrame& from, AVFrame& to) {
   const auto source = static_cast<AVPixelFormat>(from.format);
   const auto target = static_cast<AVPixelFormat>(to.format);
@@ -171,8 +165,7 @@ void Converter::convert(const AVFrame& from, AVFrame& to) {
   const std::array<int, 7> settings{from.width,           from.height,        source, target,
                                     has_full_range(from), has_full_range(to), matrix};
   if (!scaler_ || settings != settings_) {
-    scaler_.reset(sws_alloc_context());
-    if (!scaler_) throw std::bad_alloc();
+    scaler_ = owned(sws_alloc_context());
     constexpr int flags =
         SWS_BICUBIC | SWS_ACCURATE_RND | SWS_BITEXACT | SWS_FULL_CHR_H_INT | SWS_FULL_CHR_H_INP;
     // The ranges must be known before it chooses its routines.

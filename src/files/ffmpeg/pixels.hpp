@@ -5,8 +5,6 @@
 
 #include "library.hpp"
 
-struct SwsContext;
-
 namespace gaso::ffmpeg {
 
 // These are empty unless both name the same bytes.
@@ -34,11 +32,7 @@ class Converter {
   void convert(const AVFrame& from, AVFrame& to);
 
  private:
-  struct FreeScaler {
-    void operator()(SwsContext* scaler) const;
-  };
-
-  std::unique_ptr<SwsContext, FreeScaler> scaler_;
+  Owned<SwsContext> scaler_;
   std::array<int, 7> settings_{};
 };
 

@@ -6,7 +6,9 @@ extern "C" {
 #include <libavutil/hwcontext.h>
 }
 
+#include "base/bytes.hpp"
 #include "base/error.hpp"
+#include "base/text.hpp"
 #include "colours.hpp"
 #include "decoder.hpp"
 #include "describe.hpp"
@@ -53,10 +55,7 @@ Owned<AVFrame> downloaded(const AVFrame& frame) {
 
 // x264 and x265 list their settings before the first frame.
 bool lists_lossless_settings(std::span<const std::uint8_t> bytes) {
-  const std::string_view text(reinterpret_cast<const char*>(bytes.data()),
-                              std::min<std::size_t>(bytes.size(), 4096));
-  return text.find(" qp=0") != std::string_view::npos ||
-         text.find(" lossless ") != std::string_view::npos;
+  return has_any_part(as_text(bytes.data(), bytes.size()).substr(0, 4096), {" qp=0", " lossless "});
 }
 
 struct TimedFrame {

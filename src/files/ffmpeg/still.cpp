@@ -1,5 +1,6 @@
 #include <cmath>
 
+#include "base/bytes.hpp"
 #include "base/error.hpp"
 #include "colours.hpp"
 #include "decoder.hpp"
@@ -33,13 +34,13 @@ Format picture_format(const AVFrame& frame, AVCodecID codec) {
           near.type};
 }
 
-Options options_for(const video::StillType& type, int quality) {
+Options options_for(const AVCodec& codec, int quality) {
   const auto text = [](double number) { return fmt::format("{}", number); };
-  if (type.extension == ".avif") {
+  if (codec.id == AV_CODEC_ID_AV1) {
     return {{"crf", text(std::round((100 - quality) * 0.63))}, {"cpu-used", "6"}};
   }
   // A distance of 1 is about JPEG's 90.
-  if (type.extension == ".jxl") return {{"distance", text((100 - quality) * 0.1)}};
+  if (codec.id == AV_CODEC_ID_JPEGXL) return {{"distance", text((100 - quality) * 0.1)}};
   return {};
 }
 
@@ -90,7 +91,7 @@ video::Still decode_still(std::string_view bytes) {
       stream.codecpar->codec_id == AV_CODEC_ID_AV1 && frame->colorspace == AVCOL_SPC_RGB;
   still.more_frames = next_packet() != nullptr;
   if (const AVFrameSideData* icc = av_frame_get_side_data(frame.get(), AV_FRAME_DATA_ICC_PROFILE)) {
-    still.icc.assign(reinterpret_cast<const char*>(icc->data), icc->size);
+    still.icc = as_text(icc->data, icc->size);
   }
   return still;
 }
@@ -99,7 +100,7 @@ std::string encode_still(const ConstView& image, const video::StillType& type, i
   const AVCodec* codec = avcodec_find_encoder_by_name(type.encoder);
   if (codec == nullptr) fail("this FFmpeg was built without {}", type.encoder);
   EncoderSettings settings;
-  settings.choice = {codec, pixels_for(*codec, image.layout.format), options_for(type, quality)};
+  settings.choice = {codec, pixels_for(*codec, image.layout.format), options_for(*codec, quality)};
   settings.layout = image.layout;
   settings.global_header = type.muxer != nullptr;
   Encoder encoder(settings);
@@ -114,7 +115,7 @@ std::string encode_still(const ConstView& image, const video::StillType& type, i
   }
   const auto take = [&](const AVPacket& packet) {
     if (muxer) return muxer->write(packet, 0);
-    bytes.append(reinterpret_cast<const char*>(packet.data), packet.size);
+    bytes += as_text(packet.data, packet.size);
   };
   encoder.encode(image, nullptr, false, 0, 1, take);
   encoder.drain(take);

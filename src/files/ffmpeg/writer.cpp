@@ -2,6 +2,7 @@
 #include <mutex>
 
 #include <cstring>
+#include "base/bytes.hpp"
 #include "base/error.hpp"
 #include "base/privacy.hpp"
 #include "colours.hpp"
@@ -28,8 +29,7 @@ void end_webp_at(AVPacket& packet, std::int64_t milliseconds) {
     return place[0] | place[1] << 8 | place[2] << 16;
   };
   for (std::int64_t at = 12; at + 24 <= packet.size;) {
-    std::uint32_t size = 0;
-    std::memcpy(&size, packet.data + at + 4, sizeof size);
+    const auto size = stored_at<std::uint32_t>(packet.data + at + 4);
     if (std::memcmp(packet.data + at, "ANMF", 4) == 0) {
       if (last != nullptr) milliseconds -= duration_at(last);
       last = packet.data + at + 20;

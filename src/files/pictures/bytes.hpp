@@ -1,37 +1,13 @@
-// Unsigned numbers as files store them.
+// What the codecs need beyond base/bytes.hpp.
 #pragma once
 
 #include <algorithm>
-#include <bit>
-#include <cstddef>
-#include <cstdint>
-#include <string>
-#include <string_view>
+
+#include "base/bytes.hpp"
 
 namespace gaso::pictures {
 
-static_assert(std::endian::native == std::endian::little, "the codecs assume this byte order");
-
-// Is 0 if any of it lies past the end.
-inline std::size_t number_at(std::string_view bytes, std::size_t at, std::size_t size,
-                             std::endian order = std::endian::big) {
-  std::size_t value = 0;
-  if (at > bytes.size() || size > bytes.size() - at) return value;
-  for (std::size_t i = 0; i < size; ++i) {
-    const std::size_t index = order == std::endian::big ? i : size - 1 - i;
-    value = value << 8 | static_cast<std::uint8_t>(bytes[at + index]);
-  }
-  return value;
-}
-
-inline std::string bytes_of(std::size_t value, std::size_t size,
-                            std::endian order = std::endian::big) {
-  std::string bytes(size, '\0');
-  for (std::size_t i = 0; i < size; ++i, value >>= 8) {
-    bytes[order == std::endian::big ? size - 1 - i : i] = static_cast<char>(value);
-  }
-  return bytes;
-}
+using gaso::as_text, gaso::bytes_of, gaso::number_at;
 
 // Changes the byte order of numbers of `size` bytes each.
 inline void swap_bytes(void* data, std::size_t bytes, std::size_t size) {
@@ -41,10 +17,6 @@ inline void swap_bytes(void* data, std::size_t bytes, std::size_t size) {
   } else {
     for (std::size_t i = 0; i + size <= bytes; i += size) std::reverse(at + i, at + i + size);
   }
-}
-
-inline std::string_view as_text(const void* data, std::size_t size) {
-  return {static_cast<const char*>(data), size};
 }
 
 inline const std::uint8_t* as_bytes(std::string_view text) {

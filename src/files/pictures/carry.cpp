@@ -34,19 +34,10 @@ void remove_previews(Content& metadata, Xmp& xmp) {
 
 // Gain maps, depth maps, sound and video that came with the picture are not carried.
 bool describes_attachment(const Xmp::Name& name) {
-  constexpr std::array spaces{"hdr-gain-map",
-                              "HDRGainMap",
-                              "/photos/1.0/container",
-                              "/xmp/note",
-                              "/photos/1.0/camera",
-                              "/photos/1.0/depthmap",
-                              "/photos/1.0/image",
-                              "/photos/1.0/audio",
-                              "/photos/1.0/focus",
-                              "/photos/dd/",
-                              "/g/img"};
-  return std::ranges::any_of(spaces,
-                             [&](auto part) { return name.space.find(part) != name.space.npos; });
+  return has_any_part(name.space,
+                      {"hdr-gain-map", "HDRGainMap", "/photos/1.0/container", "/xmp/note",
+                       "/photos/1.0/camera", "/photos/1.0/depthmap", "/photos/1.0/image",
+                       "/photos/1.0/audio", "/photos/1.0/focus", "/photos/dd/", "/g/img"});
 }
 
 void correct_size(Content& metadata, Xmp& xmp, const Layout& layout) {
@@ -61,7 +52,7 @@ void correct_size(Content& metadata, Xmp& xmp, const Layout& layout) {
   }
   xmp.remove([](const Xmp::Name& name) {
     return name.local == "Regions" || name.local == "RegionInfo" ||
-           name.space.find("/photos/1.0/panorama") != name.space.npos;
+           has_part(name.space, "/photos/1.0/panorama");
   });
 }
 

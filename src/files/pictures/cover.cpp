@@ -1,9 +1,6 @@
 #include "pictures/cover.hpp"
 
-#include <algorithm>
-
 #include "base/error.hpp"
-#include "base/privacy.hpp"
 #include "pictures/formats.hpp"
 #include "pictures/load.hpp"
 #include "pictures/write.hpp"
@@ -11,21 +8,16 @@
 namespace gaso::pictures {
 
 std::optional<std::string> cover_under_policy(std::string_view bytes, MetadataPolicy policy) {
-  const Codec* codec = find_codec_for_content(bytes.substr(0, signature_bytes));
+  const Codec* codec = find_codec_for_content(bytes);
   if (policy == MetadataPolicy::all || codec == nullptr) return std::nullopt;
   const std::string name = fmt::format("cover{}", codec->extensions.front());
   try {
     Image image = load_bytes(bytes, name, {});
-    const Metadata::Content& given = *image.metadata().content();
-    if (given.exif.empty() && given.xmp.empty() && given.iptc.empty() && given.texts.empty()) {
-      return std::nullopt;
-    }
+    if (!image.metadata().content()->has_annotations()) return std::nullopt;
     const WritePlan plan = plan_write(
         image.layout(), name,
         {.quality = 95, .metadata = image.metadata(), .policy = policy, .accept_loss = true}, {});
-    if (policy == MetadataPolicy::safe && std::ranges::count(plan.notes, privacy_note) == 0) {
-      return std::nullopt;
-    }
+    if (policy == MetadataPolicy::safe && !plan.withholds) return std::nullopt;
     return encode(image, plan);
   } catch (const Error&) {
     // A damaged cover must not cost the video.

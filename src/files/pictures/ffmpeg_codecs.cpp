@@ -8,7 +8,7 @@
 #include "colour/space.hpp"
 #include "pictures/bytes.hpp"
 #include "pictures/picture.hpp"
-#include "video/still.hpp"
+#include "video/module.hpp"
 #include "video/video.hpp"
 
 namespace gaso::pictures {
@@ -22,7 +22,7 @@ struct Kind {
   std::array<std::string_view, 2> signatures;
   std::size_t offset = 0;  // Of the signature.
   bool lossy = false;
-  bool written = true;
+  video::StillType writer;  // It has no encoder if the format is only read.
 };
 
 constexpr auto kinds = std::to_array<Kind>({
@@ -30,22 +30,30 @@ constexpr auto kinds = std::to_array<Kind>({
      .extension = {".avif"},
      .signatures = {"ftypavif", "ftypavis"},
      .offset = 4,
-     .lossy = true},
+     .lossy = true,
+     .writer = {.encoder = "libaom-av1", .muxer = "avif", .alpha = false}},
     {.name = "JPEG XL",
      .extension = {".jxl"},
      .signatures = {"\xFF\x0A", "\0\0\0\x0CJXL "sv},
-     .lossy = true},
-    {"GIF", {".gif"}, {"GIF87a", "GIF89a"}},
-    {"BMP", {".bmp"}, {"BM"}},
-    {"QOI", {".qoi"}, {"qoif"}},
-    {"DPX", {".dpx"}, {"SDPX", "XPDS"}},
-    {.name = "JPEG 2000",
-     .extension = {".jp2"},
-     .signatures = {"\0\0\0\x0CjP  "sv, "\xFF\x4F\xFF\x51"},
-     .written = false},
-    {.name = "Photoshop", .extension = {".psd"}, .signatures = {"8BPS"}, .written = false},
-    {.name = "SGI", .extension = {".sgi"}, .signatures = {"\x01\xDA"}, .written = false},
-    {.name = "DDS", .extension = {".dds"}, .signatures = {"DDS |"}, .written = false},
+     .lossy = true,
+     .writer = {.encoder = "libjxl", .deepest = SampleType::u16}},
+    {.name = "GIF",
+     .extension = {".gif"},
+     .signatures = {"GIF87a", "GIF89a"},
+     .writer = {"gif", "gif"}},
+    {.name = "BMP",
+     .extension = {".bmp"},
+     .signatures = {"BM"},
+     .writer = {.encoder = "bmp", .gray = true}},
+    {.name = "QOI", .extension = {".qoi"}, .signatures = {"qoif"}, .writer = {"qoi"}},
+    {.name = "DPX",
+     .extension = {".dpx"},
+     .signatures = {"SDPX", "XPDS"},
+     .writer = {.encoder = "dpx", .deepest = SampleType::u16}},
+    {"JPEG 2000", {".jp2"}, {"\0\0\0\x0CjP  "sv, "\xFF\x4F\xFF\x51"}},
+    {"Photoshop", {".psd"}, {"8BPS"}},
+    {"SGI", {".sgi"}, {"\x01\xDA"}},
+    {"DDS", {".dds"}, {"DDS |"}},
 });
 
 bool has_signature_of(const Kind& kind, std::string_view start) {
@@ -61,9 +69,7 @@ void read_avif_boxes(std::string_view file, Decoded& decoded) {
   const std::size_t at = file.find("meta");
   if (at == std::string_view::npos) return;
   const std::string_view boxes = file.substr(at, number_at(file, at - 4, 4));
-  const auto has = [&](std::string_view part) {
-    return boxes.find(part) != std::string_view::npos;
-  };
+  const auto has = [&](std::string_view part) { return has_part(boxes, part); };
   const auto setting = [&](std::string_view box) {
     return has(box) ? number_at(boxes, boxes.find(box) + box.size(), 1) : 0;
   };
@@ -93,9 +99,8 @@ void read_avif_boxes(std::string_view file, Decoded& decoded) {
 
 // What the other formats may hold beside their pixels.
 void note_what_is_passed_over(const Kind& kind, std::string_view file, Decoded& decoded) {
-  const auto has = [&](std::string_view part) { return file.find(part) != std::string_view::npos; };
   if (kind.name == "JPEG XL" && file.starts_with('\0') &&
-      (has("Exif") || has("xml ") || has("brob") || has("jbrd"))) {
+      has_any_part(file, {"Exif", "xml ", "brob", "jbrd"})) {
     decoded.left_out.emplace_back(
         "has EXIF, XMP or JPEG data, which FFmpeg does not read from JPEG XL");
   }
@@ -142,7 +147,7 @@ void check_claimed_size(const Kind& kind, std::string_view file) {
 Decoded decode_as(const Kind& kind, std::string_view bytes) {
   if (is_cut_off(kind, bytes)) fail_cut_off();
   check_claimed_size(kind, bytes);
-  video::Still still = video::decode_still(bytes);
+  video::Still still = video::ffmpeg().decode_still(bytes);
   Decoded decoded{std::move(still.image)};
   decoded.metadata.icc = std::move(still.icc);
   decoded.metadata.source.is_lossless = still.is_lossless;
@@ -157,7 +162,10 @@ Decoded decode_as(const Kind& kind, std::string_view bytes) {
 }
 
 Storage storage_in(const Kind& kind, const Layout& layout) {
-  const Format held = video::still_format(layout.format, kind.extension[0]).value();
+  Format held;
+  if (layout.format.has_alpha() && kind.writer.alpha) held.channels = Channels::rgba;
+  if (layout.format.channels == Channels::gray && kind.writer.gray) held.channels = Channels::gray;
+  if (layout.format.type != SampleType::u8) held.type = kind.writer.deepest;
   Storage storage =
       picture_storage(layout, {.name = kind.name, .deepest = held.type, .alpha = held.has_alpha()});
   if (const auto why = video::why_no_ffmpeg()) fail("{} needs FFmpeg: {}", kind.name, *why);
@@ -179,10 +187,10 @@ constexpr Codec codec_of() {
   codec.decode = [](std::string_view bytes, const LoadOptions&) {
     return decode_as(kinds[index], bytes);
   };
-  if (!kinds[index].written) return codec;
+  if (kinds[index].writer.encoder == nullptr) return codec;
   codec.storage_for = [](const Layout& layout) { return storage_in(kinds[index], layout); };
   codec.encode = [](const ConstView& image, OutputFile& file, const Encoding& encoding) {
-    file.write(video::encode_still(image, kinds[index].extension[0], encoding.quality));
+    file.write(video::ffmpeg().encode_still(image, kinds[index].writer, encoding.quality));
   };
   return codec;
 }

@@ -4,8 +4,6 @@
 #include <array>
 #include <vector>
 
-#include "base/text.hpp"
-
 namespace gaso::pictures {
 namespace {
 
@@ -37,29 +35,28 @@ constexpr std::array<Unsupported, 5> unsupported{{
 
 }  // namespace
 
-const Codec* find_codec_for_content(std::string_view start) {
-  if (start.empty()) return nullptr;
-  const auto& codecs = all_codecs();
-  const auto found = std::ranges::find_if(codecs, [&](const Codec* codec) {
-    return codec->recognises != nullptr && codec->recognises(start);
-  });
-  return found == codecs.end() ? nullptr : *found;
+const Codec* find_codec_for_content(std::string_view bytes) {
+  if (bytes.empty()) return nullptr;
+  const std::string_view start = bytes.substr(0, signature_bytes);
+  for (const Codec* codec : all_codecs()) {
+    if (codec->recognises != nullptr && codec->recognises(start)) return codec;
+  }
+  return nullptr;
 }
 
-const Codec* find_codec_for_extension(std::string_view extension) {
-  const std::string wanted = lower_case(extension);
-  const auto& codecs = all_codecs();
-  const auto found = std::ranges::find_if(codecs, [&](const Codec* codec) {
-    return std::ranges::count(codec->extensions, wanted) > 0;
-  });
-  return found == codecs.end() ? nullptr : *found;
+const Codec* find_codec_for_name(const std::filesystem::path& path) {
+  const std::string extension = extension_of(path);
+  for (const Codec* codec : all_codecs()) {
+    if (std::ranges::count(codec->extensions, extension) > 0) return codec;
+  }
+  return nullptr;
 }
 
-const Codec& codec_for_content(std::string_view start) {
-  if (start.empty()) fail("the file is empty");
-  if (const Codec* codec = find_codec_for_content(start)) return *codec;
+const Codec& codec_for_content(std::string_view bytes) {
+  if (bytes.empty()) fail("the file is empty");
+  if (const Codec* codec = find_codec_for_content(bytes)) return *codec;
   for (const auto& [name, signature, offset] : unsupported) {
-    if (start.size() > offset && start.substr(offset).starts_with(signature)) {
+    if (bytes.size() > offset && bytes.substr(offset).starts_with(signature)) {
       fail("it is {}, which gaso cannot read as a picture", name);
     }
   }
@@ -67,9 +64,9 @@ const Codec& codec_for_content(std::string_view start) {
 }
 
 const Codec& codec_for_name(const std::filesystem::path& path) {
-  const std::string extension = lower_case(path.extension().string());
+  const std::string extension = extension_of(path);
   if (extension.empty() && is_stream(path)) return png_codec;
-  const Codec* named = find_codec_for_extension(extension);
+  const Codec* named = find_codec_for_name(path);
   if (named != nullptr && named->encode != nullptr) return *named;
   std::string choices;
   for (const Codec* codec : all_codecs()) {

@@ -63,7 +63,7 @@ void pictures::note_trailing_data(std::string_view rest, Decoded& decoded) {
   using namespace std::string_view_literals;
   if (rest.find_first_not_of("\0\xFF \r\n\x1A"sv) == std::string_view::npos) return;
   decoded.left_out.push_back(
-      rest.find("ftyp") != std::string_view::npos
+      has_part(rest, "ftyp")
           ? "has a video after its picture, which is not read"
           : fmt::format("has {} more bytes after its picture, which are not read", rest.size()));
 }
@@ -80,8 +80,7 @@ Image load(const std::filesystem::path& path, const LoadOptions& options) {
 
 Image pictures::load_bytes(std::string_view bytes, const std::filesystem::path& path,
                            const LoadOptions& options) {
-  const Codec* codec = naming_file(
-      "read", path, [&] { return &codec_for_content(bytes.substr(0, signature_bytes)); });
+  const Codec* codec = naming_file("read", path, [&] { return &codec_for_content(bytes); });
   pictures::Decoded decoded =
       naming_file("read", path, [&] { return codec->decode(bytes, options); });
   apply_orientation(decoded);

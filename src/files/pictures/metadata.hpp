@@ -58,6 +58,10 @@ struct Metadata::Content {
   double dots_down = 0;
   std::any exr_header;
   pictures::Source source;
+
+  bool has_annotations() const {
+    return !exif.empty() || !xmp.empty() || !iptc.empty() || !texts.empty();
+  }
 };
 
 }  // namespace gaso

@@ -2,9 +2,11 @@
 #include <cstring>
 
 #include "base/arithmetic.hpp"
+#include "base/bytes.hpp"
 #include "image/layout.hpp"
 #include "pictures/bytes.hpp"
 #include "pictures/codec.hpp"
+#include "pictures/formats.hpp"
 #include "pictures/npy_header.hpp"
 
 namespace gaso::pictures {
@@ -139,15 +141,21 @@ void write_npy(const ConstView& image, OutputFile& file, const Encoding& /*encod
   file.write(npy_header_bytes(layout.format.type, shape_of(layout)));
   for (int frame = 0; frame < layout.frames; ++frame) {
     for (int plane = 0; plane < layout.format.plane_count(); ++plane) {
-      const auto row_bytes = static_cast<std::size_t>(plane_row_bytes(layout, plane));
       for (int y = 0; y < plane_rows(layout, plane); ++y) {
-        file.write({reinterpret_cast<const char*>(image.planes[plane].row(y, frame)), row_bytes});
+        file.write(as_text(image.planes[plane].row(y, frame), plane_row_bytes(layout, plane)));
       }
     }
   }
 }
 
 }  // namespace
+
+Axes axes_named(std::string_view name) {
+  const std::string letters = lower_case(name);
+  const auto* found = std::ranges::find(axis_letters, letters == "hw" ? "hwc" : letters);
+  if (found != axis_letters.end()) return static_cast<Axes>(found - axis_letters.begin());
+  fail<UsageError>("unknown layout '{}'; use hwc, chw, nhw, nhwc or nchw", name);
+}
 
 constinit const Codec npy_codec{
     .name = "a .npy file",

@@ -1,11 +1,13 @@
 #include "pictures/npy_header.hpp"
 
+#include <fmt/ranges.h>
+
 #include <algorithm>
 #include <array>
-#include <bit>
 #include <charconv>
 
 #include "base/arithmetic.hpp"
+#include "base/bytes.hpp"
 #include "image/layout.hpp"
 #include "pictures/codec.hpp"
 
@@ -14,7 +16,6 @@ namespace {
 
 // In the order of SampleType.
 constexpr std::array<std::string_view, 6> type_codes{"u1", "u2", "f2", "f4", "u8", "f8"};
-constexpr char native_order = std::endian::native == std::endian::little ? '<' : '>';
 
 [[noreturn]] void fail_damaged() { fail("the .npy header is damaged"); }
 
@@ -98,7 +99,7 @@ void read_type(Scanner& scanner, NpyHeader& header) {
   if (scanner.accept("[")) fail_unsupported("records");
   std::string_view code = scanner.string();
   if (code.find_first_of("<>|=") == 0) {
-    header.swapped = code.find_first_of("<>") == 0 && code[0] != native_order;
+    header.swapped = code[0] == '>';
     code.remove_prefix(1);
   }
   const auto* known = std::ranges::find(type_codes, code);
@@ -140,33 +141,25 @@ NpyHeader take_npy_header(std::string_view& bytes) {
   take(bytes, npy_signature.size());
   const int version = static_cast<std::uint8_t>(take(bytes, 2)[0]);
   if (version < 1 || version > 3) fail("version {} of the .npy format is unknown", version);
-  std::size_t length = 0;
-  for (int shift = 0; const char byte : take(bytes, version == 1 ? 2 : 4)) {
-    length |= std::size_t{static_cast<std::uint8_t>(byte)} << shift;
-    shift += 8;
-  }
-  return parse(take(bytes, length));
+  const std::string_view length = take(bytes, version == 1 ? 2 : 4);
+  return parse(take(bytes, number_at(length, 0, length.size(), std::endian::little)));
 }
 
 std::string npy_header_bytes(SampleType type, const std::vector<std::int64_t>& shape) {
   constexpr std::size_t sample_alignment = 64;
   constexpr std::size_t prefix_bytes = npy_signature.size() + 4;
   std::string text = fmt::format("{{'descr': '{}{}', 'fortran_order': False, 'shape': {}, }}",
-                                 type == SampleType::u8 ? '|' : native_order,
+                                 type == SampleType::u8 ? '|' : '<',
                                  type_codes.at(static_cast<std::size_t>(type)), shape_text(shape));
   const std::size_t length =
       round_up(prefix_bytes + text.size() + 1, sample_alignment) - prefix_bytes;
   text.resize(length - 1, ' ');
-  const std::string version_and_length{1, 0, static_cast<char>(length),
-                                       static_cast<char>(length >> 8)};
-  return std::string(npy_signature) + version_and_length + text + '\n';
+  return std::string(npy_signature) + '\1' + '\0' + bytes_of(length, 2, std::endian::little) +
+         text + '\n';
 }
 
 std::string shape_text(const std::vector<std::int64_t>& shape) {
-  std::string text;
-  for (const std::int64_t extent : shape)
-    text += (text.empty() ? "" : ", ") + std::to_string(extent);
-  return "(" + text + (shape.size() == 1 ? ",)" : ")");
+  return fmt::format("({}{})", fmt::join(shape, ", "), shape.size() == 1 ? "," : "");
 }
 
 }  // namespace gaso::pictures

@@ -58,8 +58,8 @@ Sample sample_for(double level) {
   }
 }
 
-int source_channel(const Format& from, const Format& to, int channel) {
-  if (to.has_alpha() && channel == to.channel_count() - 1) return from.channel_count() - 1;
+int source_channel(const Format& from, int channel, bool is_alpha) {
+  if (is_alpha) return from.channel_count() - 1;
   if (from.channel_count() < 3) return 0;
   const bool blue_first = from.channels == Channels::bgr || from.channels == Channels::bgra;
   return blue_first ? 2 - channel : channel;
@@ -71,12 +71,14 @@ void convert_row(const ConstView& from, const View& to, int y, int frame) {
   const std::ptrdiff_t width = from.layout.width;
   const std::ptrdiff_t channels = to.layout.format.channel_count();
   for (int channel = 0; channel < channels; ++channel) {
-    const auto [plane, offset, step] =
-        place_of(format, source_channel(format, to.layout.format, channel));
+    const bool is_alpha = to.layout.format.has_alpha() && channel == channels - 1;
+    const auto [plane, offset, step] = place_of(format, source_channel(format, channel, is_alpha));
     const std::byte* row = from.planes[plane].row(y, frame);
     const ChannelPlace place = place_of(to.layout.format, channel);
     auto* out = reinterpret_cast<Sample*>(to.planes[place.plane].row(y, frame)) + place.offset;
-    if (format.type == to.layout.format.type) {
+    if (is_alpha && !format.has_alpha()) {
+      for (std::ptrdiff_t x = 0; x < width; ++x) out[x * place.step] = sample_for<Sample>(1);
+    } else if (format.type == to.layout.format.type) {
       const auto* in = reinterpret_cast<const Sample*>(row) + offset;
       for (std::ptrdiff_t x = 0; x < width; ++x) out[x * place.step] = in[x * step];
     } else {
@@ -112,7 +114,8 @@ Storage picture_storage(const Layout& layout, const PictureLimits& limits) {
 }
 
 Image convert_picture(const ConstView& image, const Format& format) {
-  ensure(format.type != SampleType::f16 || image.layout.format.type == SampleType::f16,
+  ensure(format.type != SampleType::f16 || (image.layout.format.type == SampleType::f16 &&
+                                            image.layout.format.has_alpha() >= format.has_alpha()),
          "samples were to be converted to halves");
   Layout layout = image.layout;
   layout.format = format;

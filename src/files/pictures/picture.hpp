@@ -19,7 +19,7 @@ struct PictureLimits {
 };
 
 Storage picture_storage(const Layout& layout, const PictureLimits& limits);
-// Reorders channels, drops alpha and rescales samples as needed for a result of `picture_storage`.
+// Reorders channels, drops or adds alpha, and rescales samples. It never turns colour into gray.
 Image convert_picture(const ConstView& image, const Format& format);
 // Of a decoded picture, whose second or fourth channel is opacity.
 Layout picture_layout(int width, int height, int channels, SampleType type);

@@ -65,9 +65,10 @@ std::string_view chunk_data(std::string_view file, std::string_view wanted) {
 
 // Those that are read, and those that only give hints which a new file does not need.
 bool is_known_chunk(std::string_view name) {
-  return ("IHDR PLTE IDAT tRNS iCCP sRGB gAMA cHRM cICP eXIf pHYs tEXt zTXt iTXt acTL fcTL fdAT "
-          "bKGD hIST sBIT sPLT tIME iDOT vpAg caNv orNT"sv)
-             .find(name) != std::string_view::npos;
+  return has_part(
+      "IHDR PLTE IDAT tRNS iCCP sRGB gAMA cHRM cICP eXIf pHYs tEXt zTXt iTXt acTL fcTL fdAT "
+      "bKGD hIST sBIT sPLT tIME iDOT vpAg caNv orNT",
+      name);
 }
 
 // What follows the first zero byte.

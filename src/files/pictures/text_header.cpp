@@ -1,7 +1,8 @@
 #include "pictures/text_header.hpp"
 
 #include <algorithm>
-#include <charconv>
+
+#include "base/read_number.hpp"
 
 namespace gaso::pictures {
 namespace {
@@ -49,12 +50,8 @@ char TextHeader::letter() {
 }
 
 int TextHeader::number(std::string_view what, int least, int most) {
-  const std::string_view text = word();
-  const char* first = text.data();
-  const char* last = first + text.size();
-  int value = 0;
-  const auto [end, error] = std::from_chars(first, last, value);
-  if (error != std::errc() || end != last || value < least || value > most) {
+  const int value = read_digits(word()).value_or(-1);
+  if (value < least || value > most) {
     fail("the file is damaged: its {} is not a number from {} to {}", what, least, most);
   }
   return value;

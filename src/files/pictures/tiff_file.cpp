@@ -5,15 +5,12 @@
 #include <cstdio>
 #include <new>
 
+#include "base/text.hpp"
 #include "pictures/bytes.hpp"
 #include "pictures/codec.hpp"
 
 namespace gaso::pictures {
 namespace {
-
-// Parts of the warnings that leave the samples right.
-constexpr std::array harmless_warnings{"Old-style LZW", "old-style JPEG", "progressive mode",
-                                       "strip size exceeds", "Subsampling"};
 
 TiffFile& file_of(thandle_t handle) { return *static_cast<TiffFile*>(handle); }
 
@@ -89,9 +86,9 @@ int TiffFile::on_error(TIFF* /*tiff*/, void* handle, const char* /*place*/, cons
 
 int TiffFile::on_warning(TIFF* tiff, void* handle, const char* place, const char* format,
                          va_list values) {
-  const bool harmless = std::ranges::any_of(harmless_warnings, [&](const char* part) {
-    return std::string_view(format).find(part) != std::string_view::npos;
-  });
+  // These warnings leave the samples right.
+  const bool harmless = has_any_part(format, {"Old-style LZW", "old-style JPEG", "progressive mode",
+                                              "strip size exceeds", "Subsampling"});
   return file_of(handle).decoding_ && !harmless ? on_error(tiff, handle, place, format, values) : 1;
 }
 

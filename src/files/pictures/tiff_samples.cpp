@@ -4,6 +4,7 @@
 #include <cstring>
 #include <memory>
 
+#include "base/bytes.hpp"
 #include "image/layout.hpp"
 #include "image/samples.hpp"
 #include "pictures/tiff_page.hpp"
@@ -15,9 +16,7 @@ using Colour = TiffPage::Colour;
 
 template <class Number>
 Number number_in(const std::uint8_t* row, std::size_t index) {
-  Number number;
-  std::memcpy(&number, row + index * sizeof number, sizeof number);
-  return number;
+  return stored_at<Number>(row + index * sizeof(Number));
 }
 
 // libtiff puts whole bytes in this machine's order. Other depths are packed from the top bit down.

@@ -67,8 +67,7 @@ WritePlan plan_write(const Layout& layout, const std::filesystem::path& path,
                      path.string(), quality);
   }
 
-  const MetadataPolicy policy =
-      options.policy.value_or(in_place ? MetadataPolicy::all : MetadataPolicy::safe);
+  const MetadataPolicy policy = policy_for(options.policy, in_place);
   Layout stored = layout;
   stored.format = storage.medium.format;
   Carried carried = carry(given, policy, stored, codec.name, storage.room);
@@ -76,7 +75,8 @@ WritePlan plan_write(const Layout& layout, const std::filesystem::path& path,
                  stored.format,
                  {quality, std::move(carried.metadata), policy},
                  options.replace,
-                 std::move(storage.notes)};
+                 std::move(storage.notes),
+                 carried.withheld};
   if (carried.withheld) plan.notes.emplace_back(privacy_note);
   plan.notes.insert(plan.notes.end(), carried.dropped.begin(), carried.dropped.end());
 

@@ -15,6 +15,7 @@ struct WritePlan {
   Encoding encoding;
   bool replace = true;
   std::vector<std::string> notes;
+  bool withholds = false;  // The policy keeps back a place or a serial number.
 };
 
 // Refuses to write over the picture's own file if part of that would be lost. `losses` are those

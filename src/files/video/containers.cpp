@@ -5,7 +5,6 @@
 #include <string>
 
 #include "base/files.hpp"
-#include "base/text.hpp"
 
 namespace gaso::video {
 namespace {
@@ -48,7 +47,7 @@ constexpr auto containers = std::to_array<Container>({
 }  // namespace
 
 const Container* find_container(const std::filesystem::path& path) {
-  const std::string extension = lower_case(path.extension().string());
+  const std::string extension = extension_of(path);
   if (path == "-" || (extension.empty() && is_stream(path))) return &containers.front();
   const auto* found = std::ranges::find(containers, extension, &Container::extension);
   return found == containers.end() ? nullptr : found;

@@ -32,18 +32,6 @@ struct MemoryPool::State {
   std::map<std::uintptr_t, std::size_t> lent;  // The size of each block, by the address after it.
 };
 
-struct MemoryPool::GiveBack {
-  void operator()(void* data) {
-    const std::lock_guard lock(state->mutex);
-    state->lent.erase(reinterpret_cast<std::uintptr_t>(data) + bytes);
-    if (bytes == state->bytes) state->idle.push_back(std::move(block));
-  }
-
-  std::shared_ptr<State> state;
-  std::shared_ptr<void> block;
-  std::size_t bytes = 0;
-};
-
 MemoryPool::MemoryPool() : MemoryPool(allocate_zeros) {}
 
 MemoryPool::MemoryPool(Allocate allocate) : state_(std::make_shared<State>()) {
@@ -59,7 +47,11 @@ std::shared_ptr<void> MemoryPool::take(std::size_t bytes) const {
   state_->idle.pop_back();
   void* data = block.get();
   state_->lent[reinterpret_cast<std::uintptr_t>(data) + bytes] = bytes;
-  return {data, GiveBack{state_, std::move(block), bytes}};
+  return {data, [state = state_, block = std::move(block), bytes](void* given) mutable {
+            const std::lock_guard giving_back(state->mutex);
+            state->lent.erase(reinterpret_cast<std::uintptr_t>(given) + bytes);
+            if (bytes == state->bytes) state->idle.push_back(std::move(block));
+          }};
 }
 
 bool MemoryPool::has_lent(const void* address) const {

@@ -22,7 +22,6 @@ class MemoryPool {
 
  private:
   struct State;
-  struct GiveBack;
 
   std::shared_ptr<State> state_;
 };

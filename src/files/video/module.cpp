@@ -1,6 +1,7 @@
 #include "video/module.hpp"
 
 #include "base/error.hpp"
+#include "base/files.hpp"
 #include "base/shared_library.hpp"
 
 namespace gaso::video {
@@ -22,7 +23,7 @@ Loaded load() {
   std::filesystem::path file = SharedLibrary::own_folder() / "libgaso_ffmpeg.so";
   // An installed library has it in a folder of gaso's own.
   const std::filesystem::path installed = file.parent_path() / "gaso" / file.filename();
-  if (std::error_code unknown; std::filesystem::exists(installed, unknown)) file = installed;
+  if (is_file(installed)) file = installed;
   try {
     const Module* (*entry)() = nullptr;
     if (SharedLibrary(file).bind("gaso_ffmpeg_module", entry) &&

@@ -5,13 +5,12 @@
 #include "video/byte_source.hpp"
 #include "video/containers.hpp"
 #include "video/still.hpp"
-#include "video/still_types.hpp"
 #include "video/video.hpp"
 
 namespace gaso::video {
 
 // Raise it with any change to a type that the functions below pass.
-inline constexpr int module_version = 2;
+inline constexpr int module_version = 3;
 
 // Errors at opening give only the cause.
 struct Module {
@@ -25,6 +24,7 @@ struct Module {
                                          const Container& container, const Stream& stream,
                                          const WriteOptions& options);
   Still (*decode_still)(std::string_view bytes);
+  // `quality` is from 1 to 100, for lossy formats. At 100, JPEG XL loses nothing.
   std::string (*encode_still)(const ConstView& image, const StillType& type, int quality);
 };
 

@@ -1,9 +1,7 @@
-// Pictures in the formats that are left to FFmpeg. Errors give the cause, and do not name the file.
+// Pictures in the formats that are left to FFmpeg.
 #pragma once
 
-#include <optional>
 #include <string>
-#include <string_view>
 
 #include "gaso/image.hpp"
 
@@ -16,12 +14,13 @@ struct Still {
   std::string icc;
 };
 
-Still decode_still(std::string_view bytes);
-
-// What an image should be converted to for a file with this extension, such as ".avif", which is in
-// lower case. Empty if FFmpeg is not asked to write such files.
-std::optional<Format> still_format(const Format& format, std::string_view extension);
-// `quality` is from 1 to 100, for lossy formats. At 100, JPEG XL loses nothing.
-std::string encode_still(const ConstView& image, std::string_view extension, int quality);
+// How one of them is written, and what it can hold.
+struct StillType {
+  const char* encoder = nullptr;
+  const char* muxer = nullptr;  // Null if the encoder's packet is the whole file.
+  bool gray = false;
+  bool alpha = true;
+  SampleType deepest = SampleType::u8;
+};
 
 }  // namespace gaso::video

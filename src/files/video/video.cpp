@@ -70,8 +70,7 @@ std::unique_ptr<Writer> open_writer(const Path& path, const Stream& stream,
 }
 
 bool is_video_file(const Path& path) {
-  std::error_code unknown;
-  if (!std::filesystem::is_regular_file(path, unknown)) return false;
+  if (!is_file(path)) return false;
   ByteSource bytes(path);
   if (bytes.start().starts_with(y4m_signature) || is_animated_webp(bytes.start())) return true;
   return why_no_ffmpeg() ? names_video(path) : ffmpeg().is_video(bytes);

@@ -49,6 +49,12 @@ struct Frame {
   bool is_film = false;                // See graph::film_variable.
 };
 
+// A frame that owns the image.
+inline Frame frame_of(Image image, std::int64_t time = 0) {
+  const auto owner = std::make_shared<const Image>(std::move(image));
+  return {owner->view(), owner, time};
+}
+
 // What was wrong with an input of which something could still be read.
 struct Problems {
   std::vector<std::string> damage;  // The first few, each with its place.

@@ -1,8 +1,9 @@
 #include <algorithm>
 #include <array>
-#include <charconv>
 
 #include "base/error.hpp"
+#include "base/read_number.hpp"
+#include "base/text.hpp"
 #include "image/layout.hpp"
 #include "video/y4m.hpp"
 
@@ -32,12 +33,9 @@ constexpr auto named_colours = std::to_array<Colours>({
 }
 
 int number_in(std::string_view digits, std::string_view field) {
-  int number = 0;
-  const char* first = digits.data();
-  const char* last = first + digits.size();
-  const auto [end, error] = std::from_chars(first, last, number);
-  if (error != std::errc() || end != last || number < 0) reject(field);
-  return number;
+  const std::optional<int> number = read_digits(digits);
+  if (!number) reject(field);
+  return *number;
 }
 
 Rational ratio_in(std::string_view field) {
@@ -92,19 +90,15 @@ void read_field(std::string_view field, Stream& stream) {
 
 bool is_plain_y4m(std::string_view start) {
   const std::string_view line = start.substr(0, start.find('\n'));
-  const auto has = [&](std::string_view field) { return line.find(field) != line.npos; };
   return line.starts_with(y4m_signature) &&
-         std::ranges::none_of(std::array{" C411", " C444alpha", " Cmono9", " Cmono10", " Cmono12"},
-                              has);
+         !has_any_part(line, {" C411", " C444alpha", " Cmono9", " Cmono10", " Cmono12"});
 }
 
 Stream parse_y4m_header(std::string_view line) {
   Stream stream;
   read_colours("C420", stream.layout);
-  for (std::size_t first = y4m_signature.size(); first < line.size();) {
-    const std::size_t end = std::min(line.find(' ', first), line.size());
-    if (end > first) read_field(line.substr(first, end - first), stream);
-    first = end + 1;
+  for (const std::string& field : words_of(line.substr(y4m_signature.size()))) {
+    read_field(field, stream);
   }
   stream.time_base = {stream.frame_rate.den, stream.frame_rate.num};
   try {

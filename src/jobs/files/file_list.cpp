@@ -23,7 +23,7 @@ constexpr std::array raw_extensions{".3fr", ".arw", ".cr2", ".dcr", ".dng", ".er
 const pictures::Codec* format_by_content(const fs::path& path) {
   std::string start;
   try {
-    InputFile(path).append_to(start, pictures::signature_bytes);
+    start = read_file(path, pictures::signature_bytes);
   } catch (const Error&) {
     return nullptr;
   }
@@ -43,11 +43,11 @@ bool is_animation(const fs::path& path) {
 // A name that promises a picture or a video is believed, so that a broken one is reported.
 std::optional<ListedFile> classify(const fs::path& root, const std::string& name) {
   const fs::path path = root / name;
-  const std::string extension = lower_case(path.extension().string());
   std::error_code unknown;
-  if (fs::is_other(path, unknown) || std::ranges::count(raw_extensions, extension) > 0) return {};
+  if (fs::is_other(path, unknown) || std::ranges::count(raw_extensions, extension_of(path)) > 0)
+    return {};
   if (video::names_video(path)) return ListedFile{.name = name, .is_video = true};
-  if (pictures::find_codec_for_extension(extension) != nullptr) {
+  if (pictures::find_codec_for_name(path) != nullptr) {
     return ListedFile{.name = name, .is_video = video::can_hold_video(path) && is_animation(path)};
   }
   if (const pictures::Codec* format = format_by_content(path)) {
@@ -87,7 +87,7 @@ class LeftOut {
   void add(const fs::path& path) {
     constexpr std::size_t most_examples = 5;
     ++count_;
-    std::string& example = examples_[lower_case(path.extension().string())];
+    std::string& example = examples_[extension_of(path)];
     if (example.empty() || path.string() < example) example = path.string();
     if (examples_.size() > most_examples) examples_.erase(std::prev(examples_.end()));
   }
@@ -111,9 +111,8 @@ class LeftOut {
 }  // namespace
 
 FileList list_files(const std::string& name, const std::vector<fs::path>& avoided) {
-  std::error_code unknown;
   // A glob finds hidden files only if it asks for them.
-  const bool skips_hidden = fs::is_directory(name, unknown);
+  const bool skips_hidden = is_folder(name);
   std::vector<ListedFile> files;
   LeftOut hidden;
   LeftOut others;

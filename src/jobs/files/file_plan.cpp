@@ -13,11 +13,6 @@ namespace {
 
 namespace fs = std::filesystem;
 
-bool is_plain_file(const fs::path& path) {
-  std::error_code unknown;
-  return fs::is_regular_file(path, unknown);
-}
-
 std::string checked_extension(const Request& request) {
   if (request.extension.empty()) return "";
   std::string extension = request.extension;
@@ -31,8 +26,7 @@ std::string checked_extension(const Request& request) {
 
 // Empty if a picture can be written under the name that it has.
 std::string_view needed_extension(const ListedFile& file) {
-  const pictures::Codec* named =
-      pictures::find_codec_for_extension(fs::path(file.name).extension().string());
+  const pictures::Codec* named = pictures::find_codec_for_name(file.name);
   const pictures::Codec* format = named != nullptr ? named : file.unnamed_format;
   if (format == nullptr) return "";
   if (format->encode == nullptr) return ".png";
@@ -84,8 +78,7 @@ FilePlan::Destination FilePlan::destination_for(const Request& request, const st
       if (!extension_.empty()) fail<UsageError>("--ext is for an OUTPUT that is a folder");
       pictures::codec_for_name(output);
       to.folder = to.numbered->folder();
-    } else if (pictures::find_codec_for_extension(to.folder.extension().string()) != nullptr ||
-               is_stream(to.folder)) {
+    } else if (pictures::find_codec_for_name(to.folder) != nullptr || is_stream(to.folder)) {
       fail<UsageError>(
           "'{}' stands for many files, and '{}' for one; write to a folder, such as out/, or to "
           "numbered files, such as out/%04d.png",
@@ -93,8 +86,7 @@ FilePlan::Destination FilePlan::destination_for(const Request& request, const st
     }
   }
   for (fs::path path = to.folder; path.has_relative_path(); path = path.parent_path()) {
-    if (is_plain_file(path))
-      fail("cannot write into '{}': it is a file, not a folder", path.string());
+    if (is_file(path)) fail("cannot write into '{}': it is a file, not a folder", path.string());
   }
   return to;
 }
@@ -139,7 +131,7 @@ void FilePlan::choose_pending(const Request& request) {
   for (std::size_t index = 0; index < list_.files.size(); ++index) {
     bool lacks_one = false;
     for (const auto& [name, file] : outputs(index)) {
-      const bool exists = is_plain_file(file);
+      const bool exists = is_file(file);
       if (exists && existing++ == 0) first_existing = file;
       lacks_one = lacks_one || !exists;
     }

@@ -35,7 +35,8 @@ class CpuLane final : public Lane {
 
 }  // namespace
 
-std::unique_ptr<Lane> make_cpu_lane(Device device, AddTime add_time) {
+std::unique_ptr<Lane> make_lane(Device device, AddTime add_time) {
+  if (device.memory() != Device::cpu()) return make_cuda_lane(device.index, std::move(add_time));
   return std::make_unique<CpuLane>(device, std::move(add_time));
 }
 

@@ -38,13 +38,7 @@ class Lane {
   virtual void finish() {}
 };
 
-// For a device that works on host memory.
-std::unique_ptr<Lane> make_cpu_lane(Device device, AddTime add_time);
+std::unique_ptr<Lane> make_lane(Device device, AddTime add_time);
 std::unique_ptr<Lane> make_cuda_lane(int device, AddTime add_time);
-
-inline std::unique_ptr<Lane> make_lane(Device device, AddTime add_time) {
-  return device.memory() == Device::cpu() ? make_cpu_lane(device, std::move(add_time))
-                                          : make_cuda_lane(device.index, std::move(add_time));
-}
 
 }  // namespace gaso::jobs

@@ -10,7 +10,6 @@
 #include "image/samples.hpp"
 #include "jobs/files/file_list.hpp"
 #include "jobs/input.hpp"
-#include "video/frame_of.hpp"
 
 namespace gaso::jobs {
 namespace {

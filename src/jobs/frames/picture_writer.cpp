@@ -7,7 +7,6 @@
 
 #include "base/error.hpp"
 #include "base/files.hpp"
-#include "base/text.hpp"
 #include "gaso/io.hpp"
 #include "image/samples.hpp"
 #include "jobs/files/numbered_name.hpp"
@@ -19,9 +18,7 @@ namespace {
 
 namespace fs = std::filesystem;
 
-bool names_an_array(const fs::path& path) {
-  return lower_case(path.extension().string()) == ".npy";
-}
+bool names_an_array(const fs::path& path) { return extension_of(path) == ".npy"; }
 
 std::optional<std::string> what_pictures_lack(const Request& request, const video::Stream& stream) {
   return companions_note(stream, {.drop = request.drop}, "the output");

@@ -5,6 +5,7 @@
 #include <glm/common.hpp>
 
 #include "base/error.hpp"
+#include "base/read_number.hpp"
 #include "base/text.hpp"
 #include "scene/model/import.hpp"
 #include "scene/texture_state.hpp"
@@ -35,12 +36,10 @@ std::optional<fs::path> find_picture(const fs::path& folder, std::string name) {
 std::string unescaped(std::string_view address) {
   std::string name;
   for (std::size_t i = 0; i < address.size(); ++i) {
-    const std::string digits(address.substr(i + 1, 2));
-    const bool is_escape =
-        address[i] == '%' && digits.size() == 2 &&
-        lower_case(digits).find_first_not_of("0123456789abcdef") == std::string::npos;
-    name += is_escape ? static_cast<char>(std::stoi(digits, nullptr, 16)) : address[i];
-    if (is_escape) i += 2;
+    const bool may_escape = address[i] == '%' && i + 2 < address.size();
+    const auto byte = may_escape ? read_digits(address.substr(i + 1, 2), 16) : std::nullopt;
+    name += static_cast<char>(byte.value_or(address[i]));
+    if (byte) i += 2;
   }
   return name;
 }

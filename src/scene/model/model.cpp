@@ -7,7 +7,6 @@
 #include "base/error.hpp"
 #include "base/files.hpp"
 #include "base/lists.hpp"
-#include "base/text.hpp"
 #include "scene/model/import.hpp"
 
 namespace gaso::scene {
@@ -105,7 +104,7 @@ void copy_into(Node& to, const Node& from) {
 }  // namespace
 
 std::optional<ModelFormat> format_of(const fs::path& file) {
-  const std::string extension = lower_case(file.extension().string());
+  const std::string extension = extension_of(file);
   if (extension == ".gltf" || extension == ".glb") return ModelFormat::gltf;
   if (extension == ".obj") return ModelFormat::obj;
   if (extension == ".fbx") return ModelFormat::fbx;
@@ -123,8 +122,7 @@ Model::Model(const Graphics& graphics, const fs::path& file) {
     fail<UsageError>("'{}' is not named as a model; use .gltf, .glb, .obj, .fbx or .x",
                      file.string());
   }
-  std::string start;
-  InputFile(file).append_to(start, 1);  // For the usual message if it cannot be read.
+  const std::string start = read_file(file, 1);  // For the usual message if it cannot be read.
   Import import{graphics, file, *format};
   try {
     if (start.empty()) fail("the file is empty");

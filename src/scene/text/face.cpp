@@ -1,9 +1,5 @@
 #include "scene/text/face.hpp"
 
-#include <ft2build.h>
-#include FT_FREETYPE_H
-#include <hb-ft.h>
-
 #include <cmath>
 
 #include "base/error.hpp"
@@ -23,49 +19,31 @@ std::span<const hb_glyph_info_t> contents_of(const Buffer& buffer) {
 
 }  // namespace
 
-struct Face::Libraries {
-  std::string bytes;
-  std::unique_ptr<FT_LibraryRec_, decltype(&FT_Done_FreeType)> freetype{nullptr, FT_Done_FreeType};
-  FT_Face face = nullptr;  // It goes with the library.
-  std::unique_ptr<hb_font_t, decltype(&hb_font_destroy)> shaper{nullptr, hb_font_destroy};
-};
-
-Face::Face(const FontFile& file, float size)
-    : file_(file), libraries_(std::make_unique<Libraries>()) {
-  auto& [bytes, freetype, face, shaper] = *libraries_;
-  bytes = read_file(file.path);
+Face::Face(const FontFile& file, float size) : file_(file), bytes_(read_file(file.path)) {
   FT_Library library = nullptr;
   if (FT_Init_FreeType(&library) != 0) throw std::bad_alloc();
-  freetype.reset(library);
-  if (FT_New_Memory_Face(library, reinterpret_cast<const FT_Byte*>(bytes.data()), std::ssize(bytes),
-                         file.index, &face) != 0 ||
-      !FT_IS_SCALABLE(face) ||
-      FT_Set_Char_Size(face, 0, std::lround(size * units_in_pixel), 72, 72) != 0) {
+  freetype_.reset(library);
+  if (FT_New_Memory_Face(library, reinterpret_cast<const FT_Byte*>(bytes_.data()),
+                         std::ssize(bytes_), file.index, &face_) != 0 ||
+      !FT_IS_SCALABLE(face_) ||
+      FT_Set_Char_Size(face_, 0, std::lround(size * units_in_pixel), 72, 72) != 0) {
     fail("cannot read the font '{}': it is damaged, or is not TrueType or OpenType",
          file.path.string());
   }
-  shaper.reset(hb_ft_font_create_referenced(face));
-  hb_ft_font_set_load_flags(shaper.get(), FT_LOAD_NO_HINTING | FT_LOAD_NO_BITMAP);
+  shaper_.reset(hb_ft_font_create_referenced(face_));
+  hb_ft_font_set_load_flags(shaper_.get(), FT_LOAD_NO_HINTING | FT_LOAD_NO_BITMAP);
 }
 
-Face::~Face() = default;
-
-float Face::ascent() const {
-  return std::ceil(libraries_->face->size->metrics.ascender / units_in_pixel);
-}
-float Face::line_height() const {
-  return std::ceil(libraries_->face->size->metrics.height / units_in_pixel);
-}
-bool Face::has(char32_t character) const {
-  return FT_Get_Char_Index(libraries_->face, character) != 0;
-}
+float Face::ascent() const { return std::ceil(face_->size->metrics.ascender / units_in_pixel); }
+float Face::line_height() const { return std::ceil(face_->size->metrics.height / units_in_pixel); }
+bool Face::has(char32_t character) const { return FT_Get_Char_Index(face_, character) != 0; }
 
 std::vector<ShapedGlyph> Face::shape(std::span<const std::uint32_t> line, std::size_t begin,
                                      std::size_t end) const {
   const Buffer buffer(hb_buffer_create(), hb_buffer_destroy);
   hb_buffer_add_codepoints(buffer.get(), line.data(), std::ssize(line), begin, end - begin);
   hb_buffer_guess_segment_properties(buffer.get());
-  hb_shape(libraries_->shaper.get(), buffer.get(), nullptr, 0);
+  hb_shape(shaper_.get(), buffer.get(), nullptr, 0);
   const hb_glyph_position_t* position = hb_buffer_get_glyph_positions(buffer.get(), nullptr);
   std::vector<ShapedGlyph> glyphs;
   for (const hb_glyph_info_t& glyph : contents_of(buffer)) {
@@ -78,10 +56,10 @@ std::vector<ShapedGlyph> Face::shape(std::span<const std::uint32_t> line, std::s
 }
 
 GlyphImage Face::draw(unsigned glyph) const {
-  if (FT_Load_Glyph(libraries_->face, glyph, load_flags | FT_LOAD_RENDER) != 0) {
+  if (FT_Load_Glyph(face_, glyph, load_flags | FT_LOAD_RENDER) != 0) {
     fail("the font '{}' is damaged: glyph {} cannot be drawn", file_.path.string(), glyph);
   }
-  const FT_GlyphSlotRec& slot = *libraries_->face->glyph;
+  const FT_GlyphSlotRec& slot = *face_->glyph;
   const int width = slot.bitmap.width;
   const int height = slot.bitmap.rows;
   if (width == 0 || height == 0) return {};

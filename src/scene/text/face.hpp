@@ -1,5 +1,7 @@
 #pragma once
 
+#include <hb-ft.h>
+
 #include <glm/vec2.hpp>
 #include <memory>
 #include <span>
@@ -27,9 +29,7 @@ struct GlyphImage {
 class Face {
  public:
   Face(const FontFile& file, float size);
-  Face(const Face&) = delete;
-  Face& operator=(const Face&) = delete;
-  ~Face();
+  Face(Face&&) = delete;
 
   const FontFile& file() const { return file_; }
   float ascent() const;
@@ -41,10 +41,11 @@ class Face {
   GlyphImage draw(unsigned glyph) const;
 
  private:
-  struct Libraries;
-
   FontFile file_;
-  std::unique_ptr<Libraries> libraries_;
+  std::string bytes_;
+  std::unique_ptr<FT_LibraryRec_, decltype(&FT_Done_FreeType)> freetype_{nullptr, FT_Done_FreeType};
+  FT_Face face_ = nullptr;  // It goes with the library.
+  std::unique_ptr<hb_font_t, decltype(&hb_font_destroy)> shaper_{nullptr, hb_font_destroy};
 };
 
 // Bytes that are not UTF-8 become U+FFFD.
