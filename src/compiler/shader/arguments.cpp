@@ -11,10 +11,7 @@ namespace gaso::shader {
 namespace {
 
 // Arguments of these names describe the filter's result, and never reach a uniform.
-const std::vector<std::string>& reserved_names() {
-  static const std::vector<std::string> names{"width", "height", "format", "fast"};
-  return names;
-}
+constexpr std::array<std::string_view, 4> reserved_names{"width", "height", "format", "fast"};
 
 std::string count_of(std::size_t count) {
   return count == 1 ? "one number" : fmt::format("{} numbers", count);
@@ -82,7 +79,7 @@ std::string missing_value(const Call& call, std::string_view name, const Type& t
   if (name.starts_with("gl_")) {
     return fmt::format("{} belongs to a graphics pipeline, and has no value here", name);
   }
-  if (std::ranges::count(reserved_names(), name) != 0) {
+  if (std::ranges::count(reserved_names, name) != 0) {
     return fmt::format(
         "uniform '{0}' has no value, and {0}= sets the filter's own option; rename "
         "the uniform, or use textureSize() for the input's size",
@@ -102,7 +99,7 @@ void reject(const Call& call, const Argument& argument, std::string_view message
 void reject_unknown(const Call& call, const Argument& argument, std::vector<std::string> uniforms) {
   std::string list;
   for (const std::string& name : uniforms) list += (list.empty() ? "; it has " : ", ") + name;
-  std::ranges::copy(reserved_names(), std::back_inserter(uniforms));
+  uniforms.insert(uniforms.end(), reserved_names.begin(), reserved_names.end());
   const std::string suggestion = did_you_mean(argument.name, uniforms);
   throw ArgumentError(argument.name,
                       fmt::format("{} has no uniform '{}'{}", call.source.name, argument.name,

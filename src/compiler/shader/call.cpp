@@ -5,7 +5,6 @@
 #include "base/error.hpp"
 #include "shader/compute/resources.hpp"
 #include "shader/compute/workgroup.hpp"
-#include "shader/loop.hpp"
 #include "shader/operations.hpp"
 
 namespace gaso::shader {

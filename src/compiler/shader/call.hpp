@@ -32,6 +32,10 @@ class Nesting {
 void run_blocks(Context& context, const Function& function, int first, int end, Waiting& waiting,
                 int current_loop = -1);
 
+// Runs the loop that starts at block `header`, unrolled or as an IR loop, and adds the paths that
+// leave it to `waiting`. It is in loop.cpp.
+void run_loop(Context& context, const Function& function, int header, Path entry, Waiting& waiting);
+
 // The path after the function, whose parameters are already set. `passed` holds the result.
 Path run_function(Context& context, const Function& function, Path path);
 

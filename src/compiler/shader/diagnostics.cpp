@@ -2,9 +2,9 @@
 
 #include <algorithm>
 #include <charconv>
-#include <sstream>
 
 #include "base/error.hpp"
+#include "base/text.hpp"
 
 namespace gaso::shader {
 namespace {
@@ -17,28 +17,19 @@ void replace_all(std::string& text, std::string_view from, std::string_view to) 
   }
 }
 
-std::string_view trim(std::string_view text) {
-  text.remove_prefix(std::min(text.find_first_not_of(" \t"), text.size()));
-  return text.substr(0, text.find_last_not_of(" \t") + 1);
-}
-
-std::string line_of(const std::string& text, int number) {
-  std::istringstream lines(text);
-  std::string line;
-  for (int i = 0; i < number; ++i) {
-    if (!std::getline(lines, line)) return {};
-  }
-  return std::string(trim(line));
+std::string_view line_of(std::string_view text, int number) {
+  const std::vector<std::string_view> lines = split(text, "\n");
+  return number >= 1 && number <= std::ssize(lines) ? trimmed(lines[number - 1]) : "";
 }
 
 std::string reword(std::string message) {
-  if (message.find("Missing entry point") != std::string::npos) {
+  if (has_part(message, "Missing entry point")) {
     return "there is no main(); a filter is a fragment shader with a `void main()`";
   }
-  if (message.find("Recursion detected") != std::string::npos) {
+  if (has_part(message, "Recursion detected")) {
     return "a function calls itself, which GLSL does not allow; use a loop";
   }
-  if (message.find("memory exhausted") != std::string::npos) {
+  if (has_part(message, "memory exhausted")) {
     return "blocks or parentheses are nested too deeply";
   }
   // glslang would quote a single byte of the character.
@@ -64,7 +55,7 @@ std::string reword(std::string message) {
   replace_all(message, "' : ", "': ");
   replace_all(message, "Linking fragment stage: ", "");
   replace_all(message, "Linking compute stage: ", "");
-  return std::string(trim(message));
+  return std::string(trimmed(message));
 }
 
 }  // namespace
@@ -83,14 +74,15 @@ Diagnostic first_error(std::string_view log) {
     const char* end = std::from_chars(log.begin() + colon + 1, log.end(), error.line).ptr;
     log = std::string_view(std::min(end + 1, log.end()), log.end());
   }
-  error.message = reword(std::string(trim(log)));
+  error.message = reword(std::string(trimmed(log)));
   return error;
 }
 
 void report(const Source& source, const Diagnostic& error) {
   // After #line, the number no longer tells which line of the text it is.
   const bool renumbered = source.text.find("#line") != std::string::npos;
-  const std::string line = source.generated || renumbered ? "" : line_of(source.text, error.line);
+  const std::string_view line =
+      source.generated || renumbered ? "" : line_of(source.text, error.line);
   if (line.empty() || line.size() > longest_shown_line) source.reject(error.line, error.message);
   source.reject(error.line, fmt::format("{}\n  {}", error.message, line));
 }

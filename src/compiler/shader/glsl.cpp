@@ -9,7 +9,6 @@
 #include <array>
 #include <cstring>
 #include <mutex>
-#include <sstream>
 
 #include <set>
 #include "base/error.hpp"
@@ -169,8 +168,7 @@ Spirv compile_glsl(const Source& source, const DiskCache& cache) {
 
   Spirv spirv;
   const std::size_t start = entry.find('\n') + 1;
-  std::istringstream names(entry.substr(0, start));
-  for (std::string name; names >> name;) spirv.declared.push_back(name);
+  spirv.declared = words_of(entry.substr(0, start));
   spirv.words.resize((entry.size() - start) / sizeof(std::uint32_t));
   std::memcpy(spirv.words.data(), &entry[start], spirv.words.size() * sizeof(std::uint32_t));
   return spirv;

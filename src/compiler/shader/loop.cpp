@@ -1,11 +1,11 @@
 // The IR's loops test at the end. So a `for` or `while` loop's test runs once before the loop, and
 // then as the last part of each round. A trial round shows whether the loop can be unrolled.
-#include "shader/loop.hpp"
 
 #include <algorithm>
 #include <set>
 
 #include "base/error.hpp"
+#include "shader/call.hpp"
 #include "shader/compute/invocations.hpp"
 #include "shader/loop_analysis.hpp"
 #include "shader/writes.hpp"

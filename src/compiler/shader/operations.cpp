@@ -5,7 +5,6 @@
 
 #include "base/error.hpp"
 #include "shader/compute/invocations.hpp"
-#include "shader/operations/memory.hpp"
 
 namespace gaso::shader {
 namespace {

@@ -32,6 +32,9 @@ Result translate_matrix(const BuiltIn& call);
 Result translate_bits(const BuiltIn& call);
 Result translate_packing(const BuiltIn& call);
 
+void store(Context& context, SpirvId pointer, std::span<const ir::Value> values, Memory& memory,
+           int line);
+
 // Gives any such instruction its result, or rejects it.
 void translate(Context& context, const Instruction& instruction, Memory& memory);
 

@@ -10,22 +10,12 @@ namespace {
 
 // For each channel of a format, which of red, green, blue and alpha it holds.
 std::vector<int> components_of(const Format& format) {
-  switch (format.channels) {
-    case Channels::gray:
-      return {0};
-    case Channels::graya:
-      return {0, 3};
-    case Channels::rgb:
-      return {0, 1, 2};
-    case Channels::bgr:
-      return {2, 1, 0};
-    case Channels::rgba:
-      return {0, 1, 2, 3};
-    case Channels::bgra:
-      return {2, 1, 0, 3};
-    default:
-      broken_invariant("a shader is given YUV");
-  }
+  ensure(!format.is_yuv(), "a shader is given gray or RGB");
+  std::vector<int> components{0, 1, 2};
+  if (format.channel_count() < 3) components = {0};
+  if (format.channels == Channels::bgr || format.channels == Channels::bgra) components = {2, 1, 0};
+  if (format.has_alpha()) components.push_back(3);
+  return components;
 }
 
 }  // namespace

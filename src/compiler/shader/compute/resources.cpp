@@ -41,7 +41,7 @@ bool Resources::run(const Instruction& instruction, const Path& path) {
   if (op == spv::OpAccessChain) {
     places_[instruction.result] = step_into(*place, instruction);
   } else if (resource.extents.empty()) {
-    WordAccess{context_, instruction, path, resource.cells, place->x}.run();
+    run_on_words(context_, instruction, path, resource.cells, place->x);
   } else if (op == spv::OpLoad) {
     places_[instruction.result] = *place;
   } else if (op == spv::OpImageQuerySize) {

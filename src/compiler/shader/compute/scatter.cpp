@@ -2,8 +2,6 @@
 
 #include <algorithm>
 
-#include "base/error.hpp"
-
 namespace gaso::shader {
 namespace {
 
@@ -67,30 +65,29 @@ Writer listed_writer(ir::Builder& stage, const std::vector<std::int32_t>& writer
           top + floor_div(thread, threads.width)};
 }
 
-}  // namespace
-
 // For each kind of group, the thread that writes each place.
-std::vector<std::int32_t> Scatter::writers_of(const Store& store, const Census& census,
-                                              const Region& region) const {
+std::vector<std::int32_t> writers_of(const Context& context, const Store& store,
+                                     const Census& census, const Region& region) {
+  const int threads = context.invocations->threads()->dispatch().group_threads();
   const auto [width, height] = region.block;
   const std::size_t places = static_cast<std::size_t>(width) * height;
   if (census.values.size() * places > most_table_entries) {
-    context_.unsupported(store.site->line, "a store whose places differ in so many work groups");
+    context.unsupported(store.site->line, "a store whose places differ in so many work groups");
   }
   std::vector<std::int32_t> writers(census.values.size() * places, nobody);
   for (std::size_t kind = 0; kind < census.values.size(); ++kind) {
-    for (int thread = 0; thread < threads_.dispatch().group_threads(); ++thread) {
+    for (int thread = 0; thread < threads; ++thread) {
       const auto bits = std::span(census.values[kind]).subspan(std::size_t{3} * thread);
       if (bits[0] == 0) continue;
       const std::int64_t x = std::int64_t{static_cast<std::int32_t>(bits[1])} - region.first;
       const std::int64_t y = static_cast<std::int32_t>(bits[2]);
       if (x < 0 || x >= width || y < 0 || y >= height) {
-        context_.unsupported(store.site->line, "a store outside the work group's own block");
+        context.unsupported(store.site->line, "a store outside the work group's own block");
       }
       std::int32_t& writer = writers[kind * places + y * width + x];
       if (writer != nobody && !store.wanted.constant()) {
-        context_.unsupported(store.site->line,
-                             "letting pixels decide which thread writes to one place");
+        context.unsupported(store.site->line,
+                            "letting pixels decide which thread writes to one place");
       }
       writer = thread;
     }
@@ -98,21 +95,24 @@ std::vector<std::int32_t> Scatter::writers_of(const Store& store, const Census& 
   return writers;
 }
 
-Values Scatter::after(std::span<const Store> stores, const Region& region, ir::Builder& stage,
-                      Values before) const {
+}  // namespace
+
+Values after_stores(const Context& context, std::span<const Store> stores, const Region& region,
+                    ir::Builder& stage, Values before) {
+  const Threads& threads = *context.invocations->threads();
   Values values;
   for (const Store& store : stores) {
     values.push_back(to_int(store.wanted));
     std::ranges::copy(store.values, std::back_inserter(values));
   }
-  const std::vector<PerThread> written = context_.invocations->per_thread(values);
+  const std::vector<PerThread> written = context.invocations->per_thread(values);
 
   std::size_t next = 0;
   for (const Store& store : stores) {
-    const Census census = threads_.census({store.reached, store.place[0], store.place[1]});
-    const std::vector<std::int32_t> writers = writers_of(store, census, region);
-    auto writer = regular_writer(stage, writers, region.block, threads_.dispatch().threads);
-    if (!writer) writer = listed_writer(stage, writers, census, region.block, threads_.dispatch());
+    const Census census = threads.census({store.reached, store.place[0], store.place[1]});
+    const std::vector<std::int32_t> writers = writers_of(context, store, census, region);
+    auto writer = regular_writer(stage, writers, region.block, threads.dispatch().threads);
+    if (!writer) writer = listed_writer(stage, writers, census, region.block, threads.dispatch());
     const auto take = [&] { return written[next++].of_thread(writer->x, writer->y); };
     const Value happens = writer->exists & !equal(take(), 0);
     for (std::size_t i = 0; i < store.values.size(); ++i) {

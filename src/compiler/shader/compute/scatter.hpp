@@ -18,27 +18,14 @@ struct Store {
   ir::Values values;
 };
 
-class Scatter {
- public:
-  // Places from `first` on, in each group's `block`, which lie side by side in a stage.
-  struct Region {
-    int first = 0;
-    Size block;
-  };
-
-  explicit Scatter(const Context& context)
-      : context_(context), threads_(*context.invocations->threads()) {}
-
-  // What the place at the pixel of `stage` holds after the stores, if it held `before`.
-  ir::Values after(std::span<const Store> stores, const Region& region, ir::Builder& stage,
-                   ir::Values before) const;
-
- private:
-  std::vector<std::int32_t> writers_of(const Store& store, const Census& census,
-                                       const Region& region) const;
-
-  const Context& context_;
-  const Threads& threads_;
+// Places from `first` on, in each group's `block`, which lie side by side in a stage.
+struct Region {
+  int first = 0;
+  Size block;
 };
+
+// What the place at the pixel of `stage` holds after the stores, if it held `before`.
+ir::Values after_stores(const Context& context, std::span<const Store> stores, const Region& region,
+                        ir::Builder& stage, ir::Values before);
 
 }  // namespace gaso::shader

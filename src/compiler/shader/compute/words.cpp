@@ -47,7 +47,8 @@ Cells cells_of_words(graph::Graph& graph, int count,
   return {graph, stage.finish(ir::Values{word})};
 }
 
-void WordAccess::run() const {
+void run_on_words(Context& context, const Instruction& instruction, const Path& path, Cells& cells,
+                  Value first) {
   const int width = cells.size().width;
   const auto place = [&](int step) {
     const Value x = floor_mod(first + step, width);
@@ -67,11 +68,9 @@ void WordAccess::run() const {
       loaded.push_back(from_word(cells.read(x, y)[0], type.scalars[step]));
     } else {
       context.count_write(instruction.line);
-      cells.write(*context.invocations, {Rule::store,
-                                         all_hold(context.builder, path.decisions),
-                                         x,
-                                         y,
-                                         {as_word(context.operand(instruction, 1)[step])}});
+      const Value happens = all_hold(context.builder, path.decisions);
+      const Value word = as_word(context.operand(instruction, 1)[step]);
+      cells.write(*context.invocations, {Rule::store, happens, x, y, {word}});
     }
   }
   if (loads) context.values[instruction.result] = std::move(loaded);
@@ -86,11 +85,8 @@ void run_atomic(Context& context, const Instruction& instruction, const Path& pa
     context.unsupported(instruction.line, "an atomic operation on floats");
   }
   context.count_write(instruction.line);
-  cells.write(*context.invocations, {find_rule(instruction.op)->second,
-                                     all_hold(context.builder, path.decisions),
-                                     x,
-                                     y,
-                                     {value}});
+  const Value happens = all_hold(context.builder, path.decisions);
+  cells.write(*context.invocations, {find_rule(instruction.op)->second, happens, x, y, {value}});
   context.values[instruction.result] = {
       context.refused_if_used(instruction.line, "using the result of an atomic operation")};
 }

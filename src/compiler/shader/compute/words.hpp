@@ -9,17 +9,9 @@ namespace gaso::shader {
 Cells cells_of_words(graph::Graph& graph, int count,
                      const std::function<ir::Value(ir::Value index)>& initial);
 
-// One instruction on a pointer to the words from `first` on.
-struct WordAccess {
-  Context& context;
-  const Instruction& instruction;
-  const Path& path;
-  Cells& cells;
-  ir::Value first;
-
-  // The instruction is a load, a store or an atomic operation.
-  void run() const;
-};
+// Does a load, a store or an atomic operation on a pointer to the words from `first` on.
+void run_on_words(Context& context, const Instruction& instruction, const Path& path, Cells& cells,
+                  ir::Value first);
 
 bool is_atomic(spv::Op op);
 void run_atomic(Context& context, const Instruction& instruction, const Path& path, Cells& cells,

@@ -57,8 +57,7 @@ Workgroup::Workgroup(Context& context)
     : context_(context),
       builder_(context.builder),
       graph_(context.invocations->graph()),
-      threads_(*context.invocations->threads()),
-      scatter_(context) {
+      threads_(*context.invocations->threads()) {
   for (const Global& global : context.module.globals) {
     if (global.name == "out_image") image_ = global.id;
     if (global.storage != spv::StorageClassWorkgroup) continue;
@@ -144,7 +143,7 @@ void Workgroup::run_on_shared(const Instruction& instruction, const Path& path) 
   const Value group = threads_.group(1) * threads_.dispatch().groups().width + threads_.group(0);
   const Value within = place.element * static_cast<int>(shared.scalars.size()) +
                        place.component.value_or(builder_.integer(0));
-  WordAccess{context_, instruction, path, *shared.cells, group * shared.words + within}.run();
+  run_on_words(context_, instruction, path, *shared.cells, group * shared.words + within);
 }
 
 // Whether it can be worked out beforehand which one thread may write to each place.
@@ -344,7 +343,7 @@ void Workgroup::settle(Shared& shared) {
     const Value group_x = floor_div(x, count);
     const Values before = element_of(shared, element, group_x, stage.y());
     const graph::StageId id =
-        stage.finish(scatter_.after(stores, {first, {count, 1}}, stage, before));
+        stage.finish(after_stores(context_, stores, {first, {count, 1}}, stage, before));
     shared.layers.push_back({first, last, graph_[id].channels});
   }
 }
@@ -354,8 +353,8 @@ Values Workgroup::result() {
   if (pixels_.empty()) {
     context_.source.reject(0, "a compute pass writes no pixel; call imageStore(out_image, ...)");
   }
-  return scatter_.after(pixels_, {0, threads_.dispatch().block}, builder_,
-                        Values(4, builder_.real(0)));
+  return after_stores(context_, pixels_, {0, threads_.dispatch().block}, builder_,
+                      Values(4, builder_.real(0)));
 }
 
 }  // namespace gaso::shader

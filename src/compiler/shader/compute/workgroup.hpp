@@ -68,7 +68,6 @@ class Workgroup {
   ir::Builder& builder_;
   graph::Graph& graph_;
   Threads& threads_;
-  Scatter scatter_;
   SpirvId image_ = 0;
   std::map<SpirvId, Shared> shared_;
   std::map<SpirvId, Place> places_;  // Of the pointers into those.

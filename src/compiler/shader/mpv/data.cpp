@@ -4,6 +4,7 @@
 #include <bit>
 
 #include "base/arithmetic.hpp"
+#include "base/bytes.hpp"
 #include "base/error.hpp"
 #include "base/half.hpp"
 #include "image/samples.hpp"
@@ -39,10 +40,7 @@ float level_of(std::uint32_t bits, const TexelFormat& format) {
 }
 
 std::uint32_t bits_at(const std::string& bytes, std::size_t offset, int count) {
-  std::uint32_t bits = 0;
-  for (int i = count - 1; i >= 0; --i)
-    bits = bits << 8 | static_cast<std::uint8_t>(bytes[offset + i]);
-  return bits;
+  return number_at(bytes, offset, count, std::endian::little);
 }
 
 void check_data(const Source& source, const Data& block, double bytes) {

@@ -1,5 +1,7 @@
 #include "shader/mpv/file.hpp"
 
+#include <fmt/ranges.h>
+
 #include <algorithm>
 #include <cmath>
 
@@ -13,7 +15,6 @@ namespace gaso::shader::mpv {
 namespace {
 
 constexpr std::string_view mark = "//!";
-constexpr std::string_view blanks = " \t\n\v\f";
 constexpr int most_threads = 1024;
 constexpr int longest_block_side = 1024;
 
@@ -21,19 +22,6 @@ constexpr std::array<std::string_view, 16> hook_points{
     "RGB",          "LUMA",   "CHROMA",    "ALPHA",  "XYZ",     "CHROMA_SCALED",
     "ALPHA_SCALED", "NATIVE", "MAIN",      "LINEAR", "SIGMOID", "PREKERNEL",
     "POSTKERNEL",   "SCALED", "PREOUTPUT", "OUTPUT"};
-
-std::string_view trimmed(std::string_view text) {
-  text.remove_prefix(std::min(text.find_first_not_of(blanks), text.size()));
-  return text.substr(0, text.find_last_not_of(blanks) + 1);
-}
-
-std::vector<std::string> words_of(std::string_view text) {
-  std::vector<std::string> words;
-  for (text = trimmed(text); !text.empty(); text = trimmed(text.substr(words.back().size()))) {
-    words.emplace_back(text.substr(0, text.find_first_of(blanks)));
-  }
-  return words;
-}
 
 // Players know an operator by its first character.
 int operands_of(const std::string& word) {
@@ -87,7 +75,7 @@ std::vector<Block> blocks_of(std::string_view text) {
     }
     if (blocks.empty() || !blocks.back().body.empty()) blocks.emplace_back();
     const std::string_view rest = trimmed(line).substr(mark.size());
-    const std::string_view name = rest.substr(0, rest.find_first_of(blanks));
+    const std::string_view name = rest.substr(0, rest.find_first_of(white_space));
     const std::string_view others = trimmed(rest.substr(name.size()));
     blocks.back().directives.push_back(
         {std::string(name), std::string(others), words_of(others), number});
@@ -301,7 +289,7 @@ class Reader {
     std::optional<int> high;
     for (const char c : block.body) {
       line += c == '\n' ? 1 : 0;
-      if (blanks.find(c) != std::string_view::npos) continue;
+      if (white_space.find(c) != std::string_view::npos) continue;
       const char letter = static_cast<char>(c | 0x20);
       if (!is_digit(c) && (letter < 'a' || letter > 'f')) {
         source_.reject(line, fmt::format("the data of '{}' must be hexadecimal", data.name));
@@ -359,10 +347,8 @@ bool Parameter::accepts(double number) const {
 }
 
 std::string Parameter::accepted_values() const {
-  std::string text;
-  for (const std::string& choice : choices) text += (text.empty() ? "one of " : ", ") + choice;
-  if (!text.empty()) return text;
-  text = type == "float" ? "a number" : "a whole number";
+  if (!choices.empty()) return fmt::format("one of {}", fmt::join(choices, ", "));
+  std::string text = type == "float" ? "a number" : "a whole number";
   const bool has_low = low > -0x1p31;
   const bool has_high = high < 0x1p31 - 1;
   if (has_low && has_high) return fmt::format("{} from {} to {}", text, low, high);

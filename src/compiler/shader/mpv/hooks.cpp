@@ -1,10 +1,13 @@
 #include "shader/mpv/hooks.hpp"
 
+#include <fmt/ranges.h>
+
 #include <algorithm>
 #include <cmath>
 
 #include "base/error.hpp"
 #include "opt/passes.hpp"
+#include "shader/operations/scalars.hpp"
 
 namespace gaso::shader::mpv {
 namespace {
@@ -21,12 +24,6 @@ bool can_be_resized(std::string_view point) {
   constexpr std::array<std::string_view, 6> points{"RGB",   "LUMA",   "CHROMA",
                                                    "ALPHA", "NATIVE", "MAIN"};
   return std::ranges::count(points, point) > 0;
-}
-
-std::string joined(const std::vector<std::string>& words, std::string_view between) {
-  std::string text;
-  for (const std::string& word : words) text += (text.empty() ? "" : std::string(between)) + word;
-  return text;
 }
 
 Pair pair_of(Size size) { return {1.0 * size.width, 1.0 * size.height}; }
@@ -60,15 +57,11 @@ graph::Number number_of(graph::Graph& graph, const Parameter& parameter) {
 
 // From 0 to 1, and the same for the same frame and pass on every run.
 ir::Value random_number(ir::Value frame, int line) {
-  ir::Builder& builder = *frame.builder;
-  const auto shifted = [&](ir::Value bits, int count) {
-    return builder.apply(ir::Op::shift_right_unsigned, bits, builder.integer(count));
-  };
   ir::Value bits = frame * 0x9E3779B1U + line;
   for (const std::uint32_t factor : {0x85EBCA6BU, 0xC2B2AE35U, 0x27D4EB2FU}) {
-    bits = (bits ^ shifted(bits, 15)) * factor;
+    bits = (bits ^ shift_right_unsigned(bits, 15)) * factor;
   }
-  return to_float(shifted(bits, 8)) * 0x1p-24;
+  return to_float(shift_right_unsigned(bits, 8)) * 0x1p-24;
 }
 
 std::function<ir::Values(ir::Values)> on_colours(std::function<ir::Value(ir::Value)> curve) {
@@ -93,7 +86,7 @@ Hooks::Hooks(graph::Graph& graph, const DiskCache& cache, std::vector<File> file
     for (const Pass& pass : file.passes) {
       const std::string reason =
           pass.hooks.empty() ? "it has no //!HOOK"
-                             : fmt::format("this input has no {}", joined(pass.hooks, " or "));
+                             : fmt::format("this input has no {}", fmt::join(pass.hooks, " or "));
       reports_.push_back({file.source.place(pass.line), pass.description, false, reason});
     }
   }
@@ -133,7 +126,8 @@ void Hooks::Turn::skip(std::string_view reason) const {
 void Hooks::run_pass(const Turn& turn) {
   const auto& [file, pass, point, report] = turn;
   const std::optional<float> condition = evaluate(turn, pass.when);
-  if (condition == 0.0F) turn.skip(fmt::format("WHEN {} is false", joined(pass.when.words, " ")));
+  if (condition == 0.0F)
+    turn.skip(fmt::format("WHEN {} is false", fmt::join(pass.when.words, " ")));
   if (condition.value_or(0) == 0) return;
   for (const Binding& binding : pass.bindings) {
     if (can_bind(binding.name)) continue;

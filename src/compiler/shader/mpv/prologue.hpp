@@ -15,7 +15,6 @@ class Prologue {
   Prologue(const File& file, const Pass& pass, Size size, int frames);
   Prologue(const Prologue&) = delete;
   Prologue& operator=(const Prologue&) = delete;
-  ~Prologue() = default;
 
   // Defines NAME_tex, NAME_pos and the rest. `corner` is where the picture starts in the texture,
   // and `shift` is added to its positions; both are in texels.

@@ -44,84 +44,42 @@ std::pair<Value, Value> split_exponent(Value a) {
   return {ir::select(zero, a, significand), ir::select(zero, 0, exponent)};
 }
 
-Result translate_estimated(const BuiltIn& call) {
-  const auto with = [&](const auto& function) { return each_of(call.arguments, function); };
-  const auto as = [&](ir::Estimate function) {
-    return with([&](Value a) { return ir::estimated::of(function, a); });
-  };
-  switch (call.function) {
-    case GLSLstd450Sin:
-      return as(ir::Estimate::sin);
-    case GLSLstd450Cos:
-      return as(ir::Estimate::cos);
-    case GLSLstd450Exp2:
-      return as(ir::Estimate::exp2);
-    case GLSLstd450Log2:
-      return as(ir::Estimate::log2);
-    case GLSLstd450Tan:
-      return with(ir::estimated::tan);
-    case GLSLstd450Pow:
-      return with(ir::estimated::pow);
-    case GLSLstd450Exp:
-      return with(ir::estimated::exp);
-    case GLSLstd450Log:
-      return with(ir::estimated::log);
-    default:
-      return std::nullopt;
-  }
+template <ir::Estimate function>
+Value estimate(Value a) {
+  return ir::estimated::of(function, a);
 }
 
-Result translate_transcendental(const BuiltIn& call) {
-  const auto with = [&](const auto& function) { return each_of(call.arguments, function); };
-  switch (call.function) {
-    case GLSLstd450Radians:
-      return with([](Value a) { return a * (std::numbers::pi / 180); });
-    case GLSLstd450Degrees:
-      return with([](Value a) { return a * (180 / std::numbers::pi); });
-    case GLSLstd450Sin:
-      return with(ir::sin);
-    case GLSLstd450Cos:
-      return with(ir::cos);
-    case GLSLstd450Tan:
-      return with(ir::tan);
-    case GLSLstd450Asin:
-      return with(ir::asin);
-    case GLSLstd450Acos:
-      return with(ir::acos);
-    case GLSLstd450Atan:
-      return with(ir::atan);
-    case GLSLstd450Atan2:
-      return with(ir::atan2);
-    case GLSLstd450Sinh:
-      return with(ir::sinh);
-    case GLSLstd450Cosh:
-      return with(ir::cosh);
-    case GLSLstd450Tanh:
-      return with(ir::tanh);
-    case GLSLstd450Asinh:
-      return with(ir::asinh);
-    case GLSLstd450Acosh:
-      return with(ir::acosh);
-    case GLSLstd450Atanh:
-      return with(ir::atanh);
-    case GLSLstd450Pow:
-      return with(ir::pow);
-    case GLSLstd450Exp:
-      return with(ir::exp);
-    case GLSLstd450Exp2:
-      return with(ir::exp2);
-    case GLSLstd450Log:
-      return with(ir::log);
-    case GLSLstd450Log2:
-      return with(ir::log2);
-    case GLSLstd450Sqrt:
-      return with(ir::sqrt);
-    case GLSLstd450InverseSqrt:
-      return with([](Value a) { return 1 / ir::sqrt(a); });
-    default:
-      return std::nullopt;
-  }
-}
+struct OfOneValue {
+  GLSLstd450 function;
+  Value (*exact)(Value);
+  Value (*estimated)(Value) = nullptr;
+};
+
+constexpr auto functions_of_one_value = std::to_array<OfOneValue>({
+    {GLSLstd450Trunc, ir::trunc},
+    {GLSLstd450Floor, ir::floor},
+    {GLSLstd450Ceil, ir::ceil},
+    {GLSLstd450Radians, [](Value a) { return a * (std::numbers::pi / 180); }},
+    {GLSLstd450Degrees, [](Value a) { return a * (180 / std::numbers::pi); }},
+    {GLSLstd450Sin, ir::sin, estimate<ir::Estimate::sin>},
+    {GLSLstd450Cos, ir::cos, estimate<ir::Estimate::cos>},
+    {GLSLstd450Tan, ir::tan, ir::estimated::tan},
+    {GLSLstd450Asin, ir::asin},
+    {GLSLstd450Acos, ir::acos},
+    {GLSLstd450Atan, ir::atan},
+    {GLSLstd450Sinh, ir::sinh},
+    {GLSLstd450Cosh, ir::cosh},
+    {GLSLstd450Tanh, ir::tanh},
+    {GLSLstd450Asinh, ir::asinh},
+    {GLSLstd450Acosh, ir::acosh},
+    {GLSLstd450Atanh, ir::atanh},
+    {GLSLstd450Exp, ir::exp, ir::estimated::exp},
+    {GLSLstd450Exp2, ir::exp2, estimate<ir::Estimate::exp2>},
+    {GLSLstd450Log, ir::log, ir::estimated::log},
+    {GLSLstd450Log2, ir::log2, estimate<ir::Estimate::log2>},
+    {GLSLstd450Sqrt, ir::sqrt},
+    {GLSLstd450InverseSqrt, [](Value a) { return 1 / ir::sqrt(a); }},
+});
 
 }  // namespace
 
@@ -131,12 +89,10 @@ Result translate_common(const BuiltIn& call) {
     case GLSLstd450Round:
     case GLSLstd450RoundEven:
       return with([](Value a) { return apply(Op::round_even, a); });
-    case GLSLstd450Trunc:
-      return with(ir::trunc);
-    case GLSLstd450Floor:
-      return with(ir::floor);
-    case GLSLstd450Ceil:
-      return with(ir::ceil);
+    case GLSLstd450Atan2:
+      return with(ir::atan2);
+    case GLSLstd450Pow:
+      return with(call.may_estimate ? ir::estimated::pow : ir::pow);
     case GLSLstd450Fract:
       return with([](Value a) { return a - ir::floor(a); });
     case GLSLstd450FAbs:
@@ -178,9 +134,11 @@ Result translate_common(const BuiltIn& call) {
       return concatenate(with([](Value a) { return split_exponent(a).first; }),
                          with([](Value a) { return split_exponent(a).second; }));
     default:
-      if (Result estimate = call.may_estimate ? translate_estimated(call) : Result())
-        return estimate;
-      return translate_transcendental(call);
+      for (const auto& [function, exact, estimated] : functions_of_one_value) {
+        if (function != call.function) continue;
+        return with(call.may_estimate && estimated != nullptr ? estimated : exact);
+      }
+      return std::nullopt;
   }
 }
 

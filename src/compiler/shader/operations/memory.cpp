@@ -1,6 +1,4 @@
 // Variables, and pointers into them. An index out of range is clamped.
-#include "shader/operations/memory.hpp"
-
 #include <algorithm>
 #include <bit>
 
