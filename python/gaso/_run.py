@@ -14,8 +14,6 @@ from gaso._pipeline import Pipeline, parse
 if TYPE_CHECKING:
     from fractions import Fraction
 
-_AXES = ("hwc", "chw", "nhw", "nhwc", "nchw")
-
 
 def _ratio(value: float | Fraction | None) -> tuple[int, int] | None:
     from fractions import Fraction
@@ -78,8 +76,6 @@ def run(
     pipeline = parse(pipeline) if isinstance(pipeline, str) else pipeline
     if not isinstance(pipeline, Pipeline):
         raise TypeError(f"expected a gaso.Pipeline or a chain, but got {type(pipeline).__name__}")
-    if layout not in _AXES:
-        raise ValueError(f"expected the layout to be one of {', '.join(_AXES)}, but got {layout!r}")
     chain = pipeline._chain
     inputs: dict[str, str] = {}
     outputs: dict[str, str] = {}
@@ -106,7 +102,7 @@ def run(
     job.drop = drop.split(",") if isinstance(drop, str) else list(drop)
     job.set_the_rest(
         None if number is None else _devices.name_of(number),
-        _AXES.index(layout),
+        str(layout),  # type: ignore[arg-type]
         policy_named(metadata),
         _ratio(rate),
         _ratio(pixel_aspect),

@@ -11,6 +11,7 @@
 #include "bindings.hpp"
 #include "gaso/run.hpp"
 #include "gate.hpp"
+#include "pictures/formats.hpp"
 
 namespace gaso::python {
 namespace {
@@ -27,11 +28,11 @@ std::optional<Rational> rational_of(const Ratio& ratio) {
 }
 
 // For the options whose types Python does not have.
-void set_the_rest(Job& job, const std::optional<std::string>& device, int axes,
+void set_the_rest(Job& job, const std::optional<std::string>& device, const std::string& axes,
                   std::optional<int> metadata, const Ratio& rate, const Ratio& pixel_aspect,
                   const Files& inputs, const Files& outputs) {
   if (device) job.device = Device::parse(*device);
-  job.axes = static_cast<Axes>(axes);
+  job.axes = pictures::axes_named(axes);
   if (metadata) job.metadata = static_cast<MetadataPolicy>(*metadata);
   job.rate = rational_of(rate);
   job.pixel_aspect = rational_of(pixel_aspect);
