@@ -115,7 +115,7 @@ class Job:
     def set_the_rest(
         self,
         device: str | None,
-        axes: int,
+        axes: str,
         metadata: int | None,
         rate: tuple[int, int] | None,
         pixel_aspect: tuple[int, int] | None,
