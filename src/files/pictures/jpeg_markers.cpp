@@ -107,11 +107,14 @@ void keep_jpeg_markers(jpeg_decompress_struct& jpeg) {
   jpeg_save_markers(&jpeg, JPEG_COM, 0xFFFF);
 }
 
+std::string jpeg_exif(const jpeg_decompress_struct& jpeg) {
+  const auto exif = labelled(jpeg, "Exif\0"sv);
+  return exif.empty() || exif[0].empty() ? "" : exif_in(exif[0].substr(1));
+}
+
 std::size_t read_jpeg_metadata(const jpeg_decompress_struct& jpeg, Decoded& decoded) {
   Metadata::Content& metadata = decoded.metadata;
-  if (const auto exif = labelled(jpeg, "Exif\0"sv); !exif.empty() && !exif[0].empty()) {
-    metadata.exif = exif_in(exif[0].substr(1));
-  }
+  metadata.exif = jpeg_exif(jpeg);
   if (const auto xmp = labelled(jpeg, xmp_label); !xmp.empty()) metadata.xmp = xmp[0];
   read_profile(jpeg, decoded);
   if (jpeg.density_unit == per_inch || jpeg.density_unit == per_centimetre) {

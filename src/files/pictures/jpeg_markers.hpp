@@ -16,7 +16,9 @@ inline constexpr MetadataRoom jpeg_room{
 
 // Before the header is read.
 void keep_jpeg_markers(jpeg_decompress_struct& jpeg);
-// After it. Fills in the metadata and the notes. Returns how many bytes of further pictures the
+// After it. Empty if there is none.
+std::string jpeg_exif(const jpeg_decompress_struct& jpeg);
+// After it too. Fills in the metadata and the notes. Returns how many bytes of further pictures the
 // file says that it has after its first.
 std::size_t read_jpeg_metadata(const jpeg_decompress_struct& jpeg, Decoded& decoded);
 // Starts compressing, and writes the metadata.

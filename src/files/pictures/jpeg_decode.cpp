@@ -1,0 +1,138 @@
+#include "pictures/jpeg_decode.hpp"
+
+#include <algorithm>
+#include <span>
+
+#include "image/samples.hpp"
+#include "pictures/bytes.hpp"
+#include "pictures/cmyk.hpp"
+#include "pictures/jpeg_markers.hpp"
+#include "pictures/jpeg_session.hpp"
+#include "pictures/orientation.hpp"
+
+namespace gaso::pictures {
+namespace {
+
+// A tool that mends a cut-off file just ends it after the last whole scan.
+bool lacks_scans(const jpeg_decompress_struct& jpeg) {
+  if (jpeg.progressive_mode == FALSE) {
+    return std::ranges::any_of(std::span(jpeg.comp_info, jpeg.num_components),
+                               [](const auto& part) { return part.quant_table == nullptr; });
+  }
+  return std::ranges::any_of(std::span(jpeg.coef_bits, jpeg.num_components), [](const auto& bits) {
+    return std::ranges::any_of(bits, [](int missing) { return missing != 0; });
+  });
+}
+
+// Reads on from the last pixel to the end marker, and returns what follows that.
+std::string_view finish_reading(JpegReading& reading, Decoded& decoded) {
+  jpeg_decompress_struct& jpeg = reading.jpeg;
+  try {
+    jpeg_finish_decompress(&jpeg);
+  } catch (const Error&) {
+    if (reading.lost_step) throw;
+    reading.has_stray_bytes = true;  // They looked like a marker.
+  }
+  if (reading.ran_out) {
+    decoded.notes.emplace_back("has no end marker, but all of its pixels");
+    return {};
+  }
+  if (reading.has_stray_bytes)
+    decoded.notes.emplace_back("has stray bytes before its end marker, which touch no pixel");
+  const std::string_view file = reading.file;
+  const std::size_t end = file.find("\xFF\xD9", jpeg.src->next_input_byte - as_bytes(file) - 2);
+  return end == std::string_view::npos ? "" : file.substr(end + 2);
+}
+
+// Starts decoding, and returns the part of the stored picture that must be decoded for `wanted` to
+// be as it is in the whole.
+Rectangle start_reading(JpegReading& reading, const Rectangle& wanted, Decoded& decoded) {
+  jpeg_decompress_struct& jpeg = reading.jpeg;
+  const Rectangle whole = all_of(reading.shape(false).size);
+  // Coded data cannot hold these bytes. Without them, only decoding tells if the file is cut off.
+  const bool has_end = reading.unread().rfind("\xFF\xD9") != std::string_view::npos;
+  jpeg_start_decompress(&jpeg);
+  if (lacks_scans(jpeg)) {
+    if (reading.ran_out) fail_cut_off();
+    decoded.notes.emplace_back("lacks some of its progressive scans, so fine detail is missing");
+    return whole;  // libjpeg then guesses at a block from those around it.
+  }
+  if (!has_end) return whole;
+  // Chroma is smoothed as if the picture ended where the columns do.
+  constexpr int margin = 2;
+  JDIMENSION left = std::max(wanted.x - margin, 0);
+  JDIMENSION width = std::min(wanted.x + wanted.width + margin, whole.width) - left;
+  jpeg_crop_scanline(&jpeg, &left, &width);
+  jpeg_skip_scanlines(&jpeg, wanted.y);
+  return {static_cast<int>(left), wanted.y, static_cast<int>(width), wanted.height};
+}
+
+// As many rows as `to` has. Returns what follows the end marker, if the last row was among them.
+std::string_view read_rows(JpegReading& reading, const View& to, Decoded& decoded) {
+  jpeg_decompress_struct& jpeg = reading.jpeg;
+  for (int y = 0; y < to.layout.height; ++y) {
+    auto* row = reinterpret_cast<JSAMPLE*>(to.planes[0].row(y));
+    jpeg_read_scanlines(&jpeg, &row, 1);
+  }
+  return jpeg.output_scanline < jpeg.output_height ? "" : finish_reading(reading, decoded);
+}
+
+// Into a new image of that size, which is gray or RGB.
+void read_image(JpegReading& reading, const Rectangle& part, Decoded& decoded) {
+  const jpeg_decompress_struct& jpeg = reading.jpeg;
+  const std::size_t further_bytes = read_jpeg_metadata(jpeg, decoded);
+  decoded.image = Image({.width = part.width,
+                         .height = part.height,
+                         .format = {channels_by_count.at(jpeg.output_components - 1)}});
+  const View view = decoded.image.view();
+  const std::string_view rest = read_rows(reading, view, decoded);
+  // Further pictures follow after some padding.
+  const std::size_t listed =
+      further_bytes == 0 ? 0 : std::min(rest.find("\xFF\xD8"), rest.size()) + further_bytes;
+  note_trailing_data(rest.substr(std::min(listed, rest.size())), decoded);
+  if (jpeg.out_color_space == JCS_CMYK) {
+    // Files with Adobe's marker store what the ink leaves white, not the ink.
+    if (jpeg.saw_Adobe_marker != FALSE) {
+      for (std::byte& ink : std::span(view.planes[0].data, packed_size(view.layout))) ink = ~ink;
+    }
+    convert_cmyk(decoded);
+  }
+}
+
+View part_of(View view, const Rectangle& part) {
+  const std::ptrdiff_t pixel_bytes = view.layout.format.channel_count();
+  view.planes[0].data = view.planes[0].row(part.y) + part.x * pixel_bytes;
+  view.layout.width = part.width;
+  view.layout.height = part.height;
+  return view;
+}
+
+}  // namespace
+
+Decoded decode_jpeg(std::string_view file) {
+  JpegReading reading(file);
+  Decoded decoded;
+  read_image(reading, start_reading(reading, all_of(reading.shape(false).size), decoded), decoded);
+  return decoded;
+}
+
+void decode_jpeg_into(std::string_view file, const JpegTarget& target, bool upright) {
+  JpegReading reading(file);
+  const JpegShape shape = reading.shape(upright);
+  const Rectangle wanted = stored_part(shape, target, Device::cpu());
+  const bool has_inks = reading.jpeg.out_color_space == JCS_CMYK;
+  if (!has_inks && target.view.layout.format.channels == Channels::rgb) {
+    reading.jpeg.out_color_space = JCS_RGB;
+  }
+  Decoded decoded;
+  const Rectangle part = start_reading(reading, wanted, decoded);
+  const View to = part_of(target.view, upright_part(shape, part));
+  if (shape.orientation == 1 && !has_inks) {
+    read_rows(reading, to, decoded);
+    return;
+  }
+  read_image(reading, part, decoded);
+  copy_on_host(turn_upright(std::move(decoded.image), shape.orientation), to);
+}
+
+}  // namespace gaso::pictures

@@ -1,0 +1,18 @@
+// Decoding JPEG on the host. Errors give the cause and the way out; callers name the file.
+#pragma once
+
+#include <string_view>
+
+#include "pictures/codec.hpp"
+#include "pictures/jpeg_geometry.hpp"
+
+namespace gaso::pictures {
+
+Decoded decode_jpeg(std::string_view file);
+
+// Gives the wanted pixels as `load` does, and may write others in the same rows or columns. It
+// stops after the last stored row that it needs, so damage below that goes unseen; but a file that
+// is cut off is always an error. Without `upright`, EXIF orientation is ignored.
+void decode_jpeg_into(std::string_view file, const JpegTarget& target, bool upright = true);
+
+}  // namespace gaso::pictures

@@ -1,0 +1,52 @@
+// Where the stored pixels of a JPEG file go in a caller's memory, on any device.
+#pragma once
+
+#include <optional>
+
+#include "image/layout.hpp"
+
+namespace gaso::pictures {
+
+struct Rectangle {
+  int x = 0;
+  int y = 0;
+  int width = 0;
+  int height = 0;
+};
+
+inline Rectangle all_of(Size size) { return {0, 0, size.width, size.height}; }
+
+// The picture that decoding gives.
+struct JpegShape {
+  Size size;                          // After it is turned.
+  Channels channels = Channels::rgb;  // Or gray.
+  int orientation = 1;                // As in EXIF: the turn that decoding makes.
+
+  Layout layout() const {
+    return {.width = size.width, .height = size.height, .format = {channels}};
+  }
+};
+
+struct JpegTarget {
+  // Of the whole picture's size, and rgb8; for a gray file, gray8 will do too.
+  View view;
+  // The pixels that are needed, within `view`, if those are not all.
+  std::optional<Rectangle> wanted;
+};
+
+// An orientation as steps from the stored picture to the upright one, in this order.
+struct Turn {
+  bool mirrors_x = false;
+  bool mirrors_y = false;
+  bool transposes = false;
+};
+
+Turn turn_of(int orientation);
+
+// The stored pixels that the target wants. Throws UsageError unless it suits the picture, and is in
+// the memory of `device`.
+Rectangle stored_part(const JpegShape& shape, const JpegTarget& target, Device device);
+// Where those stored pixels lie once they are turned.
+Rectangle upright_part(const JpegShape& shape, const Rectangle& stored);
+
+}  // namespace gaso::pictures
