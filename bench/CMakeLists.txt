@@ -17,6 +17,9 @@ target_link_libraries(sizes PRIVATE gaso_jobs)
 add_executable(calls calls.cpp)
 target_link_libraries(calls PRIVATE gaso_engine)
 
+add_executable(jpeg_bench jpeg.cpp)
+target_link_libraries(jpeg_bench PRIVATE gaso_jpeg)
+
 if(GASO_SCENE)
   add_executable(scene_bench scene.cpp)
   target_link_libraries(scene_bench PRIVATE gaso_viewer)

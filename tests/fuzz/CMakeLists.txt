@@ -1,5 +1,5 @@
 add_library(gaso_fuzz_targets STATIC targets.cpp)
-target_link_libraries(gaso_fuzz_targets PUBLIC gaso_test_devices)
+target_link_libraries(gaso_fuzz_targets PUBLIC gaso_test_devices gaso_test_jpeg)
 
 if(CMAKE_CXX_FLAGS_RELEASE MATCHES fuzzer-no-link)
   add_executable(fuzz fuzzer/main.cpp)

@@ -14,6 +14,8 @@
 #include "shader/mpv/file.hpp"
 #include "support/files.hpp"
 #include "support/images.hpp"
+#include "support/jpeg_files.hpp"
+#include "support/jpeg_on_host.hpp"
 #include "support/random.hpp"
 #include "video/byte_source.hpp"
 #include "video/y4m.hpp"
@@ -221,6 +223,13 @@ void read_cache_entry(std::string_view bytes) {
 
 Examples cache_entries() { return {read_file(cache_entry_in(TemporaryFolder()))}; }
 
+Examples jpeg_files() {
+  Random random(1);
+  Examples examples(40);
+  for (std::string& example : examples) example = jpeg_of(random_recipe(random, 40));
+  return examples;
+}
+
 }  // namespace
 
 bool FuzzTarget::accepts(std::string_view bytes) const {
@@ -235,15 +244,16 @@ bool FuzzTarget::accepts(std::string_view bytes) const {
 }
 
 std::span<const FuzzTarget> fuzz_targets() {
-  static constexpr std::array<FuzzTarget, 9> all{{{"chain", read_chain, chains},
-                                                  {"mpv", read_mpv, mpv_files},
-                                                  {"npy", read_npy, npy_files},
-                                                  {"pnm", read_pnm, pnm_files},
-                                                  {"y4m", read_y4m, y4m_files},
-                                                  {"cube", read_cube, cube_files},
-                                                  {"exif", read_exif, exif_blocks},
-                                                  {"picture", read_and_carry, annotated_pictures},
-                                                  {"cache", read_cache_entry, cache_entries}}};
+  static constexpr std::array<FuzzTarget, 10> all{{{"chain", read_chain, chains},
+                                                   {"mpv", read_mpv, mpv_files},
+                                                   {"npy", read_npy, npy_files},
+                                                   {"pnm", read_pnm, pnm_files},
+                                                   {"y4m", read_y4m, y4m_files},
+                                                   {"cube", read_cube, cube_files},
+                                                   {"exif", read_exif, exif_blocks},
+                                                   {"picture", read_and_carry, annotated_pictures},
+                                                   {"jpeg", check_jpeg_kernels, jpeg_files},
+                                                   {"cache", read_cache_entry, cache_entries}}};
   return all;
 }
 

@@ -5,3 +5,7 @@ target_link_libraries(gaso_test_support PUBLIC gaso_image gaso_ir GTest::gmock)
 # Apart from the rest, so that the tests of the lower modules need not link the engine.
 add_library(gaso_test_devices STATIC devices.cpp)
 target_link_libraries(gaso_test_devices PUBLIC gaso_test_support gaso_engine)
+
+find_package(JPEG REQUIRED)
+add_library(gaso_test_jpeg STATIC jpeg_files.cpp jpeg_on_host.cpp)
+target_link_libraries(gaso_test_jpeg PUBLIC gaso_test_support gaso_jpeg PRIVATE JPEG::JPEG)
