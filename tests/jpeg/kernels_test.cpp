@@ -151,9 +151,29 @@ TEST_P(JpegKernels, DecodeFlatPictures) {
   EXPECT_THAT(decode({jpeg_of({.size = {2000, 1500}, .content = flat}),
                       jpeg_of({.size = {1500, 1000},
                                .content = flat,
-                               .luma = {1, 1},
+                               .colours = JpegRecipe::Colours::gray,
                                .codes = JpegRecipe::Codes::optimised})}),
               Each(Status::decoded));
+}
+
+TEST_P(JpegKernels, HandBackALongScanThatNeverFallsIntoStep) {
+  // Its blocks take 18 bits each, and a thread that starts within one repeats its mistake.
+  EXPECT_THAT(decode({jpeg_of({.size = {6000, 4000},
+                               .content = flat,
+                               .colours = JpegRecipe::Colours::gray,
+                               .codes = JpegRecipe::Codes::long_words})}),
+              ElementsAre(Status::irregular_scan));
+}
+
+TEST_P(JpegKernels, TakeComponentsWithOneCodeOnlyInShortIntervals) {
+  FileList files;
+  for (const int interval : {0, 4}) {
+    std::string file = jpeg_of(
+        {.size = {200, 200}, .colours = JpegRecipe::Colours::rgb, .restart_interval = interval});
+    file[file.find("Adobe") + 11] = 1;  // Calls them YCbCr.
+    files.push_back(file);
+  }
+  EXPECT_THAT(decode(files), ElementsAre(Status::not_taken, Status::decoded));
 }
 
 TEST_P(JpegKernels, DecodePhotographs) {

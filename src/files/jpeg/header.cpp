@@ -1,6 +1,7 @@
 #include "jpeg/header.hpp"
 
 #include <algorithm>
+#include <cstring>
 #include <span>
 
 #include "pictures/jpeg_session.hpp"
@@ -68,6 +69,17 @@ bool add_component(const jpeg_decompress_struct& jpeg, int index, Frame& frame) 
          copy_code(jpeg.ac_huff_tbl_ptrs, given.ac_tbl_no, false, frame.codes[dc + 1]);
 }
 
+// A thread learns which block of an MCU it is in only from the codes. If all components have the
+// same, it never does, and one thread would decode a whole interval while the batch waits.
+bool would_be_serial(const Scan& scan) {
+  constexpr int harmless_bytes = 4096;
+  const Frame& frame = scan.frame;
+  const auto is_as_luma = [&](int first) {
+    return std::memcmp(frame.codes, frame.codes + first, 2 * sizeof(Code)) == 0;
+  };
+  return is_as_luma(2) && is_as_luma(4) && scan.most_bytes / frame.intervals() > harmless_bytes;
+}
+
 std::optional<Scan> scan_of(const pictures::JpegReading& reading) {
   const jpeg_decompress_struct& jpeg = reading.jpeg;
   const std::size_t bytes = reading.unread().size();
@@ -90,7 +102,8 @@ std::optional<Scan> scan_of(const pictures::JpegReading& reading) {
   frame.blocks = mcus * frame.mcu_blocks;
   frame.interval_blocks = (interval == 0 ? mcus : std::min(interval, mcus)) * frame.mcu_blocks;
   // A block takes two bits or more, so a short file cannot ask for much of the GPU's memory.
-  if (frame.mcu_blocks > D_MAX_BLOCKS_IN_MCU || frame.blocks > 4 * scan.most_bytes) {
+  if (frame.mcu_blocks > D_MAX_BLOCKS_IN_MCU || frame.blocks > 4 * scan.most_bytes ||
+      would_be_serial(scan)) {
     return std::nullopt;
   }
   return scan;

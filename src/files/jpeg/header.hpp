@@ -19,8 +19,8 @@ struct Scan {
 };
 
 struct Header : pictures::JpegShape {
-  // There is one for sequential Huffman files of 8 bits, gray or YCbCr, whose chroma is whole or
-  // halved along each axis.
+  // There is one for nearly all sequential Huffman files of 8 bits, gray or YCbCr, whose chroma is
+  // whole or halved along each axis.
   std::optional<Scan> scan;
 
   bool suits_gpu() const { return scan.has_value(); }

@@ -13,7 +13,7 @@ namespace gaso::jpeg {
 enum class Status : std::uint8_t {
   decoded,
   not_taken,       // Its header has no scan, or it was not staged.
-  irregular_scan,  // It is damaged or cut off, or has bytes left over.
+  irregular_scan,  // It is damaged, has bytes left over, or cannot be decoded in parallel.
   out_of_range,    // Its coefficients are so large that decoders differ on them.
 };
 

@@ -10,8 +10,6 @@ namespace {
 constexpr int first_restart_marker = 0xD0;
 constexpr int end_marker = 0xD9;
 
-int interval_count(const Frame& frame) { return parts_of(frame.blocks, frame.interval_blocks); }
-
 // Short shares take more rounds to fall into step, and long ones leave the GPU idle. Between those
 // limits, they are as long as fills the file's workgroups.
 int share_bytes(const Scan& scan) {
@@ -37,13 +35,13 @@ int unstuff(std::string_view& data, char*& to) {
 }  // namespace
 
 int most_shares(const Scan& scan) {
-  return scan.most_bytes / share_bytes(scan) + interval_count(scan.frame) + 1;
+  return scan.most_bytes / share_bytes(scan) + scan.frame.intervals() + 1;
 }
 
 int most_words(const Scan& scan) { return scan.most_bytes / 4 + 1 + words_read_ahead; }
 
 int stage_scan(const Scan& scan, std::string_view file, Share* shares, u32* words) {
-  const int intervals = interval_count(scan.frame);
+  const int intervals = scan.frame.intervals();
   const int step = share_bytes(scan);
   std::string_view data = file.substr(scan.offset, scan.most_bytes);
   char* const first = reinterpret_cast<char*>(words);

@@ -10,9 +10,9 @@ namespace gaso::pictures {
 
 Decoded decode_jpeg(std::string_view file);
 
-// Gives the wanted pixels as `load` does, and may write others in the same rows or columns. It
-// stops after the last stored row that it needs, so damage below that goes unseen; but a file that
-// is cut off is always an error. Without `upright`, EXIF orientation is ignored.
+// Gives the wanted pixels as `load` does, and may write others of the view. It stops after the last
+// stored row that it needs, so damage below that goes unseen; but a file that is cut off is always
+// an error. Without `upright`, EXIF orientation is ignored.
 void decode_jpeg_into(std::string_view file, const JpegTarget& target, bool upright = true);
 
 }  // namespace gaso::pictures

@@ -10,7 +10,7 @@
 
 namespace gaso::jpeg {
 
-constexpr int shares_in_group = 512;
+constexpr int shares_in_group = 256;
 
 inline bool opens_interval(const File& file, int share) {
   return share == 0 || file.shares[share].interval != file.shares[share - 1].interval;

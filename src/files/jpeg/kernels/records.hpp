@@ -23,6 +23,8 @@ struct Component {
 
 // What a file's header says. Sizes are as stored, before the picture is turned upright.
 struct Frame {
+  int intervals() const { return parts_of(blocks, interval_blocks); }
+
   int width, height;
   int component_count;
   int mcus_across;
