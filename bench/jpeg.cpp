@@ -4,6 +4,7 @@
 // usage: jpeg_bench FOLDER [FILES_IN_A_BATCH]
 #include <algorithm>
 #include <chrono>
+#include <cmath>
 #include <cstring>
 #include <functional>
 #include <list>
@@ -94,6 +95,7 @@ void time_host(const Photos& photos) {
          }));
   for (const bool crops : {false, true}) {
     std::vector<Image> images;
+    images.reserve(photos.size());
     for (const jpeg::Header& header : photos.headers) images.emplace_back(header.layout());
     const auto decode = [&] {
       for (std::size_t i = 0; i < photos.size(); ++i) {

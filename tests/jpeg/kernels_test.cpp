@@ -158,7 +158,7 @@ TEST_P(JpegKernels, DecodeFlatPictures) {
 
 TEST_P(JpegKernels, HandBackALongScanThatNeverFallsIntoStep) {
   // Its blocks take 18 bits each, and a thread that starts within one repeats its mistake.
-  EXPECT_THAT(decode({jpeg_of({.size = {6000, 4000},
+  EXPECT_THAT(decode({jpeg_of({.size = {8000, 4000},
                                .content = flat,
                                .colours = JpegRecipe::Colours::gray,
                                .codes = JpegRecipe::Codes::long_words})}),

@@ -26,7 +26,7 @@ int unstuff(std::string_view& data, char*& to) {
     const std::size_t length = data.find('\xFF');
     if (length == std::string_view::npos || length + 1 == data.size()) return 0;
     const int marker = static_cast<u8>(data[length + 1]);
-    to = std::copy_n(data.data(), marker == 0 ? length + 1 : length, to);
+    to = std::copy_n(data.begin(), marker == 0 ? length + 1 : length, to);
     data.remove_prefix(length + 2);
     if (marker != 0) return marker;
   }

@@ -103,8 +103,9 @@ struct ScanWalker {
       group.each([&](int thread) {
         for (int head = first + (thread + 1) * run; head < past; head += threads * run) {
           const int run_end = lesser(head + run, past);
-          bool is_stale = file.progress[head].is_stale;
-          for (int share = head; is_stale; is_stale = ++share < run_end && follow(file, share)) {
+          if (!file.progress[head].is_stale) continue;
+          for (int share = head; share == head || (share < run_end && follow(file, share));
+               ++share) {
             decode(file, share);
           }
         }

@@ -18,7 +18,7 @@ constexpr int zigzag_place(int x, int y) {
 // The inverse DCT of Loeffler, Ligtenberg and Moschytz on eight values that lie `stride` apart,
 // with the 13-bit constants and the rounding of libjpeg's "islow". It computes without a sign, so
 // that a damaged block wraps around.
-template <int stride, int shift>
+template <i64 stride, int shift>
 void inverse_dct(int* values) {
   const auto in = [&](int index) { return static_cast<u32>(values[index * stride]); };
   constexpr u32 half = 1U << (shift - 1);
@@ -38,10 +38,8 @@ void inverse_dct(int* values) {
                      in(5) * 16819 + of_1_5 - of_3_5, in(7) * 2446 + of_3_7 - of_1_7};
   GASO_UNROLL
   for (int i = 0; i < 4; ++i) {
-    const int front = i * stride;
-    const int back = (7 - i) * stride;
-    values[front] = static_cast<int>(even[i] + odd[i]) >> shift;
-    values[back] = static_cast<int>(even[i] - odd[i]) >> shift;
+    values[i * stride] = static_cast<int>(even[i] + odd[i]) >> shift;
+    values[(7 - i) * stride] = static_cast<int>(even[i] - odd[i]) >> shift;
   }
 }
 
