@@ -148,20 +148,26 @@ TEST_P(JpegKernels, ShareALargeFileAmongWorkgroups) {
 
 // Their bits repeat, so a thread that starts wrongly may stay wrong.
 TEST_P(JpegKernels, DecodeFlatPictures) {
-  EXPECT_THAT(decode({jpeg_of({.size = {2000, 1500}, .content = flat}),
-                      jpeg_of({.size = {1500, 1000},
-                               .content = flat,
-                               .colours = JpegRecipe::Colours::gray,
-                               .codes = JpegRecipe::Codes::optimised})}),
-              Each(Status::decoded));
+  FileList files;
+  for (const auto codes : {JpegRecipe::Codes::standard, JpegRecipe::Codes::long_words}) {
+    for (const Size luma : {Size{1, 1}, {2, 2}}) {
+      files.push_back(
+          jpeg_of({.size = {1000, 700}, .content = flat, .luma = luma, .codes = codes}));
+    }
+  }
+  files.push_back(jpeg_of({.size = {1000, 700},
+                           .content = flat,
+                           .colours = JpegRecipe::Colours::gray,
+                           .codes = JpegRecipe::Codes::optimised}));
+  EXPECT_THAT(decode(files), Each(Status::decoded));
 }
 
 TEST_P(JpegKernels, HandBackALongScanThatNeverFallsIntoStep) {
-  // Its blocks take 18 bits each, and a thread that starts within one repeats its mistake.
-  EXPECT_THAT(decode({jpeg_of({.size = {8000, 4000},
-                               .content = flat,
-                               .colours = JpegRecipe::Colours::gray,
-                               .codes = JpegRecipe::Codes::long_words})}),
+  // Nothing tells a thread which block of an MCU it is in.
+  EXPECT_THAT(decode({jpeg_of({.size = {1000, 700},
+                               .content = noise,
+                               .luma = {1, 1},
+                               .codes = JpegRecipe::Codes::nearly_alike})}),
               ElementsAre(Status::irregular_scan));
 }
 

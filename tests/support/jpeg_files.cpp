@@ -50,6 +50,11 @@ void set_up_encoder(jpeg_compress_struct& jpeg, const JpegRecipe& recipe) {
     lengthen_code(*jpeg.ac_huff_tbl_ptrs[0]);
     lengthen_code(*jpeg.dc_huff_tbl_ptrs[1]);
   }
+  if (recipe.codes == JpegRecipe::Codes::nearly_alike) {
+    *jpeg.dc_huff_tbl_ptrs[1] = *jpeg.dc_huff_tbl_ptrs[0];
+    JHUFF_TBL& chroma = *jpeg.ac_huff_tbl_ptrs[1] = *jpeg.ac_huff_tbl_ptrs[0];
+    std::swap(chroma.huffval[160], chroma.huffval[161]);  // The rarest two.
+  }
   if (recipe.coding == JpegRecipe::Coding::progressive) jpeg_simple_progression(&jpeg);
   jpeg.arith_code = recipe.coding == JpegRecipe::Coding::arithmetic ? TRUE : FALSE;
 }

@@ -11,7 +11,7 @@ namespace gaso::test {
 
 struct JpegRecipe {
   enum class Content : std::uint8_t { waves, noise, extremes, flat };
-  enum class Codes : std::uint8_t { standard, optimised, long_words };
+  enum class Codes : std::uint8_t { standard, optimised, long_words, nearly_alike };
   enum class Coding : std::uint8_t { sequential, progressive, arithmetic };
   enum class Colours : std::uint8_t { gray, ycbcr, rgb, cmyk };
 

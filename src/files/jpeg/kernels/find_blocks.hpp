@@ -16,9 +16,7 @@ inline bool opens_interval(const File& file, int share) {
   return share == 0 || file.shares[share].interval != file.shares[share - 1].interval;
 }
 
-inline Cursor guessed_start(const File& file, int share) {
-  return {file.shares[share].first_bit, 0, 0};
-}
+inline int owner_of(u32 owners, int block) { return owners >> 2 * block & 3; }
 
 // What the three steps below have in common.
 struct ScanWalker {
@@ -42,7 +40,7 @@ struct ScanWalker {
     int block = start.block;
     int place = start.place;
     while (true) {
-      const int owner = owners >> 2 * block & 3;
+      const int owner = owner_of(owners, block);
       const int code = 2 * owner + (place > 0 ? 1 : 0);
       const u32 next = reader.peek();
       const Symbol symbol = read_symbol(lookups[code], file.frame.codes[code], place > 0, next);
@@ -133,6 +131,35 @@ struct Synchronise : ScanWalker {
       decode(file, share);
     });
     settle(group, file, first, past, 1, threads);
+  }
+
+  // In a flat area, such as a white background, the bits repeat, and a decoder that starts wrongly
+  // repeats its mistake. So a guess looks for the start of a flat MCU.
+  Cursor guessed_start(const File& file, int share) const {
+    constexpr int longest_flat_mcu = 48;  // It takes 32 bits with the standard's codes.
+    const int first = file.shares[share].first_bit;
+    const int end = file.shares[share + 1].first_bit;
+    const int past = opens_interval(file, share) ? first : lesser(first + longest_flat_mcu, end);
+    for (int bit = first; bit < past; ++bit) {
+      if (starts_flat_mcu(file, bit, end)) return {bit, 0, 0};
+    }
+    return {first, 0, 0};
+  }
+
+  // Whether each block from here on has only the DC value of the block before.
+  bool starts_flat_mcu(const File& file, int bit, int end) const {
+    BitReader reader(file.words, bit);
+    for (int index = 0; index < 2 * file.frame.mcu_blocks; ++index) {
+      const bool is_ac = index % 2 == 1;
+      const int code = 2 * owner_of(file.frame.owners, index / 2) + index % 2;
+      const Symbol symbol =
+          read_symbol(lookups[code], file.frame.codes[code], is_ac, reader.peek());
+      const bool is_flat =
+          is_ac ? symbol.advance() == Symbol::end_of_block : symbol.value_bits() == 0;
+      if (!is_flat || reader.bit() + symbol.bits() > end) return false;
+      reader.skip(symbol.bits());
+    }
+    return true;
   }
 };
 
