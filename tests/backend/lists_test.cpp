@@ -186,7 +186,7 @@ TEST_P(Lists, GoThroughEveryFilter) {
       {"warp_affine", "warp_affine([[1, 0.2, 0], [0, 1, 3]])"},
       {"histogram", "histogram"},
       {"stats", "stats"}};
-  const std::set<std::string_view> left_out{"cuda",    "lut3d",       "output",
+  const std::set<std::string_view> left_out{"cuda_kernel", "lut3d",       "output",
                                             "denoise", "deinterlace", "integral"};
   int turn = 0;
   for (const filters::Filter& filter : filters::all_filters()) {

@@ -71,7 +71,7 @@ Number Graph::with_example(Number number, double typical) const {
   if (number.variable.empty()) return number;
   const auto given = example_.values.find(number.variable);
   number.value = given != example_.values.end() ? given->second.at(number.component)
-                                                : std::ceil(typical * example_.made_up_share);
+                                                : std::max(std::floor(typical * example_.made_up_share), std::min(typical, 1.0));
   return number;
 }
 

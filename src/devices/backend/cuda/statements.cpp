@@ -103,6 +103,7 @@ class RoutineWriter {
         return;
       case Op::x:
       case Op::y:
+        return define(id, std::string(ir::name_of(node.op)));
       case Op::uniform:
         return define(id, from_bits(node.type, fmt::format("a.uniforms[{}]", node.immediate)));
       case Op::table:
