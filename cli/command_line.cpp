@@ -34,6 +34,8 @@ void add_chain_options(CLI::App& command, Request& request, bool needs_chain) {
       ->required(needs_chain);
   add_option(command, "--set", request.settings, "NAME=VALUE",
              "A number or [list] for the chain's $NAME");
+  add_option(command, "--seed", request.job.seed, "N",
+             "For random filters; the default is a fresh one");
   add_option(command, "--input", request.further_inputs, "NAME=FILE",
              "A picture for the chain's $NAME");
   add_option(command, "--device", request.device, "DEVICE",

@@ -25,7 +25,7 @@ from gaso._pipeline import Pipeline
 if TYPE_CHECKING:
     from typing import Literal
 
-    from gaso._arguments import Argument, File, Files, Matrix, Numbers, Picture
+    from gaso._arguments import Argument, File, Files, Matrix, Numbers, Picture, Uniform
 '''
 
 TYPES = {
@@ -36,6 +36,8 @@ TYPES = {
     "matrix": "Matrix",
     "file": "Files",
     "image": "Picture",
+    "chain": "Pipeline",
+    "chains": "Pipeline",
 }
 
 
@@ -64,10 +66,11 @@ def declaration(parameter: Entry) -> str:
     if choices and parameter["kind"] == "file":
         types.append("File")
     if parameter["variable"] and parameter["kind"] != "image":
-        types.append("str")
+        types += ["str", "Uniform"]
     if parameter["otherwise"]:
         types.append("None")
-    text = f"{python_name(parameter['name'])}: {' | '.join(types)}"
+    star = "*" if parameter["kind"] == "chains" else ""
+    text = f"{star}{python_name(parameter['name'])}: {' | '.join(types)}"
     return text if is_required(parameter) else f"{text} = {default_of(parameter)!r}"
 
 

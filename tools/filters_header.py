@@ -49,9 +49,11 @@ ENUMS = [
     Enum("Footprint", "square disk cross"),
     Enum("BlendMode", "normal add multiply screen difference"),
     Enum("ColorSpace", "srgb display_p3"),
+    Enum("Like", "gaso pillow"),
+    Enum("Halves", "even down"),
     Enum("Rate", "frame field"),
     Enum("Parity", "from_tags=auto top_first=tff bottom_first=bff"),
-    Enum("SampleType", "u8 u16 f16 f32 u64 f64", True),
+    Enum("SampleType", "u8 u16 f16 f32 u64 f64 bf16", True),
     Enum("Alpha", "independent straight", True),
     Enum("Matrix", "unspecified= bt601 bt709 bt2020", True),
     Enum("Range", "unspecified= limited full", True),
@@ -75,13 +77,16 @@ FORMS = {
     "flatten": {"flatten": "color"},
     "delinearize": {"delinearize": "transfer"},
     "tonemap": {"tonemap": "peak"},
+    "random_flip": {"random_flip": "p"},
+    "random_erase": {"random_erase": "p"},
+    "color_jitter": {"color_jitter": "brightness contrast saturation hue"},
     "histogram": {"histogram": "bins"},
 }
 # Filters with the same options share their struct.
 SHARED_OPTIONS = {
     "border": "WindowOptions",
     "shape border": "MorphologyOptions",
-    "width height method fill": "WarpOptions",
+    "width height method fill border": "WarpOptions",
 }
 TYPES = {
     "integer": "int",
@@ -95,6 +100,8 @@ TYPES = {
     "image": "ImageArgument",
     "name": "std::string",
     "output": "std::string",
+    "chain": "Pipeline",
+    "chains": "std::vector<Pipeline>",
 }
 TYPES_BY_NAME = {"tiles": "std::vector<int>"}
 IDENTIFIERS = {"short": "shorter_side", "std": "deviation"}
@@ -144,7 +151,7 @@ class Header:
     def declaration(self, parameter: Entry) -> str:
         name, default = self.type_and_default(parameter)
         if (
-            name.startswith(("Tunable", "std::vector", "std::file", "Image", "Format"))
+            name.startswith(("Tunable", "std::vector", "std::file", "Image", "Format", "Pipe"))
             or name == "std::string"
         ):
             name = f"const {name}&"

@@ -21,6 +21,12 @@ struct VariableName {
   std::string name;
 };
 
+// Stands wherever a `$name` may, for a number that is drawn for each image.
+struct Uniform {
+  double low = 0;
+  double high = 1;
+};
+
 // A result that `keep` has named earlier in the pipeline.
 struct KeptName {
   std::string name;
@@ -32,8 +38,9 @@ struct Tunable {
   Tunable() = default;
   Tunable(Value given) : value(std::move(given)) {}
   Tunable(VariableName variable) : value(std::move(variable)) {}
+  Tunable(Uniform range) : value(range) {}
 
-  std::variant<Value, VariableName> value;
+  std::variant<Value, VariableName, Uniform> value;
 };
 
 template <class Item>
@@ -42,8 +49,9 @@ struct Tunable<std::vector<Item>> {
   Tunable(std::vector<Item> given) : value(std::move(given)) {}
   Tunable(std::initializer_list<Item> items) : value(std::vector<Item>(items)) {}
   Tunable(VariableName variable) : value(std::move(variable)) {}
+  Tunable(Uniform range) : value(range) {}
 
-  std::variant<std::vector<Item>, VariableName> value;
+  std::variant<std::vector<Item>, VariableName, Uniform> value;
 };
 
 // A file, a kept result or a further input.
@@ -90,6 +98,9 @@ struct Written {
   Written(const Format& format) : text(format.name()) {}
   Written(const VariableName& variable);
   Written(const KeptName& kept);
+  Written(const Uniform& range);
+  Written(const Pipeline& chain) : text(chain.text()) {}
+  Written(const std::vector<Pipeline>& chains);
   Written(const ImageArgument& image) : Written(image.value) {}
 
   template <class Item>

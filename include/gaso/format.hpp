@@ -9,7 +9,7 @@
 namespace gaso {
 
 // u64 and f64 hold the results of histogram, stats and integral, which no filter can read.
-enum class SampleType : std::uint8_t { u8, u16, f16, f32, u64, f64 };
+enum class SampleType : std::uint8_t { u8, u16, f16, f32, u64, f64, bf16 };
 
 // What the channels are, in their order in memory.
 enum class Channels : std::uint8_t { gray, graya, rgb, bgr, rgba, bgra, yuv444, yuv422, yuv420 };

@@ -25,11 +25,18 @@ struct LoadOptions {
   // If set, gets a note for each thing in the file that is left out, such as further frames.
   std::vector<std::string>* notes = nullptr;
   Metadata* metadata = nullptr;  // If set, gets the file's, which the image has too.
+  bool upright =
+      true;  // If false, the pixels stay as they are stored, and keep their EXIF orientation.
+  bool palette_indices =
+      false;  // If true, a PNG with a palette gives gray8 indices, as a mask wants.
 };
 
 // Reads an image into host memory. The content decides the format, not the name. Depth and alpha
 // are kept, and EXIF orientation is applied.
 Image load(const std::filesystem::path& path, const LoadOptions& options = {});
+
+// Likewise from the bytes of such a file.
+Image decode(std::string_view bytes, const LoadOptions& options = {});
 
 struct SaveOptions {
   // For lossy formats: 1 to 100, at which WebP and JPEG XL are lossless. The default is 90, but a
@@ -49,6 +56,10 @@ struct SaveOptions {
 // flattened on white. The file appears whole or not at all. Returns a note for each thing lost.
 std::vector<std::string> save(const ConstView& image, const std::filesystem::path& path,
                               const SaveOptions& options = {});
+// The bytes that `save` would write to a file with this extension, such as ".png".
+std::string encode(const ConstView& image, std::string_view extension,
+                   const SaveOptions& options = {}, std::vector<std::string>* notes = nullptr);
+
 // Throws or returns what `save` would for an image of this layout, without writing anything.
 std::vector<std::string> check_save(const Layout& layout, const std::filesystem::path& path,
                                     const SaveOptions& options = {});

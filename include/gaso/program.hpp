@@ -1,5 +1,7 @@
 #pragma once
 
+#include <array>
+#include <cstdint>
 #include <initializer_list>
 #include <map>
 #include <memory>
@@ -39,6 +41,25 @@ struct Variable {
   std::span<const double> list;  // `number` counts when this is empty.
   std::optional<ConstView> image;
   bool writable = false;
+};
+
+// What a chain's random filters draw from; pass it among a call's variables. A call without one
+// draws afresh. The frames of a batch share their draws, and the images of a list count up from
+// `index`.
+class Chance {
+ public:
+  static constexpr std::string_view variable = "#chance";
+
+  explicit Chance(std::uint64_t seed, std::uint32_t epoch = 0, std::uint32_t index = 0)
+      : numbers_{1.0 * (seed & 0xFFFFFFFF), 1.0 * (seed >> 32), 1.0 * epoch, 1.0 * index} {}
+  // With a seed from the operating system.
+  static Chance fresh();
+
+  const std::array<double, 4>& numbers() const { return numbers_; }
+  operator Variable() const { return {variable, numbers_}; }
+
+ private:
+  std::array<double, 4> numbers_;
 };
 
 // The variables of one call: braces, or any contiguous range.

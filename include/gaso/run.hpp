@@ -37,7 +37,8 @@ struct RunOptions {
   std::map<std::string, std::vector<double>> values;
   std::map<std::string, std::string> inputs;
   std::map<std::string, std::string> outputs;
-  Axes axes = Axes::hwc;  // Of a .npy input.
+  std::optional<std::uint64_t> seed;  // For random filters; by default, a fresh one.
+  Axes axes = Axes::hwc;              // Of a .npy input.
 
   bool replace = false;
   bool skip_existing = false;

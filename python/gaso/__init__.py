@@ -9,11 +9,16 @@ from typing import TYPE_CHECKING
 
 from gaso import _native
 from gaso._arguments import Name as Name
+from gaso._arguments import uniform as uniform
+from gaso._augment import Batch as Batch
 from gaso._devices import Device as Device
 from gaso._devices import devices as devices
 from gaso._devices import set_threads as set_threads
+from gaso._huggingface import Processor as Processor
+from gaso._huggingface import from_huggingface as from_huggingface
 from gaso._io import load as load
 from gaso._io import save as save
+from gaso._loader import Loader as Loader
 from gaso._native import Error as Error
 from gaso._native import UsageError as UsageError
 from gaso._pipeline import FrameSequence as FrameSequence

@@ -30,7 +30,7 @@ if TYPE_CHECKING:
     File = str | os.PathLike[str]
     Files = File | Sequence[File]
     Picture = File | HasDLPack | PillowImage | "Name"
-    Argument = Numbers | Matrix | Picture
+    Argument = Numbers | Matrix | Picture | "Uniform"
 
 REQUIRED = object()
 _DEEPEST = 16
@@ -40,6 +40,27 @@ class Name(NamedTuple):
     """Stands for the image that `keep` gave this name, where a string would name a file."""
 
     word: str
+
+
+class Uniform(NamedTuple):
+    """A number that is drawn for each image; see `uniform`."""
+
+    low: float
+    high: float
+
+
+def uniform(low: float, high: float) -> Uniform:
+    """Stands wherever a "$name" may, for a number from `low` to `high` that each image draws."""
+    return Uniform(low, high)
+
+
+def _chains(pipelines: Sequence[object], files: dict[str, _files.Contents]) -> str:
+    for pipeline in pipelines:
+        if not isinstance(pipeline, Pipeline):
+            raise TypeError(f"expected a pipeline, but got {type(pipeline).__name__}")
+        for source in pipeline._chain.sources:
+            files.update(source.files)
+    return ", ".join(str(pipeline) or "copy" for pipeline in pipelines)
 
 
 def _is_word(text: str) -> bool:
@@ -95,6 +116,10 @@ def _held_array(image: Any, files: dict[str, _files.Contents]) -> str:
 
 
 def _literal(kind: str, value: Any, files: dict[str, _files.Contents]) -> str:
+    if kind in ("chain", "chains"):
+        return _chains([value] if kind == "chain" else value, files)
+    if isinstance(value, Uniform):
+        return f"uniform({_numbers(value.low)}, {_numbers(value.high)})"
     if isinstance(value, Name):
         return _word(value.word)
     if isinstance(value, str):

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 from gaso import _devices, _native, _plans, _views
 from gaso._chain import Chain
 from gaso._devices import CPU
+from gaso._io import is_encoded, loaded
 from gaso._libraries import Library, is_on_host, is_picture, library_of
 from gaso._plans import Plan, Request, Result
 from gaso._runners import Runners
@@ -39,7 +40,7 @@ def stands_for_image(chain: Chain, name: str, value: Any) -> bool:
         raise TypeError(f"unexpected argument '{name}'; the chain has {used}")
     if role == "either" and isinstance(value, (list, tuple)) and value:
         value = value[0]
-    return role == "image" or (role == "either" and is_picture(value))
+    return role == "image" or (role == "either" and (is_encoded(value) or is_picture(value)))
 
 
 class Part(NamedTuple):
@@ -127,7 +128,14 @@ class Call:
                 f"but it is on {_devices.name_of(view.device)}"
             )
 
+    def beside_the_first(self, image: Any, format: _native.Format | None = None) -> Any:
+        """A picture's file as an array like the first image; anything else as it is."""
+        if not is_encoded(image):
+            return image
+        return self.library.from_host(loaded(image, format), self.like)
+
     def read_further(self, name: str, image: Any) -> _native.View:
+        image = loaded(image) if self.home == CPU else self.beside_the_first(image)
         library = library_of(image)
         array = library.readable(image)
         axes = self.axes.removeprefix("n")
@@ -194,7 +202,7 @@ def packing_differs(target: _native.View, result: Result) -> bool:
 def run(
     call: Call, image: Any, out: Any, given: Mapping[str, Any], runners: Runners = shared_runners
 ) -> Any:
-    source = call.read_first(image)
+    source = call.read_first(loaded(image, call.format))
     inputs: dict[str, _native.View] = {}
     values: dict[str, object] = {}
     for name, value in given.items():

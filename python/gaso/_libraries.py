@@ -52,7 +52,17 @@ class Library:
         return array.copy(order="C")
 
     def empty(self, shape: Shape, dtype: str, like: Any) -> Any:
+        if dtype == "bfloat16":
+            raise TypeError("expected PyTorch or JAX for bf16 results, since NumPy has no such type")
         return self.numpy.empty(shape, dtype)
+
+    def nothing_on(self, device: int) -> Any:
+        """An array that `empty` and `from_host` can take their device from."""
+        return None
+
+    def from_host(self, array: Any, like: Any) -> Any:
+        """A NumPy array as one of this library."""
+        return array
 
     def has_type(self, array: Any, dtype: str) -> bool:
         return bool(array.dtype == dtype)
@@ -137,6 +147,16 @@ class Torch(Library):
             _ask_for_huge_pages(tensor.data_ptr(), tensor.nbytes)
         return tensor
 
+    def nothing_on(self, device: int) -> Any:
+        return self.torch.empty(0, device="cpu" if device < 0 else f"cuda:{device}")
+
+    def from_host(self, array: Any, like: Any) -> Any:
+        tensor = self.torch.from_numpy(array) if array.flags.writeable else self.torch.tensor(array)
+        if like.is_cpu or tensor.nbytes > _HUGE_PAGE:
+            return tensor.to(like.device)
+        # A copy from ordinary memory would wait for all the work that is queued.
+        return tensor.pin_memory().to(like.device, non_blocking=True)
+
     def has_type(self, array: Any, dtype: str) -> bool:
         return array.dtype is getattr(self.torch, dtype)
 
@@ -178,6 +198,16 @@ class CuPy(Library):
     def empty(self, shape: Shape, dtype: str, like: Any) -> Any:
         with like.device:
             return self.cupy.empty(shape, dtype)
+
+    def nothing_on(self, device: int) -> Any:
+        if device < 0:
+            raise ValueError("expected device='cuda' for CuPy's arrays")
+        with self.cupy.cuda.Device(device):
+            return self.cupy.empty(0)
+
+    def from_host(self, array: Any, like: Any) -> Any:
+        with like.device:
+            return self.cupy.asarray(array)
 
     def stream(self, device: int) -> int:
         return int(self.cupy.cuda.get_current_stream(device).ptr)
@@ -222,6 +252,13 @@ class Jax(Library):
         with self.enable_x64() if dtype.endswith("64") else contextlib.nullcontext():
             return self.jax.numpy.zeros(shape, dtype, device=next(iter(like.devices())))
 
+    def nothing_on(self, device: int) -> Any:
+        home = self.jax.devices("cpu")[0] if device < 0 else self.jax.devices("gpu")[device]
+        return self.jax.numpy.zeros(0, device=home)
+
+    def from_host(self, array: Any, like: Any) -> Any:
+        return self.jax.device_put(array, next(iter(like.devices())))
+
 
 _CLASSES: list[tuple[str, str, type[Library]]] = [
     ("numpy", "ndarray", Library),
@@ -246,11 +283,19 @@ def find_library(image: object) -> Library | None:
     return None
 
 
+def library_named(name: str) -> Library:
+    for module, _, kind in _CLASSES[:-1]:
+        if module == name:
+            importlib.import_module(module)
+            return _libraries.get(kind) or _libraries.setdefault(kind, kind())
+    raise ValueError(f"expected library to be 'numpy', 'torch', 'cupy' or 'jax', but got {name!r}")
+
+
 def library_of(image: object) -> Library:
     library = _by_type.get(type(image)) or find_library(image)
     if library is None:
         raise TypeError(
-            "expected a NumPy, PyTorch, CuPy or JAX array or a Pillow image, "
+            "expected a NumPy, PyTorch, CuPy or JAX array, a Pillow image or a picture's file, "
             f"but got {type(image).__name__}"
         )
     return library

@@ -6,8 +6,16 @@ from typing import Any, NamedTuple
 
 from gaso import _calls, _native, _plans, _views
 from gaso._calls import Call, Part, shared_runners
+from gaso._io import is_encoded, loaded
 from gaso._libraries import Shape, library_of
 from gaso._plans import Plan, Result
+
+
+def all_loaded(items: Sequence[Any], format: _native.Format | None = None) -> list[Any]:
+    from concurrent.futures import ThreadPoolExecutor
+
+    with ThreadPoolExecutor(_native.thread_count()) as pool:
+        return list(pool.map(loaded, items, itertools.repeat(format)))
 
 
 class Launch(NamedTuple):
@@ -32,22 +40,26 @@ class Listed:
 
     def __init__(self, call: Call, images: Sequence[Any], given: Mapping[str, Any]) -> None:
         self.call = call
-        call.read_first(images[0])
+        first = next((image for image in images if not is_encoded(image)), None)
+        images = all_loaded(images, call.format) if first is None else images
+        call.read_first(images[0] if first is None else first)
         library = call.library
         self.sources: list[_native.View] = []
         # Images with different profiles can then share a launch.
         needs_colours = call.chain.native.reads_colour_tags()
-        for index, image in enumerate(images):
+        for index, given_image in enumerate(images):
             try:
-                if library_of(image) is not library:
+                if not is_encoded(given_image) and library_of(given_image) is not library:
                     raise TypeError(f"expected another array of {library.name}")
-                view = _views.to_read(library, library.readable(image), call.axes, call.format)
+                image = call.beside_the_first(given_image, call.format)
+                own = library_of(image)
+                view = _views.to_read(own, own.readable(image), call.axes, call.format)
                 if view.device != call.home:
-                    call.check_fellow("it", library, view)
+                    call.check_fellow("it", own, view)
             except (TypeError, ValueError) as error:
                 error.args = (f"image {index}: {error}",)
                 raise
-            traits = library.traits_of(image)
+            traits = own.traits_of(image)
             if traits is not None and not needs_colours:
                 traits = traits.alpha_alone()
             self.sources.append(_views.described(view, traits))

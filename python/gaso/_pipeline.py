@@ -3,17 +3,22 @@
 from __future__ import annotations
 
 import os
+import sys
 from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, TypeVar, overload
 
-from gaso import _calls, _devices, _display, _files, _lists, _native, _plans, _views
+from gaso import _augment, _calls, _devices, _display, _files, _io, _lists, _native, _plans, _views
 from gaso._calls import Call
 from gaso._chain import Chain, Source
 from gaso._runners import OneRunner
 
 if TYPE_CHECKING:
+    from numpy.typing import NDArray
+
     from gaso._arguments import HasDLPack
+    from gaso._augment import Batch, OnError
+    from gaso._io import Encoded
 
     Array = TypeVar("Array", bound=HasDLPack)
 
@@ -63,6 +68,32 @@ class Pipeline:
     @overload
     def __call__(
         self,
+        image: Encoded,
+        /,
+        *,
+        out: NDArray[Any] | None = None,
+        layout: str | None = None,
+        format: str | None = None,
+        device: object = None,
+        **values: Any,
+    ) -> NDArray[Any]: ...
+
+    @overload
+    def __call__(
+        self,
+        image: list[Array],
+        /,
+        *,
+        out: list[Array] | None = None,
+        layout: str | None = None,
+        format: str | None = None,
+        device: object = None,
+        **values: Any,
+    ) -> list[Array]: ...
+
+    @overload
+    def __call__(
+        self,
         image: Any,
         /,
         *,
@@ -90,7 +121,7 @@ class Pipeline:
 
         Args:
             image: A NumPy, PyTorch, CuPy or JAX array of uint8, uint16, float16 or float32, a
-                Pillow image, or a list of those.
+                Pillow image, a picture's path, bytes or file object, or a list of those.
             out: An array to write in place of a new one, or a list of them for a list.
             layout: The order of the axes: "chw", "nchw" or "nhw". By default it is "hw", "hwc" or
                 "nhwc".
@@ -110,6 +141,45 @@ class Pipeline:
             return _lists.run_each(call, image, out, values)
         return _calls.run(call, image, out, values)
 
+    @overload
+    def batch(
+        self,
+        images: Sequence[Array],
+        /,
+        *,
+        out: Array | None = None,
+        layout: str | None = None,
+        format: str | None = None,
+        device: object = None,
+        **values: Any,
+    ) -> Array: ...
+
+    @overload
+    def batch(
+        self,
+        images: Sequence[Encoded],
+        /,
+        *,
+        out: NDArray[Any] | None = None,
+        layout: str | None = None,
+        format: str | None = None,
+        device: object = None,
+        **values: Any,
+    ) -> NDArray[Any]: ...
+
+    @overload
+    def batch(
+        self,
+        images: Sequence[Any],
+        /,
+        *,
+        out: Any = None,
+        layout: str | None = None,
+        format: str | None = None,
+        device: object = None,
+        **values: Any,
+    ) -> Any: ...
+
     def batch(
         self,
         images: Sequence[Any],
@@ -123,12 +193,106 @@ class Pipeline:
     ) -> Any:
         """Filters a list of images, which the chain brings to one size, into one array.
 
-        Its first axis counts the images. The arguments are those of a call. One program serves all
-        sizes, so its resampling may round an integer sample differently from a call's, by 1.
+        Its first axis counts the images. The arguments and the pixels are those of a call.
         """
         if not isinstance(images, (list, tuple)):
             raise TypeError(f"expected a list of images, but got {type(images).__name__}")
         return _lists.run_batch(Call(self._chain, layout, format, device), images, out, values)
+
+    @overload
+    def augment(
+        self,
+        items: Sequence[Any],
+        /,
+        *,
+        masks: Sequence[Any] | None = None,
+        boxes: Sequence[Any] | None = None,
+        keypoints: Sequence[Any] | None = None,
+        seed: int | None = None,
+        epoch: int = 0,
+        device: object = "cpu",
+        library: Literal["numpy"] = "numpy",
+        format: str = "rgb8",
+        on_error: OnError = "raise",
+        mask_fill: int = 255,
+        min_visible: float = 0.1,
+        **values: Any,
+    ) -> Batch[NDArray[Any]]: ...
+
+    @overload
+    def augment(
+        self,
+        items: Sequence[Any],
+        /,
+        *,
+        masks: Sequence[Any] | None = None,
+        boxes: Sequence[Any] | None = None,
+        keypoints: Sequence[Any] | None = None,
+        seed: int | None = None,
+        epoch: int = 0,
+        device: object = "cpu",
+        library: str,
+        format: str = "rgb8",
+        on_error: OnError = "raise",
+        mask_fill: int = 255,
+        min_visible: float = 0.1,
+        **values: Any,
+    ) -> Batch[Any]: ...
+
+    def augment(
+        self,
+        items: Sequence[Any],
+        /,
+        *,
+        masks: Sequence[Any] | None = None,
+        boxes: Sequence[Any] | None = None,
+        keypoints: Sequence[Any] | None = None,
+        seed: int | None = None,
+        epoch: int = 0,
+        device: object = "cpu",
+        library: str = "numpy",
+        format: str = "rgb8",
+        on_error: OnError = "raise",
+        mask_fill: int = 255,
+        min_visible: float = 0.1,
+        **values: Any,
+    ) -> Batch[Any]:
+        """Makes one training batch, in which masks, boxes and keypoints follow their images.
+
+        The items are paths, encoded bytes or arrays, and the arguments are those of `Loader`. Without
+        a seed, it draws a fresh one.
+        """
+        data = _augment.Data(items, None, masks, boxes, keypoints)
+        augmenter = _augment.Augmenter(
+            self._chain,
+            data,
+            len(items),
+            device=device,
+            library=library,
+            format=format,
+            on_error=on_error,
+            mask_fill=mask_fill,
+            min_visible=min_visible,
+            values=values,
+        )
+        job = _augment.Job(augmenter, list(range(len(items))), _augment.checked_seed(seed), epoch)
+        return job.fill().finish()
+
+    def collate(self, pairs: Sequence[tuple[Any, Any]]) -> tuple[Any, Any]:
+        """A `collate_fn` for pairs of an item and its label. It returns the images and the labels.
+
+        They are PyTorch's tensors if that has been imported, and otherwise NumPy's arrays.
+        """
+        if not all(isinstance(pair, (tuple, list)) and len(pair) == 2 for pair in pairs):
+            raise TypeError("expected pairs of an item and its label")
+        items, labels = [pair[0] for pair in pairs], [pair[1] for pair in pairs]
+        if torch := sys.modules.get("torch"):
+            return self.augment(items, library="torch").images, torch.utils.data.default_collate(
+                labels
+            )
+        import numpy
+
+        return self.augment(items).images, numpy.asarray(labels)
 
     def sequence(self) -> FrameSequence:
         """Returns a callable for consecutive frames, which filters such as `denoise` need."""
@@ -162,7 +326,7 @@ class Pipeline:
                 raise TypeError("expected an image beside the further inputs")
             input = _native.Layout(width, height, _views.format_named(format or "rgb8"), 1)
         else:
-            source = call.read_first(image)
+            source = call.read_first(_io.loaded(image))
             input, home = source.layout, source.device
             native = _plans.fitted(call.request({}), source)
             for name, value in values.items():

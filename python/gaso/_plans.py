@@ -88,7 +88,12 @@ def _programs_for(
 
 
 def _compile(
-    request: Request, source: _native.View, layout: _native.Layout, axes: str, planar: bool | None
+    request: Request,
+    source: _native.View,
+    layout: _native.Layout,
+    axes: str,
+    planar: bool | None,
+    values: Mapping[str, list[float]] | None = None,
 ) -> Plan:
     """`planar` is the packing that the result must have, or None for what its axes suggest."""
     if planar is None and "chw" in axes:
@@ -96,7 +101,7 @@ def _compile(
     if _devices.is_cuda(request.device):
         _devices.check_cuda()
     programs = _programs_for(request, source, layout, planar)
-    program = programs.get(layout)
+    program = programs.get(layout, values or {})
     if _devices.is_cuda(request.device):
         _devices.note_cuda_started()
     further = {name: _result(source, at, axes) for name, at in program.further_outputs.items()}
@@ -135,3 +140,8 @@ def for_view(request: Request, source: _native.View, planar: bool | None = None)
     return _plans.add(
         key, _compile(request, source, source.layout, source.axes, planar), MOST_PLANS
     )
+
+
+def for_values(request: Request, source: _native.View, values: Mapping[str, list[float]]) -> Plan:
+    """For a chain whose result has a size that the values decide."""
+    return _compile(request, source, source.layout, source.axes, None, values)

@@ -8,6 +8,7 @@ from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any, Literal
 
 from gaso import _calls, _devices, _native
+from gaso._augment import checked_seed
 from gaso._io import policy_named
 from gaso._pipeline import Pipeline, parse
 
@@ -46,6 +47,7 @@ def run(
     skip_existing: bool = False,
     accept_loss: bool = False,
     metadata: Literal["safe", "all", "none"] | None = None,
+    seed: int | None = None,
     quality: int | None = None,
     ext: str = "",
     jobs: int | None = None,
@@ -97,6 +99,7 @@ def run(
     job.values, job.ext, job.codec, job.preset, job.start = numbers, ext, codec, preset, start
     job.replace, job.skip_existing, job.accept_loss = replace, skip_existing, accept_loss
     job.upright, job.nvdec = upright, nvdec
+    job.seed = None if seed is None else checked_seed(seed)
     job.quality, job.jobs, job.crf, job.frames = quality, jobs, crf, frames
     job.encoder_options = [f"{key}={value}" for key, value in (encoder or {}).items()]
     job.drop = drop.split(",") if isinstance(drop, str) else list(drop)

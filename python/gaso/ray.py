@@ -80,7 +80,7 @@ def map(
     """Filters the image in each row. A worker that dies is replaced, and its rows are done again.
 
     Args:
-        column: Holds the images, which may differ in size.
+        column: Holds the images, which may differ in size: arrays, or the bytes of their files.
         output: Gets the results; by default they replace the images. Each `output($name)` of the
             chain becomes a column too.
         layout, format: Those of one image, as for a call of the pipeline.

@@ -17,6 +17,7 @@
 #include "graph/graph.hpp"
 #include "image/layout.hpp"
 #include "image/samples.hpp"
+#include "pictures/load.hpp"
 
 namespace gaso::python {
 namespace {
@@ -30,15 +31,18 @@ struct Dtype {
 };
 
 constexpr std::array dtypes{
-    Dtype{SampleType::u8, Code::UInt, "uint8"},     Dtype{SampleType::u16, Code::UInt, "uint16"},
-    Dtype{SampleType::f16, Code::Float, "float16"}, Dtype{SampleType::f32, Code::Float, "float32"},
-    Dtype{SampleType::u64, Code::UInt, "uint64"},   Dtype{SampleType::f64, Code::Float, "float64"},
+    Dtype{SampleType::u8, Code::UInt, "uint8"},
+    Dtype{SampleType::u16, Code::UInt, "uint16"},
+    Dtype{SampleType::f16, Code::Float, "float16"},
+    Dtype{SampleType::f32, Code::Float, "float32"},
+    Dtype{SampleType::u64, Code::UInt, "uint64"},
+    Dtype{SampleType::f64, Code::Float, "float64"},
+    Dtype{SampleType::bf16, Code::Bfloat, "bfloat16"},
 };
 
-// Only results have 64 bits.
 SampleType type_of(nb::dlpack::dtype given, bool is_result) {
   for (const Dtype& dtype : dtypes) {
-    if (sample_bytes(dtype.type) == 8 && !is_result) continue;
+    if (is_measurement(dtype.type) && !is_result) continue;
     if (Code{given.code} == dtype.code && given.bits == 8 * sample_bytes(dtype.type) &&
         given.lanes == 1) {
       return dtype.type;
@@ -130,27 +134,44 @@ void bind_layouts(nb::module_& module) {
       .def("__str__", [](const Layout& self) { return describe(self); });
 }
 
-nb::tuple load_file(const std::filesystem::path& path) {
+// The array has the image's own memory.
+nb::tuple load_file(const std::filesystem::path& path, const std::optional<nb::bytes>& bytes,
+                    bool upright, bool palette_indices) {
   std::vector<std::string> notes;
-  const auto image = std::make_shared<Image>();
+  auto image = std::make_unique<Image>();
+  const std::string_view contents = bytes ? std::string_view(bytes->c_str(), bytes->size()) : "";
   {
     const Working working;
-    *image = load(path, {.notes = &notes});
+    const LoadOptions options{
+        .notes = &notes, .upright = upright, .palette_indices = palette_indices};
+    *image = bytes ? pictures::load_bytes(contents, path, options) : load(path, options);
   }
-  return nb::make_tuple(Samples{{image->view(), "hwc"}, image}, as_messages(notes));
+  const View view = image->view();
+  const nb::capsule owner(image.release(),
+                          [](void* held) noexcept { delete static_cast<Image*>(held); });
+  const nb::ndarray<nb::numpy, std::uint8_t> memory(view.planes[0].data, {packed_size(view.layout)},
+                                                    owner);
+  return nb::make_tuple(memory, view.layout,
+                        Traits{view.layout.format, view.layout.tags, view.metadata},
+                        as_messages(notes));
 }
 
-nb::list save_file(const Samples& samples, const std::filesystem::path& path,
-                   std::optional<int> quality, bool replace, std::optional<int> policy,
-                   bool accept_loss) {
+// Without `to_bytes`, the bytes are empty.
+nb::tuple save_file(const Samples& samples, const std::filesystem::path& path, bool to_bytes,
+                    std::optional<int> quality, bool replace, std::optional<int> policy,
+                    bool accept_loss) {
   SaveOptions options{.quality = quality, .replace = replace, .accept_loss = accept_loss};
   if (policy) options.policy = static_cast<MetadataPolicy>(*policy);
   std::vector<std::string> notes;
+  std::string bytes;
   {
     const Working working;
-    notes = save(samples.to_read(), path, options);
+    if (to_bytes)
+      bytes = encode(samples.to_read(), path.string(), options, &notes);
+    else
+      notes = save(samples.to_read(), path, options);
   }
-  return as_messages(notes);
+  return nb::make_tuple(nb::bytes(bytes.data(), bytes.size()), as_messages(notes));
 }
 
 }  // namespace
@@ -190,9 +211,9 @@ void bind_images(nb::module_& module) {
       });
   module.def("read", import_array<nb::ndarray<nb::ro>>, nb::arg(), nb::arg(), nb::arg().none());
   module.def("write", import_array<nb::ndarray<>>, nb::arg(), nb::arg(), nb::arg().none());
-  module.def("load", load_file);
-  module.def("save", save_file, nb::arg(), nb::arg(), nb::arg().none(), nb::arg(), nb::arg().none(),
-             nb::arg());
+  module.def("load", load_file, nb::arg(), nb::arg().none(), nb::arg(), nb::arg());
+  module.def("save", save_file, nb::arg(), nb::arg(), nb::arg(), nb::arg().none(), nb::arg(),
+             nb::arg().none(), nb::arg());
 }
 
 }  // namespace gaso::python

@@ -61,6 +61,7 @@ void bind_jobs(nb::module_& module) {
       .def_rw("replace", &Job::replace)
       .def_rw("skip_existing", &Job::skip_existing)
       .def_rw("accept_loss", &Job::accept_loss)
+      .def_rw("seed", &Job::seed, maybe())
       .def_rw("quality", &Job::quality, maybe())
       .def_rw("ext", &Job::extension)
       .def_rw("jobs", &Job::jobs, maybe())

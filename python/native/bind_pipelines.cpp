@@ -25,12 +25,6 @@ namespace {
 using Inputs = std::map<std::string, Layout>;
 using Unlocked = nb::call_guard<Working>;
 
-// Python numbers the GPUs from 0, and calls the CPU -1 and gl -2.
-Device device_of(int number) {
-  if (number == -2) return Device::gl();
-  return number < 0 ? Device::cpu() : Device::cuda(number);
-}
-
 CUstream_st* stream_of(std::uintptr_t handle) { return reinterpret_cast<CUstream_st*>(handle); }
 
 nb::list steps_of(const Pipeline& pipeline) {
@@ -55,10 +49,10 @@ nb::str explain(const Pipeline& pipeline, const Layout& input, int device, const
   {
     const Working working;
     if (emit.empty()) {
-      report.plan = engine::explain(pipeline, input, device_of(device), {.inputs = inputs});
+      report.plan = engine::explain(pipeline, input, device_numbered(device), {.inputs = inputs});
     } else {
-      report.code =
-          engine::emit(pipeline, input, device_of(device), {.inputs = inputs}, code_named(emit));
+      report.code = engine::emit(pipeline, input, device_numbered(device), {.inputs = inputs},
+                                 code_named(emit));
     }
   }
   return to_python(cli::as_text(report));
@@ -75,7 +69,7 @@ nb::tuple reach(const Pipeline& pipeline, const Layout& input) {
 }
 
 bool reads_colour_tags(const Pipeline& pipeline) {
-  return std::ranges::any_of(pipeline.calls().list, [](const chain::Call& call) {
+  return std::ranges::any_of(chain::flattened(pipeline.calls().list), [](const chain::Call& call) {
     return call.filter->reads_colour_tags;
   });
 }
@@ -85,12 +79,6 @@ nb::list files(const Pipeline& pipeline) {
   for (const std::string& name : chain::files_of(pipeline.calls().list))
     names.append(to_python(name));
   return names;
-}
-
-// One channel lies alike in either packing.
-View packed_like(View view, const Layout& wanted) {
-  if (view.layout.format.channel_count() == 1) view.layout.format.packing = wanted.format.packing;
-  return view;
 }
 
 // The package makes `sources` and `values` for this call alone, so no other thread changes them.
@@ -155,7 +143,7 @@ void bind_pipelines(nb::module_& module) {
       .def(
           "programs",
           [](const Pipeline& self, int device, const Inputs& inputs) {
-            return std::make_unique<SharedPrograms>(self, device_of(device),
+            return std::make_unique<SharedPrograms>(self, device_numbered(device),
                                                     CompileOptions{.inputs = inputs})
                 .release();
           },

@@ -38,6 +38,19 @@ nb::str to_python(std::string_view text);
 nb::str as_message(std::string_view text);
 nb::list as_messages(const std::vector<std::string>& texts);
 
+// Python numbers the GPUs from 0, and calls the CPU -1 and gl -2.
+inline Device device_numbered(int number) {
+  if (number == -2) return Device::gl();
+  return number < 0 ? Device::cpu() : Device::cuda(number);
+}
+
+// One channel lies alike in either packing.
+inline View packed_like(View view, const Layout& wanted) {
+  if (view.layout.format.channel_count() == 1) view.layout.format.packing = wanted.format.packing;
+  return view;
+}
+
+void bind_batches(nb::module_& module);
 void bind_images(nb::module_& module);
 void bind_traits(nb::module_& module);
 void bind_pipelines(nb::module_& module);

@@ -27,16 +27,16 @@ Pipeline holding(const Pipeline& pipeline, const std::vector<Contents>& contents
   for (std::size_t index = 0; const std::string& file : chain::files_of(calls->list)) {
     source->folder.held[file] = contents.at(index++).bytes;
   }
-  for (chain::Call& call : calls->list) call.source = source;
+  chain::set_source(calls->list, source);
   return Pipeline(std::move(calls));
 }
 
 std::map<std::string, std::string> roles_of(const Pipeline& pipeline) {
   std::map<std::string, std::string> roles;
-  for (const chain::Call& call : pipeline.calls().list) {
+  for (const chain::Call& call : chain::flattened(pipeline.calls().list)) {
     for (std::size_t i = 0; i < call.written.arguments.size(); ++i) {
       const filters::Literal& value = call.written.arguments[i].value;
-      if (!value.is_variable()) continue;
+      if (!value.is_variable() || value.is_uniform()) continue;
       std::string& role = roles[value.text];
       if (role.empty() || role == "either") role = role_of(call, i);
     }

@@ -15,6 +15,7 @@
 
 #ifdef GASO_CPU
 #include "backend/cpu/threads.hpp"
+#include "engine/backends.hpp"
 #endif
 
 namespace gaso::python {
@@ -62,6 +63,10 @@ const char* name_of(filters::Kind kind) {
       return "format";
     case Kind::name:
       return "name";
+    case Kind::chain:
+      return "chain";
+    case Kind::chains:
+      return "chains";
     case Kind::output:
       return "output";
     default:
@@ -151,6 +156,8 @@ void bind(nb::module_& module) {
   bind_traits(module);
   bind_pipelines(module);
   bind_jobs(module);
+  bind_batches(module);
+  module.def("thread_count", [] { return std::max(engine::cpu_width().threads, 1); });
   bind_video(module);
 }
 

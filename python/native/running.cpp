@@ -37,9 +37,11 @@ SharedPrograms::~SharedPrograms() {
   clean_up(context_, [&] { cache_.reset(); });
 }
 
-SharedProgram SharedPrograms::get(const Layout& input) {
+SharedProgram SharedPrograms::get(const Layout& input, const engine::Variants::Values& values) {
   std::optional<Program> found;
-  beside_captures(context_, [&] { found = cache_->get(input); });
+  beside_captures(context_, [&] {
+    found = values.empty() ? cache_->get(input) : cache_->general(input, values);
+  });
   return {*found, context_};
 }
 

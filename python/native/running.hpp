@@ -42,7 +42,8 @@ class SharedPrograms {
   SharedPrograms& operator=(const SharedPrograms&) = delete;
   ~SharedPrograms();
 
-  SharedProgram get(const Layout& input);
+  // `values` are given only if the size of the result follows them.
+  SharedProgram get(const Layout& input, const engine::Variants::Values& values);
   bool keeps_coming(const Layout& input) { return cache_->keeps_coming(input); }
 
  private:

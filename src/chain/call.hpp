@@ -17,12 +17,17 @@ struct Call {
   WrittenCall written;
   const filters::Filter* filter = nullptr;
   filters::Arguments arguments;
+  std::vector<std::vector<Call>> chains;  // Those among the arguments.
 };
 
 // The errors of these two show their place in the text.
 std::vector<Call> parse(Source source);
 graph::Picture apply(const Call& call, graph::Graph& graph, filters::Names& names,
                      const graph::Picture& input, const DiskCache& cache);
+
+// With the calls of the chains among their arguments, each after its owner.
+std::vector<Call> flattened(const std::vector<Call>& calls);
+void set_source(std::vector<Call>& calls, const std::shared_ptr<const Source>& source);
 
 // Whether the argument written at `position` is the name of a file.
 bool names_a_file(const Call& call, std::size_t position);

@@ -34,10 +34,7 @@ class Reader {
     check_version();
     std::vector<WrittenCall> calls;
     if (at_end()) return calls;
-    do {
-      calls.push_back(call());
-      check_at(calls.back().place, Limit::filters, std::ssize(calls));
-    } while (accept('|'));
+    calls = joined_calls(0);
     if (at_end()) return calls;
     const bool bare = calls.back().place.end == read_until_;
     if (bare && !starts_word(text_[at_])) {
@@ -107,11 +104,21 @@ class Reader {
     throw PlacedError({at_, at_ + length}, fmt::format("expected {}{}", what, advice));
   }
 
-  WrittenCall call() {
+  std::vector<WrittenCall> joined_calls(int depth) {
+    std::vector<WrittenCall> calls;
+    do {
+      calls.push_back(call(depth));
+      check_at(calls.back().place, Limit::filters, ++call_count_);
+    } while (accept('|'));
+    return calls;
+  }
+
+  WrittenCall call(int depth) {
     std::string_view name = token();
     if (!is_word(name)) expected("the name of a filter");
     WrittenCall result{.name = std::string(name), .place = take(name.size())};
-    if (accept('(')) sequence(')', [&] { result.arguments.push_back(argument()); });
+    check_at(result.place, Limit::nesting, depth);
+    if (accept('(')) sequence(')', [&] { result.arguments.push_back(argument(result, depth)); });
     return result;
   }
 
@@ -125,10 +132,39 @@ class Reader {
     }
   }
 
-  Argument argument() {
-    Literal first = value(0);
+  Argument argument(WrittenCall& owner, int depth) {
+    Literal first = value_or_chain(owner, depth);
     if (first.kind != Literal::Kind::word || !accept('=')) return {.value = std::move(first)};
-    return {.name = first.text, .value = value(0), .name_place = first.place};
+    return {.name = first.text, .value = value_or_chain(owner, depth), .name_place = first.place};
+  }
+
+  // A filter's name by itself is a word here, since only the filter knows which it wants.
+  Literal value_or_chain(WrittenCall& owner, int depth) {
+    Literal first = value(0);
+    if (first.kind != Literal::Kind::word || at_end() || (text_[at_] != '(' && text_[at_] != '|'))
+      return first;
+    if (first.text == "uniform" && accept('(')) return uniform(first.place);
+    const std::string_view rest = text_.substr(at_);
+    // A missing parenthesis is likelier than a chain whose end is missing too.
+    if (text_[at_] == '|' && std::ranges::count(rest, ')') <= std::ranges::count(rest, '('))
+      return first;
+    at_ = first.place.begin;
+    owner.chains.push_back(joined_calls(depth + 1));
+    return {.kind = Literal::Kind::chain,
+            .number = owner.chains.size() - 1.0,
+            .place = {first.place.begin, read_until_}};
+  }
+
+  Literal uniform(Place name) {
+    Literal result{.kind = Literal::Kind::variable};
+    sequence(')', [&] { result.items.push_back(value(0)); });
+    result.place = {name.begin, at_};
+    const auto& ends = result.items;
+    if (ends.size() == 2 && ends[0].kind == Literal::Kind::number &&
+        ends[1].kind == Literal::Kind::number && ends[0].number <= ends[1].number)
+      return result;
+    throw PlacedError(result.place,
+                      "uniform takes two numbers, the smaller first, as in uniform(0.1, 2)");
   }
 
   Literal value(int depth) {
@@ -190,6 +226,7 @@ class Reader {
 
   std::string_view text_;
   std::size_t at_;
+  int call_count_ = 0;
   std::size_t read_until_ = 0;  // The end of the last thing that was not a space or a comment.
 };
 

@@ -16,6 +16,7 @@ struct WrittenCall {
   std::string name;
   filters::Place place;  // Of the name.
   std::vector<filters::Argument> arguments;
+  std::vector<std::vector<WrittenCall>> chains;  // Those among the arguments.
 };
 
 // Throws filters::PlacedError.

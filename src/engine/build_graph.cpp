@@ -3,6 +3,7 @@
 #include "base/error.hpp"
 #include "base/limits.hpp"
 #include "chain/call.hpp"
+#include "filters/masks.hpp"
 #include "filters/names.hpp"
 #include "graph/timeline.hpp"
 
@@ -20,17 +21,20 @@ struct Recipe {
   const Pipeline& pipeline;
   const DiskCache& cache;
   const std::map<std::string, Layout>& further_inputs;
+  std::optional<Format> masks;
 };
 
 graph::Graph Recipe::apply(const Layout& input, const graph::Example& example,
                            ShaderReports* reports) const {
   graph::Graph graph(input, example);
   filters::Names names(graph, further_inputs);
-  graph::Picture picture = graph.input();
+  graph::Picture picture = example.masks ? graph.add_stand_in() : graph.input();
   for (const chain::Call& call : pipeline.calls().list) {
     picture = chain::apply(call, graph, names, picture, cache);
     if (reports != nullptr) reports->settings.push_back(std::exchange(names.settings(), {}));
   }
+  if (example.masks)
+    picture = filters::moved_mask(graph, graph.input(), graph::Trail(graph[picture.stage()].trail));
   graph.set_output(std::move(picture));
   if (reports != nullptr) reports->passes = names.passes();
   return graph;
@@ -42,7 +46,8 @@ graph::Graph Recipe::for_a_list(const Layout& layout, ShaderReports* reports) co
   std::exception_ptr first_error;
   for (const Size size : sizes) {
     try {
-      graph::Graph graph = apply(with_size(layout, size), {graph::Sizes::general}, reports);
+      graph::Graph graph =
+          apply(with_size(layout, size), {.sizes = graph::Sizes::general, .masks = masks}, reports);
       const graph::Signature signature = graph::signature_of(graph);
       if (size != sizes.back()) graph::CallNumbers(signature).compute(0, size);
       return graph;
@@ -64,7 +69,7 @@ void Recipe::check_results_keep_their_size(const graph::Graph& graph, bool is_li
     const auto [width, height] = graph[0].size;
     const Size size = is_list ? Size{width + width / 3, 2 * height} : graph[0].size;
     if (graph.is_pinned())
-      other = apply(with_size(graph.input().layout, size), {graph::Sizes::general, {}, 0.9});
+      other = apply(with_size(graph.input().layout, size), {graph::Sizes::general, {}, 0.9, masks});
   } catch (const UsageError&) {  // NOLINT(bugprone-empty-catch): each call checks its results too.
   }
   for (std::size_t port = 0; port < graph.outputs().size(); ++port) {
@@ -81,7 +86,7 @@ graph::Graph build_graph(const Pipeline& pipeline, const Layout& input, const Di
                          const std::map<std::string, Layout>& further_inputs,
                          ShaderReports* reports, const graph::Example& example) {
   check_limit(Limit::filters, std::ssize(pipeline.calls().list), "a chain");
-  const Recipe recipe{pipeline, cache, further_inputs};
+  const Recipe recipe{pipeline, cache, further_inputs, example.masks};
   const bool is_list = input.width == any_size && input.height == any_size;
   graph::Graph graph =
       is_list ? recipe.for_a_list(input, reports) : recipe.apply(input, example, reports);

@@ -31,6 +31,11 @@ Word word_at(std::size_t index, std::initializer_list<std::string_view> words) {
 Written::Written(double number) : text(filters::to_text(number)) {}
 Written::Written(std::string_view string) : text(filters::in_quotes(string)) {}
 Written::Written(const VariableName& variable) : text("$" + checked_name(variable.name)) {}
+Written::Written(const Uniform& range)
+    : text(fmt::format("uniform({}, {})", range.low, range.high)) {}
+Written::Written(const std::vector<Pipeline>& chains) {
+  for (const Pipeline& chain : chains) text += (text.empty() ? "" : ", ") + chain.text();
+}
 Written::Written(const KeptName& kept) : text(checked_name(kept.name)) {}
 
 Pipeline call(std::string_view filter, std::initializer_list<Given> given,

@@ -117,6 +117,7 @@ void Launcher::add_work(const CallViews& views, graph::Timeline* timeline, Piece
     const std::span own_uniforms = take(uniforms, code.uniforms.size());
     const std::span own_planes = take(planes, code.plane_count());
     const std::span own_tables = take(tables, code.tables.size());
+    if (!piece.binding.needs(index)) continue;
     std::vector<lower::Arguments>& runs = work_.kernels[index];
     if (code.distinct_frames == 0 && !runs.empty() &&
         runs.back().first_frame + runs.back().frames == piece.first) {
@@ -125,7 +126,8 @@ void Launcher::add_work(const CallViews& views, graph::Timeline* timeline, Piece
     }
     for (const Buffer& buffer : kernel.buffers) {
       for (int plane = 0; plane < buffer.plane_count(); ++plane)
-        own_planes[buffer.first_plane + plane] = plane_of(views, timeline, piece, buffer, plane);
+        own_planes[buffer.first_plane + plane] =
+            plane_of(views, timeline, piece, piece.binding.chosen(buffer), plane);
     }
     for (std::size_t table = 0; table < own_tables.size(); ++table) {
       if (code.tables[table]->slot < 0) continue;

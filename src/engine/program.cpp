@@ -12,9 +12,11 @@ namespace gaso {
 namespace {
 
 // The state has its back end, its plan and its input.
-Program finished(Program::State state) {
+Program finished(Program::State state, const engine::Variants::Values& values = {}) {
   const lower::Plan& plan = state.compiled->plan;
   graph::CallNumbers numbers(plan.signature);
+  const std::vector<Variable> variables = engine::variables_of(values);
+  if (!values.empty()) numbers.read(variables, 1);
   if (state.is_general) numbers.compute(0, {state.input.width, state.input.height});
   const auto result = [&](const Layout& layout, std::size_t port) {
     if (state.takes_list()) return engine::with_frames(layout, state.input.frames);
@@ -35,13 +37,15 @@ Program finished(Program::State state) {
 }  // namespace
 
 Program engine::program_of(std::shared_ptr<const Compiled> compiled,
-                           std::shared_ptr<Variants> variants, const Layout& input) {
+                           std::shared_ptr<Variants> variants, const Layout& input,
+                           const Variants::Values& values) {
   const bool is_list = input.width == any_size;
   return finished({.backend = variants->backend(),
                    .input = is_list ? input : with_guessed_tags(input),
                    .compiled = std::move(compiled),
                    .variants = std::move(variants),
-                   .is_general = !is_list});
+                   .is_general = !is_list},
+                  values);
 }
 
 Program engine::compile(lower::Plan plan, std::shared_ptr<const lower::Backend> backend,

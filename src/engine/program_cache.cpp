@@ -48,15 +48,16 @@ Program ProgramCache::get(const Layout& layout) {
   });
 }
 
-Program ProgramCache::general(const Layout& layout) {
+Program ProgramCache::general(const Layout& layout, const Variants::Values& values) {
   try {
     const Device device = device_for(layout);
     const auto variants = variants_.get(device, [&] {
       return std::make_shared<Variants>(pipeline_, options_.compile, backend_for(device));
     });
-    return program_of(variants->find(layout), variants, layout);
+    return program_of(variants->find(layout, values), variants, layout, values);
   } catch (const Error&) {
-    graph_for(layout);  // Where all sizes are known, an error can mark its place in the chain.
+    if (values.empty())
+      graph_for(layout);  // Where all sizes are known, an error can mark its place in the chain.
     throw;
   }
 }

@@ -28,6 +28,8 @@ class ProgramCache {
   ProgramCache(Pipeline pipeline, Options options);
 
   Program get(const Layout& layout);
+  // For a chain whose result has a size that `values` decide. They are those of one image.
+  Program general(const Layout& layout, const Variants::Values& values = {});
   // Counts a call, as `get` does, for a caller that holds a general program itself. If it returns
   // true, `get` has a specialised one to give.
   bool keeps_coming(const Layout& layout);
@@ -35,7 +37,6 @@ class ProgramCache {
  private:
   Device device_for(const Layout& layout);
   graph::Graph graph_for(const Layout& layout) const;
-  Program general(const Layout& layout);
 
   const Pipeline pipeline_;
   const Options options_;

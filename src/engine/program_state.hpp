@@ -28,7 +28,7 @@ namespace engine {
 
 // For that layout, which may be of `any_size`.
 Program program_of(std::shared_ptr<const Compiled> compiled, std::shared_ptr<Variants> variants,
-                   const Layout& input);
+                   const Layout& input, const Variants::Values& values = {});
 // For the plan's own example.
 Program compile(lower::Plan plan, std::shared_ptr<const lower::Backend> backend,
                 const DiskCache& cache);

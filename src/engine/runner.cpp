@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <list>
 #include <optional>
+#include <random>
 
 #include "base/error.hpp"
 #include "engine/launcher.hpp"
@@ -27,6 +28,7 @@ struct Runner::State {
   Stray stray(int first, int frames);
   void start(const Stray& stray, Variables variables, double time = 0);
   void run_in_steps(Variables variables, bool frames_differ);
+  Variables with_draws(Variables variables);
   void run(Variables variables);
 
   std::shared_ptr<const Program::State> program;
@@ -36,6 +38,9 @@ struct Runner::State {
   std::list<Launcher> others;               // The latest first.
   std::optional<graph::Timeline> timeline;  // If the program reads earlier frames.
   std::vector<Stray> strays;
+  std::optional<Chance> clips_chance;  // For calls that give none, until the next reset.
+  std::vector<Variable> completed;
+  std::vector<double> chances;
 };
 
 namespace {
@@ -101,8 +106,31 @@ void Runner::State::run_in_steps(Variables variables, bool frames_differ) {
   }
 }
 
+// With a chance for each image of a list, or one for all frames of a clip.
+Variables Runner::State::with_draws(Variables variables) {
+  if (std::ranges::count(program->compiled->plan.signature.numbers, Chance::variable,
+                         &graph::Signature::Numbers::name) == 0)
+    return variables;
+  completed.assign(variables.begin(), variables.end());
+  auto given = std::ranges::find(completed, Chance::variable, &Variable::name);
+  if (given == completed.end()) {
+    if (!clips_chance || views.is_list()) clips_chance = Chance::fresh();
+    given = completed.insert(completed.end(), *clips_chance);
+  }
+  if (views.is_list() && given->list.size() == 4) {
+    chances.clear();
+    for (int frame = 0; frame < views.frames(); ++frame) {
+      chances.insert(chances.end(), given->list.begin(), given->list.end());
+      chances.back() += frame;
+    }
+    given->list = chances;
+  }
+  return completed;
+}
+
 // Every variable is checked before any kernel starts.
 void Runner::State::run(Variables variables) {
+  variables = with_draws(variables);
   const bool frames_differ =
       own.numbers().read(variables, views.frames()) || (views.is_list() && views.frames() > 1);
   if (timeline) return run_in_steps(variables, frames_differ);
@@ -146,7 +174,13 @@ void Runner::run(std::span<const ConstView> images, const View& output, Variable
   state_->run(variables);
 }
 
+Chance Chance::fresh() {
+  std::random_device device;
+  return Chance(std::uniform_int_distribution<std::uint64_t>()(device));
+}
+
 void Runner::reset() {
+  state_->clips_chance.reset();
   if (state_->timeline) state_->timeline->reset();
 }
 

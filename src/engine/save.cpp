@@ -37,17 +37,10 @@ FittedSave plan_save(const Layout& layout, const Path& path, const SaveOptions& 
   return {std::move(fit), std::move(plan)};
 }
 
-}  // namespace
-
-std::vector<std::string> check_save(const Layout& layout, const Path& path,
-                                    const SaveOptions& options) {
-  FittedSave planned = plan_save(layout, path, options);
-  check_output(path, {.replace = options.replace});
-  return std::move(planned.plan.notes);
-}
-
-std::vector<std::string> save(const ConstView& image, const Path& path,
-                              const SaveOptions& options) {
+// `write` is given the fitted image and the plan. Returns the notes.
+template <class Write>
+std::vector<std::string> fit_and(const ConstView& image, const Path& path,
+                                 const SaveOptions& options, Write write) {
   naming_file("write", path, [&] {
     check_view(image, "the image");
     if (image.device.kind != Device::Kind::cpu) {
@@ -72,8 +65,36 @@ std::vector<std::string> save(const ConstView& image, const Path& path,
     fitted = steps.compile(view.layout, device)(view);
     view = fitted;
   }
-  pictures::write(view, path, planned.plan);
+  write(view, planned.plan);
   return std::move(planned.plan.notes);
+}
+
+}  // namespace
+
+std::vector<std::string> check_save(const Layout& layout, const Path& path,
+                                    const SaveOptions& options) {
+  FittedSave planned = plan_save(layout, path, options);
+  check_output(path, {.replace = options.replace});
+  return std::move(planned.plan.notes);
+}
+
+std::vector<std::string> save(const ConstView& image, const Path& path,
+                              const SaveOptions& options) {
+  return fit_and(image, path, options, [&](const ConstView& view, const auto& plan) {
+    pictures::write(view, path, plan);
+  });
+}
+
+std::string encode(const ConstView& image, std::string_view extension, const SaveOptions& options,
+                   std::vector<std::string>* notes) {
+  std::string bytes;
+  const Path name =
+      "the bytes." + std::string(extension.substr(extension.starts_with('.') ? 1 : 0));
+  std::vector said = fit_and(image, name, options, [&](const ConstView& view, const auto& plan) {
+    bytes = pictures::encode(view, plan);
+  });
+  if (notes != nullptr) *notes = std::move(said);
+  return bytes;
 }
 
 }  // namespace gaso

@@ -24,13 +24,18 @@ bool resamples(const lower::Summary& summary) {
 
 bool passes_guards(const graph::Signature& signature, Size size, const Variants::Values& values) {
   graph::CallNumbers numbers(signature);
-  std::vector<Variable> variables;
-  for (const auto& [name, given] : values) variables.emplace_back(name, given);
+  const std::vector<Variable> variables = variables_of(values);
   if (!values.empty()) numbers.read(variables, 1);
   return numbers.compute(0, size);
 }
 
 }  // namespace
+
+std::vector<Variable> variables_of(const Variants::Values& values) {
+  std::vector<Variable> variables;
+  for (const auto& [name, numbers] : values) variables.emplace_back(name, numbers);
+  return variables;
+}
 
 Compiled::Compiled(lower::Plan made, const lower::Backend& backend, const DiskCache& cache)
     : plan(std::move(made)) {
@@ -50,17 +55,19 @@ Compiled::Compiled(lower::Plan made, const lower::Backend& backend, const DiskCa
 
 // Not a copy of the pipeline, which would own the cache that owns this.
 Variants::Variants(const Pipeline& pipeline, CompileOptions options,
-                   std::shared_ptr<const lower::Backend> backend)
+                   std::shared_ptr<const lower::Backend> backend, std::optional<Format> masks)
     : pipeline_(Pipeline() | pipeline),
       options_(std::move(options)),
       backend_(std::move(backend)),
-      target_(backend_->target()) {}
+      target_(backend_->target()),
+      masks_(masks) {}
 
 graph::Graph Variants::graph_for(const Layout& input, const graph::Example& example) const {
   std::map<std::string, Layout> further = options_.inputs;
   // One image of a batch takes its own frame of each.
   for (auto& [name, layout] : further) layout.frames = input.frames == 1 ? 1 : layout.frames;
-  return build_graph(pipeline_, input, DiskCache::from_environment(), further, nullptr, example);
+  return build_graph(pipeline_, input, DiskCache::from_environment(), further, nullptr,
+                     {example.sizes, example.values, 1, masks_});
 }
 
 std::shared_ptr<const Compiled> Variants::known(const Layout& input, const Values& values) {
@@ -68,6 +75,10 @@ std::shared_ptr<const Compiled> Variants::known(const Layout& input, const Value
   for (auto place = newest_first_.begin(); place != newest_first_.end(); ++place) {
     const lower::Plan& plan = (*place)->plan;
     const Size size{input.width, input.height};
+    const auto follows_names = [](const graph::Extent& result) {
+      return result.width.follows_names || result.height.follows_names;
+    };
+    if (values.empty() && std::ranges::any_of(plan.signature.results, follows_names)) continue;
     if (with_size(plan.input, size) != guessed || !passes_guards(plan.signature, size, values))
       continue;
     newest_first_.splice(newest_first_.begin(), newest_first_, place);

@@ -27,8 +27,9 @@ class Variants {
  public:
   using Values = std::map<std::string, std::vector<double>>;
 
+  // `masks` is as in graph::Example.
   Variants(const Pipeline& pipeline, CompileOptions options,
-           std::shared_ptr<const lower::Backend> backend);
+           std::shared_ptr<const lower::Backend> backend, std::optional<Format> masks = {});
 
   const std::shared_ptr<const lower::Backend>& backend() const { return backend_; }
   // One whose guards the call passes. Without `values`, those on `$name`s are left for the call.
@@ -51,9 +52,13 @@ class Variants {
   const CompileOptions options_;
   const std::shared_ptr<const lower::Backend> backend_;
   const lower::Target target_;
+  const std::optional<Format> masks_;
   Recent<std::string, lower::Schedule> schedules_{64};
   std::mutex mutex_;
   std::list<std::shared_ptr<const Compiled>> newest_first_;
 };
+
+// They refer to the values.
+std::vector<Variable> variables_of(const Variants::Values& values);
 
 }  // namespace gaso::engine

@@ -56,6 +56,12 @@ Arguments::Arguments(const Filter& filter, std::vector<Argument> given) : filter
 }
 
 void Arguments::bind(Argument argument, std::size_t position) {
+  if (const auto& all = filter_->parameters; argument.name.empty() && !all.empty() &&
+                                             position >= all.size() &&
+                                             all.back().kind == Kind::chains) {
+    check_value(filter_->name, all.back(), argument.value);
+    return others_.push_back(std::move(argument));
+  }
   if (argument.name.empty()) {
     if (position >= filter_->parameters.size()) fail_on_extra(*filter_, argument);
     argument.name = filter_->parameters[position].name;
@@ -84,6 +90,20 @@ const Argument* Arguments::find(std::string_view name) const {
 const Parameter* Arguments::parameter(std::string_view name) const {
   const auto found = std::ranges::find(filter_->parameters, name, &Parameter::name);
   return found != filter_->parameters.end() ? &*found : nullptr;
+}
+
+void Arguments::name_uniforms(
+    const std::function<std::string(const Literal&, bool is_whole)>& name) {
+  for (auto* list : {&bound_, &others_}) {
+    for (Argument& argument : *list) {
+      if (!argument.value.is_uniform()) continue;
+      const Parameter* known = parameter(argument.name);
+      const bool is_whole =
+          known != nullptr && (known->kind == Kind::integer || known->kind == Kind::boolean);
+      argument.value.text = name(argument.value, is_whole);
+      argument.value.items.clear();
+    }
+  }
 }
 
 std::string_view Arguments::filter_name() const { return filter_->name; }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <span>
 #include <string_view>
 #include <vector>
@@ -16,6 +17,9 @@ class Arguments {
  public:
   // Throws PlacedError.
   Arguments(const Filter& filter, std::vector<Argument> given);
+
+  // Makes each `uniform(a, b)` an ordinary variable.
+  void name_uniforms(const std::function<std::string(const Literal&, bool is_whole)>& name);
 
   std::string_view filter_name() const;
   // Whether it was given or has a fallback. The readers below need that.

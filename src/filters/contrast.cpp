@@ -56,13 +56,17 @@ Picture with_one_table(graph::Graph& graph, const std::string& name, const Pictu
   return {input.layout, {stage.finish(pixel)}};
 }
 
-Picture equalize(const Context& context, const Picture& input, const Arguments&) {
+Picture equalize(const Context& context, const Picture& input, const Arguments& arguments) {
   const SampleType type = input.layout.format.type;
+  const bool is_pillows = arguments.text("like") == "pillow";
+  if (is_pillows && type != SampleType::u8)
+    arguments.reject("like", "Pillow equalises 8-bit samples; put cast(u8) before it");
   const auto look_up = [&](Value bin, const auto& entry) {
     if (!is_float(type)) return entry(bin);
     return graph::quantize(graph::to_level(entry(bin), SampleType::u16), type);
   };
-  return with_one_table(context.graph, "equalize", input, Curve::Rule::equalize, look_up);
+  return with_one_table(context.graph, "equalize", input,
+                        is_pillows ? Curve::Rule::stepped : Curve::Rule::equalize, look_up);
 }
 
 // As OpenCV has it: unless both sides divide, each grows to the next multiple above it.
@@ -212,6 +216,8 @@ std::vector<Filter> contrast_filters() {
   return {
       {.name = "equalize",
        .summary = "Spreads each channel's levels evenly from 0 to 1, and leaves opacity alone.",
+       .parameters = {like_parameter(
+           "pillow takes the steps of Pillow and torchvision, in place of OpenCV's.")},
        .example = "equalize",
        .apply = equalize,
        .on_yuv = yuv::on_luma_keeping_chroma},

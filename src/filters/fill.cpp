@@ -22,6 +22,19 @@ Parameter fill_parameter() {
           .variable = true};
 }
 
+Parameter border_or_fill(bool has_zero) {
+  Parameter border = border_parameter();
+  border.fallback = "";
+  border.otherwise = "the fill";
+  if (!has_zero) std::erase(border.choices, "zero");
+  return border;
+}
+
+void check_fill_or_border(const Arguments& arguments) {
+  if (!arguments.has("border") || arguments["fill"].place.empty()) return;
+  arguments.reject("border", "a border takes the place of the fill; give only one of them");
+}
+
 Values fill_reals(ir::Builder& builder, const Arguments& arguments, const Format& format) {
   check_channel_count(arguments, "fill", format);
   const int count = format.channel_count();
@@ -45,6 +58,11 @@ Values fill_samples(ir::Builder& builder, const Arguments& arguments, const Form
     }
   }
   return pixel;
+}
+
+std::optional<ir::Border> border_for_masks(const Arguments& arguments) {
+  if (!arguments.has("border") || border_of(arguments) == ir::Border::zero) return {};
+  return border_of(arguments);
 }
 
 Value is_inside(graph::StageBuilder& stage, const Picture& picture, Value x, Value y) {
@@ -73,7 +91,11 @@ Picture padded(graph::Graph& graph, const Picture& input, const graph::Number& l
       arguments.has("border")
           ? stage.pixel(input.stage(), x, y, border_of(arguments))
           : pixel_or(stage, input, x, y, fill_samples(stage, arguments, input.layout.format));
-  return video::with_rows_moved(graph, like(input, graph, stage.finish(pixel)), top);
+  const graph::StageId made = stage.finish(pixel);
+  graph.record_move(input.stage(), made,
+                    {{left, top}, [](auto at) { return graph::shifted_by(-at[0], -at[1]); }},
+                    border_for_masks(arguments));
+  return video::with_rows_moved(graph, like(input, graph, made), top);
 }
 
 }  // namespace gaso::filters

@@ -7,10 +7,16 @@
 namespace gaso::filters {
 
 Parameter fill_parameter();
+// A "border" that takes the place of the fill, if it is given.
+Parameter border_or_fill(bool has_zero);
+void check_fill_or_border(const Arguments& arguments);
 // The "fill" argument as a pixel of this format.
 ir::Values fill_samples(ir::Builder& builder, const Arguments& arguments, const Format& format);
 // The same on the samples' scale, but as f32 and not rounded.
 ir::Values fill_reals(ir::Builder& builder, const Arguments& arguments, const Format& format);
+
+// The arguments' "border", if it takes pixels from the image.
+std::optional<ir::Border> border_for_masks(const Arguments& arguments);
 
 ir::Value is_inside(graph::StageBuilder& stage, const graph::Picture& picture, ir::Value x,
                     ir::Value y);

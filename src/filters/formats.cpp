@@ -88,7 +88,26 @@ Picture convert(const Context& context, const Picture& input, const Arguments& a
   return yuv::from_rgb(context.graph, input, layout, yuv::chroma_grid(layout), method);
 }
 
+// The upper half of a float, rounded to the nearest and ties to even.
+ir::Value bf16_bits(ir::Value level) {
+  const ir::Value bits = bitcast(ir::Type::i32, level);
+  return select(equal(level, level), ((bits + 0x7FFF + ((bits >> 16) & 1)) >> 16) & 0xFFFF, 0x7FC0);
+}
+
+Picture cast_to_bf16(graph::Graph& graph, const Picture& input) {
+  Layout layout = input.layout;
+  if (layout.format.is_yuv())
+    fail<UsageError>("bf16 is for gray or RGB; put convert(rgb32f) before it");
+  layout.format.type = SampleType::bf16;
+  return {layout, {map_pixels(graph, "cast", input.stage(), [&](ir::Values pixel) {
+            for (ir::Value& sample : pixel)
+              sample = bf16_bits(graph::to_level(sample, input.layout.format.type));
+            return pixel;
+          })}};
+}
+
 Picture cast(const Context& context, const Picture& input, const Arguments& arguments) {
+  if (arguments.text("type") == "bf16") return cast_to_bf16(context.graph, input);
   Layout layout = input.layout;
   Format& format = layout.format;
   format.type = arguments.choice<SampleType>("type");
@@ -159,7 +178,7 @@ std::vector<Filter> format_filters() {
        .parameters = {{.name = "type",
                        .kind = Kind::choice,
                        .help = "The new sample type.",
-                       .choices = {"u8", "u16", "f16", "f32"}}},
+                       .choices = {"u8", "u16", "f16", "f32", "bf16"}}},
        .example = "cast(f32)",
        .apply = cast,
        .takes_yuv = true},
@@ -182,7 +201,8 @@ std::vector<Filter> format_filters() {
        .summary = "Stores each channel in a plane of its own, as neural networks expect.",
        .example = "planar",
        .apply = planar,
-       .takes_yuv = true},
+       .takes_yuv = true,
+       .takes_bf16 = true},
       {.name = "assume",
        .summary = "Relabels the image without changing a sample.",
        .parameters = {label("alpha", {"independent", "straight"},

@@ -25,6 +25,9 @@ Picture cut_out(graph::Graph& graph, const Picture& input, const Extent& corner,
   const Value x = stage.x() + stage.place(0, corner.width);
   const Value y = stage.y() + stage.place(1, corner.height);
   const graph::StageId kept = stage.finish(stage.pixel(input.stage(), x, y, ir::Border::inside));
+  graph.record_move(input.stage(), kept, {{corner.width, corner.height}, [](auto at) {
+                                            return graph::shifted_by(at[0], at[1]);
+                                          }});
   return video::with_rows_moved(graph, like(input, graph, kept), corner.height);
 }
 
@@ -62,7 +65,9 @@ Picture center_crop(const Context& context, const Picture& input, const Argument
   graph::Graph& graph = context.graph;
   const Extent size = checked_size(graph, arguments, input, {});
   const Extent whole = graph.extent_of(input);
-  const auto before = [](int all, int kept) { return half_of(std::max(all - kept, 0)); };
+  const auto before = [down = arguments.text("round") == "down"](int all, int kept) {
+    return half_of(std::max(all - kept, 0), down);
+  };
   return cut_out(graph, input,
                  {graph.derive(before, whole.width, size.width),
                   graph.derive(before, whole.height, size.height)},
@@ -82,6 +87,19 @@ Picture flip(const Context& context, const Picture& input, const Arguments& argu
   if (axis != "y") x = select(kept, x, stage.place(0, longer(graph, size.width, -1)) - x);
   if (axis != "x") y = select(kept, y, stage.extent_of(input.stage(), 1) - 1 - y);
   const graph::StageId flipped = stage.finish(stage.pixel(input.stage(), x, y, ir::Border::inside));
+  const auto way_back = [across = axis != "y", down = axis != "x"](auto given) {
+    const double x_flips = across ? given[2] : 0, y_flips = down ? given[2] : 0;
+    return graph::Homography{1 - 2 * x_flips,
+                             0,
+                             x_flips * (given[0] - 1),
+                             0,
+                             1 - 2 * y_flips,
+                             y_flips * (given[1] - 1),
+                             0,
+                             0,
+                             1};
+  };
+  graph.record_move(input.stage(), flipped, {{size.width, size.height, when}, way_back});
   return video::with_rows_moved(graph, {input.layout, {flipped}},
                                 axis == "x" ? Number{} : longer(graph, size.height, -1));
 }
@@ -91,8 +109,11 @@ Picture transpose(const Context& context, const Picture& input, const Arguments&
   graph::StageBuilder stage(context.graph, "transpose", {size.height, size.width});
   const Value x = stage.y();
   const Value y = stage.x();
-  return with_axes_swapped(like(
-      input, context.graph, stage.finish(stage.pixel(input.stage(), x, y, ir::Border::inside))));
+  const graph::StageId swapped = stage.finish(stage.pixel(input.stage(), x, y, ir::Border::inside));
+  context.graph.record_move(
+      input.stage(), swapped,
+      {{}, [](auto) { return graph::Homography{0, 1, 0, 1, 0, 0, 0, 0, 1}; }});
+  return with_axes_swapped(like(input, context.graph, swapped));
 }
 
 Picture pad(const Context& context, const Picture& input, const Arguments& arguments) {
@@ -110,11 +131,6 @@ Picture pad(const Context& context, const Picture& input, const Arguments& argum
   return padded(graph, input, left, top, size, arguments);
 }
 
-void check_fill_or_border(const Arguments& arguments) {
-  if (!arguments.has("border") || arguments["fill"].place.empty()) return;
-  arguments.reject("border", "a border takes the place of the fill; give only one of them");
-}
-
 }  // namespace
 
 std::vector<Filter> geometry_filters() {
@@ -126,9 +142,6 @@ std::vector<Filter> geometry_filters() {
   };
   const Parameter width = of_rectangle("width", 1, "The rectangle's width.");
   const Parameter height = of_rectangle("height", 1, "The rectangle's height.");
-  Parameter border = border_parameter();
-  border.fallback = "";
-  border.otherwise = "the fill";
   return {
       {.name = "crop",
        .summary = "Keeps a rectangle, which must lie inside the image.",
@@ -136,13 +149,22 @@ std::vector<Filter> geometry_filters() {
                       of_rectangle("y", 0, "The first row kept; row 0 is the top."), width, height},
        .example = "crop(0, 140, 1920, 800)",
        .apply = crop,
-       .on_yuv = yuv::crop},
+       .on_yuv = yuv::crop,
+       .moves_pixels = true},
       {.name = "center_crop",
        .summary = "Keeps a rectangle in the middle of the image.",
-       .parameters = {width, height},
+       .parameters = {width,
+                      height,
+                      {.name = "round",
+                       .kind = Kind::choice,
+                       .help = "Where half of an odd margin ends: even as in torchvision, or down "
+                               "as in Hugging Face.",
+                       .fallback = "even",
+                       .choices = {"even", "down"}}},
        .example = "center_crop(224, 224)",
        .apply = center_crop,
-       .on_yuv = yuv::center_crop},
+       .on_yuv = yuv::center_crop,
+       .moves_pixels = true},
       {.name = "flip",
        .summary = "Mirrors the image.",
        .parameters = {{.name = "axis",
@@ -156,23 +178,27 @@ std::vector<Filter> geometry_filters() {
                        .variable = true}},
        .example = "flip(x)",
        .apply = flip,
-       .on_yuv = yuv::flip},
+       .on_yuv = yuv::flip,
+       .moves_pixels = true},
       {.name = "transpose",
        .summary = "Swaps rows and columns.",
        .example = "transpose",
        .apply = transpose,
        .on_yuv = yuv::transpose,
-       .mixes_fields = true},
+       .mixes_fields = true,
+       .moves_pixels = true},
       {.name = "pad",
        .summary = "Adds margins around the image.",
        .parameters = {pixels("left", 0, "Columns added on the left."),
                       pixels("top", 0, "Rows added above."),
                       pixels("right", 0, "Columns added on the right."),
-                      pixels("bottom", 0, "Rows added below."), fill_parameter(), border},
+                      pixels("bottom", 0, "Rows added below."), fill_parameter(),
+                      border_or_fill(true)},
        .example = "pad(0, 140, 0, 140)",
        .apply = pad,
        .check = check_fill_or_border,
-       .on_yuv = yuv::pad},
+       .on_yuv = yuv::pad,
+       .moves_pixels = true},
   };
 }
 

@@ -1,5 +1,6 @@
 #include "filters/interpolate.hpp"
 
+#include <algorithm>
 #include "filters/fill.hpp"
 #include "filters/numbers.hpp"
 #include "filters/pictures.hpp"
@@ -22,8 +23,9 @@ struct Cell {
   Value fraction;
 };
 
-Cell cell_of(const Position& position, Value extent) {
-  const Value head = clamp(position.head, -outer_margin, to_float(extent + outer_margin));
+Cell cell_of(const Position& position, Value extent, bool repeats) {
+  const Value head = repeats ? clamp(position.head, -max_extent, 2.0 * max_extent)
+                             : clamp(position.head, -outer_margin, to_float(extent + outer_margin));
   const Value whole = floor(head);
   if (!position.tail) return {to_int(whole), head - whole};
   const Value fraction = (head - whole) + clamp(*position.tail, -1, 1);
@@ -71,12 +73,19 @@ Parameter interpolation_parameter() {
 Values interpolated(StageBuilder& stage, const Picture& input, const Position& x, const Position& y,
                     std::string_view method, const Arguments& arguments) {
   const Format& format = input.layout.format;
-  const Cell column = cell_of(x, stage.extent_of(input.stage(), 0));
-  const Cell row = cell_of(y, stage.extent_of(input.stage(), 1));
+  const std::optional<ir::Border> border = border_for_masks(arguments);
+  const Cell column = cell_of(x, stage.extent_of(input.stage(), 0), border.has_value());
+  const Cell row = cell_of(y, stage.extent_of(input.stage(), 1), border.has_value());
+  const auto pixel_at = [&](Value i, Value j, const Values& fill) {
+    if (!border) return pixel_or(stage, input, i, j, fill);
+    Values pixel = stage.pixel(input.stage(), i, j, *border);
+    if (fill[0].type() == ir::Type::f32) std::ranges::transform(pixel, pixel.begin(), ir::to_float);
+    return pixel;
+  };
   if (method == "nearest") {
     const Value nearest_x = nearest_index(column);
     const Value nearest_y = nearest_index(row);
-    return pixel_or(stage, input, nearest_x, nearest_y, fill_samples(stage, arguments, format));
+    return pixel_at(nearest_x, nearest_y, fill_samples(stage, arguments, format));
   }
 
   const Values fill = fill_reals(stage, arguments, format);
@@ -85,7 +94,7 @@ Values interpolated(StageBuilder& stage, const Picture& input, const Position& x
   const auto weights_at = method == "bilinear" ? linear_weights : cubic_weights;
   Values sums = along(row, weights_at(row.fraction), [&](Value j) {
     return along(column, weights_at(column.fraction), [&](Value i) {
-      Values terms = pixel_or(stage, input, i, j, fill);
+      Values terms = pixel_at(i, j, fill);
       for (int c = 0; c < weighted; ++c) terms.push_back(terms[c] * terms[channels - 1]);
       return terms;
     });

@@ -24,7 +24,10 @@ std::string to_text(const Literal& literal) {
     case Literal::Kind::string:
       return in_quotes(literal.text);
     case Literal::Kind::variable:
-      return "$" + literal.text;
+      if (!literal.is_uniform()) return "$" + literal.text;
+      return fmt::format("uniform({}, {})", literal.items[0].number, literal.items[1].number);
+    case Literal::Kind::chain:
+      return "a chain";
     case Literal::Kind::list:
       break;
   }

@@ -20,16 +20,18 @@ struct Place {
 };
 
 struct Literal {
-  enum class Kind : std::uint8_t { number, word, string, variable, list };
+  enum class Kind : std::uint8_t { number, word, string, variable, list, chain };
 
   Kind kind = Kind::number;
-  double number = 0;  // Always finite.
+  double number = 0;  // Always finite. Of a chain, its place among those of its call.
   std::string text;   // Of a word or a string, or a variable's name without its `$`.
   std::vector<Literal> items;
   Place place;
 
   bool is_text() const { return kind == Kind::word || kind == Kind::string; }
   bool is_variable() const { return kind == Kind::variable; }
+  // `uniform(a, b)` is a variable without a name, whose items are its ends.
+  bool is_uniform() const { return is_variable() && text.empty(); }
   // Its items, or itself if it has none.
   std::span<Literal> entries() { return items.empty() ? std::span(this, 1) : items; }
   std::span<const Literal> entries() const { return items.empty() ? std::span(this, 1) : items; }

@@ -98,6 +98,8 @@ Picture as_rgb(const Context& context, const Picture& picture) {
 
 void check_is_picture(const Picture& picture) {
   if (!is_measurement(picture.layout.format.type)) return;
+  if (picture.layout.format.type == SampleType::bf16)
+    fail<UsageError>("only planar and patchify can follow cast(bf16); move it to the end");
   fail<UsageError>(
       "this is given an array of {}, not a picture; histogram, stats and integral must come last, "
       "or before output($NAME) | use(NAME)",

@@ -109,7 +109,11 @@ struct Checker {
         if (value.kind != Literal::Kind::word || is_boolean(value)) refuse(value);
         return;
       case Kind::output:
-        if (!value.is_variable()) refuse(value);
+        if (!value.is_variable() || value.is_uniform()) refuse(value);
+        return;
+      case Kind::chain:
+      case Kind::chains:
+        if (value.kind != Literal::Kind::chain) refuse(value);
         return;
     }
   }
@@ -133,6 +137,14 @@ bool is_boolean(const Literal& value) {
 Parameter pixels(std::string_view name, int least, std::string_view help) {
   return {
       .name = name, .kind = Kind::integer, .help = help, .low = 1.0 * least, .high = max_extent};
+}
+
+Parameter like_parameter(std::string_view help) {
+  return {.name = "like",
+          .kind = Kind::choice,
+          .help = help,
+          .fallback = "gaso",
+          .choices = {"gaso", "pillow"}};
 }
 
 std::string accepted_values(const Parameter& parameter) {
@@ -163,6 +175,9 @@ std::string accepted_values(const Parameter& parameter) {
       return "a name without quotes";
     case Kind::output:
       return "a $name";
+    case Kind::chain:
+    case Kind::chains:
+      return "one or more filters";
   }
   broken_invariant("a parameter has no kind");
 }
@@ -178,9 +193,12 @@ std::optional<Literal> default_value(const Parameter& parameter) {
 void check_value(std::string_view filter, const Parameter& parameter, const Literal& value) {
   const Checker checker{filter, parameter};
   if (value.is_variable() && parameter.kind < Kind::image) {
-    if (parameter.variable) return;
-    checker.complain(value, fmt::format("cannot change from call to call; write {} in place of ${}",
-                                        accepted_values(parameter), value.text));
+    for (const Literal& end : value.items) {
+      if (parameter.variable && parameter.kind != Kind::boolean) checker.number(end);
+    }
+    if (parameter.variable && (!value.is_uniform() || parameter.kind != Kind::matrix)) return;
+    checker.complain(value, fmt::format("cannot change from call to call; write {} in place of {}",
+                                        accepted_values(parameter), to_text(value)));
   }
   checker.kind(value);
   try {

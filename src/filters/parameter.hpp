@@ -25,6 +25,8 @@ enum class Kind : std::uint8_t {
   image,   // A file, a name that `keep` gave, or a further input's `$name`; see Names::picture.
   name,    // A bare word.
   output,  // A `$name` that each call gives an image for.
+  chain,   // Filters, with `|` between them.
+  chains,  // One such, and all the arguments after it.
 };
 
 // A parameter is required unless it has a `fallback` or says what happens `otherwise`.
@@ -50,6 +52,9 @@ struct Parameter {
 
 // A required length or place, from `least` up to the longest side of an image.
 Parameter pixels(std::string_view name, int least, std::string_view help);
+
+// `like=gaso` or `like=pillow`.
+Parameter like_parameter(std::string_view help);
 
 // Such as "a number from 0 to 1000" or "x, y or both".
 std::string accepted_values(const Parameter& parameter);

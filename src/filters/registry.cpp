@@ -16,12 +16,35 @@ namespace {
 std::vector<Filter> gather() {
   std::vector<Filter> filters;
   for (const auto family : {
-           linear_filters,     bilateral_filters,   edge_filters,     rank_filters,
-           morphology_filters, resize_filters,      geometry_filters, warp_filters,
-           format_filters,     tone_filters,        colour_filters,   light_filters,
-           dither_filters,     contrast_filters,    canny_filters,    measure_filters,
-           composite_filters,  deinterlace_filters, denoise_filters,  deband_filters,
-           shader_filters,     cuda_kernel_filters, naming_filters,   packing_filters,
+           linear_filters,
+           bilateral_filters,
+           edge_filters,
+           rank_filters,
+           morphology_filters,
+           resize_filters,
+           geometry_filters,
+           warp_filters,
+           format_filters,
+           tone_filters,
+           colour_filters,
+           light_filters,
+           adjusting_filters,
+           dither_filters,
+           contrast_filters,
+           canny_filters,
+           measure_filters,
+           composite_filters,
+           deinterlace_filters,
+           denoise_filters,
+           deband_filters,
+           choice_filters,
+           random_geometry_filters,
+           random_colour_filters,
+           shader_filters,
+           cuda_kernel_filters,
+           naming_filters,
+           packing_filters,
+           patch_filters,
        }) {
     std::ranges::move(family(), std::back_inserter(filters));
   }
@@ -87,7 +110,8 @@ std::string help(const Filter& filter) {
 
 graph::Picture apply(const Filter& filter, const Context& context, const graph::Picture& input,
                      const Arguments& arguments) {
-  if (!filter.only_routes) check_is_picture(input);
+  if (!filter.only_routes && (!filter.takes_bf16 || input.layout.format.type != SampleType::bf16))
+    check_is_picture(input);
   check_levels(filter, arguments, input.layout.format);
   check_ranges_at_each_call(filter, context.graph, arguments);
   if (input.layout.format.is_yuv()) check_sizes_are_written(filter, arguments, input.layout.format);
@@ -102,6 +126,15 @@ graph::Picture apply(const Filter& filter, const Context& context, const graph::
   graph::Picture result =
       filter.mixes_fields ? video::by_field(context.graph, input, filtered) : filtered(input);
   context.graph.settle_sizes(first, input);
+  context.graph.pass_trail_on(first, input, result, filter.moves_pixels ? filter.name : "");
+  return result;
+}
+
+graph::Picture apply(std::string_view filter, const Context& context, const graph::Picture& input,
+                     std::vector<Argument> arguments) {
+  const Filter& found = find_filter(filter);
+  graph::Picture result = apply(found, context, input, Arguments(found, std::move(arguments)));
+  context.graph.end_filter(result);
   return result;
 }
 

@@ -26,6 +26,9 @@ struct Context {
   Names& names;
   Size subsampling{1, 1};       // Pixels to a sample, if the input is the chroma of YUV.
   bool repeats_chroma = false;  // The input is RGB that was made from YUV that way.
+  int place = 0;                // Among all that draws in the chain.
+  // Applies a chain that is one of the arguments.
+  std::function<graph::Picture(const Literal& chain, graph::Picture input)> through;
 };
 
 // What a measure gives for each frame.
@@ -56,6 +59,10 @@ struct Filter {
   bool reads_colour_tags = false;
   // Whether its arguments can say which matrix and range the result has.
   bool sets_yuv_tags = false;
+  bool draws = false;  // Random numbers; see draws.hpp.
+  // Whether masks and boxes must follow it. If so, it states its map with Graph::record_move.
+  bool moves_pixels = false;
+  bool takes_bf16 = false;
   // Whether it only names, finds or writes images, and so takes the result of a measure too.
   bool only_routes = false;
   // If set, the result is an array of numbers and not a picture.
@@ -76,6 +83,10 @@ std::string help(const Filter& filter);
 graph::Picture apply(const Filter& filter, const Context& context, const graph::Picture& input,
                      const Arguments& arguments);
 
+// For a filter that is made of others. An error is shown at the outer one.
+graph::Picture apply(std::string_view filter, const Context& context, const graph::Picture& input,
+                     std::vector<Argument> arguments = {});
+
 // The families, one to a file.
 std::vector<Filter> linear_filters();
 std::vector<Filter> bilateral_filters();
@@ -87,9 +98,14 @@ std::vector<Filter> geometry_filters();
 std::vector<Filter> warp_filters();
 std::vector<Filter> format_filters();
 std::vector<Filter> packing_filters();
+std::vector<Filter> patch_filters();
 std::vector<Filter> tone_filters();
 std::vector<Filter> colour_filters();
+std::vector<Filter> adjusting_filters();
 std::vector<Filter> contrast_filters();
+std::vector<Filter> choice_filters();
+std::vector<Filter> random_geometry_filters();
+std::vector<Filter> random_colour_filters();
 std::vector<Filter> canny_filters();
 std::vector<Filter> measure_filters();
 std::vector<Filter> light_filters();

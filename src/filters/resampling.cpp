@@ -36,6 +36,14 @@ int denominator_of(const Resampling& axis, int output) {
 Resampling between(Resampling axis, int from, int to) {
   axis.from = from;
   axis.to = to;
+  if (axis.is_pillows != 0) {
+    // Its errors may let in a tap at each end, which matters only where the box is flat.
+    const double length = 2 * axis.pillow_reach();
+    const int taps = static_cast<int>(axis.method == Method::area ? std::floor(length + 1e-6) + 1
+                                                                  : std::ceil(length));
+    axis.taps = axis.method == Method::nearest ? 1 : std::min(taps, from);
+    return axis;
+  }
   // Windows start a multiple of `spacing` apart, and those that start just before an input are
   // longest.
   const std::int64_t length = axis.input_length();

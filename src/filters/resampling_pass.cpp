@@ -38,7 +38,10 @@ struct Rounds {
         taps(rolled ? step : tables.example.span) {}
 
   Value last(StageBuilder& stage) const {
-    return is_loop ? stage.argument(ir::Type::i32, tables.rounds, {0, 2 * most_taps_in_turn})
+    return is_loop ? stage.argument(
+                         ir::Type::i32, tables.rounds,
+                         {0, tables.example.resampling.is_pillows != 0 ? 1.0 * max_extent
+                                                                       : 2.0 * most_taps_in_turn})
                    : stage.integer(0);
   }
 
@@ -60,13 +63,15 @@ struct Rounds {
 Values weighted_in_turn(StageBuilder& stage, StageId from, const Rounds& rounds,
                         const std::function<std::pair<Values, Value>(Value round, int k)>& tap) {
   const int absent = rounds.absent();
-  // The one zero that changes no product.
-  const Values zeros(stage.pixel(from).size(), stage.real(-0.0F));
+  const bool are_whole = rounds.tables.weights->type == ir::Type::i32;
+  // That float is the one zero that changes no product.
+  const Values zeros(stage.pixel(from).size(), are_whole ? stage.integer(0) : stage.real(-0.0F));
   return rounds.add(stage, zeros, [&](Value round, Values sums) {
     for (int k = 0; k < rounds.taps; ++k) {
       const auto [pixel, weight] = tap(round, k);
       for (std::size_t c = 0; c < pixel.size(); ++c) {
-        const Value added = fma(pixel[c], weight, sums[c]);
+        const Value added =
+            are_whole ? pixel[c] * weight + sums[c] : fma(pixel[c], weight, sums[c]);
         const bool is_marked = k < absent || k >= rounds.taps - absent;
         sums[c] = is_marked ? select(equal(weight, weight), added, sums[c]) : added;
       }
@@ -92,7 +97,8 @@ Sums plain_sums(graph::Graph& graph, int axis, const Stretch& stretch, const gra
       return std::pair{
           stage.pixel(from, axis == 0 ? input : x, axis == 0 ? y : input, Border::inside), weight};
     };
-    if (rounds.is_loop) return weighted_in_turn(stage, from, rounds, tap);
+    if (rounds.is_loop || rounds.tables.weights->type == ir::Type::i32)
+      return weighted_in_turn(stage, from, rounds, tap);
     return sum_of_taps(stage, rounds.taps, [&](Value k) {
       const auto [pixel, weight] = tap(k, 0);
       return Tap{pixel, [found = weight](ir::Type) { return found; }};
@@ -200,7 +206,8 @@ SumPass resampling_pass(graph::Graph& graph, std::string name, int axis, const g
     return resampling(from, to).taps <= most_taps_in_turn;
   };
   const bool whole = samples == Samples::bytes;  // Then any order gives the same sum.
-  const bool in_turn = whole || graph.decide(has_few_taps, stretch.from, stretch.to) != 0;
+  const bool in_turn = whole || stretch.example().is_pillows != 0 ||
+                       graph.decide(has_few_taps, stretch.from, stretch.to) != 0;
   for (graph::Number* length : {&stretch.from, &stretch.to}) {
     if (!in_turn) *length = {1.0 * graph.fix(*length)};
   }

@@ -6,6 +6,7 @@
 #include "filters/call_numbers.hpp"
 #include "filters/fill.hpp"
 #include "filters/pictures.hpp"
+#include "filters/pillow_resize.hpp"
 #include "filters/registry.hpp"
 #include "filters/resampling_pass.hpp"
 #include "filters/resized_size.hpp"
@@ -31,11 +32,10 @@ constexpr int most_whole_taps = 160;
 // Across and down.
 using Stretches = std::array<Stretch, 2>;
 
-Stretches stretches(const Extent& from, const Extent& to, const yuv::Grid& grid, Method method,
-                    bool antialias) {
+Stretches stretches(const Extent& from, const Extent& to, const yuv::Grid& grid, Resampling kind) {
   const auto along = [&](int axis, const auto& line) {
-    const Resampling kind{
-        .step = line.step, .origin = line.origin, .method = method, .antialias = antialias};
+    kind.step = line.step;
+    kind.origin = line.origin;
     return Stretch{from[axis], to[axis], std::bind_front(between, kind)};
   };
   return {along(x_axis, grid.across), along(y_axis, grid.down)};
@@ -52,7 +52,7 @@ Value nearest_input(StageBuilder& stage, Value output, const Stretch& stretch) {
   const int numerator = plan.from / common;
   const int denominator = plan.to / common;
   if (std::max(numerator, denominator) > largest_simple_term || !is_plain(plan) ||
-      stretch.varies() || stage.graph().is_pinned()) {
+      plan.is_pillows != 0 || stretch.varies() || stage.graph().is_pinned()) {
     const auto layout = [resampling = stretch.resampling](int from, int to) {
       return tasks::WeightTable{resampling(from, to)};
     };
@@ -133,8 +133,8 @@ Blend resize_recipe(graph::Graph& graph, const Stretches& axes, const Picture& i
   return recipe;
 }
 
-Picture resized(graph::Graph& graph, const Picture& input, const Extent& to, Method method,
-                bool antialias) {
+Picture resampled_to(graph::Graph& graph, const Picture& input, const Extent& to,
+                     const Resampling& kind) {
   check_layout({to.width.whole(), to.height.whole()},
                "the result of resize");  // Before its weights are computed.
   const Extent from = graph.extent_of(input);
@@ -142,7 +142,8 @@ Picture resized(graph::Graph& graph, const Picture& input, const Extent& to, Met
   if (to == from) return input;
   // Weighing floats by their alpha would round them. And for an image by itself, a copy is faster.
   const bool tells_apart =
-      input.layout.frames == 1 || (has_straight_alpha(input) && is_float(input.layout.format.type));
+      input.layout.frames == 1 ||
+      (has_straight_alpha(input) && (is_float(input.layout.format.type) || kind.is_pillows != 0));
   const auto is_same = [](int width, int height, int new_width, int new_height) {
     return width == new_width && height == new_height;
   };
@@ -152,8 +153,9 @@ Picture resized(graph::Graph& graph, const Picture& input, const Extent& to, Met
   }
   const auto filter = [&](const Picture& picture, yuv::Plane plane) {
     const yuv::Grid grid = plane == yuv::Plane::luma ? yuv::Grid{} : yuv::chroma_grid(input.layout);
-    const Stretches axes = stretches(from, to, grid, method, antialias);
-    if (method == Method::nearest) return pick_nearest(graph, picture, axes);
+    const Stretches axes = stretches(from, to, grid, kind);
+    if (kind.method == Method::nearest) return pick_nearest(graph, picture, axes);
+    if (kind.is_pillows != 0) return resized_as_pillow(graph, picture, axes);
     return blend(graph, picture, resize_recipe(graph, axes, picture));
   };
   const auto planes = [&](const Picture& picture) {
@@ -164,6 +166,33 @@ Picture resized(graph::Graph& graph, const Picture& input, const Extent& to, Met
   return is_progressive || graph.decide(std::equal_to{}, from.height, to.height) != 0
              ? planes(input)
              : video::by_field(graph, input, planes);
+}
+
+Picture resized(graph::Graph& graph, const Picture& input, const Extent& to,
+                const Arguments& arguments) {
+  const bool is_pillows = arguments.has("like") && arguments.text("like") == "pillow";
+  if (const Format& format = input.layout.format;
+      is_pillows && (format.type != SampleType::u8 || format.is_yuv()))
+    arguments.reject(
+        "like",
+        fmt::format(
+            "Pillow's bytes are those of 8-bit gray or RGB, and this is {}; convert it first",
+            format.name()));
+  const Picture result =
+      resampled_to(graph, input, to,
+                   {.method = arguments.choice<Method>("method"),
+                    .antialias = !arguments.has("antialias") || arguments.boolean("antialias"),
+                    .is_pillows = is_pillows});
+  const auto way_back = [](auto sides) {
+    const double across = sides[0] / sides[2], down = sides[1] / sides[3];
+    return graph::Homography{across, 0, (across - 1) / 2, 0, down, (down - 1) / 2, 0, 0, 1};
+  };
+  const Extent from = graph.extent_of(input);
+  if (result.stage() != input.stage())
+    graph.record_move(input.stage(), result.stage(),
+                      {{from.width, from.height, to.width, to.height}, way_back},
+                      ir::Border::clamp);
+  return result;
 }
 
 Picture with_square_pixels(Picture picture) {
@@ -201,9 +230,11 @@ Extent wanted_extent(graph::Graph& graph, const Extent& from, const Arguments& a
   };
   const Extent sides{given("width", from.width.value), given("height", from.height.value)};
   const Number shorter = given("short", std::min(from.width.value, from.height.value));
-  const auto compute = [](auto numbers, auto found) {
-    const Size size = resized_size({static_cast<int>(numbers[0]), static_cast<int>(numbers[1])},
-                                   {numbers[2], numbers[3], numbers[4], numbers[5]}, max_extent);
+  const auto compute = [longest = arguments.has("max_size") ? arguments.number("max_size") : 0](
+                           auto numbers, auto found) {
+    const Size size =
+        resized_size({static_cast<int>(numbers[0]), static_cast<int>(numbers[1])},
+                     {numbers[2], numbers[3], numbers[4], numbers[5], longest}, max_extent);
     std::ranges::copy(std::array{size.width, size.height}, found.begin());
   };
   const std::vector found = graph.add_derived(
@@ -219,8 +250,7 @@ Picture resize(const Context& context, const Picture& input, const Arguments& ar
   const bool may_stretch = input.layout.tags.stretches_pixels;
   const Extent from = may_stretch ? graph.extent_of(input) : shown_extent(graph, input);
   const Extent size = wanted_extent(graph, from, arguments);
-  Picture result = resized(graph, input, size, arguments.choice<Method>("method"),
-                           arguments.boolean("antialias"));
+  Picture result = resized(graph, input, size, arguments);
   if (!may_stretch) return with_square_pixels(result);
   // A side that was worked out means to keep the shape, whatever had to be rounded.
   const auto is_written = [&](const char* side) {
@@ -246,8 +276,7 @@ Picture letterbox(const Context& context, const Picture& input, const Arguments&
   };
   const Extent from = shown_extent(graph, input);
   const std::vector inner = graph.add_derived({from.width, from.height}, 4, compute);
-  const Picture shown = with_square_pixels(
-      resized(graph, input, {inner[0], inner[1]}, arguments.choice<Method>("method"), true));
+  const Picture shown = with_square_pixels(resized(graph, input, {inner[0], inner[1]}, arguments));
   if (shown.layout.format.is_yuv())
     return yuv::framed(context, shown, inner[2].whole(), inner[3].whole(), frame, arguments);
   return padded(graph, shown, inner[2], inner[3],
@@ -262,6 +291,11 @@ void check_size_is_given_once(const Arguments& arguments) {
                      "give the size in exactly one way, as in resize(640, 360), resize(short=256) "
                      "or resize(scale=0.5)");
   }
+  if (arguments.has("max_size") && !arguments.has("short"))
+    arguments.reject("max_size",
+                     "it bounds the longer side of resize(short=...), so give that too");
+  if (arguments.text("like") == "pillow" && !arguments.boolean("antialias"))
+    arguments.reject("antialias", "Pillow always widens its kernel when it shrinks");
   if (!sides) return;
   if (!arguments.has("width") || !arguments.has("height")) {
     arguments.reject(arguments.has("width") ? "width" : "height",
@@ -327,11 +361,19 @@ std::vector<Filter> resize_filters() {
                        .otherwise = "none",
                        .variable = true,
                        .sets_size = true,
-                       .check = check_scale}},
+                       .check = check_scale},
+                      {.name = "max_size",
+                       .kind = Kind::integer,
+                       .help = "With short, the most that the longer side may be.",
+                       .otherwise = "none",
+                       .low = 1,
+                       .high = max_extent},
+                      like_parameter("pillow gives Pillow's very bytes, for 8-bit images.")},
        .example = "resize(1280, -2, method=lanczos)",
        .apply = resize,
        .check = check_size_is_given_once,
-       .takes_yuv = true},
+       .takes_yuv = true,
+       .moves_pixels = true},
       {.name = "letterbox",
        .summary =
            "Resizes the image to fit a frame without changing its shape, and fills the rest.",
@@ -339,7 +381,8 @@ std::vector<Filter> resize_filters() {
                       pixels("height", 1, "The frame's height."), fill_parameter(), method},
        .example = "letterbox(640, 640, fill=0.447)",
        .apply = letterbox,
-       .takes_yuv = true},
+       .takes_yuv = true,
+       .moves_pixels = true},
   };
 }
 

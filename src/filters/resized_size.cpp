@@ -20,7 +20,10 @@ std::array<double, 2> wanted_size(double width, double height, const SizeRequest
   if (const double side = request.shorter_side; side != 0) {
     // The longer side is rounded down, as in torchvision.
     const double shorter = std::min(width, height);
-    return {std::floor(width * side / shorter), std::floor(height * side / shorter)};
+    const double longer = std::floor(std::max(width, height) * side / shorter);
+    const double kept = request.longest_side != 0 ? std::min(longer, request.longest_side) : longer;
+    const double other = std::max(std::floor(kept * side / longer), 1.0);
+    return width < height ? std::array{other, kept} : std::array{kept, other};
   }
   if (request.width < 0 && request.height < 0) {
     fail<UsageError>("resize: only one side can follow the aspect ratio; give the other in pixels");

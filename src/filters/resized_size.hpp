@@ -11,13 +11,16 @@ struct SizeRequest {
   double height = 0;
   double shorter_side = 0;
   double scale = 0;
+  double longest_side = 0;
 };
 
 // Throws UsageError if a side would be above `longest`.
 Size resized_size(Size from, const SizeRequest& request, int longest);
 // The largest size of the same shape that fits in `frame`.
 Size fitted(Size image, Size frame);
-// What a centred crop leaves out before it. Halves go to the even side, as in torchvision.
-inline int half_of(int margin) { return margin / 2 + (margin % 4 == 3 ? 1 : 0); }
+// What a centred crop leaves out before it. Halves go down, or to the even side.
+inline int half_of(int margin, bool down) {
+  return margin / 2 + (!down && margin % 4 == 3 ? 1 : 0);
+}
 
 }  // namespace gaso::filters

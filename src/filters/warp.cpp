@@ -9,6 +9,7 @@
 #include "filters/call_numbers.hpp"
 #include "filters/fill.hpp"
 #include "filters/interpolate.hpp"
+#include "filters/masks.hpp"
 #include "filters/names.hpp"
 #include "filters/numbers.hpp"
 #include "filters/pictures.hpp"
@@ -24,6 +25,7 @@ using graph::Extent;
 using graph::Number;
 using graph::Picture;
 using graph::StageBuilder;
+using graph::WayBack;
 using ir::Value;
 
 // Three rows of three, which act on (x, y, 1).
@@ -35,23 +37,11 @@ struct Source {
   Position y;
 };
 
-// The inverse times the determinant.
-Transform<double> adjugate(const Transform<double>& matrix) {
-  const auto at = [&](int row, int column) { return matrix[row % 3 * 3 + column % 3]; };
-  Transform<double> result{};
-  for (int i = 0; i < 3; ++i) {
-    for (int j = 0; j < 3; ++j) {
-      result[i * 3 + j] = at(j + 1, i + 1) * at(j + 2, i + 2) - at(j + 1, i + 2) * at(j + 2, i + 1);
-    }
-  }
-  return result;
-}
-
 // Of two rows or three. An affine result ends in 0, 0, 1; any other has its largest number near 1.
 Transform<double> inverse_of(std::span<const double> numbers) {
   Transform<double> matrix{0, 0, 0, 0, 0, 0, 0, 0, 1};
   std::ranges::copy(numbers, matrix.begin());
-  Transform<double> inverse = adjugate(matrix);
+  Transform<double> inverse = graph::adjugate(matrix);
   double determinant = 0;
   double magnitude = 0;
   for (std::size_t j = 0; j < 3; ++j) {
@@ -88,13 +78,6 @@ Source precise_source(StageBuilder& stage, const Transform<Precise>& inverse, bo
   };
   return {position(0), position(3)};
 }
-
-// From the result's pixels to the input's. The host works the matrix out from the operands.
-struct WayBack {
-  std::vector<Number> operands;
-  std::function<Transform<double>(std::span<const double>)> matrix_for;
-  bool divides = false;
-};
 
 // Whether plain floats place every pixel well enough for results within one level.
 bool floats_suffice(graph::Graph& graph, const Picture& input, WayBack way, const Extent& size,
@@ -138,8 +121,10 @@ Picture warp_by(graph::Graph& graph, std::string name, const Picture& input, con
   const Source source = floats_suffice(graph, input, way, size, method)
                             ? Source{plain(0), plain(3)}
                             : precise_source(stage, matrix, way.divides);
-  return like(input, graph,
-              stage.finish(interpolated(stage, input, source.x, source.y, method, arguments)));
+  const graph::StageId made =
+      stage.finish(interpolated(stage, input, source.x, source.y, method, arguments));
+  graph.record_move(input.stage(), made, way, border_for_masks(arguments));
+  return like(input, graph, made);
 }
 
 template <int Rows>
@@ -208,6 +193,7 @@ Transform<double> turning_back(std::span<const double> numbers) {
 }
 
 void check_size_is_fixed(const Arguments& arguments) {
+  check_fill_or_border(arguments);
   if (!arguments["degrees"].is_variable() || !arguments.boolean("expand")) return;
   arguments.reject("degrees", "the result's size would follow this angle; add expand=false");
 }
@@ -223,7 +209,12 @@ Picture rotate(const Context& context, const Picture& input, const Arguments& ar
   if (square_on && !arguments["fill"].is_variable() &&
       (expands || turns % 2 == 0 || graph.decide(std::equal_to{}, from.width, from.height) != 0)) {
     check_channel_count(arguments, "fill", input.layout.format);
-    return quarter_turns(graph, input, turns);
+    const Picture turned = quarter_turns(graph, input, turns);
+    const Extent to = graph.extent_of(turned);
+    if (turns != 0)
+      graph.record_move(input.stage(), turned.stage(),
+                        {{from.width, from.height, to.width, to.height, degrees}, turning_back});
+    return turned;
   }
   const Extent to = expands ? turned_size(graph, from, degrees.value) : from;
   return warp_by(graph, "rotate", input, to,
@@ -256,10 +247,37 @@ std::vector<Parameter> warp_parameters(std::string_view help) {
           result_width_parameter(),
           result_height_parameter(),
           interpolation_parameter(),
-          fill_parameter()};
+          fill_parameter(),
+          border_or_fill(false)};
 }
 
 }  // namespace
+
+Picture moved_mask(graph::Graph& graph, Picture mask, const graph::Trail& trail) {
+  if (!trail.is_known || !trail.lost_at.empty()) {
+    fail<UsageError>("masks, boxes and keypoints cannot follow {}",
+                     trail.is_known ? trail.lost_at : "another image");
+  }
+  const Filter& filter = find_filter("rotate");
+  for (const graph::Move& move : trail.moves) {
+    std::vector<Argument> beyond{
+        {"degrees", {}},
+        {"fill", {.kind = Literal::Kind::variable, .text = std::string(mask_fill_variable)}}};
+    if (move.border)
+      beyond.push_back(
+          {"border", {.kind = Literal::Kind::word, .text = std::string(name_of(*move.border))}});
+    const auto matrix_for = [](auto entries) {
+      Transform<double> matrix{};
+      std::ranges::copy(entries, matrix.begin());
+      return matrix;
+    };
+    mask = warp_by(graph, "mask", mask, move.size, {move.way_back, matrix_for, move.divides},
+                   "nearest", Arguments(filter, beyond));
+    graph.end_filter(mask);
+  }
+  graph.moves = trail.moves;
+  return mask;
+}
 
 std::vector<Filter> warp_filters() {
   return {
@@ -274,27 +292,33 @@ std::vector<Filter> warp_filters() {
              .help = "Whether the result is sized to hold the whole image, or keeps its size.",
              .fallback = "true"},
             interpolation_parameter(),
-            fill_parameter()},
+            fill_parameter(),
+            border_or_fill(false)},
        .example = "rotate(90)",
        .apply = rotate,
        .check = check_size_is_fixed,
        .on_yuv = yuv::rotate,
-       .mixes_fields = true},
+       .mixes_fields = true,
+       .moves_pixels = true},
       {.name = "warp_affine",
        .summary = "Moves each point (x, y) of the image to matrix * (x, y, 1).",
        .parameters = warp_parameters<2>("Two rows of three numbers."),
        .example = "warp_affine([[1, 0.2, 0], [0, 1, 10]])",
        .apply = warp<2>,
+       .check = check_fill_or_border,
        .on_yuv = yuv::warp,
-       .mixes_fields = true},
+       .mixes_fields = true,
+       .moves_pixels = true},
       {.name = "warp_perspective",
        .summary =
            "Moves each point (x, y) to (u / w, v / w), where (u, v, w) is matrix * (x, y, 1).",
        .parameters = warp_parameters<3>("Three rows of three numbers."),
        .example = "warp_perspective([[1, 0, 0], [0, 1, 0], [0.001, 0, 1]])",
        .apply = warp<3>,
+       .check = check_fill_or_border,
        .on_yuv = yuv::warp,
-       .mixes_fields = true},
+       .mixes_fields = true,
+       .moves_pixels = true},
       {.name = "remap",
        .summary = "Takes each pixel from the place in the image that a map gives for it.",
        .parameters = {{.name = "map",
@@ -302,12 +326,14 @@ std::vector<Filter> warp_filters() {
                        .help =
                            "An image of the result's size with two channels, x and y in pixels."},
                       interpolation_parameter(),
-                      fill_parameter()},
+                      fill_parameter(),
+                      border_or_fill(false)},
        .example = "remap(\"lens.npy\")",
        .apply = remap,
+       .check = check_fill_or_border,
        .on_yuv = yuv::warp,
-       .mixes_fields = true},
-  };
+       .mixes_fields = true,
+       .moves_pixels = true}};
 }
 
 }  // namespace gaso::filters

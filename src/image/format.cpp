@@ -13,7 +13,8 @@ namespace {
 
 constexpr std::array<std::string_view, 9> channel_names{"gray", "graya",  "rgb",    "bgr",   "rgba",
                                                         "bgra", "yuv444", "yuv422", "yuv420"};
-constexpr std::array<std::string_view, 6> type_suffixes{"8", "16", "16f", "32f", "64", "64f"};
+constexpr std::array<std::string_view, 7> type_suffixes{"8",  "16",  "16f", "32f",
+                                                        "64", "64f", "16bf"};
 
 std::string semiplanar_name(const Format& format) {
   const int subsampling = static_cast<int>(Channels::yuv420) - static_cast<int>(format.channels);

@@ -51,11 +51,12 @@ void check_shape(const Layout& layout, std::string_view role) {
 }  // namespace
 
 int sample_bytes(SampleType type) {
-  return std::array{1, 2, 2, 4, 8, 8}.at(static_cast<std::size_t>(type));
+  return std::array{1, 2, 2, 4, 8, 8, 2}.at(static_cast<std::size_t>(type));
 }
 
 std::string_view name_of(SampleType type) {
-  return std::array{"u8", "u16", "f16", "f32", "u64", "f64"}.at(static_cast<std::size_t>(type));
+  return std::array{"u8", "u16", "f16", "f32", "u64", "f64", "bf16"}.at(
+      static_cast<std::size_t>(type));
 }
 
 int full_scale(SampleType type) {

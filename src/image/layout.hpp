@@ -21,8 +21,10 @@ struct Size {
 
 int sample_bytes(SampleType type);
 std::string_view name_of(SampleType type);
-inline bool is_float(SampleType type) { return type >= SampleType::f16 && type != SampleType::u64; }
-// Whether samples of this type are counts or sums, and not the levels of a picture.
+inline bool is_float(SampleType type) {
+  return type == SampleType::f16 || type == SampleType::f32 || type == SampleType::f64;
+}
+// Whether samples of this type are only ever results: counts and sums, or the bits of bf16 numbers.
 inline bool is_measurement(SampleType type) { return type >= SampleType::u64; }
 // The sample that stands for level 1: 255, 65535, or 1 for floats.
 int full_scale(SampleType type);

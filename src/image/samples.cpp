@@ -72,6 +72,7 @@ double read_sample(const ConstView& view, int x, int y, int channel, int frame) 
     case SampleType::u8:
       return stored_at<std::uint8_t>(at);
     case SampleType::u16:
+    case SampleType::bf16:
       return stored_at<std::uint16_t>(at);
     case SampleType::f16:
       return half_to_float(stored_at<std::uint16_t>(at));
@@ -91,6 +92,7 @@ void write_sample(const View& view, int x, int y, int channel, int frame, double
     case SampleType::u8:
       return put(at, static_cast<std::uint8_t>(value));
     case SampleType::u16:
+    case SampleType::bf16:
       return put(at, static_cast<std::uint16_t>(value));
     case SampleType::f16:
       return put(at, float_to_half(static_cast<float>(value)));

@@ -1,4 +1,4 @@
-gaso_module(USES engine pictures video)
+gaso_module(USES jpeg engine pictures video)
 if(GASO_FFMPEG)
   add_dependencies(gaso_jobs gaso_ffmpeg)
 endif()

@@ -8,6 +8,7 @@ namespace gaso::jobs {
 Job::Job(const Request& request, Pipeline chain)
     : pipeline(std::move(chain)),
       values(request.values),
+      chance(request.seed ? Chance(*request.seed) : Chance::fresh()),
       axes(request.axes),
       device(request.device),
       options{.fuse = request.fuse} {
@@ -29,6 +30,7 @@ std::vector<Variable> Job::variables() const {
   for (const auto& [name, numbers] : values) {
     all.push_back(numbers.size() == 1 ? Variable(name, numbers[0]) : Variable(name, numbers));
   }
+  all.push_back(chance);
   return all;
 }
 

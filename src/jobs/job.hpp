@@ -24,12 +24,13 @@ struct Job {
   // For pictures, of which so many share the start of a GPU.
   std::unique_ptr<engine::ProgramCache> programs(std::int64_t pictures = 1) const;
 
-  // These refer to this object. Their images are in host memory.
+  // These refer to this object. Their images are in host memory, and the last is the chance.
   std::vector<Variable> variables() const;
 
   Pipeline pipeline;
   std::map<std::string, std::vector<double>> values;     // Of --set.
   std::map<std::string, std::shared_ptr<Input>> inputs;  // Of --input.
+  Chance chance;                                         // Of --seed, for the first picture.
   Axes axes;
   std::optional<Device> device;
   CompileOptions options;

@@ -38,7 +38,7 @@ void run_pictures(const Request& request, const FilePlan& plan,
          progress.advance()) {
       const std::string input = as_file_name(plan.input(pending[at]));
       try {
-        const StillNotes notes = filter.run(input, plan.outputs(pending[at]), true);
+        const StillNotes notes = filter.run(input, plan.outputs(pending[at]), true, pending[at]);
         request.note(notes.input);
         reports.add_notes(input, notes.output);
       } catch (const std::exception& error) {

@@ -17,12 +17,14 @@ StillFilter::StillFilter(const Request& request, const Job& job, std::int64_t pi
       saving_(save_options(request)),
       programs_(job.programs(pictures)) {}
 
-StillNotes StillFilter::run(const std::string& name, const OutputFiles& outputs,
-                            bool make_folders) {
-  return run(times_.time("read", [&] { return Input(name, job_.axes); }), outputs, make_folders);
+StillNotes StillFilter::run(const std::string& name, const OutputFiles& outputs, bool make_folders,
+                            std::size_t index) {
+  return run(times_.time("read", [&] { return Input(name, job_.axes); }), outputs, make_folders,
+             index);
 }
 
-StillNotes StillFilter::run(Input given, const OutputFiles& outputs, bool make_folders) {
+StillNotes StillFilter::run(Input given, const OutputFiles& outputs, bool make_folders,
+                            std::size_t index) {
   const auto is_kept = [&](const std::string& file) {
     return request_.skip_existing && would_replace(file);
   };
@@ -33,9 +35,11 @@ StillNotes StillFilter::run(Input given, const OutputFiles& outputs, bool make_f
     Input input = std::move(given);  // Its memory is free again before the results are encoded.
     notes.input = input.notes();
     saving.metadata = input.metadata();
-    const Program program =
-        times_.time("compile", [&] { return programs_->get(input.layout()); });
+    const Program program = times_.time("compile", [&] { return programs_->get(input.layout()); });
     std::vector<Variable> variables = job_.variables();
+    std::array chance = job_.chance.numbers();
+    chance.back() = static_cast<double>(index);
+    variables.back().list = chance;
     for (const auto& [name, file] : outputs) {
       const Layout& layout =
           name.empty() ? program.output_layout() : program.further_outputs().at(name);

@@ -23,8 +23,11 @@ class StillFilter {
   StillFilter(const Request& request, const Job& job, std::int64_t pictures = 1);
 
   // Missing folders are made if `make_folders`, once there is something to put in them.
-  StillNotes run(const std::string& name, const OutputFiles& outputs, bool make_folders = false);
-  StillNotes run(Input given, const OutputFiles& outputs, bool make_folders = false);
+  // The picture's draws follow from its `index` in the job.
+  StillNotes run(const std::string& name, const OutputFiles& outputs, bool make_folders = false,
+                 std::size_t index = 0);
+  StillNotes run(Input given, const OutputFiles& outputs, bool make_folders = false,
+                 std::size_t index = 0);
 
   // For what was asked for and had no effect.
   std::vector<std::string> idle_options(bool any_output_is_lossy) const;

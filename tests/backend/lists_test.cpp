@@ -9,9 +9,9 @@
 #include "engine/build_graph.hpp"
 #include "engine/program_state.hpp"
 #include "filters/registry.hpp"
-#include "graph/evaluate.hpp"
 #include "host_cuda.hpp"
 #include "image/samples.hpp"
+#include "support/devices.hpp"
 #include "support/images.hpp"
 
 namespace gaso::test {
@@ -68,11 +68,13 @@ class Lists : public testing::TestWithParam<std::string> {
     const graph::Graph graph = engine::build_graph(pipeline, layout, DiskCache::from_environment());
     const Program program = engine::compile(pipeline, layout, graph, backend_, {.fuse = fuse});
     const auto values = random_values(sizes);
+    const Chance chance(7, 1, 100);
     std::vector<Variable> variables;
     const std::map<std::string, int> wanted = program.variables();
     for (const auto& [name, numbers] : values) {
       if (wanted.contains(name)) variables.emplace_back(name, numbers);
     }
+    variables.push_back(chance);
     const Image batch =
         noise_image(layout_of(sizes[0].width, sizes[0].height, given.format, count));
     std::vector<Image> images;
@@ -95,7 +97,8 @@ class Lists : public testing::TestWithParam<std::string> {
     for (int index = 0; index < count; ++index) {
       // The reference has every size compiled in.
       std::string chain = given.chain;
-      std::vector<Variable> own;
+      const Chance drawn(7, 1, as_list ? 100 + index : 100);
+      std::vector<Variable> own{drawn};
       for (const auto& [name, numbers] : wanted) {
         const std::span value =
             std::span(values.at(name)).subspan(std::size_t{1} * index * numbers, numbers);
@@ -105,10 +108,8 @@ class Lists : public testing::TestWithParam<std::string> {
           chain = std::regex_replace(chain, std::regex("\\$" + name), fmt::format("{}", value[0]));
         }
       }
-      const graph::Graph one = engine::build_graph(Pipeline::parse(chain), views[index].layout,
-                                                   DiskCache::from_environment());
-      ASSERT_TRUE(
-          identical(frames_of(results.view(), index), graph::evaluate(one, views[index], own)))
+      ASSERT_TRUE(identical(frames_of(results.view(), index),
+                            interpret(Pipeline::parse(chain), views[index], own)))
           << "image " << index;
     }
   }
@@ -160,6 +161,27 @@ TEST_P(Lists, MayHoldImagesThatNeedOtherCode) {
   }
 }
 
+TEST_P(Lists, TakeOnlyTheStepsThatEachImageDraws) {
+  std::vector<Size> sizes(40);
+  for (int index = 0; index < 40; ++index)
+    sizes[index] = {20 + index * 7 % 50, 14 + index * 5 % 23};
+  for (const Case& each : std::initializer_list<Case>{
+           {"rgb8",
+            "random_resized_crop(24, 16) | random_flip | trivial_augment | normalize(0.4, 0.2) | "
+            "planar"},
+           {"rgb8", "maybe(0.8, color_jitter(0.4, 0.4, 0.4, 0.1)) | resize(21, 10) | random_erase"},
+           {"gray16",
+            "one_of(transpose | maybe(0.5, equalize), pad(3, 0, 0, 1), copy) | letterbox(20, 20) | "
+            "cast(bf16)"},
+           {"rgbp32f",
+            "resize(20, 12) | one_of(gaussian(uniform(0.1, 2), radius=3), rotate(uniform(-30, 30), "
+            "expand=false, border=reflect101))"}}) {
+    expect_agreement(each, sizes, true);
+  }
+  expect_agreement({"nv12", "maybe(0.5, flip(x)) | one_of(invert, box(3))"}, {{20, 12}, {20, 12}},
+                   false);
+}
+
 TEST_P(Lists, MayBeOfYuv) {
   for (const Case& each :
        std::initializer_list<Case>{{"nv12", "convert(rgb8) | resize(20, 12)"},
@@ -185,9 +207,11 @@ TEST_P(Lists, GoThroughEveryFilter) {
       {"shader", "expr('texture(image, uv * uv)')"},
       {"warp_affine", "warp_affine([[1, 0.2, 0], [0, 1, 3]])"},
       {"histogram", "histogram"},
+      {"random_resized_crop", "random_resized_crop(20, 16, like=pillow)"},
+      {"patchify", "resize(24, 16) | patchify(4, 2)"},
       {"stats", "stats"}};
   const std::set<std::string_view> left_out{"cuda_kernel", "lut3d",       "output",
-                                            "denoise", "deinterlace", "integral"};
+                                            "denoise",     "deinterlace", "integral"};
   int turn = 0;
   for (const filters::Filter& filter : filters::all_filters()) {
     // Compiling for the host takes long, so the emitted code is tried on a third of them.

@@ -6,12 +6,20 @@
 #include "engine/build_graph.hpp"
 #include "engine/devices.hpp"
 #include "graph/evaluate.hpp"
+#include "graph/variables.hpp"
 
 namespace gaso::test {
 
 Image interpret(const Pipeline& pipeline, const ConstView& input, Variables variables) {
   const DiskCache cache = DiskCache::from_environment();
-  return graph::evaluate(engine::build_graph(pipeline, input.layout, cache), input, variables);
+  graph::Graph graph = engine::build_graph(pipeline, input.layout, cache);
+  const graph::Signature signature = graph::signature_of(graph);
+  graph::CallNumbers numbers(signature);
+  numbers.read(variables, input.layout.frames);
+  if (!numbers.compute(0, graph[0].size))
+    graph = engine::build_graph(pipeline, input.layout, cache, {}, nullptr,
+                                {.values = numbers.values_of(0)});
+  return graph::evaluate(graph, input, variables);
 }
 
 std::vector<std::string> devices_to_test(std::vector<std::string> names) {

@@ -93,7 +93,7 @@ Samples compute_stage(const Stage& stage, const std::vector<Samples>& done,
 
 void write_frame(const Graph& graph, const Picture& picture, const std::vector<Samples>& done,
                  const View& output, int frame) {
-  if (is_measurement(picture.layout.format.type)) {
+  if (is_measurement(picture.layout.format.type) && graph[picture.stage()].task()) {
     return copy_on_host(done[picture.stage()].array, frames_of(output, frame));
   }
   int first_channel = 0;
@@ -161,7 +161,11 @@ Image evaluate(const Graph& graph, const ConstView& input, Variables variables) 
     };
     for (StageId id = 0; id < graph.size(); ++id) {
       const Stage& stage = graph[id];
-      if (stage.task()) {
+      if (const auto* choice = stage.as<Stage::Choice>()) {
+        const Samples& chosen =
+            done[choice->options.at(static_cast<std::size_t>(numbers.slots()[choice->which]))];
+        done[id] = {chosen.size, chosen.channels, chosen.bits};
+      } else if (stage.task()) {
         done[id] = compute_task(graph, stage, done, numbers.slots());
       } else if (stage.is_computed()) {
         done[id] = compute_stage(stage, done, numbers);

@@ -49,6 +49,7 @@ std::shared_ptr<const Work> work_of(const Stage& stage) {
 }  // namespace
 
 std::span<const StageId> Stage::inputs() const {
+  if (const auto* choice = as<Choice>()) return choice->options;
   return as<Opaque>() != nullptr ? as<Opaque>()->inputs : std::span<const StageId>();
 }
 
@@ -202,6 +203,42 @@ Picture Graph::add_task(std::string name, const tasks::Operation& operation,
   return {result, {size() - 1}};
 }
 
+Picture Graph::add_choice(const Number& which, const Picture& input,
+                          std::span<const Picture> options) {
+  Picture result = options.front();
+  const Format& format = result.layout.format;
+  const Trail trail = chosen_trail(which, input, options);
+  for (std::size_t plane = 0; plane < result.stages.size(); ++plane) {
+    Format stored = format;
+    if (format.is_yuv())
+      stored = {plane == 0 ? Channels::gray : Channels::graya, format.type,
+                format.packing == Packing::planar ? Packing::planar : Packing::interleaved};
+    Stage::Choice choice{which};
+    for (const Picture& option : options)
+      choice.options.push_back(stored_in(option.stages[plane], stored));
+    Extent extent;
+    for (int axis = 0; axis < 2; ++axis) {
+      std::vector<Number> lengths;
+      for (const StageId id : choice.options) lengths.push_back(stages_[id].extent[axis]);
+      extent[axis] = lengths.front();
+      if (std::ranges::count(lengths, lengths.front()) == std::ssize(lengths)) continue;
+      if (format.is_yuv()) fail<UsageError>("on YUV, the chains must all give one size");
+      lengths.push_back(which);
+      extent[axis] = add_derived(lengths, 1, [](auto given, auto found) {
+        found[0] = given[static_cast<std::size_t>(given.back())];
+      })[0];
+    }
+    const Size example = extent.example();
+    add_opaque("choice", {}, {example.width, example.height, stored}, extent).kind =
+        std::move(choice);
+    result.stages[plane] = size() - 1;
+  }
+  stages_[result.stage()].trail = trail;
+  result.layout.width = stages_[result.stage()].size.width;
+  result.layout.height = stages_[result.stage()].size.height;
+  return result;
+}
+
 Stage& Graph::add_opaque(std::string name, Stage::Opaque opaque, const Layout& layout,
                          const Extent& extent) {
   Stage stage{.kind = std::move(opaque),
@@ -224,8 +261,9 @@ StageId Graph::stored_in(StageId id, const Format& format) {
 
 bool Graph::can_be_stored_as(StageId id, const Format& format) const {
   const Stage& stage = stages_[id];
-  const Format stored =
-      stage.is_computed() ? stage.stored_as.value_or(format) : source_of(id).first.format;
+  const Format stored = stage.is_computed() || stage.as<Stage::Choice>() != nullptr
+                            ? stage.stored_as.value_or(format)
+                            : source_of(id).first.format;
   // One stage of YUV may be asked for as the whole picture, or as channels of its own.
   const auto in_one_plane = [&](const Format& of) {
     return stage.channels.size() == 1 || of.packing != Packing::planar;
@@ -270,7 +308,7 @@ void Graph::set_output(Picture output) {
   std::set<StageId> written;
   for (Port& port : outputs_) {
     if (const Extent& extent = extent_of(port.picture);
-        extent.width.follows_names || extent.height.follows_names) {
+        example_.values.empty() && (extent.width.follows_names || extent.height.follows_names)) {
       reject_varying_result(port.name);
     }
     // Something has to write each output, even if no filter changed a sample.

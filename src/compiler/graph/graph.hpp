@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "graph/number.hpp"
+#include "graph/trail.hpp"
 #include "graph/window_part.hpp"
 #include "image/layout.hpp"
 #include "ir/builder.hpp"
@@ -40,17 +41,27 @@ struct Stage {
     std::function<tasks::Task(Slots)> remake;
   };
 
+  // One of several stages that lie in memory alike. Nothing is copied, and a frame's other options
+  // are not computed.
+  struct Choice {
+    Number which;
+    std::vector<StageId> options;
+  };
+
   template <class Kind>
   const Kind* as() const {
     return std::get_if<Kind>(&kind);
   }
-  bool is_computed() const { return as<Input>() == nullptr && as<Constant>() == nullptr; }
-  // These are empty or null unless the stage is opaque.
+  bool is_computed() const {
+    return as<Input>() == nullptr && as<Constant>() == nullptr && as<Choice>() == nullptr;
+  }
+  // Of an opaque stage or a choice.
   std::span<const StageId> inputs() const;
+  // These are null unless the stage is opaque.
   std::shared_ptr<const tasks::Task> task() const;
   std::shared_ptr<const External> external() const;
 
-  std::variant<PerPixel, Input, Constant, Opaque> kind;
+  std::variant<PerPixel, Input, Constant, Opaque, Choice> kind;
   std::string name;
   Extent extent;
   Size size;                          // That extent in the example.
@@ -64,6 +75,7 @@ struct Stage {
   bool holds_halves = false;  // Every value is an f16.
   std::optional<WindowPart> window_part;
 
+  Trail trail;                      // Of a filter's result, if the graph follows masks.
   std::optional<Format> stored_as;  // It must be written to memory in this format.
 };
 
@@ -94,6 +106,8 @@ struct Example {
   Sizes sizes = Sizes::specialised;
   std::map<std::string, std::vector<double>> values;  // Of `$name`s.
   double made_up_share = 1;  // Of its typical value, for a `$name` that is not among those.
+  // If set, the input is the mask of a picture of this format, and the graph only moves it.
+  std::optional<Format> masks;
 };
 
 class Graph {
@@ -156,6 +170,27 @@ class Graph {
   void settle_sizes(StageId first, const Picture& input);
   // If those stages show that they treat each pixel by itself, they take the input's extent.
   void adopt_extent(StageId first, const Picture& input);
+  // Lets a filter take these results of one formula as a `$name`, which it returns. One number
+  // stands for every component.
+  std::string define(std::span<const Number> results);
+  const std::map<std::string, std::pair<int, int>>& definitions() const { return definitions_; }
+  // Numbers all that draws, in the order of the chain.
+  int take_place() { return places_++; }
+
+  // States where a geometric filter's result comes from; see Move.
+  void record_move(StageId from, StageId to, const WayBack& way,
+                   std::optional<ir::Border> border = {});
+  // Comes after a filter whose stages start at `first`. `mover` is its name if it moves pixels.
+  void pass_trail_on(StageId first, const Picture& input, const Picture& result,
+                     std::string_view mover);
+  // In a graph of masks, the picture that the filters are given. Nothing of it is computed.
+  Picture add_stand_in();
+  // The moves that such a graph makes.
+  std::vector<Move> moves;
+
+  // Of pictures in one format, the one that `which` counts to in each frame. They come from
+  // `input`.
+  Picture add_choice(const Number& which, const Picture& input, std::span<const Picture> options);
   // A host image of one frame, which every frame of the batch sees.
   Picture add_constant(std::shared_ptr<const Image> image);
   // Optimises `body` and adds it. References to stages do not survive this.
@@ -180,6 +215,7 @@ class Graph {
   Picture add_source(const Layout& layout, const std::shared_ptr<const Image>& image);
   std::vector<Number> add_slots(std::vector<Number> operands, int results,
                                 Formula::Compute compute);
+  Trail chosen_trail(const Number& which, const Picture& input, std::span<const Picture> options);
   StageId add_copy(StageId from);
   // The stage or a copy of it, bound to be written to memory in that format.
   StageId stored_in(StageId id, const Format& format);
@@ -193,6 +229,8 @@ class Graph {
   std::vector<Port> outputs_;
   std::vector<Formula> formulas_;
   std::vector<double> slots_;
+  std::map<std::string, std::pair<int, int>> definitions_;  // Each one's first slot, and count.
+  int places_ = 0;
   Example example_;
   bool is_pinned_ = false;
   bool pins_names_ = false;

@@ -1,4 +1,5 @@
 // The parts of a graph that let one program serve many calls: formulas, and guards.
+#include <fmt/format.h>
 #include <algorithm>
 #include <cmath>
 
@@ -69,10 +70,24 @@ std::vector<Number> Graph::add_derived(std::vector<Number> operands, int results
 
 Number Graph::with_example(Number number, double typical) const {
   if (number.variable.empty()) return number;
+  if (const auto found = definitions_.find(number.variable);
+      found != definitions_.end() && !example_.values.empty()) {
+    const auto [first, count] = found->second;
+    number.value = slots_[first + number.component % count];
+    return number;
+  }
   const auto given = example_.values.find(number.variable);
-  number.value = given != example_.values.end() ? given->second.at(number.component)
-                                                : std::max(std::floor(typical * example_.made_up_share), std::min(typical, 1.0));
+  number.value =
+      given != example_.values.end()
+          ? given->second.at(number.component)
+          : std::max(std::floor(typical * example_.made_up_share), std::min(typical, 1.0));
   return number;
+}
+
+std::string Graph::define(std::span<const Number> results) {
+  const std::string name = fmt::format("#{}", definitions_.size());
+  definitions_[name] = {results.front().slot, static_cast<int>(results.size())};
+  return name;
 }
 
 int Graph::fix(const Number& number) {

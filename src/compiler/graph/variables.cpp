@@ -6,7 +6,6 @@
 
 #include "base/error.hpp"
 #include "graph/frame_variables.hpp"
-#include "graph/history.hpp"
 
 namespace gaso::graph {
 namespace {
@@ -17,7 +16,7 @@ bool has(const std::vector<Item>& items, std::string_view name) {
 }
 
 void declare(Signature& signature, const std::string& name, int count) {
-  if (name.empty()) return;
+  if (name.empty() || signature.definitions.contains(name)) return;
   if (has(signature.inputs, name) || has(signature.outputs, name)) {
     fail<UsageError>("${} stands both for an image and for numbers; use two names", name);
   }
@@ -58,7 +57,8 @@ std::span<const double> numbers_for(const Signature::Numbers& wanted, Variables 
 
 Signature signature_of(const Graph& graph) {
   Signature signature{.formulas = {graph.formulas().begin(), graph.formulas().end()},
-                      .slots = graph.example_slots().size()};
+                      .slots = graph.example_slots().size(),
+                      .definitions = graph.definitions()};
   for (const Port& port : graph.outputs())
     signature.results.push_back(graph.extent_of(port.picture));
   for (const Port& port : graph.inputs().subspan(1)) {
@@ -115,6 +115,9 @@ CallNumbers::CallNumbers(const Signature& signature)
 
 int CallNumbers::place_of(const ir::Uniform& uniform) const {
   if (uniform.variable.empty()) return uniform.slot;
+  if (const auto found = signature_.definitions.find(uniform.variable);
+      found != signature_.definitions.end())
+    return found->second.first + uniform.component % found->second.second;
   return first_places_.at(uniform.variable) + uniform.component;
 }
 
@@ -131,7 +134,7 @@ void CallNumbers::check_names(Variables variables) const {
     std::string used;
     const auto list = [&](const auto& items) {
       for (const auto& item : items) {
-        if (!is_history(item.name)) used += (used.empty() ? "$" : ", $") + item.name;
+        if (!item.name.starts_with('#')) used += (used.empty() ? "$" : ", $") + item.name;
       }
     };
     list(signature_.numbers);

@@ -25,6 +25,7 @@ struct Signature {
   std::vector<Extent> results;  // The size of each output, with the first.
   std::vector<Formula> formulas;
   std::size_t slots = 0;
+  std::map<std::string, std::pair<int, int>> definitions;  // See Graph::define.
 };
 
 // Throws if one name is used in two ways.

@@ -9,7 +9,8 @@ namespace {
 ir::Table empty_table(const tasks::WeightTable& layout, bool is_weights) {
   using ir::Type;
   if (!is_weights) return {Type::i32, {}, {0, max_extent}};
-  if (layout.has_pairs()) return {Type::i32, {}, ir::Interval::of(Type::i32)};
+  if (layout.has_pairs() || layout.resampling.is_pillows != 0)
+    return {Type::i32, {}, ir::Interval::of(Type::i32)};
   const double largest = layout.resampling.total != 0 ? 1 << 16 : 4;
   return {
       Type::f32, {}, layout.marks_absent != 0 ? ir::Interval{} : ir::Interval{-largest, largest}};

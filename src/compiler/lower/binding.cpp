@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <numeric>
+#include <ranges>
 
 #include "base/arithmetic.hpp"
 #include "lower/buffers.hpp"
@@ -43,7 +44,11 @@ void fit_grid(Kernel& kernel) {
 }
 
 Binding::Binding(const Plan& plan)
-    : plan_(&plan), tables_(plan.table_slots.size()), room_offsets_(plan.rooms + 1) {
+    : plan_(&plan),
+      chosen_(plan.choices.size()),
+      is_read_(plan.choices.empty() ? 0 : plan.dependences->extents.size()),
+      tables_(plan.table_slots.size()),
+      room_offsets_(plan.rooms + 1) {
   for (const Kernel& kernel : plan.kernels)
     kernels_.push_back(kernel.varies ? std::optional(without_code(kernel)) : std::nullopt);
 }
@@ -52,8 +57,9 @@ void Binding::set(graph::Slots slots) {
   if (std::ranges::equal(slots.values, slots_)) return;
   slots_.clear();
   std::ranges::fill(room_offsets_, 0);
-  for (std::optional<Kernel>& kernel : kernels_) {
-    if (kernel) set(*kernel, slots);
+  if (!plan_->choices.empty()) choose(slots);
+  for (std::size_t index = 0; index < kernels_.size(); ++index) {
+    if (kernels_[index] && needs(index)) set(*kernels_[index], slots);
   }
   std::exclusive_scan(room_offsets_.begin(), room_offsets_.end(), room_offsets_.begin(),
                       std::int64_t{0});
@@ -61,6 +67,9 @@ void Binding::set(graph::Slots slots) {
     for (Buffer& buffer : kernel ? kernel->buffers : std::span<Buffer>()) {
       if (buffer.room >= 0) buffer.offset = room_offsets_[buffer.room];
     }
+  }
+  for (Buffer& buffer : chosen_) {
+    if (buffer.room >= 0) buffer.offset = room_offsets_[buffer.room];
   }
   table_bytes_ = 0;
   for (std::size_t index = 0; index < tables_.size(); ++index) {
@@ -70,16 +79,34 @@ void Binding::set(graph::Slots slots) {
   slots_.assign(slots.values.begin(), slots.values.end());
 }
 
-void Binding::set(Kernel& kernel, graph::Slots slots) {
-  for (Buffer& buffer : kernel.buffers) {
-    if (!buffer.extent.varies()) continue;
-    buffer.size = slots[buffer.extent];
-    if (buffer.room < 0) continue;
-    check_layout({buffer.size.width, buffer.size.height}, "an image between two filters");
-    set_strides(buffer, plan_->target);
-    std::int64_t& room = room_offsets_[buffer.room];
-    room = std::max(room, round_up(buffer.plane_stride * buffer.plane_count(), 128));
+const Buffer& Binding::chosen(const Buffer& buffer) const {
+  if (buffer.home != Buffer::Home::chosen) return buffer;
+  return chosen(chosen_[std::ranges::find(plan_->choices, buffer.stage, &Choice::stage) -
+                        plan_->choices.begin()]);
+}
+
+void Binding::choose(graph::Slots slots) {
+  for (std::size_t index = 0; const Choice& choice : plan_->choices)
+    set(chosen_[index++] = choice.options.at(static_cast<std::size_t>(slots[choice.which])), slots);
+  is_read_.assign(is_read_.size(), false);
+  for (const Kernel& kernel : std::views::reverse(plan_->kernels)) {
+    if (kernel.result().home != Buffer::Home::output && !is_read_[kernel.result().stage]) continue;
+    for (const Buffer& buffer : kernel.buffers) is_read_[chosen(buffer).stage] = true;
   }
+}
+
+void Binding::set(Buffer& buffer, graph::Slots slots) {
+  if (!buffer.extent.varies()) return;
+  buffer.size = slots[buffer.extent];
+  if (buffer.room < 0) return;
+  check_layout({buffer.size.width, buffer.size.height}, "an image between two filters");
+  set_strides(buffer, plan_->target);
+  std::int64_t& room = room_offsets_[buffer.room];
+  room = std::max(room, round_up(buffer.plane_stride * buffer.plane_count(), 128));
+}
+
+void Binding::set(Kernel& kernel, graph::Slots slots) {
+  for (Buffer& buffer : kernel.buffers) set(buffer, slots);
   if (kernel.remake_task) kernel.task = std::make_shared<tasks::Task>(kernel.remake_task(slots));
   if (kernel.task || !plan_->target.has_interior) return;
   for (Phase& phase : kernel.phases) {

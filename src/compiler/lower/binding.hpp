@@ -28,6 +28,12 @@ class Binding {
   const Kernel& kernel(std::size_t index) const {
     return kernels_[index] ? *kernels_[index] : plan_->kernels[index];
   }
+  // False if the frame's choices leave the kernel's result unread.
+  bool needs(std::size_t kernel) const {
+    return plan_->choices.empty() || is_read_[plan_->kernels[kernel].result().stage];
+  }
+  // The buffer that a chosen one stands for.
+  const Buffer& chosen(const Buffer& buffer) const;
   // In the order of Plan::table_slots.
   std::span<const Table> tables() const { return tables_; }
   std::int64_t table_bytes() const { return table_bytes_; }
@@ -36,9 +42,13 @@ class Binding {
 
  private:
   void set(Kernel& kernel, graph::Slots slots);
+  void set(Buffer& buffer, graph::Slots slots);
+  void choose(graph::Slots slots);
 
   const Plan* plan_;
   std::vector<std::optional<Kernel>> kernels_;
+  std::vector<Buffer> chosen_;  // For each choice.
+  std::vector<bool> is_read_;   // For each stage.
   std::vector<Table> tables_;
   std::int64_t table_bytes_ = 0;
   std::vector<std::int64_t> room_offsets_;  // With the end of the last.

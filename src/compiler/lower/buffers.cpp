@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <bit>
 #include <map>
+#include <ranges>
 
 #include "base/arithmetic.hpp"
 #include "lower/cpu/channelwise.hpp"
@@ -11,8 +12,8 @@ namespace gaso::lower {
 namespace {
 
 Storage storage_of(SampleType type) {
-  return std::array{Storage::u8,     Storage::u16,    Storage::f16,
-                    Storage::bits32, Storage::bits64, Storage::bits64}
+  return std::array{Storage::u8,     Storage::u16,    Storage::f16, Storage::bits32,
+                    Storage::bits64, Storage::bits64, Storage::u16}
       .at(static_cast<std::size_t>(type));
 }
 
@@ -74,7 +75,11 @@ Buffer buffer_for(const graph::Graph& graph, StageId id, const Target& target, b
   });
   Buffer buffer{.stage = id, .extent = stage.extent, .size = stage.size};
   buffer.is_scattered = stage.extent.varies();
-  if (!stage.is_computed()) {
+  if (stage.as<graph::Stage::Choice>() != nullptr) {
+    buffer.home = Buffer::Home::chosen;
+    buffer.is_scattered = true;
+    follow_format(buffer, *stage.stored_as, 0, channels);
+  } else if (!stage.is_computed()) {
     if (const auto* constant = stage.as<graph::Stage::Constant>()) buffer.image = constant->image;
     if (const auto* input = stage.as<graph::Stage::Input>()) buffer.port = input->port;
     buffer.is_scattered = graph.is_general() && !buffer.image && buffer.port == 0;
@@ -130,6 +135,10 @@ void place_temporaries(Plan& plan, int frames, const std::function<bool(StageId)
   for (std::size_t index = 0; index < plan.kernels.size(); ++index) {
     for (const Buffer& buffer : plan.kernels[index].buffers) last_use[buffer.stage] = index;
   }
+  for (const Choice& choice : std::views::reverse(plan.choices)) {
+    for (const Buffer& option : choice.options)
+      last_use[option.stage] = std::max(last_use[option.stage], last_use[choice.stage]);
+  }
   std::map<StageId, std::int64_t> places;
   // Bytes for those whose size is known, and numbered rooms for the others.
   std::array<std::vector<Reservation>, 2> taken;
@@ -154,6 +163,16 @@ void place_temporaries(Plan& plan, int frames, const std::function<bool(StageId)
         buffer.room = static_cast<int>(places[buffer.stage]);
       else
         buffer.offset = places[buffer.stage];
+    }
+  }
+  for (Choice& choice : plan.choices) {
+    for (Buffer& option : choice.options) {
+      if (!places.contains(option.stage)) continue;
+      set_strides(option, plan.target);
+      if (option.extent.varies())
+        option.room = static_cast<int>(places[option.stage]);
+      else
+        option.offset = places[option.stage];
     }
   }
   plan.temporary_bytes = ends[0];

@@ -129,8 +129,8 @@ bool has_numbers_that_vary(const Analysis& analysis, const Kernel& kernel) {
 }
 
 // Rounded up, so that batches of about one size share their code.
-int distinct_frames(const Kernel& kernel, int frames) {
-  const bool are_alike = !kernel.varies &&
+int distinct_frames(const Kernel& kernel, int frames, bool may_skip_some) {
+  const bool are_alike = !may_skip_some && !kernel.varies &&
                          std::ranges::all_of(kernel.uniforms, &ir::Uniform::is_literal) &&
                          std::ranges::none_of(kernel.buffers, &Buffer::is_scattered);
   if (frames == 1 || are_alike) return 0;
@@ -156,9 +156,16 @@ Plan plan_of(const Analysis& analysis, std::vector<Kernel> kernels) {
             .signature = graph::signature_of(graph),
             .target = analysis.target,
             .dependences = analysis.dependences};
+  for (StageId id = 0; id < graph.size(); ++id) {
+    const auto* choice = graph[id].as<graph::Stage::Choice>();
+    if (choice == nullptr || !analysis.live[id]) continue;
+    plan.choices.push_back({id, choice->which});
+    for (const StageId option : choice->options)
+      plan.choices.back().options.push_back(analysis.buffers[option]);
+  }
   for (Kernel& kernel : plan.kernels) {
     kernel.varies = has_numbers_that_vary(analysis, kernel);
-    kernel.distinct_frames = distinct_frames(kernel, plan.input.frames);
+    kernel.distinct_frames = distinct_frames(kernel, plan.input.frames, !plan.choices.empty());
     kernel.argument_bytes = analysis.target.argument_bytes;
     for (const auto& table : kernel.tables) {
       if (table->slot >= 0) find_or_add(plan.table_slots, table->slot);

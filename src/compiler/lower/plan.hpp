@@ -27,6 +27,7 @@ struct Buffer {
     constant,
     temporary,  // A whole image, between two kernels.
     tile,       // The part that one block needs, in shared memory or a CPU thread's scratch.
+    chosen,     // Another buffer, which each frame chooses; see Plan::choices.
   };
 
   StageId stage = 0;
@@ -56,7 +57,7 @@ struct Buffer {
 };
 
 inline const char* name_of(Buffer::Home home) {
-  return std::array{"input", "output", "constant", "temporary", "tile"}.at(
+  return std::array{"input", "output", "constant", "temporary", "tile", "chosen"}.at(
       static_cast<std::size_t>(home));
 }
 
@@ -161,6 +162,12 @@ struct Kernel {
 
 struct Dependences;
 
+struct Choice {
+  StageId stage = 0;
+  graph::Number which;
+  std::vector<Buffer> options;
+};
+
 struct Plan {
   Layout input;
   Layout output;
@@ -171,6 +178,7 @@ struct Plan {
   // The rest serves a Binding.
   Target target;
   std::shared_ptr<const Dependences> dependences;
+  std::vector<Choice> choices;
   int rooms = 0;                 // See Buffer::room.
   std::vector<int> table_slots;  // Of the tables that each call makes.
 };

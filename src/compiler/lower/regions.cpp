@@ -68,6 +68,21 @@ Regions region_required(const Shapes& shapes, Regions wanted, int axis, const Vi
   return wanted;
 }
 
+std::array<Span, 2> input_required(const Plan& plan, graph::Slots slots) {
+  const auto along_axis = [&](int axis) {
+    Regions wanted;
+    for (const Kernel& kernel : plan.kernels) {
+      const Buffer& result = kernel.result();
+      if (result.home == Buffer::Home::output)
+        wanted[result.stage] = {0, along(slots[result.extent], axis)};
+    }
+    const Regions read = region_required({*plan.dependences, slots}, std::move(wanted), axis,
+                                         [](StageId, Span&) { return true; });
+    return read.contains(0) ? read.at(0) : Span{0, 1};
+  };
+  return {along_axis(0), along_axis(1)};
+}
+
 void find_regions(const Shapes& shapes, Kernel& kernel) {
   if (kernel.phases.size() == 1 && kernel.phases[0].halo_copies.empty()) return;
   for (Phase& phase : kernel.phases) {

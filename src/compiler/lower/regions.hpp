@@ -34,6 +34,9 @@ struct Shapes {
 Regions region_required(const Shapes& shapes, Regions wanted, int axis, const VisitRegion& visit,
                         Edges edges = Edges::applied);
 
+// The columns and the rows of the first input that the outputs depend on.
+std::array<Span, 2> input_required(const Plan& plan, graph::Slots slots);
+
 // Gives each tile its rectangle in each block. Columns depend only on the block's column and rows
 // on its row, so two short tables hold them all. The same goes for the rows of halo copies.
 void find_regions(const Shapes& shapes, Kernel& kernel);

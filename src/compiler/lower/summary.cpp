@@ -272,7 +272,7 @@ Analysis::Analysis(const graph::Graph& source, const Target& device)
                                     [](const Access& access) { return access.points > 1; })
                     ? 1
                     : 0;
-    channelwise = channelwise && !graph[id].task() && is_channelwise(graph, id);
+    channelwise = channelwise && graph[id].inputs().empty() && is_channelwise(graph, id);
   }
   for (StageId id = 0; id < graph.size(); ++id) {
     buffers.push_back(buffer_for(graph, id, target, channelwise));

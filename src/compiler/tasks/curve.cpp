@@ -24,6 +24,16 @@ void equalize(const Curve& curve, Histogram counts, Entry* table) {
   }
 }
 
+template <class Entry>
+void stepped(const Curve& curve, Histogram counts, Entry* table) {
+  const std::int64_t lightest =
+      *std::find_if(counts.rbegin(), counts.rend(), [](auto count) { return count > 0; });
+  const std::int64_t step = (curve.total - lightest) / curve.top;
+  std::int64_t sum = step / 2;
+  for (int bin = 0; bin < curve.bins; sum += counts[bin++])
+    table[bin] = step == 0 ? bin : std::min<std::int64_t>(sum / step, curve.top);
+}
+
 // What does not divide among the bins goes to evenly spaced ones, from the first.
 template <class Entry>
 void clip(const Curve& curve, Histogram counts, Entry* table) {
@@ -73,6 +83,7 @@ void make_tables(const Curve& curve, const Job& job) {
                            curve.bins);
     auto* row = row_of<Entry>(job.result, index / across, frame);
     if (curve.rule == Curve::Rule::equalize) return equalize(curve, counts, row + first);
+    if (curve.rule == Curve::Rule::stepped) return stepped(curve, counts, row + first);
     if (curve.rule == Curve::Rule::clip) return clip(curve, counts, row + first);
     row[index % across] = otsu(curve, counts);
   });

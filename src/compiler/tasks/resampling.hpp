@@ -23,6 +23,9 @@ struct Resampling {
   int antialias = 1;
   int taps = 0;
   int total = 0;  // If not 0, the weights are whole numbers that add up to this.
+  // If not 0, it is Pillow's: its windows, and weights that are each rounded to 22 bits.
+  int is_pillows = 0;
+  int unused = 0;  // So that no byte is padding.
   // If `stride` is not 0, it sets the scale. The coordinate p of the result then lies at
   // `start + stride * p` in the input, whose edges are repeated, as in a video player.
   double start = 0;
@@ -64,8 +67,36 @@ struct Resampling {
     return clamped(start + stride * (output + 0.5) - 0.5, -reach, from + reach);
   }
 
+  GASO_PORTABLE double scale() const { return static_cast<double>(from) / to; }
+  GASO_PORTABLE double pillow_lobe() const { return from > to ? scale() : 1; }
+  GASO_PORTABLE double pillow_reach() const {
+    return pillow_lobe() * (method == Method::area ? 0.5 : static_cast<int>(method));
+  }
+
+  GASO_PORTABLE int pillow_begin(int output) const {
+    double centre = (output + 0.5) * scale();
+    if (method != Method::nearest) return static_cast<int>(centre - pillow_reach() + 0.5);
+    // It adds the scale up, and where a centre lies on an edge, the errors of that decide.
+    const double steps = scale() * 1024;
+    if ((Long{2} * output + 1) * from % (Long{2} * to) == 0 && steps != static_cast<Long>(steps)) {
+      centre = 0.5 * scale();
+      for (int before = 0; before < output; ++before) centre += scale();
+    }
+    return static_cast<int>(centre);
+  }
+
+  GASO_PORTABLE double pillow_weight(int input, int output) const {
+    const double centre = (output + 0.5) * scale();
+    if (input < pillow_begin(output) || input >= static_cast<int>(centre + pillow_reach() + 0.5))
+      return 0;
+    const double t = (input - centre + 0.5) * (1 / pillow_lobe());
+    if (method == Method::area) return t > -0.5 && t <= 0.5 ? 1 : 0;
+    return kernel(t < 0 ? -t : t);
+  }
+
   // The first input that an output reads. It never decreases, and keeps every tap inside the input.
   GASO_PORTABLE int first(int output) const {
+    if (is_pillows != 0) return clamped(pillow_begin(output), 0, from - taps);
     const Long begin = stride != 0
                            ? static_cast<Long>(strided_centre(output) - 2 * strided_lobe() + 1)
                            : (centre_of(output) - reach() + input_length()) / input_length();
@@ -74,6 +105,7 @@ struct Resampling {
 
   // Before it is divided by the total of the output's weights.
   GASO_PORTABLE double weight(int input, int output) const {
+    if (is_pillows != 0) return pillow_weight(input, output);
     if (stride != 0) return strided_weight(input, strided_centre(output));
     const Long offset = input * input_length() - centre_of(output);
     const Long distance = offset < 0 ? -offset : offset;
@@ -172,6 +204,10 @@ struct WeightTable {
     const auto next = [&](int input) -> float {
       if (input < first || input >= first + taps) return marks_absent != 0 ? not_a_number() : 0;
       const double weight = resampling.weight(input, output);
+      if (resampling.is_pillows != 0) {
+        const double fixed = (sum == 0 ? weight : weight / sum) * (1 << 22);
+        return static_cast<float>(static_cast<int>(fixed + (fixed < 0 ? -0.5 : 0.5)));
+      }
       if (resampling.total == 0) return static_cast<float>(weight / sum);
       constexpr int bias = 1 << 20;
       const int before = given;
@@ -188,7 +224,8 @@ struct WeightTable {
         entry = static_cast<int>(next(start + 2 * k)) & 0xFFFF;
         entry |= static_cast<unsigned>(static_cast<int>(next(start + 2 * k + 1))) << 16;
       } else {
-        entry = bits_of(next(start + k));
+        const float weight = next(start + k);
+        entry = resampling.is_pillows != 0 ? static_cast<int>(weight) : bits_of(weight);
       }
     }
   }

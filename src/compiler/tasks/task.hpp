@@ -25,6 +25,7 @@ struct Curve {
     equalize,  // The running count, from 0 at the first bin in use to `top`.
     clip,      // The running count, after spreading all that is above `limit` over the bins.
     otsu,      // One entry: the last bin of the darker class.
+    stepped,   // Pillow's equalisation: the count below each bin, in whole steps.
   };
 
   Rule rule = Rule::equalize;

@@ -78,12 +78,21 @@ Image load(const std::filesystem::path& path, const LoadOptions& options) {
   return pictures::load_bytes(bytes, path, options);
 }
 
+Image decode(std::string_view bytes, const LoadOptions& options) {
+  return pictures::load_bytes(bytes, "the bytes", options);
+}
+
 Image pictures::load_bytes(std::string_view bytes, const std::filesystem::path& path,
                            const LoadOptions& options) {
   const Codec* codec = naming_file("read", path, [&] { return &codec_for_content(bytes); });
   pictures::Decoded decoded =
       naming_file("read", path, [&] { return codec->decode(bytes, options); });
-  apply_orientation(decoded);
+  if (options.palette_indices && codec != &png_codec && codec != &npy_codec &&
+      decoded.image.layout().format.channel_count() > 1)
+    fail(
+        "cannot read '{}' as indices: it is {} in colour, and only a PNG's palette can be left out",
+        path.string(), codec->name);
+  if (options.upright) apply_orientation(decoded);
   tag_with_profile(decoded);
   describe_source(decoded, *codec, path);
   if (options.axes != Axes::hwc && decoded.metadata.source.is_picture) {

@@ -45,7 +45,7 @@ void take_bytes(png_structp png, png_bytep data, std::size_t count) {
   unread.remove_prefix(count);
 }
 
-Decoded decode_png(std::string_view bytes, const LoadOptions& /*options*/) {
+Decoded decode_png(std::string_view bytes, const LoadOptions& options) {
   const PngSession session;
   png_structp png = session.png;
   png_infop info = session.info;
@@ -64,7 +64,11 @@ Decoded decode_png(std::string_view bytes, const LoadOptions& /*options*/) {
     fail_too_short_for(width, height);
   }
 
-  png_set_expand(png);  // Palettes, depths under 8 bits and colour keys.
+  const bool as_indices =
+      options.palette_indices &&
+      (png_get_color_type(png, info) == PNG_COLOR_TYPE_PALETTE || png_get_bit_depth(png, info) < 8);
+  as_indices ? png_set_packing(png)
+             : png_set_expand(png);  // Palettes, depths under 8 bits and colour keys.
   png_set_swap(png);
   const int passes = png_set_interlace_handling(png);
   png_read_update_info(png, info);
@@ -78,6 +82,7 @@ Decoded decode_png(std::string_view bytes, const LoadOptions& /*options*/) {
   }
   png_read_end(png, nullptr);
   read_png_metadata(bytes, decoded);
+  if (as_indices) decoded.metadata.icc.clear(), decoded.image.tags() = {};
   note_trailing_data(unread, decoded);
   return decoded;
 }

@@ -150,9 +150,10 @@ Picture center_crop(const Call& call) {
     return call.on(
         plane_of(call.context.graph, call.input, Plane::luma, Domain::codes));  // Refuses.
   }
-  return call_by_name(
-      call.context, call.input, "crop",
-      {half_of(from.width - to.width), half_of(from.height - to.height), to.width, to.height});
+  return call_by_name(call.context, call.input, "crop",
+                      {half_of(from.width - to.width, call.arguments.text("round") == "down"),
+                       half_of(from.height - to.height, call.arguments.text("round") == "down"),
+                       to.width, to.height});
 }
 
 Picture pad(const Call& call) {

@@ -195,14 +195,9 @@ class CudaQueue final : public lower::Queue {
   }
 
   void launch_passes(const LoadedKernel& loaded, std::span<const lower::Arguments> runs) {
-    const bool varies = loaded.plan().varies;
-    std::byte* scratch = grown(task_scratch_, varies ? pass_scratch_bytes(runs) : plan_.task_bytes);
-    for (const lower::Arguments& run : runs) {
-      const std::optional remade = varies ? std::optional(pass_kernel(*run.kernel)) : std::nullopt;
-      const PassKernel& pass = remade ? *remade : loaded.pass();
-      launch_pass(loaded.code_for({}).kernel, pass, *run.kernel, run, scratch, stream_);
-      scratch += pass.scratch_bytes * run.frames;
-    }
+    std::byte* scratch = grown(
+        task_scratch_, loaded.plan().remake_task ? pass_scratch_bytes(runs) : plan_.task_bytes);
+    launch_pass(loaded.code_for({}).kernel, loaded.pass(), runs, scratch, pass_block_, stream_);
   }
 
   // The first kernel that has given up on a loop, if any has yet.
@@ -220,6 +215,7 @@ class CudaQueue final : public lower::Queue {
   Memory task_scratch_;
   bool was_captured_ = false;
   std::vector<lower::TableJob> table_jobs_;
+  std::vector<std::int64_t> pass_block_ = std::vector<std::int64_t>(32);
   std::optional<cuda::PinnedBuffer<int>> alarms_;  // For each kernel, if any is open-ended.
   std::vector<ArgumentBlock> blocks_;
 };

@@ -196,19 +196,14 @@ std::string emit_phases(const Kernel& kernel, Alignment alignment) {
 
 std::string emit_cuda(const Kernel& kernel, Alignment alignment) {
   std::string text = std::string(device_functions()) + emit_phases(kernel, alignment);
-  text += fmt::format(R"(
-#if __CUDA_ARCH__ >= 700
-#define IN_PLACE __grid_constant__
-#else
-#define IN_PLACE
-#endif
-extern "C" __global__ void __launch_bounds__({}) {}(const IN_PLACE Batch batch) {{
+  text += fmt::format(
+      R"({}extern "C" __global__ void __launch_bounds__({}) {}(const IN_PLACE Batch batch) {{
   extern __shared__ __align__(16) byte tiles[];
   const Arguments& a = for_frame(batch, blockIdx.z);
   const Place place = {{int(blockIdx.x), int(blockIdx.y) + a.first_block_row,
                        int(blockIdx.z) + a.first_frame, int(threadIdx.x)}};
 )",
-                      kernel.threads, kernel_name);
+      in_place_macro, kernel.threads, kernel_name);
   for (std::size_t index = 0; index < kernel.phases.size(); ++index) {
     text += fmt::format("{}  phase{}(a, place, tiles);\n", index == 0 ? "" : "  __syncthreads();\n",
                         index);

@@ -5,6 +5,15 @@
 
 namespace gaso::gpu {
 
+// Defines IN_PLACE, which keeps a kernel's large parameter from being copied by each thread.
+inline constexpr std::string_view in_place_macro = R"(
+#if __CUDA_ARCH__ >= 700
+#define IN_PLACE __grid_constant__
+#else
+#define IN_PLACE
+#endif
+)";
+
 inline constexpr std::string_view kernel_name = "gaso_kernel";
 
 std::string emit_cuda(const lower::Kernel& kernel, Alignment alignment = {});

@@ -28,18 +28,13 @@ std::string table_source(int capacity) {
   return fmt::format(R"cu({}
 struct Job {{ gaso::tasks::WeightTable layout; unsigned* memory; }};
 struct Jobs {{ Job at[{}]; }};
-#if __CUDA_ARCH__ >= 700
-#define IN_PLACE __grid_constant__
-#else
-#define IN_PLACE
-#endif
-extern "C" __global__ void {}(const IN_PLACE Jobs jobs) {{
+{}extern "C" __global__ void {}(const IN_PLACE Jobs jobs) {{
   const Job job = jobs.at[blockIdx.y];
   const int output = blockIdx.x * blockDim.x + threadIdx.x;
   if (output < job.layout.outputs()) job.layout.fill(output, job.memory);
 }}
 )cu",
-                     resampling_source, capacity, kernel_name);
+                     resampling_source, capacity, in_place_macro, kernel_name);
 }
 
 void launch_tables(const cuda::Kernel& compiled, std::span<const lower::TableJob> jobs,

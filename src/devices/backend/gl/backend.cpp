@@ -28,6 +28,7 @@ struct Compiled {
   TexturePlan textures;
   std::vector<CompiledKernel> kernels;
   std::int64_t task_bytes = 0;
+  bool has_choices = false;
 };
 
 // Takes one frame at a time through all the kernels, so that textures hold only one and its
@@ -52,7 +53,9 @@ class GlQueue final : public lower::HostQueue {
       for (int frame = last.first_frame; frame < last.first_frame + last.frames; ++frame) {
         for (std::size_t index = 0; index < pending_.size(); ++index) {
           std::span<const lower::Arguments>& runs = pending_[index];
-          if (frame >= runs[0].first_frame + runs[0].frames) runs = runs.subspan(1);
+          if (!runs.empty() && frame >= runs[0].first_frame + runs[0].frames)
+            runs = runs.subspan(1);
+          if (runs.empty() || frame < runs[0].first_frame) continue;
           const int own = frame - runs[0].first_frame;
           runs[0].kernel->task ? run_task(runs[0], own) : run_shaders(index, runs[0], own);
         }
@@ -92,8 +95,11 @@ class GlQueue final : public lower::HostQueue {
   }
 
   void upload(const lower::Arguments& run, const Buffer& buffer, int frame) {
-    if (buffer.home == Buffer::Home::constant && has_constants_) return;
-    const bool may_serve_all = !buffer.is_scattered && buffer.home != Buffer::Home::temporary;
+    // Under a choice, the kernel that would have uploaded it before may not have run.
+    if (buffer.home == Buffer::Home::constant && has_constants_ && !compiled_.has_choices) return;
+    if (buffer.home == Buffer::Home::chosen) read_back_.finish();
+    const bool may_serve_all =
+        !compiled_.has_choices && !buffer.is_scattered && buffer.home != Buffer::Home::temporary;
     for (int plane = 0; plane < buffer.plane_count(); ++plane) {
       const lower::Plane from = run.plane_of(buffer, plane, frame);
       if (is_first_frame_ || !may_serve_all || from.frame_stride != 0)
@@ -169,10 +175,14 @@ class GlExecutable final : public lower::Executable {
       : compiled_{features, TexturePlan(plan, features)} {
     const Current current;
     std::set<graph::StageId> in_textures;
-    std::set<graph::StageId> read_by_tasks;
+    std::set<graph::StageId> read_on_host;
+    compiled_.has_choices = !plan.choices.empty();
+    for (const lower::Choice& choice : plan.choices) {
+      for (const Buffer& option : choice.options) read_on_host.insert(option.stage);
+    }
     for (const Kernel& kernel : plan.kernels) {
       if (!kernel.task) continue;
-      for (const Buffer& buffer : kernel.buffers) read_by_tasks.insert(buffer.stage);
+      for (const Buffer& buffer : kernel.buffers) read_on_host.insert(buffer.stage);
       compiled_.task_bytes =
           std::max(compiled_.task_bytes, tasks::host_scratch_bytes(*kernel.task));
     }
@@ -185,12 +195,14 @@ class GlExecutable final : public lower::Executable {
       const Buffer& result = kernel.result();
       in_textures.insert(result.stage);
       for (int buffer = 0; buffer < std::ssize(kernel.buffers); ++buffer) {
-        if (in_textures.insert(kernel.buffers[buffer].stage).second) {
+        const graph::StageId stage = kernel.buffers[buffer].stage;
+        if (compiled_.has_choices ? !in_textures.contains(stage)
+                                  : in_textures.insert(stage).second) {
           compiled.uploads.push_back(buffer);
         }
       }
       compiled.reads_back =
-          result.home == Buffer::Home::output || read_by_tasks.contains(result.stage);
+          result.home == Buffer::Home::output || read_on_host.contains(result.stage);
     }
   }
 

@@ -82,6 +82,26 @@ DEVICE void run(const Arguments& a) {
 }
 )cu";
 
+constexpr std::string_view stepped = R"cu(
+DEVICE void run(const Arguments& a) {
+  __shared__ u64 last;  // The last bin in use, above 48 bits of its count.
+  if (threadIdx.x == 0) last = 0;
+  __syncthreads();
+  i64 mine = 0;
+  for_each_bin(a, [&](int bin, i64 count) {
+    if (count > 0) atomicMax(&last, u64(bin) << 48 | count);
+    mine += count;
+  });
+  Running sum(mine);
+  const i64 step = (a.total - i64(last << 16 >> 16)) / a.top;
+  Entry* table = table_of<bins>(a);
+  for_each_bin(a, [&](int bin, i64 count) {
+    const i64 below = sum.next(count) - count;
+    table[bin] = step == 0 ? bin : min((below + step / 2) / step, a.top);
+  });
+}
+)cu";
+
 constexpr std::string_view clip = R"cu(
 DEVICE void run(const Arguments& a) {
   i64 mine = 0;
@@ -135,7 +155,7 @@ PassKernel kernel_for(const tasks::Curve& curve, const tasks::Part& part, tasks:
   return {.code = fmt::format(
               "typedef {} Entry;\n{}{}{}", curve.top <= 255 ? "byte" : "unsigned short",
               constants({{"bins", curve.bins}}), scans,
-              std::array{equalize, clip, otsu}.at(static_cast<std::size_t>(curve.rule))),
+              std::array{equalize, clip, otsu, stepped}.at(static_cast<std::size_t>(curve.rule))),
           .numbers = {{"across", across},
                       {"total", curve.total},
                       {"top", curve.top},

@@ -1,6 +1,9 @@
 #include "backend/cuda/tasks/pass.hpp"
 
 #include <algorithm>
+#include <cstring>
+#include <optional>
+#include <utility>
 
 #include "backend/cuda/arguments.hpp"
 #include "backend/cuda/emit.hpp"
@@ -94,6 +97,11 @@ template <int count> DEVICE Words<count> load_words(const byte* row, int first, 
 
 )cu";
 
+// Of the arguments, and then the frame's count of blocks.
+std::size_t record_words(const PassKernel& pass) {
+  return offsetof(PassArguments, numbers) / 8 + pass.numbers.size() + 1;
+}
+
 }  // namespace
 
 std::string constants(std::initializer_list<PassKernel::Number> numbers) {
@@ -118,6 +126,8 @@ PassKernel pass_kernel(const lower::Kernel& kernel) {
       kernel.task->operation);
   ensure(pass.numbers.size() <= PassArguments{}.numbers.size(), "a pass has too many numbers");
   pass.scratch_bytes = round_up(pass.scratch_bytes, 256);
+  const std::size_t room = kernel.argument_bytes / (8 * record_words(pass));
+  pass.records = std::min(static_cast<int>(room), kernel.distinct_frames);
   return pass;
 }
 
@@ -131,16 +141,23 @@ std::string portable_source(const PassKernel& pass) {
 }
 
 std::string cuda_source(const PassKernel& pass) {
+  const std::string entry =
+      pass.records == 0 ? "(Arguments a) { run(a); }" : R"cu((const IN_PLACE Batch batch) {
+  // If the first has no blocks, it serves frames that lie a stride apart.
+  const Record& own = batch.each[batch.each[0].blocks == 0 ? 0 : blockIdx.y];
+  if (own.blocks == 0 || blockIdx.x < own.blocks) run(own.a);
+})cu";
   return fmt::format(
-      "{}{}\nextern \"C\" __global__ void __launch_bounds__(threads{}) {}(Arguments a) {{ run(a); "
-      "}}\n",
-      device_only, portable_source(pass), pass.keeps_registers ? ", 1" : "", kernel_name);
+      "{}{}{}struct Record {{ Arguments a; i64 blocks; }};\nstruct Batch {{ Record each[{}]; }};\n"
+      "extern \"C\" __global__ void __launch_bounds__(threads{}) {}{}\n",
+      device_only, portable_source(pass), in_place_macro, std::max(pass.records, 1),
+      pass.keeps_registers ? ", 1" : "", kernel_name, entry);
 }
 
 std::int64_t pass_scratch_bytes(const lower::Plan& plan) {
   std::int64_t most = 0;
   for (const lower::Kernel& kernel : plan.kernels) {
-    if (!kernel.task || kernel.varies) continue;
+    if (!kernel.task || kernel.remake_task) continue;
     most = std::max(
         most, checked_multiply(pass_kernel(kernel).scratch_bytes, kernel.task->result.frames));
   }
@@ -168,17 +185,41 @@ PassArguments pass_arguments(const PassKernel& pass, const lower::Kernel& kernel
   return arguments;
 }
 
-void launch_pass(const cuda::Kernel& compiled, const PassKernel& pass, const lower::Kernel& kernel,
-                 const lower::Arguments& arguments, std::byte* scratch,
-                 const cuda::StreamRef& stream) {
-  const std::size_t size = offsetof(PassArguments, numbers) + 8 * pass.numbers.size();
-  for (int frame = 0, count = 0; frame < arguments.frames; frame += count) {
-    count = std::min(arguments.frames - frame, longest_grid_side);
-    const PassArguments block = pass_arguments(pass, kernel, arguments.planes, scratch, frame);
-    compiled.launch_packed(
-        {{static_cast<std::size_t>(pass.blocks), static_cast<std::size_t>(count)},
-         {static_cast<std::size_t>(pass.threads)}},
-        stream, std::as_bytes(std::span(&block, 1)).first(size));
+void launch_pass(const cuda::Kernel& compiled, const PassKernel& example,
+                 std::span<const lower::Arguments> runs, std::byte* scratch,
+                 std::vector<std::int64_t>& block, const cuda::StreamRef& stream) {
+  const std::size_t words = record_words(example);
+  const std::size_t length = example.records == 0 ? words - 1 : words * example.records;
+  if (block.size() < length + 1) block.resize(length + 1);
+  const auto launch = [&](std::int64_t blocks, int frames) {
+    compiled.launch_packed({{static_cast<std::size_t>(blocks), static_cast<std::size_t>(frames)},
+                            {static_cast<std::size_t>(example.threads)}},
+                           stream, std::as_bytes(std::span(block).first(length)));
+  };
+  const auto record = [&](int place, const PassArguments& arguments, std::int64_t blocks) {
+    std::memcpy(&block[words * place], &arguments, 8 * (words - 1));
+    block[words * place + words - 1] = blocks;
+  };
+  int count = 0;
+  std::int64_t most_blocks = 0;
+  for (const lower::Arguments& run : runs) {
+    const std::optional remade =
+        run.kernel->remake_task ? std::optional(pass_kernel(*run.kernel)) : std::nullopt;
+    const PassKernel& pass = remade ? *remade : example;
+    if (runs.size() == 1 || example.records == 0) {
+      for (int frame = 0; frame < run.frames; frame += longest_grid_side) {
+        record(0, pass_arguments(pass, *run.kernel, run.planes, scratch, frame), 0);
+        launch(pass.blocks, std::min(run.frames - frame, longest_grid_side));
+      }
+    } else {
+      PassArguments own = pass_arguments(pass, *run.kernel, run.planes, scratch, 0);
+      own.source.frame_stride = own.result.frame_stride = own.scratch.frame_stride = 0;
+      record(count++, own, pass.blocks);
+      most_blocks = std::max(most_blocks, pass.blocks);
+      if (count == example.records || &run == &runs.back())
+        launch(std::exchange(most_blocks, 0), std::exchange(count, 0));
+    }
+    scratch += pass.scratch_bytes * run.frames;
   }
 }
 

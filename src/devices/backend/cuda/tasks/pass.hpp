@@ -21,7 +21,8 @@ struct PassKernel {
   std::int64_t blocks = 1;
   int threads = 1;
   std::int64_t scratch_bytes = 0;  // For each frame. All passes over a part agree on it.
-  bool keeps_registers = false;    // If not, the assembler may spill some to fit more blocks.
+  int records = 0;  // If frames may differ, how many have their own arguments in one launch.
+  bool keeps_registers = false;  // If not, the assembler may spill some to fit more blocks.
 };
 
 // What the device's `Arguments` holds.
@@ -44,8 +45,9 @@ std::int64_t pass_scratch_bytes(const lower::Plan& plan);
 std::int64_t pass_scratch_bytes(std::span<const lower::Arguments> runs);
 PassArguments pass_arguments(const PassKernel& pass, const lower::Kernel& kernel,
                              std::span<const lower::Plane> planes, std::byte* scratch, int frame);
-void launch_pass(const cuda::Kernel& compiled, const PassKernel& pass, const lower::Kernel& kernel,
-                 const lower::Arguments& arguments, std::byte* scratch,
-                 const cuda::StreamRef& stream);
+// `example` is the pass of the plan's own kernel, and `block` is reused from call to call.
+void launch_pass(const cuda::Kernel& compiled, const PassKernel& example,
+                 std::span<const lower::Arguments> runs, std::byte* scratch,
+                 std::vector<std::int64_t>& block, const cuda::StreamRef& stream);
 
 }  // namespace gaso::gpu
