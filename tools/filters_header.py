@@ -49,7 +49,7 @@ ENUMS = [
     Enum("Footprint", "square disk cross"),
     Enum("BlendMode", "normal add multiply screen difference"),
     Enum("ColorSpace", "srgb display_p3"),
-    Enum("Like", "gaso pillow"),
+    Enum("Like", "gaso pillow pillow12"),
     Enum("Halves", "even down"),
     Enum("Rate", "frame field"),
     Enum("Parity", "from_tags=auto top_first=tff bottom_first=bff"),

@@ -59,6 +59,16 @@ inline detail::Word word_for(ColorSpace value) {
   return detail::word_at(static_cast<std::size_t>(value), {"srgb", "display_p3"});
 }
 
+enum class Like : std::uint8_t { gaso, pillow, pillow12 };
+inline detail::Word word_for(Like value) {
+  return detail::word_at(static_cast<std::size_t>(value), {"gaso", "pillow", "pillow12"});
+}
+
+enum class Halves : std::uint8_t { even, down };
+inline detail::Word word_for(Halves value) {
+  return detail::word_at(static_cast<std::size_t>(value), {"even", "down"});
+}
+
 enum class Rate : std::uint8_t { frame, field };
 inline detail::Word word_for(Rate value) {
   return detail::word_at(static_cast<std::size_t>(value), {"frame", "field"});
@@ -71,7 +81,7 @@ inline detail::Word word_for(Parity value) {
 
 inline detail::Word word_for(SampleType value) {
   return detail::word_at(static_cast<std::size_t>(value),
-                         {"u8", "u16", "f16", "f32", "u64", "f64"});
+                         {"u8", "u16", "f16", "f32", "u64", "f64", "bf16"});
 }
 
 inline detail::Word word_for(Alpha value) {
@@ -265,6 +275,10 @@ struct ResizeOptions {
   Interpolation method = Interpolation::bicubic;
   // Whether shrinking widens the kernel of bilinear, bicubic and lanczos.
   bool antialias = true;
+  // With short, the most that the longer side may be.
+  std::optional<int> max_size;
+  // pillow gives Pillow's very bytes for 8-bit images, and pillow12 those of its version 12.
+  Like like = Like::gaso;
 };
 
 // Resamples the image to another size.
@@ -273,21 +287,27 @@ inline Pipeline resize(const Tunable<int>& width, const Tunable<int>& height,
   return detail::call("resize", {{"width", width},
                                  {"height", height},
                                  {"method", word_for(options.method)},
-                                 {"antialias", options.antialias}});
+                                 {"antialias", options.antialias},
+                                 {"max_size", options.max_size},
+                                 {"like", word_for(options.like)}});
 }
 
 // Resamples the image to another size.
 inline Pipeline resize_short(const Tunable<int>& shorter_side, const ResizeOptions& options = {}) {
   return detail::call("resize", {{"short", shorter_side},
                                  {"method", word_for(options.method)},
-                                 {"antialias", options.antialias}});
+                                 {"antialias", options.antialias},
+                                 {"max_size", options.max_size},
+                                 {"like", word_for(options.like)}});
 }
 
 // Resamples the image to another size.
 inline Pipeline resize_by(const Tunable<double>& scale, const ResizeOptions& options = {}) {
-  return detail::call(
-      "resize",
-      {{"scale", scale}, {"method", word_for(options.method)}, {"antialias", options.antialias}});
+  return detail::call("resize", {{"scale", scale},
+                                 {"method", word_for(options.method)},
+                                 {"antialias", options.antialias},
+                                 {"max_size", options.max_size},
+                                 {"like", word_for(options.like)}});
 }
 
 struct LetterboxOptions {
@@ -311,9 +331,16 @@ inline Pipeline crop(const Tunable<int>& x, const Tunable<int>& y, const Tunable
   return detail::call("crop", {{"x", x}, {"y", y}, {"width", width}, {"height", height}});
 }
 
+struct CenterCropOptions {
+  // Where half of an odd margin ends: even as in torchvision, or down as in Hugging Face.
+  Halves round = Halves::even;
+};
+
 // Keeps a rectangle in the middle of the image.
-inline Pipeline center_crop(const Tunable<int>& width, const Tunable<int>& height) {
-  return detail::call("center_crop", {{"width", width}, {"height", height}});
+inline Pipeline center_crop(const Tunable<int>& width, const Tunable<int>& height,
+                            const CenterCropOptions& options = {}) {
+  return detail::call("center_crop",
+                      {{"width", width}, {"height", height}, {"round", word_for(options.round)}});
 }
 
 // Mirrors the image.
@@ -349,14 +376,18 @@ struct RotateOptions {
   Interpolation method = Interpolation::bilinear;
   // The level beyond the image: one for all channels, or one for each.
   Tunable<std::vector<double>> fill = {0};
+  // What lies beyond the edge.
+  std::optional<Border> border;
 };
 
 // Turns the image anticlockwise about its centre.
 inline Pipeline rotate(const Tunable<double>& degrees, const RotateOptions& options = {}) {
-  return detail::call("rotate", {{"degrees", degrees},
-                                 {"expand", options.expand},
-                                 {"method", word_for(options.method)},
-                                 {"fill", options.fill}});
+  return detail::call("rotate",
+                      {{"degrees", degrees},
+                       {"expand", options.expand},
+                       {"method", word_for(options.method)},
+                       {"fill", options.fill},
+                       {"border", options.border ? word_for(*options.border) : detail::Word{}}});
 }
 
 struct WarpOptions {
@@ -368,26 +399,32 @@ struct WarpOptions {
   Interpolation method = Interpolation::bilinear;
   // The level beyond the image: one for all channels, or one for each.
   Tunable<std::vector<double>> fill = {0};
+  // What lies beyond the edge.
+  std::optional<Border> border;
 };
 
 // Moves each point (x, y) of the image to matrix * (x, y, 1).
 inline Pipeline warp_affine(const Tunable<std::vector<std::vector<double>>>& matrix,
                             const WarpOptions& options = {}) {
-  return detail::call("warp_affine", {{"matrix", matrix},
-                                      {"width", options.width},
-                                      {"height", options.height},
-                                      {"method", word_for(options.method)},
-                                      {"fill", options.fill}});
+  return detail::call("warp_affine",
+                      {{"matrix", matrix},
+                       {"width", options.width},
+                       {"height", options.height},
+                       {"method", word_for(options.method)},
+                       {"fill", options.fill},
+                       {"border", options.border ? word_for(*options.border) : detail::Word{}}});
 }
 
 // Moves each point (x, y) to (u / w, v / w), where (u, v, w) is matrix * (x, y, 1).
 inline Pipeline warp_perspective(const Tunable<std::vector<std::vector<double>>>& matrix,
                                  const WarpOptions& options = {}) {
-  return detail::call("warp_perspective", {{"matrix", matrix},
-                                           {"width", options.width},
-                                           {"height", options.height},
-                                           {"method", word_for(options.method)},
-                                           {"fill", options.fill}});
+  return detail::call("warp_perspective",
+                      {{"matrix", matrix},
+                       {"width", options.width},
+                       {"height", options.height},
+                       {"method", word_for(options.method)},
+                       {"fill", options.fill},
+                       {"border", options.border ? word_for(*options.border) : detail::Word{}}});
 }
 
 struct RemapOptions {
@@ -395,12 +432,17 @@ struct RemapOptions {
   Interpolation method = Interpolation::bilinear;
   // The level beyond the image: one for all channels, or one for each.
   Tunable<std::vector<double>> fill = {0};
+  // What lies beyond the edge.
+  std::optional<Border> border;
 };
 
 // Takes each pixel from the place in the image that a map gives for it.
 inline Pipeline remap(const ImageArgument& map, const RemapOptions& options = {}) {
   return detail::call("remap",
-                      {{"map", map}, {"method", word_for(options.method)}, {"fill", options.fill}});
+                      {{"map", map},
+                       {"method", word_for(options.method)},
+                       {"fill", options.fill},
+                       {"border", options.border ? word_for(*options.border) : detail::Word{}}});
 }
 
 // Changes the sample type, keeping levels: 255 as u8 is 1.0 as f32.
@@ -525,11 +567,68 @@ inline Pipeline to_profile(ColorSpace profile) {
   return detail::call("to_profile", {{"profile", word_for(profile)}});
 }
 
+// Multiplies the colours, as torchvision does.
+inline Pipeline brightness(const Tunable<double>& factor) {
+  return detail::call("brightness", {{"factor", factor}});
+}
+
+// Moves the colours away from the image's mean gray, as torchvision does.
+inline Pipeline contrast(const Tunable<double>& factor) {
+  return detail::call("contrast", {{"factor", factor}});
+}
+
+// Moves each colour away from its own gray, as torchvision does.
+inline Pipeline saturation(const Tunable<double>& factor) {
+  return detail::call("saturation", {{"factor", factor}});
+}
+
+// Turns the hues, as torchvision does.
+inline Pipeline hue(const Tunable<double>& shift) {
+  return detail::call("hue", {{"shift", shift}});
+}
+
+// Moves each pixel away from a slight blur, as torchvision does.
+inline Pipeline sharpness(const Tunable<double>& factor) {
+  return detail::call("sharpness", {{"factor", factor}});
+}
+
+// Keeps only the highest bits of each colour sample.
+inline Pipeline posterize(const Tunable<int>& bits) {
+  return detail::call("posterize", {{"bits", bits}});
+}
+
+// Inverts the colour samples from a level upwards.
+inline Pipeline solarize(const Tunable<double>& threshold) {
+  return detail::call("solarize", {{"threshold", threshold}});
+}
+
+// Stretches each colour channel from its least sample to its largest.
+inline Pipeline autocontrast() { return detail::call("autocontrast", {}); }
+
+struct EraseOptions {
+  // The level beyond the image: one for all channels, or one for each.
+  Tunable<std::vector<double>> fill = {0};
+};
+
+// Fills a rectangle.
+inline Pipeline erase(const Tunable<int>& x, const Tunable<int>& y, const Tunable<int>& width,
+                      const Tunable<int>& height, const EraseOptions& options = {}) {
+  return detail::call(
+      "erase", {{"x", x}, {"y", y}, {"width", width}, {"height", height}, {"fill", options.fill}});
+}
+
 // Rounds to a depth by an ordered pattern, so that areas keep their mean.
 inline Pipeline dither(int bits) { return detail::call("dither", {{"bits", bits}}); }
 
+struct EqualizeOptions {
+  // pillow takes the steps of Pillow and torchvision, in place of OpenCV's.
+  Like like = Like::gaso;
+};
+
 // Spreads each channel's levels evenly from 0 to 1, and leaves opacity alone.
-inline Pipeline equalize() { return detail::call("equalize", {}); }
+inline Pipeline equalize(const EqualizeOptions& options = {}) {
+  return detail::call("equalize", {{"like", word_for(options.like)}});
+}
 
 struct ClaheOptions {
   // The most that a bin may hold, in times the mean; 0 sets no limit.
@@ -628,6 +727,197 @@ inline Pipeline deband(const DebandOptions& options = {}) {
   return detail::call("deband", {{"threshold", options.threshold}, {"radius", options.radius}});
 }
 
+// Applies a chain to some images, and leaves the others as they are.
+inline Pipeline maybe(double p, const Pipeline& chain) {
+  return detail::call("maybe", {{"p", p}, {"chain", chain}});
+}
+
+// Applies one of several chains to each image, all equally likely.
+inline Pipeline one_of(const std::vector<Pipeline>& chains) {
+  return detail::call("one_of", {{"chains", chains}});
+}
+
+// Leaves the image as it is, which one_of may choose too.
+inline Pipeline copy() { return detail::call("copy", {}); }
+
+struct RandomResizedCropOptions {
+  // Its share of the image's area.
+  std::optional<std::vector<double>> scale;
+  // Its width over its height.
+  std::optional<std::vector<double>> ratio;
+  // How samples are interpolated.
+  Interpolation method = Interpolation::bilinear;
+  // As for resize.
+  Like like = Like::gaso;
+};
+
+// Resizes a random rectangle of the image.
+inline Pipeline random_resized_crop(int width, int height,
+                                    const RandomResizedCropOptions& options = {}) {
+  return detail::call("random_resized_crop", {{"width", width},
+                                              {"height", height},
+                                              {"scale", options.scale},
+                                              {"ratio", options.ratio},
+                                              {"method", word_for(options.method)},
+                                              {"like", word_for(options.like)}});
+}
+
+struct RandomCropOptions {
+  // What is first added on each side.
+  int padding = 0;
+  // Whether an image that is too small is padded.
+  bool pad_if_needed = false;
+  // The level beyond the image: one for all channels, or one for each.
+  Tunable<std::vector<double>> fill = {0};
+  // What lies beyond the edge.
+  std::optional<Border> border;
+};
+
+// Keeps a rectangle at a random place.
+inline Pipeline random_crop(int width, int height, const RandomCropOptions& options = {}) {
+  return detail::call("random_crop",
+                      {{"width", width},
+                       {"height", height},
+                       {"padding", options.padding},
+                       {"pad_if_needed", options.pad_if_needed},
+                       {"fill", options.fill},
+                       {"border", options.border ? word_for(*options.border) : detail::Word{}}});
+}
+
+struct RandomFlipOptions {
+  // As for flip.
+  Flip axis = Flip::x;
+};
+
+// Mirrors some images.
+inline Pipeline random_flip(double p = 0.5, const RandomFlipOptions& options = {}) {
+  return detail::call("random_flip", {{"p", p}, {"axis", word_for(options.axis)}});
+}
+
+struct RandomAffineOptions {
+  // The largest moves, as shares of the width and the height.
+  std::optional<std::vector<double>> translate;
+  // A range of factors.
+  std::optional<std::vector<double>> scale;
+  // The largest shear across in degrees, or a range, or one across and one down.
+  std::vector<double> shear = {0};
+  // How samples are interpolated.
+  Interpolation method = Interpolation::nearest;
+  // The level beyond the image: one for all channels, or one for each.
+  Tunable<std::vector<double>> fill = {0};
+  // What lies beyond the edge.
+  std::optional<Border> border;
+};
+
+// Turns, moves, scales and shears the image about its centre, by random amounts.
+inline Pipeline random_affine(const std::vector<double>& degrees,
+                              const RandomAffineOptions& options = {}) {
+  return detail::call("random_affine",
+                      {{"degrees", degrees},
+                       {"translate", options.translate},
+                       {"scale", options.scale},
+                       {"shear", options.shear},
+                       {"method", word_for(options.method)},
+                       {"fill", options.fill},
+                       {"border", options.border ? word_for(*options.border) : detail::Word{}}});
+}
+
+struct RandomPerspectiveOptions {
+  // The largest move, as a share of half a side.
+  double distortion = 0.5;
+  // The probability for each image.
+  double p = 0.5;
+  // How samples are interpolated.
+  Interpolation method = Interpolation::bilinear;
+  // The level beyond the image: one for all channels, or one for each.
+  Tunable<std::vector<double>> fill = {0};
+  // What lies beyond the edge.
+  std::optional<Border> border;
+};
+
+// Moves the corners of some images inwards, by random amounts.
+inline Pipeline random_perspective(const RandomPerspectiveOptions& options = {}) {
+  return detail::call("random_perspective",
+                      {{"distortion", options.distortion},
+                       {"p", options.p},
+                       {"method", word_for(options.method)},
+                       {"fill", options.fill},
+                       {"border", options.border ? word_for(*options.border) : detail::Word{}}});
+}
+
+struct RandomEraseOptions {
+  // Its share of the image's area.
+  std::optional<std::vector<double>> scale;
+  // Its height over its width.
+  std::optional<std::vector<double>> ratio;
+  // The level beyond the image: one for all channels, or one for each.
+  Tunable<std::vector<double>> fill = {0};
+};
+
+// Fills a random rectangle of some images.
+inline Pipeline random_erase(double p = 0.5, const RandomEraseOptions& options = {}) {
+  return detail::call(
+      "random_erase",
+      {{"p", p}, {"scale", options.scale}, {"ratio", options.ratio}, {"fill", options.fill}});
+}
+
+// Changes brightness, contrast, saturation and hue by random amounts, in a random order.
+inline Pipeline color_jitter(const std::vector<double>& brightness = {0},
+                             const std::vector<double>& contrast = {0},
+                             const std::vector<double>& saturation = {0},
+                             const std::vector<double>& hue = {0}) {
+  return detail::call("color_jitter", {{"brightness", brightness},
+                                       {"contrast", contrast},
+                                       {"saturation", saturation},
+                                       {"hue", hue}});
+}
+
+struct TrivialAugmentOptions {
+  // How many strengths there are.
+  int bins = 31;
+  // How samples are interpolated.
+  Interpolation method = Interpolation::nearest;
+  // The level beyond the image: one for all channels, or one for each.
+  Tunable<std::vector<double>> fill = {0};
+  // What lies beyond the edge.
+  std::optional<Border> border;
+};
+
+// Applies one of fourteen operations at a random strength, as TrivialAugmentWide does.
+inline Pipeline trivial_augment(const TrivialAugmentOptions& options = {}) {
+  return detail::call("trivial_augment",
+                      {{"bins", options.bins},
+                       {"method", word_for(options.method)},
+                       {"fill", options.fill},
+                       {"border", options.border ? word_for(*options.border) : detail::Word{}}});
+}
+
+struct RandAugmentOptions {
+  // How many are drawn.
+  int operations = 2;
+  // The strength, from 0.
+  int magnitude = 9;
+  // How many strengths there are.
+  int bins = 31;
+  // How samples are interpolated.
+  Interpolation method = Interpolation::nearest;
+  // The level beyond the image: one for all channels, or one for each.
+  Tunable<std::vector<double>> fill = {0};
+  // What lies beyond the edge.
+  std::optional<Border> border;
+};
+
+// Applies several of those operations at one strength, as RandAugment does.
+inline Pipeline rand_augment(const RandAugmentOptions& options = {}) {
+  return detail::call("rand_augment",
+                      {{"operations", options.operations},
+                       {"magnitude", options.magnitude},
+                       {"bins", options.bins},
+                       {"method", word_for(options.method)},
+                       {"fill", options.fill},
+                       {"border", options.border ? word_for(*options.border) : detail::Word{}}});
+}
+
 // Runs a GLSL fragment shader, an mpv user shader or a Shadertoy shader. Its uniforms or
 // parameters by name: a number, a list, a $name, or a sampler's image. For mpv and Shadertoy,
 // scale multiplies the size.
@@ -671,6 +961,19 @@ inline Pipeline pack24(double min, double max) {
 // Turns what pack24 wrote back into gray32f.
 inline Pipeline unpack24(double min, double max) {
   return detail::call("unpack24", {{"min", min}, {"max", max}});
+}
+
+struct PatchifyOptions {
+  // Patches come in squares of this many a side, as for Qwen2-VL.
+  int merge = 1;
+  // How often each channel of a patch is written.
+  int repeat = 1;
+};
+
+// Makes a row of each square patch, with its samples by channel, row and column.
+inline Pipeline patchify(int size, const PatchifyOptions& options = {}) {
+  return detail::call("patchify",
+                      {{"size", size}, {"merge", options.merge}, {"repeat", options.repeat}});
 }
 
 }  // namespace builtin

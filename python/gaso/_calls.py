@@ -1,5 +1,6 @@
 """One call of a pipeline: its arguments are checked, its results are made, and its work starts."""
 
+import os
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
@@ -40,6 +41,8 @@ def stands_for_image(chain: Chain, name: str, value: Any) -> bool:
         raise TypeError(f"unexpected argument '{name}'; the chain has {used}")
     if role == "either" and isinstance(value, (list, tuple)) and value:
         value = value[0]
+    if isinstance(value, str) and not os.path.splitext(value)[1][1:].isalpha():
+        return role == "image"  # Such as "2" or "0.5", which is a mistaken number and not a file.
     return role == "image" or (role == "either" and (is_encoded(value) or is_picture(value)))
 
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import sys
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
@@ -97,6 +98,12 @@ class Settings:
                 raise self.refuse(key, value)
 
 
+def _pillow() -> str:
+    """The one that the processor itself would use, if it is loaded."""
+    major = getattr(sys.modules.get("PIL"), "__version__", "13").partition(".")[0]
+    return "pillow12" if int(major) < 13 else "pillow"
+
+
 def _scaling(settings: Settings) -> str:
     """gaso's levels are already over 255, so any other factor goes into the mean and deviation."""
     factor = settings.take("rescale_factor", 1 / 255)
@@ -169,7 +176,7 @@ class Processor:
         resample = int(settings.take("resample"))
         if resample not in _METHODS:
             raise settings.refuse("resample", resample)
-        self._kind, self._method = settings.kind, f"method={_METHODS[resample]}, like=pillow"
+        self._kind, self._method = settings.kind, f"method={_METHODS[resample]}, like={_pillow()}"
         self._size_for: Callable[[Size], Size] | None = None
         self._pads = settings.kind == "Detr" and settings.take("do_pad")
         self._pad_size = settings.size("pad_size", True) if settings.kind == "Detr" else {}
@@ -238,9 +245,14 @@ class Processor:
             raise ValueError(f"expected return_tensors to be 'pt' or 'np', not {return_tensors!r}")
         name = library or _LIBRARIES[return_tensors]
         is_many = isinstance(images, (list, tuple)) or getattr(images, "ndim", 0) == 4
-        items = [_io.path_or_bytes(i) if _io.is_encoded(i) else i for i in (images if is_many else [images])]
+        items = [
+            _io.path_or_bytes(i) if _io.is_encoded(i) else i
+            for i in (images if is_many else [images])
+        ]
         steps = str(self.pipeline)
-        has_one_size = "center_crop" in steps or (steps.startswith("resize(") and steps[7].isdigit())
+        has_one_size = "center_crop" in steps or (
+            steps.startswith("resize(") and steps[7].isdigit()
+        )
         if has_one_size and "$" not in steps and self._kind not in ("Detr", "Qwen2VL"):
             return {"pixel_values": self._as_one_batch(items, device, name)}
         return self._one_by_one([_opaque_rgb(i) for i in _lists.all_loaded(items)], device, name)
@@ -296,7 +308,9 @@ class Processor:
         for index, (image, (w, h)) in enumerate(zip(images, sizes, strict=True)):
             fill(image, (w, h), pixels[index, :, :h, :w])
             mask[index, :h, :w] = 1
-        return {"pixel_values": pixels, "pixel_mask": mask} if self._pads else {"pixel_values": pixels}
+        return (
+            {"pixel_values": pixels, "pixel_mask": mask} if self._pads else {"pixel_values": pixels}
+        )
 
     def _size_of_result(self, size: Size) -> Size:
         given = _native.Layout(*size, _native.Format.parse("rgb8"), 1)

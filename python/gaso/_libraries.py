@@ -53,7 +53,9 @@ class Library:
 
     def empty(self, shape: Shape, dtype: str, like: Any) -> Any:
         if dtype == "bfloat16":
-            raise TypeError("expected PyTorch or JAX for bf16 results, since NumPy has no such type")
+            raise TypeError(
+                "expected PyTorch or JAX for bf16 results, since NumPy has no such type"
+            )
         return self.numpy.empty(shape, dtype)
 
     def nothing_on(self, device: int) -> Any:

@@ -165,7 +165,7 @@ void bind(nb::module_& module) {
 
 nb::str as_message(std::string_view text) {
   std::string message = printable(text);
-  constexpr std::array<std::pair<std::string_view, std::string_view>, 19> arguments{
+  constexpr std::array<std::pair<std::string_view, std::string_view>, 21> arguments{
       {{"--metadata all", "metadata=\"all\""},
        {"--accept-loss", "accept_loss=True"},
        {"-y ", "replace=True "},
@@ -175,6 +175,8 @@ nb::str as_message(std::string_view text) {
        {"--frames 1", "frames=1"},
        {"--no-upright", "upright=False"},
        {"--no-nvdec", "nvdec=False"},
+       {"--layout", "layout"},
+       {"--device", "device"},
        {"--quality", "quality"},
        {"--codec", "codec"},
        {"--crf", "crf"},

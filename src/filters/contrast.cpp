@@ -58,7 +58,7 @@ Picture with_one_table(graph::Graph& graph, const std::string& name, const Pictu
 
 Picture equalize(const Context& context, const Picture& input, const Arguments& arguments) {
   const SampleType type = input.layout.format.type;
-  const bool is_pillows = arguments.text("like") == "pillow";
+  const bool is_pillows = arguments.text("like") != "gaso";
   if (is_pillows && type != SampleType::u8)
     arguments.reject("like", "Pillow equalises 8-bit samples; put cast(u8) before it");
   const auto look_up = [&](Value bin, const auto& entry) {

@@ -98,7 +98,9 @@ Picture chosen_among(graph::Graph& graph, const Number& which, const Picture& in
                      describe(first), describe(option.layout));
   }
   for (const Picture& option : options) graph.end_filter(option);
-  return graph.add_choice(which, input, options);
+  const Picture choice = graph.add_choice(which, options);
+  graph.join_trails(which, input, options, choice);
+  return choice;
 }
 
 Parameter probability_parameter(std::string_view fallback) {

@@ -144,7 +144,7 @@ Parameter like_parameter(std::string_view help) {
           .kind = Kind::choice,
           .help = help,
           .fallback = "gaso",
-          .choices = {"gaso", "pillow"}};
+          .choices = {"gaso", "pillow", "pillow12"}};
 }
 
 std::string accepted_values(const Parameter& parameter) {

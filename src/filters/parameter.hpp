@@ -53,7 +53,7 @@ struct Parameter {
 // A required length or place, from `least` up to the longest side of an image.
 Parameter pixels(std::string_view name, int least, std::string_view help);
 
-// `like=gaso` or `like=pillow`.
+enum class Like : std::uint8_t { gaso, pillow, pillow12 };
 Parameter like_parameter(std::string_view help);
 
 // Such as "a number from 0 to 1000" or "x, y or both".

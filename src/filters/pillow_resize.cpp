@@ -51,14 +51,28 @@ graph::StageId pillow_pass(graph::Graph& graph, graph::StageId from, int axis,
 }  // namespace
 
 graph::Picture resized_as_pillow(graph::Graph& graph, const graph::Picture& input,
-                                 const std::array<Stretch, 2>& axes) {
+                                 const std::array<Stretch, 2>& axes, bool is_before_13) {
   const bool weighs = has_straight_alpha(input);
-  graph::StageId stage =
+  const graph::StageId terms =
       weighs ? map_pixels(graph, "resize.terms", input.stage(), premultiplied) : input.stage();
-  for (int axis = 0; axis < 2; ++axis) {
-    if (axes[axis].from != axes[axis].to) stage = pillow_pass(graph, stage, axis, axes[axis]);
-  }
-  return like(input, graph, weighs ? map_pixels(graph, "resize", stage, unpremultiplied) : stage);
+  const auto in_order = [&](int first) {
+    graph::StageId stage = terms;
+    for (const int axis : {first, 1 - first}) {
+      if (axes[axis].from != axes[axis].to) stage = pillow_pass(graph, stage, axis, axes[axis]);
+    }
+    return like(input, graph, weighs ? map_pixels(graph, "resize", stage, unpremultiplied) : stage);
+  };
+  const auto goes_down_first = [is_before_13](double width, double height, double new_width,
+                                              double new_height) {
+    return new_height < height &&
+           (is_before_13 ? height > 100 * width : height - new_height > 2 * (width - new_width));
+  };
+  const graph::Number first =
+      graph.derive(goes_down_first, axes[0].from, axes[1].from, axes[0].to, axes[1].to);
+  // A list has images of both kinds, and an image by itself is better off with a plan of its own.
+  if (first.is_constant() || is_before_13 || input.layout.frames == 1)
+    return in_order(graph.fix(first));
+  return graph.add_choice(first, std::array{in_order(0), in_order(1)});
 }
 
 }  // namespace gaso::filters

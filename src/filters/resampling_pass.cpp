@@ -90,7 +90,8 @@ Sums plain_sums(graph::Graph& graph, int axis, const Stretch& stretch, const gra
     const Value y = stage.y();
     const Value output = axis == 0 ? x : y;
     const Value first = stage.table(rounds.tables.windows, output);
-    const auto tap = [&](Value k, int /*in_round*/) {
+    const auto tap = [&](Value round, int in_round) {
+      const Value k = round + in_round;
       const Value input = first + k;
       const Value weight =
           stage.table(rounds.tables.weights, k * length_of(stage, axis, outputs) + output);

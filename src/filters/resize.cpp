@@ -134,7 +134,7 @@ Blend resize_recipe(graph::Graph& graph, const Stretches& axes, const Picture& i
 }
 
 Picture resampled_to(graph::Graph& graph, const Picture& input, const Extent& to,
-                     const Resampling& kind) {
+                     const Resampling& kind, Like like) {
   check_layout({to.width.whole(), to.height.whole()},
                "the result of resize");  // Before its weights are computed.
   const Extent from = graph.extent_of(input);
@@ -155,7 +155,8 @@ Picture resampled_to(graph::Graph& graph, const Picture& input, const Extent& to
     const yuv::Grid grid = plane == yuv::Plane::luma ? yuv::Grid{} : yuv::chroma_grid(input.layout);
     const Stretches axes = stretches(from, to, grid, kind);
     if (kind.method == Method::nearest) return pick_nearest(graph, picture, axes);
-    if (kind.is_pillows != 0) return resized_as_pillow(graph, picture, axes);
+    if (kind.is_pillows != 0)
+      return resized_as_pillow(graph, picture, axes, like == Like::pillow12);
     return blend(graph, picture, resize_recipe(graph, axes, picture));
   };
   const auto planes = [&](const Picture& picture) {
@@ -170,7 +171,8 @@ Picture resampled_to(graph::Graph& graph, const Picture& input, const Extent& to
 
 Picture resized(graph::Graph& graph, const Picture& input, const Extent& to,
                 const Arguments& arguments) {
-  const bool is_pillows = arguments.has("like") && arguments.text("like") == "pillow";
+  const Like like = arguments.has("like") ? arguments.choice<Like>("like") : Like::gaso;
+  const bool is_pillows = like != Like::gaso;
   if (const Format& format = input.layout.format;
       is_pillows && (format.type != SampleType::u8 || format.is_yuv()))
     arguments.reject(
@@ -182,7 +184,8 @@ Picture resized(graph::Graph& graph, const Picture& input, const Extent& to,
       resampled_to(graph, input, to,
                    {.method = arguments.choice<Method>("method"),
                     .antialias = !arguments.has("antialias") || arguments.boolean("antialias"),
-                    .is_pillows = is_pillows});
+                    .is_pillows = is_pillows},
+                   like);
   const auto way_back = [](auto sides) {
     const double across = sides[0] / sides[2], down = sides[1] / sides[3];
     return graph::Homography{across, 0, (across - 1) / 2, 0, down, (down - 1) / 2, 0, 0, 1};
@@ -294,7 +297,7 @@ void check_size_is_given_once(const Arguments& arguments) {
   if (arguments.has("max_size") && !arguments.has("short"))
     arguments.reject("max_size",
                      "it bounds the longer side of resize(short=...), so give that too");
-  if (arguments.text("like") == "pillow" && !arguments.boolean("antialias"))
+  if (arguments.text("like") != "gaso" && !arguments.boolean("antialias"))
     arguments.reject("antialias", "Pillow always widens its kernel when it shrinks");
   if (!sides) return;
   if (!arguments.has("width") || !arguments.has("height")) {
@@ -368,7 +371,8 @@ std::vector<Filter> resize_filters() {
                        .otherwise = "none",
                        .low = 1,
                        .high = max_extent},
-                      like_parameter("pillow gives Pillow's very bytes, for 8-bit images.")},
+                      like_parameter("pillow gives Pillow's very bytes for 8-bit images, and "
+                                     "pillow12 those of its version 12.")},
        .example = "resize(1280, -2, method=lanczos)",
        .apply = resize,
        .check = check_size_is_given_once,

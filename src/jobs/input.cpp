@@ -37,7 +37,7 @@ Layout noise_layout(std::string_view name) {
 
 }  // namespace
 
-Input::Input(const std::string& name, Axes axes) {
+Input::Input(const std::string& name, Axes axes, const pictures::OtherDecoder& other) {
   if (is_noise(name)) {
     layout_ = noise_layout(name);
     return;
@@ -54,7 +54,7 @@ Input::Input(const std::string& name, Axes axes) {
       notes_.push_back(fmt::format("'{}' is a video, and only its first frame is used", name));
   } else {
     check_names_one_file(name);
-    image_ = load(name, {axes, &notes_});
+    image_ = pictures::load_file(name, {axes, &notes_}, other);
   }
   layout_ = image_->layout();
 }

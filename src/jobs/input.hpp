@@ -5,14 +5,14 @@
 #include <string>
 #include <vector>
 
-#include "gaso/io.hpp"
+#include "pictures/load.hpp"
 
 namespace gaso::jobs {
 
 // What INPUT names. Noise is made only when it is needed, since its layout is often enough.
 class Input {
  public:
-  Input(const std::string& name, Axes axes);
+  Input(const std::string& name, Axes axes, const pictures::OtherDecoder& other = {});
   explicit Input(Image image) : layout_(image.layout()), image_(std::move(image)) {}
 
   const Layout& layout() const { return layout_; }

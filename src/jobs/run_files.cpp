@@ -127,7 +127,7 @@ void run_files(const Request& request, const Job& job) {
 
   FileReports reports(request);
   if (!pictures.empty()) {
-    StillFilter filter(request, job, std::ssize(pictures));
+    StillFilter filter(request, job, std::ssize(pictures), request.jobs.value_or(core_count()));
     run_pictures(request, plan, pictures, filter, reports);
     const auto lossy = [&](std::size_t index) { return has_a_lossy_file(plan.outputs(index)); };
     request.note(filter.idle_options(std::ranges::any_of(pictures, lossy)));

@@ -11,16 +11,18 @@ namespace gaso::jobs {
 
 namespace fs = std::filesystem;
 
-StillFilter::StillFilter(const Request& request, const Job& job, std::int64_t pictures)
+StillFilter::StillFilter(const Request& request, const Job& job, std::int64_t pictures, int threads)
     : request_(request),
       job_(job),
       saving_(save_options(request)),
-      programs_(job.programs(pictures)) {}
+      programs_(job.programs(pictures)),
+      decoding_(pictures / threads) {}
 
 StillNotes StillFilter::run(const std::string& name, const OutputFiles& outputs, bool make_folders,
                             std::size_t index) {
-  return run(times_.time("read", [&] { return Input(name, job_.axes); }), outputs, make_folders,
-             index);
+  const auto on_gpu = std::bind_front(&GpuDecoding::decode, &decoding_);
+  return run(times_.time("read", [&] { return Input(name, job_.axes, on_gpu); }), outputs,
+             make_folders, index);
 }
 
 StillNotes StillFilter::run(Input given, const OutputFiles& outputs, bool make_folders,
@@ -48,7 +50,11 @@ StillNotes StillFilter::run(Input given, const OutputFiles& outputs, bool make_f
       if (!name.empty()) variables.emplace_back(name, results[name] = Image(layout));
     }
     const ConstView samples = times_.time("read", [&] { return input.samples(); });
-    results[""] = times_.time("filter", [&] { return program(samples, variables); });
+    results[""] = times_.time("filter", [&] {
+      Image result = program(samples, variables);
+      return samples.device == Device::cpu() ? std::move(result) : copy_to(Device::cpu(), result);
+    });
+    decoding_.follow(program.device());
   }
   for (const auto& entry : outputs) {
     if (is_kept(entry.second)) continue;

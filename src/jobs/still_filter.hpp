@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "jobs/gpu_decoding.hpp"
 #include "jobs/input.hpp"
 #include "jobs/job.hpp"
 #include "jobs/stage_times.hpp"
@@ -20,7 +21,7 @@ struct StillNotes {
 class StillFilter {
  public:
   // So many `pictures` share the start of a GPU.
-  StillFilter(const Request& request, const Job& job, std::int64_t pictures = 1);
+  StillFilter(const Request& request, const Job& job, std::int64_t pictures = 1, int threads = 1);
 
   // Missing folders are made if `make_folders`, once there is something to put in them.
   // The picture's draws follow from its `index` in the job.
@@ -38,6 +39,7 @@ class StillFilter {
   const Job& job_;
   SaveOptions saving_;
   std::unique_ptr<engine::ProgramCache> programs_;
+  GpuDecoding decoding_;
   StageTimes times_;
 };
 

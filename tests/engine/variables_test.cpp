@@ -149,7 +149,7 @@ TEST(ASizeThatVaries, MustBeSettledByTheEnd) {
 
 TEST_P(Calls, TakeNewSizesAndCountsWithoutAllocating) {
   const Pipeline pipeline =
-      Pipeline::parse("crop($x, 0, $w, 9) | resize(32, 24) | flip(x, $f) | normalize(0.5, 0.25)");
+      Pipeline::parse("crop($x, 0, $w, 19) | resize(32, 24) | flip(x, $f) | normalize(0.5, 0.25)");
   const Program program = pipeline.compile(list_of("rgb8", 5), device());
   EXPECT_LE(program.launches(), 3);
   Runner runner = program.runner();

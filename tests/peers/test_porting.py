@@ -11,7 +11,7 @@ ROWS = [re.split(r"(?<!\\)\|", line)[1:-1] for line in PAGE.read_text().splitlin
 CHAINS = [
     chain.replace("\\|", "|")
     for cells in ROWS
-    if len(cells) == 4
+    if len(cells) == 4 or (len(cells) == 3 and "`" in cells[0])
     for chain in re.findall("`(.*?)`", cells[-1])
 ]
 

@@ -162,6 +162,8 @@ def test_python_runs(source, folder):
     names = {"gaso": gaso, "frames": batch, "batch": batch, "background": batch[0]}
     names |= {"images": list(batch.transpose(0, 3, 1, 2).copy()), "coins": [0, 1]}
     names |= dict.fromkeys(["xs", "ys", "widths", "heights"], (8, 9))
+    names |= {"paths": ["in.jpg", "in.png"], "labels": [0, 1], "step": lambda *_: None}
+    names |= {"masks": batch[..., 0], "boxes": [[[1, 2, 30, 40]]] * 2, "points": [[[5, 6]]] * 2}
     if "zarr" in source:
         pytest.importorskip("zarr")
         names["dask"] = pytest.importorskip("dask")

@@ -2,6 +2,7 @@
 
 import io
 import pickle
+from pathlib import Path
 
 import numpy
 import pytest
@@ -10,7 +11,10 @@ from PIL import Image
 
 import gaso
 
-TRAIN = "random_resized_crop(48, 40) | random_flip | trivial_augment | normalize(0.45, 0.22) | planar"
+TRAIN = (
+    "random_resized_crop(48, 40) | random_flip | trivial_augment | normalize(0.45, 0.22) | planar"
+)
+PILLOW = "pillow" if int(Image.__version__.partition(".")[0]) >= 13 else "pillow12"
 DEVICES = [
     "cpu",
     pytest.param(
@@ -32,7 +36,9 @@ def picture(seed, width, height):
 
 def encoded(pixels, kind="JPEG", **options):
     data = io.BytesIO()
-    (pixels if isinstance(pixels, Image.Image) else Image.fromarray(pixels)).save(data, kind, **options)
+    (pixels if isinstance(pixels, Image.Image) else Image.fromarray(pixels)).save(
+        data, kind, **options
+    )
     return data.getvalue()
 
 
@@ -42,7 +48,9 @@ def paths(tmp_path_factory):
     for index in range(23):
         pixels = picture(index, 60 + 13 * index % 70, 50 + 29 * index % 60)
         options = {"subsampling": index % 3, "progressive": index == 5}
-        data = encoded(pixels[..., 0] if index == 7 else pixels, "PNG" if index == 9 else "JPEG", **options)
+        data = encoded(
+            pixels[..., 0] if index == 7 else pixels, "PNG" if index == 9 else "JPEG", **options
+        )
         (folder / f"{index:02}.jpg").write_bytes(data)
     return sorted(folder.iterdir())
 
@@ -61,7 +69,7 @@ def test_decoded_and_resized_bytes_are_pillows(method, device):
         for index in range(220)
     ]
     for size in (37, 24), (96, 112):
-        chain = gaso.parse(f"resize({size[0]}, {size[1]}, {method}, like=pillow)")
+        chain = gaso.parse(f"resize({size[0]}, {size[1]}, {method}, like={PILLOW})")
         found = chain.augment(files, device=device).images
         for index, data in enumerate(files):
             wanted = Image.open(io.BytesIO(data))
@@ -70,16 +78,25 @@ def test_decoded_and_resized_bytes_are_pillows(method, device):
 
 @pytest.mark.parametrize("mode", ["L", "LA", "RGBA"])
 def test_pillows_bytes_hold_with_alpha_and_for_one_size(mode):
-    image = Image.fromarray(numpy.dstack([picture(1, 91, 57), picture(2, 91, 57)[..., 0]])).convert(mode)
+    image = Image.fromarray(numpy.dstack([picture(1, 91, 57), picture(2, 91, 57)[..., 0]])).convert(
+        mode
+    )
     for size in (40, 57), (91, 57), (3, 200), (13, 2):
-        found = gaso.resize(width=size[0], height=size[1], like="pillow")(image)
+        found = gaso.resize(width=size[0], height=size[1], like=PILLOW)(image)
         assert_array_equal(found, image.resize(size))
 
 
 def test_files_come_as_paths_bytes_and_objects(paths, tmp_path):
     data = paths[0].read_bytes()
     wanted = numpy.asarray(Image.open(paths[0]))
-    for source in paths[0], str(paths[0]), data, bytearray(data), memoryview(data), io.BytesIO(data):
+    for source in (
+        paths[0],
+        str(paths[0]),
+        data,
+        bytearray(data),
+        memoryview(data),
+        io.BytesIO(data),
+    ):
         assert_array_equal(gaso.load(source), wanted)
     chain = gaso.parse("resize(20, 20)")
     assert_array_equal(chain(data), chain(wanted))
@@ -106,7 +123,12 @@ def test_load_can_keep_the_orientation_and_the_indices():
     assert gaso.load(turned).shape == (30, 20, 3)
     assert gaso.load(turned, upright=False).shape == (20, 30, 3)
     assert gaso.load(turned, format="gray16").dtype == numpy.uint16
-    assert gaso.parse("resize(short=20) | crop(0, 0, 20, 30)").augment([turned]).images.shape == (1, 30, 20, 3)
+    assert gaso.parse("resize(short=20) | crop(0, 0, 20, 30)").augment([turned]).images.shape == (
+        1,
+        30,
+        20,
+        3,
+    )
     indexed = Image.fromarray(picture(1, 30, 20)).quantize(11)
     assert_array_equal(gaso.load(encoded(indexed, "PNG"), palette="indices"), indexed)
 
@@ -137,7 +159,9 @@ def test_plain_calls_draw_afresh_and_a_clip_shares_its_draws():
 
 def test_chains_within_chains_keep_their_text_and_files(tmp_path):
     gaso.save(numpy.full((4, 4), 9, numpy.uint8), tmp_path / "nine.png")
-    chain = gaso.one_of(gaso.blend(tmp_path / "nine.png", 1), gaso.maybe(1, gaso.invert() | gaso.gamma("$g")))
+    chain = gaso.one_of(
+        gaso.blend(tmp_path / "nine.png", 1), gaso.maybe(1, gaso.invert() | gaso.gamma("$g"))
+    )
     assert gaso.parse(str(chain)) == chain
     stored = pickle.dumps(chain)
     (tmp_path / "nine.png").unlink()
@@ -181,7 +205,9 @@ def test_masks_boxes_and_keypoints_follow_the_picture(text, device):
         seen = [columns.min(), rows.min(), columns.max() + 1, rows.max() + 1]
         if min(seen) > 0 and max(seen) < 64:
             assert_allclose(out.boxes[index][0], seen, atol=2.1)
-            assert_allclose(out.keypoints[index][0], [columns.mean() + 0.5, rows.mean() + 0.5], atol=2)
+            assert_allclose(
+                out.keypoints[index][0], [columns.mean() + 0.5, rows.mean() + 0.5], atol=2
+            )
 
 
 def test_a_mask_is_picked_as_nearest_picks_and_filled():
@@ -190,7 +216,9 @@ def test_a_mask_is_picked_as_nearest_picks_and_filled():
     stored.putpalette(bytes(range(60)))
     chain = gaso.parse("crop(3, 2, 60, 40) | resize(45, 16) | gaussian(2) | pad(1, 0, 0, 0)")
     found = chain.augment([picture(0, 70, 45)], masks=[encoded(stored, "PNG")]).masks[0]
-    assert_array_equal(found[:, 1:], gaso.parse("crop(3, 2, 60, 40) | resize(45, 16, nearest)")(mask))
+    assert_array_equal(
+        found[:, 1:], gaso.parse("crop(3, 2, 60, 40) | resize(45, 16, nearest)")(mask)
+    )
     assert (found[:, 0] == 255).all()
     with pytest.raises(gaso.UsageError, match="is 70x45, but its mask is 70x44"):
         chain.augment([picture(0, 70, 45)], masks=[mask[1:]])
@@ -200,7 +228,9 @@ def test_a_mask_is_picked_as_nearest_picks_and_filled():
 
 def test_boxes_are_clipped_and_dropped_when_little_is_left():
     boxes = [[5, 5, 15, 15], [0, 0, 11, 11], [12, 12, 18, 19], [40, 40, 50, 50]]
-    out = gaso.parse("crop(10, 10, 20, 20) | pad(5, 5, 5, 5)").augment([picture(0, 60, 60)], boxes=[boxes])
+    out = gaso.parse("crop(10, 10, 20, 20) | pad(5, 5, 5, 5)").augment(
+        [picture(0, 60, 60)], boxes=[boxes]
+    )
     assert out.kept[0].tolist() == [0, 2]
     assert out.boxes[0].tolist() == [[5, 5, 10, 10], [7, 7, 13, 14]]
 
@@ -208,11 +238,20 @@ def test_boxes_are_clipped_and_dropped_when_little_is_left():
 @pytest.mark.parametrize("device", DEVICES)
 def test_a_damaged_file_is_named_or_skipped(paths, tmp_path, device):
     (tmp_path / "cut.jpg").write_bytes(paths[0].read_bytes()[:-300])
-    items = [paths[0], tmp_path / "cut.jpg", b"no picture", paths[1], tmp_path / "absent.jpg", paths[2]]
+    items = [
+        paths[0],
+        tmp_path / "cut.jpg",
+        b"no picture",
+        paths[1],
+        tmp_path / "absent.jpg",
+        paths[2],
+    ]
     train = gaso.parse(TRAIN)
     with pytest.raises(gaso.Error, match=r"cut\.jpg"):
         train.augment(items[:2], device=device)
-    loader = gaso.Loader(items, train, labels=list("abcdef"), batch_size=4, on_error="skip", device=device)
+    loader = gaso.Loader(
+        items, train, labels=list("abcdef"), batch_size=4, on_error="skip", device=device
+    )
     batches = list(loader)
     assert [batch.labels for batch in batches] == [["a", "d"], ["f"]]
     assert list(loader.skipped) == [1, 2, 4]
@@ -275,7 +314,9 @@ def test_patches_are_in_reading_order():
     image = picture(0, 12, 8)
     wanted = image.reshape(2, 4, 3, 4, 3).transpose(0, 2, 4, 1, 3).reshape(6, 48)
     assert_array_equal(gaso.patchify(4)(image), wanted)
-    assert_array_equal(gaso.parse("crop(0, 0, 12, 8) | patchify(4)").augment([image]).images, [wanted])
+    assert_array_equal(
+        gaso.parse("crop(0, 0, 12, 8) | patchify(4)").augment([image]).images, [wanted]
+    )
     with pytest.raises(gaso.UsageError, match="multiples of 5"):
         gaso.patchify(5)(image)
 
@@ -284,3 +325,14 @@ def test_a_warp_takes_a_border():
     image = picture(0, 20, 9)
     moved = gaso.parse("warp_affine([[1, 0, 47], [0, 1, -3]], border=wrap)")(image)
     assert_array_equal(moved, numpy.roll(image, (-3, 47), (0, 1)))
+
+
+@pytest.mark.parametrize("device", DEVICES)
+def test_memory_is_flat_over_ten_epochs(paths, device):
+    loader = gaso.Loader(paths * 40, gaso.parse(TRAIN), batch_size=64, shuffle=True, device=device)
+    resident = []
+    for _ in range(13):
+        assert sum(len(out.images) for out in loader) == 920
+        resident.append(int(Path("/proc/self/statm").read_text().split()[1]) * 4096)
+    # One epoch's batches are 21 MB, and its decoded pictures as much.
+    assert min(resident[-3:]) - max(resident[:3]) < 8 << 20

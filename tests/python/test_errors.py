@@ -22,7 +22,7 @@ def zeros(*shape, dtype="uint8"):
 @pytest.mark.parametrize(
     ("error", "message", "mistake"),
     [
-        (TypeError, "NumPy, PyTorch, CuPy or JAX .* but got str", lambda: BLUR("in.png")),
+        (TypeError, "NumPy, PyTorch, CuPy or JAX .* but got dict", lambda: BLUR({})),
         (TypeError, "image 1: .* but got NoneType", lambda: BLUR([IMAGE, None])),
         (TypeError, "uint8, .* but got float64", lambda: BLUR(zeros(4, 4, dtype="float64"))),
         (TypeError, "uint8, .* but got bool", lambda: BLUR(zeros(4, 4, dtype="bool"))),

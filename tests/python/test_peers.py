@@ -1,5 +1,9 @@
 """Filters whose definition is torchvision's or Hugging Face's, beside those libraries."""
 
+import re
+import subprocess
+import sys
+from pathlib import Path
 import io
 
 import numpy
@@ -30,7 +34,11 @@ def as_tensor(image):
         ("sharpness", [0, 0.37, 1, 1.9], F.adjust_sharpness),
         ("hue", [-0.5, -0.13, 0, 0.02, 0.4], F.adjust_hue),
         ("posterize", [0, 1, 5, 8], F.posterize),
-        ("solarize", [0, 0.2, 0.5, 1], lambda x, t: F.solarize(x, t if x.is_floating_point() else t * 255)),
+        (
+            "solarize",
+            [0, 0.2, 0.5, 1],
+            lambda x, t: F.solarize(x, t if x.is_floating_point() else t * 255),
+        ),
     ],
 )
 def test_colour_functions_are_within_a_level(name, amounts, theirs, dtype):
@@ -38,13 +46,17 @@ def test_colour_functions_are_within_a_level(name, amounts, theirs, dtype):
         image = F.to_dtype(as_tensor(pixels), getattr(torch, dtype), scale=True)
         for amount in amounts:
             found = gaso.parse(f"{name}($a)")(image, layout="chw", a=amount)
-            assert_allclose(found.float(), theirs(image, amount).float(), atol=1 if dtype == "uint8" else 1e-5)
+            assert_allclose(
+                found.float(), theirs(image, amount).float(), atol=1 if dtype == "uint8" else 1e-5
+            )
 
 
 def test_functions_of_the_whole_image_are_within_a_level():
     for pixels in picture(3, 67, 41) // 3 + 40, numpy.full((9, 9, 3), 7, numpy.uint8):
         image = as_tensor(pixels)
-        assert_allclose(gaso.autocontrast()(image, layout="chw").int(), F.autocontrast(image).int(), atol=1)
+        assert_allclose(
+            gaso.autocontrast()(image, layout="chw").int(), F.autocontrast(image).int(), atol=1
+        )
         assert_array_equal(gaso.equalize(like="pillow")(image, layout="chw"), F.equalize(image))
 
 
@@ -71,7 +83,10 @@ def assert_alike(ours, theirs):
     ("text", "theirs"),
     [
         ("random_resized_crop(32, 32)", v2.RandomResizedCrop(32)),
-        ("random_resized_crop(32, 32, [0.9, 1], [0.5, 0.7])", v2.RandomResizedCrop(32, (0.9, 1), (0.5, 0.7))),
+        (
+            "random_resized_crop(32, 32, [0.9, 1], [0.5, 0.7])",
+            v2.RandomResizedCrop(32, (0.9, 1), (0.5, 0.7)),
+        ),
         ("random_crop(50, 50, padding=3, pad_if_needed=true)", v2.RandomCrop(50, 3, True)),
         ("random_flip(0.3)", v2.RandomHorizontalFlip(0.3)),
         (
@@ -91,7 +106,10 @@ def test_geometry_has_their_distribution(text, theirs):
     chain = gaso.parse(text + ("" if "crop" in text else " | crop(0, 0, 60, 40)"))
     images = [numpy.zeros((40, 60, 3), numpy.uint8)] * DRAWS
     found = chain.augment(images, boxes=[box] * DRAWS, seed=0, min_visible=0).boxes
-    assert_alike([own[0] for own in found if len(own)], [b for b in wanted if min(b[2] - b[0], b[3] - b[1]) >= 1])
+    assert_alike(
+        [own[0] for own in found if len(own)],
+        [b for b in wanted if min(b[2] - b[0], b[3] - b[1]) >= 1],
+    )
 
 
 @pytest.mark.parametrize(
@@ -161,3 +179,17 @@ def test_an_unknown_setting_is_an_error():
             gaso.from_huggingface(settings | more)
     with pytest.raises(ValueError, match="but got DonutImageProcessor"):
         gaso.from_huggingface({"image_processor_type": "DonutImageProcessor"})
+
+
+def test_the_example_learns(tmp_path):
+    random = numpy.random.default_rng(0)
+    for index in range(200):
+        stripes = numpy.indices((80, 96))[index % 2] // random.integers(3, 9) % 2
+        (tmp_path / str(index % 2)).mkdir(exist_ok=True)
+        pixels = numpy.array([random.integers(0, 80, 3), random.integers(170, 256, 3)], "u1")[
+            stripes
+        ]
+        gaso.save(pixels, tmp_path / f"{index % 2}/{index}.jpg")
+    script = Path(__file__).parents[2] / "examples/train.py"
+    said = subprocess.check_output([sys.executable, script, tmp_path, "8"], text=True)
+    assert int(re.findall(r"(\d+)%", said)[-1]) >= 90

@@ -103,3 +103,12 @@ def test_mistakes_are_refused_before_any_work():
         gaso.ray.map(gaso.threshold("$level"), dataset)
     with pytest.raises(ValueError, match="'cpu' or 'cuda'"):
         gaso.ray.map(gaso.invert(), dataset, device="cuda:1")
+
+
+def test_a_column_may_hold_the_bytes_of_files(noise):
+    pipeline = gaso.resize(width=8, height=6)
+    rows = [{"id": n, "image": gaso.save(noise(20 + n, 30, 3), type="jpg")} for n in range(4)]
+    found = gaso.ray.map(pipeline, ray.data.from_items(rows), workers=1).take_all()
+    assert len(found) == len(rows)
+    for row in found:
+        assert_array_equal(row["image"], pipeline(gaso.load(rows[row["id"]]["image"])))

@@ -203,11 +203,9 @@ Picture Graph::add_task(std::string name, const tasks::Operation& operation,
   return {result, {size() - 1}};
 }
 
-Picture Graph::add_choice(const Number& which, const Picture& input,
-                          std::span<const Picture> options) {
+Picture Graph::add_choice(const Number& which, std::span<const Picture> options) {
   Picture result = options.front();
   const Format& format = result.layout.format;
-  const Trail trail = chosen_trail(which, input, options);
   for (std::size_t plane = 0; plane < result.stages.size(); ++plane) {
     Format stored = format;
     if (format.is_yuv())
@@ -233,7 +231,6 @@ Picture Graph::add_choice(const Number& which, const Picture& input,
         std::move(choice);
     result.stages[plane] = size() - 1;
   }
-  stages_[result.stage()].trail = trail;
   result.layout.width = stages_[result.stage()].size.width;
   result.layout.height = stages_[result.stage()].size.height;
   return result;

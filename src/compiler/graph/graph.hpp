@@ -188,9 +188,11 @@ class Graph {
   // The moves that such a graph makes.
   std::vector<Move> moves;
 
-  // Of pictures in one format, the one that `which` counts to in each frame. They come from
-  // `input`.
-  Picture add_choice(const Number& which, const Picture& input, std::span<const Picture> options);
+  // Of pictures in one format, the one that `which` counts to in each frame.
+  Picture add_choice(const Number& which, std::span<const Picture> options);
+  // Comes after that, for options that were each made from `input` by whole filters.
+  void join_trails(const Number& which, const Picture& input, std::span<const Picture> options,
+                   const Picture& choice);
   // A host image of one frame, which every frame of the batch sees.
   Picture add_constant(std::shared_ptr<const Image> image);
   // Optimises `body` and adds it. References to stages do not survive this.
@@ -215,7 +217,6 @@ class Graph {
   Picture add_source(const Layout& layout, const std::shared_ptr<const Image>& image);
   std::vector<Number> add_slots(std::vector<Number> operands, int results,
                                 Formula::Compute compute);
-  Trail chosen_trail(const Number& which, const Picture& input, std::span<const Picture> options);
   StageId add_copy(StageId from);
   // The stage or a copy of it, bound to be written to memory in that format.
   StageId stored_in(StageId id, const Format& format);

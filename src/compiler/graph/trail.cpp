@@ -59,8 +59,8 @@ void Graph::pass_trail_on(StageId first, const Picture& input, const Picture& re
 }
 
 // The moves of every option in turn, each of which does nothing unless its option is chosen.
-Trail Graph::chosen_trail(const Number& which, const Picture& input,
-                          std::span<const Picture> options) {
+void Graph::join_trails(const Number& which, const Picture& input, std::span<const Picture> options,
+                        const Picture& choice) {
   Trail trail = stages_[input.stage()].trail;
   const std::size_t shared = trail.moves.size();
   Extent size = extent_of(input);
@@ -87,7 +87,7 @@ Trail Graph::chosen_trail(const Number& which, const Picture& input,
       trail.moves.push_back(std::move(move));
     }
   }
-  return trail;
+  stages_[choice.stage()].trail = std::move(trail);
 }
 
 }  // namespace gaso::graph

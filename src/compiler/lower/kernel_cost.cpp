@@ -86,11 +86,19 @@ class Pricer {
     return group.per_margin_pixel * costs().margin_slowdown * columns / typical_width;
   }
 
+  // A stage that sums many pixels into a few leaves most of a GPU idle.
+  double busy_area(const PhaseDraft& phase) const {
+    double largest = 0;
+    for (const Footprint& read : phase.cost.footprints)
+      largest = std::max(largest, area(analysis_.graph[read.stage].size));
+    return std::max(area(analysis_.graph[phase.stage].size),
+                    std::min(largest / 4, costs().pixels_at_once));
+  }
+
   PricedKernel without_tiles(const PhaseDraft& phase, double memory) const {
     const auto cost_of = [&](const GroupCost& group) {
       const double per_pixel = group.per_pixel + margin_cost(phase.cost, group);
-      return overlapped(per_pixel * area(analysis_.graph[phase.stage].size),
-                        memory * group.memory_slowdown);
+      return overlapped(per_pixel * busy_area(phase), memory * group.memory_slowdown);
     };
     const GroupCost group = std::ranges::min(phase.cost.groups, {}, cost_of);
     Size shape = group.shape;

@@ -26,6 +26,7 @@ struct Costs {
   double phase = 0;            // For a block to start one, and to meet at its barrier.
   double margin_slowdown = 0;  // Of the routine for one pixel, beside a group's.
   double code_of_a_read = 1;
+  double pixels_at_once = 1;     // Fewer take just as long.
   bool overlaps_memory = false;  // It computes while it waits for memory.
   // More than the first slow a group, and more than the second rule it out.
   double comfortable_registers = INFINITY;

@@ -62,4 +62,11 @@ Kernels::Kernels(const cuda::Context& context, const DiskCache& cache) {
   });
 }
 
+std::future<Kernels> start_loading_kernels(int device_index) {
+  return std::async(std::launch::async, [device_index] {
+    return Kernels(cuda::Context::primary(cuda::Device(device_index)),
+                   DiskCache::from_environment());
+  });
+}
+
 }  // namespace gaso::jpeg

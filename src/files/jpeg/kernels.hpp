@@ -1,5 +1,6 @@
 #pragma once
 
+#include <future>
 #include <optional>
 #include <vector>
 
@@ -23,5 +24,8 @@ class Kernels {
  private:
   std::vector<cuda::Kernel> steps_;
 };
+
+// On another thread, since compiling them takes a second if the cache has none.
+std::future<Kernels> start_loading_kernels(int device_index);
 
 }  // namespace gaso::jpeg

@@ -30,7 +30,8 @@ struct Decoded {
   std::vector<std::string> left_out;  // What writing the picture again would not bring back.
   std::vector<std::string> notes;
   Metadata::Content metadata;
-  int orientation = 0;  // As in EXIF, which decides if this is 0.
+  int orientation = 0;      // As in EXIF, which decides if this is 0.
+  bool is_upright = false;  // The decoder has turned it already.
 };
 
 struct Encoding {

@@ -77,6 +77,13 @@ std::string_view read_rows(JpegReading& reading, const View& to, Decoded& decode
   return jpeg.output_scanline < jpeg.output_height ? "" : finish_reading(reading, decoded);
 }
 
+// The further pictures that the metadata lists follow the first after some padding.
+void note_unlisted_data(std::string_view rest, std::size_t further_bytes, Decoded& decoded) {
+  const std::size_t listed =
+      further_bytes == 0 ? 0 : std::min(rest.find("\xFF\xD8"), rest.size()) + further_bytes;
+  note_trailing_data(rest.substr(std::min(listed, rest.size())), decoded);
+}
+
 // Into a new image of that size, which is gray or RGB.
 void read_image(JpegReading& reading, const Rectangle& part, Decoded& decoded) {
   const jpeg_decompress_struct& jpeg = reading.jpeg;
@@ -85,11 +92,7 @@ void read_image(JpegReading& reading, const Rectangle& part, Decoded& decoded) {
                          .height = part.height,
                          .format = {channels_by_count.at(jpeg.output_components - 1)}});
   const View view = decoded.image.view();
-  const std::string_view rest = read_rows(reading, view, decoded);
-  // Further pictures follow after some padding.
-  const std::size_t listed =
-      further_bytes == 0 ? 0 : std::min(rest.find("\xFF\xD8"), rest.size()) + further_bytes;
-  note_trailing_data(rest.substr(std::min(listed, rest.size())), decoded);
+  note_unlisted_data(read_rows(reading, view, decoded), further_bytes, decoded);
   if (jpeg.out_color_space == JCS_CMYK) {
     // Files with Adobe's marker store what the ink leaves white, not the ink.
     if (jpeg.saw_Adobe_marker != FALSE) {
@@ -113,6 +116,15 @@ Decoded decode_jpeg(std::string_view file) {
   JpegReading reading(file);
   Decoded decoded;
   read_image(reading, start_reading(reading, all_of(reading.shape(false).size), decoded), decoded);
+  return decoded;
+}
+
+Decoded with_jpeg_metadata(Image upright, std::string_view file) {
+  JpegReading reading(file);
+  Decoded decoded{.image = std::move(upright), .is_upright = true};
+  const std::string_view scan = reading.unread();
+  note_unlisted_data(scan.substr(scan.find("\xFF\xD9") + 2),
+                     read_jpeg_metadata(reading.jpeg, decoded), decoded);
   return decoded;
 }
 

@@ -9,6 +9,8 @@
 namespace gaso::pictures {
 
 Decoded decode_jpeg(std::string_view file);
+// For a sound file of one scan, whose pixels have been decoded elsewhere.
+Decoded with_jpeg_metadata(Image upright, std::string_view file);
 
 // Gives the wanted pixels as `load` does, and may write others of the view. It stops after the last
 // stored row that it needs, so damage below that goes unseen; but a file that is cut off is always

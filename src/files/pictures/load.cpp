@@ -16,7 +16,8 @@ void apply_orientation(pictures::Decoded& decoded) {
   Metadata::Content& metadata = decoded.metadata;
   const int orientation =
       decoded.orientation != 0 ? decoded.orientation : pictures::exif_orientation(metadata.exif);
-  decoded.image = pictures::turn_upright(std::move(decoded.image), orientation);
+  if (!decoded.is_upright)
+    decoded.image = pictures::turn_upright(std::move(decoded.image), orientation);
   if (orientation >= 5) std::swap(metadata.dots_across, metadata.dots_down);
   pictures::set_exif_upright(metadata.exif);
 
@@ -69,13 +70,18 @@ void pictures::note_trailing_data(std::string_view rest, Decoded& decoded) {
 }
 
 Image load(const std::filesystem::path& path, const LoadOptions& options) {
+  return pictures::load_file(path, options, {});
+}
+
+Image pictures::load_file(const std::filesystem::path& path, const LoadOptions& options,
+                          const OtherDecoder& other) {
   InputFile file(path);
   std::string bytes;
   // The start comes first, so that a large file of another kind is not read in vain.
   file.append_to(bytes, pictures::signature_bytes);
   naming_file("read", path, [&] { return &pictures::codec_for_content(bytes); });
   file.append_to(bytes);
-  return pictures::load_bytes(bytes, path, options);
+  return load_bytes(bytes, path, options, other);
 }
 
 Image decode(std::string_view bytes, const LoadOptions& options) {
@@ -83,10 +89,12 @@ Image decode(std::string_view bytes, const LoadOptions& options) {
 }
 
 Image pictures::load_bytes(std::string_view bytes, const std::filesystem::path& path,
-                           const LoadOptions& options) {
+                           const LoadOptions& options, const OtherDecoder& other) {
   const Codec* codec = naming_file("read", path, [&] { return &codec_for_content(bytes); });
-  pictures::Decoded decoded =
-      naming_file("read", path, [&] { return codec->decode(bytes, options); });
+  pictures::Decoded decoded = naming_file("read", path, [&] {
+    std::optional<Decoded> found = other ? other(bytes) : std::nullopt;
+    return found ? std::move(*found) : codec->decode(bytes, options);
+  });
   if (options.palette_indices && codec != &png_codec && codec != &npy_codec &&
       decoded.image.layout().format.channel_count() > 1)
     fail(

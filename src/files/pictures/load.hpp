@@ -1,13 +1,21 @@
 #pragma once
 
+#include <functional>
+#include <optional>
 #include <string_view>
 
 #include "gaso/io.hpp"
+#include "pictures/codec.hpp"
 
 namespace gaso::pictures {
 
+// Is asked before the codec, and gives nothing for a file that it leaves to that.
+using OtherDecoder = std::function<std::optional<Decoded>(std::string_view bytes)>;
+
+Image load_file(const std::filesystem::path& path, const LoadOptions& options,
+                const OtherDecoder& other);
 // What `load` gives for a file at `path` that holds these bytes.
 Image load_bytes(std::string_view bytes, const std::filesystem::path& path,
-                 const LoadOptions& options);
+                 const LoadOptions& options, const OtherDecoder& other = {});
 
 }  // namespace gaso::pictures

@@ -12,11 +12,7 @@ Program compiled_for_lists(const Pipeline& pipeline, const Format& format, Devic
   if (format.is_yuv())
     fail<UsageError>("pictures are decoded to gray or RGB, not {}", format.name());
   const bool is_cuda = device.kind == Device::Kind::cuda;
-  // Beside the chain's own kernels, since it takes as long.
-  auto kernels = std::async(is_cuda ? std::launch::async : std::launch::deferred, [&] {
-    return jpeg::Kernels(cuda::Context::primary(cuda::Device(device.index)),
-                         DiskCache::from_environment());
-  });
+  auto kernels = is_cuda ? jpeg::start_loading_kernels(device.index) : std::future<jpeg::Kernels>();
   Layout layout{any_size, any_size, format, is_cuda ? capacity : 1};
   if (format.has_alpha()) layout.tags.alpha = Alpha::straight;
   Program program = pipeline.compile(layout, device);

@@ -99,6 +99,7 @@ Target gpu_target() {
           .costs = {.phase = 60.0 * gpu_block_threads,
                     .margin_slowdown = 2,
                     .code_of_a_read = 0.6,
+                    .pixels_at_once = 4096,
                     .overlaps_memory = true,
                     // Beyond these a thread spills, or too few fit to hide the latency of memory.
                     .comfortable_registers = 48,
