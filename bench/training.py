@@ -1,4 +1,4 @@
-"""Times JPEG files to training batches, beside torchvision and Albumentations if they are installed.
+"""Times JPEG files to training batches, beside torchvision and Albumentations if installed.
 
 usage: training.py FOLDER [cpu|cuda]
 
@@ -153,7 +153,7 @@ def peer_rate(make: Callable[[str], Sample | None], recipe: str, data: Any, devi
         return ""
     workers = len(os.sched_getaffinity(0)) if device == "cuda" else 0
     loader = torch.utils.data.DataLoader(
-        Samples(*data, sample),
+        Samples(data[0], data[1], sample),
         64,
         num_workers=workers,
         pin_memory=bool(workers),
@@ -183,7 +183,7 @@ def main(folder: str, device: str = "cpu") -> None:
         pipeline, count = gaso.parse(text), repeats * len(paths)
         extra: dict[str, Any] = {"masks": masks * repeats, "boxes": [BOXES] * count}
         start = time.perf_counter()
-        loader = gaso.Loader(
+        loader: gaso.Loader[Any] = gaso.Loader(
             paths * repeats,
             pipeline,
             labels=numpy.arange(count),

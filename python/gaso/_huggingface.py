@@ -70,9 +70,8 @@ class Settings:
         name = given.get("image_processor_type") or given.get("feature_extractor_type") or ""
         self.kind = name.partition("ImageProcessor")[0].partition("FeatureExtractor")[0]
         if self.kind not in _DEFAULTS:
-            raise ValueError(
-                f"expected an image processor of {', '.join(_DEFAULTS)}, but got {name or 'no type'}"
-            )
+            kinds = ", ".join(_DEFAULTS)
+            raise ValueError(f"expected a processor of {kinds}, but got {name or 'no type'}")
         own = {key: value for key, value in given.items() if value is not None and key not in _IDLE}
         self._left = _DEFAULTS[self.kind] | own
 

@@ -92,7 +92,7 @@ class Loader(Generic[Array]):
         self, items: Sequence[Any], pipeline: Pipeline, *, library: str, **options: Unpack[Options]
     ) -> None: ...
 
-    def __init__(  # type: ignore[misc]
+    def __init__(
         self,
         items: Sequence[Any],
         pipeline: Pipeline,
@@ -188,7 +188,7 @@ class Loader(Generic[Array]):
     def _indices(self, epoch: int) -> NDArray[Any]:
         import numpy
 
-        order = numpy.arange(self._count)
+        order: NDArray[Any] = numpy.arange(self._count)
         if self._shuffle:
             # NumPy keeps a generator's raw bits from release to release, but not its shuffles.
             key = numpy.array([self._seed, epoch], numpy.uint64)

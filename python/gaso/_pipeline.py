@@ -6,7 +6,7 @@ import os
 import sys
 from collections.abc import Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Literal, TypeVar, overload
+from typing import TYPE_CHECKING, Any, Literal, Protocol, TypeVar, overload
 
 from gaso import _augment, _calls, _devices, _display, _files, _io, _lists, _native, _plans, _views
 from gaso._calls import Call
@@ -21,6 +21,13 @@ if TYPE_CHECKING:
     from gaso._io import Encoded
 
     Array = TypeVar("Array", bound=HasDLPack)
+
+    class PillowImage(Protocol):
+        @property
+        def mode(self) -> str: ...
+
+    # No overload may take Any, or a type checker would give up on every array of Any.
+    Mixture = Sequence[Encoded | PillowImage] | list[object] | tuple[object, ...]
 
 PICKLE_VERSION = 1
 
@@ -94,7 +101,7 @@ class Pipeline:
     @overload
     def __call__(
         self,
-        image: Any,
+        image: PillowImage | Mixture,
         /,
         *,
         out: Any = None,
@@ -170,7 +177,7 @@ class Pipeline:
     @overload
     def batch(
         self,
-        images: Sequence[Any],
+        images: Mixture,
         /,
         *,
         out: Any = None,
@@ -259,8 +266,8 @@ class Pipeline:
     ) -> Batch[Any]:
         """Makes one training batch, in which masks, boxes and keypoints follow their images.
 
-        The items are paths, encoded bytes or arrays, and the arguments are those of `Loader`. Without
-        a seed, it draws a fresh one.
+        The items are paths, encoded bytes or arrays, and the arguments are those of `Loader`.
+        Without a seed, it draws a fresh one.
         """
         data = _augment.Data(items, None, masks, boxes, keypoints)
         augmenter = _augment.Augmenter(

@@ -51,7 +51,7 @@ def _compile(pipeline: Pipeline, layout: _native.Layout, device: int) -> _native
     format = pipeline._chain.native.output_layout(layout, {}).format
     if format.is_yuv:
         pipeline |= parse(f"convert({_RGB_OF_YUV[format.dtype]})")
-    program = pipeline._chain.native.programs(device, {}).get(layout)
+    program = pipeline._chain.native.programs(device, {}).get(layout, {})
     if _devices.is_cuda(device):
         _devices.note_cuda_started()
     return program

@@ -80,13 +80,27 @@ Picture flip(const Context& context, const Picture& input, const Arguments& argu
   const Number when = number_of(arguments["when"]);
   if (when == Number{0}) return input;
   const Extent size = graph.extent_of(input);
+  // A GPU picks the column to read. A CPU would then gather, so it reads both in order.
+  const auto mirrored = [&](graph::StageBuilder& stage, bool reads_both) {
+    const Value kept = equal(value_of(stage, when, ir::Type::i32, {0, 1}), 0);
+    const Value x = stage.x();
+    const Value other = axis == "y" ? x : stage.place(0, longer(graph, size.width, -1)) - x;
+    Value y = stage.y();
+    if (axis != "x") y = select(kept, y, stage.extent_of(input.stage(), 1) - 1 - y);
+    if (!reads_both)
+      return stage.pixel(input.stage(), select(kept, x, other), y, ir::Border::inside);
+    ir::Values pixel = stage.pixel(input.stage(), x, y, ir::Border::inside);
+    const ir::Values opposite = stage.pixel(input.stage(), other, y, ir::Border::clamp);
+    for (std::size_t c = 0; c < pixel.size(); ++c) pixel[c] = select(kept, pixel[c], opposite[c]);
+    return pixel;
+  };
+  const bool column_varies = axis == "x" && !when.is_constant();
   graph::StageBuilder stage(graph, "flip", size);
-  const Value kept = equal(value_of(stage, when, ir::Type::i32, {0, 1}), 0);
-  Value x = stage.x();
-  Value y = stage.y();
-  if (axis != "y") x = select(kept, x, stage.place(0, longer(graph, size.width, -1)) - x);
-  if (axis != "x") y = select(kept, y, stage.extent_of(input.stage(), 1) - 1 - y);
-  const graph::StageId flipped = stage.finish(stage.pixel(input.stage(), x, y, ir::Border::inside));
+  const graph::StageId flipped = stage.finish(mirrored(stage, column_varies));
+  if (column_varies) {
+    graph::StageBuilder on_gpu(graph, "flip", size);
+    on_gpu.finish_for_gpu(flipped, mirrored(on_gpu, false));
+  }
   const auto way_back = [across = axis != "y", down = axis != "x"](auto given) {
     const double x_flips = across ? given[2] : 0, y_flips = down ? given[2] : 0;
     return graph::Homography{1 - 2 * x_flips,
@@ -110,9 +124,10 @@ Picture transpose(const Context& context, const Picture& input, const Arguments&
   const Value x = stage.y();
   const Value y = stage.x();
   const graph::StageId swapped = stage.finish(stage.pixel(input.stage(), x, y, ir::Border::inside));
-  context.graph.record_move(
-      input.stage(), swapped,
-      {{}, [](auto) { return graph::Homography{0, 1, 0, 1, 0, 0, 0, 0, 1}; }});
+  context.graph.record_move(input.stage(), swapped,
+                            {{},
+                             [](auto) { return graph::Homography{0, 1, 0, 1, 0, 0, 0, 0, 1}; },
+                             graph::Mixing::affine});
   return with_axes_swapped(like(input, context.graph, swapped));
 }
 

@@ -22,6 +22,7 @@ namespace gaso::filters {
 namespace {
 
 using graph::Extent;
+using graph::Mixing;
 using graph::Number;
 using graph::Picture;
 using graph::StageBuilder;
@@ -66,14 +67,18 @@ std::array<float, 2> head_and_tail(double number) {
   return {head, static_cast<float>(std::fmod(number - head, 1e38))};
 }
 
-Source precise_source(StageBuilder& stage, const Transform<Precise>& inverse, bool divides) {
+Source precise_source(StageBuilder& stage, const Transform<Precise>& inverse, Mixing mixing) {
   const auto row = [&](std::size_t first) {
     const Precise down = sum(product(inverse[first + 1], to_float(stage.y())), inverse[first + 2]);
     return sum(product(inverse[first], to_float(stage.x())), down);
   };
+  const auto alone = [&](std::size_t axis) {
+    const Value at = to_float(axis == 0 ? stage.x() : stage.y());
+    return sum(product(inverse[4 * axis], at), inverse[3 * axis + 2]);
+  };
   const auto position = [&](std::size_t first) {
-    Precise place = row(first);
-    if (divides) place = ratio(place, row(6));
+    Precise place = mixing == Mixing::none ? alone(first / 3) : row(first);
+    if (mixing == Mixing::perspective) place = ratio(place, row(6));
     return Position{place.head, place.tail};
   };
   return {position(0), position(3)};
@@ -82,10 +87,10 @@ Source precise_source(StageBuilder& stage, const Transform<Precise>& inverse, bo
 // Whether plain floats place every pixel well enough for results within one level.
 bool floats_suffice(graph::Graph& graph, const Picture& input, WayBack way, const Extent& size,
                     std::string_view method) {
-  if (input.layout.format.type != SampleType::u8 || has_straight_alpha(input) || way.divides ||
-      method != "bilinear" || std::ranges::any_of(way.operands, [](const Number& number) {
-        return !number.variable.empty();
-      })) {
+  if (input.layout.format.type != SampleType::u8 || has_straight_alpha(input) ||
+      way.mixing == Mixing::perspective || method != "bilinear" ||
+      std::ranges::any_of(way.operands,
+                          [](const Number& number) { return !number.variable.empty(); })) {
     return false;
   }
   way.operands.insert(way.operands.begin(), {size.width, size.height});
@@ -120,7 +125,7 @@ Picture warp_by(graph::Graph& graph, std::string name, const Picture& input, con
   };
   const Source source = floats_suffice(graph, input, way, size, method)
                             ? Source{plain(0), plain(3)}
-                            : precise_source(stage, matrix, way.divides);
+                            : precise_source(stage, matrix, way.mixing);
   const graph::StageId made =
       stage.finish(interpolated(stage, input, source.x, source.y, method, arguments));
   graph.record_move(input.stage(), made, way, border_for_masks(arguments));
@@ -132,11 +137,11 @@ Picture warp(const Context& context, const Picture& input, const Arguments& argu
   Extent size = context.graph.extent_of(input);
   if (arguments.has("width")) size.width = number_of(arguments["width"]);
   if (arguments.has("height")) size.height = number_of(arguments["height"]);
-  WayBack way{.matrix_for = inverse_of, .divides = Rows == 3};
+  WayBack way{.matrix_for = inverse_of, .mixing = Mixing::affine};
   for (int i = 0; i < 3 * Rows; ++i)
     way.operands.push_back(number_of(arguments["matrix"], i, 3 * Rows));
-  if (way.divides && way.operands[6] == Number{} && way.operands[7] == Number{})
-    way.divides = false;
+  if (Rows == 3 && (way.operands[6] != Number{} || way.operands[7] != Number{}))
+    way.mixing = Mixing::perspective;
   return warp_by(context.graph, "warp", input, size, way, arguments.text("method"), arguments);
 }
 
@@ -212,14 +217,16 @@ Picture rotate(const Context& context, const Picture& input, const Arguments& ar
     const Picture turned = quarter_turns(graph, input, turns);
     const Extent to = graph.extent_of(turned);
     if (turns != 0)
-      graph.record_move(input.stage(), turned.stage(),
-                        {{from.width, from.height, to.width, to.height, degrees}, turning_back});
+      graph.record_move(
+          input.stage(), turned.stage(),
+          {{from.width, from.height, to.width, to.height, degrees}, turning_back, Mixing::affine});
     return turned;
   }
   const Extent to = expands ? turned_size(graph, from, degrees.value) : from;
-  return warp_by(graph, "rotate", input, to,
-                 {{from.width, from.height, to.width, to.height, degrees}, turning_back},
-                 square_on ? "nearest" : arguments.text("method"), arguments);
+  return warp_by(
+      graph, "rotate", input, to,
+      {{from.width, from.height, to.width, to.height, degrees}, turning_back, Mixing::affine},
+      square_on ? "nearest" : arguments.text("method"), arguments);
 }
 
 Picture remap(const Context& context, const Picture& input, const Arguments& arguments) {
@@ -271,7 +278,7 @@ Picture moved_mask(graph::Graph& graph, Picture mask, const graph::Trail& trail)
       std::ranges::copy(entries, matrix.begin());
       return matrix;
     };
-    mask = warp_by(graph, "mask", mask, move.size, {move.way_back, matrix_for, move.divides},
+    mask = warp_by(graph, "mask", mask, move.size, {move.way_back, matrix_for, move.mixing},
                    "nearest", Arguments(filter, beyond));
     graph.end_filter(mask);
   }

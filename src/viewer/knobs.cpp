@@ -119,7 +119,7 @@ std::vector<Knob> find_knobs(const Pipeline& pipeline, const engine::ShaderRepor
     knobs.push_back({setting, call, group, setting.values, parameter});
   };
   for (const Variable& variable : variables) {
-    if (variable.image) continue;
+    if (variable.image || variable.name == Chance::variable) continue;
     const std::span<const double> numbers =
         variable.list.empty() ? std::span(&variable.number, 1) : variable.list;
     add({.name = std::string(variable.name), .values = {numbers.begin(), numbers.end()}}, -1,

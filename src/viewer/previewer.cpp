@@ -142,7 +142,9 @@ video::Frame Previewer::run(const Knob* moving, Result& result) {
     variables.emplace_back(moving_variable, moving->values);
   for (const Variable& given : recipe_.variables) {
     const std::string name(given.name);
-    if (given.image ? std::ranges::count(chain_->images, name) == 0 : !used.contains(name)) {
+    const bool is_used =
+        given.image ? std::ranges::count(chain_->images, name) != 0 : used.contains(name);
+    if (!is_used && name != Chance::variable) {
       result.notes.push_back(fmt::format("the chain does not use ${}", name));
       continue;
     }

@@ -204,7 +204,7 @@ TEST(ChainErrors, InArguments) {
       {"color_matrix([[1, 0, 0]])", "[[1, 0, 0]]", "3 rows of 3 numbers, or of 4"},
       {"overlay('a.png', 0.5, 0)", "0.5", "x must be a whole number"},
       {"blend('a.png', 50)", "50", "opacity must be a number from 0 to 1"},
-      {"cast(float)", "float", "u8, u16, f16 or f32"},
+      {"cast(float)", "float", "u8, u16, f16, f32 or bf16"},
       {"convert(rgb9)", "rgb9", "unknown format 'rgb9'"},
       {"convert(8)", "8", "must be a format"},
       {"normalize(0, [1, 0, 1])", "[1, 0, 1]", "cannot divide by a std of 0"},

@@ -54,7 +54,7 @@ std::vector<std::string> formats_for(const filters::Filter& filter) {
     std::erase_if(formats, [](const std::string& format) { return format.starts_with("gray"); });
   }
   // Planes of two sizes make no one array.
-  if (filter.name == "integral") return formats;
+  if (filter.name == "integral" || filter.name == "patchify") return formats;
   formats.insert(formats.end(),
                  {"nv12", "p210", "yuv420p10", "yuv444p", "yuv422p16f", "yuv420p32f"});
   return formats;
@@ -94,7 +94,9 @@ TEST_P(EveryFilterOn, AgreesWithTheInterpreter) {
       const auto& [pipeline, format] = cases[index];
       SCOPED_TRACE(pipeline.text() + " on " + format);
       const Image image = test_image(85, 19, format);
-      EXPECT_NO_THROW(EXPECT_TRUE(identical(run(pipeline, image), interpret(pipeline, image))));
+      const Chance chance(index);
+      EXPECT_NO_THROW(EXPECT_TRUE(
+          identical(run(pipeline, image, {chance}), interpret(pipeline, image, {chance}))));
     }
   };
   std::vector<std::jthread> threads(std::max(1U, std::thread::hardware_concurrency()));

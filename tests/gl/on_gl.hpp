@@ -46,7 +46,9 @@ class OnGl : public testing::Test {
   void expect_agreement(const std::string& chain, const Layout& layout, bool fuse = true) const {
     const graph::Graph graph = graph_of(chain, layout);
     const Image input = noise_image(layout, 3);
-    EXPECT_TRUE(within_a_level(compile(graph, fuse)(input), graph::evaluate(graph, input)))
+    const Chance chance(chain.size());
+    EXPECT_TRUE(within_a_level(compile(graph, fuse)(input, {chance}),
+                               graph::evaluate(graph, input, {chance})))
         << chain << " on " << describe(layout);
   }
 

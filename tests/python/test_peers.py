@@ -1,10 +1,10 @@
 """Filters whose definition is torchvision's or Hugging Face's, beside those libraries."""
 
+import io
 import re
 import subprocess
 import sys
 from pathlib import Path
-import io
 
 import numpy
 import pytest

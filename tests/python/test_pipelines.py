@@ -174,10 +174,15 @@ def test_a_type_checker_knows_the_filters(tmp_path):
         "pipeline = gaso.resize(short=2, method='area') | gaso.normalize([0.5], numpy.ones(1))\n"
         "pipeline(image).shape\n"
         "gaso.resize(short=2, method='sinc')\n"
+        "pipeline(gaso.load('a.png')).no_such_name\n"
+        "pipeline.batch([image]).no_such_name\n"
+        "pipeline.batch(['a.png', b'bytes']).no_such_name\n"
+        "next(iter(gaso.Loader(['a.png'], pipeline))).images.no_such_name\n"
+        "pipeline.batch(['a.png', image])\n"
     )
     command = [sys.executable, "-m", "mypy", "--strict", "--no-error-summary", "user.py"]
     found = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True).stdout
-    assert [line.split(":")[1] for line in found.splitlines()] == ["5"], found
+    assert [line.split(":")[1] for line in found.splitlines()] == list("56789"), found
 
 
 def test_only_a_sequence_remembers_earlier_frames(place, noise):

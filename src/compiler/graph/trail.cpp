@@ -44,7 +44,7 @@ void Graph::record_move(StageId from, StageId to, const WayBack& way,
   };
   Trail trail = stages_[from].trail;
   trail.moves.push_back(
-      {to, add_formula(way.operands, 9, compute), way.divides, stages_[to].extent, border});
+      {to, add_formula(way.operands, 9, compute), way.mixing, stages_[to].extent, border});
   stages_[to].trail = std::move(trail);
 }
 

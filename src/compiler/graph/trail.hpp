@@ -14,18 +14,21 @@ Homography product(const Homography& a, const Homography& b);
 // The inverse times the determinant.
 Homography adjugate(const Homography& matrix);
 
+// With `none`, a column comes from a column and a row from a row.
+enum class Mixing : std::uint8_t { none, affine, perspective };
+
 // From a result's pixels to its input's. The host works the matrix out from the operands.
 struct WayBack {
   std::vector<Number> operands;
   std::function<Homography(std::span<const double>)> matrix_for;
-  bool divides = false;  // Its last row may be other than 0, 0, 1.
+  Mixing mixing = Mixing::none;
 };
 
 // What one geometric filter does.
 struct Move {
   int stage = 0;                 // That it ends in.
   std::vector<Number> way_back;  // The nine entries.
-  bool divides = false;
+  Mixing mixing = Mixing::none;
   Extent size;                       // Of its result.
   std::optional<ir::Border> border;  // Without one, what lies beyond the input is filled.
 };
