@@ -42,17 +42,20 @@ class Listed:
         self.call = call
         first = next((image for image in images if not is_encoded(image)), None)
         images = all_loaded(images, call.format) if first is None else images
-        call.read_first(images[0] if first is None else first)
+        first = images[0] if first is None else first
+        call.read_first(first)
         library = call.library
         self.sources: list[_native.View] = []
         # Images with different profiles can then share a launch.
         needs_colours = call.chain.native.reads_colour_tags()
         for index, given_image in enumerate(images):
             try:
-                if not is_encoded(given_image) and library_of(given_image) is not library:
-                    raise TypeError(f"expected another array of {library.name}")
-                image = call.beside_the_first(given_image, call.format)
-                own = library_of(image)
+                image, own = given_image, library
+                if type(image) is not type(first):  # It is slow to ask of every image.
+                    if not is_encoded(image) and library_of(image) is not library:
+                        raise TypeError(f"expected another array of {library.name}")
+                    image = call.beside_the_first(image, call.format)
+                    own = library_of(image)
                 view = _views.to_read(own, own.readable(image), call.axes, call.format)
                 if view.device != call.home:
                     call.check_fellow("it", own, view)

@@ -90,7 +90,7 @@ Picture sharpness(const Context& context, const Picture& input, const Arguments&
     for (Value& sum : sums) sum = sum * 4;
     for (int k = 0; k < 9; ++k) {
       const Colour other(stage.pixel(input.stage(), stage.x() + (k % 3 - 1),
-                                     stage.y() + (k / 3 - 1), ir::Border::clamp),
+                                     stage.y() + floor_div(k - 3, 3), ir::Border::clamp),
                          input);
       for (std::size_t c = 0; c < sums.size(); ++c) sums[c] = sums[c] + other.samples[c];
     }

@@ -105,7 +105,8 @@ class Lists : public testing::TestWithParam<std::string> {
         if (std::string_view("xywhs").find(name) == std::string_view::npos) {
           own.emplace_back(name, value);
         } else {
-          chain = std::regex_replace(chain, std::regex("\\$" + name), fmt::format("{}", value[0]));
+          chain = std::regex_replace(chain, std::regex(fmt::format("\\${}", name)),
+                                     fmt::format("{}", value[0]));
         }
       }
       ASSERT_TRUE(identical(frames_of(results.view(), index),

@@ -5,7 +5,6 @@
 
 namespace gaso::test {
 
-
 // Waves whose left half is still and whose right half drifts, in any format. `noise` is the
 // standard deviation of what is added, in 8-bit levels.
 Image moving_clip(const Layout& layout, double noise = 0);

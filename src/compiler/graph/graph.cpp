@@ -217,6 +217,7 @@ Picture Graph::add_choice(const Number& which, std::span<const Picture> options)
     Extent extent;
     for (int axis = 0; axis < 2; ++axis) {
       std::vector<Number> lengths;
+      lengths.reserve(options.size() + 1);
       for (const StageId id : choice.options) lengths.push_back(stages_[id].extent[axis]);
       extent[axis] = lengths.front();
       if (std::ranges::count(lengths, lengths.front()) == std::ssize(lengths)) continue;

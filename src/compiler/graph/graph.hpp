@@ -158,7 +158,7 @@ class Graph {
   int fix(const Number& number);
   // For a choice between different code.
   template <class Function, class... Operands>
-  int decide(Function function, const Operands&... operands) {
+  int decide(const Function& function, const Operands&... operands) {
     return fix(derive(function, operands...));
   }
   // If `number` is a `$name` that the example does not give, it is taken to be about `typical`.

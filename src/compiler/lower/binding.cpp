@@ -80,6 +80,7 @@ void Binding::set(graph::Slots slots) {
 }
 
 const Buffer& Binding::chosen(const Buffer& buffer) const {
+  // NOLINTNEXTLINE(bugprone-return-const-ref-from-parameter): plans and bindings own all buffers.
   if (buffer.home != Buffer::Home::chosen) return buffer;
   return chosen(chosen_[std::ranges::find(plan_->choices, buffer.stage, &Choice::stage) -
                         plan_->choices.begin()]);

@@ -76,7 +76,7 @@ class Matcher {
   Matcher(const ir::Function& function, int axis) : function_(function), axis_(axis) {}
 
   Coordinate of(ir::Id id, int depth = 0) const {
-    const Coordinate found = depth < deepest_search ? by_structure(id, depth + 1) : Coordinate{};
+    Coordinate found = depth < deepest_search ? by_structure(id, depth + 1) : Coordinate{};
     const std::int64_t largest =
         std::max({std::abs(found.scale), -found.offset.low, found.offset.high, found.divisor});
     if (found.kind != Kind::unknown && largest <= largest_term) return found;

@@ -73,9 +73,12 @@ struct Resampling {
     return pillow_lobe() * (method == Method::area ? 0.5 : static_cast<int>(method));
   }
 
+  // NOLINTNEXTLINE(bugprone-incorrect-roundings): it must be wrong just where Pillow's is.
+  GASO_PORTABLE static int pillow_round(double place) { return static_cast<int>(place + 0.5); }
+
   GASO_PORTABLE int pillow_begin(int output) const {
     double centre = (output + 0.5) * scale();
-    if (method != Method::nearest) return static_cast<int>(centre - pillow_reach() + 0.5);
+    if (method != Method::nearest) return pillow_round(centre - pillow_reach());
     // It adds the scale up, and where a centre lies on an edge, the errors of that decide.
     const double steps = scale() * 1024;
     if ((Long{2} * output + 1) * from % (Long{2} * to) == 0 && steps != static_cast<Long>(steps)) {
@@ -87,8 +90,7 @@ struct Resampling {
 
   GASO_PORTABLE double pillow_weight(int input, int output) const {
     const double centre = (output + 0.5) * scale();
-    if (input < pillow_begin(output) || input >= static_cast<int>(centre + pillow_reach() + 0.5))
-      return 0;
+    if (input < pillow_begin(output) || input >= pillow_round(centre + pillow_reach())) return 0;
     const double t = (input - centre + 0.5) * (1 / pillow_lobe());
     if (method == Method::area) return t > -0.5 && t <= 0.5 ? 1 : 0;
     return kernel(t < 0 ? -t : t);
