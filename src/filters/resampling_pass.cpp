@@ -111,13 +111,14 @@ Sums plain_sums(graph::Graph& graph, int axis, const Stretch& stretch, const gra
 // shared memory.
 Sums aligned_sums_across(graph::Graph& graph, const Stretch& stretch, const graph::Number& outputs,
                          Samples samples, bool rolled) {
-  const Rounds rounds(graph, stretch, rolled, quad, [samples](const Resampling& plan) {
-    int latest = 0;
-    for (int x = 0; latest < quad - 1 && x < plan.outputs(); ++x)
-      latest = std::max(latest, plan.first(x) % quad);
-    return WeightTable{plan, Order::by_quad, 1, round_up(latest + plan.taps, quad),
-                       samples == Samples::floats};
-  });
+  const Rounds rounds(
+      graph, stretch, rolled, quad, [samples, varies = stretch.varies()](const Resampling& plan) {
+        int latest = varies ? quad - 1 : 0;
+        for (int x = 0; latest < quad - 1 && x < plan.outputs(); ++x)
+          latest = std::max(latest, plan.first(x) % quad);
+        return WeightTable{plan, Order::by_quad, 1, round_up(latest + plan.taps, quad),
+                           samples == Samples::floats};
+      });
   return [outputs, rounds](StageBuilder& stage, StageId from) {
     const Value x = stage.x();
     const Value left = stage.table(rounds.tables.windows, x);
@@ -215,12 +216,13 @@ SumPass resampling_pass(graph::Graph& graph, std::string name, int axis, const g
   const bool rolled = in_turn && (stretch.varies() || graph.is_pinned() ||
                                   (!whole && plan.taps > longest_written_line));
   SumPass pass{std::move(name), size, plain_sums(graph, axis, stretch, size[axis], rolled)};
+  // Its images are mostly small, so their windows are too short to gain from being widened.
+  const bool is_of_a_list = stretch.varies() && graph.input().layout.frames > 1;
   if (in_turn && axis == 1) {
     pass.gpu_sums = shared_sums_down(graph, stretch, samples, rolled);
     pass.gpu_reads_samples = whole;
-  } else if (!stretch.varies() &&  // Or else a GPU has no tiles, and quads only cost time.
-             (rolled ||
-              (in_turn && 2 * plan.inputs() >= 3 * plan.outputs() && plan.taps >= quad))) {
+  } else if (!is_of_a_list && (rolled || (in_turn && 2 * plan.inputs() >= 3 * plan.outputs() &&
+                                          plan.taps >= quad))) {
     pass.gpu_sums = aligned_sums_across(graph, stretch, size[axis], samples, rolled);
   }
   return pass;
