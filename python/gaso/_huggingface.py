@@ -61,6 +61,17 @@ _DEFAULTS: dict[str, dict[str, Any]] = {
 }
 
 
+def _drops_alpha(processor: Any) -> bool:
+    """Some releases of Hugging Face do, and later ones lay the picture over white."""
+    if not getattr(processor, "do_convert_rgb", False):
+        return False
+    import numpy
+    from PIL import Image
+
+    found = [processor(Image.new(mode, (56, 56)))["pixel_values"] for mode in ("RGBA", "RGB")]
+    return numpy.array_equal(*found)
+
+
 class Settings:
     """A processor's settings. Each is taken once, so that those that are left are unknown."""
 
@@ -72,6 +83,7 @@ class Settings:
         if self.kind not in _DEFAULTS:
             kinds = ", ".join(_DEFAULTS)
             raise ValueError(f"expected a processor of {kinds}, but got {name or 'no type'}")
+        self.drops_alpha = _drops_alpha(processor)
         own = {key: value for key, value in given.items() if value is not None and key not in _IDLE}
         self._left = _DEFAULTS[self.kind] | own
 
@@ -149,8 +161,7 @@ class _SizedRunners(Runners):
         return _calls.shared_runners.take(program, stream)
 
 
-def _opaque_rgb(image: Any) -> Any:
-    """As Hugging Face does, this lays what has alpha over white."""
+def _opaque_rgb(image: Any, drops_alpha: bool) -> Any:
     if getattr(image, "mode", "RGB") not in ("RGB", "L") and hasattr(image, "convert"):
         image = image.convert("RGBA" if image.has_transparency_data else "RGB")
     if hasattr(image, "convert"):
@@ -162,7 +173,7 @@ def _opaque_rgb(image: Any) -> Any:
         raise TypeError(f"expected 8-bit samples, as Pillow has them, but got {image.dtype}")
     if channels == 3 and "uint8" in str(image.dtype):
         return image
-    flatten = "assume(alpha=straight) | flatten | " if channels % 2 == 0 else ""
+    flatten = "assume(alpha=straight) | flatten | " if channels % 2 == 0 and not drops_alpha else ""
     return parse(flatten + "convert(rgb8)")(image)
 
 
@@ -176,6 +187,7 @@ class Processor:
         if resample not in _METHODS:
             raise settings.refuse("resample", resample)
         self._kind, self._method = settings.kind, f"method={_METHODS[resample]}, like={_pillow()}"
+        self._drops_alpha = settings.drops_alpha
         self._size_for: Callable[[Size], Size] | None = None
         self._pads = settings.kind == "Detr" and settings.take("do_pad")
         self._pad_size = settings.size("pad_size", True) if settings.kind == "Detr" else {}
@@ -254,10 +266,11 @@ class Processor:
         )
         if has_one_size and "$" not in steps and self._kind not in ("Detr", "Qwen2VL"):
             return {"pixel_values": self._as_one_batch(items, device, name)}
-        return self._one_by_one([_opaque_rgb(i) for i in _lists.all_loaded(items)], device, name)
+        loaded = [_opaque_rgb(image, self._drops_alpha) for image in _lists.all_loaded(items)]
+        return self._one_by_one(loaded, device, name)
 
     def _as_one_batch(self, items: Sequence[Any], device: object, library: str) -> Any:
-        ready = [item if _io.is_encoded(item) else _opaque_rgb(item) for item in items]
+        ready = [i if _io.is_encoded(i) else _opaque_rgb(i, self._drops_alpha) for i in items]
         data = _augment.Data(ready)
         owner = _augment.Augmenter(
             self.pipeline._chain, data, len(items), device=device, library=library, format="rgb8"

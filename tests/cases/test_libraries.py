@@ -105,7 +105,7 @@ def test_batch_reports_a_failure_to_compile(monkeypatch):
 
     def fail(request, source, layout, *rest):
         layouts.append(layout.width)
-        raise gaso.UsageError("the compiler failed")
+        raise gaso.Error("the compiler failed")
 
     monkeypatch.setattr(gaso._plans, "_compile", fail)
     with pytest.raises(gaso.Error, match="the compiler failed"):

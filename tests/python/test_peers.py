@@ -171,6 +171,19 @@ def test_processors_of_hugging_face_are_matched(kind, settings, device):
             assert_allclose(found[key].cpu(), values, rtol=0, atol=1e-6)
 
 
+def test_alpha_is_dropped_if_the_processor_drops_it():
+    transformers = pytest.importorskip("transformers")
+
+    class CLIPImageProcessorPil(transformers.CLIPImageProcessorPil):
+        def __call__(self, image):
+            return super().__call__(image.convert("RGB"), return_tensors="np")
+
+    processor = CLIPImageProcessorPil()
+    data = encoded(numpy.dstack([picture(0, 70, 90), picture(1, 70, 90)[..., 0]]), "PNG")
+    wanted = processor(Image.open(io.BytesIO(data)))["pixel_values"]
+    assert_allclose(gaso.from_huggingface(processor)(data)["pixel_values"], wanted, atol=1e-6)
+
+
 def test_an_unknown_setting_is_an_error():
     settings = {"image_processor_type": "ViTImageProcessor", "size": 32}
     assert gaso.from_huggingface(settings)(picture(0, 9, 9))["pixel_values"].shape == (1, 3, 32, 32)

@@ -178,7 +178,8 @@ def test_a_type_checker_knows_the_filters(tmp_path):
         "pipeline.batch([image]).no_such_name\n"
         "pipeline.batch(['a.png', b'bytes']).no_such_name\n"
         "next(iter(gaso.Loader(['a.png'], pipeline))).images.no_such_name\n"
-        "pipeline.batch(['a.png', image])\n"
+        "mixed: list[object] = ['a.png', image]\n"
+        "pipeline.batch(mixed)\n"
     )
     command = [sys.executable, "-m", "mypy", "--strict", "--no-error-summary", "user.py"]
     found = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True).stdout

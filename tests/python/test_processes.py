@@ -119,6 +119,7 @@ def test_the_caches_are_bounded(monkeypatch):
     monkeypatch.setattr(_runners, "MOST_RUNNERS", 5)
     for size in range(10, 20):
         assert gaso.invert()(np.zeros((7, size), np.uint8)).min() == 255
+        assert gaso.pad(size, 0, 0, 0)(np.zeros((7, 9), np.uint8)).shape == (7, 9 + size)
     assert len(_plans._plans) == 3
     assert len(_calls.shared_runners._idle) == 5
 
