@@ -140,9 +140,10 @@ Picture resampled_to(graph::Graph& graph, const Picture& input, const Extent& to
   const Extent from = graph.extent_of(input);
 
   if (to == from) return input;
-  // Weighing floats by their alpha would round them. And for an image by itself, a copy is faster.
+  // Weighing floats by their alpha would round them. And where an image by itself has come at the
+  // very size, a copy is faster; but that is not worth compiling for if another size came first.
   const bool tells_apart =
-      input.layout.frames == 1 ||
+      (input.layout.frames == 1 && from.example() == to.example()) ||
       (has_straight_alpha(input) && (is_float(input.layout.format.type) || kind.is_pillows != 0));
   const auto is_same = [](int width, int height, int new_width, int new_height) {
     return width == new_width && height == new_height;
