@@ -7,7 +7,6 @@ import math
 import numbers
 import os
 from collections.abc import Mapping, Sequence
-from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from gaso import _files
@@ -94,8 +93,6 @@ def _numbers(value: Any, depth: int = 0) -> str:
 
 
 def _held_array(image: Any, files: dict[str, _files.Contents]) -> str:
-    import tempfile
-
     import numpy
 
     library = library_of(image)
@@ -103,9 +100,7 @@ def _held_array(image: Any, files: dict[str, _files.Contents]) -> str:
     traits = library.traits_of(image)
     if traits is not None and traits.has_tags:
         # A TIFF file says that its alpha is opacity, and which colour space it is in.
-        with tempfile.TemporaryDirectory() as folder:
-            save(image, Path(folder, "held.tif"), metadata="none")
-            contents = _files.hold(Path(folder, "held.tif").read_bytes())
+        contents = _files.hold(save(image, type="tif", metadata="none"))
     else:
         data = io.BytesIO()
         numpy.save(data, numpy.ascontiguousarray(array), allow_pickle=False)

@@ -235,7 +235,11 @@ class Processor:
         else:
             steps = [f"resize({side}, {side}, {{}})"]
         if not settings.take("do_resize", True):
-            steps = []
+            steps, self._size_for = [], None
+        is_fixed = bool(crop) or (bool(steps) and (share is not None or "height" in size))
+        self._is_one_batch = (
+            is_fixed and not self._size_for and self._kind not in ("Detr", "Qwen2VL")
+        )
         if crop:
             steps.append(f"center_crop({crop['width']}, {crop['height']}, round=down)")
         return [step.format(self._method) for step in steps]
@@ -260,11 +264,7 @@ class Processor:
             _io.path_or_bytes(i) if _io.is_encoded(i) else i
             for i in (images if is_many else [images])
         ]
-        steps = str(self.pipeline)
-        has_one_size = "center_crop" in steps or (
-            steps.startswith("resize(") and steps[7].isdigit()
-        )
-        if has_one_size and "$" not in steps and self._kind not in ("Detr", "Qwen2VL"):
+        if self._is_one_batch:
             return {"pixel_values": self._as_one_batch(items, device, name)}
         loaded = [_opaque_rgb(image, self._drops_alpha) for image in _lists.all_loaded(items)]
         return self._one_by_one(loaded, device, name)
@@ -287,9 +287,9 @@ class Processor:
         if not library.can_be_written:
             raise ValueError(f"expected a library whose arrays can be written, but got {name}")
         like = library.nothing_on(_devices.CPU if name == "numpy" else number)
-        resizes = "$" in str(self.pipeline)
+        resizes = self._size_for is not None
         sizes = [(int(image.shape[1]), int(image.shape[0])) for image in images]
-        if resizes and self._size_for:
+        if self._size_for:
             sizes = [self._size_for(size) for size in sizes]
         elif self._kind != "Qwen2VL":
             sizes = [self._size_of_result(size) for size in sizes]

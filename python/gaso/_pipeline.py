@@ -6,7 +6,7 @@ import os
 import sys
 from collections.abc import Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Literal, Protocol, TypeVar, overload
+from typing import TYPE_CHECKING, Any, Literal, TypeVar, overload
 
 from gaso import _augment, _calls, _devices, _display, _files, _io, _lists, _native, _plans, _views
 from gaso._calls import Call
@@ -16,15 +16,11 @@ from gaso._runners import OneRunner
 if TYPE_CHECKING:
     from numpy.typing import NDArray
 
-    from gaso._arguments import HasDLPack
+    from gaso._arguments import HasDLPack, PillowImage
     from gaso._augment import Batch, OnError
     from gaso._io import Encoded
 
     Array = TypeVar("Array", bound=HasDLPack)
-
-    class PillowImage(Protocol):
-        @property
-        def mode(self) -> str: ...
 
     # No overload may take Any, or a type checker would give up on every array of Any.
     Mixture = Sequence[Encoded | PillowImage] | list[object] | tuple[object, ...]

@@ -29,8 +29,8 @@ int core_count() {
 
 // Each thread takes whole files, since decoding and encoding one use a single core.
 void run_pictures(const Request& request, const FilePlan& plan,
-                  std::span<const std::size_t> pending, StillFilter& filter, FileReports& reports) {
-  const std::size_t threads = request.jobs.value_or(core_count());
+                  std::span<const std::size_t> pending, std::size_t threads, StillFilter& filter,
+                  FileReports& reports) {
   Progress progress(request, "files", pending.size());
   std::atomic<std::size_t> next = 0;
   const auto work = [&] {
@@ -127,8 +127,9 @@ void run_files(const Request& request, const Job& job) {
 
   FileReports reports(request);
   if (!pictures.empty()) {
-    StillFilter filter(request, job, std::ssize(pictures), request.jobs.value_or(core_count()));
-    run_pictures(request, plan, pictures, filter, reports);
+    const int threads = request.jobs.value_or(core_count());
+    StillFilter filter(request, job, std::ssize(pictures), threads);
+    run_pictures(request, plan, pictures, threads, filter, reports);
     const auto lossy = [&](std::size_t index) { return has_a_lossy_file(plan.outputs(index)); };
     request.note(filter.idle_options(std::ranges::any_of(pictures, lossy)));
     const std::size_t done = pictures.size() - reports.failures();

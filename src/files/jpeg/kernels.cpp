@@ -1,7 +1,8 @@
 #include "jpeg/kernels.hpp"
 
-#include <fmt/ranges.h>
+#include <fmt/format.h>
 
+#include "cuda/cached_compile.hpp"
 #include "jpeg/steps.hpp"
 
 namespace gaso::jpeg {
@@ -34,23 +35,11 @@ cuda::Compiled compile_kernels(cuda::Architecture architecture, std::optional<cu
                                         },
                                     .driver = driver};
   std::string source;
-  std::string key =
-      fmt::format("nvrtc {} {} {} {}\n", cuda::nvrtc_identity(), architecture.name(),
-                  driver.value_or(cuda::Version{}).name(), fmt::join(options.flags, " "));
-  for (const auto& [name, text] : options.headers) {
-    source += fmt::format("#include \"{}\"\n", name);
-    key += text;
-  }
+  for (const auto& [name, text] : options.headers) source += fmt::format("#include \"{}\"\n", name);
   source += kernel_prologue;
   Steps::for_each(
       [&]<class Step>(int /*step*/) { source += fmt::format(kernel_entry, Step::name); });
-  std::string code = cache.get_or_make(key + source, [&] {
-    const cuda::Compiled made = cuda::compile(source, architecture, options);
-    return made.cubin.empty() ? made.ptx : made.cubin;
-  });
-  cuda::Compiled compiled;
-  (code.starts_with("\177ELF") ? compiled.cubin : compiled.ptx).swap(code);
-  return compiled;
+  return cuda::compile_cached(source, architecture, options, cache);
 }
 
 Kernels::Kernels(const cuda::Context& context, const DiskCache& cache) {

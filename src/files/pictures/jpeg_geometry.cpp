@@ -33,12 +33,6 @@ void check_jpeg_view(const JpegShape& shape, const View& view, Device device) {
 
 }  // namespace
 
-Turn turn_of(int orientation) {
-  return {.mirrors_x = orientation == 2 || orientation == 3 || orientation == 7 || orientation == 8,
-          .mirrors_y = orientation == 3 || orientation == 4 || orientation == 6 || orientation == 7,
-          .transposes = orientation >= 5};
-}
-
 Rectangle stored_part(const JpegShape& shape, const JpegTarget& target, Device device) {
   check_jpeg_view(shape, target.view, device);
   const Size size = shape.size;

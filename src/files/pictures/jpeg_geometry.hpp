@@ -4,6 +4,7 @@
 #include <optional>
 
 #include "image/layout.hpp"
+#include "pictures/orientation.hpp"
 
 namespace gaso::pictures {
 
@@ -33,15 +34,6 @@ struct JpegTarget {
   // The pixels that are needed, within `view`, if those are not all.
   std::optional<Rectangle> wanted;
 };
-
-// An orientation as steps from the stored picture to the upright one, in this order.
-struct Turn {
-  bool mirrors_x = false;
-  bool mirrors_y = false;
-  bool transposes = false;
-};
-
-Turn turn_of(int orientation);
 
 // The stored pixels that the target wants. Throws UsageError unless it suits the picture, and is in
 // the memory of `device`.

@@ -18,7 +18,8 @@ void apply_orientation(pictures::Decoded& decoded) {
       decoded.orientation != 0 ? decoded.orientation : pictures::exif_orientation(metadata.exif);
   if (!decoded.is_upright)
     decoded.image = pictures::turn_upright(std::move(decoded.image), orientation);
-  if (orientation >= 5) std::swap(metadata.dots_across, metadata.dots_down);
+  if (pictures::turn_of(orientation).transposes)
+    std::swap(metadata.dots_across, metadata.dots_down);
   pictures::set_exif_upright(metadata.exif);
 
   pictures::Xmp xmp(metadata.xmp);

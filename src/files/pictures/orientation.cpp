@@ -46,20 +46,27 @@ void follow_any(std::ptrdiff_t pixel_bytes, const Walk& walk, const View& uprigh
 
 }  // namespace
 
+Turn turn_of(int orientation) {
+  return {.mirrors_x = orientation == 2 || orientation == 3 || orientation == 7 || orientation == 8,
+          .mirrors_y = orientation == 3 || orientation == 4 || orientation == 6 || orientation == 7,
+          .transposes = orientation >= 5};
+}
+
 Image turn_upright(Image image, int orientation) {
   if (orientation == 1) return image;
   Layout layout = image.layout();
   const std::ptrdiff_t pixel_bytes = plane_row_bytes(layout, 0) / layout.width;
   Walk walk{.stored = image, .across = pixel_bytes, .down = image.view().planes[0].row_stride};
-  if (orientation == 2 || orientation == 3 || orientation == 7 || orientation == 8) {
+  const Turn turn = turn_of(orientation);
+  if (turn.mirrors_x) {
     walk.start += (layout.width - 1) * walk.across;
     walk.across = -walk.across;
   }
-  if (orientation == 3 || orientation == 4 || orientation == 6 || orientation == 7) {
+  if (turn.mirrors_y) {
     walk.start += (layout.height - 1) * walk.down;
     walk.down = -walk.down;
   }
-  if (orientation >= 5) {
+  if (turn.transposes) {
     std::swap(walk.across, walk.down);
     std::swap(layout.width, layout.height);
   }

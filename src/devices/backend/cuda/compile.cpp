@@ -1,11 +1,10 @@
 #include "backend/cuda/compile.hpp"
 
-#include <fmt/format.h>
-
 #include "backend/cuda/emit.hpp"
 #include "backend/cuda/external.hpp"
 #include "backend/cuda/tasks/pass.hpp"
 #include "base/error.hpp"
+#include "cuda/cached_compile.hpp"
 #include "graph/external.hpp"
 
 namespace gaso::gpu {
@@ -25,10 +24,8 @@ CompiledKernel compile_external(const graph::External& external, const Card& car
   return compiled;
 }
 
-cuda::Compiled compile_generated(const std::string& source, const Card& card) {
-  return cuda::compile(
-      source, card.architecture,
-      {.name = "gaso.cu", .flags = {flags.begin(), flags.end()}, .driver = card.driver});
+cuda::SourceOptions options_of_generated(const Card& card) {
+  return {.name = "gaso.cu", .flags = {flags.begin(), flags.end()}, .driver = card.driver};
 }
 
 }  // namespace
@@ -41,16 +38,8 @@ CompiledKernel compile_cached(const lower::Kernel& kernel, const std::string& so
 }
 
 CompiledKernel compile_cached(const std::string& source, const Card& card, const DiskCache& cache) {
-  std::string key = fmt::format("nvrtc {} {} {}", cuda::nvrtc_identity(), card.architecture.name(),
-                                card.driver.value_or(cuda::Version{}).name());
-  for (const char* flag : flags) key += fmt::format(" {}", flag);
-  CompiledKernel compiled{{}, std::string(kernel_name)};
-  std::string code = cache.get_or_make(key + '\n' + source, [&] {
-    const cuda::Compiled made = compile_generated(source, card);
-    return made.cubin.empty() ? made.ptx : made.cubin;
-  });
-  (code.starts_with("\177ELF") ? compiled.code.cubin : compiled.code.ptx).swap(code);
-  return compiled;
+  return {cuda::compile_cached(source, card.architecture, options_of_generated(card), cache),
+          std::string(kernel_name)};
 }
 
 void check_can_run(const Card& card) {
@@ -84,7 +73,8 @@ std::string source_of(const lower::Kernel& kernel, Alignment alignment) {
 
 CompiledKernel compile_kernel(const lower::Kernel& kernel, const Card& card) {
   if (kernel.external) return compile_external(*kernel.external, card);
-  return {compile_generated(source_of(kernel), card), std::string(kernel_name)};
+  return {cuda::compile(source_of(kernel), card.architecture, options_of_generated(card)),
+          std::string(kernel_name)};
 }
 
 }  // namespace gaso::gpu
