@@ -11,12 +11,14 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from gaso import _files
 from gaso._chain import Chain, Source
-from gaso._io import save
+from gaso._io import is_encoded, loaded, save
 from gaso._libraries import is_picture, library_of
 from gaso._pipeline import Pipeline
 
 if TYPE_CHECKING:
     from typing import Protocol
+
+    from gaso._io import Encoded
 
     class HasDLPack(Protocol):
         def __dlpack_device__(self) -> Any: ...
@@ -28,7 +30,7 @@ if TYPE_CHECKING:
     Matrix = Sequence[Sequence[float]] | HasDLPack
     File = str | os.PathLike[str]
     Files = File | Sequence[File]
-    Picture = File | HasDLPack | PillowImage | "Name"
+    Picture = Encoded | HasDLPack | PillowImage | "Name"
     Argument = Numbers | Matrix | Picture | "Uniform"
 
 REQUIRED = object()
@@ -124,8 +126,8 @@ def _literal(kind: str, value: Any, files: dict[str, _files.Contents]) -> str:
         return _quoted(value) if is_string else value
     if isinstance(value, os.PathLike):
         return _quoted(os.fsdecode(value))
-    if kind == "image" or (kind == "other" and is_picture(value)):
-        return _held_array(value, files)
+    if kind == "image" or (kind == "other" and (is_encoded(value) or is_picture(value))):
+        return _held_array(loaded(value), files)
     if kind == "file" and isinstance(value, (list, tuple)) and value:
         return "[" + ", ".join(_quoted(os.fsdecode(item)) for item in value) + "]"
     if kind in ("text", "file", "word", "word or file", "format", "name", "output"):

@@ -336,3 +336,10 @@ def test_memory_is_flat_over_ten_epochs(paths, device):
         resident.append(int(Path("/proc/self/statm").read_text().split()[1]) * 4096)
     # One epoch's batches are 21 MB, and its decoded pictures as much.
     assert min(resident[-3:]) - max(resident[:3]) < 8 << 20
+
+
+@pytest.mark.parametrize("wrap", [bytes, io.BytesIO])
+def test_a_filter_takes_the_bytes_of_its_other_picture(wrap):
+    other = picture(1, 20, 10)
+    pipeline = gaso.blend(wrap(encoded(other, "PNG")), 1)
+    assert_array_equal(pickle.loads(pickle.dumps(pipeline))(picture(2, 20, 10)), other)
