@@ -1,6 +1,9 @@
 add_executable(schedules schedules.cpp)
 target_link_libraries(schedules PRIVATE gaso_engine)
 
+add_executable(time_chains time_chains.cpp)
+target_link_libraries(time_chains PRIVATE gaso_engine)
+
 add_executable(cuda_layer_bench cuda_layer.cpp)
 target_include_directories(cuda_layer_bench PRIVATE ${PROJECT_SOURCE_DIR}/examples/cuda)
 target_link_libraries(cuda_layer_bench PRIVATE gaso_cuda)

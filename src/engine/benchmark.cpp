@@ -8,20 +8,18 @@
 #include "image/samples.hpp"
 
 namespace gaso::engine {
-namespace {
 
-double copy_ms(const lower::Backend& backend, std::size_t bytes_moved) {
+double copy_ms(Device device, std::size_t bytes_moved) {
+  const auto backend = backend_for(device);
   // Real data, since memory that was never written can be quicker to read.
   constexpr int width = 4096;
   const Layout layout{width, static_cast<int>(bytes_moved / 2 / width + 1), {Channels::gray}};
-  const Image from = copy_to(backend.device(), noise_image(layout));
-  Image to = allocate(layout, backend.device());
-  return median_ms(backend.device(), [&] {
-    backend.start_copy(from.view().planes[0].data, to.view().planes[0].data, bytes_moved / 2);
+  const Image from = copy_to(device, noise_image(layout));
+  Image to = allocate(layout, device);
+  return median_ms(device, [&] {
+    backend->start_copy(from.view().planes[0].data, to.view().planes[0].data, bytes_moved / 2);
   });
 }
-
-}  // namespace
 
 // Quick work is timed in bursts, so that the clock's own cost and the wait for the first launch
 // do not count.
@@ -77,7 +75,7 @@ Timing benchmark(const Pipeline& pipeline, const ConstView& input, Device device
   Image output = allocate(program.output_layout(), device);
   Runner runner = program.runner();
   return {.ms = median_ms(device, [&] { runner.run(source, output, staging.variables()); }),
-          .copy_ms = copy_ms(*backend, packed_size(input.layout) + packed_size(output.layout())),
+          .copy_ms = copy_ms(device, packed_size(input.layout) + packed_size(output.layout())),
           .compile_ms = compiling.count(),
           .launches = program.launches()};
 }

@@ -20,6 +20,9 @@ double median_ms(Device device, const std::function<void()>& start);
 // The same for several pieces of work. They take turns, so that a busy spell slows them all alike.
 std::vector<double> medians_ms(Device device, const std::vector<std::function<void()>>& starts);
 
+// Of a plain copy that reads and writes this many bytes in all.
+double copy_ms(Device device, std::size_t bytes_moved);
+
 Timing benchmark(const Pipeline& pipeline, const ConstView& input, Device device,
                  const CompileOptions& options, Variables variables = {});
 

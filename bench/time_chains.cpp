@@ -1,0 +1,170 @@
+// Checks and times many chains in one process, for survey.py.
+//
+//   time_chains DEVICE [--once] < CASES
+//
+// Each line of CASES has a width, a height, a count of frames, a format, `noise` or the file of a
+// picture of that size, and a chain. Each gives a line of JSON. `--once` only runs them, which
+// suits a profiler.
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <atomic>
+#include <chrono>
+#include <cstring>
+#include <iostream>
+#include <map>
+#include <optional>
+#include <thread>
+
+#include "base/error.hpp"
+#include "engine/backends.hpp"
+#include "engine/benchmark.hpp"
+#include "engine/build_graph.hpp"
+#include "gaso/io.hpp"
+#include "image/samples.hpp"
+#include "lower/summary.hpp"
+
+namespace {
+
+using namespace gaso;
+
+struct Case {
+  Layout layout;
+  std::string content;
+  std::string chain;
+  std::optional<Program> program;
+  std::optional<Program> reference;  // Unfused, on the CPU.
+  double compile_ms = 0;
+  std::string problem;
+};
+
+std::vector<Case> read_cases() {
+  std::vector<Case> cases;
+  Case next;
+  std::string format;
+  while (std::cin >> next.layout.width >> next.layout.height >> next.layout.frames >> format >>
+             next.content &&
+         std::getline(std::cin >> std::ws, next.chain)) {
+    next.layout.format = Format::parse(format);
+    cases.push_back(next);
+  }
+  return cases;
+}
+
+void compile(Case& one, Device device, bool with_reference) try {
+  const auto begin = std::chrono::steady_clock::now();
+  const Pipeline pipeline = Pipeline::parse(one.chain);
+  one.program = pipeline.compile(one.layout, device);
+  one.compile_ms =
+      std::chrono::duration<double, std::milli>(std::chrono::steady_clock::now() - begin).count();
+  if (with_reference) one.reference = pipeline.compile(one.layout, Device::cpu(), {.fuse = false});
+} catch (const std::exception& error) {
+  one.problem = error.what();
+}
+
+Image input_of(const Case& one) {
+  if (one.content == "noise") return noise_image(one.layout);
+  const Pipeline conversion = Pipeline::parse(fmt::format("convert({})", one.layout.format.name()));
+  const Image frame = conversion(load(one.content));
+  Image frames(one.layout);
+  for (int index = 0; index < one.layout.frames; ++index)
+    copy_on_host(frame, frames_of(frames.view(), index));
+  return frames;
+}
+
+// Of 32 bits each, with every stage computed once. Narrow integers share a register.
+double operations_of(const Case& one, Device device) {
+  const graph::Graph graph =
+      engine::build_graph(Pipeline::parse(one.chain), one.layout, DiskCache::from_environment());
+  const lower::Analysis analysis(graph, engine::backend_for(device)->target());
+  const int fewest_bytes = analysis.target.has_vector_lanes ? 1 : 2;
+  double operations = 0;
+  for (graph::StageId id = 0; id < graph.size(); ++id) {
+    if (!analysis.live[id]) continue;
+    const lower::Summary& summary = analysis.summaries[id];
+    const bool has_floats =
+        std::ranges::count(summary.body->nodes, ir::Type::f32, &ir::Node::type) > 0;
+    const int bytes =
+        has_floats ? 4 : std::max(bytes_of(analysis.buffers[id].storage), fewest_bytes);
+    operations += summary.work * graph[id].size.width * graph[id].size.height * bytes / 4;
+  }
+  return operations * graph.output().layout.frames;
+}
+
+bool are_equal(const Image& a, const Image& b) {
+  return std::memcmp(a.view().planes[0].data, b.view().planes[0].data, packed_size(a.layout())) ==
+         0;
+}
+
+class Timer {
+ public:
+  explicit Timer(Device device) : device_(device) {}
+
+  void run(const Case& one) {
+    const auto [on_host, input] = input_for(one);
+    Image output = allocate(one.program->output_layout(), device_);
+    Runner runner = one.program->runner();
+    runner.run(input, output);
+    if (!one.reference) return;
+    // Estimates are a GPU's own.
+    const bool is_exact = one.chain.find("fast=true") == std::string::npos;
+    if (is_exact && !are_equal(copy_to(Device::cpu(), output), (*one.reference)(on_host)))
+      fail("its pixels differ from those of the unfused chain on the CPU");
+    const std::size_t bytes = packed_size(one.layout) + packed_size(output.layout());
+    if (!copies_.contains(bytes)) copies_[bytes] = engine::copy_ms(device_, bytes);
+    fmt::print(R"({{"ms": {:.4g}, "copy_ms": {:.4g}, "operations": {:.4g}, "launches": {}, )"
+               R"("compile_ms": {:.0f}}})"
+               "\n",
+               engine::median_ms(device_, [&] { runner.run(input, output); }), copies_[bytes],
+               operations_of(one, device_), one.program->launches(), one.compile_ms);
+  }
+
+ private:
+  std::pair<ConstView, ConstView> input_for(const Case& one) {
+    const std::string key = describe(one.layout) + one.content;
+    if (!inputs_.contains(key)) {
+      Image image = input_of(one);
+      Image there = copy_to(device_, image);
+      inputs_.emplace(key, std::pair{std::move(image), std::move(there)});
+    }
+    const auto& [on_host, on_device] = inputs_.at(key);
+    return {on_host, on_device};
+  }
+
+  Device device_;
+  std::map<std::string, std::pair<Image, Image>> inputs_;
+  std::map<std::size_t, double> copies_;  // The time for each count of bytes.
+};
+
+}  // namespace
+
+int main(int count, char** words) try {
+  if (count < 2) fail("usage: time_chains DEVICE [--once] < CASES");
+  const Device device = Device::parse(words[1]);
+  std::vector<Case> cases = read_cases();
+  std::atomic<std::size_t> next = 0;
+  std::vector<std::jthread> threads(std::thread::hardware_concurrency());
+  for (std::jthread& thread : threads) {
+    thread = std::jthread([&] {
+      for (std::size_t index = next++; index < cases.size(); index = next++)
+        compile(cases[index], device, count == 2);
+    });
+  }
+  threads.clear();
+  Timer timer(device);
+  for (const Case& one : cases) {
+    try {
+      if (!one.program) fail("{}", one.problem);
+      timer.run(one);
+    } catch (const Error& error) {
+      std::string message = error.what();
+      std::ranges::replace_if(
+          message, [](char c) { return c < ' ' || c == '"' || c == '\\'; }, ' ');
+      fmt::print("{{\"problem\": \"{}\"}}\n", message);
+    }
+    std::fflush(stdout);
+  }
+} catch (const std::exception& error) {
+  std::fprintf(stderr, "error: %s\n", error.what());
+  return 1;
+}
