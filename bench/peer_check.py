@@ -28,10 +28,9 @@ def input_for(row: Row, size: Size) -> Array:
     return image.reshape(size.frames, -1, size.width) if row.format == "nv12" else image
 
 
-def _correlation(one: Array, other: Array) -> float:
-    inner = (slice(MARGIN, -MARGIN),) * 2
+def correlation(one: Array, other: Array) -> float:
     with np.errstate(all="ignore"):
-        return float(np.nan_to_num(np.corrcoef(one[inner].ravel(), other[inner].ravel())[0, 1]))
+        return float(np.nan_to_num(np.corrcoef(one.ravel(), other.ravel())[0, 1]))
 
 
 def check(row: Row, image: Array, result: Array) -> None:
@@ -42,9 +41,10 @@ def check(row: Row, image: Array, result: Array) -> None:
         given = image[:PATCH, :PATCH]
         expected = row.expected(given)
         made = result[: expected.shape[0], : expected.shape[1]].astype(np.float64)
-    likeness = _correlation(made, expected)
+    inner = (slice(MARGIN, -MARGIN),) * 2
+    likeness = correlation(made[inner], expected[inner])
     if (result.shape, result.dtype) == (image.shape, image.dtype):
         # A sharpened image is much like its input, so the change must correlate too.
-        likeness = min(likeness, _correlation(made - given, expected - given))
+        likeness = min(likeness, correlation((made - given)[inner], (expected - given)[inner]))
     if likeness < LEAST_CORRELATION:
         raise ValueError(f"its result's correlation with the reference is only {likeness:.3f}")

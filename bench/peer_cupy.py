@@ -48,20 +48,3 @@ TASKS = {
     "gauss19": lambda image: _filter(ndimage.gaussian_filter, image, 3, truncate=3),
     "unsharp": _unsharp,
 }
-
-
-def whole_image(chain: str, samples: Array) -> Work | None:
-    """For whole_image.py."""
-    image = cupy.asarray(samples)
-    if image.ndim > 2:
-        return None
-    floats = image.dtype == cupy.float32
-    if chain.startswith("histogram") and floats:
-        return lambda: cupy.histogram(image, 256, (0, 1))
-    if chain.startswith("histogram"):
-        return lambda: cupy.bincount(image.ravel())
-    if chain == "stats":
-        return lambda: (image.min(), image.max(), image.mean(), image.std())
-    if chain == "integral":
-        return lambda: image.cumsum(0, cupy.float64 if floats else cupy.uint64).cumsum(1)
-    return None

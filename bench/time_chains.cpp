@@ -3,8 +3,9 @@
 //   time_chains DEVICE [--once] < CASES
 //
 // Each line of CASES has a width, a height, a count of frames, a format, `noise` or the file of a
-// picture of that size, and a chain. Each gives a line of JSON. `--once` only runs them, which
-// suits a profiler.
+// picture, which is mirrored to fill that size, and a chain. Each gives a line of JSON. A line that
+// starts with `>STEM` leaves the first frames of its input and result in STEM.in.npy and
+// STEM.out.npy. `--once` only runs them, which suits a profiler.
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -30,23 +31,25 @@ using namespace gaso;
 
 struct Case {
   Layout layout;
+  std::string stem;
   std::string content;
   std::string chain;
   std::optional<Program> program;
-  std::optional<Program> reference;  // Unfused, on the CPU.
+  std::optional<Program> reference;  // Unfused, and on the CPU if the chain can run there.
   double compile_ms = 0;
   std::string problem;
 };
 
 std::vector<Case> read_cases() {
   std::vector<Case> cases;
-  Case next;
-  std::string format;
-  while (std::cin >> next.layout.width >> next.layout.height >> next.layout.frames >> format >>
-             next.content &&
-         std::getline(std::cin >> std::ws, next.chain)) {
+  while (!(std::cin >> std::ws).eof()) {
+    Case& next = cases.emplace_back();
+    std::string format;
+    if (std::cin.peek() == '>') std::cin.ignore() >> next.stem;
+    std::cin >> next.layout.width >> next.layout.height >> next.layout.frames >> format >>
+        next.content;
+    if (!std::getline(std::cin >> std::ws, next.chain)) fail("cannot read case {}", cases.size());
     next.layout.format = Format::parse(format);
-    cases.push_back(next);
   }
   return cases;
 }
@@ -57,14 +60,17 @@ void compile(Case& one, Device device, bool with_reference) try {
   one.program = pipeline.compile(one.layout, device);
   one.compile_ms =
       std::chrono::duration<double, std::milli>(std::chrono::steady_clock::now() - begin).count();
-  if (with_reference) one.reference = pipeline.compile(one.layout, Device::cpu(), {.fuse = false});
+  const Device other = one.chain.find("cuda_kernel") == std::string::npos ? Device::cpu() : device;
+  if (with_reference) one.reference = pipeline.compile(one.layout, other, {.fuse = false});
 } catch (const std::exception& error) {
   one.problem = error.what();
 }
 
 Image input_of(const Case& one) {
   if (one.content == "noise") return noise_image(one.layout);
-  const Pipeline conversion = Pipeline::parse(fmt::format("convert({})", one.layout.format.name()));
+  const Pipeline conversion = Pipeline::parse(
+      fmt::format("pad(0, 0, {0}, {1}, border=symmetric) | crop(0, 0, {0}, {1}) | convert({2})",
+                  one.layout.width, one.layout.height, one.layout.format.name()));
   const Image frame = conversion(load(one.content));
   Image frames(one.layout);
   for (int index = 0; index < one.layout.frames; ++index)
@@ -96,6 +102,14 @@ bool are_equal(const Image& a, const Image& b) {
          0;
 }
 
+// Fixes the draws, and gives the further outputs a place in `images`.
+std::vector<Variable> variables_for(const Program& program, std::vector<Image>& images) {
+  std::vector<Variable> variables{Chance(1)};
+  for (const auto& [name, layout] : program.further_outputs())
+    variables.emplace_back(name, images.emplace_back(allocate(layout, program.device())));
+  return variables;
+}
+
 class Timer {
  public:
   explicit Timer(Device device) : device_(device) {}
@@ -103,20 +117,31 @@ class Timer {
   void run(const Case& one) {
     const auto [on_host, input] = input_for(one);
     Image output = allocate(one.program->output_layout(), device_);
+    std::vector<Image> further;
+    const std::vector<Variable> variables = variables_for(*one.program, further);
     Runner runner = one.program->runner();
-    runner.run(input, output);
+    runner.run(input, output, variables);
     if (!one.reference) return;
+    const Image result = copy_to(Device::cpu(), output);
     // Estimates are a GPU's own.
-    const bool is_exact = one.chain.find("fast=true") == std::string::npos;
-    if (is_exact && !are_equal(copy_to(Device::cpu(), output), (*one.reference)(on_host)))
-      fail("its pixels differ from those of the unfused chain on the CPU");
+    if (one.chain.find("fast=true") == std::string::npos) {
+      const Image expected = (*one.reference)(one.reference->device() == device_ ? input : on_host,
+                                              variables_for(*one.reference, further));
+      if (!are_equal(result, copy_to(Device::cpu(), expected)))
+        fail("its pixels differ from those of the unfused chain");
+    }
+    if (!one.stem.empty()) {
+      save(frames_of(on_host, 0), one.stem + ".in.npy");
+      save(frames_of(result.view(), 0), one.stem + ".out.npy");
+    }
     const std::size_t bytes = packed_size(one.layout) + packed_size(output.layout());
     if (!copies_.contains(bytes)) copies_[bytes] = engine::copy_ms(device_, bytes);
     fmt::print(R"({{"ms": {:.4g}, "copy_ms": {:.4g}, "operations": {:.4g}, "launches": {}, )"
                R"("compile_ms": {:.0f}}})"
                "\n",
-               engine::median_ms(device_, [&] { runner.run(input, output); }), copies_[bytes],
-               operations_of(one, device_), one.program->launches(), one.compile_ms);
+               engine::median_ms(device_, [&] { runner.run(input, output, variables); }),
+               copies_[bytes], operations_of(one, device_), one.program->launches(),
+               one.compile_ms);
   }
 
  private:
