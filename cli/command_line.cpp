@@ -69,7 +69,7 @@ void add_encoder_options(CLI::App& command, RunOptions& video) {
 void add_video_options(CLI::App& run, Request& request) {
   RunOptions& video = request.job;
   run.add_option("ENCODER", video.encoder_options,
-                 "Options of the video encoder, such as tune=film")
+                 "Options of the encoder or muxer, such as tune=film")
       ->type_name("KEY=VALUE")
       ->each([](const std::string& word) {
         const std::size_t equals = word.find('=');
@@ -77,7 +77,11 @@ void add_video_options(CLI::App& run, Request& request) {
       });
   run.option_defaults()->group("Video");
   add_encoder_options(run, video);
+  add_option(run, "--audio", video.audio, "CODEC",
+             "copy, or a codec such as aac; by default, what players take");
   add_option(run, "--start", request.start, "TIME", "Skip to this many seconds, or to [H:]MM:SS");
+  add_option(run, "--end", request.end, "TIME", "Stop at this time of the input");
+  add_option(run, "--duration", request.duration, "TIME", "Stop this long after the start");
   add_option(run, "--frames", video.frames, "N", "Read no more than this many frames");
   add_option(run, "--rate", request.rate, "FPS",
              "Of a video made from pictures; the default is 25");
@@ -169,6 +173,44 @@ void describe_commands(CLI::App& app, Request& request) {
   fail<UsageError>("unknown command '{}'{}", word, hint.empty() ? "; see 'gaso --help'" : hint);
 }
 
+// Several of FFmpeg's options would be taken for a run of short ones, so this looks at the words.
+void reject_options_of_ffmpeg(std::span<const char* const> words) {
+  constexpr auto equivalents = std::to_array<std::pair<std::string_view, std::string_view>>({
+      {"-i", "the input with no option before it"},
+      {"-ss", "--start"},
+      {"-t", "--duration"},
+      {"-to", "--end"},
+      {"-vf", "-f"},
+      {"-filter:v", "-f"},
+      {"-filter_complex", "-f"},
+      {"-frames:v", "--frames"},
+      {"-vframes", "--frames"},
+      {"-r", "-f 'fps(RATE)', or --rate for pictures"},
+      {"-framerate", "--rate"},
+      {"-s", "-f 'resize(WIDTH, HEIGHT)'"},
+      {"-c:v", "--codec"},
+      {"-vcodec", "--codec"},
+      {"-c:a", "--audio"},
+      {"-acodec", "--audio"},
+      {"-crf", "--crf"},
+      {"-preset", "--preset"},
+      {"-an", "--drop audio"},
+      {"-sn", "--drop subtitles"},
+      {"-b:v", "b=RATE after the output"},
+      {"-b:a", "b:a=RATE after the output"},
+      {"-tune", "tune=NAME after the output"},
+      {"-pix_fmt", "pix_fmt=FORMAT after the output"},
+      {"-movflags", "movflags=FLAGS after the output"},
+      {"-noautorotate", "--no-upright"},
+  });
+  for (const std::string_view word : words) {
+    if (word == "--") return;
+    for (const auto& [theirs, ours] : equivalents) {
+      if (word == theirs) fail<UsageError>("{} is FFmpeg's option; gaso takes {}", word, ours);
+    }
+  }
+}
+
 }  // namespace
 
 Request parse_command_line(int count, const char* const* words) {
@@ -178,6 +220,7 @@ Request parse_command_line(int count, const char* const* words) {
   app.require_subcommand(1);
   describe_commands(app, request);
   app.footer("Example:\n  gaso run in.jpg out.png -f 'resize(1280, 720) | gaussian(2)'");
+  reject_options_of_ffmpeg(std::span(words, count));
   try {
     app.parse(count, words);
   } catch (const CLI::CallForHelp&) {

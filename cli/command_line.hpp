@@ -29,6 +29,8 @@ struct Request {
   std::string device = "auto";
   std::string layout = "hwc";
   std::string start;
+  std::string end;
+  std::string duration;
   std::string rate;
   std::string pixel_aspect;
   std::string emit;

@@ -76,10 +76,10 @@ std::vector<double> numbers_between(std::string_view text, std::string_view sepa
   return numbers;
 }
 
-double seconds_in(const std::string& text) {
+double seconds_in(const std::string& text, std::string_view option) {
   const std::vector<double> parts = numbers_between(text, ":");
   if (parts.empty() || parts.size() > 3) {
-    fail<UsageError>("--start takes seconds or [HOURS:]MINUTES:SECONDS, such as 90.5, not '{}'",
+    fail<UsageError>("{} takes seconds or [HOURS:]MINUTES:SECONDS, such as 90.5, not '{}'", option,
                      text);
   }
   double seconds = 0;
@@ -135,7 +135,9 @@ jobs::Request job_request(const Request& request) {
   job.values = named_values(request.settings);
   job.inputs = named_files(request.further_inputs, "--input");
   job.outputs = named_files(request.further_outputs, "--output");
-  if (!request.start.empty()) job.start = seconds_in(request.start);
+  if (!request.start.empty()) job.start = seconds_in(request.start, "--start");
+  if (!request.end.empty()) job.end = seconds_in(request.end, "--end");
+  if (!request.duration.empty()) job.duration = seconds_in(request.duration, "--duration");
   if (!request.rate.empty()) job.rate = frame_rate_in(request.rate);
   if (!request.pixel_aspect.empty())
     job.pixel_aspect = ratio_in(request.pixel_aspect, "--pixel-aspect", "32:27");

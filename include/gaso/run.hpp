@@ -51,8 +51,11 @@ struct RunOptions {
   std::string codec;
   std::optional<double> crf;
   std::string preset;
-  std::vector<std::string> encoder_options;  // Such as "tune=film".
-  double start = 0;                          // In seconds.
+  std::vector<std::string> encoder_options;  // Such as "tune=film", or the muxer's.
+  std::string audio;                         // "copy" or a codec; by default, what players take.
+  double start = 0;                          // In seconds, as are the next two.
+  std::optional<double> end;
+  std::optional<double> duration;
   std::optional<std::int64_t> frames;
   std::optional<Rational> rate;
   std::optional<Rational> pixel_aspect;

@@ -108,7 +108,10 @@ class Job:
     crf: float | None
     preset: str
     encoder_options: list[str]
+    audio: str
     start: float
+    end: float | None
+    duration: float | None
     frames: int | None
     drop: list[str]
     upright: bool

@@ -56,7 +56,10 @@ def run(
     crf: float | None = None,
     preset: str = "",
     encoder: Mapping[str, object] | None = None,
+    audio: str = "",
     start: float = 0,
+    end: float | None = None,
+    duration: float | None = None,
     frames: int | None = None,
     rate: float | Fraction | None = None,
     pixel_aspect: float | Fraction | None = None,
@@ -72,7 +75,7 @@ def run(
 
     Args:
         replace: Whether an output that exists is replaced, as with `-y`.
-        encoder: Further options of the video's encoder, such as `{"tune": "film"}`.
+        encoder: Further options of the video's encoder or muxer, such as `{"tune": "film"}`.
         **values: For each `$name` in the chain: numbers, or a path to read or to write.
     """
     pipeline = parse(pipeline) if isinstance(pipeline, str) else pipeline
@@ -98,7 +101,7 @@ def run(
     job = _native.Job()
     job.values, job.ext, job.codec, job.preset, job.start = numbers, ext, codec, preset, start
     job.replace, job.skip_existing, job.accept_loss = replace, skip_existing, accept_loss
-    job.upright, job.nvdec = upright, nvdec
+    job.upright, job.nvdec, job.audio, job.end, job.duration = upright, nvdec, audio, end, duration
     job.seed = None if seed is None else checked_seed(seed)
     job.quality, job.jobs, job.crf, job.frames = quality, jobs, crf, frames
     job.encoder_options = [f"{key}={value}" for key, value in (encoder or {}).items()]

@@ -165,7 +165,7 @@ void bind(nb::module_& module) {
 
 nb::str as_message(std::string_view text) {
   std::string message = printable(text);
-  constexpr std::array<std::pair<std::string_view, std::string_view>, 21> arguments{
+  constexpr auto arguments = std::to_array<std::pair<std::string_view, std::string_view>>(
       {{"--metadata all", "metadata=\"all\""},
        {"--accept-loss", "accept_loss=True"},
        {"-y ", "replace=True "},
@@ -186,7 +186,11 @@ nb::str as_message(std::string_view text) {
        {"--rate", "rate"},
        {"--drop", "drop"},
        {"--ext", "ext"},
-       {"--jobs", "jobs"}}};
+       {"--end", "end"},
+       {"--duration", "duration"},
+       {"--audio copy", "audio=\"copy\""},
+       {"--audio", "audio"},
+       {"--jobs", "jobs"}});
   for (const auto& [option, argument] : arguments) {
     // Within quotes, it is part of a name.
     const std::size_t at = (' ' + message).rfind(' ' + std::string(option));

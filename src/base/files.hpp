@@ -90,6 +90,8 @@ class OutputFile {
   void flush();
   // Not for a pipe or device.
   void seek(std::int64_t position);
+  // Likewise. Returns how many of the bytes that were written came back.
+  std::size_t read_at(std::int64_t position, std::span<char> into);
   void commit();
   // In place of `commit`: leaves what was written as NAME.partial.EXT, or with a number after
   // "partial" if that is taken. Returns that name, or an empty one for a pipe or device.

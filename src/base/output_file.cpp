@@ -84,7 +84,7 @@ std::pair<fs::path, Descriptor> create_partial(const fs::path& target, mode_t mo
     const std::string mark = number == 1 ? ".partial" : fmt::format(".partial-{}", number);
     fs::path name = target;
     name.replace_extension(mark + target.extension().string());
-    Descriptor file(open(name.c_str(), O_CREAT | O_EXCL | O_WRONLY | O_CLOEXEC, mode));
+    Descriptor file(open(name.c_str(), O_CREAT | O_EXCL | O_RDWR | O_CLOEXEC, mode));
     if (file) return {std::move(name), std::move(file)};
     if (errno != EEXIST) cannot_write(name);
   }
@@ -141,11 +141,11 @@ void OutputFile::open_temporary() {
     return;
   }
   // A file without a name vanishes even if the process is killed. Naming it later needs /proc.
-  file_ = Descriptor(open(folder_of(target_).c_str(), O_TMPFILE | O_WRONLY | O_CLOEXEC, mode));
+  file_ = Descriptor(open(folder_of(target_).c_str(), O_TMPFILE | O_RDWR | O_CLOEXEC, mode));
   if (file_ && access(link_to(file_).c_str(), F_OK) == 0) return;
 
   fs::path name = temporary_beside(target_);
-  file_ = Descriptor(open(name.c_str(), O_CREAT | O_EXCL | O_WRONLY | O_CLOEXEC, mode));
+  file_ = Descriptor(open(name.c_str(), O_CREAT | O_EXCL | O_RDWR | O_CLOEXEC, mode));
   if (!file_) cannot_write(path_);
   temporary_ = std::move(name);
 }
@@ -172,6 +172,13 @@ void OutputFile::flush() {
 void OutputFile::seek(std::int64_t position) {
   flush();
   if (lseek(file_.get(), position, SEEK_SET) < 0) cannot_write(path_);
+}
+
+std::size_t OutputFile::read_at(std::int64_t position, std::span<char> into) {
+  flush();
+  const ssize_t count = TEMP_FAILURE_RETRY(pread(file_.get(), into.data(), into.size(), position));
+  if (count < 0) cannot_write(path_);
+  return count;
 }
 
 fs::path OutputFile::keep_partial() {

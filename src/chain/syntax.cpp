@@ -7,6 +7,7 @@
 #include "base/limits.hpp"
 #include "base/read_number.hpp"
 #include "base/text.hpp"
+#include "filters/ffmpeg_names.hpp"
 
 namespace gaso::chain {
 namespace {
@@ -118,6 +119,11 @@ class Reader {
     if (!is_word(name)) expected("the name of a filter");
     WrittenCall result{.name = std::string(name), .place = take(name.size())};
     check_at(result.place, Limit::nesting, depth);
+    // What follows the name is in FFmpeg's syntax, so the name would never be looked up.
+    if (depth == 0 && !at_end() && (text_[at_] == '=' || text_[at_] == ',')) {
+      if (const std::string hint = filters::hint_for_ffmpeg_filter(name); !hint.empty())
+        throw PlacedError(result.place, hint);
+    }
     if (accept('(')) sequence(')', [&] { result.arguments.push_back(argument(result, depth)); });
     return result;
   }

@@ -5,6 +5,7 @@
 #include "base/error.hpp"
 #include "base/suggest.hpp"
 #include "filters/call_numbers.hpp"
+#include "filters/ffmpeg_names.hpp"
 #include "filters/level_checks.hpp"
 #include "filters/names.hpp"
 #include "filters/video/fields.hpp"
@@ -81,6 +82,7 @@ const Filter& find_filter(std::string_view name) {
     if (filter.name == name) return filter;
     names.push_back(filter.name);
   }
+  if (const std::string hint = hint_for_ffmpeg_filter(name); !hint.empty()) throw UsageError(hint);
   const std::string suggestion = did_you_mean(name, names);
   fail<UsageError>("unknown filter '{}'{}", name,
                    suggestion.empty() ? "; 'gaso filters' lists them" : suggestion);

@@ -48,6 +48,7 @@ void withhold_encoder_options(std::vector<Branch>& branches) {
   for (Branch& branch : branches) {
     if (has_encoder(branch)) continue;
     branch.request.codec.clear();
+    branch.request.audio.clear();
     branch.request.crf.reset();
     branch.request.preset.clear();
     branch.request.encoder_options.clear();

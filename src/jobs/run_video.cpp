@@ -149,7 +149,7 @@ class VideoRun {
   void check_input_survives(const video::Writer& writer) const {
     if (!options_.write.in_place || request_.accept_loss) return;
     std::vector<std::string> losses;
-    if (options_.read.start > 0 || options_.read.frames)
+    if (options_.read.start > 0 || options_.read.has_limit())
       losses.emplace_back("only some of its frames would be kept");
     if (options_.write.policy != MetadataPolicy::none && is_annotated_animation(request_)) {
       losses.emplace_back("its text and metadata are not carried into an animation");
@@ -171,6 +171,9 @@ class VideoRun {
       request_.say(MessageKind::error, fmt::format("and in {} more places", more));
     }
     if (problems.cut_off) fail("'{}' is cut off after {} frames", name, frames_);
+    if (frames_ == 0 && options_.read.end) {
+      fail("'{}' has no frame from {} s to {} s", name, options_.read.start, *options_.read.end);
+    }
     if (frames_ == 0) fail("'{}' has no frame from {} s on", name, options_.read.start);
     if (problems.damage_count > 0 && request_.output != "-" && would_replace(request_.output)) {
       fail("'{}' is damaged, so '{}' is not replaced", name, request_.output);

@@ -23,8 +23,21 @@ std::optional<Rational> checked_ratio(std::optional<Rational> ratio, std::string
   return Rational::of(ratio->num, ratio->den);
 }
 
+std::optional<double> end_of(const Request& request) {
+  if (request.end && request.duration) fail<UsageError>("give --end or --duration, and not both");
+  if (request.duration && !(*request.duration > 0 && *request.duration < 1e9)) {
+    fail<UsageError>("--duration is {}, and must be more than 0 seconds", *request.duration);
+  }
+  if (request.end && !(*request.end > request.start && *request.end < 1e9)) {
+    fail<UsageError>("--end is {}, and must come after the start, at {} s", *request.end,
+                     request.start);
+  }
+  return request.duration ? request.start + *request.duration : request.end;
+}
+
 video::WriteOptions write_options(const Request& request) {
-  video::WriteOptions options{.codec = request.codec, .replace = request.replace};
+  video::WriteOptions options{
+      .codec = request.codec, .audio = request.audio, .replace = request.replace};
   options.in_place = is_in_place(request.input, request.output);
   options.policy = policy_for(request.metadata, options.in_place);
   options.rewrite_cover = pictures::cover_under_policy;
@@ -54,6 +67,7 @@ VideoOptions::VideoOptions(const Request& request) : write(write_options(request
   if (!(read.start >= 0 && read.start < 1e9)) {
     fail<UsageError>("--start is {}, and must be 0 seconds or more", read.start);
   }
+  read.end = end_of(request);
   read.frames = request.frames;
   if (read.frames && *read.frames < 1) {
     fail<UsageError>("--frames is {}, and must be at least 1", *read.frames);
@@ -72,6 +86,9 @@ void note_idle_video_options(const Request& request) {
   add(request.crf.has_value(), "--crf");
   add(!request.preset.empty(), "--preset");
   add(request.start != 0, "--start");
+  add(request.end.has_value(), "--end");
+  add(request.duration.has_value(), "--duration");
+  add(!request.audio.empty(), "--audio");
   add(request.frames.has_value(), "--frames");
   add(request.rate.has_value(), "--rate");
   add(request.pixel_aspect.has_value(), "--pixel-aspect");

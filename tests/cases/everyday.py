@@ -86,6 +86,36 @@ def decoded(name):
     return np.frombuffer(raw, np.uint8).reshape(-1, video["height"], video["width"], 3).astype(int)
 
 
+def with_beeps(name, seconds, options, rate=48000):
+    """A clip that flashes and beeps at each whole second but the first."""
+    flashes = f"color=s=32x32:d={seconds},negate=enable='gte(t,1)*lt(mod(t+0.001,1),0.2)'"
+    ffmpeg(f"""-f lavfi -i "{flashes}" {beeps(seconds, rate)} {options} {name}""")
+
+
+def beeps(seconds, rate=48000):
+    wave = "gte(t,1)*lt(mod(t,1),0.2)*cos(4000*t)/2"
+    return f"""-f lavfi -i "aevalsrc='{wave}':d={seconds}:s={rate}" """
+
+
+def sound_offsets(name):
+    """In seconds, how long after each flash its beep starts for a player that counts samples."""
+
+    def times(kind, more=""):
+        entries = probe(
+            name, f"-select_streams {kind} -show_entries frame=best_effort_timestamp_time {more}"
+        )
+        return np.array([float(frame["best_effort_timestamp_time"]) for frame in entries["frames"]])
+
+    gray = ffmpeg(f"-i {name} -an -fps_mode passthrough -s 1x1 -pix_fmt gray -f rawvideo -")
+    flashes = times("v")[1:][np.diff((np.frombuffer(gray, np.uint8) > 128).astype(int)) > 0]
+    samples = np.frombuffer(ffmpeg(f"-i {name} -vn -ac 1 -ar 8000 -f f32le -"), np.float32)
+    loud = np.flatnonzero(np.abs(samples) > 0.25)
+    starts = (
+        loud[np.diff(loud, prepend=-8000) > 2000] / 8000 + times("a", "-read_intervals %+#9")[0]
+    )
+    return np.array([starts[np.abs(starts - flash).argmin()] - flash for flash in flashes])
+
+
 def shown(name):
     """In sRGB, as a viewer that heeds profiles shows a picture."""
     if Path(name).suffix not in (".png", ".jpg", ".tif", ".webp", ".gif", ".bmp", ".ppm"):

@@ -114,7 +114,7 @@ TEST_F(VideoCli, KeepsPixelAspectChaptersSubtitlesAttachmentsAndMetadata) {
   EXPECT_THAT(facts("out.mkv"), AllOf(complete, HasSubstr("sharpen.glsl")));
 
   expect_error("gaso run in.mkv out.mp4", 2, "leave it out with --drop attachments");
-  EXPECT_THAT(notes_of("gaso run in.mkv out.mp4 --drop attachments"),
+  EXPECT_THAT(notes_of("gaso run in.mkv out.mp4 --drop attachments --audio copy"),
               HasSubstr("becomes mov_text"));
   EXPECT_THAT(facts("out.mp4"), complete);
   EXPECT_THAT(notes_of("gaso run out.mp4 back.mkv"), HasSubstr("becomes subrip"));
@@ -251,7 +251,7 @@ TEST_F(VideoCli, EncoderOptionsAreCheckedAndUsed) {
   expect_error("gaso run in.mp4 a.mkv tuen=film", 2, "did you mean 'tune'");
   expect_error("gaso run in.mp4 a.mkv --crf high", 2, "--crf = high");
   expect_error("gaso run in.mp4 a.mkv pix_fmt=rgb24", 2, "use yuv420p, ");
-  expect_error("gaso run in.mp4 a.webm", 2, "cannot hold stream 1 (audio, ac3)");
+  expect_error("gaso run in.mp4 a.webm --audio copy", 2, "cannot hold stream 1 (audio, ac3)");
   expect_error("gaso run in.mp4 a.webm --drop audio --codec h264", 2, "cannot hold h264");
   expect_error("gaso run in.mp4 a.mkv --start soon", 2, "--start takes");
   expect_error("gaso run in.mp4 a.mkv -f 'box($size)'", 2, "size");

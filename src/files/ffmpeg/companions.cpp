@@ -49,13 +49,15 @@ bool suits_transport_stream(AVCodecID codec) {
 bool can_hold(const video::Container& container, const Companion& companion) {
   const std::string_view name = container.muxer;
   const AVStream& source = *companion.source;
-  if (name == "mpegts" && !suits_transport_stream(source.codecpar->codec_id)) return false;
+  const AVCodecID codec =
+      companion.sound ? companion.sound->target().codec_id : source.codecpar->codec_id;
+  if (name == "mpegts" && !suits_transport_stream(codec)) return false;
   if (kind_of(source) == "attachments") {
     return name == "matroska" ||
            (name == "mp4" && source.codecpar->codec_type == AVMEDIA_TYPE_VIDEO);
   }
   // This one wants its video first, and takes only PCM beside it.
-  if (name == "mxf") return av_get_exact_bits_per_sample(source.codecpar->codec_id) >= 16;
+  if (name == "mxf") return av_get_exact_bits_per_sample(codec) >= 16;
   try {
     std::string bytes;
     Muxer trial(container.muxer, sink_into(bytes));
@@ -65,6 +67,33 @@ bool can_hold(const video::Container& container, const Companion& companion) {
   } catch (const Error&) {
     return false;
   }
+}
+
+// A file that is already of this type keeps what its maker chose.
+bool keeps_sound(const video::Origin& origin, const AVStream& stream,
+                 const video::Container& container, const video::WriteOptions& options) {
+  const AVFormatContext& format = origin.demuxer.format();
+  const char* brand = tag_of(format.metadata, "major_brand");
+  const bool is_same_type = brand != nullptr && std::string_view(brand).starts_with("qt") ==
+                                                    (container.extension == ".mov");
+  return options.audio.empty() &&
+         (is_same_type || players_take(container, stream.codecpar->codec_id));
+}
+
+std::shared_ptr<SoundConverter> converter_of_sound(const AVStream& stream, const std::string& name,
+                                                   const video::Container& container,
+                                                   const video::WriteOptions& options) {
+  const AVCodec& encoder = find_sound_encoder(container, options.audio);
+  Companion companion{&stream};
+  try {
+    companion.sound = std::make_shared<SoundConverter>(stream, encoder, container, options.options);
+  } catch (const UsageError& error) {
+    fail<UsageError>("{} cannot be converted: {}; name a codec with --audio, or use --drop audio",
+                     name, error.what());
+  }
+  if (can_hold(container, companion)) return companion.sound;
+  fail<UsageError>("{} cannot hold {} audio; name another codec with --audio, or write .mkv",
+                   container.extension, avcodec_get_name(encoder.id));
 }
 
 std::vector<std::string> keys_of(const AVDictionary* tags, const char* prefix = "") {
@@ -124,6 +153,11 @@ void erase_tags(AVDictionary** tags, std::initializer_list<const char*> prefixes
   }
 }
 
+void erase_tags_of_encoding(AVStream& stream) {
+  erase_tags(&stream.metadata, {"encoder", "BPS", "DURATION", "NUMBER_OF_", "_STATISTICS_",
+                                "alpha_mode", "vendor_id"});
+}
+
 }  // namespace
 
 Companions choose_companions(const video::Origin& origin, const video::Container& container,
@@ -158,6 +192,16 @@ Companions choose_companions(const video::Origin& origin, const video::Container
     const bool is_opaque =
         kind == "data" ||
         (kind == "audio" && avcodec_find_decoder(stream->codecpar->codec_id) == nullptr);
+    if (kind == "audio" && !is_opaque && options.audio != "copy" &&
+        !(held && keeps_sound(origin, *stream, container, options))) {
+      companion.sound = converter_of_sound(*stream, name, container, options);
+      held = true;
+      if (options.audio.empty()) {
+        losses.push_back(fmt::format("{} becomes {}, which players of {} take", name,
+                                     avcodec_get_name(companion.sound->target().codec_id),
+                                     container.extension));
+      }
+    }
     if (!held && is_opaque) {
       losses.push_back(
           fmt::format("{} cannot hold {}, so it is left out", container.extension, name));
@@ -182,15 +226,24 @@ Companions choose_companions(const video::Origin& origin, const video::Container
     if (kind == "video") notes.push_back(fmt::format("{} is copied, and not filtered", name));
     chosen.push_back(std::move(companion));
   }
+  for (const auto& [option, value] : options.options) {
+    if (!option.ends_with(":a") || std::ranges::any_of(chosen, &Companion::converts_sound))
+      continue;
+    notes.push_back(
+        fmt::format("{} has no effect, since no audio is encoded; see --audio", option));
+  }
   return companions;
 }
 
 int add_companion(Muxer& muxer, const Companion& companion) {
   const AVStream& source = *companion.source;
   const AVOutputFormat& type = *muxer.format().oformat;
-  AVStream& stream = muxer.add_stream(source.time_base);
+  AVStream& stream =
+      muxer.add_stream(companion.sound ? companion.sound->target().time_base : source.time_base);
   AVCodecParameters& parameters = *stream.codecpar;
-  if (companion.converter) {
+  if (companion.sound) {
+    check(avcodec_parameters_from_context(&parameters, &companion.sound->target()));
+  } else if (companion.converter) {
     check(avcodec_parameters_from_context(&parameters, &companion.converter->target()));
   } else {
     copy_parameters(source, stream);
@@ -207,6 +260,7 @@ int add_companion(Muxer& muxer, const Companion& companion) {
   stream.sample_aspect_ratio = parameters.sample_aspect_ratio;
   stream.avg_frame_rate = source.avg_frame_rate;
   check(av_dict_copy(&stream.metadata, source.metadata, 0));
+  if (companion.sound) erase_tags_of_encoding(stream);
   if (is_cover(source) && std::string_view(type.name) == "matroska") {
     turn_into_attachment(cover_of(companion), stream);
   }
@@ -249,8 +303,7 @@ void copy_metadata(const video::Origin& origin, Muxer& muxer, AVStream& video) {
   check(av_dict_copy(&video.metadata, origin.video->metadata, 0));
   // These describe the old file or the old encoding.
   erase_tags(&tags, {"encoder", "major_brand", "minor_version", "compatible_brands"});
-  erase_tags(&video.metadata, {"encoder", "BPS", "DURATION", "NUMBER_OF_", "_STATISTICS_",
-                               "alpha_mode", "vendor_id"});
+  erase_tags_of_encoding(video);
   video.disposition = origin.video->disposition;
 }
 

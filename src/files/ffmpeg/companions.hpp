@@ -3,14 +3,18 @@
 
 #include "muxer.hpp"
 #include "origin.hpp"
+#include "sound.hpp"
 #include "subtitles.hpp"
 #include "video/containers.hpp"
 
 namespace gaso::ffmpeg {
 
 struct Companion {
+  bool converts_sound() const { return sound != nullptr; }
+
   const AVStream* source = nullptr;
   std::shared_ptr<SubtitleConverter> converter;
+  std::shared_ptr<SoundConverter> sound;
   std::optional<std::string> cover;  // In place of the source's picture.
 };
 

@@ -52,7 +52,7 @@ void copy_captions(const AVFrame& from, AVFrame& to) {
 Encoder::Encoder(const EncoderSettings& settings)
     : codec_(owned(avcodec_alloc_context3(settings.choice.codec))),
       model_(owned(av_frame_alloc())) {
-  const auto& [codec, pixels, options] = settings.choice;
+  const auto& [codec, pixels, options, for_the_muxer] = settings.choice;
   const Layout& layout = settings.layout;
   model_->format = pixels;
   set_tags(*model_, encoded_tags(settings), settings.source);
@@ -92,6 +92,7 @@ Encoder::Encoder(const EncoderSettings& settings)
                      odd ? "; crop or pad to even sides, or use another codec" : "");
   }
   model_->quality = codec_->global_quality;
+  if (codec->id == AV_CODEC_ID_GIF) gif_.emplace(layout.width, layout.height);
 }
 
 void Encoder::set_option(const std::string& name, const std::string& value) {
@@ -130,6 +131,13 @@ void Encoder::set_private_parameters(const EncoderSettings& settings) {
 
 void Encoder::encode(const ConstView& view, const AVFrame* decoded, bool samples, std::int64_t time,
                      std::int64_t duration, const Take& take) {
+  durations_[time] = duration;
+  if (gif_) {
+    const Owned<AVFrame> given = owned(av_frame_alloc());
+    borrow_samples(*given, view);
+    given->pts = time;
+    return send(given.get(), take);
+  }
   if (!frame_ || av_frame_is_writable(frame_.get()) == 0) {
     frame_ = allocate_frame(codec_->pix_fmt, codec_->width, codec_->height);
     check(av_frame_copy_props(frame_.get(), model_.get()));
@@ -146,19 +154,26 @@ void Encoder::encode(const ConstView& view, const AVFrame* decoded, bool samples
   av_frame_remove_side_data(frame_.get(), AV_FRAME_DATA_A53_CC);
   if (decoded != nullptr) copy_captions(*decoded, *frame_);
   frame_->pts = time;
-  durations_[time] = duration;
   send(frame_.get(), take);
 }
 
 void Encoder::drain(const Take& take) { send(nullptr, take); }
 
+void Encoder::give(AVPacket& packet, const Take& take) {
+  // Not every encoder passes it on, and it is all that says how long the last frame shows.
+  if (const auto known = durations_.extract(packet.pts)) packet.duration = known.mapped();
+  take(packet);
+}
+
 void Encoder::send(const AVFrame* frame, const Take& take) {
+  if (gif_) {
+    if (const Owned<AVPacket> packet = gif_->encode(frame)) give(*packet, take);
+    return;
+  }
   const Owned<AVPacket> packet = owned(av_packet_alloc());
   int result = avcodec_send_frame(codec_.get(), frame);
   while (result >= 0 && (result = avcodec_receive_packet(codec_.get(), packet.get())) >= 0) {
-    // Not every encoder passes it on, and it is all that says how long the last frame shows.
-    if (const auto known = durations_.extract(packet->pts)) packet->duration = known.mapped();
-    take(*packet);
+    give(*packet, take);
   }
   if (result != AVERROR(EAGAIN) && result != AVERROR_EOF) {
     fail("{} failed: {}", codec_->codec->name, log_.cause(result));

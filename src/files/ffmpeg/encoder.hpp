@@ -4,6 +4,7 @@
 #include <map>
 
 #include "encoder_choice.hpp"
+#include "gif.hpp"
 #include "log.hpp"
 #include "pixels.hpp"
 
@@ -37,12 +38,14 @@ class Encoder {
   void set_option(const std::string& name, const std::string& value);
   void set_private_parameters(const EncoderSettings& settings);
   void send(const AVFrame* frame, const Take& take);
+  void give(AVPacket& packet, const Take& take);
 
   Log log_;
   Owned<AVCodecContext> codec_;
   Owned<AVFrame> model_;  // The tags of every frame.
   Owned<AVFrame> frame_;
   Converter converter_;
+  std::optional<GifEncoder> gif_;  // In place of the codec, which then only describes the stream.
   std::map<std::int64_t, std::int64_t> durations_;  // By time, of the frames inside the encoder.
 };
 

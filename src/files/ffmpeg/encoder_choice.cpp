@@ -39,8 +39,6 @@ constexpr auto other_defaults = std::to_array<Default>({
     {"libvpx", "auto-alt-ref", "0"},
     {"libaom-av1", "row-mt", "1"},
     {"libaom-av1", "cpu-used", "6"},
-    // It would compare the indices of frames whose palettes differ.
-    {"gif", "gifflags", "0"},
 });
 
 bool sets_quality(const Options::value_type& option) {
@@ -53,6 +51,11 @@ bool asks_for_no_loss(const Options::value_type& option) {
   return name == "lossless" ? value != "0"
                             : ((name == "crf" || name == "qp") && value == "0") ||
                                   value.find("lossless=1") != std::string::npos;
+}
+
+bool is_encoder_option(const AVCodec& codec, const std::string& name) {
+  const Owned<AVCodecContext> context = owned(avcodec_alloc_context3(&codec));
+  return av_opt_find(context.get(), name.c_str(), nullptr, 0, AV_OPT_SEARCH_CHILDREN) != nullptr;
 }
 
 bool is_nvenc(const AVCodec& codec) { return std::string_view(codec.name).ends_with("_nvenc"); }
@@ -206,7 +209,13 @@ EncoderChoice choose_encoder(const video::Container& container, const video::Str
   for (const auto& [name, value] : choice.options) {
     if (name == "pix_fmt") choice.pixels = named_pixels(codec, value);
   }
-  std::erase_if(choice.options, [](const auto& option) { return option.first == "pix_fmt"; });
+  std::erase_if(choice.options, [&](const auto& option) {
+    const auto& [name, value] = option;
+    const bool is_muxers =
+        !is_encoder_option(codec, name) && is_muxer_option(container.muxer, name);
+    if (is_muxers) choice.muxer_options.push_back(option);
+    return is_muxers || name == "pix_fmt" || name.ends_with(":a");
+  });
   return choice;
 }
 

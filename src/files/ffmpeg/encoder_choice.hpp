@@ -11,7 +11,8 @@ using Options = std::vector<std::pair<std::string, std::string>>;
 struct EncoderChoice {
   const AVCodec* codec = nullptr;
   AVPixelFormat pixels = AV_PIX_FMT_NONE;
-  Options options;  // Of two with one name, the later counts.
+  Options options;        // Of two with one name, the later counts.
+  Options muxer_options;  // Those that the muxer has, and the encoder does not.
 };
 
 EncoderChoice choose_encoder(const video::Container& container, const video::Stream& stream,

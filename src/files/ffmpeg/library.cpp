@@ -9,6 +9,25 @@
 #define GASO_FFMPEG_7_1 (LIBAVCODEC_VERSION_INT >= AV_VERSION_INT(61, 19, 0))
 
 namespace gaso::ffmpeg {
+namespace {
+
+template <class Item>
+std::vector<Item> listed(const Item* next, Item end) {
+  std::vector<Item> items;
+  for (; next != nullptr && *next != end; ++next) items.push_back(*next);
+  return items;
+}
+
+#if GASO_FFMPEG_7_1
+template <class Item>
+std::vector<Item> supported(const AVCodec& encoder, AVCodecConfig kind, Item end) {
+  const void* found = nullptr;
+  check(avcodec_get_supported_config(nullptr, &encoder, kind, 0, &found, nullptr));
+  return listed(static_cast<const Item*>(found), end);
+}
+#endif
+
+}  // namespace
 
 void Free::operator()(AVFormatContext* format) const {
   format->iformat != nullptr ? avformat_close_input(&format) : avformat_free_context(format);
@@ -114,19 +133,27 @@ void copy_parameters(const AVStream& from, AVStream& to) {
   for (const SideData& data : side_data_of(from)) add_side_data(to, data);
 }
 
-std::vector<AVPixelFormat> pixel_formats_of(const AVCodec& encoder) {
 #if GASO_FFMPEG_7_1
-  const void* found = nullptr;
-  check(avcodec_get_supported_config(nullptr, &encoder, AV_CODEC_CONFIG_PIX_FORMAT, 0, &found,
-                                     nullptr));
-  const auto* next = static_cast<const AVPixelFormat*>(found);
-#else
-  const AVPixelFormat* next = encoder.pix_fmts;
-#endif
-  std::vector<AVPixelFormat> formats;
-  for (; next != nullptr && *next != AV_PIX_FMT_NONE; ++next) formats.push_back(*next);
-  return formats;
+std::vector<AVPixelFormat> pixel_formats_of(const AVCodec& encoder) {
+  return supported(encoder, AV_CODEC_CONFIG_PIX_FORMAT, AV_PIX_FMT_NONE);
 }
+std::vector<int> sample_rates_of(const AVCodec& encoder) {
+  return supported(encoder, AV_CODEC_CONFIG_SAMPLE_RATE, 0);
+}
+std::vector<AVSampleFormat> sample_formats_of(const AVCodec& encoder) {
+  return supported(encoder, AV_CODEC_CONFIG_SAMPLE_FORMAT, AV_SAMPLE_FMT_NONE);
+}
+#else
+std::vector<AVPixelFormat> pixel_formats_of(const AVCodec& encoder) {
+  return listed(encoder.pix_fmts, AV_PIX_FMT_NONE);
+}
+std::vector<int> sample_rates_of(const AVCodec& encoder) {
+  return listed(encoder.supported_samplerates, 0);
+}
+std::vector<AVSampleFormat> sample_formats_of(const AVCodec& encoder) {
+  return listed(encoder.sample_fmts, AV_SAMPLE_FMT_NONE);
+}
+#endif
 
 std::int64_t duration_of(const AVFrame& frame) {
 #if LIBAVUTIL_VERSION_MAJOR >= 58

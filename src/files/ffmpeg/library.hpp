@@ -109,6 +109,8 @@ void copy_parameters(const AVStream& from, AVStream& to);
 
 // Empty if the encoder takes any.
 std::vector<AVPixelFormat> pixel_formats_of(const AVCodec& encoder);
+std::vector<int> sample_rates_of(const AVCodec& encoder);
+std::vector<AVSampleFormat> sample_formats_of(const AVCodec& encoder);
 std::int64_t duration_of(const AVFrame& frame);
 FieldOrder field_order_of(const AVFrame& frame);
 void set_field_order(AVFrame& frame, FieldOrder order);

@@ -20,6 +20,17 @@ const AVOutputFormat& find_muxer(const char* name) {
   return *type;
 }
 
+bool is_muxer_option(const char* muxer, const std::string& name) {
+  for (const AVClass* options : {find_muxer(muxer).priv_class, avformat_get_class()}) {
+    if (options != nullptr &&
+        av_opt_find(static_cast<void*>(&options), name.c_str(), nullptr, AV_OPT_FLAG_ENCODING_PARAM,
+                    AV_OPT_SEARCH_FAKE_OBJ) != nullptr) {
+      return true;
+    }
+  }
+  return false;
+}
+
 bool is_quicktime(std::string_view muxer) {
   return muxer == "mp4" || muxer == "mov" || muxer == "3gp";
 }
@@ -29,7 +40,7 @@ Muxer::Muxer(const char* name, Io::Move sink, bool can_seek)
   AVFormatContext* made = nullptr;
   check(avformat_alloc_output_context2(&made, &find_muxer(name), nullptr, ""));
   format_.reset(made);
-  format_->opaque = &log_;
+  format_->opaque = static_cast<Log*>(&log_);
   format_->flush_packets = 1;
   // Such as FLAC in MP4, which older versions have doubts about.
   format_->strict_std_compliance = FF_COMPLIANCE_EXPERIMENTAL;
@@ -38,6 +49,7 @@ Muxer::Muxer(const char* name, Io::Move sink, bool can_seek)
 
 void Muxer::check_call(int result) {
   io_.rethrow();
+  if (log_.written) log_.written->rethrow();
   if (result == AVERROR(ENOMEM)) check(result);
   if (result < 0) fail("{}", log_.cause(result));
 }
@@ -51,6 +63,25 @@ AVStream& Muxer::add_stream(AVRational time_base) {
 
 void Muxer::set(const char* option, const std::string& value) {
   av_opt_set(format_.get(), option, value.c_str(), AV_OPT_SEARCH_CHILDREN);
+}
+
+void Muxer::set_checked(const std::string& option, const std::string& value) {
+  if (av_opt_set(format_.get(), option.c_str(), value.c_str(), AV_OPT_SEARCH_CHILDREN) >= 0) return;
+  fail<UsageError>("the muxer does not take {}={}; 'ffmpeg -h muxer={}' gives the values", option,
+                   value, format_->oformat->name);
+}
+
+void Muxer::put_index_first(Io::Move source) {
+  log_.written.emplace(std::move(source), false, 0);
+  // Whatever name it asks for, it gets its own bytes.
+  format_->io_open = [](AVFormatContext* format, AVIOContext** io, const char*, int flags,
+                        AVDictionary**) {
+    if (flags != AVIO_FLAG_READ) return AVERROR(EPERM);
+    *io = static_cast<Hooks*>(static_cast<Log*>(format->opaque))->written->get();
+    return 0;
+  };
+  format_->io_close2 = [](AVFormatContext*, AVIOContext*) { return 0; };
+  set("movflags", "+faststart");
 }
 
 void Muxer::start() { check_call(avformat_write_header(format_.get(), nullptr)); }

@@ -13,15 +13,20 @@ Output::Output(const std::filesystem::path& path, const OutputOptions& options,
              !is_stream(path)),
       time_base_(contents.encoder->time_base) {
   const std::string_view name = contents.container->muxer;
+  const bool stands_by = fragments && options.partial;
   add_video(contents);
   for (const Companion& companion : contents.companions) {
     // Fragments start only once every track has data, which for these could be never.
-    if (fragments && options.partial && kind_of(*companion.source) != "audio") continue;
+    if (stands_by && kind_of(*companion.source) != "audio") continue;
     indices_[companion.source->index] = add_companion(muxer_, companion);
   }
   if (contents.chapters) copy_chapters(*contents.stream->origin, contents.zero, muxer_);
 
-  if (fragments) muxer_.set("frag_duration", "1000000");
+  if (fragments) {
+    muxer_.set("frag_duration", "1000000");
+  } else if (is_quicktime(name)) {
+    muxer_.put_index_first(std::bind_front(&OutputFile::read_at, &file_));
+  }
   // Otherwise a start after 0 is rounded to milliseconds.
   const int ticks = contents.encoder->time_base.den;
   if (ticks > 1000 && ticks <= 1000000) muxer_.set("movie_timescale", std::to_string(ticks));
@@ -37,6 +42,9 @@ Output::Output(const std::filesystem::path& path, const OutputOptions& options,
                                                                 : plays - 1));
   muxer_.set("plays", std::to_string(plays));
   withholds_ = apply_policy(contents.policy, muxer_);
+  for (const auto& [option, value] : contents.muxer_options) {
+    if (!stands_by) muxer_.set_checked(option, value);
+  }
 
   try {
     muxer_.start();

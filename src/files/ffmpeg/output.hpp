@@ -5,6 +5,7 @@
 #include <optional>
 #include "base/files.hpp"
 #include "companions.hpp"
+#include "encoder_choice.hpp"
 #include "m2ts.hpp"
 
 namespace gaso::ffmpeg {
@@ -16,6 +17,7 @@ struct Contents {
   const AVCodecContext* encoder = nullptr;
   std::vector<SideData> side_data;
   std::vector<Companion> companions;
+  Options muxer_options;
   bool chapters = false;
   MetadataPolicy policy = MetadataPolicy::safe;
   std::int64_t zero = 0;  // The origin's time, in microseconds, at which the file starts.

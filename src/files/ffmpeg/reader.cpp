@@ -82,6 +82,8 @@ class FfmpegReader final : public video::Reader {
       origin_->start = demuxer_.start_time() + std::llround(options.start * second) - second / 2000;
       skip_to_start();
     }
+    if (options.end)
+      end_ = demuxer_.start_time() + std::llround(*options.end * second) - second / 2000;
     if (!decode_ahead()) reject_emptiness();
     on_gpu_ = ahead_.front().frame->hw_frames_ctx != nullptr;
     look_for_repeated_fields();
@@ -90,13 +92,14 @@ class FfmpegReader final : public video::Reader {
 
   std::optional<video::Frame> read() override {
     if (!std::exchange(started_, true)) decoder_.decode_into(memory_);
-    if (options_.frames && given_ == *options_.frames) {
+    const bool is_counted_out = given_ == options_.frames;
+    const bool has_frame = !is_counted_out && (!ahead_.empty() || decode_ahead());
+    if (is_counted_out || (has_frame && micros(ahead_.front().frame->pts) >= end_)) {
       copy_until_end_of_video();
       return std::nullopt;
     }
-    const bool has_frame = !ahead_.empty() || decode_ahead();
     if (has_frame) end_of_given_ = ahead_.front().end;
-    copy_waiting(has_frame && options_.frames ? micros(end_of_given_) : INT64_MAX);
+    copy_waiting(has_frame && options_.has_limit() ? micros(end_of_given_) : end_);
     if (!has_frame) return std::nullopt;
     ++given_;
     Owned<AVFrame> frame = std::move(ahead_.front().frame);
@@ -201,8 +204,9 @@ class FfmpegReader final : public video::Reader {
     } else if (demuxer_.is_broadcast()) {
       stream_.start_time = av_rescale_q(demuxer_.start_time(), microseconds, video_.time_base);
     }
-    if (options_.frames && (stream_.frames == 0 || *options_.frames < stream_.frames)) {
-      stream_.frames = *options_.frames;
+    if (const std::int64_t most = options_.most_frames(stream_.frame_rate);
+        options_.has_limit() && (stream_.frames == 0 || most < stream_.frames)) {
+      stream_.frames = most;
       const double seconds = static_cast<double>(stream_.frames) / stream_.frame_rate.value();
       origin_->end = micros(first.pts) + std::llround(std::min(seconds, 1e9) * second);
     }
@@ -260,7 +264,8 @@ class FfmpegReader final : public video::Reader {
     constexpr std::size_t most_waiting = 4096;
     if (!trim_to_start(*packet)) return;
     waiting_.push_back(std::move(packet));
-    if (started_ && (!options_.frames || waiting_.size() > most_waiting)) copy_waiting(INT64_MAX);
+    if (started_ && (!options_.has_limit() || waiting_.size() > most_waiting))
+      copy_waiting(INT64_MAX);
   }
 
   // Returns whether anything is left. A subtitle that is showing at the start stays.
@@ -349,6 +354,7 @@ class FfmpegReader final : public video::Reader {
   Size uncropped_;
   Margins crop_;
   std::deque<Owned<AVPacket>> waiting_;
+  std::int64_t end_ = INT64_MAX;  // In microseconds.
   std::int64_t next_time_ = 0;
   std::int64_t end_of_given_ = 0;
   std::int64_t given_ = 0;

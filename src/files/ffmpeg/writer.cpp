@@ -100,6 +100,7 @@ class FfmpegWriter final : public video::Writer {
     contents_ = {&container, &stream_, &encoder_->context()};
     contents_.side_data = side_data_for(stream_);
     contents_.zero = av_rescale_q(stream_.start_time, to_av(stream_.time_base), microseconds);
+    contents_.muxer_options = settings.choice.muxer_options;
     contents_.policy = options.policy;
     choose_contents(options);
     note_losses();
@@ -149,7 +150,7 @@ class FfmpegWriter final : public video::Writer {
   }
 
   void finish() override {
-    encoder_->drain([this](AVPacket& packet) { write_packet(packet); });
+    drain();
     output_->finish();
     output_->file().commit();
     standby_.reset();
@@ -165,7 +166,7 @@ class FfmpegWriter final : public video::Writer {
         return false;
       }
     };
-    succeeds([&] { encoder_->drain([this](AVPacket& packet) { write_packet(packet); }); });
+    succeeds([&] { drain(); });
     if (packets_ == 0) return {};
     const bool whole = succeeds([&] { output_->finish(); });
     if (standby_ && !whole) {
@@ -179,6 +180,19 @@ class FfmpegWriter final : public video::Writer {
   }
 
  private:
+  void drain() {
+    encoder_->drain([this](AVPacket& packet) { write_packet(packet); });
+    for (const Companion& companion : contents_.companions) {
+      if (companion.sound) companion.sound->finish(writer_of(companion));
+    }
+  }
+
+  SoundConverter::Take writer_of(const Companion& companion) {
+    return [this, index = companion.source->index](const AVPacket& packet) {
+      write_to_both([&](Output& output) { output.write_companion(packet, index); });
+    };
+  }
+
   void choose_contents(const video::WriteOptions& options) {
     const video::Container& container = *contents_.container;
     if (!stream_.origin) return;
@@ -265,6 +279,12 @@ class FfmpegWriter final : public video::Writer {
     for (std::int64_t* stamp : {&packet.pts, &packet.dts}) {
       if (*stamp != AV_NOPTS_VALUE) *stamp -= zero;
     }
+    if (companion->sound) {
+      companion->sound->convert(packet, writer_of(*companion));
+      if (!companion->sound->met_damage()) return;
+      return note_once(
+          fmt::format("some sound of stream {} is damaged, and becomes silence", index), true);
+    }
     Owned<AVPacket> converted;
     try {
       if (companion->converter) converted = companion->converter->convert(packet);
@@ -274,8 +294,7 @@ class FfmpegWriter final : public video::Writer {
                                    error.what()),
                        true);
     }
-    write_to_both(
-        [&](Output& output) { output.write_companion(converted ? *converted : packet, index); });
+    writer_of (*companion)(converted ? *converted : packet);
   }
 
   Path path_;

@@ -10,7 +10,7 @@
 namespace gaso::video {
 
 // Raise it with any change to a type that the functions below pass.
-inline constexpr int module_version = 3;
+inline constexpr int module_version = 4;
 
 // Errors at opening give only the cause.
 struct Module {

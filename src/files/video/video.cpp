@@ -34,6 +34,12 @@ void Problems::add_damage(std::string description) {
   if (damage.size() < most_described) damage.push_back(std::move(description));
 }
 
+std::int64_t ReadOptions::most_frames(Rational frame_rate) const {
+  const std::int64_t before_end =
+      end ? frames_before(*end, frame_rate) - frames_before(start, frame_rate) : INT64_MAX;
+  return std::min(before_end, frames.value_or(INT64_MAX));
+}
+
 std::unique_ptr<Reader> open_reader(const Path& path, const ReadOptions& options) {
   return naming_file("read", path, [&] {
     if (!(options.start >= 0 && options.start < 1e9) || options.frames.value_or(1) < 1) {

@@ -71,7 +71,12 @@ struct GpuDecoding {
 };
 
 struct ReadOptions {
-  double start = 0;  // In seconds.
+  bool has_limit() const { return end || frames; }
+  // How many frames are wanted of a video that has this constant rate.
+  std::int64_t most_frames(Rational frame_rate) const;
+
+  double start = 0;           // In seconds.
+  std::optional<double> end;  // Frames from this time on are not read.
   std::optional<std::int64_t> frames;
   // Where NVDEC can decode the video, its frames stay on this GPU, and are semi-planar.
   std::optional<GpuDecoding> gpu;
@@ -107,8 +112,9 @@ class Reader {
 struct WriteOptions {
   std::string
       codec;  // An encoder or a codec as FFmpeg names it; empty for the container's default.
-  std::vector<std::pair<std::string, std::string>> options;  // The encoder's, such as crf.
-  std::vector<std::string> drop;                             // Companions to leave out.
+  std::vector<std::pair<std::string, std::string>> options;  // Such as crf or movflags.
+  std::string audio;  // "copy", a codec, or empty to convert only what players would not take.
+  std::vector<std::string> drop;  // Companions to leave out.
   bool replace = true;
   MetadataPolicy policy = MetadataPolicy::safe;
   bool in_place = false;  // The file is the stream's origin, so a lossless codec stays.

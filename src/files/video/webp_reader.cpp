@@ -32,7 +32,9 @@ class WebpReader final : public Reader {
     if (features.width > 0) check_layout(stream_.layout, "a frame");
     decoder_.reset(WebPAnimDecoderNew(&data, nullptr));
     if (!decoder_) fail("the WebP data is cut off or damaged");
-    describe(*WebPAnimDecoderGetDemuxer(decoder_.get()), std::llround(options.start * 1000));
+    describe(*WebPAnimDecoderGetDemuxer(decoder_.get()), std::llround(options.start * 1000),
+             options.end ? std::llround(*options.end * 1000) : INT64_MAX);
+    wanted_ = stream_.frames;
   }
 
   std::optional<Frame> read() override {
@@ -56,7 +58,7 @@ class WebpReader final : public Reader {
   }
 
  private:
-  void describe(const WebPDemuxer& file, std::int64_t start) {
+  void describe(const WebPDemuxer& file, std::int64_t start, std::int64_t end) {
     std::int64_t shortest = INT_MAX;
     WebPIterator frame{};
     for (int more = WebPDemuxGetFrame(&file, 1, &frame); more != 0;
@@ -64,7 +66,8 @@ class WebpReader final : public Reader {
       // Browsers show a frame that has no time for a tenth of a second.
       const std::int64_t duration = frame.duration > 0 ? frame.duration : 100;
       if (times_.back() < start) stream_.start_time += duration;
-      stream_.frames += times_.back() >= start && stream_.frames < wanted_ ? 1 : 0;
+      stream_.frames +=
+          times_.back() >= start && times_.back() < end && stream_.frames < wanted_ ? 1 : 0;
       times_.push_back(times_.back() + duration);
       shortest = std::min(shortest, duration);
       WebPBitstreamFeatures features{};

@@ -21,7 +21,7 @@ class Y4mReader final : public Reader {
       if (stream_.frames == 0) fail("it is cut off before the end of its first frame");
     }
     stream_.start_time = frames_before(options.start, stream_.frame_rate);
-    wanted_ = options.frames.value_or(INT64_MAX);
+    wanted_ = options.most_frames(stream_.frame_rate);
     stream_.frames = std::clamp<std::int64_t>(stream_.frames - stream_.start_time, 0, wanted_);
   }
 

@@ -292,9 +292,15 @@ class Player {
   Matrix matrix_ = Matrix::bt709;
 };
 
-[[noreturn]] void reject_idle(const std::vector<shader::PassReport>& reports) {
+[[noreturn]] void reject_idle(const std::vector<shader::PassReport>& reports, bool is_same_size) {
   const shader::PassReport& first = reports.front();
   const bool by_size = first.detail.find("OUTPUT.") != std::string::npos;
+  if (by_size && is_same_size) {
+    fail<UsageError>(
+        "{}: this shader is an upscaler, and does nothing unless the picture is to grow; add "
+        "scale=2, or width= and height= (no pass ran: {})",
+        first.place, first.detail);
+  }
   fail<UsageError>(
       "{}: no pass ran{}: {}{}", first.place, reports.size() > 1 ? ", starting with this one" : "",
       first.detail,
@@ -315,7 +321,8 @@ Picture play(const Context& context, const Picture& input, const Layout& output,
                .delinearize = [transfer](Value light) { return from_light(light, transfer); }});
   if (hooks.reports().empty()) first.reject(0, "there is no pass with a //!HOOK");
   Picture result = Player(context.graph, hooks, input, output).run();
-  if (std::ranges::none_of(hooks.reports(), &shader::PassReport::ran)) reject_idle(hooks.reports());
+  if (std::ranges::none_of(hooks.reports(), &shader::PassReport::ran))
+    reject_idle(hooks.reports(), size_of(input) == Size{output.width, output.height});
   hooks.finish();
   context.names.add_passes(hooks.reports());
   return result;

@@ -67,7 +67,8 @@ class PictureReader final : public video::Reader {
     stream_.frame_rate = frame_rate;
     stream_.time_base = {frame_rate.den, frame_rate.num};
     stream_.start_time = next_;
-    stream_.frames = std::min(pictures_.count - next_, options.frames.value_or(INT64_MAX));
+    stream_.frames = std::min(pictures_.count - next_, options.most_frames(frame_rate));
+    if (stream_.frames < 1) fail("the input has no frame in the time that was asked for");
     end_ = next_ + stream_.frames;
     first_ = pictures_.make(next_);
     first_->time = next_++;
