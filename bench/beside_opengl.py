@@ -89,7 +89,7 @@ class Bench:
             return Row(shader, "it needs YUV, which the peer lacks")
         try:
             player = Player(self.context, text, picture, (width, height))
-        except (moderngl.Error, KeyError) as error:
+        except (moderngl.Error, KeyError, ValueError) as error:
             lines = [line for line in str(error).splitlines() if "error" in line]
             return Row(shader, f"the peer fails: {lines[0] if lines else error}")
         player.run()

@@ -1,6 +1,6 @@
 """Runs the passes of an mpv shader as OpenGL compute shaders, with the driver's own samplers.
 
-It knows as much of the format as the public collections need for one plane of gray or RGB.
+It knows as much of the format as the public collections need for one plane of gray or sRGB.
 """
 
 import math
@@ -33,6 +33,19 @@ layout(binding = 0) writeonly uniform image2D out_image;
 #define gl_FragCoord vec4(vec2(gl_GlobalInvocationID.xy) + 0.5, 0, 1)
 const vec2 out_size = vec2{size}, input_size = vec2{source}, target_size = vec2{target};
 const vec2 tex_offset = vec2(0);
+const int frame = 0;
+vec4 linearize(vec4 color) {{
+  vec3 x = max(color.rgb, 0);
+  x = mix(x / 12.92, pow((x + 0.055) / 1.055, vec3(2.4)), greaterThan(x, vec3(0.04045)));
+  return vec4(0.999 * x + 0.001, color.a);
+}}
+vec4 delinearize(vec4 color) {{
+  vec3 x = max((color.rgb - 0.001) / 0.999, 0);
+  x = mix(12.92 * x, 1.055 * pow(x, vec3(1 / 2.4)) - 0.055, greaterThan(x, vec3(0.0031308)));
+  return vec4(x, color.a);
+}}
+#define linearize linearize
+#define delinearize delinearize
 """
 
 IMAGE = """layout(binding = {unit}) uniform sampler2D {name}_raw;
@@ -95,6 +108,7 @@ class Player:
         self._source = picture.shape[1], picture.shape[0]
         self._steps: list[tuple[Any, list[Any], Any, list[int]]] = []
         self._blocks = blocks_of(text)
+        self._parameters = {b.get("PARAM"): b for b in self._blocks if b.get("PARAM")}
         self._planes: dict[str, Plane] = {}
         self._tables = {b.get("TEXTURE"): self._table(b) for b in self._blocks if b.get("TEXTURE")}
         self._gray = picture.ndim == 2
@@ -145,6 +159,8 @@ class Player:
             name, _, side = word.partition(".")
             if word in OPERATORS:
                 stack[-2:] = [OPERATORS[word](*stack[-2:])]
+            elif word in self._parameters:
+                stack.append(float(self._parameters[word].body.split()[0]))
             elif word == "!":
                 stack[-1] = not stack[-1]
             else:
@@ -179,6 +195,10 @@ class Player:
             source=self._source,
             target=self._target,
         )
+        for name, parameter in self._parameters.items():
+            kind, value = parameter.get("TYPE").split()[-1], parameter.body.split()[0]
+            is_macro = kind == "DEFINE"
+            text += f"#define {name} {value}\n" if is_macro else f"const {kind} {name} = {value};\n"
         names = block.all("BIND") + [point] * ("HOOKED" in block.all("BIND"))
         inputs: list[Any] = []
         for name in dict.fromkeys(names):

@@ -342,12 +342,127 @@ TEST(MpvOrder, EveryHookPointLeadsOn) {
   }
 }
 
+// The lights are those of the standards, for a contrast of 1000 and an HLG display of 1000 cd/m².
+TEST_P(Mpv, LightIsThatOfADisplayWhoseWhiteIs203Nits) {
+  struct Point {
+    std::string_view transfer;
+    double level;
+    double light;
+  };
+  for (const auto& [transfer, level, light] : {Point{"srgb", 0, 0.001},
+                                               {"srgb", 0.5, 0.21483},
+                                               {"srgb", 1, 1},
+                                               {"bt1886", 0, 0.001},
+                                               {"bt1886", 0.5, 0.21605},
+                                               {"bt1886", 1, 1},
+                                               {"pq", 0.5, 92.246 / 203},
+                                               {"pq", 0.75, 983.38 / 203},
+                                               {"hlg", 0.75, 203.15 / 203},
+                                               {"hlg", 1, 1000.0 / 203},
+                                               {"linear", 2, 2}}) {
+    SCOPED_TRACE(fmt::format("{} at {}", transfer, level));
+    const Pipeline tagging = Pipeline::parse(fmt::format("assume(transfer={})", transfer));
+    const Image in = interpret(tagging, flat_image("rgb32f", level));
+    const auto after = [&](const std::string& text) {
+      return read_sample(filtered(text, in), 0, 0, 1);
+    };
+    EXPECT_NEAR(after(pass("MAIN", "linearize(HOOKED_texOff(0))")), light, light * half_step);
+    const std::string constant = fmt::format("vec4({:e})", light);
+    EXPECT_NEAR(after(pass("MAIN", "delinearize(" + constant + ")")), level, half_step);
+    EXPECT_NEAR(after(pass("LINEAR", constant)), level, half_step);
+    if (transfer != "linear") {
+      EXPECT_NEAR(after(copying("SIGMOID")), level, 2 * half_step);
+    }
+  }
+}
+
+TEST(MpvColour, LevelsBelowBlackHaveTheLightOfBlack) {
+  const ShaderFile file(pass("MAIN", "linearize(HOOKED_texOff(0))"));
+  EXPECT_NEAR(read_sample(file.interpret(flat_image("rgb32f", -0.25)), 0, 0, 0), 0.001, 1e-6);
+}
+
+TEST_P(Mpv, ChromaThatAPassEnlargesKeepsItsDetailInYuv) {
+  const Image out = filtered(pass("CHROMA", "vec4(int(gl_FragCoord.x) % 2)", doubling),
+                             noise("yuv444p"), "scale=2");
+  for (int x = 0; x < 24; ++x) EXPECT_EQ(read_sample(out, x, 3, 1), x % 2 * 255) << x;
+}
+
+std::string with_dot(int id, std::string_view signature, std::string_view result) {
+  return fmt::format(R"(//!HOOK MAIN
+//!BIND HOOKED
+#extension GL_EXT_spirv_intrinsics : require
+spirv_instruction(extensions = ["SPV_KHR_integer_dot_product"], capabilities = [6019], id = {})
+{};
+vec4 hook() {{
+  int a = int(packUnorm4x8(HOOKED_texOff(0))), b = int(packUnorm4x8(HOOKED_texOff(vec2(1, 0))));
+  int c = (a & 1) == 0 ? 0x7fffff00 : (a & 2) == 0 ? -0x7fffff00 : -99;
+  uint bits = uint({});
+  return vec4(unpackUnorm4x8(bits >> (int(gl_FragCoord.y) % 2 * 16)).xy, 0, 1);
+}}
+)",
+                     id, signature, result);
+}
+
+// Even rows show the lower half of each result, and odd rows the upper.
+TEST_P(Mpv, IntegerDotProducts) {
+  const Image in = noise("rgba8", 32, 16);
+  for (int id = 4450; id <= 4455; ++id) {
+    const int kind = (id - 4450) % 3;  // Signed, unsigned or mixed.
+    const bool saturates = id >= 4453;
+    const std::string text =
+        saturates
+            ? with_dot(id, "int dp(int a, int b, int c, spirv_literal int form)", "dp(a, b, c, 0)")
+            : with_dot(id, "int dp(int a, int b, spirv_literal int form)", "dp(a, b, 0)");
+    const auto expected = [&](int x, int y, int channel) {
+      const auto factor = [&](int column, int index, bool is_signed) {
+        const int byte = static_cast<int>(clamped(in, column, y, index));
+        return is_signed && byte > 127 ? byte - 256 : byte;
+      };
+      std::int64_t sum = 0;
+      for (int i = 0; i < 4; ++i)
+        sum += std::int64_t{factor(x, i, kind != 1)} * factor(x + 1, i, kind == 0);
+      const int a = factor(x, 0, false);
+      const int c = (a & 1) == 0 ? 0x7fffff00 : (a & 2) == 0 ? -0x7fffff00 : -99;
+      if (saturates && kind == 1)
+        sum = std::min<std::int64_t>(sum + static_cast<std::uint32_t>(c), UINT32_MAX);
+      if (saturates && kind != 1) sum = std::clamp<std::int64_t>(sum + c, INT32_MIN, INT32_MAX);
+      return channel == 2 ? 0.0 : static_cast<double>((sum >> (y % 2 * 16 + channel * 8)) & 255);
+    };
+    EXPECT_TRUE(matches(filtered(text, in, "format=rgb8"), expected)) << id;
+  }
+  EXPECT_TRUE(identical(
+      filtered(with_dot(4450, "int dp(ivec3 a, ivec3 b)", "dp(ivec3(a, b, 7), ivec3(3, -5, c))"),
+               in),
+      filtered(with_dot(4450, "int unused(ivec3 a, ivec3 b)", "3 * a - 5 * b + 7 * c"), in)));
+}
+
+TEST(MpvErrors, OtherIntrinsicsAndMisdeclaredDotProductsAreNamed) {
+  const auto error = [](int id, std::string_view signature, std::string_view call) {
+    return mpv_error_of(with_dot(id, signature, call));
+  };
+  EXPECT_THAT(error(128, "int add(int a)", "add(a)"), HasSubstr("only the integer dot products"));
+  EXPECT_THAT(error(4450, "void dp()", "(dp(), a)"), HasSubstr("cannot be void"));
+  EXPECT_THAT(error(4450, "int dp(int a, spirv_literal int b)", "dp(a, 99999)"),
+              HasSubstr("only the next may be spirv_literal"));
+  EXPECT_THAT(error(4450, "int dp(spirv_by_reference int a, int b)", "dp(a, b)"),
+              HasSubstr("spirv_by_reference is not supported"));
+  for (const auto& [signature, call] :
+       {std::pair{"int dp()", "dp()"},
+        {"int dp(int a, int b)", "dp(a, b)"},
+        {"int dp(int a, int b, spirv_literal int form)", "dp(a, b, 1)"},
+        {"int dp(vec2 a, vec2 b)", "dp(vec2(a), vec2(b))"},
+        {"int dp(ivec2 a, ivec3 b)", "dp(ivec2(a), ivec3(b))"},
+        {"ivec2 dp(ivec2 a, ivec2 b)", "dp(ivec2(a), ivec2(b)).y"}}) {
+    EXPECT_THAT(error(4450, signature, call), HasSubstr("test.glsl:9: this dot product must give"));
+  }
+}
+
 TEST(MpvColour, LinearSeesLightAndMainSeesRgb) {
   const auto level = [](const std::string& text) {
     return read_sample(ShaderFile(text).interpret(flat_image("rgb32f", 0.5)), 0, 0, 0);
   };
-  EXPECT_NEAR(level(pass("MAIN", "linearize(HOOKED_texOff(0))")), 0.214, half_step);
-  EXPECT_NEAR(level(pass("LINEAR", "delinearize(HOOKED_texOff(0)) * 0.428")), 0.5, half_step);
+  EXPECT_NEAR(level(pass("MAIN", "linearize(HOOKED_texOff(0))")), 0.2148, half_step);
+  EXPECT_NEAR(level(pass("LINEAR", "delinearize(HOOKED_texOff(0)) * 0.4297")), 0.5, half_step);
   for (const char* format : {"yuv444p", "yuv444p10"}) {
     const Image in = interpret(Pipeline::parse(fmt::format("convert({})", format)), noise("rgb8"));
     const Image rgb = interpret(Pipeline::parse("convert(rgb8)"), in);

@@ -14,13 +14,14 @@
 #include "base/error.hpp"
 #include "base/text.hpp"
 #include "shader/diagnostics.hpp"
+#include "shader/intrinsics.hpp"
 #include "shader/tokens.hpp"
 
 namespace gaso::shader {
 namespace {
 
 // Raise this when a change to this file alters what some shader compiles to.
-constexpr int revision = 2;
+constexpr int revision = 3;
 
 // The rules to read a shader by. glslang refuses old versions and their built-ins only when told
 // that SPIR-V is the target, so it is not told, and the text needs no rewriting.
@@ -129,6 +130,7 @@ std::optional<std::string> try_language(const Source& source, Language language,
   expanded.preprocess(GetDefaultResources(), language.version, language.profile,
                       /*forceDefaultVersionAndProfile=*/true, /*forwardCompatible=*/false, messages,
                       &preprocessed, no_includes);
+  check_intrinsics(preprocessed, source);
   glslang::TProgram program;
   program.addShader(&shader);
   if (!program.link(messages)) {

@@ -53,6 +53,7 @@ void translate(Context& context, const Instruction& instruction, Memory& memory)
   if (!result) result = translate_texture(context, instruction);
   if (!result) result = translate_matrix(context, instruction);
   if (!result) result = translate_bits(context, instruction);
+  if (!result) result = translate_packing(context, instruction);
   if (!result) result = translate_constant(context, instruction);
   if (!result) result = translate_derivative(context, instruction);
   if (!result) {

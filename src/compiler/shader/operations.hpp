@@ -15,6 +15,7 @@ Result translate_memory(Context& context, const Instruction& instruction, Memory
 Result translate_composite(Context& context, const Instruction& instruction);
 Result translate_arithmetic(Context& context, const Instruction& instruction);
 Result translate_bits(Context& context, const Instruction& instruction);
+Result translate_packing(Context& context, const Instruction& instruction);
 Result translate_matrix(Context& context, const Instruction& instruction);
 Result translate_texture(Context& context, const Instruction& instruction);
 Result translate_derivative(Context& context, const Instruction& instruction);

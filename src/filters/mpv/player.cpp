@@ -4,10 +4,10 @@
 #include <cmath>
 
 #include "base/error.hpp"
+#include "filters/mpv/display.hpp"
 #include "filters/mpv/scaler.hpp"
 #include "filters/names.hpp"
 #include "filters/pictures.hpp"
-#include "filters/transfer.hpp"
 #include "filters/yuv/coding.hpp"
 #include "filters/yuv/convert.hpp"
 #include "ir/math.hpp"
@@ -214,21 +214,26 @@ class Player {
 
   // Scaling is in the picture's own curve, unless a pass asks for another.
   Plane enlarged(Plane plane) {
-    const Transfer transfer = transfer_of(input_.layout.tags);
+    const Display display(input_.layout.tags);
+    const double top = display.brightest();
     const bool in_sigmoid = hooks_.has_pass_at("SIGMOID");
     const bool in_light = in_sigmoid || hooks_.has_pass_at("LINEAR");
     if (in_light) {
       plane = hooked("LINEAR",
-                     curved("linearize", plane, [&](Value v) { return to_light(v, transfer); }));
+                     mapped("linearize", plane, std::bind_front(&Display::light_of, display)));
     }
-    if (in_sigmoid) plane = hooked("SIGMOID", curved("sigmoid", plane, to_sigmoid));
+    if (in_sigmoid) {
+      plane = hooked("SIGMOID",
+                     curved("sigmoid", plane, [&](Value v) { return to_sigmoid(v * (1 / top)); }));
+    }
     plane = hooked("PREKERNEL", plane);
     plane = hooked("POSTKERNEL",
                    scaled(graph_, plane, alpha_ ? 4 : 3, output_size(), whole(output_size())));
-    if (in_sigmoid) plane = curved("unsigmoid", plane, from_sigmoid);
+    if (in_sigmoid)
+      plane = curved("unsigmoid", plane, [&](Value v) { return from_sigmoid(v) * top; });
     plane = hooked("SCALED", plane);
     if (!in_light) return plane;
-    return curved("delinearize", plane, [&](Value v) { return from_light(v, transfer); });
+    return mapped("delinearize", plane, std::bind_front(&Display::levels_of, display));
   }
 
   // Shaders are written for video, and many treat alpha as a fourth colour or leave anything in it.
@@ -313,12 +318,12 @@ Picture play(const Context& context, const Picture& input, const Layout& output,
              std::vector<shader::mpv::File> files) {
   const shader::Source first = files.front().source;
   context.graph.pin(input.stage());
-  const Transfer transfer = transfer_of(input.layout.tags);
+  const Display display(input.layout.tags);
   Hooks hooks(context.graph, context.cache, std::move(files),
               {.output = {output.width, output.height},
                .frames = input.layout.frames,
-               .linearize = [transfer](Value level) { return to_light(level, transfer); },
-               .delinearize = [transfer](Value light) { return from_light(light, transfer); }});
+               .linearize = std::bind_front(&Display::light_of, display),
+               .delinearize = std::bind_front(&Display::levels_of, display)});
   if (hooks.reports().empty()) first.reject(0, "there is no pass with a //!HOOK");
   Picture result = Player(context.graph, hooks, input, output).run();
   if (std::ranges::none_of(hooks.reports(), &shader::PassReport::ran))

@@ -64,13 +64,6 @@ ir::Value random_number(ir::Value frame, int line) {
   return to_float(shift_right_unsigned(bits, 8)) * 0x1p-24;
 }
 
-std::function<ir::Values(ir::Values)> on_colours(std::function<ir::Value(ir::Value)> curve) {
-  return [curve = std::move(curve)](ir::Values rgba) {
-    std::transform(rgba.begin(), rgba.begin() + 3, rgba.begin(), curve);
-    return rgba;
-  };
-}
-
 }  // namespace
 
 Hooks::Hooks(graph::Graph& graph, const DiskCache& cache, std::vector<File> files, Player player)
@@ -285,8 +278,8 @@ void Hooks::add_globals(const Turn& turn, Prologue& prologue) {
   prologue.add_uniform(line, "float random", [this, line](ir::Builder& builder) {
     return ir::Values{random_number(counter_.count(builder), line)};
   });
-  prologue.add_function("linearize", on_colours(player_.linearize));
-  prologue.add_function("delinearize", on_colours(player_.delinearize));
+  prologue.add_function("linearize", player_.linearize);
+  prologue.add_function("delinearize", player_.delinearize);
   for (const Parameter& parameter : turn.file.parameters) {
     prologue.add_parameter(parameter, parameters_.at(&parameter));
   }

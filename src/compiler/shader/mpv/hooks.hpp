@@ -24,8 +24,8 @@ struct Plane {
 struct Player {
   Size output;
   int frames = 1;
-  std::function<ir::Value(ir::Value)> linearize;
-  std::function<ir::Value(ir::Value)> delinearize;
+  std::function<ir::Values(ir::Values)> linearize;  // From RGBA to RGBA, as is the next.
+  std::function<ir::Values(ir::Values)> delinearize;
 };
 
 class Hooks {

@@ -1,6 +1,7 @@
-// Vectors packed into one uint, first component lowest.
+// Vectors packed into one uint, first component lowest, and the dot products of integers.
 #include <spirv/unified1/GLSL.std.450.h>
 
+#include "base/error.hpp"
 #include "shader/operations.hpp"
 #include "shader/operations/scalars.hpp"
 
@@ -46,7 +47,58 @@ ir::Values unpack_levels(Value word, int width, bool is_signed) {
   return each(level, unpack(word, width, is_signed));
 }
 
+Value saturated_sum(Value a, Value b, bool is_signed) {
+  const Value sum = a + b;
+  if (!is_signed) return ir::select(apply(Op::less_unsigned, sum, a), -1, sum);
+  return ir::select(((a ^ sum) & (b ^ sum)) < 0, (a >> 31) ^ 0x7fffffff, sum);
+}
+
+// The shader declares the instruction itself, so glslang has not checked its types.
+bool is_proper_dot(const Module& module, const Instruction& instruction, std::size_t count) {
+  const auto integers_in = [](const Type& type) {
+    const bool is_plain = type.kind == spv::OpTypeInt || type.kind == spv::OpTypeVector;
+    return is_plain && ir_type(type.scalars[0]) == ir::Type::i32 ? type.size() : 0;
+  };
+  const auto operands = instruction.operands;
+  const auto length_of = [&](std::size_t index) {
+    return integers_in(module.type_of(operands[index]));
+  };
+  if (operands.size() < count || integers_in(module.type(instruction.type)) != 1) return false;
+  const int length = length_of(0);
+  if (length == 0 || length_of(1) != length || (count == 3 && length_of(2) != 1)) return false;
+  if (length > 1) return operands.size() == count;
+  return operands.size() == count + 1 &&
+         operands.back() == spv::PackedVectorFormatPackedVectorFormat4x8Bit;
+}
+
 }  // namespace
+
+Result translate_packing(Context& context, const Instruction& instruction) {
+  const spv::Op op = instruction.op;
+  if (op < spv::OpSDot || op > spv::OpSUDotAccSat) return std::nullopt;
+  const bool accumulates = op >= spv::OpSDotAccSat;
+  if (!is_proper_dot(context.module, instruction, accumulates ? 3 : 2)) {
+    context.source.reject(
+        instruction.line,
+        fmt::format(
+            "this dot product must give one integer, from two integer vectors of one length "
+            "or two packed integers{}; packed ones need a last argument of 0, declared "
+            "as spirv_literal",
+            accumulates ? ", and an integer to add" : ""));
+  }
+  const bool is_signed = op != spv::OpUDot && op != spv::OpUDotAccSat;
+  const auto factors = [&](int index, bool has_sign) {
+    const ir::Values& given = context.operand(instruction, index);
+    return given.size() == 1 ? unpack(given[0], 8, has_sign) : given;
+  };
+  Value sum = context.builder.integer(0);
+  for (const Value product : each(std::bind_front(apply, Op::mul), factors(0, is_signed),
+                                  factors(1, op == spv::OpSDot || op == spv::OpSDotAccSat))) {
+    sum = sum + product;
+  }
+  if (accumulates) sum = saturated_sum(sum, context.operand(instruction, 2)[0], is_signed);
+  return ir::Values{sum};
+}
 
 Result translate_packing(const BuiltIn& call) {
   const ir::Values& first = call.arguments[0];
