@@ -85,6 +85,7 @@ HEAVY = [
         "denoise",
         "deband",
         'overlay("logo.npy", 64, 64, 0.5)',
+        'text("Take 2")',
         "deinterlace | denoise | resize({1920x1080}) | unsharp(1) | deband",
     ),
     Row("nv12", "convert(rgb8) | letterbox({640x640}) | normalize(0, 1) | planar"),

@@ -116,6 +116,23 @@ inline detail::Word word_for(FieldOrder value) {
                          {"progressive", "top_first", "bottom_first"});
 }
 
+enum class Anchor : std::uint8_t {
+  bottom_left,
+  bottom,
+  bottom_right,
+  left,
+  center,
+  right,
+  top_left,
+  top,
+  top_right
+};
+inline detail::Word word_for(Anchor value) {
+  return detail::word_at(static_cast<std::size_t>(value),
+                         {"bottom_left", "bottom", "bottom_right", "left", "center", "right",
+                          "top_left", "top", "top_right"});
+}
+
 struct BoxOptions {
   // How integer samples are rounded.
   Round round = Round::nearest;
@@ -691,12 +708,70 @@ struct DeinterlaceOptions {
   Rate rate = Rate::frame;
   // Whether the top field is first or the bottom one; auto asks the tags.
   Parity parity = Parity::from_tags;
+  // Whether a second field is filled in from the next frame too, with rate=field.
+  bool ahead = false;
 };
 
 // Makes whole frames of interlaced video, and keeps all detail where it is still.
 inline Pipeline deinterlace(const DeinterlaceOptions& options = {}) {
-  return detail::call("deinterlace",
-                      {{"rate", word_for(options.rate)}, {"parity", word_for(options.parity)}});
+  return detail::call("deinterlace", {{"rate", word_for(options.rate)},
+                                      {"parity", word_for(options.parity)},
+                                      {"ahead", options.ahead}});
+}
+
+struct InverseTelecineOptions {
+  // Whether one frame in five is dropped. Give false for PAL, which repeats none.
+  bool decimate = true;
+};
+
+// Recovers the frames of film from telecined video, and deinterlaces those whose fields have no
+// match.
+inline Pipeline inverse_telecine(const InverseTelecineOptions& options = {}) {
+  return detail::call("inverse_telecine", {{"decimate", options.decimate}});
+}
+
+// Drops or repeats frames to give the video a constant rate, and keeps its length.
+inline Pipeline fps(double rate) { return detail::call("fps", {{"rate", rate}}); }
+
+struct SubtitlesOptions {
+  // Subtitles such as SRT, ASS or WebVTT, or a video that has some.
+  std::optional<std::filesystem::path> file;
+  // Which of the file's streams of subtitles, counting from 0.
+  int stream = 0;
+};
+
+// Burns subtitles into a video, with their styles and any fonts that are attached to their file.
+inline Pipeline subtitles(const SubtitlesOptions& options = {}) {
+  return detail::call("subtitles", {{"file", options.file}, {"stream", options.stream}});
+}
+
+struct TextOptions {
+  // Where it goes.
+  Anchor anchor = Anchor::top_left;
+  // The height of a line, in pixels.
+  std::optional<double> size;
+  // One level of sRGB, or three.
+  std::vector<double> color = {1};
+  // A family that is installed.
+  std::optional<std::string_view> font;
+  // Its distance from the edges, in pixels.
+  std::optional<double> margin;
+  // The width of its dark or light edge, in pixels.
+  std::optional<double> outline;
+  // What {name} stands for.
+  std::optional<std::string_view> name;
+};
+
+// Writes on the picture.
+inline Pipeline text(std::string_view words, const TextOptions& options = {}) {
+  return detail::call("text", {{"words", words},
+                               {"anchor", word_for(options.anchor)},
+                               {"size", options.size},
+                               {"color", options.color},
+                               {"font", options.font},
+                               {"margin", options.margin},
+                               {"outline", options.outline},
+                               {"name", options.name}});
 }
 
 struct DenoiseOptions {

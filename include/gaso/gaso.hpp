@@ -5,3 +5,4 @@
 #include "gaso/io.hpp"
 #include "gaso/pipeline.hpp"
 #include "gaso/run.hpp"
+#include "gaso/video.hpp"

@@ -6,6 +6,7 @@
 #include <string_view>
 
 #include "gaso/program.hpp"
+#include "gaso/stream.hpp"
 
 namespace gaso {
 
@@ -33,6 +34,8 @@ class Pipeline {
   Image operator()(const ConstView& input, Variables variables = {}) const;
   // Likewise for images of one format and any sizes, which the chain brings to one size.
   Image operator()(std::span<const ConstView> images, Variables variables = {}) const;
+  // Runs any chain, and is the way to run one that looks ahead or changes the number of frames.
+  FrameStream stream(const StreamOptions& options = {}) const;
 
  private:
   struct Caches;

@@ -25,8 +25,11 @@ from gaso._pipeline import FrameSequence as FrameSequence
 from gaso._pipeline import Pipeline as Pipeline
 from gaso._pipeline import parse as parse
 from gaso._run import run as run
+from gaso._streams import FrameStream as FrameStream
 from gaso._video import Frames as Frames
+from gaso._video import Video as Video
 from gaso._video import frames as frames
+from gaso._video_writer import VideoWriter as VideoWriter
 from gaso.filters import *  # noqa: F403
 
 __version__: str = _native.version

@@ -53,3 +53,8 @@ class Chain:
     def roles(self) -> dict[str, str]:
         """Whether each `$name` is "numbers", an "image", "either" of those, or an "output"."""
         return self.native.roles()
+
+    @functools.cached_property
+    def follows_time(self) -> bool:
+        """Whether it looks ahead, retimes, or shows something that changes as a clip goes on."""
+        return _native.follows_time(self.native)

@@ -8,12 +8,27 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, TypeVar, overload
 
-from gaso import _augment, _calls, _devices, _display, _files, _io, _lists, _native, _plans, _views
+from gaso import (
+    _augment,
+    _calls,
+    _devices,
+    _display,
+    _files,
+    _io,
+    _lists,
+    _native,
+    _plans,
+    _streams,
+    _views,
+)
 from gaso._calls import Call
 from gaso._chain import Chain, Source
 from gaso._runners import OneRunner
+from gaso._streams import FrameStream
 
 if TYPE_CHECKING:
+    from fractions import Fraction
+
     from numpy.typing import NDArray
 
     from gaso._arguments import HasDLPack, PillowImage
@@ -142,6 +157,8 @@ class Pipeline:
         call = Call(self._chain, layout, format, device)
         if isinstance(image, (list, tuple)):
             return _lists.run_each(call, image, out, values)
+        if self._chain.follows_time:
+            return _streams.run(call, image, out, values)
         return _calls.run(call, image, out, values)
 
     @overload
@@ -301,6 +318,22 @@ class Pipeline:
         """Returns a callable for consecutive frames, which filters such as `denoise` need."""
         return FrameSequence(self)
 
+    def stream(
+        self,
+        *,
+        rate: float | Fraction = _streams.DEFAULT_RATE,
+        device: object = None,
+        source: str | os.PathLike[str] = "",
+    ) -> FrameStream:
+        """Returns a stream, which runs any chain, even one that looks ahead or drops frames.
+
+        Args:
+            rate: The frames a second that are pushed.
+            device: As in a call.
+            source: The file that `subtitles` reads and `text` names, if they need one.
+        """
+        return FrameStream(self._chain, rate, device, source)
+
     def explain(
         self,
         image: Any = None,
@@ -391,6 +424,11 @@ class FrameSequence:
     __module__ = "gaso"
 
     def __init__(self, pipeline: Pipeline) -> None:
+        if pipeline._chain.follows_time:
+            raise _native.UsageError(
+                "this chain looks ahead, changes the number of frames or shows something that "
+                "plays, which a sequence cannot; use pipeline.stream()"
+            )
         self._chain = pipeline._chain
         self._runner = OneRunner()
 

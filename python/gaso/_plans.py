@@ -72,18 +72,28 @@ def _result(source: _native.View, layout: _native.Layout, axes: str) -> Result:
     return Result(_views.shape_of(layout, axes), layout.format.dtype, axes, layout.format, layout)
 
 
+def with_packing(
+    request: Request, source: _native.View, layout: _native.Layout, planar: bool | None
+) -> _native.Chain:
+    """The fitted chain, with a last step if its result must have another packing."""
+    native = fitted(request, source)
+    if planar is None:
+        return native
+    inputs = {name: view.layout for name, view in request.inputs.items()}
+    format = native.output_layout(layout, inputs).format
+    if format.is_planar != planar and can_be_repacked(format):
+        return native.then(_stored_as(format, planar))
+    return native
+
+
 def _programs_for(
     request: Request, source: _native.View, layout: _native.Layout, planar: bool | None
 ) -> _native.Programs:
     key = (*request.key(source)[:-1], source.kind, planar)
     if known := _programs.use(key):
         return known
-    native = fitted(request, source)
+    native = with_packing(request, source, layout, planar)
     inputs = {name: view.layout for name, view in request.inputs.items()}
-    if planar is not None:
-        format = native.output_layout(layout, inputs).format
-        if format.is_planar != planar and can_be_repacked(format):
-            native = native.then(_stored_as(format, planar))
     return _programs.add(key, native.programs(request.device, inputs), MOST_CHAINS)
 
 

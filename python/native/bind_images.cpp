@@ -207,7 +207,7 @@ void bind_images(nb::module_& module) {
       .def("frames", some_frames)
       .def("copy_to", [](const Samples& self, const Samples& target) {
         const Working working;
-        copy(self.to_read(), target.to_write());
+        copy(self.to_read(), packed_like(target.to_write(), self.view.layout));
       });
   module.def("read", import_array<nb::ndarray<nb::ro>>, nb::arg(), nb::arg(), nb::arg().none());
   module.def("write", import_array<nb::ndarray<>>, nb::arg(), nb::arg(), nb::arg().none());

@@ -131,6 +131,21 @@ void set_source(std::vector<Call>& calls, const std::shared_ptr<const Source>& s
   }
 }
 
+void replace_variable(std::vector<Call>& calls, std::string_view name,
+                      const std::filesystem::path& file) {
+  for (Call& call : calls) {
+    for (filters::Argument& argument : call.written.arguments) {
+      if (!argument.value.is_variable() || argument.value.text != name) continue;
+      argument.value.kind = Literal::Kind::string;
+      argument.value.text = std::filesystem::absolute(file);
+    }
+    call.arguments = with_place(*call.source, call.written.place, [&] {
+      return filters::Arguments(*call.filter, call.written.arguments);
+    });
+    for (auto& chain : call.chains) replace_variable(chain, name, file);
+  }
+}
+
 std::vector<std::string> files_of(const std::vector<Call>& calls) {
   std::vector<std::string> files;
   for (const Call& call : calls) {

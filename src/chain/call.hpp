@@ -29,6 +29,10 @@ graph::Picture apply(const Call& call, graph::Graph& graph, filters::Names& name
 std::vector<Call> flattened(const std::vector<Call>& calls);
 void set_source(std::vector<Call>& calls, const std::shared_ptr<const Source>& source);
 
+// Puts the file in place of each `$name`.
+void replace_variable(std::vector<Call>& calls, std::string_view name,
+                      const std::filesystem::path& file);
+
 // Whether the argument written at `position` is the name of a file.
 bool names_a_file(const Call& call, std::size_t position);
 // One for each mention.

@@ -36,7 +36,10 @@ graph::Graph Recipe::apply(const Layout& input, const graph::Example& example,
   if (example.masks)
     picture = filters::moved_mask(graph, graph.input(), graph::Trail(graph[picture.stage()].trail));
   graph.set_output(std::move(picture));
-  if (reports != nullptr) reports->passes = names.passes();
+  if (reports != nullptr) {
+    reports->passes = names.passes();
+    reports->feeds = names.feeds();
+  }
   return graph;
 }
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "base/disk_cache.hpp"
+#include "filters/time.hpp"
 #include "gaso/pipeline.hpp"
 #include "graph/graph.hpp"
 #include "shader/pass_report.hpp"
@@ -22,6 +23,7 @@ inline Layout with_frames(Layout layout, int frames) {
 struct ShaderReports {
   std::vector<shader::PassReport> passes;
   std::vector<std::vector<shader::Setting>> settings;  // For each call of the chain.
+  std::vector<filters::Feed> feeds;
 };
 
 // Applies each filter in turn to an input of this layout. `cache` keeps compiled shaders.

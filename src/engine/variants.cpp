@@ -4,6 +4,7 @@
 
 #include "base/error.hpp"
 #include "engine/backends.hpp"
+#include "engine/chain_time.hpp"
 #include "engine/program_state.hpp"
 #include "graph/timeline.hpp"
 #include "image/memory.hpp"
@@ -60,7 +61,9 @@ Variants::Variants(const Pipeline& pipeline, CompileOptions options,
       options_(std::move(options)),
       backend_(std::move(backend)),
       target_(backend_->target()),
-      masks_(masks) {}
+      masks_(masks) {
+  check_runs_frame_by_frame(pipeline, options_.inputs.contains(filters::clip_marker));
+}
 
 graph::Graph Variants::graph_for(const Layout& input, const graph::Example& example) const {
   std::map<std::string, Layout> further = options_.inputs;

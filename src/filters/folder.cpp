@@ -2,6 +2,7 @@
 
 #include "base/files.hpp"
 #include "pictures/load.hpp"
+#include "video/video.hpp"
 
 namespace gaso::filters {
 
@@ -17,6 +18,11 @@ std::string Folder::read_text(const std::string& name, Limit limit) const {
   const auto found = held.find(path_of(name));
   return found == held.end() ? read_text_file(path_of(name), limit)
                              : decode_text(*found->second, path_of(name), limit);
+}
+
+gaso::video::Source Folder::source_of(const std::string& name) const {
+  const auto found = held.find(path_of(name));
+  return {path_of(name), found == held.end() ? nullptr : found->second};
 }
 
 Image Folder::read_picture(const std::string& name) const {

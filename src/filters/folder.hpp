@@ -8,6 +8,10 @@
 #include "base/limits.hpp"
 #include "gaso/image.hpp"
 
+namespace gaso::video {
+struct Source;
+}
+
 namespace gaso::filters {
 
 // Where the files that a chain names are found.
@@ -18,6 +22,7 @@ struct Folder {
   std::filesystem::path path_of(const std::string& name) const { return path / name; }
   std::string read_bytes(const std::string& name, std::size_t most) const;
   std::string read_text(const std::string& name, Limit limit = Limit::text_bytes) const;
+  gaso::video::Source source_of(const std::string& name) const;
   Image read_picture(const std::string& name) const;
 
   std::filesystem::path path;

@@ -4,12 +4,19 @@
 
 #include "base/error.hpp"
 #include "base/suggest.hpp"
+#include "filters/video/playing.hpp"
 #include "filters/yuv/convert.hpp"
 
 namespace gaso::filters {
 namespace {
 
 using graph::Picture;
+
+Picture any_picture(const Context& context, const Literal& value) {
+  const bool plays =
+      value.kind == Literal::Kind::string && names_a_video(context.folder, value.text);
+  return plays ? playing(context, value.text) : context.names.picture(value, context.folder);
+}
 
 Picture keep(const Context& context, const Picture& input, const Arguments& arguments) {
   context.names.keep(arguments.text("name"), input);
@@ -21,7 +28,7 @@ Picture use(const Context& context, const Picture& input, const Arguments& argum
     fail<UsageError>(
         "use would throw away the result before it; put keep(NAME) or output($NAME) in between");
   }
-  return context.names.picture(arguments["image"], context.folder);
+  return any_picture(context, arguments["image"]);
 }
 
 Picture output(const Context& context, const Picture& input, const Arguments& arguments) {
@@ -55,6 +62,12 @@ Picture Names::picture(const Literal& value, const Folder& folder) {
     most_frames_ = std::max(most_frames_, found->second.layout.frames);
     return found->second;
   }
+  if (const auto cut = cut_off_.find(value.text); cut != cut_off_.end()) {
+    throw PlacedError(
+        value.place, fmt::format("'{0}' was kept before {1}, which works on other frames than that "
+                                 "one; put keep({0}) after it",
+                                 value.text, cut->second));
+  }
   std::vector<std::string_view> names;
   names.reserve(kept_.size());
   for (const auto& entry : kept_) names.push_back(entry.first);
@@ -64,6 +77,23 @@ Picture Names::picture(const Literal& value, const Folder& folder) {
                          value.text);
   }
   throw PlacedError(value.place, fmt::format("nothing is named '{}'{}", value.text, advice));
+}
+
+std::optional<Picture> Names::feed(Feed wanted) {
+  wanted.name = fmt::format("@feed{}", feeds_.size());
+  const std::string& name = feeds_.emplace_back(std::move(wanted)).name;
+  if (!is_input(name)) return std::nullopt;
+  return graph_.add_input(name, layouts_.at(name));
+}
+
+void Names::cut(std::string_view filter) {
+  for (const auto& entry : std::exchange(kept_, {})) cut_off_[entry.first] = filter;
+}
+
+// A graph that only shows what the whole chain makes has no such frames.
+Picture Names::later(const Picture& present, int distance) {
+  const std::string name = name_of_later_frame(distance);
+  return is_input(name) ? input({.text = name}) : present;
 }
 
 Picture Names::input(const Literal& variable) {
@@ -79,7 +109,7 @@ Picture Names::input(const Literal& variable) {
 }
 
 Picture other_in_any_format(const Context& context, const Literal& value) {
-  Picture picture = context.names.picture(value, context.folder);
+  Picture picture = any_picture(context, value);
   check_is_picture(picture);
   return picture;
 }

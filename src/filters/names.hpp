@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "filters/registry.hpp"
+#include "filters/time.hpp"
 #include "shader/pass_report.hpp"
 #include "shader/setting.hpp"
 
@@ -26,6 +27,14 @@ class Names {
   // What a file name, a kept name or a `$name` stands for. Throws PlacedError.
   graph::Picture picture(const Literal& value, const Folder& folder);
 
+  // Notes that the graph wants the image, and returns it if a ClipRunner supplies it.
+  std::optional<graph::Picture> feed(Feed wanted);
+  const std::vector<Feed>& feeds() const { return feeds_; }
+  // For a filter before which the chain is cut. Kept pictures do not reach the other side.
+  void cut(std::string_view filter);
+  // The frame that follows such a filter's input at that distance, or the clip's last.
+  graph::Picture later(const graph::Picture& present, int distance);
+
   // The most frames of any kept picture that has been asked for since the last call of this.
   int take_most_frames() { return std::exchange(most_frames_, 0); }
 
@@ -44,6 +53,8 @@ class Names {
   const std::map<std::string, Layout>& layouts_;
   std::map<std::string, graph::Picture> inputs_;
   std::map<std::string, graph::Picture> kept_;
+  std::map<std::string, std::string> cut_off_;  // The filter that each name does not pass.
+  std::vector<Feed> feeds_;
   int most_frames_ = 0;
   std::vector<shader::PassReport> passes_;
   std::vector<shader::Setting> settings_;

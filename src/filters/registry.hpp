@@ -15,6 +15,7 @@
 namespace gaso::filters {
 
 class Names;
+struct TimeUse;
 namespace yuv {
 struct Call;
 }
@@ -67,6 +68,8 @@ struct Filter {
   bool only_routes = false;
   // If set, the result is an array of numbers and not a picture.
   std::optional<Array> array;
+  // For a filter that looks ahead, retimes, or shows something that changes; see time.hpp.
+  TimeUse (*time)(const Arguments& arguments) = nullptr;
 };
 
 // In the order of the reference.
@@ -112,6 +115,9 @@ std::vector<Filter> light_filters();
 std::vector<Filter> dither_filters();
 std::vector<Filter> composite_filters();
 std::vector<Filter> deinterlace_filters();
+std::vector<Filter> telecine_filters();
+std::vector<Filter> frame_rate_filters();
+std::vector<Filter> lettering_filters();
 std::vector<Filter> denoise_filters();
 std::vector<Filter> deband_filters();
 std::vector<Filter> shader_filters();

@@ -2,6 +2,9 @@
 
 #include "base/error.hpp"
 #include "base/files.hpp"
+#include "chain/call.hpp"
+#include "filters/video/playing.hpp"
+#include "jobs/video_job.hpp"
 
 namespace gaso::jobs {
 
@@ -17,6 +20,14 @@ Job::Job(const Request& request, Pipeline chain)
   }
   for (const auto& [name, file] : request.inputs) {
     check_names_one_file(file);
+    // A video plays, as it does where the chain names its file.
+    if (chain::mentions(pipeline.calls().list, name) && filters::names_a_video({}, file) &&
+        is_video_job(request, *this)) {
+      const auto calls = std::make_shared<Pipeline::Calls>(pipeline.calls());
+      chain::replace_variable(calls->list, name, file);
+      pipeline = Pipeline(calls);
+      continue;
+    }
     Input& input = *(inputs[name] = std::make_shared<Input>(file, axes));
     options.inputs[name] = input.samples().layout;  // Noise is made before threads share it.
     request.note(input.notes());

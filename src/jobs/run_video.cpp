@@ -135,6 +135,7 @@ class VideoRun {
     PumpOptions options;
     options.compile = job_.options;
     options.variables = job_.variables();
+    options.input = request_.input;
     options.add_time = add_time();
     options.frame_written = [&] {
       ++frames_;

@@ -211,8 +211,9 @@ TEST_P(Lists, GoThroughEveryFilter) {
       {"random_resized_crop", "random_resized_crop(20, 16, like=pillow)"},
       {"patchify", "resize(24, 16) | patchify(4, 2)"},
       {"stats", "stats"}};
-  const std::set<std::string_view> left_out{"cuda_kernel", "lut3d",       "output",
-                                            "denoise",     "deinterlace", "integral"};
+  const std::set<std::string_view> left_out{"cuda_kernel", "lut3d",    "output", "denoise",
+                                            "deinterlace", "integral", "fps",    "inverse_telecine",
+                                            "subtitles"};
   int turn = 0;
   for (const filters::Filter& filter : filters::all_filters()) {
     // Compiling for the host takes long, so the emitted code is tried on a third of them.

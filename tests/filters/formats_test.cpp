@@ -47,7 +47,8 @@ std::string chain_for(const filters::Filter& filter, const TemporaryFolder& fold
 
 // The kinds of format that a filter takes.
 std::vector<std::string> formats_for(const filters::Filter& filter) {
-  const std::set<std::string_view> untried{"cuda_kernel", "output", "use", "pack24", "unpack24"};
+  const std::set<std::string_view> untried{
+      "cuda_kernel", "output", "use", "pack24", "unpack24", "fps", "inverse_telecine", "subtitles"};
   if (untried.contains(filter.name)) return {};
   std::vector<std::string> formats{"gray8", "graya16+a", "rgb16f", "bgra32f", "rgbp8"};
   if (filter.name == "color_matrix" || filter.name == "lut3d") {

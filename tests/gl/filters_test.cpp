@@ -1,4 +1,5 @@
 // A sample of each built-in. With GASO_TEST_GL set, tests/filters runs on gl in full.
+#include "engine/chain_time.hpp"
 #include "filters/registry.hpp"
 #include "gaso/io.hpp"
 #include "on_gl.hpp"
@@ -40,6 +41,7 @@ TEST_P(Filters, EachIsWithinALevel) {
   for (std::size_t index = GetParam(); index < all.size(); index += parts) {
     const std::string_view name = all[index].name;
     if (name == "cuda_kernel" || name == "output") continue;  // See backend_test.cpp.
+    if (engine::needs_clip(Pipeline::parse(all[index].example))) continue;
     const auto own = samples.find(name);
     expect_agreement(own != samples.end() ? own->second : std::string(all[index].example), layout);
   }

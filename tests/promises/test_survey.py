@@ -29,7 +29,8 @@ def test_every_filter_has_a_row():
     listed = subprocess.check_output([BIN / "gaso", "filters"], text=True)
     filters = {line.split()[0] for line in listed.splitlines()}
     steps = [step for row in survey_rows.ROWS for step in row.template.split("|")]
-    assert filters - {re.match(r" *(\w+)", step)[1] for step in steps} == set()
+    timed_on_clips = {"fps", "inverse_telecine", "subtitles"}  # By bench/encodes.py.
+    assert filters - {re.match(r" *(\w+)", step)[1] for step in steps} == timed_on_clips
 
 
 def test_every_row_is_a_chain_that_takes_its_format(tmp_path):

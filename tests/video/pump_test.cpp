@@ -67,6 +67,20 @@ TEST_P(Pump, ResizesFirstWhenTheChainNoLongerFits) {
                                         noise_at(tiny, 1).view)));
 }
 
+TEST_P(Pump, RetimesFramesEvenAcrossAChangeOfSize) {
+  std::vector layouts(10, small);
+  layouts.resize(20, layout_of(64, 48, "yuv420p"));
+  test::NoiseReader reader(layouts);
+  run_through("fps(50) | resize(20, 10)", reader);
+  ASSERT_EQ(writer.images.size(), 40);
+  for (int time = 0; time < 40; ++time) {
+    EXPECT_EQ(writer.times[time], time);
+    EXPECT_TRUE(identical(writer.images[time],
+                          test::interpret(Pipeline::parse("resize(20, 10)"),
+                                          noise_at(layouts[time / 2], time / 2).view)));
+  }
+}
+
 TEST_P(Pump, ReadsOnlyAFewFramesAhead) {
   test::NoiseReader reader(std::vector(200, small));
   std::atomic<std::int64_t> read = 0;

@@ -1,5 +1,8 @@
 #include "graph/history.hpp"
+
 #include <fmt/format.h>
+
+#include <algorithm>
 
 namespace gaso::graph {
 
@@ -11,6 +14,31 @@ History::History(Graph& graph, const Layout& layout, int depth)
 }
 
 void History::keep(StageId stage) const { graph_.add_output(name_, {layout_, {stage}}); }
+
+std::optional<int> frames_remembered(const Graph& graph) {
+  std::vector<int> reach(graph.size());
+  const auto reach_of_input = [&](int port) {
+    const std::string& name = graph.inputs()[port].name;
+    const auto kept = std::ranges::find(graph.outputs(), name, &Port::name);
+    if (!is_history(name) || kept == graph.outputs().end()) return 0;
+    const auto age = std::ranges::count(graph.inputs().first(port + 1), name, &Port::name);
+    return static_cast<int>(age) + reach[kept->picture.stage()];
+  };
+  // Each round follows the pictures that are kept one step further back.
+  for (std::size_t round = 0; round <= graph.outputs().size(); ++round) {
+    const std::vector<int> before = reach;
+    for (StageId id = 0; id < graph.size(); ++id) {
+      const Stage& stage = graph[id];
+      if (const auto* input = stage.as<Stage::Input>()) reach[id] = reach_of_input(input->port);
+      for (const StageId source : stage.inputs()) reach[id] = std::max(reach[id], reach[source]);
+      for (const ir::Node& node : stage.body.nodes) {
+        if (node.op == ir::Op::load) reach[id] = std::max(reach[id], reach[node.immediate]);
+      }
+    }
+    if (reach == before) return std::ranges::max(reach);
+  }
+  return std::nullopt;
+}
 
 ir::Value frames_before(ir::Builder& builder, const Graph& graph, int frames) {
   const Number time{.slot = time_slot};

@@ -35,6 +35,10 @@ class History {
   std::vector<Picture> earlier_;
 };
 
+// How many frames before the present one the graph's result can depend on. Empty if a picture is
+// made from its own earlier self, and so depends on them all.
+std::optional<int> frames_remembered(const Graph& graph);
+
 // For a picture that has `frames` in each batch, how many came before the present one. The count
 // stops growing with the time, but still tells the fields of a frame apart.
 ir::Value frames_before(ir::Builder& builder, const Graph& graph, int frames);

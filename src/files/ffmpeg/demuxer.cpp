@@ -99,9 +99,7 @@ std::int64_t Demuxer::start_time() const {
   return is_broadcast() ? format_->start_time : std::max<std::int64_t>(format_->start_time, 0);
 }
 
-bool Demuxer::skip_towards(std::int64_t time, const std::function<void()>& beforehand) {
-  // A broadcast has no index of key frames, and elsewhere frames may lean on the key frame before.
-  const std::int64_t target = time - (is_broadcast() ? 20 : 1) * one_second;
+bool Demuxer::skip_towards(std::int64_t target, const std::function<void()>& beforehand) {
   const bool has_clock = (format_->iformat->flags & AVFMT_NOTIMESTAMPS) == 0;
   if (target <= start_time() || !bytes_.size() || !has_clock) return false;
   beforehand();

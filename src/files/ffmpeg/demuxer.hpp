@@ -21,11 +21,12 @@ class Demuxer {
   AVStream& main_video() const;
   // Whether it is like a broadcast, which starts anywhere and has a clock that can jump.
   bool is_broadcast() const { return (format_->iformat->flags & AVFMT_TS_DISCONT) != 0; }
-  // In microseconds, as is `time`.
+  bool has_jumped() const { return clock_shift_ != 0; }
+  // In microseconds, as is `target`.
   std::int64_t start_time() const;
-  // Skips ahead if it can, to somewhere that frames from `time` on can be decoded from.
+  // Skips ahead if it can, to the last key frame up to `target`, or near it.
   // Returns whether it did. `beforehand` is called if it is going to try, and may read.
-  bool skip_towards(std::int64_t time, const std::function<void()>& beforehand);
+  bool skip_towards(std::int64_t target, const std::function<void()>& beforehand);
 
   // Null at the end.
   Owned<AVPacket> read(video::Problems& problems);

@@ -14,6 +14,7 @@ std::unique_ptr<video::Writer> open_writer(const std::filesystem::path& path,
                                            const video::Container& container,
                                            const video::Stream& stream,
                                            const video::WriteOptions& options);
+video::Script read_subtitles(video::ByteSource& bytes, int stream);
 video::Still decode_still(std::string_view bytes);
 std::string encode_still(const ConstView& image, const video::StillType& type, int quality);
 

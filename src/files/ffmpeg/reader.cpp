@@ -107,6 +107,30 @@ class FfmpegReader final : public video::Reader {
     return present(std::move(frame));
   }
 
+  video::Index index() override {
+    if (!has_a_packet_for_each_frame()) {
+      video::Index index = Reader::index();
+      index.can_seek &= !demuxer_.has_jumped();
+      return index;
+    }
+    video::Index index;
+    Demuxer scout(*origin_->bytes);
+    while (const Owned<AVPacket> packet = scout.read(problems_)) {
+      // Packets before the first frame only lead up to it.
+      if (packet->stream_index != video_.index || packet->pts < ahead_.front().frame->pts ||
+          (packet->flags & (AV_PKT_FLAG_DISCARD | AV_PKT_FLAG_CORRUPT)) != 0) {
+        continue;
+      }
+      index.times.push_back(packet->pts);
+      if ((packet->flags & AV_PKT_FLAG_KEY) != 0) index.key_times.push_back(packet->pts);
+    }
+    std::ranges::sort(index.times);
+    std::ranges::sort(index.key_times);
+    const bool is_sound =
+        !index.times.empty() && std::ranges::adjacent_find(index.times) == index.times.end();
+    return is_sound ? index : Reader::index();
+  }
+
   bool decodes_on_gpu() const override { return on_gpu_; }
   void stop() override { origin_->bytes->stop(); }
 
@@ -122,13 +146,28 @@ class FfmpegReader final : public video::Reader {
     return av_rescale_q(stamp, unit, microseconds);
   }
 
+  bool has_a_packet_for_each_frame() const {
+    constexpr std::array codecs{AV_CODEC_ID_H264, AV_CODEC_ID_HEVC, AV_CODEC_ID_VP9,
+                                AV_CODEC_ID_AV1,  AV_CODEC_ID_FFV1, AV_CODEC_ID_PRORES,
+                                AV_CODEC_ID_MJPEG};
+    const std::string_view type = demuxer_.format().iformat->name;
+    return (type.starts_with("mov,") || type.starts_with("matroska")) &&
+           std::ranges::count(codecs, video_.codecpar->codec_id) > 0 &&
+           stream_.layout.tags.field_order == FieldOrder::progressive;
+  }
+
   // Only its first packet names the encoder, whose known faults a decoder must then make up for.
   void skip_to_start() {
     const auto show_first_packet = [&] {
       while (!feed()) {
       }
     };
-    if (!demuxer_.skip_towards(*origin_->start, show_first_packet)) return;
+    // A broadcast has no index of key frames, and elsewhere frames may lean on the key frame
+    // before.
+    const std::int64_t target =
+        options_.key_frame ? demuxer_.start_time() + std::llround(*options_.key_frame * second)
+                           : *origin_->start - (demuxer_.is_broadcast() ? 20 : 1) * second;
+    if (!demuxer_.skip_towards(target, show_first_packet)) return;
     decoder_.flush();
     waiting_.clear();
     ended_ = false;
@@ -194,6 +233,7 @@ class FfmpegReader final : public video::Reader {
         is_always_lossless(parameters.codec_id) ||
         lists_lossless_settings({parameters.extradata, std::size_t(parameters.extradata_size)});
     stream_ = describe_stream(*origin_);
+    stream_.file_start = static_cast<double>(demuxer_.start_time()) / second;
     find_rate_of_film();
     apply_container_crop();
     if (origin_->start) {

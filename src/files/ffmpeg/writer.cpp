@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <mutex>
 
+#include <cmath>
 #include <cstring>
 #include "base/bytes.hpp"
 #include "base/error.hpp"
@@ -99,7 +100,8 @@ class FfmpegWriter final : public video::Writer {
     encoder_.emplace(settings);
     contents_ = {&container, &stream_, &encoder_->context()};
     contents_.side_data = side_data_for(stream_);
-    contents_.zero = av_rescale_q(stream_.start_time, to_av(stream_.time_base), microseconds);
+    contents_.zero = av_rescale_q(stream_.start_time, to_av(stream_.time_base), microseconds) +
+                     std::llround(stream_.shift * AV_TIME_BASE);
     contents_.muxer_options = settings.choice.muxer_options;
     contents_.policy = options.policy;
     choose_contents(options);

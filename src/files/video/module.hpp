@@ -4,13 +4,14 @@
 
 #include "video/byte_source.hpp"
 #include "video/containers.hpp"
+#include "video/lettering.hpp"
 #include "video/still.hpp"
 #include "video/video.hpp"
 
 namespace gaso::video {
 
 // Raise it with any change to a type that the functions below pass.
-inline constexpr int module_version = 4;
+inline constexpr int module_version = 5;
 
 // Errors at opening give only the cause.
 struct Module {
@@ -23,6 +24,7 @@ struct Module {
   std::unique_ptr<Writer> (*open_writer)(const std::filesystem::path& path,
                                          const Container& container, const Stream& stream,
                                          const WriteOptions& options);
+  Script (*read_subtitles)(ByteSource& bytes, int stream);
   Still (*decode_still)(std::string_view bytes);
   // `quality` is from 1 to 100, for lossy formats. At 100, JPEG XL loses nothing.
   std::string (*encode_still)(const ConstView& image, const StillType& type, int quality);

@@ -40,12 +40,31 @@ std::int64_t ReadOptions::most_frames(Rational frame_rate) const {
   return std::min(before_end, frames.value_or(INT64_MAX));
 }
 
+Index Reader::index() {
+  Index index;
+  while (const std::optional<Frame> frame = read()) index.times.push_back(frame->time);
+  index.can_seek =
+      std::ranges::adjacent_find(index.times, std::greater_equal()) == index.times.end();
+  return index;
+}
+
+std::shared_ptr<ByteSource> Source::open() const {
+  if (!bytes) return std::make_shared<ByteSource>(name);
+  // The deleter keeps the bytes alive.
+  return {new ByteSource(std::string_view(*bytes)),
+          [held = bytes](ByteSource* source) { delete source; }};
+}
+
 std::unique_ptr<Reader> open_reader(const Path& path, const ReadOptions& options) {
-  return naming_file("read", path, [&] {
+  return open_reader(Source{path}, options);
+}
+
+std::unique_ptr<Reader> open_reader(const Source& source, const ReadOptions& options) {
+  return naming_file("read", source.name, [&] {
     if (!(options.start >= 0 && options.start < 1e9) || options.frames.value_or(1) < 1) {
       fail<UsageError>("the start cannot be before 0, nor the number of frames less than 1");
     }
-    auto bytes = std::make_shared<ByteSource>(path);
+    std::shared_ptr<ByteSource> bytes = source.open();
     if (bytes->start().empty()) fail("it is empty");
     if (is_animated_webp(bytes->start())) return open_webp_reader(*bytes, options);
     return is_plain_y4m(bytes->start()) ? open_y4m_reader(std::move(bytes), options)
@@ -75,11 +94,13 @@ std::unique_ptr<Writer> open_writer(const Path& path, const Stream& stream,
   });
 }
 
-bool is_video_file(const Path& path) {
-  if (!is_file(path)) return false;
-  ByteSource bytes(path);
-  if (bytes.start().starts_with(y4m_signature) || is_animated_webp(bytes.start())) return true;
-  return why_no_ffmpeg() ? names_video(path) : ffmpeg().is_video(bytes);
+bool is_video_file(const Path& path) { return is_video({path}); }
+
+bool is_video(const Source& source) {
+  if (!source.bytes && !is_file(source.name)) return false;
+  const std::shared_ptr<ByteSource> bytes = source.open();
+  if (bytes->start().starts_with(y4m_signature) || is_animated_webp(bytes->start())) return true;
+  return why_no_ffmpeg() ? names_video(source.name) : ffmpeg().is_video(*bytes);
 }
 
 bool names_video(const Path& path) {

@@ -21,6 +21,7 @@ namespace gaso::video {
 // The file that a stream comes from, with all else that it holds. Only the FFmpeg module sees
 // inside.
 struct Origin;
+class ByteSource;
 
 struct Stream {
   Layout layout;                // Of the first frame. Later ones may differ.
@@ -30,6 +31,10 @@ struct Stream {
   double rotation = 0;          // and then turns it this many degrees anticlockwise.
   std::int64_t frames = 0;      // An estimate, or 0.
   std::int64_t start_time = 0;  // The time that a writer makes 0.
+  // In seconds of the file's clock: where the file begins, and the time that is 0 in this stream.
+  // The second is 0 unless a filter has given the frames a new clock.
+  double file_start = 0;
+  double shift = 0;
 
   // A writer given these copies audio and the like as the reader comes upon it.
   std::shared_ptr<Origin> origin;
@@ -78,8 +83,16 @@ struct ReadOptions {
   double start = 0;           // In seconds.
   std::optional<double> end;  // Frames from this time on are not read.
   std::optional<std::int64_t> frames;
+  std::optional<double> key_frame;  // The last one up to the start, if it is known.
   // Where NVDEC can decode the video, its frames stay on this GPU, and are semi-planar.
   std::optional<GpuDecoding> gpu;
+};
+
+// The times of a video's frames, in the order of showing.
+struct Index {
+  std::vector<std::int64_t> times;
+  std::vector<std::int64_t> key_times;  // Empty if they are not known.
+  bool can_seek = true;                 // If not, only counting from the start finds a frame.
 };
 
 class Reader {
@@ -96,6 +109,8 @@ class Reader {
 
   // The next frame in the order of showing, or nothing at the end.
   virtual std::optional<Frame> read() = 0;
+  // In place of any `read`, for a file that is read from its start.
+  virtual Index index();
   // A reader that can put samples anywhere takes its memory from here.
   void prefer_memory(MemoryPool memory) { memory_ = std::move(memory); }
   // From any thread: ends a read that waits on a pipe. Later ones may give nothing.
@@ -151,6 +166,15 @@ class Writer {
   std::vector<std::string> losses_;
 };
 
+// A file, or its bytes in memory. It can be opened any number of times.
+struct Source {
+  std::shared_ptr<ByteSource> open() const;
+
+  std::filesystem::path name;
+  std::shared_ptr<const std::string> bytes;
+};
+
+std::unique_ptr<Reader> open_reader(const Source& source, const ReadOptions& options = {});
 // The content decides the format. "-" is standard input, and no name is taken for a URL.
 std::unique_ptr<Reader> open_reader(const std::filesystem::path& path,
                                     const ReadOptions& options = {});
@@ -164,6 +188,7 @@ Medium medium_for(const std::filesystem::path& path, const Stream& stream,
 
 // Whether a regular file's content is video, and not one picture or something else.
 bool is_video_file(const std::filesystem::path& path);
+bool is_video(const Source& source);
 // Whether it is "-", or has an extension that only video has.
 bool names_video(const std::filesystem::path& path);
 // Also true of types such as .gif, which hold one picture or many.

@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <numeric>
 
 #include "base/error.hpp"
 #include "video/y4m.hpp"
@@ -42,6 +43,14 @@ class Y4mReader final : public Reader {
     }
     wanted_ = 0;
     return std::nullopt;
+  }
+
+  Index index() override {
+    stream_.start_time = INT64_MAX;  // Every frame is skipped, and none is read.
+    read();
+    Index index{std::vector<std::int64_t>(next_time_ - (position_ > bytes_->size() ? 1 : 0))};
+    std::iota(index.times.begin(), index.times.end(), 0);
+    return index;
   }
 
   void stop() override { bytes_->stop(); }

@@ -1,9 +1,10 @@
 // Fills in the rows that a field lacks: from the fields beside it where nothing moves, and from the
-// field's own rows where something does. It reads no later frame, so it adds no delay.
+// field's own rows where something does. Unless it is asked to, it reads no later frame.
 #include <array>
 
 #include "base/arithmetic.hpp"
 #include "filters/call_numbers.hpp"
+#include "filters/names.hpp"
 #include "filters/pictures.hpp"
 #include "filters/registry.hpp"
 #include "filters/video/planes.hpp"
@@ -35,23 +36,28 @@ struct Fields {
 
 class Deinterlacer {
  public:
-  Deinterlacer(graph::Graph& graph, const video::Plane& plane, Fields fields)
+  Deinterlacer(graph::Graph& graph, const video::Plane& plane, Fields fields,
+               std::optional<StageId> next)
       : graph_(graph),
         plane_(plane),
         fields_(fields),
+        looks_ahead_(next.has_value()),
         size_(size_of(plane.picture)),
         field_size_{size_.width, ceil_div(size_.height, 2)} {
     const graph::History history(graph, plane.picture.layout, 1);
     history.keep(plane.picture.stage());
-    frames_ = {plane.picture.stage(), history.earlier(1).stage()};
+    frames_ = {plane.picture.stage(), history.earlier(1).stage(), next.value_or(0)};
   }
 
   StageId result() {
-    const Sources sources{own_rows(0), missing_rows(1, 0), own_rows(1), missing_rows(0, 1)};
+    const Sources sources{own_rows(0), missing_rows(1, 0), own_rows(1),
+                          missing_rows(0, looks_ahead_ ? next_frame : 1)};
     return interleaved(filled(sources, measures(sources)));
   }
 
  private:
+  static constexpr int next_frame = 2;  // In place of an age.
+
   // Row y of `other` and `other_again` is a missing row. Rows y and y + 1 of the rest lie above
   // and below it.
   struct Sources {
@@ -144,8 +150,8 @@ class Deinterlacer {
       const Value change = beside - (row(from.own_before, 0)[c] + row(from.own_before, 1)[c]);
       const Value towards_next = to_float(row(from.other_again, 0)[c] - pixel[c]);
       const Value woven =
-          to_float(pixel[c]) +
-          select(is_second(stage), to_float(change) * change_share, towards_next * 0.5);
+          to_float(pixel[c]) + select(looks_ahead_ ? stage.boolean(false) : is_second(stage),
+                                      to_float(change) * change_share, towards_next * 0.5);
       const Value motion = of_three(c);
       const Value detail =
           fma(of_three(pixel.size() + c), detail_share, 3 * least_detail * plane_.span);
@@ -174,9 +180,10 @@ class Deinterlacer {
   graph::Graph& graph_;
   const video::Plane& plane_;
   Fields fields_;
+  bool looks_ahead_;
   Size size_;
   Size field_size_;
-  std::array<StageId, 2> frames_{};  // The present one, and the one before it.
+  std::array<StageId, 3> frames_{};  // The present one, the one before it, and the next.
 };
 
 Picture deinterlace(const Context& context, const Picture& input, const Arguments& arguments) {
@@ -189,8 +196,17 @@ Picture deinterlace(const Context& context, const Picture& input, const Argument
   if (fields.both && input.layout.frames != context.graph.input().layout.frames) {
     arguments.reject("rate", "each field is a frame already; use rate=field only once");
   }
+  std::vector<StageId> next_planes;
+  if (arguments.boolean("ahead")) {
+    context.names.cut("deinterlace(ahead=true)");
+    video::map_planes(context.graph, context.names.later(input, 1), [&](const video::Plane& plane) {
+      return next_planes.emplace_back(plane.picture.stage());
+    });
+  }
+  std::size_t place = 0;
   Picture result = video::map_planes(context.graph, input, [&](const video::Plane& plane) {
-    return Deinterlacer(context.graph, plane, fields).result();
+    const auto next = next_planes.empty() ? std::nullopt : std::optional(next_planes[place++]);
+    return Deinterlacer(context.graph, plane, fields, next).result();
   });
   result.layout.tags.field_order = FieldOrder::progressive;
   if (fields.both) result.layout.frames *= 2;
@@ -203,20 +219,29 @@ std::vector<Filter> deinterlace_filters() {
   return {
       {.name = "deinterlace",
        .summary = "Makes whole frames of interlaced video, and keeps all detail where it is still.",
-       .parameters = {{.name = "rate",
-                       .kind = Kind::choice,
-                       .help = "Whether each frame makes a frame, or each field does.",
-                       .fallback = "frame",
-                       .choices = {"frame", "field"}},
-                      {.name = "parity",
-                       .kind = Kind::choice,
-                       .help =
-                           "Whether the top field is first or the bottom one; auto asks the tags.",
-                       .fallback = "auto",
-                       .choices = {"auto", "tff", "bff"}}},
+       .parameters =
+           {{.name = "rate",
+             .kind = Kind::choice,
+             .help = "Whether each frame makes a frame, or each field does.",
+             .fallback = "frame",
+             .choices = {"frame", "field"}},
+            {.name = "parity",
+             .kind = Kind::choice,
+             .help = "Whether the top field is first or the bottom one; auto asks the tags.",
+             .fallback = "auto",
+             .choices = {"auto", "tff", "bff"}},
+            {.name = "ahead",
+             .kind = Kind::boolean,
+             .help =
+                 "Whether a second field is filled in from the next frame too, with rate=field.",
+             .fallback = "false"}},
        .example = "deinterlace",
        .apply = deinterlace,
-       .takes_yuv = true},
+       .takes_yuv = true,
+       .time =
+           [](const Arguments& arguments) {
+             return TimeUse{.frames_ahead = arguments.boolean("ahead") ? 1 : 0};
+           }},
   };
 }
 

@@ -11,26 +11,20 @@ class CpuLane final : public Lane {
   Device device() const override { return device_; }
   video::MemoryPool input_memory() const override { return {}; }
 
-  void use(const Program& program) override {
-    runner_ = program.runner();
-    output_ = program.output_layout();
-  }
-
-  Started start(const video::Frame& frame, Variables variables) override {
-    const Stopwatch watch;
-    const std::shared_ptr<void> samples = results_.take(packed_size(output_));
-    const View result = packed_view(samples.get(), output_);
-    runner_->run(frame.view, result, variables);
+  void start(engine::ClipRunner& runner, const video::Frame* frame, const Take& take) override {
+    Stopwatch watch;
+    const auto emit = [&](const video::Frame& result) {
+      add_time_("filter", watch.seconds());
+      take({result});
+      watch = {};
+    };
+    frame != nullptr ? runner.push(*frame, emit) : runner.flush(emit);
     add_time_("filter", watch.seconds());
-    return {result, samples};
   }
 
  private:
   Device device_;
   AddTime add_time_;
-  video::MemoryPool results_;
-  std::optional<Runner> runner_;
-  Layout output_;
 };
 
 }  // namespace

@@ -1,4 +1,5 @@
 // Uploads, kernels and downloads each have a stream, and each frame has buffers of its own.
+#include <deque>
 #include <vector>
 
 #include "base/error.hpp"
@@ -53,10 +54,10 @@ struct Span {
   cuda::Event end;
 };
 
-// One frame on its way. Its memory goes back to the pools only when the GPU has done with it.
+// One frame on its way to the kernels, or from them. Its memory goes back to the pools only when
+// the GPU has done with it.
 struct Flight {
-  explicit Flight(const cuda::Context& owner)
-      : context(owner), upload(owner), filter(owner), download(owner) {}
+  explicit Flight(const cuda::Context& owner) : context(owner), copy(owner), filter(owner) {}
   Flight(const Flight&) = delete;
   Flight& operator=(const Flight&) = delete;
   ~Flight() {
@@ -67,10 +68,10 @@ struct Flight {
   }
 
   cuda::Context context;
-  Span upload;
+  Span copy;
   Span filter;
-  Span download;
   std::vector<std::shared_ptr<const void>> memory;
+  bool is_copied = false;
   bool landed = false;
 };
 
@@ -80,54 +81,69 @@ class CudaLane final : public Lane {
       : add_time_(std::move(add_time)), context_(cuda::Context::primary(cuda::Device(device))) {}
 
   Device device() const override { return Device::cuda(context_.device().index()); }
+  CUstream_st* stream() const override { return kernels_.native(); }
   video::MemoryPool input_memory() const override { return host_inputs_; }
 
   std::optional<video::GpuDecoding> decoding() const override {
     return video::GpuDecoding{device().index, context_.native(), uploads_.native()};
   }
 
-  void use(const Program& program) override {
-    finish();
-    runner_ = program.runner(kernels_.native());
-    output_ = program.output_layout();
-  }
-
-  Started start(const video::Frame& frame, Variables variables) override {
-    const auto flight = std::make_shared<Flight>(context_);
-    flight->memory.push_back(frame.owner);
-    const bool on_host = frame.view.device == Device::cpu();
-    ConstView input = frame.view;
-    if (on_host) {
-      const bool is_pinned = host_inputs_.has_lent(input.planes[0].data);
-      const ConstView pinned = is_pinned ? input : staged(input, *flight);
-      const View uploaded = on_device(input.layout, device_inputs_, *flight);
-      flight->upload.run(uploads_, nullptr, [&] { start_copy(pinned, uploaded, uploads_); });
-      input = uploaded;
-    } else {
-      flight->upload.end.record(uploads_);
+  void start(engine::ClipRunner& runner, const video::Frame* frame, const Take& take) override {
+    constexpr std::size_t most_arrivals = 2;
+    Flight& arrival = arrivals_.emplace_back(context_);
+    const video::Frame input = frame != nullptr ? uploaded(*frame, arrival) : video::Frame{};
+    // Results are handed on afterwards where they can be, so that waiting for room is not timed.
+    std::optional<Started> latest;
+    const auto emit = [&](const video::Frame& result) {
+      if (latest) take(std::move(*latest));
+      latest = downloaded(result);
+    };
+    arrival.filter.run(kernels_, frame != nullptr ? &arrival.copy : nullptr,
+                       [&] { frame != nullptr ? runner.push(input, emit) : runner.flush(emit); });
+    if (latest) take(std::move(*latest));
+    for (; arrivals_.size() > (frame != nullptr ? most_arrivals : 0); arrivals_.pop_front()) {
+      Flight& oldest = arrivals_.front();
+      oldest.filter.end.synchronize();
+      oldest.landed = true;
+      if (oldest.is_copied) add_time_("upload", oldest.copy.seconds());
+      add_time_("filter", oldest.filter.seconds());
     }
-    const View output = on_device(output_, device_outputs_, *flight);
-    flight->filter.run(kernels_, &flight->upload, [&] { runner_->run(input, output, variables); });
-
-    const std::shared_ptr<void> samples = host_outputs_.take(packed_size(output_));
-    const View result = packed_view(samples.get(), output_);
-    flight->memory.push_back(samples);
-    flight->download.run(downloads_, &flight->filter,
-                         [&] { start_copy(output, result, downloads_); });
-    return {result, samples, [flight, on_host, add_time = add_time_] {
-              flight->download.end.synchronize();
-              flight->landed = true;
-              if (on_host) add_time("upload", flight->upload.seconds());
-              add_time("filter", flight->filter.seconds());
-              add_time("download", flight->download.seconds());
-            }};
-  }
-
-  void finish() override {
-    if (runner_) runner_->wait();
   }
 
  private:
+  video::Frame uploaded(video::Frame frame, Flight& flight) {
+    flight.memory.push_back(frame.owner);
+    if (frame.view.device != Device::cpu()) {
+      flight.copy.end.record(uploads_);
+      return frame;
+    }
+    const bool is_pinned = host_inputs_.has_lent(frame.view.planes[0].data);
+    const ConstView pinned = is_pinned ? frame.view : staged(frame.view, flight);
+    const View room = on_device(pinned.layout, flight);
+    flight.copy.run(uploads_, nullptr, [&] { start_copy(pinned, room, uploads_); });
+    flight.is_copied = true;
+    frame.view = room;
+    frame.owner = flight.memory.back();
+    return frame;
+  }
+
+  Started downloaded(video::Frame frame) {
+    const auto flight = std::make_shared<Flight>(context_);
+    const std::shared_ptr<void> samples = host_outputs_.take(packed_size(frame.view.layout));
+    const View room = packed_view(samples.get(), frame.view.layout);
+    flight->memory = {frame.owner, samples};
+    flight->filter.end.record(kernels_);
+    flight->copy.run(downloads_, &flight->filter,
+                     [&] { start_copy(frame.view, room, downloads_); });
+    frame.view = room;
+    frame.owner = samples;
+    return {frame, [flight, add_time = add_time_] {
+              flight->copy.end.synchronize();
+              flight->landed = true;
+              add_time("download", flight->copy.seconds());
+            }};
+  }
+
   // A copy from memory that is not pinned would hold up the host, and go at half the speed.
   ConstView staged(const ConstView& input, Flight& flight) {
     const Stopwatch watch;
@@ -139,9 +155,9 @@ class CudaLane final : public Lane {
     return view;
   }
 
-  View on_device(const Layout& layout, const video::MemoryPool& pool, Flight& flight) const {
+  View on_device(const Layout& layout, Flight& flight) const {
     const std::shared_ptr<void> samples =
-        pool.take(aligned_size(layout, engine::device_row_alignment));
+        device_inputs_.take(aligned_size(layout, engine::device_row_alignment));
     flight.memory.push_back(samples);
     return aligned_view(samples.get(), layout, device(), engine::device_row_alignment);
   }
@@ -154,9 +170,7 @@ class CudaLane final : public Lane {
   video::MemoryPool host_inputs_ = pool_of<cuda::PinnedBuffer<std::byte>>(context_);
   video::MemoryPool host_outputs_ = pool_of<cuda::PinnedBuffer<std::byte>>(context_);
   video::MemoryPool device_inputs_ = pool_of<cuda::Buffer<std::byte>>(context_);
-  video::MemoryPool device_outputs_ = pool_of<cuda::Buffer<std::byte>>(context_);
-  std::optional<Runner> runner_;
-  Layout output_;
+  std::deque<Flight> arrivals_;
 };
 
 }  // namespace

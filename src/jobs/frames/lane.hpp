@@ -1,11 +1,12 @@
-// Takes frames through a runner and back to host memory, on one device.
+// Takes frames through a ClipRunner and back to host memory, on one device.
 #pragma once
 
 #include <functional>
 #include <memory>
+#include <optional>
 #include <string_view>
 
-#include "gaso/program.hpp"
+#include "engine/clip_runner.hpp"
 #include "video/video.hpp"
 
 namespace gaso::jobs {
@@ -14,28 +15,28 @@ namespace gaso::jobs {
 using AddTime = std::function<void(std::string_view stage, double seconds)>;
 
 struct Started {
-  ConstView result;
-  std::shared_ptr<const void> owner;
-  // If set, `result` is ready once this has returned. It may be called on another thread.
+  video::Frame frame;
+  // If set, the frame is ready once this has returned. It may be called on another thread.
   std::function<void()> wait;
 };
 
 class Lane {
  public:
+  using Take = std::function<void(Started)>;
+
   virtual ~Lane() = default;
 
   virtual Device device() const = 0;
+  // For the runner to queue its work on.
+  virtual CUstream_st* stream() const { return nullptr; }
   // Frames in this memory need no further copy on the host.
   virtual video::MemoryPool input_memory() const = 0;
   // With these a reader decodes straight onto the device.
   virtual std::optional<video::GpuDecoding> decoding() const { return std::nullopt; }
 
-  // Frames from now on go through `program`.
-  virtual void use(const Program& program) = 0;
-  // On a GPU it returns at once, so that one frame's copies overlap another's kernels.
-  virtual Started start(const video::Frame& frame, Variables variables) = 0;
-  // Waits for every frame that was started, and throws if a kernel failed.
-  virtual void finish() {}
+  // Without a frame, it ends the clip. On a GPU it returns at once, so that one frame's copies
+  // overlap another's kernels.
+  virtual void start(engine::ClipRunner& runner, const video::Frame* frame, const Take& take) = 0;
 };
 
 std::unique_ptr<Lane> make_lane(Device device, AddTime add_time);

@@ -6,8 +6,6 @@
 
 #include "base/error.hpp"
 #include "chain/call.hpp"
-#include "engine/staging.hpp"
-#include "graph/frame_variables.hpp"
 #include "image/layout.hpp"
 #include "jobs/frames/channel.hpp"
 #include "jobs/frames/stopwatch.hpp"
@@ -20,10 +18,8 @@ namespace {
 constexpr std::size_t frames_before_filter = 2;
 constexpr std::size_t frames_after_filter = 3;
 
-struct Filtered {
-  video::Frame frame;  // Its view may hold several.
-  std::function<void()> wait;
-};
+// Thrown through the runner once nothing takes its results any more.
+struct WriterLeft : std::exception {};
 
 class Pump {
  public:
@@ -88,27 +84,22 @@ class Pump {
   }
 
   void filter_all() {
-    for (std::int64_t count = 0; std::optional<video::Frame> frame = decoded_.pop(); ++count) {
-      prepare(frame->view, count);
-      Filtered filtered{std::move(*frame)};
-      if (!copies_) {
-        filtered.frame.view.layout = *layout_;
-        set_frame_variables(filtered.frame);
-        Started started = lane_.start(filtered.frame, staging_->variables());
-        filtered.frame.view = started.result;
-        filtered.frame.owner = std::move(started.owner);
-        filtered.wait = std::move(started.wait);
+    try {
+      for (std::int64_t count = 0; std::optional<video::Frame> frame = decoded_.pop(); ++count) {
+        prepare(frame->view, count);
+        frame->view.layout = *layout_;
+        runner_ ? lane_.start(*runner_, &*frame, hand_on_) : hand_on_({std::move(*frame)});
       }
-      if (!filtered_.push(filtered)) break;
+      end_clip();
+    } catch (const WriterLeft&) {  // NOLINT(bugprone-empty-catch): its own failure is thrown.
     }
-    lane_.finish();
   }
 
-  void set_frame_variables(const video::Frame& frame) {
-    const double unit = stream_.time_base.value();
-    seconds_[0] = static_cast<double>(frame.time - stream_.start_time) * unit;
-    seconds_[1] = static_cast<double>(std::max<std::int64_t>(frame.duration, 1)) * unit;
-    film_[0] = frame.is_film ? 1 : 0;
+  void end_clip() {
+    if (!runner_) return;
+    lane_.start(*runner_, nullptr, hand_on_);
+    runner_->wait();
+    runner_.reset();
   }
 
   // Compiles, unless the frame is like the one before.
@@ -121,20 +112,19 @@ class Pump {
           "the video changes from {} to {} after {} frames; the output stays {}",
           describe(*layout_), describe(layout), count, describe(chain_.output().layout)));
     }
+    end_clip();
     layout_ = layout;
     const Pipeline pipeline = chain_.pipeline_for(frame);
-    copies_ = pipeline.calls().list.empty() && frame.device == Device::cpu() &&
-              options_.variables.empty();
-    if (copies_) return;
+    if (pipeline.calls().list.empty() && frame.device == Device::cpu() &&
+        options_.variables.empty())
+      return;
     const Stopwatch watch;
-    const Program program = pipeline.compile(layout, lane_.device(), options_.compile);
-    lane_.use(program);
-    if (!staging_) {
-      std::vector<Variable> variables = options_.variables;
-      variables.emplace_back(graph::seconds_variable, std::span<const double>(seconds_));
-      variables.emplace_back(graph::film_variable, std::span<const double>(film_));
-      staging_.emplace(program, variables);
-    }
+    engine::ClipOptions clip = engine::options_for_clip(stream_, {options_.input});
+    clip.compile = options_.compile;
+    clip.first_frame = count;
+    clip.stream = lane_.stream();
+    runner_.emplace(pipeline, layout, lane_.device(), std::move(clip));
+    runner_->set({options_.variables.data(), options_.variables.size()});
     add_time("compile", watch);
   }
 
@@ -146,17 +136,11 @@ class Pump {
       add_time("encode", watch);
       if (options_.frame_written) options_.frame_written();
     };
-    while (std::optional<Filtered> filtered = filtered_.pop()) {
+    while (std::optional<Started> filtered = filtered_.pop()) {
       if (filtered->wait) std::exchange(filtered->wait, nullptr)();
       video::Frame& frame = filtered->frame;
       frame.view.layout = chain_.output().layout;
-      frame.time *= chain_.frames_per_frame();
-      for (int part = 0; part < chain_.frames_per_frame(); ++part) {
-        clock.push(frame, write);
-        frame.time += frame.duration;
-        frame.native = nullptr;
-        for (auto& plane : frame.view.planes) plane.data += plane.frame_stride;
-      }
+      clock.push(frame, write);
     }
     clock.finish(write);
     if (clock.has_repeated_or_dropped() && options_.note) {
@@ -171,14 +155,14 @@ class Pump {
   video::Writer& writer_;
   const PumpOptions& options_;
   const video::Stream stream_ = reader_.stream();  // A copy, since another thread reads.
-  std::array<double, 2> seconds_{};
-  std::array<double, 1> film_{};
   Channel<video::Frame> decoded_{frames_before_filter};
-  Channel<Filtered> filtered_{frames_after_filter};
+  Channel<Started> filtered_{frames_after_filter};
+  const Lane::Take hand_on_ = [this](Started started) {
+    if (!filtered_.push(started)) throw WriterLeft();
+  };
   std::atomic<bool> stopped_ = false;
   std::optional<Layout> layout_;
-  std::optional<engine::Staging> staging_;  // Has the further inputs on the lane's device.
-  bool copies_ = false;
+  std::optional<engine::ClipRunner> runner_;  // Empty while frames are only copied.
   bool changed_ = false;
 };
 

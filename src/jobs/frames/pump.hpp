@@ -13,6 +13,7 @@ namespace gaso::jobs {
 struct PumpOptions {
   CompileOptions compile;
   std::vector<Variable> variables;
+  std::string input;  // The name of its file, for filters that ask.
   AddTime add_time;
   std::function<void()> frame_written;
   std::function<void(const std::string&)> note;

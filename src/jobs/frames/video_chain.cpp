@@ -4,11 +4,14 @@
 
 #include <algorithm>
 #include <array>
+#include <cmath>
 
 #include "base/error.hpp"
 #include "chain/call.hpp"
 #include "colour/space.hpp"
 #include "engine/build_graph.hpp"
+#include "engine/chain_time.hpp"
+#include "engine/clip_runner.hpp"
 #include "engine/fit.hpp"
 #include "image/layout.hpp"
 
@@ -155,16 +158,25 @@ void VideoChain::fit_medium(const VideoChainOptions& options) {
 }
 
 void VideoChain::set_clock() {
-  const auto faster = [&](Rational rate) {
-    return Rational::of(std::int64_t{rate.num} * frames_per_frame_, rate.den);
-  };
-  const Rational ticks = faster({input_.time_base.den, input_.time_base.num});
-  output_.time_base = {ticks.den, ticks.num};
-  output_.frame_rate = faster(input_.frame_rate);
-  output_.frames *= frames_per_frame_;
-  output_.start_time *= frames_per_frame_;
+  const filters::Timing before = engine::timing_of(input_);
+  const filters::Timing scaled = engine::multiplied(before, frames_per_frame_);
+  const bool has_new_clock =
+      std::ranges::any_of(engine::parts_of(pipeline_),
+                          [](const engine::ChainPart& part) { return bool(part.time.retimer); });
+  const filters::Timing after =
+      has_new_clock ? engine::timing_after(pipeline_, input_.layout, further_inputs_, before)
+                    : scaled;
+  output_.time_base = after.time_base;
+  output_.frame_rate = after.frame_rate;
+  output_.frames = std::llround(static_cast<double>(input_.frames) * after.frame_rate.value() /
+                                before.frame_rate.value());
+  output_.start_time = after.start_time;
+  output_.is_film = after.is_film;
+  if (has_new_clock) output_.shift = -before.seconds(0);
+  if (after.frame_rate.value() < before.frame_rate.value())
+    losses_.emplace_back("only some of its frames would be kept");
   if (!medium_) return;
-  const bool counts_milliseconds = input_.time_base == Rational{1, 1000};
+  const bool counts_milliseconds = !has_new_clock && input_.time_base == Rational{1, 1000};
   clock_ = FrameClock(output_, medium_->timing, counts_milliseconds ? frames_per_frame_ : 0);
 }
 

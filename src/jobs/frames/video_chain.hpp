@@ -34,13 +34,11 @@ class VideoChain {
   const video::Stream& output() const { return output_; }
   const Pipeline& pipeline() const { return pipeline_; }
   const Layout& input() const { return input_.layout; }
-  // Two for a chain that makes a frame of each field. The output's clock is that much faster.
-  int frames_per_frame() const { return frames_per_frame_; }
   // What a user might not expect of the output.
   const std::vector<std::string>& notes() const { return notes_; }
   // Those on what cannot be had back from the output.
   const std::vector<std::string>& losses() const { return losses_; }
-  // It gives the output's times, for frames whose own have been multiplied by `frames_per_frame`.
+  // It gives the output's times, for frames that have been through the pipeline.
   const FrameClock& clock() const { return clock_; }
 
   // A frame's layout, with what it leaves unsaid taken from the first frame.
@@ -63,7 +61,7 @@ class VideoChain {
   Pipeline asked_;  // The start of `pipeline_`, before what fits its result to the medium.
   Pipeline pipeline_;
   FrameClock clock_;
-  int frames_per_frame_ = 1;
+  int frames_per_frame_ = 1;  // Two for a chain that makes a frame of each field.
   std::vector<std::string> notes_;
   std::vector<std::string> losses_;
 };
