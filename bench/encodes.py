@@ -155,25 +155,27 @@ class Bench:
         to_hdr = "zscale=3840:2160:tin=709:pin=709:min=709:t=smpte2084:p=2020:m=2020_ncl:npl=300"
         run(f"{FFMPEG} {source} -vf {to_hdr},format=yuv420p10 -frames:v 48 {HDR_CODING} hdr.mkv")
         Path("words.srt").write_text("1\n00:00:00,000 --> 00:01:00,000\nA line of subtitles\n")
+        run(f"{FFMPEG} -i hdr.mkv -strict -1 raw.y4m")
+        tags = "setparams=color_primaries=bt2020:color_trc=smpte2084:colorspace=bt2020nc"
+        hdr = (
+            (1920, 1080),
+            "assume(transfer=pq, primaries=bt2020, matrix=bt2020) | resize(1920, 1080) | tonemap"
+            ' | dither(8) | subtitles("words.srt")',
+            f"{tags},zscale=1920:1080:t=linear:npl=100,format=gbrpf32le,zscale=p=709,tonemap=hable,"
+            "zscale=t=709:m=709:r=tv:d=ordered,format=yuv420p,subtitles=words.srt",
+            15,  # The two curves differ.
+        )
+        dvd = (
+            (854, 480),
+            "inverse_telecine | resize(854, 480)",
+            "fieldmatch,yadif=deint=interlaced,decimate,scale=854:480",
+            35,
+        )
         print_head(f"To raw frames, {THREADS} threads", "FFmpeg")
-        for name, file, size, chain, filters, least in (
-            (
-                "DVD to film, 1,500 frames",
-                "dvd.vob",
-                (854, 480),
-                "inverse_telecine | resize(854, 480)",
-                "fieldmatch,yadif=deint=interlaced,decimate,scale=854:480",
-                35,
-            ),
-            (
-                "4K HDR10 to 1080p SDR with subtitles, 48 frames",
-                "hdr.mkv",
-                (1920, 1080),
-                'resize(1920, 1080) | tonemap | dither(8) | subtitles("words.srt")',
-                "zscale=1920:1080:t=linear:npl=100,format=gbrpf32le,zscale=p=709,tonemap=hable,"
-                "zscale=t=709:m=709:r=tv:d=ordered,format=yuv420p,subtitles=words.srt",
-                15,  # The two curves differ.
-            ),
+        for name, file, (size, chain, filters, least) in (
+            ("DVD to film, 1,500 frames", "dvd.vob", dvd),
+            ("4K HDR10 to 1080p SDR with subtitles, 48 raw frames", "raw.y4m", hdr),
+            ("The same from HEVC", "hdr.mkv", hdr),
         ):
             run(f"{self.gaso} {file} first.y4m -f '{chain}' --frames 20")
             expected = luma(f"-i {file} -frames:v 12", *size, filters)

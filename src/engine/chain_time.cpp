@@ -26,12 +26,14 @@ bool plays_a_video(const chain::Call& call) {
          });
 }
 
+bool takes_a_name(const chain::Call& call) {
+  return time_of(call).needs_clip && std::ranges::count(call.filter->parameters, "name", &filters::Parameter::name) > 0;
+}
+
 void give_name(const std::string& name, std::vector<chain::Call>& calls) {
   for (chain::Call& call : calls) {
     for (auto& chain : call.chains) give_name(name, chain);
-    if (!time_of(call).needs_clip ||
-        std::ranges::count(call.filter->parameters, "name", &filters::Parameter::name) == 0)
-      continue;
+    if (!takes_a_name(call)) continue;
     call.written.arguments.push_back(
         {"name", {.kind = filters::Literal::Kind::string, .text = name}});
     call.arguments = {*call.filter, call.written.arguments};
@@ -70,6 +72,7 @@ void check_runs_frame_by_frame(const Pipeline& pipeline, bool is_part) {
     if (is_part && time.cuts_chain() && &call != &calls.front())
       reject("works on the whole clip, so it cannot be inside another filter");
     if (is_part || !(time.cuts_chain() || time.needs_clip)) continue;
+    if (takes_a_name(call)) reject("has no file here to take {name} from; give it one, as in name=\"intro\"");
     reject(fmt::format("{}, so it runs only on a whole video or in pipeline.stream()",
                        time.retimer        ? "changes the number of frames"
                        : time.cuts_chain() ? "looks ahead"

@@ -192,8 +192,9 @@ filters::Workshop ClipRunner::State::workshop_for(const Layout& layout) {
 }
 
 void ClipRunner::State::wait() {
-  // On a GPU they share one stream.
-  parts.back().worker->runner.wait();
+  for (RunningPart& part : parts) {
+    if (part.worker) part.worker->runner.wait();
+  }
 }
 
 void ClipRunner::State::transfer(const ConstView& from, const View& to) {

@@ -17,6 +17,7 @@
 #include "jobs/run.hpp"
 #include "jobs/video_job.hpp"
 #include "jobs/video_options.hpp"
+#include "engine/clip_runner.hpp"
 
 namespace gaso::jobs {
 namespace {
@@ -65,16 +66,27 @@ class Table {
  private:
   void add_video(const std::string& path) {
     const auto reader = video::open_reader(path, VideoOptions(request_).read);
-    const Pipeline turn = request_.upright ? upright(reader->stream()) : Pipeline();
-    std::optional<Program> turning;
+    const video::Stream& stream = reader->stream();
+    const Pipeline pipeline = (request_.upright ? upright(stream) : Pipeline()) | job_.pipeline;
+    std::optional<engine::ClipRunner> runner;
+    const auto add_result = [&](const video::Frame& frame) {
+      Image result(frame.view.layout);
+      runner->copy_out(frame.view, result);
+      write(result);
+    };
     while (const std::optional<video::Frame> frame = reader->read()) {
       if (request_.is_stopped()) fail("interrupted");
-      const Layout layout = with_guessed_tags(frame->view.layout);
-      if (!turn.calls().list.empty() && (!turning || turning->input_layout() != layout)) {
-        turning = engine::compile_for_chosen_device(turn, layout);
+      if (const Layout layout = with_guessed_tags(frame->view.layout); !runner || runner->input() != layout) {
+        if (runner) runner->flush(add_result);
+        engine::ClipOptions options = engine::options_for_clip(stream, {path});
+        options.compile = job_.options;
+        const Device device = job_.device ? *job_.device : engine::choose_device(pipeline, layout, job_.options, {engine::Workload::Data::streamed, std::max<std::int64_t>(stream.frames, 1)}).device;
+        const std::vector<Variable> variables = job_.variables();
+        runner.emplace(pipeline, layout, device, std::move(options)).set(variables);
       }
-      turning ? add_frames((*turning)(frame->view)) : add_frames(frame->view);
+      runner->push(*frame, add_result);
     }
+    if (runner) runner->flush(add_result);
     if (reader->problems().cut_off || reader->problems().damage_count > 0) {
       fail("'{}' is {}, so its frames cannot all be measured", path,
            reader->problems().cut_off ? "cut off" : "damaged");

@@ -56,6 +56,8 @@ class VideoRun {
     options_.chain.further_inputs = job.options.inputs;
     chain_.emplace(job.pipeline, reader_->stream(), options_.chain);
     lane_ = make_lane(device_for_video(job, *chain_, reader_->stream()), add_time());
+    options_.write.gpu = lane_->decoding();
+    if (options_.write.gpu) options_.write.gpu->stream = lane_->stream();
     if (move_decoding_to_gpu()) chain_.emplace(job.pipeline, reader_->stream(), options_.chain);
   }
 
@@ -84,7 +86,7 @@ class VideoRun {
       if (kept.empty()) throw;
       fail("{}{}", error.what(), kept);
     }
-    if (request_.stats) tell_stats();
+    if (request_.stats) tell_stats(*writer);
     if (reader_->problems().damage_count > 0) {
       fail("'{}' is damaged; '{}' is finished with all that could be read", request_.input,
            request_.output);
@@ -191,10 +193,11 @@ class VideoRun {
     }
   }
 
-  void tell_stats() const {
+  void tell_stats(const video::Writer& writer) const {
     const std::string text =
-        fmt::format("{}\n  decoded by {}, filtered on {}", times_.report(frames_, "frame"),
-                    reader_->decodes_on_gpu() ? "NVDEC" : "the CPU", lane_->device().name());
+        fmt::format("{}\n  decoded by {}, filtered on {}{}", times_.report(frames_, "frame"),
+                    reader_->decodes_on_gpu() ? "NVDEC" : "the CPU", lane_->device().name(),
+                    writer.takes_gpu_frames() ? ", and handed to FFmpeg there" : "");
     request_.say(MessageKind::status, text);
   }
 

@@ -62,6 +62,18 @@ def test_each_channel_of_surround_sound_keeps_its_place(target):
     assert np.abs(np.fft.rfft(second, axis=0)).argmax(axis=0).tolist() == pitches
 
 
+@pytest.mark.parametrize(
+    ("target", "codec"),
+    [("b.avi", "ac3"), ("b.wmv", "wmav2"), ("b.vob", "ac3"), ("b.mxf", "pcm_s24le")],
+)
+def test_older_containers_get_sound_that_plays(target, codec):
+    with_beeps("a.mkv", 2, "-c:a flac", rate=96000)
+    command(f"a.mkv {target}")
+    assert sound_of(target)["codec_name"] == codec
+    samples = np.frombuffer(ffmpeg(f"-i {target} -ar 8000 -f f32le -"), np.float32)
+    assert np.sum(samples**2) == pytest.approx(0.2 * 8000 / 8, rel=0.2)
+
+
 def test_sound_that_players_take_is_copied_and_so_is_any_on_request():
     with_beeps("a.mkv", 1, "-c:a ac3")
     assert command("a.mkv b.mp4 --audio copy") == command("b.mp4 c.mp4") == []
@@ -182,3 +194,16 @@ def test_an_upscaler_without_a_size_says_what_it_lacks():
     )
     with pytest.raises(gaso.Error, match=r"is an upscaler.*add scale=2"):
         command("""phone.mp4 b.mp4 -f 'shader("up.glsl")'""")
+
+
+@pytest.mark.parametrize("device", ["cpu", "cuda"])
+@pytest.mark.parametrize("chain", ["", "fps(50) | resize(200, 120)", "convert(yuv444p) | invert"])
+def test_frames_that_ffmpeg_takes_on_the_gpu_are_the_same(device, chain):
+    if not any(not each.problem and each.name.startswith(device) for each in gaso.devices()):
+        pytest.skip(f"there is no {device} device")
+    ffmpeg("-f lavfi -i testsrc2=s=320x240:d=2 a.mp4")
+    chain = f"-f '{chain}'" * bool(chain)
+    command(f"a.mp4 host.nut {chain} --device cpu")
+    notes = command(f"a.mp4 card.nut {chain} --device {device} --stats pix_fmt=cuda")
+    assert ("handed to FFmpeg there" in notes[-1]) == (device == "cuda")
+    assert np.array_equal(decoded("card.nut"), decoded("host.nut"))

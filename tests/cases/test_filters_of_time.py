@@ -163,6 +163,13 @@ def test_a_stream_gives_what_is_ready_and_a_batch_is_a_whole_clip():
     assert (255 - clip[:, 0, 0, 0]).tolist() == [1, 3, 6, 8]
 
 
+def test_a_table_measures_the_frames_that_fps_passes_on(device):
+    save_clip(numbered(50), "a.nut")
+    command(f"a.nut a.csv -f 'fps(2) | histogram' --device {device}")
+    counts = np.loadtxt("a.csv", delimiter=",", skiprows=1)[:, 2:]
+    assert counts.argmax(axis=1).tolist() == [6, 18, 31, 43]
+
+
 def test_what_cannot_follow_time_is_refused():
     frame = np.zeros((8, 8), np.uint8)
     for chain in ("fps(10)", "deinterlace(ahead=true)", "subtitles(stream=0)"):

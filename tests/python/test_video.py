@@ -33,6 +33,9 @@ def check_any_order(path, **options):
     assert len(video) == len(expected)
     for index in [len(video) - 1, 0, *random.Random(1).sample(range(len(video)), 12)]:
         assert np.array_equal(video[index], expected[index]), index
+    for first in range(3):
+        assert np.array_equal(video[first:40:4], expected[first:40:4])
+        assert np.array_equal(video[38], expected[38])
 
 
 @pytest.mark.parametrize(
@@ -43,6 +46,8 @@ def check_any_order(path, **options):
         ("uneven.webm", "-g 20 -vf select=mod(n\\,7) -fps_mode vfr -cpu-used 8"),
         ("fields.ts", "-g 12 -flags +ildct -c:v libx264"),
         ("b.avi", "-bf 2"),
+        ("plain.avi", "-c:v msmpeg4"),
+        ("simple.mp4", "-c:v mpeg4 -bf 1"),
         ("dvd.vob", "-bf 2"),
         ("bare.h264", ""),
         ("a.y4m", ""),

@@ -1,13 +1,7 @@
 #include "decoder.hpp"
 
-// All that hwcontext_cuda.h needs from cuda.h, which it includes unless that has been seen.
-#define CUDA_VERSION 11000
-using CUcontext = CUctx_st*;
-using CUstream = CUstream_st*;
-
 extern "C" {
 #include <libavutil/hwcontext.h>
-#include <libavutil/hwcontext_cuda.h>
 }
 
 #include <string_view>
@@ -15,6 +9,7 @@ extern "C" {
 
 #include "base/error.hpp"
 #include "base/limits.hpp"
+#include "gpu_frames.hpp"
 
 namespace gaso::ffmpeg {
 namespace {
@@ -45,7 +40,7 @@ bool is_harmless(std::string_view complaint) {
 
 }  // namespace
 
-Decoder::Decoder(const AVStream& stream, const std::optional<video::GpuDecoding>& gpu) {
+Decoder::Decoder(const AVStream& stream, const std::optional<video::GpuQueue>& gpu) {
   const AVCodecID id = stream.codecpar->codec_id;
   const AVCodec* codec = find_decoder(stream, gpu.has_value());
   if (codec == nullptr) fail("this FFmpeg cannot decode its codec, {}", avcodec_get_name(id));
@@ -81,23 +76,19 @@ void Decoder::use_frame_memory() {
 }
 
 // With a device, FFmpeg prefers it, and falls back to the CPU for what NVDEC lacks.
-void Decoder::use_nvdec(const video::GpuDecoding& gpu) {
+void Decoder::use_nvdec(const video::GpuQueue& gpu) {
   // Frames wait in queues while they are still the decoder's.
   constexpr int frames_in_flight = 10;
-  AVBufferRef* device = av_hwdevice_ctx_alloc(AV_HWDEVICE_TYPE_CUDA);
-  if (device == nullptr) return;
-  // FFmpeg would refuse to share the primary context itself, since it wants other flags on it.
-  auto* cuda =
-      static_cast<AVCUDADeviceContext*>(reinterpret_cast<AVHWDeviceContext*>(device->data)->hwctx);
-  cuda->cuda_ctx = gpu.context;
-  cuda->stream = gpu.stream;
-  if (av_hwdevice_ctx_init(device) < 0) return av_buffer_unref(&device);
-  codec_->hw_device_ctx = device;
+  codec_->hw_device_ctx = cuda_device_for(gpu).release();
+  if (codec_->hw_device_ctx == nullptr) return;
   codec_->extra_hw_frames = frames_in_flight;
   codec_->thread_count = 1;
 }
 
-void Decoder::send(const AVPacket* packet) {
+void Decoder::send(const AVPacket* packet, bool is_wanted) {
+  // In HEVC, a higher layer may still lean on a frame that FFmpeg would skip.
+  codec_->skip_frame =
+      is_wanted || codec_->codec_id != AV_CODEC_ID_H264 ? AVDISCARD_DEFAULT : AVDISCARD_NONREF;
   // An empty packet would mean the end.
   if (packet != nullptr && packet->size == 0) return;
   const int result = avcodec_send_packet(codec_.get(), packet);

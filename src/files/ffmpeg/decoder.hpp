@@ -8,11 +8,11 @@ namespace gaso::ffmpeg {
 
 class Decoder {
  public:
-  Decoder(const AVStream& stream, const std::optional<video::GpuDecoding>& gpu);
+  Decoder(const AVStream& stream, const std::optional<video::GpuQueue>& gpu);
 
   void decode_into(const video::MemoryPool& pool) { hooks_.memory.use(pool); }
   // Null marks the end. Take every frame that is ready before the next call.
-  void send(const AVPacket* packet);
+  void send(const AVPacket* packet, bool is_wanted = true);
   // Forgets all frames, but not what it has learnt of the stream.
   void flush() { avcodec_flush_buffers(codec_.get()); }
   // Null if none is ready.
@@ -29,7 +29,7 @@ class Decoder {
   };
 
   void use_frame_memory();
-  void use_nvdec(const video::GpuDecoding& gpu);
+  void use_nvdec(const video::GpuQueue& gpu);
 
   Hooks hooks_;
   Owned<AVCodecContext> codec_;

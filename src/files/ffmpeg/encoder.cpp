@@ -1,11 +1,16 @@
 #include "encoder.hpp"
 
+extern "C" {
+#include <libavutil/hwcontext.h>
+}
+
 #include <algorithm>
 #include <string_view>
 
 #include "base/error.hpp"
 #include "base/suggest.hpp"
 #include "colours.hpp"
+#include "gpu_frames.hpp"
 #include "image/layout.hpp"
 
 namespace gaso::ffmpeg {
@@ -52,7 +57,8 @@ void copy_captions(const AVFrame& from, AVFrame& to) {
 Encoder::Encoder(const EncoderSettings& settings)
     : codec_(owned(avcodec_alloc_context3(settings.choice.codec))),
       model_(owned(av_frame_alloc())) {
-  const auto& [codec, pixels, options, for_the_muxer] = settings.choice;
+  const AVCodec* codec = settings.choice.codec;
+  const AVPixelFormat pixels = settings.choice.pixels;
   const Layout& layout = settings.layout;
   model_->format = pixels;
   set_tags(*model_, encoded_tags(settings), settings.source);
@@ -77,9 +83,16 @@ Encoder::Encoder(const EncoderSettings& settings)
     }
   }
   codec_->thread_count = 0;
-  for (const auto& [name, value] : options) set_option(name, value);
+  for (const auto& [name, value] : settings.choice.options) set_option(name, value);
   if (settings.global_header) codec_->flags |= AV_CODEC_FLAG_GLOBAL_HEADER;
   set_private_parameters(settings);
+  if (settings.gpu && settings.choice.wants_gpu_frames && pixels_of(layout.format) == pixels)
+    gpu_frames_ = gpu_frames_for(*settings.gpu, pixels, {layout.width, layout.height});
+  if (gpu_frames_ && std::ranges::count(pixel_formats_of(*codec), AV_PIX_FMT_CUDA) > 0) {
+    codec_->pix_fmt = AV_PIX_FMT_CUDA;
+    codec_->sw_pix_fmt = pixels;
+    codec_->hw_frames_ctx = allocated(av_buffer_ref(gpu_frames_.get()));
+  }
 
   const int result = avcodec_open2(codec_.get(), codec, nullptr);
   if (result == AVERROR(ENOMEM)) check(result);
@@ -129,6 +142,27 @@ void Encoder::set_private_parameters(const EncoderSettings& settings) {
   if (!parameters.empty()) set_option(name, parameters.substr(1));
 }
 
+void Encoder::fill_frame(const ConstView& view, const AVFrame* decoded) {
+  if (codec_->pix_fmt == AV_PIX_FMT_CUDA) {
+    frame_ = gpu_frame_of(view, *gpu_frames_);
+    return check(av_frame_copy_props(frame_.get(), model_.get()));
+  }
+  if (!frame_ || av_frame_is_writable(frame_.get()) == 0) {
+    frame_ = allocate_frame(codec_->pix_fmt, codec_->width, codec_->height);
+    check(av_frame_copy_props(frame_.get(), model_.get()));
+  }
+  if (gpu_frames_)
+    return check(av_hwframe_transfer_data(frame_.get(), gpu_frame_of(view, *gpu_frames_).get(), 0));
+  if (decoded != nullptr && decoded->format == frame_->format && decoded->width == frame_->width &&
+      decoded->height == frame_->height) {
+    return check(av_frame_copy(frame_.get(), decoded));
+  }
+  const Owned<AVFrame> given = owned(av_frame_alloc());
+  borrow_samples(*given, view);
+  set_tags(*given, view.layout.tags, nullptr);
+  converter_.convert(*given, *frame_);
+}
+
 void Encoder::encode(const ConstView& view, const AVFrame* decoded, bool samples, std::int64_t time,
                      std::int64_t duration, const Take& take) {
   durations_[time] = duration;
@@ -138,19 +172,7 @@ void Encoder::encode(const ConstView& view, const AVFrame* decoded, bool samples
     given->pts = time;
     return send(given.get(), take);
   }
-  if (!frame_ || av_frame_is_writable(frame_.get()) == 0) {
-    frame_ = allocate_frame(codec_->pix_fmt, codec_->width, codec_->height);
-    check(av_frame_copy_props(frame_.get(), model_.get()));
-  }
-  if (samples && decoded != nullptr && decoded->format == frame_->format &&
-      decoded->width == frame_->width && decoded->height == frame_->height) {
-    check(av_frame_copy(frame_.get(), decoded));
-  } else {
-    const Owned<AVFrame> given = owned(av_frame_alloc());
-    borrow_samples(*given, view);
-    set_tags(*given, view.layout.tags, nullptr);
-    converter_.convert(*given, *frame_);
-  }
+  fill_frame(view, samples ? decoded : nullptr);
   av_frame_remove_side_data(frame_.get(), AV_FRAME_DATA_A53_CC);
   if (decoded != nullptr) copy_captions(*decoded, *frame_);
   frame_->pts = time;

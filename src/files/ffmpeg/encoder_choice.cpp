@@ -203,11 +203,12 @@ EncoderChoice choose_encoder(const video::Container& container, const video::Str
   const video::WriteOptions options = kept_lossless(container, stream, given);
   const AVCodec& codec =
       options.codec.empty() ? default_encoder(container) : find_encoder(options.codec);
-  EncoderChoice choice{&codec};
+  EncoderChoice choice{.codec = &codec, .wants_gpu_frames = is_nvenc(codec)};
   choice.options = with_defaults(codec, options.options);
   choice.pixels = pixels_for(codec, stream, choice.options);
   for (const auto& [name, value] : choice.options) {
-    if (name == "pix_fmt") choice.pixels = named_pixels(codec, value);
+    if (name == "pix_fmt" && value != "cuda") choice.pixels = named_pixels(codec, value);
+    choice.wants_gpu_frames |= name == "pix_fmt" && value == "cuda";
   }
   std::erase_if(choice.options, [&](const auto& option) {
     const auto& [name, value] = option;

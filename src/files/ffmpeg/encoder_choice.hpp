@@ -13,6 +13,7 @@ struct EncoderChoice {
   AVPixelFormat pixels = AV_PIX_FMT_NONE;
   Options options;        // Of two with one name, the later counts.
   Options muxer_options;  // Those that the muxer has, and the encoder does not.
+  bool wants_gpu_frames = false;
 };
 
 EncoderChoice choose_encoder(const video::Container& container, const video::Stream& stream,

@@ -63,6 +63,7 @@ void Output::add_video(const Contents& contents) {
   const AVCodecContext& encoder = *contents.encoder;
   AVStream& stream = muxer_.add_stream(encoder.time_base);
   check(avcodec_parameters_from_context(stream.codecpar, &encoder));
+  if (encoder.pix_fmt == AV_PIX_FMT_CUDA) stream.codecpar->format = encoder.sw_pix_fmt;
   stream.sample_aspect_ratio = encoder.sample_aspect_ratio;
   stream.avg_frame_rate = encoder.framerate;
   // Apple's players take HEVC only under this name.

@@ -15,6 +15,7 @@ extern "C" {
 #include "entries.hpp"
 #include "headers.hpp"
 #include "image/layout.hpp"
+#include "packet_index.hpp"
 #include "pixels.hpp"
 
 namespace gaso::ffmpeg {
@@ -108,27 +109,12 @@ class FfmpegReader final : public video::Reader {
   }
 
   video::Index index() override {
-    if (!has_a_packet_for_each_frame()) {
-      video::Index index = Reader::index();
-      index.can_seek &= !demuxer_.has_jumped();
-      return index;
-    }
-    video::Index index;
-    Demuxer scout(*origin_->bytes);
-    while (const Owned<AVPacket> packet = scout.read(problems_)) {
-      // Packets before the first frame only lead up to it.
-      if (packet->stream_index != video_.index || packet->pts < ahead_.front().frame->pts ||
-          (packet->flags & (AV_PKT_FLAG_DISCARD | AV_PKT_FLAG_CORRUPT)) != 0) {
-        continue;
-      }
-      index.times.push_back(packet->pts);
-      if ((packet->flags & AV_PKT_FLAG_KEY) != 0) index.key_times.push_back(packet->pts);
-    }
-    std::ranges::sort(index.times);
-    std::ranges::sort(index.key_times);
-    const bool is_sound =
-        !index.times.empty() && std::ranges::adjacent_find(index.times) == index.times.end();
-    return is_sound ? index : Reader::index();
+    if (std::optional<video::Index> quick =
+            index_of_packets(*origin_, ahead_.front().frame->pts, problems_))
+      return *quick;
+    video::Index index = Reader::index();
+    index.can_seek &= !demuxer_.has_jumped();
+    return index;
   }
 
   bool decodes_on_gpu() const override { return on_gpu_; }
@@ -144,16 +130,6 @@ class FfmpegReader final : public video::Reader {
     if (stamp == AV_NOPTS_VALUE) return micros(next_time_);
     const AVRational unit = demuxer_.format().streams[packet.stream_index]->time_base;
     return av_rescale_q(stamp, unit, microseconds);
-  }
-
-  bool has_a_packet_for_each_frame() const {
-    constexpr std::array codecs{AV_CODEC_ID_H264, AV_CODEC_ID_HEVC, AV_CODEC_ID_VP9,
-                                AV_CODEC_ID_AV1,  AV_CODEC_ID_FFV1, AV_CODEC_ID_PRORES,
-                                AV_CODEC_ID_MJPEG};
-    const std::string_view type = demuxer_.format().iformat->name;
-    return (type.starts_with("mov,") || type.starts_with("matroska")) &&
-           std::ranges::count(codecs, video_.codecpar->codec_id) > 0 &&
-           stream_.layout.tags.field_order == FieldOrder::progressive;
   }
 
   // Only its first packet names the encoder, whose known faults a decoder must then make up for.
@@ -295,7 +271,9 @@ class FfmpegReader final : public video::Reader {
     const bool is_video = ended_ || packet->stream_index == video_.index;
     if (is_video && packet && !decoded_any_)
       origin_->is_lossless |= lists_lossless_settings({packet->data, std::size_t(packet->size)});
-    is_video ? decoder_.send(packet.get()) : hold(std::move(packet));
+    const bool is_wanted =
+        ended_ || !is_video || !options_.is_wanted || options_.is_wanted(packet->pts);
+    is_video ? decoder_.send(packet.get(), is_wanted) : hold(std::move(packet));
     return is_video;
   }
 

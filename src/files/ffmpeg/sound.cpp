@@ -51,7 +51,15 @@ AVSampleFormat format_for(const AVCodec& codec, AVSampleFormat wanted) {
 }  // namespace
 
 bool players_take(const video::Container& container, AVCodecID codec) {
-  if (!is_quicktime(container.muxer)) return true;
+  const std::string_view muxer = container.muxer;
+  // These two take any codec, and most of them then cannot be played.
+  if (muxer == "avi" || muxer == "asf") {
+    constexpr std::array known{AV_CODEC_ID_MP3,    AV_CODEC_ID_MP2,  AV_CODEC_ID_AC3,
+                               AV_CODEC_ID_AAC,    AV_CODEC_ID_DTS,  AV_CODEC_ID_WMAV2,
+                               AV_CODEC_ID_WMAPRO, AV_CODEC_ID_WMAV1};
+    return std::ranges::count(known, codec) > 0 || av_get_bits_per_sample(codec) > 0;
+  }
+  if (!is_quicktime(muxer)) return true;
   const bool is_for_editors = av_get_exact_bits_per_sample(codec) > 0 || codec == AV_CODEC_ID_AC3;
   return codec == AV_CODEC_ID_AAC || codec == AV_CODEC_ID_MP3 || codec == AV_CODEC_ID_ALAC ||
          (container.extension == ".mov" && is_for_editors);
@@ -138,9 +146,10 @@ void SoundConverter::open_encoder(const AVCodec& codec, const video::Container& 
     av_opt_set(&to, "mapping_family", "255", AV_OPT_SEARCH_CHILDREN);
   }
   to.time_base = {1, to.sample_rate};
+  const std::string layout = name_of_layout(to.ch_layout);  // A failure clears it.
   if (const int result = avcodec_open2(&to, &codec, nullptr); result < 0) {
-    fail<UsageError>("{} cannot encode {} at {} Hz ({})", codec.name, name_of_layout(to.ch_layout),
-                     to.sample_rate, log_.cause(result));
+    fail<UsageError>("{} cannot encode {} at {} Hz ({})", codec.name, layout, to.sample_rate,
+                     log_.cause(result));
   }
 }
 

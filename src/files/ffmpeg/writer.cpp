@@ -83,6 +83,7 @@ EncoderSettings settings_for(const video::Container& container, const video::Str
   settings.pixel_aspect = to_av(stream.layout.tags.pixel_aspect);
   settings.global_header = (find_muxer(container.muxer).flags & AVFMT_GLOBALHEADER) != 0;
   settings.light = side_data_for(stream);
+  settings.gpu = options.gpu;
   return settings;
 }
 
@@ -97,7 +98,7 @@ class FfmpegWriter final : public video::Writer {
       stream_.start_time = 0;
     }
     const EncoderSettings settings = settings_for(container, stream_, options);
-    encoder_.emplace(settings);
+    open_encoder(settings);
     contents_ = {&container, &stream_, &encoder_->context()};
     contents_.side_data = side_data_for(stream_);
     contents_.zero = av_rescale_q(stream_.start_time, to_av(stream_.time_base), microseconds) +
@@ -129,11 +130,15 @@ class FfmpegWriter final : public video::Writer {
     if (stream_.origin) stream_.origin->copy_packet = nullptr;
   }
 
+  bool takes_gpu_frames() const override { return encoder_->takes_gpu_frames(); }
+
   void write(const video::Frame& frame) override {
     const Layout& layout = frame.view.layout;
-    if (!same_shape(layout, stream_.layout) || frame.view.device != Device::cpu()) {
-      fail<UsageError>("a frame is {} on {}, but the video is {} on the host", describe(layout),
-                       frame.view.device.name(), describe(stream_.layout));
+    if (!same_shape(layout, stream_.layout) ||
+        (frame.view.device != Device::cpu()) != takes_gpu_frames()) {
+      fail<UsageError>("a frame is {} on {}, but the video is {} on {}", describe(layout),
+                       frame.view.device.name(), describe(stream_.layout),
+                       takes_gpu_frames() ? "a GPU" : "the host");
     }
     const auto rescaled = [&](std::int64_t time) {
       return av_rescale_q(time, to_av(stream_.time_base), encoder_->context().time_base);
@@ -182,6 +187,16 @@ class FfmpegWriter final : public video::Writer {
   }
 
  private:
+  void open_encoder(EncoderSettings settings) {
+    try {
+      encoder_.emplace(settings);
+    } catch (const UsageError&) {
+      if (!settings.choice.wants_gpu_frames || !std::exchange(settings.gpu, std::nullopt)) throw;
+      // Another card may have the encoder that this one lacks.
+      encoder_.emplace(settings);
+    }
+  }
+
   void drain() {
     encoder_->drain([this](AVPacket& packet) { write_packet(packet); });
     for (const Companion& companion : contents_.companions) {
@@ -219,7 +234,7 @@ class FfmpegWriter final : public video::Writer {
 
   // Those that the frames' own format does not show.
   void note_losses() {
-    const AVPixelFormat pixels = encoder_->context().pix_fmt;
+    const AVPixelFormat pixels = encoder_->pixels();
     const bool as_decoded = stream_.origin && !stream_.filtered && stream_.origin->pixels == pixels;
     if (as_decoded || format_of(pixels)) return;
     const AVPixelFormat given = nearest_pixels(stream_.layout.format);

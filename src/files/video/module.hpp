@@ -11,7 +11,7 @@
 namespace gaso::video {
 
 // Raise it with any change to a type that the functions below pass.
-inline constexpr int module_version = 5;
+inline constexpr int module_version = 6;
 
 // Errors at opening give only the cause.
 struct Module {

@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <filesystem>
+#include <functional>
 #include <memory>
 #include <optional>
 #include <string>
@@ -69,7 +70,7 @@ struct Problems {
   void add_damage(std::string description);
 };
 
-struct GpuDecoding {
+struct GpuQueue {
   int device = 0;
   CUctx_st* context = nullptr;
   CUstream_st* stream = nullptr;  // Frames are ready in its order.
@@ -84,8 +85,10 @@ struct ReadOptions {
   std::optional<double> end;  // Frames from this time on are not read.
   std::optional<std::int64_t> frames;
   std::optional<double> key_frame;  // The last one up to the start, if it is known.
+  // By their times. Others may be left out, if no frame leans on them.
+  std::function<bool(std::int64_t)> is_wanted;
   // Where NVDEC can decode the video, its frames stay on this GPU, and are semi-planar.
-  std::optional<GpuDecoding> gpu;
+  std::optional<GpuQueue> gpu;
 };
 
 // The times of a video's frames, in the order of showing.
@@ -134,6 +137,8 @@ struct WriteOptions {
   MetadataPolicy policy = MetadataPolicy::safe;
   bool in_place = false;  // The file is the stream's origin, so a lossless codec stays.
   std::string type;       // An extension that decides the container in place of the file's own.
+  // Frames can then come on this GPU, if the encoder takes them there.
+  std::optional<GpuQueue> gpu;
   // Gives other bytes for a cover picture that holds what the policy withholds.
   std::optional<std::string> (*rewrite_cover)(std::string_view, MetadataPolicy) = nullptr;
 };
@@ -143,7 +148,10 @@ class Writer {
  public:
   virtual ~Writer() = default;
 
-  // In host memory, with the stream's size and format.
+  // If so, frames come on the GPU of its options, and may be written over in the order of its
+  // stream.
+  virtual bool takes_gpu_frames() const { return false; }
+  // With the stream's size and format, and otherwise in host memory.
   virtual void write(const Frame& frame) = 0;
   virtual void finish() = 0;
   // In place of `finish`, and after a failure too: makes the partial file as playable as it can,

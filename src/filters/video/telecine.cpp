@@ -155,8 +155,8 @@ class FilmFinder final : public Retimer {
   // For each place, its change as a share of the cycle's motion: 0 for the least, and 1 for the
   // second most, since the most may be a cut.
   std::vector<double> shares_of_motion() const {
-    std::vector<double> shares;
-    for (const Matched& each : cycle_) shares.push_back(each.change);
+    std::vector<double> shares(cycle_.size());
+    std::ranges::transform(cycle_, shares.begin(), &Matched::change);
     std::vector<double> sorted = shares;
     std::ranges::sort(sorted);
     const double least = sorted.front(), most = sorted[sorted.size() - 2];

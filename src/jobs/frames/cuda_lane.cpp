@@ -84,9 +84,11 @@ class CudaLane final : public Lane {
   CUstream_st* stream() const override { return kernels_.native(); }
   video::MemoryPool input_memory() const override { return host_inputs_; }
 
-  std::optional<video::GpuDecoding> decoding() const override {
-    return video::GpuDecoding{device().index, context_.native(), uploads_.native()};
+  std::optional<video::GpuQueue> decoding() const override {
+    return video::GpuQueue{device().index, context_.native(), uploads_.native()};
   }
+
+  void keep_results() override { keeps_results_ = true; }
 
   void start(engine::ClipRunner& runner, const video::Frame* frame, const Take& take) override {
     constexpr std::size_t most_arrivals = 2;
@@ -96,7 +98,7 @@ class CudaLane final : public Lane {
     std::optional<Started> latest;
     const auto emit = [&](const video::Frame& result) {
       if (latest) take(std::move(*latest));
-      latest = downloaded(result);
+      latest = keeps_results_ ? Started{result} : downloaded(result);
     };
     arrival.filter.run(kernels_, frame != nullptr ? &arrival.copy : nullptr,
                        [&] { frame != nullptr ? runner.push(input, emit) : runner.flush(emit); });
@@ -171,6 +173,7 @@ class CudaLane final : public Lane {
   video::MemoryPool host_outputs_ = pool_of<cuda::PinnedBuffer<std::byte>>(context_);
   video::MemoryPool device_inputs_ = pool_of<cuda::Buffer<std::byte>>(context_);
   std::deque<Flight> arrivals_;
+  bool keeps_results_ = false;
 };
 
 }  // namespace

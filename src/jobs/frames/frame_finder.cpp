@@ -35,11 +35,20 @@ double FrameFinder::seconds_of(std::int64_t number) const {
   return static_cast<double>(index_.times[number]) * stream_.time_base.value();
 }
 
-void FrameFinder::decode_on(std::optional<video::GpuDecoding> gpu) {
+void FrameFinder::decode_on(std::optional<video::GpuQueue> gpu) {
   if ((gpu ? gpu->device : -1) == (gpu_ ? gpu_->device : -1)) return;
   latest_ = {};
   reader_.reset();
   gpu_ = gpu;
+}
+
+void FrameFinder::expect(std::span<const std::int64_t> numbers) {
+  expected_times_.clear();
+  for (const std::int64_t number : numbers) {
+    check_number(number);
+    expected_times_.push_back(index_.times[number]);
+  }
+  std::ranges::sort(expected_times_);
 }
 
 std::optional<std::int64_t> FrameFinder::key_frame_of(std::int64_t number) const {
@@ -50,6 +59,13 @@ std::optional<std::int64_t> FrameFinder::key_frame_of(std::int64_t number) const
 
 void FrameFinder::open_near(std::int64_t number) {
   video::ReadOptions options{.gpu = gpu_};
+  // Those after the last are kept, for a caller who goes on from there.
+  if (!index_.key_times.empty()) {
+    options.is_wanted = [&times = expected_times_](std::int64_t time) {
+      const auto next = std::ranges::lower_bound(times, time);
+      return next == times.end() || *next == time;
+    };
+  }
   if (index_.can_seek && number > 0) {
     options.start = std::max(seconds_of(number) - stream_.file_start, 0.0);
     if (const auto key = key_frame_of(number))

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <optional>
+#include <span>
 
 #include "video/video.hpp"
 
@@ -11,6 +12,8 @@ class FrameFinder {
  public:
   // Goes through the file once, without decoding it if its type allows.
   explicit FrameFinder(video::Source source);
+  FrameFinder(const FrameFinder&) = delete;
+  FrameFinder& operator=(const FrameFinder&) = delete;
 
   const video::Source& source() const { return source_; }
   const video::Stream& stream() const { return stream_; }
@@ -21,7 +24,9 @@ class FrameFinder {
   std::vector<std::string> take_problems() { return std::exchange(problems_, {}); }
 
   // Frames from now on are decoded there, if they can be.
-  void decode_on(std::optional<video::GpuDecoding> gpu);
+  void decode_on(std::optional<video::GpuQueue> gpu);
+  // Says which frames will be asked for next, so that those between them need not all be decoded.
+  void expect(std::span<const std::int64_t> numbers);
   const video::Frame& frame(std::int64_t number);
 
  private:
@@ -35,7 +40,8 @@ class FrameFinder {
   video::Stream stream_;
   video::Index index_;
   std::vector<std::string> problems_;
-  std::optional<video::GpuDecoding> gpu_;
+  std::vector<std::int64_t> expected_times_;  // In order.
+  std::optional<video::GpuQueue> gpu_;
   std::unique_ptr<video::Reader> reader_;
   std::size_t damage_told_ = 0;
   std::int64_t latest_number_ = -1;

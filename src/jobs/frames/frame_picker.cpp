@@ -30,7 +30,7 @@ void FramePicker::use(const Pipeline& pipeline, Device device, Variables variabl
   if (!shown_ || !is_same || device != device_ || options.inputs != options_.inputs) {
     if (const std::string problem = engine::problem_with(device); !problem.empty())
       throw Error(problem);
-    std::optional<video::GpuDecoding> gpu;
+    std::optional<video::GpuQueue> gpu;
     if (device.kind == Device::Kind::cuda) {
       const cuda::Context context = cuda::Context::primary(cuda::Device(device.index));
       gpu = {device.index, context.native()};
@@ -49,7 +49,7 @@ void FramePicker::use(const Pipeline& pipeline, Device device, Variables variabl
 Layout FramePicker::prepare(std::span<const std::int64_t> numbers, const Pipeline& pipeline,
                             Device device, Variables variables) {
   if (numbers.empty()) fail<UsageError>("no frames were asked for");
-  for (const std::int64_t number : numbers) finder_.seconds_of(number);
+  finder_.expect(numbers);
   use(pipeline, device, variables);
   numbers_.clear();
   made_.clear();

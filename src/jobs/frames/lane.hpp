@@ -32,8 +32,10 @@ class Lane {
   // Frames in this memory need no further copy on the host.
   virtual video::MemoryPool input_memory() const = 0;
   // With these a reader decodes straight onto the device.
-  virtual std::optional<video::GpuDecoding> decoding() const { return std::nullopt; }
+  virtual std::optional<video::GpuQueue> decoding() const { return std::nullopt; }
 
+  // Results then stay on the device, ready in the order of its stream.
+  virtual void keep_results() {}
   // Without a frame, it ends the clip. On a GPU it returns at once, so that one frame's copies
   // overlap another's kernels.
   virtual void start(engine::ClipRunner& runner, const video::Frame* frame, const Take& take) = 0;

@@ -29,6 +29,7 @@ class Pump {
 
   void run() {
     reader_.prefer_memory(lane_.input_memory());
+    if (writer_.takes_gpu_frames()) lane_.keep_results();
     // Each end of a channel closes it on leaving, which ends the stages on both sides.
     std::future<void> writing = start(&Pump::write_all, [&] { filtered_.close(); });
     std::future<void> filtering, reading;
@@ -116,7 +117,7 @@ class Pump {
     layout_ = layout;
     const Pipeline pipeline = chain_.pipeline_for(frame);
     if (pipeline.calls().list.empty() && frame.device == Device::cpu() &&
-        options_.variables.empty())
+        !writer_.takes_gpu_frames() && options_.variables.empty())
       return;
     const Stopwatch watch;
     engine::ClipOptions clip = engine::options_for_clip(stream_, {options_.input});
