@@ -57,6 +57,8 @@ void add_output_options(CLI::App& command, Request& request, const char* output)
   command.add_flag("-y,--yes", request.job.replace, "Replace OUTPUT if it exists");
   add_option(command, "--quality", request.job.quality, "N",
              "Of a lossy picture, 1 to 100; the default is 90");
+  command.add_flag("--bilevel", request.job.bilevel,
+                   "Write a black-and-white PNG or TIFF with 1 bit a pixel");
 }
 
 void add_encoder_options(CLI::App& command, RunOptions& video) {

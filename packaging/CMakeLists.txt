@@ -52,6 +52,7 @@ set(CPACK_DEBIAN_PACKAGE_DESCRIPTION "The command, and the C++ libraries with th
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
 set(CPACK_DEBIAN_PACKAGE_GENERATE_SHLIBS ON)
 # These are loaded only when they are needed.
-set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "libegl1, libgles2, libgl1-mesa-dri, libass9, fonts-dejavu-core")
+set(CPACK_DEBIAN_PACKAGE_RECOMMENDS
+    "libegl1, libgles2, libgl1-mesa-dri, libass9, libheif1, libavif${GASO_AVIF_SOVERSION}, fonts-dejavu-core")
 set(CPACK_DEBIAN_PACKAGE_SUGGESTS libglm-dev)
 include(CPack)

@@ -67,6 +67,9 @@ ENUMS = [
 # has taken the names `open`, `close` and `gamma`.
 FORMS = {
     "resize": {"resize": "width height", "resize_short": "short", "resize_by": "scale"},
+    "thumbnail": {"thumbnail": "width height"},
+    "overlay": {"overlay": "other x y"},
+    "adaptive_threshold": {"adaptive_threshold": "size offset"},
     "open": {"opening": "size"},
     "close": {"closing": "size"},
     "gamma": {"gamma_correct": "g"},

@@ -23,10 +23,17 @@ viewer::Footage footage_of(const std::string& input, Axes axes) {
     return {[=](const video::ReadOptions& options) { return video::open_reader(input, options); },
             !is_pipe};
   }
+  // Numbered pictures are a film.
+  std::vector<std::string> names;
+  if (!is_one_file && !jobs::is_noise(input) &&
+      (is_folder(input) || !jobs::NumberedName::parse(input))) {
+    for (const jobs::ListedFile& file : jobs::list_files(input).files) names.push_back(file.name);
+  }
+  const Rational rate = names.empty() ? Rational{25, 1} : Rational{1, 2};
   return {[=](const video::ReadOptions& options) {
-            return jobs::open_picture_reader(input, axes, {25, 1}, options);
+            return jobs::open_picture_reader(input, axes, rate, options);
           },
-          !is_pipe};
+          !is_pipe, std::move(names)};
 }
 
 }  // namespace

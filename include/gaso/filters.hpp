@@ -116,21 +116,26 @@ inline detail::Word word_for(FieldOrder value) {
                          {"progressive", "top_first", "bottom_first"});
 }
 
+enum class Fit : std::uint8_t { inside, cover };
+inline detail::Word word_for(Fit value) {
+  return detail::word_at(static_cast<std::size_t>(value), {"inside", "cover"});
+}
+
 enum class Anchor : std::uint8_t {
-  bottom_left,
-  bottom,
-  bottom_right,
+  top_left,
+  top,
+  top_right,
   left,
   center,
   right,
-  top_left,
-  top,
-  top_right
+  bottom_left,
+  bottom,
+  bottom_right
 };
 inline detail::Word word_for(Anchor value) {
   return detail::word_at(static_cast<std::size_t>(value),
-                         {"bottom_left", "bottom", "bottom_right", "left", "center", "right",
-                          "top_left", "top", "top_right"});
+                         {"top_left", "top", "top_right", "left", "center", "right", "bottom_left",
+                          "bottom", "bottom_right"});
 }
 
 struct BoxOptions {
@@ -339,6 +344,25 @@ inline Pipeline letterbox(int width, int height, const LetterboxOptions& options
   return detail::call("letterbox", {{"width", width},
                                     {"height", height},
                                     {"fill", options.fill},
+                                    {"method", word_for(options.method)}});
+}
+
+struct ThumbnailOptions {
+  // With cover, it fills the box, and what is left over is cropped evenly.
+  Fit fit = Fit::inside;
+  // Whether a smaller image grows.
+  bool enlarge = false;
+  // How samples are interpolated.
+  Interpolation method = Interpolation::bicubic;
+};
+
+// Shrinks the image to fit a box or to fill it, and keeps its shape.
+inline Pipeline thumbnail(const Tunable<int>& width, std::optional<Tunable<int>> height = {},
+                          const ThumbnailOptions& options = {}) {
+  return detail::call("thumbnail", {{"width", width},
+                                    {"height", height},
+                                    {"fit", word_for(options.fit)},
+                                    {"enlarge", options.enlarge},
                                     {"method", word_for(options.method)}});
 }
 
@@ -551,6 +575,28 @@ inline Pipeline threshold_otsu() {
   return detail::call("threshold", {{"level", detail::Word{"otsu"}}});
 }
 
+// Multiplies the light by 2 to the power of stops.
+inline Pipeline exposure(const Tunable<double>& stops) {
+  return detail::call("exposure", {{"stops", stops}});
+}
+
+// Maps levels by a smooth curve through some points, and leaves opacity alone.
+inline Pipeline curves(const std::vector<std::vector<double>>& points) {
+  return detail::call("curves", {{"points", points}});
+}
+
+// Gives 1 where a level exceeds the mean around it less an offset, and 0 elsewhere.
+inline Pipeline adaptive_threshold(int size, const Tunable<double>& offset = 0,
+                                   const WindowOptions& options = {}) {
+  return detail::call("adaptive_threshold",
+                      {{"size", size}, {"offset", offset}, {"border", word_for(options.border)}});
+}
+
+// Adds Gaussian noise to each sample, and leaves opacity alone.
+inline Pipeline add_noise(const Tunable<double>& sigma) {
+  return detail::call("add_noise", {{"sigma", sigma}});
+}
+
 // Multiplies red, green and blue by a matrix, and leaves alpha alone.
 inline Pipeline color_matrix(const Tunable<std::vector<std::vector<double>>>& rows) {
   return detail::call("color_matrix", {{"rows", rows}});
@@ -676,13 +722,21 @@ inline Pipeline integral() { return detail::call("integral", {}); }
 struct OverlayOptions {
   // What the other image's alpha is multiplied by.
   Tunable<double> opacity = 1;
+  // The corner or side at which the two images meet.
+  Anchor anchor = Anchor::top_left;
+  // The other image's width, as a share of this one's.
+  std::optional<double> scale;
 };
 
 // Lays another image over a part of this one.
-inline Pipeline overlay(const ImageArgument& other, const Tunable<int>& x, const Tunable<int>& y,
-                        const OverlayOptions& options = {}) {
-  return detail::call("overlay",
-                      {{"other", other}, {"x", x}, {"y", y}, {"opacity", options.opacity}});
+inline Pipeline overlay(const ImageArgument& other, const Tunable<int>& x = 0,
+                        const Tunable<int>& y = 0, const OverlayOptions& options = {}) {
+  return detail::call("overlay", {{"other", other},
+                                  {"x", x},
+                                  {"y", y},
+                                  {"opacity", options.opacity},
+                                  {"anchor", word_for(options.anchor)},
+                                  {"scale", options.scale}});
 }
 
 struct BlendOptions {

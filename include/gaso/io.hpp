@@ -49,6 +49,8 @@ struct SaveOptions {
   std::optional<MetadataPolicy> policy;
   // Whether that file may be replaced although part of it, such as a further layer, would be lost.
   bool accept_loss = false;
+  // Whether a PNG or TIFF file has 1 bit a pixel. The image must be gray8, and black and white.
+  bool bilevel = false;
 };
 
 // Writes an image in host memory, in the format that the extension names, so that it looks the

@@ -45,6 +45,7 @@ struct RunOptions {
   bool accept_loss = false;
   std::optional<MetadataPolicy> metadata;
   std::optional<int> quality;
+  bool bilevel = false;
   std::string extension;    // Of the files in an output folder.
   std::optional<int> jobs;  // Pictures at once.
 

@@ -131,11 +131,12 @@ class Call:
                 f"but it is on {_devices.name_of(view.device)}"
             )
 
-    def beside_the_first(self, image: Any, format: _native.Format | None = None) -> Any:
+    def beside_the_first(self, image: Any, is_input: bool = False) -> Any:
         """A picture's file as an array like the first image; anything else as it is."""
         if not is_encoded(image):
             return image
-        return self.library.from_host(loaded(image, format), self.like)
+        array = loaded(image, self.format, self.chain.thumbnails) if is_input else loaded(image)
+        return self.library.from_host(array, self.like)
 
     def read_further(self, name: str, image: Any) -> _native.View:
         image = loaded(image) if self.home == CPU else self.beside_the_first(image)
@@ -205,7 +206,7 @@ def packing_differs(target: _native.View, result: Result) -> bool:
 def run(
     call: Call, image: Any, out: Any, given: Mapping[str, Any], runners: Runners = shared_runners
 ) -> Any:
-    source = call.read_first(loaded(image, call.format))
+    source = call.read_first(loaded(image, call.format, call.chain.thumbnails))
     inputs: dict[str, _native.View] = {}
     values: dict[str, object] = {}
     for name, value in given.items():

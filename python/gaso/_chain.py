@@ -58,3 +58,9 @@ class Chain:
     def follows_time(self) -> bool:
         """Whether it looks ahead, retimes, or shows something that changes as a clip goes on."""
         return _native.follows_time(self.native)
+
+    @functools.cached_property
+    def thumbnails(self) -> _native.ThumbnailLoader | None:
+        """What shrinks a JPEG file in its decoder, if the chain starts with `thumbnail`."""
+        loader = _native.ThumbnailLoader(self.native)
+        return loader if loader.is_possible else None

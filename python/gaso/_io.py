@@ -70,20 +70,30 @@ def load(
         upright: Whether EXIF orientation is applied.
         palette: With "indices", a PNG's palette is left out, as a mask wants.
     """
+    if palette not in ("colors", "indices"):
+        raise ValueError(f"expected palette to be 'colors' or 'indices', but got {palette!r}")
+    return _load(path, format, bool(upright), palette == "indices", None)
+
+
+def _load(
+    path: Encoded,
+    format: str | None,
+    upright: bool,
+    indices: bool,
+    thumbnails: _native.ThumbnailLoader | None,
+) -> NDArray[Any]:
     from gaso._pipeline import parse
     from gaso._tagged import tagged
 
-    if palette not in ("colors", "indices"):
-        raise ValueError(f"expected palette to be 'colors' or 'indices', but got {palette!r}")
     source = path_or_bytes(path)
     if isinstance(source, bytes):
         name, data = Path(str(getattr(path, "name", "the bytes"))), source
     else:
         name, data = Path(source), None
         name.stat()  # For Python's usual errors.
-    memory, layout, traits, notes = _native.load(name, data, bool(upright), palette == "indices")
+    memory, layout, traits, notes = _native.load(name, data, upright, indices, thumbnails)
     for note in notes:
-        warnings.warn(note, stacklevel=2)
+        warnings.warn(note, stacklevel=3)
     axes = "nhwc" if layout.frames > 1 else "hw" if layout.format.channels == 1 else "hwc"
     stored = axes.replace("hwc", "chw") if layout.format.is_planar else axes
     array = memory.view(layout.format.dtype).reshape(_views.shape_of(layout, stored))
@@ -95,9 +105,13 @@ def load(
     return parse(f"convert({_views.format_named(format).name})")(result)
 
 
-def loaded(item: Any, format: _native.Format | None = None) -> Any:
+def loaded(
+    item: Any,
+    format: _native.Format | None = None,
+    thumbnails: _native.ThumbnailLoader | None = None,
+) -> Any:
     name = None if format is None else format.name
-    return load(item, format=name) if is_encoded(item) else item
+    return _load(item, name, True, False, thumbnails) if is_encoded(item) else item
 
 
 @overload
@@ -109,6 +123,7 @@ def save(
     layout: str | None = None,
     format: str | None = None,
     quality: int | None = None,
+    bilevel: bool = False,
     metadata: Policy | None = None,
 ) -> bytes: ...
 
@@ -122,6 +137,7 @@ def save(
     layout: str | None = None,
     format: str | None = None,
     quality: int | None = None,
+    bilevel: bool = False,
     replace: bool = True,
     metadata: Policy | None = None,
     accept_loss: bool = False,
@@ -136,6 +152,7 @@ def save(
     layout: str | None = None,
     format: str | None = None,
     quality: int | None = None,
+    bilevel: bool = False,
     replace: bool = True,
     metadata: Policy | None = None,
     accept_loss: bool = False,
@@ -149,6 +166,7 @@ def save(
         type: The extension, such as "png", where there is no name to say it.
         layout, format: What the array holds, as for a call of a pipeline.
         quality: From 1 to 100, for lossy formats.
+        bilevel: Whether a black-and-white PNG or TIFF is stored with 1 bit a pixel.
         replace: If false, an existing file is an error.
         metadata: Which of a loaded picture's is kept. By default it is "safe", which leaves out the
             place and serial numbers, or "all" if the picture is written over its own file.
@@ -172,7 +190,14 @@ def save(
     view = _views.to_read(host, array, _views.axes_named(layout), named)
     view = _views.described(view, library.traits_of(image))
     data, notes = _native.save(
-        view, Path(name), not is_named, quality, bool(replace), policy, bool(accept_loss)
+        view,
+        Path(name),
+        not is_named,
+        quality,
+        bool(replace),
+        policy,
+        bool(accept_loss),
+        bool(bilevel),
     )
     for note in notes:
         warnings.warn(note, stacklevel=2)

@@ -11,11 +11,15 @@ from gaso._libraries import Shape, library_of
 from gaso._plans import Plan, Result
 
 
-def all_loaded(items: Sequence[Any], format: _native.Format | None = None) -> list[Any]:
+def all_loaded(
+    items: Sequence[Any],
+    format: _native.Format | None = None,
+    thumbnails: _native.ThumbnailLoader | None = None,
+) -> list[Any]:
     from concurrent.futures import ThreadPoolExecutor
 
     with ThreadPoolExecutor(_native.thread_count()) as pool:
-        return list(pool.map(loaded, items, itertools.repeat(format)))
+        return list(pool.map(lambda item: loaded(item, format, thumbnails), items))
 
 
 class Launch(NamedTuple):
@@ -41,7 +45,8 @@ class Listed:
     def __init__(self, call: Call, images: Sequence[Any], given: Mapping[str, Any]) -> None:
         self.call = call
         first = next((image for image in images if not is_encoded(image)), None)
-        images = all_loaded(images, call.format) if first is None else images
+        if first is None:
+            images = all_loaded(images, call.format, call.chain.thumbnails)
         first = images[0] if first is None else first
         call.read_first(first)
         library = call.library
@@ -54,7 +59,7 @@ class Listed:
                 if type(image) is not type(first):  # It is slow to ask of every image.
                     if not is_encoded(image) and library_of(image) is not library:
                         raise TypeError(f"expected another array of {library.name}")
-                    image = call.beside_the_first(image, call.format)
+                    image = call.beside_the_first(image, is_input=True)
                     own = library_of(image)
                 view = _views.to_read(own, own.readable(image), call.axes, call.format)
                 if view.device != call.home:

@@ -73,6 +73,11 @@ class Chain:
     def reach(self, input: Layout, /) -> tuple[tuple[int, int], tuple[int, int]]: ...
     def programs(self, device: int, inputs: Mapping[str, Layout], /) -> Programs: ...
 
+class ThumbnailLoader:
+    def __init__(self, chain: Chain, /) -> None: ...
+    @property
+    def is_possible(self) -> bool: ...
+
 class Programs:
     def get(self, input: Layout, values: Mapping[str, list[float]], /) -> Program: ...
     def keeps_coming(self, input: Layout, /) -> bool: ...
@@ -102,6 +107,7 @@ class Job:
     accept_loss: bool
     seed: int | None
     quality: int | None
+    bilevel: bool
     ext: str
     jobs: int | None
     codec: str
@@ -190,7 +196,12 @@ def wait_for_stream(device: int, stream: int, /) -> None: ...
 def read(array: object, axes: str, format: Format | None, /) -> View: ...
 def write(array: object, axes: str, format: Format | None, /) -> View: ...
 def load(
-    path: Path, data: bytes | None, upright: bool, indices: bool, /
+    path: Path,
+    data: bytes | None,
+    upright: bool,
+    indices: bool,
+    thumbnails: ThumbnailLoader | None,
+    /,
 ) -> tuple[Any, Layout, Traits, list[str]]: ...
 def save(
     image: View,
@@ -200,6 +211,7 @@ def save(
     replace: bool,
     policy: int | None,
     accept_loss: bool,
+    bilevel: bool,
     /,
 ) -> tuple[bytes, list[str]]: ...
 def registry() -> list[dict[str, Any]]: ...

@@ -49,6 +49,7 @@ def run(
     metadata: Literal["safe", "all", "none"] | None = None,
     seed: int | None = None,
     quality: int | None = None,
+    bilevel: bool = False,
     ext: str = "",
     jobs: int | None = None,
     layout: Literal["hwc", "chw", "nhw", "nhwc", "nchw"] = "hwc",
@@ -102,6 +103,7 @@ def run(
     job.values, job.ext, job.codec, job.preset, job.start = numbers, ext, codec, preset, start
     job.replace, job.skip_existing, job.accept_loss = replace, skip_existing, accept_loss
     job.upright, job.nvdec, job.audio, job.end, job.duration = upright, nvdec, audio, end, duration
+    job.bilevel = bilevel
     job.seed = None if seed is None else checked_seed(seed)
     job.quality, job.jobs, job.crf, job.frames = quality, jobs, crf, frames
     job.encoder_options = [f"{key}={value}" for key, value in (encoder or {}).items()]

@@ -17,6 +17,7 @@
 #include "graph/graph.hpp"
 #include "image/layout.hpp"
 #include "image/samples.hpp"
+#include "jobs/shrinking.hpp"
 #include "pictures/load.hpp"
 
 namespace gaso::python {
@@ -136,7 +137,7 @@ void bind_layouts(nb::module_& module) {
 
 // The array has the image's own memory.
 nb::tuple load_file(const std::filesystem::path& path, const std::optional<nb::bytes>& bytes,
-                    bool upright, bool palette_indices) {
+                    bool upright, bool palette_indices, jobs::ThumbnailLoader* thumbnails) {
   std::vector<std::string> notes;
   auto image = std::make_unique<Image>();
   const std::string_view contents = bytes ? std::string_view(bytes->c_str(), bytes->size()) : "";
@@ -144,7 +145,14 @@ nb::tuple load_file(const std::filesystem::path& path, const std::optional<nb::b
     const Working working;
     const LoadOptions options{
         .notes = &notes, .upright = upright, .palette_indices = palette_indices};
-    *image = bytes ? pictures::load_bytes(contents, path, options) : load(path, options);
+    if (thumbnails != nullptr) {
+      const std::string read = bytes ? "" : read_file(path);
+      const std::string_view file = bytes ? contents : read;
+      std::optional<Image> small = thumbnails->load(file, path, options);
+      *image = small ? std::move(*small) : pictures::load_bytes(file, path, options);
+    } else {
+      *image = bytes ? pictures::load_bytes(contents, path, options) : load(path, options);
+    }
   }
   const View view = image->view();
   const nb::capsule owner(image.release(),
@@ -159,8 +167,9 @@ nb::tuple load_file(const std::filesystem::path& path, const std::optional<nb::b
 // Without `to_bytes`, the bytes are empty.
 nb::tuple save_file(const Samples& samples, const std::filesystem::path& path, bool to_bytes,
                     std::optional<int> quality, bool replace, std::optional<int> policy,
-                    bool accept_loss) {
-  SaveOptions options{.quality = quality, .replace = replace, .accept_loss = accept_loss};
+                    bool accept_loss, bool bilevel) {
+  SaveOptions options{
+      .quality = quality, .replace = replace, .accept_loss = accept_loss, .bilevel = bilevel};
   if (policy) options.policy = static_cast<MetadataPolicy>(*policy);
   std::vector<std::string> notes;
   std::string bytes;
@@ -211,9 +220,13 @@ void bind_images(nb::module_& module) {
       });
   module.def("read", import_array<nb::ndarray<nb::ro>>, nb::arg(), nb::arg(), nb::arg().none());
   module.def("write", import_array<nb::ndarray<>>, nb::arg(), nb::arg(), nb::arg().none());
-  module.def("load", load_file, nb::arg(), nb::arg().none(), nb::arg(), nb::arg());
+  nb::class_<jobs::ThumbnailLoader>(module, "ThumbnailLoader")
+      .def(nb::init<const Pipeline&>())
+      .def_prop_ro("is_possible", &jobs::ThumbnailLoader::is_possible);
+  module.def("load", load_file, nb::arg(), nb::arg().none(), nb::arg(), nb::arg(),
+             nb::arg().none());
   module.def("save", save_file, nb::arg(), nb::arg(), nb::arg(), nb::arg().none(), nb::arg(),
-             nb::arg().none(), nb::arg());
+             nb::arg().none(), nb::arg(), nb::arg());
 }
 
 }  // namespace gaso::python

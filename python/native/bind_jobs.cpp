@@ -63,6 +63,7 @@ void bind_jobs(nb::module_& module) {
       .def_rw("accept_loss", &Job::accept_loss)
       .def_rw("seed", &Job::seed, maybe())
       .def_rw("quality", &Job::quality, maybe())
+      .def_rw("bilevel", &Job::bilevel)
       .def_rw("ext", &Job::extension)
       .def_rw("jobs", &Job::jobs, maybe())
       .def_rw("codec", &Job::codec)

@@ -54,6 +54,7 @@ class InputFile {
   // Whether it is the user's own, and nobody else may change it.
   bool is_private() const;
 
+  const Descriptor& descriptor() const { return file_; }
   // Empty unless it can be read at any position.
   std::optional<std::int64_t> size() const;
   // These return how many bytes came, which is 0 only at the end.

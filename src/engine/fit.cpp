@@ -43,6 +43,7 @@ class Fitter {
   void fit_fields() {
     if (medium_.holds_fields || layout_.tags.field_order == FieldOrder::progressive) return;
     calls_.emplace_back("deinterlace");
+    fit_.is_pointwise = false;
     layout_.tags.field_order = FieldOrder::progressive;
     lose("the output cannot be interlaced, so the video is deinterlaced");
   }
@@ -98,6 +99,7 @@ class Fitter {
   void fit_pixel_shape() {
     if (medium_.holds_pixel_aspect || has_square_pixels(layout_.tags)) return;
     layout_.width = shown_size(layout_).width;
+    fit_.is_pointwise = false;
     calls_.push_back(fmt::format("resize({}, {})", layout_.width, layout_.height));
   }
 
@@ -105,6 +107,7 @@ class Fitter {
     const int right = round_up(layout_.width, medium_.size_multiple.width) - layout_.width;
     const int bottom = round_up(layout_.height, medium_.size_multiple.height) - layout_.height;
     if (right == 0 && bottom == 0) return;
+    fit_.is_pointwise = false;
     calls_.push_back(
         fmt::format("pad(0, 0, {}, {}, border={})", right, bottom,
                     // Reflection keeps to the rows of one field.

@@ -10,7 +10,8 @@
 namespace gaso::engine {
 
 struct Fit {
-  Pipeline steps;  // They leave the last change of format to the writer.
+  Pipeline steps;            // They leave the last change of format to the writer.
+  bool is_pointwise = true;  // Each pixel of theirs comes from the same pixel alone.
   std::vector<std::string> notes;
   std::vector<std::string> losses;  // The notes on what cannot be had back from the output.
 };

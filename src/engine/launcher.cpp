@@ -129,15 +129,8 @@ void Launcher::add_work(const CallViews& views, graph::Timeline* timeline, Piece
         own_planes[buffer.first_plane + plane] =
             plane_of(views, timeline, piece, piece.binding.chosen(buffer), plane);
     }
-    for (std::size_t table = 0; table < own_tables.size(); ++table) {
-      if (code.tables[table]->slot < 0) continue;
-      const auto& [layout, memory] =
-          jobs[std::ranges::find(plan_.table_slots, code.tables[table]->slot) -
-               plan_.table_slots.begin()];
-      own_tables[table] = code.tables[table]->is_weights
-                              ? std::span(memory + layout.first_weight(), memory + layout.words())
-                              : std::span(memory, memory + layout.first_weight());
-    }
+    for (std::size_t table = 0; table < own_tables.size(); ++table)
+      own_tables[table] = lower::entries_among(plan_, jobs, *code.tables[table]);
     runs.push_back({&kernel, own_planes, own_uniforms, own_tables, piece.first, piece.frames});
   }
 }

@@ -27,15 +27,17 @@ bool ProgramCache::keeps_coming(const Layout& layout) {
   return calls_in_a_row_ == calls_worth_specialising;
 }
 
-graph::Graph ProgramCache::graph_for(const Layout& layout) const {
-  return build_graph(pipeline_, layout, DiskCache::from_environment(), options_.compile.inputs);
+graph::Graph ProgramCache::graph_for(const Layout& layout, const Variants::Values& values) const {
+  return build_graph(pipeline_, layout, DiskCache::from_environment(), options_.compile.inputs,
+                     nullptr, {.values = values});
 }
 
-Device ProgramCache::device_for(const Layout& layout) {
+Device ProgramCache::device_for(const Layout& layout, const Variants::Values& values) {
   if (options_.device) return *options_.device;
   const int magnitude = std::bit_width(packed_size(layout));
-  return devices_.get({magnitude, layout.format},
-                      [&] { return choose_device(graph_for(layout), options_.workload).device; });
+  return devices_.get({magnitude, layout.format}, [&] {
+    return choose_device(graph_for(layout, values), options_.workload).device;
+  });
 }
 
 Program ProgramCache::get(const Layout& layout) {
@@ -50,7 +52,7 @@ Program ProgramCache::get(const Layout& layout) {
 
 Program ProgramCache::general(const Layout& layout, const Variants::Values& values) {
   try {
-    const Device device = device_for(layout);
+    const Device device = device_for(layout, values);
     const auto variants = variants_.get(device, [&] {
       return std::make_shared<Variants>(pipeline_, options_.compile, backend_for(device));
     });

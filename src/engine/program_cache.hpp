@@ -35,8 +35,8 @@ class ProgramCache {
   bool keeps_coming(const Layout& layout);
 
  private:
-  Device device_for(const Layout& layout);
-  graph::Graph graph_for(const Layout& layout) const;
+  Device device_for(const Layout& layout, const Variants::Values& values = {});
+  graph::Graph graph_for(const Layout& layout, const Variants::Values& values = {}) const;
 
   const Pipeline pipeline_;
   const Options options_;

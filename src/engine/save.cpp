@@ -6,7 +6,9 @@
 #include "engine/backends.hpp"
 #include "engine/build_graph.hpp"
 #include "engine/fit.hpp"
+#include "engine/saving.hpp"
 #include "gaso/io.hpp"
+#include "image/samples.hpp"
 #include "pictures/metadata.hpp"
 #include "pictures/write.hpp"
 
@@ -17,6 +19,7 @@ using Path = std::filesystem::path;
 
 struct FittedSave {
   engine::Fit fit;
+  Layout layout;  // Once it is fitted.
   pictures::WritePlan plan;
 };
 
@@ -34,13 +37,17 @@ FittedSave plan_save(const Layout& layout, const Path& path, const SaveOptions& 
       fit.steps.calls().list.empty() ? layout : engine::result_of(fit.steps, layout);
   pictures::WritePlan plan = pictures::plan_write(fitted, path, options, fit.losses);
   plan.notes.insert(plan.notes.begin(), fit.notes.begin(), fit.notes.end());
-  return {std::move(fit), std::move(plan)};
+  plan.encoding.in_parallel = engine::in_parallel;
+  return {std::move(fit), fitted, std::move(plan)};
 }
 
-// `write` is given the fitted image and the plan. Returns the notes.
-template <class Write>
-std::vector<std::string> fit_and(const ConstView& image, const Path& path,
-                                 const SaveOptions& options, Write write) {
+Device device_for_fitting() {
+  return engine::cpu_width().threads > 0 ? Device::cpu() : Device::cuda();
+}
+
+// Checks the image, and gives it and the options each what only the other knows.
+std::pair<ConstView, SaveOptions> settled_for(const ConstView& image, const Path& path,
+                                              const SaveOptions& options) {
   naming_file("write", path, [&] {
     check_view(image, "the image");
     if (image.device.kind != Device::Kind::cpu) {
@@ -58,18 +65,40 @@ std::vector<std::string> fit_and(const ConstView& image, const Path& path,
     view.layout.tags =
         colour::with_colours_of(view.layout.tags, options.metadata.content()->source.layout.tags);
   }
-  FittedSave planned = plan_save(view.layout, path, settled);
-  Image fitted;
-  if (const Pipeline& steps = planned.fit.steps; !steps.calls().list.empty()) {
-    const Device device = engine::cpu_width().threads > 0 ? Device::cpu() : Device::cuda();
-    fitted = steps.compile(view.layout, device)(view);
-    view = fitted;
-  }
-  write(view, planned.plan);
-  return std::move(planned.plan.notes);
+  return {view, settled};
 }
 
 }  // namespace
+
+engine::Saving::Saving(const Layout& layout, const Path& path, const SaveOptions& options,
+                       bool saves_memory) {
+  FittedSave planned = plan_save(layout, path, options);
+  notes_ = planned.plan.notes;
+  planned.plan.encoding.saves_memory = saves_memory;
+  if (!planned.fit.steps.calls().list.empty())
+    fit_.emplace(planned.fit.steps,
+                 ProgramCache::Options{.device = device_for_fitting(), .specialises = false});
+  if (!planned.fit.is_pointwise) gathered_.emplace(pictures::without_samples(layout));
+  file_ = std::make_unique<pictures::PictureFile>(planned.layout, path, std::move(planned.plan));
+}
+
+engine::Saving::~Saving() = default;
+
+void engine::Saving::write(const ConstView& rows) {
+  const bool gathers = gathered_ && rows.layout.height < gathered_->layout().height;
+  if (gathers) {
+    if (next_row_ == 0) gathered_ = Image(Layout(gathered_->layout()));
+    copy_on_host(rows, rows_of(gathered_->view(), next_row_, rows.layout.height));
+    if ((next_row_ += rows.layout.height) < gathered_->layout().height) return;
+  }
+  const ConstView ready = gathers ? *gathered_ : rows;
+  fit_ ? file_->write(fit_->get(ready.layout)(ready)) : file_->write(ready);
+}
+
+std::vector<std::string> engine::Saving::commit() {
+  file_->commit();
+  return notes_;
+}
 
 std::vector<std::string> check_save(const Layout& layout, const Path& path,
                                     const SaveOptions& options) {
@@ -80,21 +109,22 @@ std::vector<std::string> check_save(const Layout& layout, const Path& path,
 
 std::vector<std::string> save(const ConstView& image, const Path& path,
                               const SaveOptions& options) {
-  return fit_and(image, path, options, [&](const ConstView& view, const auto& plan) {
-    pictures::write(view, path, plan);
-  });
+  const auto [view, settled] = settled_for(image, path, options);
+  engine::Saving saving(view.layout, path, settled);
+  saving.write(view);
+  return saving.commit();
 }
 
 std::string encode(const ConstView& image, std::string_view extension, const SaveOptions& options,
                    std::vector<std::string>* notes) {
-  std::string bytes;
   const Path name =
       "the bytes." + std::string(extension.substr(extension.starts_with('.') ? 1 : 0));
-  std::vector said = fit_and(image, name, options, [&](const ConstView& view, const auto& plan) {
-    bytes = pictures::encode(view, plan);
-  });
-  if (notes != nullptr) *notes = std::move(said);
-  return bytes;
+  const auto [view, settled] = settled_for(image, name, options);
+  const FittedSave planned = plan_save(view.layout, name, settled);
+  if (notes != nullptr) *notes = planned.plan.notes;
+  const Pipeline& steps = planned.fit.steps;
+  if (steps.calls().list.empty()) return pictures::encode(view, planned.plan);
+  return pictures::encode(steps.compile(view.layout, device_for_fitting())(view), planned.plan);
 }
 
 }  // namespace gaso

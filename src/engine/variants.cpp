@@ -41,8 +41,10 @@ std::vector<Variable> variables_of(const Variants::Values& values) {
 Compiled::Compiled(lower::Plan made, const lower::Backend& backend, const DiskCache& cache)
     : plan(std::move(made)) {
   if (backend.device() == Device::cpu()) {
+    // A result whose size varies is checked when it is made, and may go to its file in strips.
+    const bool varies = !plan.signature.results.empty() && plan.signature.results[0].varies();
     check_host_memory(plan.temporary_bytes + graph::history_bytes(plan.signature) +
-                      packed_size(plan.output));
+                      (varies ? 0 : packed_size(plan.output)));
   }
   for (const lower::Kernel& kernel : plan.kernels) {
     for (const lower::Buffer& buffer : kernel.buffers) {

@@ -1,6 +1,7 @@
 // Filters that lay another image over their input.
 #include "filters/composite.hpp"
 
+#include "base/arithmetic.hpp"
 #include "base/error.hpp"
 #include "colour/space.hpp"
 #include "filters/call_numbers.hpp"
@@ -10,6 +11,8 @@
 #include "filters/numbers.hpp"
 #include "filters/pictures.hpp"
 #include "filters/registry.hpp"
+#include "filters/resize.hpp"
+#include "filters/resized_size.hpp"
 #include "filters/yuv/composite.hpp"
 #include "filters/yuv/routes.hpp"
 #include "graph/levels.hpp"
@@ -92,10 +95,9 @@ Values composited(Values pixel, const Layer& layer, Mode mode, SampleType type) 
 }
 
 Picture overlay(const Context& context, const Picture& input, const Arguments& arguments) {
-  const Picture other = as_rgb(context, layer_picture(context, arguments["other"], input));
+  const Picture other = as_rgb(context, layer_picture(context, arguments, input));
   StageBuilder stage(context.graph, "overlay", context.graph.extent_of(input));
-  const Value left = offset_value(stage, arguments["x"]);
-  const Value top = offset_value(stage, arguments["y"]);
+  const auto [left, top] = layer_corner(stage, arguments, other.stage(), input.stage());
   const Value x = stage.x() - left;
   const Value y = stage.y() - top;
   Layer layer =
@@ -107,7 +109,7 @@ Picture overlay(const Context& context, const Picture& input, const Arguments& a
 }
 
 Picture blend_with(const Context& context, const Picture& input, const Arguments& arguments) {
-  const Picture other = as_rgb(context, layer_picture(context, arguments["other"], input));
+  const Picture other = as_rgb(context, layer_picture(context, arguments, input));
   check_same_size(context.graph, arguments, other, input);
   StageBuilder stage(context.graph, "blend", context.graph.extent_of(input));
   const Layer layer = layer_of(stage.pixel(other.stage()), other, input, arguments);
@@ -151,6 +153,7 @@ bool are_bare_numbers(const Layout& layout) {
 
 Parameter offset(std::string_view name, std::string_view help) {
   Parameter parameter = pixels(name, -max_extent, help);
+  parameter.fallback = "0";
   parameter.variable = true;
   return parameter;
 }
@@ -164,10 +167,7 @@ Parameter opacity(std::string_view fallback) {
           .variable = true};
 }
 
-}  // namespace
-
-Picture layer_picture(const Context& context, const Literal& value, const Picture& below) {
-  Picture other = other_in_any_format(context, value);
+Picture in_colours_below(const Context& context, const Picture& other, const Picture& below) {
   const Tags& model = below.layout.tags;
   const bool is_linear = other.layout.tags.transfer == Transfer::linear;
   if (are_bare_numbers(other.layout) || (are_bare_numbers(below.layout) && is_linear) ||
@@ -180,6 +180,46 @@ Picture layer_picture(const Context& context, const Literal& value, const Pictur
 Value offset_value(ir::Builder& builder, const Literal& offset) {
   if (!offset.is_variable()) return builder.constant(ir::Type::i32, offset.number);
   return clamp(builder.uniform({.variable = offset.text}), -max_extent, max_extent);
+}
+
+void check_share(const Literal& scale) {
+  if (scale.number <= 0) fail<UsageError>("the scale must be above 0; 0.2 is a fifth of the width");
+}
+
+}  // namespace
+
+Picture layer_picture(const Context& context, const Arguments& arguments, const Picture& below) {
+  const Picture other = other_in_any_format(context, arguments["other"]);
+  if (!arguments.has("scale")) return in_colours_below(context, other, below);
+  graph::Graph& graph = context.graph;
+  if (below.layout.format.is_yuv()) graph.pin(below.stage());
+  const auto compute = [share = arguments.number("scale")](auto sides, auto found) {
+    const Size size = resized_size({static_cast<int>(sides[0]), static_cast<int>(sides[1])},
+                                   {std::max(std::round(share * sides[2]), 1.0), -1}, max_extent);
+    std::ranges::copy(std::array{size.width, size.height}, found.begin());
+  };
+  const graph::Extent own = graph.extent_of(other);
+  const std::vector size =
+      graph.add_derived({own.width, own.height, graph.extent_of(below).width}, 2, compute);
+  const Picture scaled = resized(graph, as_rgb(context, other), {size[0], size[1]}, arguments);
+  return in_colours_below(context, scaled, below);
+}
+
+std::array<Value, 2> layer_corner(StageBuilder& stage, const Arguments& arguments,
+                                  graph::StageId layer, graph::StageId below) {
+  const int anchor = arguments.choice<int>("anchor");
+  const auto along = [&](int axis, int place, const Literal& given) {
+    const Value offset = offset_value(stage, given);
+    if (place == 0) return offset;
+    graph::Graph& graph = stage.graph();
+    const auto share = [place](int all, int own) { return floor_div((all - own) * place, 2); };
+    const graph::Number start =
+        graph.derive(share, graph[below].extent[axis], graph[layer].extent[axis]);
+    const Value base = graph::value_of(stage, start, ir::Type::i32, {-max_extent, max_extent});
+    return place == 1 ? base + offset : base - offset;
+  };
+  const Value left = along(0, anchor % 3, arguments["x"]);
+  return {left, along(1, anchor / 3, arguments["y"])};
 }
 
 void check_same_size(graph::Graph& graph, const Arguments& arguments, const Picture& other,
@@ -202,10 +242,21 @@ std::vector<Filter> composite_filters() {
       {.name = "overlay",
        .summary = "Lays another image over a part of this one.",
        .parameters = {{.name = "other", .kind = Kind::image, .help = "The image on top."},
-                      offset("x", "The column of its left edge."),
-                      offset("y", "The row of its top edge."),
-                      opacity("1")},
-       .example = "overlay(\"logo.png\", 20, 20, opacity=0.8)",
+                      offset("x", "How far it lies inwards from the anchor, or else to the right."),
+                      offset("y", "How far it lies inwards from the anchor, or else down."),
+                      opacity("1"),
+                      {.name = "anchor",
+                       .kind = Kind::choice,
+                       .help = "The corner or side at which the two images meet.",
+                       .fallback = "top_left",
+                       .choices = {"top_left", "top", "top_right", "left", "center", "right",
+                                   "bottom_left", "bottom", "bottom_right"}},
+                      {.name = "scale",
+                       .help = "The other image's width, as a share of this one's.",
+                       .otherwise = "its own size",
+                       .high = 100,
+                       .check = check_share}},
+       .example = "overlay(\"logo.png\", 20, 20, opacity=0.8, anchor=bottom_right, scale=0.2)",
        .apply = overlay,
        .on_yuv = yuv::composite,
        .reads_colour_tags = true},

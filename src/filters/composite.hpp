@@ -7,12 +7,14 @@
 
 namespace gaso::filters {
 
-// The image to lay over `below`, in its colour space. It stays YUV if it needs no conversion.
-graph::Picture layer_picture(const Context& context, const Literal& value,
+// The argument "other", scaled, and in the colour space of `below`. It stays YUV if it needs
+// neither.
+graph::Picture layer_picture(const Context& context, const Arguments& arguments,
                              const graph::Picture& below);
 
-// An overlay's "x" or "y".
-ir::Value offset_value(ir::Builder& builder, const Literal& offset);
+// The column and the row of an overlay's first pixel.
+std::array<ir::Value, 2> layer_corner(graph::StageBuilder& stage, const Arguments& arguments,
+                                      graph::StageId layer, graph::StageId below);
 // Throws, marking the argument "other".
 void check_same_size(graph::Graph& graph, const Arguments& arguments, const graph::Picture& other,
                      const graph::Picture& input);

@@ -2,6 +2,7 @@
 #include "filters/yuv/geometry.hpp"
 #include "base/error.hpp"
 #include "filters/call_numbers.hpp"
+#include "filters/crop.hpp"
 #include "filters/fill.hpp"
 #include "filters/pictures.hpp"
 #include "filters/registry.hpp"
@@ -16,20 +17,6 @@ using graph::Extent;
 using graph::Number;
 using graph::Picture;
 using ir::Value;
-
-Picture cut_out(graph::Graph& graph, const Picture& input, const Extent& corner,
-                const Extent& size) {
-  if (size == graph.extent_of(input) && !corner.width.needs_names() && !corner.height.needs_names())
-    return input;
-  graph::StageBuilder stage(graph, "crop", size);
-  const Value x = stage.x() + stage.place(0, corner.width);
-  const Value y = stage.y() + stage.place(1, corner.height);
-  const graph::StageId kept = stage.finish(stage.pixel(input.stage(), x, y, ir::Border::inside));
-  graph.record_move(input.stage(), kept, {{corner.width, corner.height}, [](auto at) {
-                                            return graph::shifted_by(at[0], at[1]);
-                                          }});
-  return video::with_rows_moved(graph, like(input, graph, kept), corner.height);
-}
 
 // The rectangle's size, once it is known to fit at `corner`.
 Extent checked_size(graph::Graph& graph, const Arguments& arguments, const Picture& input,
@@ -147,6 +134,20 @@ Picture pad(const Context& context, const Picture& input, const Arguments& argum
 }
 
 }  // namespace
+
+Picture cut_out(graph::Graph& graph, const Picture& input, const Extent& corner,
+                const Extent& size) {
+  if (size == graph.extent_of(input) && !corner.width.needs_names() && !corner.height.needs_names())
+    return input;
+  graph::StageBuilder stage(graph, "crop", size);
+  const Value x = stage.x() + stage.place(0, corner.width);
+  const Value y = stage.y() + stage.place(1, corner.height);
+  const graph::StageId kept = stage.finish(stage.pixel(input.stage(), x, y, ir::Border::inside));
+  graph.record_move(input.stage(), kept, {{corner.width, corner.height}, [](auto at) {
+                                            return graph::shifted_by(at[0], at[1]);
+                                          }});
+  return video::with_rows_moved(graph, like(input, graph, kept), corner.height);
+}
 
 std::vector<Filter> geometry_filters() {
   const auto of_rectangle = [](std::string_view name, int least, std::string_view help) {

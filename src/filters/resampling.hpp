@@ -10,7 +10,8 @@ using tasks::Resampling;
 
 // Whether the samples are resized just as an image of their own would be.
 inline bool is_plain(const Resampling& axis) {
-  return axis.origin == axis.step - 1 && axis.from % axis.step == 0 && axis.to % axis.step == 0;
+  return axis.parts == 1 && axis.origin == axis.step - 1 && axis.from % axis.step == 0 &&
+         axis.to % axis.step == 0;
 }
 
 // For these lengths, with the most taps that any output has.

@@ -134,7 +134,7 @@ Sums aligned_sums_across(graph::Graph& graph, const Stretch& stretch, const grap
 // The taps of windows that are widened so that each `rows` outputs have the same one, which a
 // thread then loads once. It is a multiple of `step`.
 int shared_span(const Resampling& plan, int rows, int step, bool varies) {
-  int apart = varies ? ceil_div((rows - 1) * plan.from, plan.to) : 0;
+  int apart = varies ? ceil_div((rows - 1) * plan.from, plan.to * plan.parts) : 0;
   for (int y = 0; !varies && y < plan.outputs(); y += rows)
     apart = std::max(apart, plan.first(std::min(y + rows, plan.outputs()) - 1) - plan.first(y));
   return round_up(apart + plan.taps, step);

@@ -1,3 +1,5 @@
+#include "filters/resize.hpp"
+
 #include <cmath>
 #include <numeric>
 
@@ -155,10 +157,9 @@ Picture resampled_to(graph::Graph& graph, const Picture& input, const Extent& to
   const auto filter = [&](const Picture& picture, yuv::Plane plane) {
     const yuv::Grid grid = plane == yuv::Plane::luma ? yuv::Grid{} : yuv::chroma_grid(input.layout);
     const Stretches axes = stretches(from, to, grid, kind);
-    if (kind.method == Method::nearest) return pick_nearest(graph, picture, axes);
-    if (kind.is_pillows != 0)
+    if (kind.is_pillows != 0 && kind.method != Method::nearest)
       return resized_as_pillow(graph, picture, axes, like == Like::pillow12);
-    return blend(graph, picture, resize_recipe(graph, axes, picture));
+    return resampled_along(graph, picture, axes);
   };
   const auto planes = [&](const Picture& picture) {
     if (!picture.layout.format.is_yuv()) return filter(picture, yuv::Plane::luma);
@@ -168,40 +169,6 @@ Picture resampled_to(graph::Graph& graph, const Picture& input, const Extent& to
   return is_progressive || graph.decide(std::equal_to{}, from.height, to.height) != 0
              ? planes(input)
              : video::by_field(graph, input, planes);
-}
-
-Picture resized(graph::Graph& graph, const Picture& input, const Extent& to,
-                const Arguments& arguments) {
-  const Like like = arguments.has("like") ? arguments.choice<Like>("like") : Like::gaso;
-  const bool is_pillows = like != Like::gaso;
-  if (const Format& format = input.layout.format;
-      is_pillows && (format.type != SampleType::u8 || format.is_yuv()))
-    arguments.reject(
-        "like",
-        fmt::format(
-            "Pillow's bytes are those of 8-bit gray or RGB, and this is {}; convert it first",
-            format.name()));
-  const Picture result =
-      resampled_to(graph, input, to,
-                   {.method = arguments.choice<Method>("method"),
-                    .antialias = !arguments.has("antialias") || arguments.boolean("antialias"),
-                    .is_pillows = is_pillows},
-                   like);
-  const auto way_back = [](auto sides) {
-    const double across = sides[0] / sides[2], down = sides[1] / sides[3];
-    return graph::Homography{across, 0, (across - 1) / 2, 0, down, (down - 1) / 2, 0, 0, 1};
-  };
-  const Extent from = graph.extent_of(input);
-  if (result.stage() != input.stage())
-    graph.record_move(input.stage(), result.stage(),
-                      {{from.width, from.height, to.width, to.height}, way_back},
-                      ir::Border::clamp);
-  return result;
-}
-
-Picture with_square_pixels(Picture picture) {
-  if (!has_square_pixels(picture.layout.tags)) picture.layout.tags.pixel_aspect = {1, 1};
-  return picture;
 }
 
 // The shape that pixels must have for a picture of another size to keep its own.
@@ -216,16 +183,6 @@ Rational stretched_aspect(const Layout& from, Size to) {
   constexpr double unnoticed = 0.01;
   if (std::abs(stretch.value() - 1) < unnoticed) return aspect;
   return std::abs(after.value() - 1) < unnoticed ? Rational{1, 1} : after;
-}
-
-// With square pixels.
-Extent shown_extent(graph::Graph& graph, const Picture& picture) {
-  Extent extent = graph.extent_of(picture);
-  if (has_square_pixels(picture.layout.tags)) return extent;
-  const auto shown = [tags = picture.layout.tags](int width) {
-    return shown_size({.width = width, .tags = tags}).width;
-  };
-  return {graph.derive(shown, extent.width), extent.height};
 }
 
 Extent wanted_extent(graph::Graph& graph, const Extent& from, const Arguments& arguments) {
@@ -334,12 +291,65 @@ Parameter side(std::string_view name, std::string_view help) {
 
 }  // namespace
 
+Picture resized(graph::Graph& graph, const Picture& input, const Extent& to,
+                const Arguments& arguments) {
+  const Like like = arguments.has("like") ? arguments.choice<Like>("like") : Like::gaso;
+  const bool is_pillows = like != Like::gaso;
+  if (const Format& format = input.layout.format;
+      is_pillows && (format.type != SampleType::u8 || format.is_yuv()))
+    arguments.reject(
+        "like",
+        fmt::format(
+            "Pillow's bytes are those of 8-bit gray or RGB, and this is {}; convert it first",
+            format.name()));
+  const Picture result = resampled_to(
+      graph, input, to,
+      {.method = arguments.has("method") ? arguments.choice<Method>("method") : Method::bicubic,
+       .antialias = !arguments.has("antialias") || arguments.boolean("antialias"),
+       .is_pillows = is_pillows},
+      like);
+  const auto way_back = [](auto sides) {
+    const double across = sides[0] / sides[2], down = sides[1] / sides[3];
+    return graph::Homography{across, 0, (across - 1) / 2, 0, down, (down - 1) / 2, 0, 0, 1};
+  };
+  const Extent from = graph.extent_of(input);
+  if (result.stage() != input.stage())
+    graph.record_move(input.stage(), result.stage(),
+                      {{from.width, from.height, to.width, to.height}, way_back},
+                      ir::Border::clamp);
+  return result;
+}
+
+Picture with_square_pixels(Picture picture) {
+  if (!has_square_pixels(picture.layout.tags)) picture.layout.tags.pixel_aspect = {1, 1};
+  return picture;
+}
+
+Extent shown_extent(graph::Graph& graph, const Picture& picture) {
+  Extent extent = graph.extent_of(picture);
+  if (has_square_pixels(picture.layout.tags)) return extent;
+  const auto shown = [tags = picture.layout.tags](int width) {
+    return shown_size({.width = width, .tags = tags}).width;
+  };
+  return {graph.derive(shown, extent.width), extent.height};
+}
+
+Picture resampled_along(graph::Graph& graph, const Picture& input, const Stretches& axes) {
+  return axes[x_axis].example().method == Method::nearest
+             ? pick_nearest(graph, input, axes)
+             : blend(graph, input, resize_recipe(graph, axes, input));
+}
+
+Parameter method_parameter() {
+  return {.name = "method",
+          .kind = Kind::choice,
+          .help = "How samples are interpolated.",
+          .fallback = "bicubic",
+          .choices = {"nearest", "bilinear", "bicubic", "lanczos", "area"}};
+}
+
 std::vector<Filter> resize_filters() {
-  const Parameter method{.name = "method",
-                         .kind = Kind::choice,
-                         .help = "How samples are interpolated.",
-                         .fallback = "bicubic",
-                         .choices = {"nearest", "bilinear", "bicubic", "lanczos", "area"}};
+  const Parameter method = method_parameter();
   return {
       {.name = "resize",
        .summary = "Resamples the image to another size.",

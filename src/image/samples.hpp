@@ -19,6 +19,15 @@ Image noise_image(const Layout& layout, std::uint64_t seed = 0);
 // One frame of `noise_image(layout)`.
 Image noise_frame(Layout layout, int frame);
 
+// Some of the rows, of a format whose planes all have as many.
+template <class Byte>
+BasicView<Byte> rows_of(BasicView<Byte> view, int first, int count) {
+  view.layout.height = count;
+  for (int index = 0; index < view.layout.format.plane_count(); ++index)
+    view.planes[index].data = view.planes[index].row(first);
+  return view;
+}
+
 // Some of a batch's frames.
 template <class Byte>
 BasicView<Byte> frames_of(BasicView<Byte> view, int first, int count = 1) {

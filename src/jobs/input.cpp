@@ -37,7 +37,7 @@ Layout noise_layout(std::string_view name) {
 
 }  // namespace
 
-Input::Input(const std::string& name, Axes axes, const pictures::OtherDecoder& other) {
+Input::Input(const std::string& name, Axes axes, const Load& other) {
   if (is_noise(name)) {
     layout_ = noise_layout(name);
     return;
@@ -54,7 +54,8 @@ Input::Input(const std::string& name, Axes axes, const pictures::OtherDecoder& o
       notes_.push_back(fmt::format("'{}' is a video, and only its first frame is used", name));
   } else {
     check_names_one_file(name);
-    image_ = pictures::load_file(name, {axes, &notes_}, other);
+    const LoadOptions options{axes, &notes_};
+    image_ = other && is_file(name) ? other(name, options) : load(name, options);
   }
   layout_ = image_->layout();
 }

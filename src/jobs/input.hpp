@@ -12,7 +12,10 @@ namespace gaso::jobs {
 // What INPUT names. Noise is made only when it is needed, since its layout is often enough.
 class Input {
  public:
-  Input(const std::string& name, Axes axes, const pictures::OtherDecoder& other = {});
+  // Takes the place of `load` for an ordinary file.
+  using Load = std::function<Image(const std::filesystem::path&, const LoadOptions&)>;
+
+  Input(const std::string& name, Axes axes, const Load& other = {});
   explicit Input(Image image) : layout_(image.layout()), image_(std::move(image)) {}
 
   const Layout& layout() const { return layout_; }

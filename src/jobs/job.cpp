@@ -56,9 +56,9 @@ engine::DeviceChoice Job::device_for(const Layout& input, const engine::Workload
                 : engine::choose_device(pipeline, input, options, workload);
 }
 
-std::unique_ptr<engine::ProgramCache> Job::programs(std::int64_t pictures) const {
+std::unique_ptr<engine::ProgramCache> Job::programs() const {
   return std::make_unique<engine::ProgramCache>(
-      pipeline, engine::ProgramCache::Options{device, options, {.runs = pictures}, false});
+      pipeline, engine::ProgramCache::Options{device, options, {}, false});
 }
 
 SaveOptions save_options(const Request& request) {
@@ -68,7 +68,8 @@ SaveOptions save_options(const Request& request) {
   return {.quality = request.quality,
           .replace = request.replace && !request.skip_existing,
           .policy = request.metadata,
-          .accept_loss = request.accept_loss};
+          .accept_loss = request.accept_loss,
+          .bilevel = request.bilevel};
 }
 
 bool keeps_existing_output(const Request& request, const std::string& output) {

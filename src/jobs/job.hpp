@@ -21,8 +21,8 @@ struct Job {
   // Throws if a device was named that cannot be used.
   void check_device() const;
   engine::DeviceChoice device_for(const Layout& input, const engine::Workload& workload = {}) const;
-  // For pictures, of which so many share the start of a GPU.
-  std::unique_ptr<engine::ProgramCache> programs(std::int64_t pictures = 1) const;
+  // For pictures of any size.
+  std::unique_ptr<engine::ProgramCache> programs() const;
 
   // These refer to this object. Their images are in host memory, and the last is the chance.
   std::vector<Variable> variables() const;
@@ -36,7 +36,7 @@ struct Job {
   CompileOptions options;
 };
 
-// From --quality, -y, --metadata and --accept-loss.
+// From --quality, --bilevel, -y, --metadata and --accept-loss.
 SaveOptions save_options(const Request& request);
 // Whether --skip-existing leaves nothing to do, which it then says. Throws if a file is in the way.
 bool keeps_existing_output(const Request& request, const std::string& output);

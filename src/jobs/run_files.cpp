@@ -17,6 +17,7 @@
 #include "jobs/still_filter.hpp"
 #include "jobs/video_job.hpp"
 #include "jobs/video_options.hpp"
+#include "pictures/formats.hpp"
 
 namespace gaso::jobs {
 namespace {
@@ -49,6 +50,20 @@ void run_pictures(const Request& request, const FilePlan& plan,
   std::vector<std::jthread> helpers;
   while (helpers.size() + 1 < std::min(threads, pending.size())) helpers.emplace_back(work);
   work();
+}
+
+StillWork work_in(const FilePlan& plan, std::span<const std::size_t> pending, int threads) {
+  StillWork work{std::ssize(pending),
+                 static_cast<int>(std::min<std::int64_t>(threads, std::ssize(pending)))};
+  for (const std::size_t index : pending) {
+    const std::filesystem::path path = plan.input(index);
+    if (pictures::find_codec_for_name(path) != &pictures::jpeg_codec) continue;
+    std::error_code unknown;
+    const std::uintmax_t bytes = std::filesystem::file_size(path, unknown);
+    work.jpeg_files += 1;
+    work.jpeg_bytes += unknown ? 0 : static_cast<std::int64_t>(bytes);
+  }
+  return work;
 }
 
 // One after another, since each keeps every core busy.
@@ -128,7 +143,7 @@ void run_files(const Request& request, const Job& job) {
   FileReports reports(request);
   if (!pictures.empty()) {
     const int threads = request.jobs.value_or(core_count());
-    StillFilter filter(request, job, std::ssize(pictures), threads);
+    StillFilter filter(request, job, work_in(plan, pictures, threads));
     run_pictures(request, plan, pictures, threads, filter, reports);
     const auto lossy = [&](std::size_t index) { return has_a_lossy_file(plan.outputs(index)); };
     request.note(filter.idle_options(std::ranges::any_of(pictures, lossy)));
@@ -141,6 +156,8 @@ void run_files(const Request& request, const Job& job) {
   if (request.is_stopped()) fail("interrupted");
   reports.throw_if_any_failed(count);
   if (!list.errors.empty()) fail("not every folder could be read");
+  if (!list.unreadable.empty())
+    fail("{}; convert those first, or name only the others with a glob", list.unreadable.front());
 }
 
 }  // namespace gaso::jobs

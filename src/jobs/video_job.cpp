@@ -36,7 +36,7 @@ bool holds_video(const std::string& input, bool wants_video) {
   const std::string start = read_file(input, pictures::signature_bytes);
   if (wants_video && (video::is_animated_webp(start) || is_animated_png(input))) return true;
   const pictures::Codec* picture = pictures::find_codec_for_content(start);
-  if (picture != nullptr && !start.starts_with("GIF8") && start.find("ftyp") != 4) return false;
+  if (picture != nullptr && !start.starts_with("GIF8") && !has_part(start, "avis")) return false;
   return video::is_video_file(input) || (picture == nullptr && video::names_video(input));
 }
 

@@ -24,6 +24,12 @@ double Clip::frame_seconds() const {
          stream_.time_base.value();
 }
 
+std::string Clip::caption() const {
+  if (frame_.time >= std::ssize(footage_.names)) return "";
+  return fmt::format("{}  ({} of {})", footage_.names[frame_.time], frame_.time + 1,
+                     footage_.names.size());
+}
+
 std::vector<std::string> Clip::notes() const {
   std::vector<std::string> notes = reader_->notes();
   if (const auto& damage = reader_->problems().damage; !damage.empty())

@@ -10,7 +10,8 @@ namespace gaso::viewer {
 
 struct Footage {
   std::function<std::unique_ptr<video::Reader>(const video::ReadOptions&)> open;
-  bool can_reopen = true;  // Not a pipe.
+  bool can_reopen = true;          // Not a pipe.
+  std::vector<std::string> names;  // Of the files, if each frame is a picture in its own right.
 };
 
 // A place in a video or among pictures, which can move both ways. Times are in seconds.
@@ -21,6 +22,9 @@ class Clip {
   const video::Stream& stream() const { return stream_; }
   const video::Frame& frame() const { return frame_; }
   bool is_still() const { return is_still_; }
+  bool is_album() const { return !footage_.names.empty(); }
+  // In an album, the present file's name and its place.
+  std::string caption() const;
   double time() const { return time_of(frame_); }
   double frame_seconds() const;
   // An estimate, until the end has been seen.

@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "base/text.hpp"
 #include "image/layout.hpp"
 #include "viewer/theme.hpp"
 
@@ -162,7 +163,14 @@ std::optional<double> show_transport(scene::Rect area, const Timing& timing, boo
   double time = timing.time;
   const double end = timing.length > 0 ? timing.length : 60 * (std::floor(time / 60) + 1);
   const std::string label = timing.length > 0 ? fmt::format("%.3f s of {:.1f}", end) : "%.3f s";
-  const bool moved = show_slider(time, 0, end, label);
+  const ImVec2 corner = ImGui::GetCursorScreenPos();
+  const bool moved = show_slider(time, 0, end, timing.caption.empty() ? label : "");
+  // Not as the slider's label, which is a format for printf.
+  const std::string caption = printable(timing.caption);
+  const ImVec2 spare(ImGui::GetItemRectSize().x - ImGui::CalcTextSize(caption.c_str()).x,
+                     ImGui::GetStyle().FramePadding.y);
+  ImGui::GetWindowDrawList()->AddText({corner.x + std::max(spare.x / 2, 0.0F), corner.y + spare.y},
+                                      ImGui::GetColorU32(ImGuiCol_Text), caption.c_str());
   ImGui::End();
   return moved && std::isfinite(time) ? std::optional(time) : std::nullopt;
 }

@@ -67,7 +67,7 @@ bool Previewer::move(const Order& order) {
     follows = clip_->next();
   }
   timing_ = {clip_->time(), clip_->frame_seconds(),
-             std::max(clip_->length(), clip_->time() + clip_->frame_seconds())};
+             std::max(clip_->length(), clip_->time() + clip_->frame_seconds()), clip_->caption()};
   return follows;
 }
 

@@ -48,7 +48,8 @@ struct Order {
 struct Timing {
   double time = 0;
   double frame_seconds = 1.0 / 60;
-  double length = 0;  // 0 if there is no end.
+  double length = 0;    // 0 if there is no end.
+  std::string caption;  // If there is one, it is shown in place of the time.
 };
 
 struct Result {

@@ -51,7 +51,7 @@ Viewer::Viewer(scene::Screen& screen, Options options)
       stage_(screen.graphics()),
       previewer_(options_.recipe, options_.clip) {
   if (!options_.clip) turntable_.emplace(screen.graphics(), options_.model);
-  playing_ = options_.clip && !options_.clip->is_still();
+  playing_ = options_.clip && !options_.clip->is_still() && !options_.clip->is_album();
   stage_.is_split = false;
 }
 
@@ -137,8 +137,9 @@ void Viewer::take_commands(const scene::Input& input) {
     is_stale_ = true;
   };
   const double now = order_.seek.value_or(timing_.time);
-  if (input.keys.pressed(Key::left) || was_pressed(input, Button::down)) seek(now - 5);
-  if (input.keys.pressed(Key::right) || was_pressed(input, Button::up)) seek(now + 5);
+  const double leap = timing_.caption.empty() ? 5 : timing_.frame_seconds;
+  if (input.keys.pressed(Key::left) || was_pressed(input, Button::down)) seek(now - leap);
+  if (input.keys.pressed(Key::right) || was_pressed(input, Button::up)) seek(now + leap);
   if (input.keys.pressed(Key::home)) seek(0);
   if (was_typed(input, ",") || was_pressed(input, Button::left)) {
     playing_ = false;

@@ -62,6 +62,12 @@ def refuses_in_place(run, name, loss):
     assert (Path(name).read_bytes(), sorted(os.listdir())) == before
 
 
+def tool(line):
+    if not shutil.which(line.split()[0]):
+        pytest.skip(f"{line.split()[0]} is not installed")
+    subprocess.run(shlex.split(line), check=True, capture_output=True)
+
+
 def output_of(program, line):
     if not shutil.which(program):
         pytest.skip(f"{program} is not installed")
@@ -118,6 +124,9 @@ def sound_offsets(name):
 
 def shown(name):
     """In sRGB, as a viewer that heeds profiles shows a picture."""
+    if Path(name).suffix == ".avif":
+        tool(f"avifdec {name} shown.png")
+        name = "shown.png"
     if Path(name).suffix not in (".png", ".jpg", ".tif", ".webp", ".gif", ".bmp", ".ppm"):
         return decoded(name)[0]
     with PIL.Image.open(name) as image:

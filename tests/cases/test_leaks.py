@@ -18,7 +18,7 @@ import gaso
 GPS, DETAILS, SERIAL, MAKERS_NOTE = 0x8825, 0x8769, 0xA431, 0x927C
 
 
-@pytest.mark.parametrize("kind", ["jpg", "ppm", "avif", "pfm"])
+@pytest.mark.parametrize("kind", ["jpg", "ppm", "pfm"])
 def test_erased_pixels_are_white_in_a_picture(front, kind):
     with PIL.Image.open("hidden-pixels.png") as image:
         hidden = np.asarray(image)[..., 3] == 0

@@ -319,7 +319,7 @@ TEST(Functions, WriteColours) {
   EXPECT_EQ(color_matrix({{0, 0, 1}, {0, 1, 0}, {1, 0, 0}}).text(),
             "color_matrix([[0, 0, 1], [0, 1, 0], [1, 0, 0]])");
   EXPECT_EQ((overlay("a.png", 1, -2, {0.5}) | blend("b.png", {1, BlendMode::screen})).text(),
-            R"(overlay("a.png", 1, -2, opacity=0.5) | blend("b.png", opacity=1, mode=screen))");
+            R"(overlay("a.png", x=1, y=-2, opacity=0.5) | blend("b.png", opacity=1, mode=screen))");
 }
 
 TEST(Functions, RefuseWhatAChainRefuses) {

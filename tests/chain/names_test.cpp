@@ -20,8 +20,9 @@ TEST(Functions, MakeGraphs) {
   const Pipeline graph = keep("a") | blend(VariableName{"b"}) | write_output("c") |
                          use(KeptName{"a"}) | overlay("d.png", 1, VariableName{"y"}) |
                          expr("c", {{"e", KeptName{"a"}}});
-  EXPECT_EQ(graph.text(), R"(keep(a) | blend($b) | output($c) | use(a) | overlay("d.png", 1, $y) )"
-                          R"(| expr("c", e=a))");
+  EXPECT_EQ(graph.text(),
+            R"(keep(a) | blend($b) | output($c) | use(a) | overlay("d.png", x=1, y=$y) )"
+            R"(| expr("c", e=a))");
 }
 
 }  // namespace

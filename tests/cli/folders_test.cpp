@@ -157,14 +157,19 @@ TEST_P(Folders, GoOnAfterABadFile) {
   EXPECT_FALSE(fs::exists(work / "none"));
 }
 
+TEST_P(Folders, FailAfterTheRestIfAPictureIsOfAKindThatIsNotRead) {
+  add({"from/a.png"});
+  work.write("from/raw.NEF", std::string("II*\0", 4) + std::string(99, 'x'));
+  EXPECT_THAT(messages("from out", 1), HasSubstr("that gaso cannot read: 'from/raw.NEF'"));
+  EXPECT_EQ(files_in("out"), (Names{"a.png"}));
+}
+
 TEST_P(Folders, LeaveOutWhatIsNoPictureAndSaySo) {
   add({"from/a.png", "from/._a.png", "from/.git/b.png", "from/scan.001", "from/scan.002"});
   work.write("from/notes.txt", "P1 is the first thing to do, and this is not a picture of it.");
-  work.write("from/raw.NEF", std::string("II*\0", 4) + std::string(99, 'x'));
   output_of("mkfifo from/pipe.png");
-  EXPECT_THAT(messages("from out"),
-              AllOf(HasSubstr("'from/raw.NEF', 'from/pipe.png', 'from/notes.txt'\n"),
-                    HasSubstr("hidden: 'from/._a.png'\n")));
+  EXPECT_THAT(messages("from out"), AllOf(HasSubstr("'from/pipe.png', 'from/notes.txt'\n"),
+                                          HasSubstr("hidden: 'from/._a.png'\n")));
   EXPECT_EQ(files_in("out"), (Names{"a.png", "scan.001.png", "scan.002.png"}));
   fs::create_directory(work / "empty");
   expect_error(run("empty out"), 1, "holds no pictures");

@@ -5,6 +5,7 @@
 #include "canvas.hpp"
 #include "cuda/common.hpp"
 #include "jpeg/batch.hpp"
+#include "pictures/jpeg_decode.hpp"
 #include "pictures/load.hpp"
 #include "support/files.hpp"
 #include "support/images.hpp"
@@ -22,9 +23,10 @@ using enum JpegRecipe::Content;
 
 // Files with the memory that they are decoded to.
 struct JpegJob {
-  JpegJob(FileList given, bool wants_parts, Random& random) : files(std::move(given)) {
+  JpegJob(FileList given, bool wants_parts, Random& random, int factor = 1)
+      : files(std::move(given)), shrink(factor) {
     for (const std::string& file : files) {
-      headers.push_back(jpeg::read_header(file));
+      headers.push_back(jpeg::read_header(file, true, shrink));
       canvases.emplace_back(headers.back(), wants_parts, random);
     }
   }
@@ -60,12 +62,17 @@ struct JpegJob {
     for (std::size_t i = 0; i < files.size(); ++i) {
       EXPECT_TRUE(canvases[i].is_blank_outside_wanted()) << "file " << i;
       if (statuses.at(i) != Status::decoded) continue;
-      EXPECT_TRUE(canvases[i].shows(pictures::load_bytes(files[i], "file", {}))) << "file " << i;
+      const auto on_host = [&](std::string_view file) {
+        return pictures::decode_jpeg(file, shrink);
+      };
+      EXPECT_TRUE(canvases[i].shows(pictures::load_bytes(files[i], "file", {}, on_host)))
+          << "file " << i;
     }
     return statuses;
   }
 
   FileList files;
+  int shrink;
   std::vector<jpeg::Header> headers;
   std::vector<Canvas> canvases;
   std::vector<cuda::Buffer<std::byte>> buffers;
@@ -95,8 +102,8 @@ class JpegKernels : public testing::TestWithParam<std::string> {
     batch_.emplace(jpeg::Kernels(stream_->context(), DiskCache::from_environment()));
   }
 
-  std::vector<Status> decode(FileList files, bool wants_parts = false) {
-    JpegJob job(std::move(files), wants_parts, random);
+  std::vector<Status> decode(FileList files, bool wants_parts = false, int shrink = 1) {
+    JpegJob job(std::move(files), wants_parts, random, shrink);
     if (!batch_) return job.checked(job.run_on_host());
     job.launch(*batch_, *stream_);
     return job.checked(job.collect(*batch_, *stream_));
@@ -111,6 +118,17 @@ class JpegKernels : public testing::TestWithParam<std::string> {
 
 INSTANTIATE_TEST_SUITE_P(, JpegKernels, testing::Values("host", "cuda"),
                          [](const auto& instance) { return instance.param; });
+
+TEST_P(JpegKernels, ShrinkAsLibjpegDoes) {
+  for (const int shrink : {2, 4, 8}) {
+    for (const int longest_side : {40, 400}) {
+      EXPECT_THAT(decode(random_files(random, 100, longest_side), false, shrink),
+                  Each(Status::decoded));
+      EXPECT_THAT(decode(random_files(random, 100, longest_side), true, shrink),
+                  Each(Status::decoded));
+    }
+  }
+}
 
 TEST_P(JpegKernels, GiveLibjpegsPixelsForFilesOfEveryKind) {
   for (const int count : {1, 1000, 0, 200}) {

@@ -65,6 +65,20 @@ class Viewing : public test::InWindow {
   std::optional<Viewer> viewer;
 };
 
+TEST_F(Viewing, AnAlbumWaitsAndGoesByOnePicture) {
+  const std::filesystem::path file = folder.write("ramp.y4m", ramp_y4m(3));
+  const auto album = std::make_shared<Clip>(
+      Footage{[file](auto& options) { return video::open_reader(file, options); },
+              true,
+              {"a.jpg", "100%s.png", "c.jpg"}});
+  open({.clip = album}, "");
+  ASSERT_TRUE(runs_until([&] { return viewer->is_at_rest(); }));
+  perform("key Right");
+  EXPECT_EQ(album->caption(), "100%s.png  (2 of 3)");
+  perform("key Left");
+  EXPECT_EQ(album->caption(), "a.jpg  (1 of 3)");
+}
+
 TEST_F(Viewing, SplitsZoomsPansAndTellsAPixelsValue) {
   open_clip(1, "invert");
   perform("mousemove 110 70");

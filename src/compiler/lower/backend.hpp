@@ -1,6 +1,7 @@
 // What the engine asks of a device.
 #pragma once
 
+#include <algorithm>
 #include <functional>
 #include <memory>
 
@@ -26,7 +27,14 @@ struct Arguments {
   std::span<const std::span<const std::uint32_t>> tables;  // Empty, unless the call makes it.
   int first_frame = 0;                                     // Its place in the batch.
   int frames = 1;
+  // For a strip of one frame on the CPU, the rows that memory holds of each buffer, and the rows of
+  // blocks to compute. The planes point to where row 0 would be. See strips.hpp.
+  std::span<const Span> held_rows;
+  Span block_rows;
 
+  Span rows_of_blocks() const {
+    return held_rows.empty() ? Span{0, kernel->grid.height} : block_rows;
+  }
   // For a device whose memory is the host's.
   std::span<const std::uint32_t> entries_of(std::size_t table) const {
     return tables[table].empty() ? kernel->tables[table]->bits : tables[table];
@@ -42,6 +50,17 @@ struct TableJob {
   tasks::WeightTable layout;
   std::uint32_t* memory = nullptr;
 };
+
+// One of the plan's tables, from the jobs that make a frame's. It is empty if no call makes it.
+inline std::span<const std::uint32_t> entries_among(const Plan& plan,
+                                                    std::span<const TableJob> jobs,
+                                                    const ir::Table& table) {
+  if (table.slot < 0) return {};
+  const auto& [layout, memory] =
+      jobs[std::ranges::find(plan.table_slots, table.slot) - plan.table_slots.begin()];
+  return table.is_weights ? std::span(memory + layout.first_weight(), memory + layout.words())
+                          : std::span(memory, memory + layout.first_weight());
+}
 
 // All that one call does: the tables to make, and then the runs of frames for each kernel. If a
 // kernel has several, they are in order, and each is one frame unless `distinct_frames` is 0.

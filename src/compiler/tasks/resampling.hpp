@@ -25,7 +25,10 @@ struct Resampling {
   int total = 0;  // If not 0, the weights are whole numbers that add up to this.
   // If not 0, it is Pillow's: its windows, and weights that are each rounded to 22 bits.
   int is_pillows = 0;
-  int unused = 0;  // So that no byte is padding.
+  // If above 1, `from` counts so many parts of each input, and `origin` parts of the first input
+  // lie before the picture. That is for shrinking a picture whose last or first input is only
+  // partly in it.
+  int parts = 1;
   // If `stride` is not 0, it sets the scale. The coordinate p of the result then lies at
   // `start + stride * p` in the input, whose edges are repeated, as in a video player.
   double start = 0;
@@ -36,14 +39,16 @@ struct Resampling {
     return value > high ? (high < low ? low : high) : value < low ? low : value;
   }
 
-  GASO_PORTABLE int inputs() const { return (from + step - 1) / step; }
+  GASO_PORTABLE int inputs() const { return (from + step * parts - 1) / (step * parts); }
   GASO_PORTABLE int outputs() const { return (to + step - 1) / step; }
 
   // Lengths are in units that put the centres of inputs and outputs on whole numbers, so no tap is
   // won or lost by rounding. Input i has its centre at i * input_length().
-  GASO_PORTABLE Long input_length() const { return Long{2} * step * to; }
+  GASO_PORTABLE Long input_length() const { return Long{2} * step * parts * to; }
   GASO_PORTABLE Long output_length() const { return Long{2} * step * from; }
-  GASO_PORTABLE Long first_centre() const { return Long{origin + 1} * (from - to); }
+  GASO_PORTABLE Long first_centre() const {
+    return parts > 1 ? from + Long{2 * origin - parts} * to : Long{origin + 1} * (from - to);
+  }
   GASO_PORTABLE Long lobe() const {
     return antialias != 0 && from > to ? output_length() : input_length();
   }

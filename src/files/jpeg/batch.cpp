@@ -6,8 +6,9 @@
 
 namespace gaso::jpeg {
 
-Batch::Batch(Kernels kernels)
+Batch::Batch(Kernels kernels, double slack)
     : kernels_(std::move(kernels)),
+      slack_(slack),
       finished_(kernels_.context(), {.timing = false, .sleep = true}) {}
 
 Batch::~Batch() {
@@ -22,7 +23,7 @@ void Batch::begin(std::span<const Header> headers) {
   finished_.synchronize();
   faults_ = nullptr;
   const std::size_t bytes = plan_.begin(headers);
-  parcel_ = {host_parcel_.reserve(kernels_.context(), bytes), bytes};
+  parcel_ = {host_parcel_.reserve(kernels_.context(), bytes, slack_), bytes};
 }
 
 bool Batch::stage(std::size_t index, std::string_view file) {
@@ -32,10 +33,10 @@ bool Batch::stage(std::size_t index, std::string_view file) {
 Work Batch::reserve_work(std::byte* parcel, const ScratchSizes& sizes) {
   const cuda::Context& context = kernels_.context();
   Work work = plan_.work(parcel);
-  work.lookups = lookups_.reserve(context, sizes.lookups);
-  work.progress = progress_.reserve(context, sizes.progress);
-  work.starts = starts_.reserve(context, sizes.starts);
-  work.samples = samples_.reserve(context, sizes.samples);
+  work.lookups = lookups_.reserve(context, sizes.lookups, slack_);
+  work.progress = progress_.reserve(context, sizes.progress, slack_);
+  work.starts = starts_.reserve(context, sizes.starts, slack_);
+  work.samples = samples_.reserve(context, sizes.samples, slack_);
   return work;
 }
 
@@ -44,9 +45,9 @@ void Batch::launch(std::span<const Target> targets, const cuda::StreamRef& strea
   const cuda::Context& context = kernels_.context();
   const ScratchSizes sizes =
       plan_.finish(parcel_.data(), targets, Device::cuda(context.device().index()));
-  std::byte* parcel = device_parcel_.reserve(context, parcel_.size());
+  std::byte* parcel = device_parcel_.reserve(context, parcel_.size(), slack_);
   const Work work = reserve_work(parcel, sizes);
-  faults_ = host_faults_.reserve(context, plan_.size());
+  faults_ = host_faults_.reserve(context, plan_.size(), slack_);
 
   cuda::copy_async(parcel_, cuda::DeviceSpan(parcel, parcel_.size()), stream);
   Steps::for_each([&]<class Step>(int step) {

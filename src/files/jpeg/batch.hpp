@@ -16,7 +16,8 @@ namespace gaso::jpeg {
 // Its memory only grows, and serves the next batch. Use several to overlap staging with decoding.
 class Batch {
  public:
-  explicit Batch(Kernels kernels);
+  // Growing makes the whole device wait, so memory grows to `slack` times what is needed.
+  explicit Batch(Kernels kernels, double slack = 1.25);
   Batch(const Batch&) = delete;
   Batch& operator=(const Batch&) = delete;
   ~Batch();
@@ -41,11 +42,10 @@ class Batch {
   template <class Buffer>
   class Room {
    public:
-    auto* reserve(const cuda::Context& context, std::size_t size) {
+    auto* reserve(const cuda::Context& context, std::size_t size, double slack) {
       if (!buffer_ || buffer_->size() < size) {
         buffer_.reset();
-        // Growing makes the whole device wait, and the next batch may be a little larger.
-        buffer_.emplace(context, size + size / 4 + 1);
+        buffer_.emplace(context, static_cast<std::size_t>(slack * size) + 1);
       }
       return buffer_->data();
     }
@@ -57,6 +57,7 @@ class Batch {
   Work reserve_work(std::byte* parcel, const ScratchSizes& sizes);
 
   Kernels kernels_;
+  double slack_;
   Plan plan_;
   std::span<std::byte> parcel_;
   Faults* faults_ = nullptr;  // Null until the batch is launched.

@@ -57,6 +57,10 @@ bool add_component(const jpeg_decompress_struct& jpeg, int index, Frame& frame) 
   component.across = jpeg.num_components == 1 ? 1 : given.h_samp_factor;
   component.down = jpeg.num_components == 1 ? 1 : given.v_samp_factor;
   component.first_block = frame.mcu_blocks;
+  // Chroma that is halved both ways is shrunk less, so that it need not be enlarged again.
+  const bool is_halved =
+      given.h_samp_factor < jpeg.max_h_samp_factor && given.v_samp_factor < jpeg.max_v_samp_factor;
+  component.side = std::min<int>(block_side, (is_halved ? 2 : 1) * block_side / jpeg.scale_denom);
   for (int i = 0; i < component.across * component.down; ++i) {
     frame.owners |= index << 2 * frame.mcu_blocks++;
   }
@@ -86,18 +90,18 @@ std::optional<Scan> scan_of(const pictures::JpegReading& reading) {
   if (!has_one_huffman_scan(jpeg) || !has_usual_components(jpeg) || bytes > longest_scan) {
     return std::nullopt;
   }
-  Scan scan{.frame = {.width = static_cast<int>(jpeg.image_width),
-                      .height = static_cast<int>(jpeg.image_height),
-                      .component_count = jpeg.num_components},
-            .offset = reading.file.size() - bytes,
-            .most_bytes = static_cast<int>(bytes)};
+  const Size size = reading.shape(false).size;
+  Scan scan{
+      .frame = {.width = size.width, .height = size.height, .component_count = jpeg.num_components},
+      .offset = reading.file.size() - bytes,
+      .most_bytes = static_cast<int>(bytes)};
   Frame& frame = scan.frame;
   for (int index = 0; index < frame.component_count; ++index) {
     if (!add_component(jpeg, index, frame)) return std::nullopt;
   }
   const Component& luma = frame.components[0];
-  frame.mcus_across = parts_of(frame.width, block_side * luma.across);
-  const int mcus = frame.mcus_across * parts_of(frame.height, block_side * luma.down);
+  frame.mcus_across = parts_of(frame.width, luma.side * luma.across);
+  const int mcus = frame.mcus_across * parts_of(frame.height, luma.side * luma.down);
   const int interval = static_cast<int>(jpeg.restart_interval);
   frame.blocks = mcus * frame.mcu_blocks;
   frame.interval_blocks = (interval == 0 ? mcus : std::min(interval, mcus)) * frame.mcu_blocks;
@@ -111,8 +115,8 @@ std::optional<Scan> scan_of(const pictures::JpegReading& reading) {
 
 }  // namespace
 
-Header read_header(std::string_view file, bool upright) {
-  const pictures::JpegReading reading(file);
+Header read_header(std::string_view file, bool upright, int shrink) {
+  const pictures::JpegReading reading(file, shrink);
   return {reading.shape(upright), scan_of(reading)};
 }
 

@@ -27,7 +27,8 @@ struct Header : pictures::JpegShape {
 };
 
 // Throws what `load` would for a header that is damaged, without the file's name. Without
-// `upright`, EXIF orientation is ignored. Threads may call it at once.
-Header read_header(std::string_view file, bool upright = true);
+// `upright`, EXIF orientation is ignored. `shrink` is as for decode_jpeg. Threads may call it at
+// once.
+Header read_header(std::string_view file, bool upright = true, int shrink = 1);
 
 }  // namespace gaso::jpeg

@@ -35,22 +35,22 @@ Output output_of(const Header& header, const Target& target, Device device) {
 
 // The blocks along one axis that pixels from `first` up to `past` need, of `size` in all. Where a
 // sample covers two pixels, those read the sample of the pixel on either side too.
-std::pair<int, int> blocks_along(int first, int past, int size, int pixels_a_sample) {
+std::pair<int, int> blocks_along(int first, int past, int size, int pixels_a_sample, int side) {
   const int margin = pixels_a_sample - 1;
-  const int pixels_a_block = block_side * pixels_a_sample;
+  const int pixels_a_block = side * pixels_a_sample;
   return {std::max(first - margin, 0) / pixels_a_block,
           parts_of(std::min(past + margin, size), pixels_a_block)};
 }
 
 Plane claim_plane(const Frame& frame, int index, const Box& wanted, i64& samples) {
-  const Component& luma = frame.components[0];
-  const Component& own = frame.components[index];
+  const int side = frame.components[index].side;
   const auto [left, right] =
-      blocks_along(wanted.left, wanted.right, frame.width, luma.across / own.across);
+      blocks_along(wanted.left, wanted.right, frame.width, frame.pixels_across(index), side);
   const auto [top, bottom] =
-      blocks_along(wanted.top, wanted.bottom, frame.height, luma.down / own.down);
-  return {claim(samples, i64{block_side} * (right - left) * (bottom - top)),
-          {left, top, right, bottom}};
+      blocks_along(wanted.top, wanted.bottom, frame.height, frame.pixels_down(index), side);
+  const Box blocks{round_down(left, block_side / side), top, right, bottom};
+  const int pitch = parts_of(blocks.width() * side, block_side);
+  return {claim(samples, i64{pitch} * side * blocks.height()), blocks, pitch};
 }
 
 void claim_scratch(FileRecord& file, ScratchSizes& sizes) {

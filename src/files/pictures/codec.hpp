@@ -9,10 +9,12 @@
 
 #include <algorithm>
 #include "base/error.hpp"
+#include "base/file_bytes.hpp"
 #include "base/files.hpp"
 #include "gaso/io.hpp"
 #include "image/medium.hpp"
 #include "pictures/metadata.hpp"
+#include "pictures/rows.hpp"
 
 namespace gaso::pictures {
 
@@ -34,10 +36,22 @@ struct Decoded {
   bool is_upright = false;  // The decoder has turned it already.
 };
 
+// A picture whose samples have yet to be read. Its image has only a layout.
+struct Opened {
+  Decoded decoded;
+  std::unique_ptr<RowReader> rows;  // Null for a kind that can only be decoded whole.
+};
+
+inline Image without_samples(const Layout& layout) { return {View{layout}, nullptr}; }
+
 struct Encoding {
   int quality = 0;
   Metadata::Content metadata;  // All of it fits.
   MetadataPolicy policy = MetadataPolicy::safe;
+  bool is_bilevel = false;    // The samples are gray8, and each is stored as one bit.
+  bool saves_memory = false;  // It matters more than the file's last few percent.
+  bool can_seek = false;
+  InParallel in_parallel = in_turn;
 };
 
 // Notes what follows the picture in its file, unless that is only padding.
@@ -51,12 +65,32 @@ struct Codec {
   std::span<const std::string_view> extensions;  // In lower case, with the dot.
   bool lossy = false;
   bool can_be_lossless = false;  // Although it is lossy, at quality 100.
+  bool can_be_bilevel = false;
   bool (*recognises)(std::string_view start) = nullptr;
   Decoded (*decode)(std::string_view bytes, const LoadOptions& options) = nullptr;
+  // May be null. The file outlives what it returns. JPEG has `open_jpeg`, which can also shrink.
+  Opened (*open)(const FileBytes& file, const LoadOptions& options,
+                 InParallel in_parallel) = nullptr;
   // These two are null for a format that is only read.
   Storage (*storage_for)(const Layout& layout) = nullptr;
   void (*encode)(const ConstView& image, OutputFile& file, const Encoding& encoding) = nullptr;
+  // May be null. The file and the encoding outlive what it returns.
+  std::unique_ptr<RowWriter> (*start)(const Layout& layout, OutputFile& file,
+                                      const Encoding& encoding) = nullptr;
 };
+
+// A codec's `start` and `encode`, from its RowWriter.
+template <class Writer>
+std::unique_ptr<RowWriter> start_with(const Layout& layout, OutputFile& file,
+                                      const Encoding& encoding) {
+  return std::make_unique<Writer>(layout, file, encoding);
+}
+template <class Writer>
+void encode_with(const ConstView& image, OutputFile& file, const Encoding& encoding) {
+  Writer writer(image.layout, file, encoding);
+  writer.write(image);
+  writer.finish();
+}
 
 // By the number of channels, less one.
 inline constexpr std::array channels_by_count{Channels::gray, Channels::graya, Channels::rgb,
@@ -66,6 +100,8 @@ extern const Codec png_codec;
 extern const Codec jpeg_codec;
 extern const Codec tiff_codec;
 extern const Codec webp_codec;
+extern const Codec avif_codec;
+extern const Codec heic_codec;
 extern const std::array<Codec, 5> pnm_codecs;
 extern const Codec pfm_codec;
 extern const Codec exr_codec;

@@ -1,6 +1,8 @@
 #include "pictures/deflate.hpp"
+#include "base/error.hpp"
 
 #include <libdeflate.h>
+#include <zlib.h>
 
 #include <algorithm>
 #include <memory>
@@ -17,6 +19,23 @@ std::string deflated(std::string_view bytes) {
   stream.resize(libdeflate_zlib_compress(compressor.get(), bytes.data(), bytes.size(),
                                          stream.data(), stream.size()));
   return stream;
+}
+
+// libdeflate cannot leave a stream open.
+std::string deflated_piece(std::string_view bytes) {
+  z_stream zlib{};
+  if (deflateInit2(&zlib, 1, Z_DEFLATED, -MAX_WBITS, MAX_MEM_LEVEL, Z_RLE) != Z_OK)
+    throw std::bad_alloc();
+  const std::unique_ptr<z_stream, decltype(&deflateEnd)> ending(&zlib, deflateEnd);
+  constexpr std::size_t flush_bytes = 16;
+  std::string piece(deflateBound(&zlib, bytes.size()) + flush_bytes, '\0');
+  zlib.next_in = reinterpret_cast<Bytef*>(const_cast<char*>(bytes.data()));
+  zlib.avail_in = bytes.size();
+  zlib.next_out = reinterpret_cast<Bytef*>(piece.data());
+  zlib.avail_out = piece.size();
+  ensure(deflate(&zlib, Z_SYNC_FLUSH) == Z_OK && zlib.avail_out > 0, "zlib has too little room");
+  piece.resize(zlib.total_out);
+  return piece;
 }
 
 std::optional<std::string> inflated(std::string_view stream, std::size_t most) {

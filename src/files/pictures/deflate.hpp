@@ -13,6 +13,8 @@ inline constexpr std::size_t best_deflate_ratio = 1032;
 
 // Favours speed over the last few percent.
 std::string deflated(std::string_view bytes);
+// Blocks that may be joined to others in one stream, since none is marked as the last.
+std::string deflated_piece(std::string_view bytes);
 // Nothing if the stream is damaged, or unpacks to more than `most` bytes.
 std::optional<std::string> inflated(std::string_view stream, std::size_t most);
 

@@ -20,18 +20,11 @@ struct Kind {
   std::string_view name;
   std::array<std::string_view, 1> extension;
   std::array<std::string_view, 2> signatures;
-  std::size_t offset = 0;  // Of the signature.
   bool lossy = false;
   video::StillType writer;  // It has no encoder if the format is only read.
 };
 
 constexpr auto kinds = std::to_array<Kind>({
-    {.name = "AVIF",
-     .extension = {".avif"},
-     .signatures = {"ftypavif", "ftypavis"},
-     .offset = 4,
-     .lossy = true,
-     .writer = {.encoder = "libaom-av1", .muxer = "avif", .alpha = false}},
     {.name = "JPEG XL",
      .extension = {".jxl"},
      .signatures = {"\xFF\x0A", "\0\0\0\x0CJXL "sv},
@@ -59,45 +52,12 @@ constexpr auto kinds = std::to_array<Kind>({
 bool has_signature_of(const Kind& kind, std::string_view start) {
   // Two letters alone could start a text, but a bitmap's header has zeros.
   if (kind.name == "BMP" && start.find('\0') == std::string_view::npos) return false;
-  return start.size() > kind.offset && std::ranges::any_of(kind.signatures, [&](auto signature) {
-           return !signature.empty() && start.substr(kind.offset).starts_with(signature);
-         });
+  return std::ranges::any_of(kind.signatures, [&](auto signature) {
+    return !signature.empty() && start.starts_with(signature);
+  });
 }
 
-// FFmpeg reads an AVIF file's colours, and passes over the boxes that say what else it holds.
-void read_avif_boxes(std::string_view file, Decoded& decoded) {
-  const std::size_t at = file.find("meta");
-  if (at == std::string_view::npos) return;
-  const std::string_view boxes = file.substr(at, number_at(file, at - 4, 4));
-  const auto has = [&](std::string_view part) { return has_part(boxes, part); };
-  const auto setting = [&](std::string_view box) {
-    return has(box) ? number_at(boxes, boxes.find(box) + box.size(), 1) : 0;
-  };
-  if (has("dimg") && has("grid")) fail("it is an AVIF picture in tiles, which FFmpeg cannot join");
-  // Not mirrored, mirrored top to bottom, or left to right; after quarter turns anticlockwise.
-  constexpr std::array<std::array<int, 4>, 3> orientations{
-      {{1, 8, 3, 6}, {4, 5, 2, 7}, {2, 7, 4, 5}}};
-  constexpr std::string_view mirror = "\0\0\0\x09imir"sv;
-  decoded.orientation =
-      orientations[has(mirror) ? 1 + setting(mirror) % 2 : 0][setting("\0\0\0\x09irot"sv) % 4];
-  if (has("auxiliary:alpha") && !decoded.image.layout().format.has_alpha()) {
-    decoded.left_out.emplace_back("has alpha, which FFmpeg does not read from AVIF");
-  }
-  if (has("Exif"))
-    decoded.left_out.emplace_back("has EXIF data, which FFmpeg does not read from AVIF");
-  if (has("rdf+xml"))
-    decoded.left_out.emplace_back("has XMP data, which FFmpeg does not read from AVIF");
-  if (has("tmap") || has("auxiliary:depth")) {
-    decoded.left_out.emplace_back("has a gain map or a depth map, which is not read");
-  }
-  // Not every version of FFmpeg passes the profile on.
-  if (const std::size_t profile = boxes.find("colrprof");
-      profile != std::string_view::npos && profile >= 4) {
-    decoded.metadata.icc = boxes.substr(profile + 8, number_at(boxes, profile - 4, 4) - 12);
-  }
-}
-
-// What the other formats may hold beside their pixels.
+// What these formats may hold beside their pixels.
 void note_what_is_passed_over(const Kind& kind, std::string_view file, Decoded& decoded) {
   if (kind.name == "JPEG XL" && file.starts_with('\0') &&
       has_any_part(file, {"Exif", "xml ", "brob", "jbrd"})) {
@@ -153,7 +113,6 @@ Decoded decode_as(const Kind& kind, std::string_view bytes) {
   decoded.metadata.source.is_lossless = still.is_lossless;
   if (still.more_frames) decoded.left_out.emplace_back(animation_note);
   note_what_is_passed_over(kind, bytes, decoded);
-  if (kind.name == "AVIF") read_avif_boxes(bytes, decoded);
   // Common writers mark every file as linear.
   if (kind.name == "QOI") decoded.image.tags().transfer = Transfer::unspecified;
   if (!decoded.metadata.icc.empty())
@@ -170,7 +129,7 @@ Storage storage_in(const Kind& kind, const Layout& layout) {
       picture_storage(layout, {.name = kind.name, .deepest = held.type, .alpha = held.has_alpha()});
   if (const auto why = video::why_no_ffmpeg()) fail("{} needs FFmpeg: {}", kind.name, *why);
   storage.medium.format = held;
-  storage.medium.holds_colour_tags = kind.name == "AVIF" || kind.name == "JPEG XL";
+  storage.medium.holds_colour_tags = kind.name == "JPEG XL";
   if (kind.name == "GIF") {
     storage.notes.emplace_back("GIF holds 256 colours and no partial alpha; a .png file keeps all");
   }

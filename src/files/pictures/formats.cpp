@@ -11,7 +11,7 @@ const std::vector<const Codec*>& all_codecs() {
   static const std::vector<const Codec*> codecs = [] {
     std::vector<const Codec*> list{&png_codec, &jpeg_codec, &tiff_codec, &webp_codec, &npy_codec};
     for (const Codec& codec : pnm_codecs) list.push_back(&codec);
-    list.insert(list.end(), {&pfm_codec, &exr_codec});
+    list.insert(list.end(), {&pfm_codec, &exr_codec, &avif_codec, &heic_codec});
     for (const Codec& codec : ffmpeg_codecs) list.push_back(&codec);
     return list;
   }();
@@ -26,7 +26,7 @@ struct Unsupported {
 };
 
 constexpr std::array<Unsupported, 5> unsupported{{
-    {"an MP4 video or a HEIF picture", "ftyp", 4},
+    {"an MP4 video or a camera's raw file", "ftyp", 4},
     {"a Matroska video", "\x1A\x45\xDF\xA3"},
     {"an AVI video", "AVI ", 8},
     {"a Y4M video", "YUV4MPEG2"},

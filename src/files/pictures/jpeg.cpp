@@ -46,30 +46,43 @@ class Destination : public jpeg_destination_mgr {
   std::array<JOCTET, buffer_bytes> buffer_{};
 };
 
-void write_jpeg(const ConstView& image, OutputFile& file, const Encoding& encoding) {
-  Destination destination(file);
-  JpegSession<jpeg_compress_struct> session;
-  jpeg_compress_struct& jpeg = session.jpeg;
-  jpeg_create_compress(&jpeg);
-  jpeg.dest = &destination;
-  jpeg.image_width = image.layout.width;
-  jpeg.image_height = image.layout.height;
-  jpeg.input_components = image.layout.format.channel_count();
-  jpeg.in_color_space = jpeg.input_components == 1 ? JCS_GRAYSCALE : JCS_RGB;
-  jpeg_set_defaults(&jpeg);
-  jpeg_set_quality(&jpeg, encoding.quality, TRUE);
-  if (encoding.quality >= full_chroma_quality) {
-    jpeg.comp_info[0].h_samp_factor = 1;
-    jpeg.comp_info[0].v_samp_factor = 1;
+class JpegWriter final : public RowWriter {
+ public:
+  JpegWriter(const Layout& layout, OutputFile& file, const Encoding& encoding)
+      : destination_(file) {
+    jpeg_compress_struct& jpeg = session_.jpeg;
+    jpeg_create_compress(&jpeg);
+    jpeg.dest = &destination_;
+    jpeg.image_width = layout.width;
+    jpeg.image_height = layout.height;
+    jpeg.input_components = layout.format.channel_count();
+    jpeg.in_color_space = jpeg.input_components == 1 ? JCS_GRAYSCALE : JCS_RGB;
+    jpeg_set_defaults(&jpeg);
+    jpeg_set_quality(&jpeg, encoding.quality, TRUE);
+    if (encoding.quality >= full_chroma_quality) {
+      jpeg.comp_info[0].h_samp_factor = 1;
+      jpeg.comp_info[0].v_samp_factor = 1;
+    }
+    // To fit the codes to the picture, libjpeg keeps two bytes for each of its samples.
+    constexpr std::size_t few_samples = 12 << 20;
+    jpeg.optimize_coding =
+        !encoding.saves_memory || packed_size(layout) <= few_samples ? TRUE : FALSE;
+    start_jpeg(jpeg, encoding.metadata);
   }
-  start_jpeg(jpeg, encoding.metadata);
-  for (int y = 0; y < image.layout.height; ++y) {
-    // libjpeg only reads it.
-    auto* row = reinterpret_cast<JSAMPLE*>(const_cast<std::byte*>(image.planes[0].row(y)));
-    jpeg_write_scanlines(&jpeg, &row, 1);
+
+  void write(const ConstView& rows) override {
+    for (int y = 0; y < rows.layout.height; ++y) {
+      // libjpeg only reads it.
+      auto* row = reinterpret_cast<JSAMPLE*>(const_cast<std::byte*>(rows.planes[0].row(y)));
+      jpeg_write_scanlines(&session_.jpeg, &row, 1);
+    }
   }
-  jpeg_finish_compress(&jpeg);
-}
+  void finish() override { jpeg_finish_compress(&session_.jpeg); }
+
+ private:
+  Destination destination_;
+  JpegSession<jpeg_compress_struct> session_;
+};
 
 }  // namespace
 
@@ -80,6 +93,7 @@ constinit const Codec jpeg_codec{
     .recognises = [](std::string_view start) { return has_signature(start, "\xFF\xD8\xFF"); },
     .decode = [](std::string_view bytes, const LoadOptions&) { return decode_jpeg(bytes); },
     .storage_for = jpeg_storage,
-    .encode = write_jpeg};
+    .encode = encode_with<JpegWriter>,
+    .start = start_with<JpegWriter>};
 
 }  // namespace gaso::pictures

@@ -50,7 +50,8 @@ Rectangle start_reading(JpegReading& reading, const Rectangle& wanted, Decoded& 
   jpeg_decompress_struct& jpeg = reading.jpeg;
   const Rectangle whole = all_of(reading.shape(false).size);
   // Coded data cannot hold these bytes. Without them, only decoding tells if the file is cut off.
-  const bool has_end = reading.unread().rfind("\xFF\xD9") != std::string_view::npos;
+  const bool is_part = wanted.width < whole.width || wanted.height < whole.height;
+  const bool has_end = is_part && reading.unread().rfind("\xFF\xD9") != std::string_view::npos;
   jpeg_start_decompress(&jpeg);
   if (lacks_scans(jpeg)) {
     if (reading.ran_out) fail_cut_off();
@@ -110,10 +111,64 @@ View part_of(View view, const Rectangle& part) {
   return view;
 }
 
+class JpegRows final : public RowReader {
+ public:
+  JpegRows(const FileBytes& file, int shrink) : file_(file), reading_(file.view(), shrink) {}
+
+  const JpegReading& reading() const { return reading_; }
+  void read_metadata(Decoded& decoded) {
+    further_bytes_ = read_jpeg_metadata(reading_.jpeg, decoded);
+  }
+
+  void read(const Rectangle& part, const View& to) override {
+    if (!columns_) {
+      const int rows_left = reading_.shape(false).size.height - part.y;
+      columns_ = start_reading(reading_, {part.x, part.y, part.width, rows_left}, found_);
+    }
+    const View kept = part_of(to, {columns_->x, 0, columns_->width, part.height});
+    skip_to(part.y, kept);
+    note_unlisted_data(read_rows(reading_, kept, found_), further_bytes_, found_);
+    file_.release();
+  }
+
+  std::vector<std::string> finish() override {
+    const std::string_view rest = reading_.ran_out ? "" : reading_.unread();
+    // Without an end marker, only decoding tells if the file is cut off.
+    if (columns_ && reading_.jpeg.output_scanline < reading_.jpeg.output_height &&
+        jpeg_input_complete(&reading_.jpeg) == FALSE &&
+        rest.rfind("\xFF\xD9") == std::string_view::npos) {
+      const Layout whole = reading_.shape(false).layout();
+      skip_to(whole.height, Image({whole.width, 1, whole.format}).view());
+    }
+    found_.notes.insert(found_.notes.begin(), found_.left_out.begin(), found_.left_out.end());
+    return found_.notes;
+  }
+
+ private:
+  void skip_to(int row, const View& spare) {
+    while (static_cast<int>(reading_.jpeg.output_scanline) < row)
+      read_rows(reading_, rows_of(spare, 0, 1), found_);
+  }
+
+  const FileBytes& file_;
+  JpegReading reading_;
+  std::size_t further_bytes_ = 0;
+  std::optional<Rectangle> columns_;  // Those that are decoded, once that has started.
+  Decoded found_;
+};
+
 }  // namespace
 
-Decoded decode_jpeg(std::string_view file) {
-  JpegReading reading(file);
+Opened open_jpeg(const FileBytes& file, int shrink) {
+  auto rows = std::make_unique<JpegRows>(file, shrink);
+  if (rows->reading().jpeg.out_color_space == JCS_CMYK) return {};
+  Decoded decoded{without_samples(rows->reading().shape(false).layout())};
+  rows->read_metadata(decoded);
+  return {std::move(decoded), std::move(rows)};
+}
+
+Decoded decode_jpeg(std::string_view file, int shrink) {
+  JpegReading reading(file, shrink);
   Decoded decoded;
   read_image(reading, start_reading(reading, all_of(reading.shape(false).size), decoded), decoded);
   return decoded;

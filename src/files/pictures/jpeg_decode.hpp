@@ -8,7 +8,11 @@
 
 namespace gaso::pictures {
 
-Decoded decode_jpeg(std::string_view file);
+// `shrink` is 1, 2, 4 or 8. Each pixel is then about the mean of a square of that side, and the
+// last stored column and row may stand for less.
+Decoded decode_jpeg(std::string_view file, int shrink = 1);
+// What follows the picture in its file is noted only at the end.
+Opened open_jpeg(const FileBytes& file, int shrink = 1);
 // For a sound file of one scan, whose pixels have been decoded elsewhere.
 Decoded with_jpeg_metadata(Image upright, std::string_view file);
 

@@ -5,17 +5,9 @@
 
 #include "image/layout.hpp"
 #include "pictures/orientation.hpp"
+#include "pictures/rows.hpp"
 
 namespace gaso::pictures {
-
-struct Rectangle {
-  int x = 0;
-  int y = 0;
-  int width = 0;
-  int height = 0;
-};
-
-inline Rectangle all_of(Size size) { return {0, 0, size.width, size.height}; }
 
 // The picture that decoding gives.
 struct JpegShape {

@@ -7,6 +7,7 @@
 // Names the warnings. It needs jpeglib.h before it.
 #include <jerror.h>
 
+#include "base/arithmetic.hpp"
 #include "pictures/bytes.hpp"
 #include "pictures/exif.hpp"
 #include "pictures/jpeg_markers.hpp"
@@ -89,7 +90,7 @@ jpeg_error_mgr* throwing_errors(jpeg_error_mgr& errors) {
   return &errors;
 }
 
-JpegReading::JpegReading(std::string_view bytes) : file(bytes) {
+JpegReading::JpegReading(std::string_view bytes, int shrink) : file(bytes) {
   if (!jpeg_codec.recognises(bytes)) fail("it is not a JPEG file");
   jpeg_create_decompress(&jpeg);
   jpeg.client_data = this;
@@ -102,10 +103,15 @@ JpegReading::JpegReading(std::string_view bytes) : file(bytes) {
     fail("a JPEG of {} components is neither gray, colour nor CMYK", jpeg.num_components);
   }
   check_layout(shape(false).layout());
+  jpeg.scale_num = 1;
+  jpeg.scale_denom = shrink;
 }
 
 JpegShape JpegReading::shape(bool upright) const {
-  JpegShape shape{.size = {static_cast<int>(jpeg.image_width), static_cast<int>(jpeg.image_height)},
+  const auto shrunk = [&](JDIMENSION side) {
+    return static_cast<int>(ceil_div(side, jpeg.scale_denom));
+  };
+  JpegShape shape{.size = {shrunk(jpeg.image_width), shrunk(jpeg.image_height)},
                   .channels = jpeg.num_components == 1 ? Channels::gray : Channels::rgb,
                   .orientation = upright ? exif_orientation(jpeg_exif(jpeg)) : 1};
   if (turn_of(shape.orientation).transposes) std::swap(shape.size.width, shape.size.height);

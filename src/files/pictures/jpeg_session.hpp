@@ -28,9 +28,9 @@ struct JpegSession {
 // A file that is being read, and what the callbacks learn of it.
 struct JpegReading : JpegSession<jpeg_decompress_struct> {
   // Reads up to the first scan's data, and throws if that shows the file to be unreadable.
-  explicit JpegReading(std::string_view bytes);
+  explicit JpegReading(std::string_view bytes, int shrink = 1);
 
-  // With `upright`, as its EXIF orientation turns it.
+  // After it is shrunk. With `upright`, as its EXIF orientation turns it.
   JpegShape shape(bool upright) const;
   // What libjpeg has not yet taken. Not after `ran_out`.
   std::string_view unread() const;

@@ -14,8 +14,7 @@ namespace {
 
 void apply_orientation(pictures::Decoded& decoded) {
   Metadata::Content& metadata = decoded.metadata;
-  const int orientation =
-      decoded.orientation != 0 ? decoded.orientation : pictures::exif_orientation(metadata.exif);
+  const int orientation = pictures::orientation_of(decoded);
   if (!decoded.is_upright)
     decoded.image = pictures::turn_upright(std::move(decoded.image), orientation);
   if (pictures::turn_of(orientation).transposes)
@@ -70,19 +69,18 @@ void pictures::note_trailing_data(std::string_view rest, Decoded& decoded) {
           : fmt::format("has {} more bytes after its picture, which are not read", rest.size()));
 }
 
-Image load(const std::filesystem::path& path, const LoadOptions& options) {
-  return pictures::load_file(path, options, {});
+int pictures::orientation_of(const Decoded& decoded) {
+  return decoded.orientation != 0 ? decoded.orientation : exif_orientation(decoded.metadata.exif);
 }
 
-Image pictures::load_file(const std::filesystem::path& path, const LoadOptions& options,
-                          const OtherDecoder& other) {
+Image load(const std::filesystem::path& path, const LoadOptions& options) {
   InputFile file(path);
   std::string bytes;
   // The start comes first, so that a large file of another kind is not read in vain.
   file.append_to(bytes, pictures::signature_bytes);
   naming_file("read", path, [&] { return &pictures::codec_for_content(bytes); });
   file.append_to(bytes);
-  return load_bytes(bytes, path, options, other);
+  return pictures::load_bytes(bytes, path, options);
 }
 
 Image decode(std::string_view bytes, const LoadOptions& options) {

@@ -12,8 +12,9 @@ namespace gaso::pictures {
 // Is asked before the codec, and gives nothing for a file that it leaves to that.
 using OtherDecoder = std::function<std::optional<Decoded>(std::string_view bytes)>;
 
-Image load_file(const std::filesystem::path& path, const LoadOptions& options,
-                const OtherDecoder& other);
+// As in EXIF.
+int orientation_of(const Decoded& decoded);
+
 // What `load` gives for a file at `path` that holds these bytes.
 Image load_bytes(std::string_view bytes, const std::filesystem::path& path,
                  const LoadOptions& options, const OtherDecoder& other = {});

@@ -71,32 +71,82 @@ void copy_from_fortran_order(std::string_view from, Shape shape, std::int64_t si
   }
 }
 
-Decoded decode_npy(std::string_view bytes, const LoadOptions& options) {
-  if (bytes.size() < npy_signature.size()) fail_cut_off();
-  const NpyHeader header = take_npy_header(bytes);
-  const Layout layout = layout_of(header, options.axes);
-  const std::int64_t size = sample_bytes(header.type);
-  std::int64_t total = size;
-  for (const std::int64_t extent : header.shape) total = checked_multiply(total, extent);
-  if (total > std::ssize(bytes)) fail_too_short_for(layout.width, layout.height);
+class NpyRows final : public RowReader {
+ public:
+  NpyRows(const FileBytes& file, Axes axes) : file_(file), samples_(file.view()) {
+    if (samples_.size() < npy_signature.size()) fail_cut_off();
+    header_ = take_npy_header(samples_);
+    layout_ = layout_of(header_, axes);
+    for (const std::int64_t extent : header_.shape) count_ = checked_multiply(count_, extent);
+    if (checked_multiply(count_, size()) > std::ssize(samples_))
+      fail_too_short_for(layout_.width, layout_.height);
+  }
+
+  const Layout& layout() const { return layout_; }
+  bool lies_in_rows() const {
+    return !header_.fortran_order && layout_.frames == 1 && layout_.format.plane_count() == 1;
+  }
+
+  void read(const Rectangle& part, const View& to) override {
+    const std::int64_t row_bytes = plane_row_bytes(layout_, 0);
+    const std::int64_t pixel_bytes = row_bytes / layout_.width;
+    const std::int64_t first =
+        std::ssize(file_.view()) - std::ssize(samples_) + part.x * pixel_bytes;
+    const bool is_packed = part.width == layout_.width && to.planes[0].row_stride == row_bytes;
+    const int at_once = is_packed ? part.height : 1;
+    const std::size_t bytes = part.width * pixel_bytes * at_once;
+    for (int y = 0; y < part.height; y += at_once) {
+      std::byte* out = to.planes[0].row(y) + part.x * pixel_bytes;
+      if (file_.read_at(first + (part.y + y) * row_bytes, out, bytes) < bytes) fail_cut_off();
+      if (header_.swapped) swap_bytes(out, bytes, size());
+    }
+  }
 
   // Under every choice of axes, an array in C's order is a packed image.
-  Image image(layout);
-  std::byte* samples = image.view().planes[0].data;
-  if (header.fortran_order) {
-    copy_from_fortran_order(bytes, header.shape, size, samples);
-  } else {
-    std::memcpy(samples, bytes.data(), total);
+  Image read_all() const {
+    Image image(layout_);
+    std::byte* out = image.view().planes[0].data;
+    if (header_.fortran_order) {
+      copy_from_fortran_order(samples_, header_.shape, size(), out);
+    } else {
+      std::memcpy(out, samples_.data(), count_ * size());
+    }
+    if (header_.swapped) swap_bytes(out, count_ * size(), size());
+    return image;
   }
-  if (header.swapped) swap_bytes(samples, total, size);
-  Decoded decoded{std::move(image)};
-  if (total < std::ssize(bytes)) {
-    decoded.left_out.push_back(
-        fmt::format("has {} more bytes after its first array, which are not read; save each array "
-                    "in a file of its own",
-                    std::ssize(bytes) - total));
+
+  Decoded with_notes(Image image) const {
+    Decoded decoded{std::move(image)};
+    if (const std::int64_t more = std::ssize(samples_) - count_ * size(); more > 0) {
+      decoded.left_out.push_back(fmt::format(
+          "has {} more bytes after its first array, which are not read; save each array "
+          "in a file of its own",
+          more));
+    }
+    return decoded;
   }
-  return decoded;
+
+ private:
+  std::int64_t size() const { return sample_bytes(header_.type); }
+
+  const FileBytes& file_;
+  std::string_view samples_;
+  NpyHeader header_;
+  Layout layout_;
+  std::int64_t count_ = 1;
+};
+
+Decoded decode_npy(std::string_view bytes, const LoadOptions& options) {
+  const FileBytes file(bytes);
+  const NpyRows rows(file, options.axes);
+  return rows.with_notes(rows.read_all());
+}
+
+Opened open_npy(const FileBytes& file, const LoadOptions& options, InParallel /*in_parallel*/) {
+  auto rows = std::make_unique<NpyRows>(file, options.axes);
+  if (!rows->lies_in_rows()) return {};
+  Decoded decoded = rows->with_notes(without_samples(rows->layout()));
+  return {std::move(decoded), std::move(rows)};
 }
 
 // Whether the planes differ in size or content, so that only a stack of rows can hold them.
@@ -136,17 +186,26 @@ Storage npy_storage(const Layout& layout) {
                        layout.format.name(), shape_text(shape_of(layout)))}};
 }
 
-void write_npy(const ConstView& image, OutputFile& file, const Encoding& /*encoding*/) {
-  const Layout& layout = image.layout;
-  file.write(npy_header_bytes(layout.format.type, shape_of(layout)));
-  for (int frame = 0; frame < layout.frames; ++frame) {
-    for (int plane = 0; plane < layout.format.plane_count(); ++plane) {
-      for (int y = 0; y < plane_rows(layout, plane); ++y) {
-        file.write(as_text(image.planes[plane].row(y, frame), plane_row_bytes(layout, plane)));
+class NpyWriter final : public RowWriter {
+ public:
+  NpyWriter(const Layout& layout, OutputFile& file, const Encoding& /*encoding*/) : file_(file) {
+    file.write(npy_header_bytes(layout.format.type, shape_of(layout)));
+  }
+
+  void write(const ConstView& rows) override {
+    const Layout& layout = rows.layout;
+    for (int frame = 0; frame < layout.frames; ++frame) {
+      for (int plane = 0; plane < layout.format.plane_count(); ++plane) {
+        for (int y = 0; y < plane_rows(layout, plane); ++y) {
+          file_.write(as_text(rows.planes[plane].row(y, frame), plane_row_bytes(layout, plane)));
+        }
       }
     }
   }
-}
+
+ private:
+  OutputFile& file_;
+};
 
 }  // namespace
 
@@ -162,7 +221,9 @@ constinit const Codec npy_codec{
     .extensions = npy_extensions,
     .recognises = [](std::string_view start) { return has_signature(start, npy_signature); },
     .decode = decode_npy,
+    .open = open_npy,
     .storage_for = npy_storage,
-    .encode = write_npy};
+    .encode = encode_with<NpyWriter>,
+    .start = start_with<NpyWriter>};
 
 }  // namespace gaso::pictures

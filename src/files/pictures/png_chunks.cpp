@@ -15,6 +15,7 @@
 #include "base/text.hpp"
 #include "colour/profiles.hpp"
 #include "pictures/bytes.hpp"
+#include "pictures/colour_codes.hpp"
 #include "pictures/deflate.hpp"
 #include "pictures/exif.hpp"
 #include "pictures/iptc.hpp"
@@ -29,18 +30,6 @@ constexpr std::size_t most_unpacked_bytes = std::size_t{32} << 20;
 constexpr std::string_view xmp_keyword = "XML:com.adobe.xmp";
 constexpr std::string_view raw_keyword = "Raw profile type ";
 constexpr double metres_an_inch = 0.0254;
-
-// The numbers of ITU-T H.273, which cICP uses. sRGB's come first.
-constexpr std::array<std::pair<Primaries, int>, 5> primaries_codes{{{Primaries::bt709, 1},
-                                                                    {Primaries::bt601_625, 5},
-                                                                    {Primaries::bt601_525, 6},
-                                                                    {Primaries::bt2020, 9},
-                                                                    {Primaries::display_p3, 12}}};
-constexpr std::array<std::pair<Transfer, int>, 5> transfer_codes{{{Transfer::srgb, 13},
-                                                                  {Transfer::bt1886, 1},
-                                                                  {Transfer::linear, 8},
-                                                                  {Transfer::pq, 16},
-                                                                  {Transfer::hlg, 18}}};
 
 template <class Visit>
 void for_each_chunk(std::string_view file, Visit visit) {
@@ -89,15 +78,8 @@ bool is_near(std::string_view data, std::initializer_list<std::int64_t> words) {
 
 // Says whether tags can express the chunk.
 bool read_code_points(std::string_view data, Tags& tags) {
-  if (data.size() != 4 || !data.ends_with("\0\1"sv)) return false;
-  const auto primaries =
-      std::ranges::find(primaries_codes, data[0], &std::pair<Primaries, int>::second);
-  const auto transfer =
-      std::ranges::find(transfer_codes, data[1], &std::pair<Transfer, int>::second);
-  if (primaries == primaries_codes.end() || transfer == transfer_codes.end()) return false;
-  tags.primaries = primaries->first;
-  tags.transfer = transfer->first;
-  return true;
+  return data.size() == 4 && data.ends_with("\0\1"sv) &&
+         read_colour_codes({data[0], data[1]}, tags);
 }
 
 // In the order in which PNG lets these chunks overrule each other.
@@ -227,15 +209,9 @@ Text raw_iptc(std::string_view iptc) {
 
 // Empty for pictures that are shown well enough as sRGB.
 std::string code_points(const Tags& tags) {
-  const auto code = [](const auto& codes, auto value) {
-    for (const auto& [tag, number] : codes) {
-      if (tag == value) return static_cast<char>(number);
-    }
-    return static_cast<char>(codes.front().second);
-  };
   if (tags.profile || colour::is_like_srgb(tags)) return "";
-  return std::string{code(primaries_codes, tags.primaries), code(transfer_codes, tags.transfer),
-                     '\0', '\1'};
+  const auto [primaries, transfer] = colour_codes_of(tags);
+  return std::string{static_cast<char>(primaries), static_cast<char>(transfer), '\0', '\1'};
 }
 
 }  // namespace

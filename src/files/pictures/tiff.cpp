@@ -2,16 +2,17 @@
 #include <array>
 #include <charconv>
 #include <climits>
-#include <cstring>
 #include <vector>
 
 #include <fmt/ranges.h>
+#include "image/samples.hpp"
 #include "pictures/cmyk.hpp"
 #include "pictures/exif.hpp"
 #include "pictures/iptc.hpp"
 #include "pictures/picture.hpp"
 #include "pictures/tiff_directory.hpp"
-#include "pictures/tiff_page.hpp"
+#include "pictures/tiff_encode.hpp"
+#include "pictures/tiff_rows.hpp"
 
 namespace gaso::pictures {
 namespace {
@@ -126,8 +127,9 @@ void check_stack(std::string_view description, int pages, std::vector<std::strin
 }
 
 // Returns the first page, with the count of pages as its frames.
-TiffPage survey(std::string_view bytes) {
-  TiffFile file(bytes);
+TiffPage survey(const FileBytes& input) {
+  const std::string_view bytes = input.view();
+  TiffFile file(input);
   refuse_camera_raw(bytes, file);
   TiffPage whole = describe_tiff_page(file);
   const std::string description = file.field<const char*>(TIFFTAG_IMAGEDESCRIPTION, "");
@@ -155,24 +157,37 @@ TiffPage survey(std::string_view bytes) {
   return whole;
 }
 
-Decoded decode_tiff(std::string_view bytes, const LoadOptions& /*options*/) {
-  const TiffPage whole = survey(bytes);
-  Decoded decoded{.image = Image(whole.layout), .orientation = whole.orientation};
+// All but the samples.
+Decoded describe_tiff(const FileBytes& input, const TiffPage& whole) {
+  Decoded decoded{.image = without_samples(whole.layout), .orientation = whole.orientation};
   decoded.left_out = whole.left_out;
   decoded.metadata.source.has_bands = whole.layout.format.has_alpha() &&
                                       whole.layout.tags.alpha == Alpha::independent &&
                                       whole.colour != TiffPage::Colour::inks;
-  TiffFile file(bytes);
-  read_metadata(bytes, file, decoded);
+  read_metadata(input.view(), TiffFile(input), decoded);
+  return decoded;
+}
+
+Decoded decode_tiff(std::string_view bytes, const LoadOptions& /*options*/) {
+  const FileBytes input(bytes);
+  const TiffPage whole = survey(input);
+  Decoded decoded = describe_tiff(input, whole);
+  decoded.image = Image(whole.layout);
+  TiffFile file(input);
   int frame = 0;
-  for_each_page(file,
-                [&](const TiffPage& page) { read_tiff_page(file, page, decoded.image, frame++); });
+  for_each_page(file, [&](const TiffPage& page) {
+    read_tiff_part(file, page, all_of({page.layout.width, page.layout.height}),
+                   frames_of(decoded.image.view(), frame++));
+  });
   if (whole.colour == TiffPage::Colour::inks) convert_cmyk(decoded);
   return decoded;
 }
 
-// Plain TIFF's offsets end at 4 GiB.
-bool needs_big_tiff(const Layout& layout) { return packed_size(layout) > std::size_t{3} << 30; }
+Opened open_tiff(const FileBytes& input, const LoadOptions& /*options*/, InParallel in_parallel) {
+  const TiffPage whole = survey(input);
+  if (whole.layout.frames > 1 || whole.colour == TiffPage::Colour::inks) return {};
+  return {describe_tiff(input, whole), tiff_rows(input, whole, in_parallel)};
+}
 
 Storage tiff_storage(const Layout& layout) {
   constexpr std::size_t plenty = INT_MAX / 8;
@@ -184,75 +199,16 @@ Storage tiff_storage(const Layout& layout) {
                                   .room = {plenty, in_fields, plenty, in_fields}});
 }
 
-void write_fields(const TiffFile& file, const Layout& layout, const Metadata::Content& metadata) {
-  const auto set = [&](std::uint32_t tag, auto... values) {
-    file.check(TIFFSetField(file.get(), tag, values...) != 0);
-  };
-  const Format& format = layout.format;
-  set(TIFFTAG_IMAGEWIDTH, layout.width);
-  set(TIFFTAG_IMAGELENGTH, layout.height);
-  set(TIFFTAG_SAMPLESPERPIXEL, format.channel_count());
-  set(TIFFTAG_BITSPERSAMPLE, 8 * sample_bytes(format.type));
-  set(TIFFTAG_SAMPLEFORMAT, is_float(format.type) ? SAMPLEFORMAT_IEEEFP : SAMPLEFORMAT_UINT);
-  set(TIFFTAG_PHOTOMETRIC, format.channel_count() < 3 ? PHOTOMETRIC_MINISBLACK : PHOTOMETRIC_RGB);
-  set(TIFFTAG_PLANARCONFIG, PLANARCONFIG_CONTIG);
-  const bool is_band = metadata.source.has_bands && layout.tags.alpha == Alpha::independent;
-  const std::uint16_t extra = is_band ? EXTRASAMPLE_UNSPECIFIED : EXTRASAMPLE_UNASSALPHA;
-  if (format.has_alpha()) set(TIFFTAG_EXTRASAMPLES, 1, &extra);
-  set(TIFFTAG_COMPRESSION, COMPRESSION_ADOBE_DEFLATE);
-  set(TIFFTAG_ZIPQUALITY, 1);
-  // Many readers lack the predictor for floats.
-  if (!is_float(format.type)) set(TIFFTAG_PREDICTOR, PREDICTOR_HORIZONTAL);
-  if (metadata.dots_across > 0 && metadata.dots_down > 0) {
-    set(TIFFTAG_RESOLUTIONUNIT, RESUNIT_INCH);
-    set(TIFFTAG_XRESOLUTION, metadata.dots_across);
-    set(TIFFTAG_YRESOLUTION, metadata.dots_down);
-  }
-  const auto set_bytes = [&](std::uint32_t tag, const std::string& bytes) {
-    if (!bytes.empty()) set(tag, static_cast<std::uint32_t>(bytes.size()), bytes.data());
-  };
-  set_bytes(TIFFTAG_ICCPROFILE, metadata.icc);
-  set_bytes(TIFFTAG_XMLPACKET, metadata.xmp);
-}
-
-void write_strips(const TiffFile& file, const ConstView& image, int frame) {
-  constexpr std::int64_t strip_bytes = 256 << 10;
-  const int height = image.layout.height;
-  const std::int64_t row_bytes = plane_row_bytes(image.layout, 0);
-  const int rows = std::clamp<std::int64_t>(strip_bytes / row_bytes, 1, height);
-  file.check(TIFFSetField(file.get(), TIFFTAG_ROWSPERSTRIP, rows) != 0);
-  std::vector<std::byte> strip(rows * row_bytes);
-  for (int top = 0; top < height; top += rows) {
-    const int count = std::min(rows, height - top);
-    for (int y = 0; y < count; ++y) {
-      std::memcpy(&strip[y * row_bytes], image.planes[0].row(top + y, frame), row_bytes);
-    }
-    file.check(TIFFWriteEncodedStrip(file.get(), top / rows, strip.data(), count * row_bytes) >= 0);
-  }
-}
-
-// In memory first, since libtiff seeks and a pipe cannot.
-void write_tiff(const ConstView& image, OutputFile& output, const Encoding& encoding) {
-  std::string bytes;
-  {
-    const TiffFile file(bytes, needs_big_tiff(image.layout));
-    for (int frame = 0; frame < image.layout.frames; ++frame) {
-      write_fields(file, image.layout, encoding.metadata);
-      write_strips(file, image, frame);
-      file.check(TIFFWriteDirectory(file.get()) != 0);
-    }
-  }
-  add_to_tiff(bytes, encoding.metadata.exif, encoding.metadata.iptc);
-  output.write(bytes);
-}
-
 }  // namespace
 
 constinit const Codec tiff_codec{.name = "TIFF",
                                  .extensions = tiff_extensions,
+                                 .can_be_bilevel = true,
                                  .recognises = is_tiff,
                                  .decode = decode_tiff,
+                                 .open = open_tiff,
                                  .storage_for = tiff_storage,
-                                 .encode = write_tiff};
+                                 .encode = encode_with<TiffWriter>,
+                                 .start = start_with<TiffWriter>};
 
 }  // namespace gaso::pictures

@@ -16,8 +16,9 @@ TiffFile& file_of(thandle_t handle) { return *static_cast<TiffFile*>(handle); }
 
 }  // namespace
 
-// Without `c`, libtiff would cut up large strips by what the header claims.
-TiffFile::TiffFile(std::string_view bytes) : input_(bytes) { open("rmc"); }
+TiffFile::TiffFile(const FileBytes& input, Use use) : input_(&input) {
+  open(use == Use::first_look ? "rmc" : use == Use::blocks ? "rmC" : "rMC");
+}
 
 TiffFile::TiffFile(std::string& output, bool big) : output_(&output) { open(big ? "wl8" : "wl"); }
 
@@ -29,12 +30,12 @@ void TiffFile::open(const char* mode) {
   TIFFOpenOptionsSetWarningHandlerExtR(options.get(), on_warning, this);
   if (output_ == nullptr) {
     // Its tables may be several times as large in memory as in the file, and codecs need some more.
-    TIFFOpenOptionsSetMaxSingleMemAlloc(options.get(), 16 * std::ssize(input_) + (64 << 20));
+    TIFFOpenOptionsSetMaxSingleMemAlloc(options.get(), 16 * std::ssize(content()) + (64 << 20));
   }
   tiff_.reset(TIFFClientOpenExt(
       "TIFF", mode, this, read, write, seek, [](thandle_t) { return 0; },
-      [](thandle_t handle) -> toff_t { return file_of(handle).content().size(); }, nullptr, nullptr,
-      options.get()));
+      [](thandle_t handle) -> toff_t { return file_of(handle).content().size(); },
+      output_ == nullptr ? map : nullptr, [](thandle_t, void*, toff_t) {}, options.get()));
   check(tiff_ != nullptr);
 }
 
@@ -54,9 +55,9 @@ std::string_view TiffFile::bytes_field(std::uint32_t tag) const {
 
 tmsize_t TiffFile::read(thandle_t handle, void* data, tmsize_t size) {
   TiffFile& file = file_of(handle);
-  const std::string_view content = file.content();
-  const auto count = static_cast<tmsize_t>(content.copy(
-      static_cast<char*>(data), size, std::min<std::uint64_t>(file.position_, content.size())));
+  const auto count = static_cast<tmsize_t>(
+      file.input_ != nullptr ? file.input_->read_at(file.position_, data, size)
+                             : FileBytes(file.content()).read_at(file.position_, data, size));
   file.position_ += count;
   if (count < size && file.output_ == nullptr) file.cut_off_ = true;
   return count;
@@ -74,6 +75,13 @@ toff_t TiffFile::seek(thandle_t handle, toff_t offset, int origin) {
   TiffFile& file = file_of(handle);
   if (origin != SEEK_CUR) file.position_ = origin == SEEK_END ? file.content().size() : 0;
   return file.position_ += offset;
+}
+
+int TiffFile::map(thandle_t handle, void** data, toff_t* size) {
+  const std::string_view content = file_of(handle).content();
+  *data = const_cast<char*>(content.data());  // libtiff only reads it.
+  *size = content.size();
+  return 1;
 }
 
 int TiffFile::on_error(TIFF* /*tiff*/, void* handle, const char* /*place*/, const char* format,

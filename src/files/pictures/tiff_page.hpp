@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "gaso/image.hpp"
+#include "pictures/rows.hpp"
 #include "pictures/tiff_file.hpp"
 
 namespace gaso::pictures {
@@ -36,6 +37,14 @@ struct TiffPage {
 
 // These concern the file's current directory.
 TiffPage describe_tiff_page(const TiffFile& file);
-void read_tiff_page(TiffFile& file, const TiffPage& page, const View& to, int frame);
+// Of a tile, or of a strip, which is taken as a tile of the page's width.
+Size tiff_block_size(const TiffFile& file, const TiffPage& page);
+// `to` has the part's rows, and is as wide as the page. Only the blocks that hold the part are
+// read.
+void read_tiff_part(TiffFile& file, const TiffPage& page, const Rectangle& part, const View& to);
+// Likewise for interleaved strips that are too long to hold, from which libtiff gives each row in
+// turn. `next_row` is the first that it has not given yet.
+void read_tiff_rows(TiffFile& file, const TiffPage& page, int next_row, const Rectangle& part,
+                    const View& to);
 
 }  // namespace gaso::pictures

@@ -4,6 +4,7 @@
 #include <cstring>
 #include <memory>
 
+#include "base/arithmetic.hpp"
 #include "base/bytes.hpp"
 #include "image/layout.hpp"
 #include "image/samples.hpp"
@@ -104,95 +105,147 @@ void place_row(const TiffPage& page, const std::uint8_t* row, std::size_t count,
   }
 }
 
-// A strip is taken as a tile of the page's width.
-void read_blocks(TiffFile& file, const TiffPage& page, const View& to, int frame) {
+std::size_t stored_row_bytes(const TiffPage& page, std::size_t pixels) {
+  return (pixels * (page.planar ? 1 : page.samples) * page.bits + 7) / 8;
+}
+
+std::ptrdiff_t pixel_bytes_of(const TiffPage& page) {
+  return plane_row_bytes(page.layout, 0) / page.layout.width;
+}
+
+// Out to the edges of the blocks that hold it, or of the page.
+Rectangle in_whole_blocks(const TiffPage& page, Size block, const Rectangle& part) {
+  const auto end = [](std::int64_t past, int side, int most) {
+    return static_cast<int>(std::min<std::int64_t>(round_up(past, side), most));
+  };
+  const int left = round_down(part.x, block.width);
+  const int top = round_down(part.y, block.height);
+  return {left, top, end(part.x + part.width, block.width, page.layout.width) - left,
+          end(part.y + part.height, block.height, page.layout.height) - top};
+}
+
+void read_blocks(TiffFile& file, const TiffPage& page, const Rectangle& part, const View& to) {
   TIFF* tiff = file.get();
-  const std::uint32_t width = page.layout.width;
-  const std::uint32_t height = page.layout.height;
   const bool tiled = TIFFIsTiled(tiff) != 0;
-  const std::size_t across = tiled ? file.field<std::uint32_t>(TIFFTAG_TILEWIDTH) : width;
-  const std::size_t down = tiled ? file.field<std::uint32_t>(TIFFTAG_TILELENGTH)
-                                 : std::min(file.field(TIFFTAG_ROWSPERSTRIP, height), height);
-  file.check(across > 0 && down > 0);
-  const std::size_t row_bytes = (across * (page.planar ? 1 : page.samples) * page.bits + 7) / 8;
-  const std::size_t pixel_bytes = plane_row_bytes(page.layout, 0) / width;
+  const auto [across, down] = tiff_block_size(file, page);
+  const Rectangle held = in_whole_blocks(page, {across, down}, part);
+  const std::size_t row_bytes = stored_row_bytes(page, across);
   const auto block = std::make_unique_for_overwrite<std::uint8_t[]>(row_bytes * down);
   for (int plane = 0; plane < (page.planar ? samples_read(page) : 1); ++plane) {
-    for (std::size_t top = 0; top < height; top += down) {
-      const std::size_t rows = std::min(down, height - top);
+    for (int top = held.y; top < held.y + held.height; top += down) {
+      const int rows = std::min(down, page.layout.height - top);
       const auto size = static_cast<tmsize_t>(row_bytes * (tiled ? down : rows));
-      for (std::size_t left = 0; left < width; left += across) {
+      for (int left = held.x; left < held.x + held.width; left += across) {
         const std::uint32_t index =
             tiled ? TIFFComputeTile(tiff, left, top, 0, plane) : TIFFComputeStrip(tiff, top, plane);
         const auto read = tiled ? TIFFReadEncodedTile : TIFFReadEncodedStrip;
         file.check_decoding([&] { return read(tiff, index, block.get(), size) == size; });
-        for (std::size_t y = 0; y < rows; ++y) {
-          place_row(page, &block[y * row_bytes], std::min(across, width - left), plane,
-                    to.planes[0].row(top + y, frame) + left * pixel_bytes);
+        for (int y = std::max(top, part.y); y < std::min(top + rows, part.y + part.height); ++y) {
+          place_row(page, &block[(y - top) * row_bytes], std::min(across, page.layout.width - left),
+                    plane, to.planes[0].row(y - part.y) + left * pixel_bytes_of(page));
         }
       }
     }
   }
 }
 
-void read_other_colours(TiffFile& file, const TiffPage& page, const View& to, int frame) {
-  const std::size_t width = page.layout.width;
-  const auto pixels = std::make_unique_for_overwrite<std::uint32_t[]>(width * page.layout.height);
-  // Asking for the stored orientation makes libtiff leave it alone.
+void read_other_colours(TiffFile& file, const TiffPage& page, const Rectangle& part,
+                        const View& to) {
+  const Rectangle held = in_whole_blocks(page, tiff_block_size(file, page), part);
+  const std::size_t width = held.width;
+  const auto pixels = std::make_unique_for_overwrite<std::uint32_t[]>(width * held.height);
   file.check_decoding([&] {
-    return TIFFReadRGBAImageOriented(file.get(), width, page.layout.height, pixels.get(),
-                                     page.orientation, 1) != 0;
+    TIFFRGBAImage image{};
+    std::array<char, 1024> problem{};
+    if (TIFFRGBAImageBegin(&image, file.get(), 1, problem.data()) == 0) return false;
+    image.req_orientation = page.orientation;  // libtiff then leaves it alone.
+    image.col_offset = held.x;
+    image.row_offset = held.y;
+    const bool succeeded = TIFFRGBAImageGet(&image, pixels.get(), held.width, held.height) != 0;
+    TIFFRGBAImageEnd(&image);
+    return succeeded;
   });
-  for (int y = 0; y < page.layout.height; ++y) {
-    std::byte* row = to.planes[0].row(y, frame);
-    for (std::size_t x = 0; x < width; ++x) std::memcpy(row + 3 * x, &pixels[y * width + x], 3);
+  for (int y = 0; y < part.height; ++y) {
+    std::byte* row = to.planes[0].row(y) + held.x * pixel_bytes_of(page);
+    const std::uint32_t* found = &pixels[(part.y - held.y + y) * width];
+    for (std::size_t x = 0; x < width; ++x) std::memcpy(row + 3 * x, found + x, 3);
   }
 }
 
 // Replaces each colour sample by `change(sample, x, y)`.
 template <class Change>
-void change_colours(const View& image, int frame, Change change) {
+void change_colours(const View& image, Change change) {
   const Format& format = image.layout.format;
   const int colours = format.channel_count() - (format.has_alpha() ? 1 : 0);
   for (int y = 0; y < image.layout.height; ++y) {
     for (int x = 0; x < image.layout.width; ++x) {
       for (int c = 0; c < colours; ++c) {
-        write_sample(image, x, y, c, frame, change(read_sample(image, x, y, c, frame), x, y));
+        write_sample(image, x, y, c, 0, change(read_sample(image, x, y, c), x, y));
       }
     }
   }
 }
 
-void invert(const View& image, int frame) {
+void invert(const View& image) {
   const Format& format = image.layout.format;
   if (is_float(format.type) || format.has_alpha()) {
     const double full = full_scale(format.type);
-    return change_colours(image, frame, [&](double sample, int, int) { return full - sample; });
+    return change_colours(image, [&](double sample, int, int) { return full - sample; });
   }
   // Most scanned pages come this way.
-  std::byte* first = image.planes[0].row(0, frame);
-  std::for_each(first, image.planes[0].row(image.layout.height, frame),
-                [](std::byte& part) { part = ~part; });
+  const std::size_t row_bytes = plane_row_bytes(image.layout, 0);
+  for (int y = 0; y < image.layout.height; ++y) {
+    for (std::byte& part : std::span(image.planes[0].row(y), row_bytes)) part = ~part;
+  }
 }
 
-void divide_by_alpha(const View& image, int frame) {
+void divide_by_alpha(const View& image) {
   const Format& format = image.layout.format;
   const double full = full_scale(format.type);
-  change_colours(image, frame, [&](double sample, int x, int y) {
-    const double alpha = read_sample(image, x, y, format.channel_count() - 1, frame);
+  change_colours(image, [&](double sample, int x, int y) {
+    const double alpha = read_sample(image, x, y, format.channel_count() - 1);
     if (alpha == 0) return sample;
     const double straight = sample * full / alpha;
     return is_float(format.type) ? straight : std::min(std::round(straight), full);
   });
 }
 
+void make_plain(const TiffPage& page, const Rectangle& part, View rows) {
+  rows.planes[0].data += part.x * pixel_bytes_of(page);
+  rows.layout.width = part.width;
+  if (page.premultiplied) divide_by_alpha(rows);
+  if (page.colour == Colour::inverted) invert(rows);
+}
+
 }  // namespace
 
-void read_tiff_page(TiffFile& file, const TiffPage& page, const View& to, int frame) {
-  if (page.colour == Colour::other) return read_other_colours(file, page, to, frame);
-  read_blocks(file, page, to, frame);
-  if (page.premultiplied) divide_by_alpha(to, frame);
-  if (page.colour == Colour::inverted) invert(to, frame);
+Size tiff_block_size(const TiffFile& file, const TiffPage& page) {
+  const std::uint32_t height = page.layout.height;
+  const bool tiled = TIFFIsTiled(file.get()) != 0;
+  const std::uint32_t across =
+      tiled ? file.field<std::uint32_t>(TIFFTAG_TILEWIDTH) : page.layout.width;
+  const std::uint32_t down = tiled ? file.field<std::uint32_t>(TIFFTAG_TILELENGTH)
+                                   : std::min(file.field(TIFFTAG_ROWSPERSTRIP, height), height);
+  file.check(std::min(across, down) > 0 && std::max(across, down) <= max_extent);
+  return {static_cast<int>(across), static_cast<int>(down)};
+}
+
+void read_tiff_part(TiffFile& file, const TiffPage& page, const Rectangle& part, const View& to) {
+  if (page.colour == Colour::other) return read_other_colours(file, page, part, to);
+  read_blocks(file, page, part, to);
+  make_plain(page, part, to);
+}
+
+void read_tiff_rows(TiffFile& file, const TiffPage& page, int next_row, const Rectangle& part,
+                    const View& to) {
+  std::vector<std::uint8_t> row(stored_row_bytes(page, page.layout.width));
+  const int first = std::max(next_row, round_down(part.y, tiff_block_size(file, page).height));
+  for (int y = first; y < part.y + part.height; ++y) {
+    file.check_decoding([&] { return TIFFReadScanline(file.get(), row.data(), y, 0) > 0; });
+    if (y >= part.y)
+      place_row(page, row.data(), page.layout.width, 0, to.planes[0].row(y - part.y));
+  }
+  make_plain(page, part, to);
 }
 
 }  // namespace gaso::pictures

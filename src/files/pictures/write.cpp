@@ -3,6 +3,7 @@
 #include "base/in_place.hpp"
 #include "base/naming_file.hpp"
 #include "base/privacy.hpp"
+#include "image/samples.hpp"
 #include "pictures/carry.hpp"
 #include "pictures/formats.hpp"
 #include "pictures/picture.hpp"
@@ -31,6 +32,18 @@ void add_coding_losses(const Layout& layout, const WritePlan& plan, bool chose_q
       !chose_quality) {
     losses.emplace_back("it is lossless, and would not stay so");
   }
+}
+
+bool is_bilevel(const Layout& layout, const Codec& codec, const std::filesystem::path& path,
+                const SaveOptions& options) {
+  if (!options.bilevel) return false;
+  const auto refuse = [&](std::string_view why) {
+    fail<UsageError>("cannot write '{}' with 1 bit: {}", path.string(), why);
+  };
+  if (!codec.can_be_bilevel) refuse("that is for .png and .tif files");
+  if (layout.format.channels != Channels::gray || layout.format.type != SampleType::u8)
+    refuse(fmt::format("it is {}; put convert(gray8) in the chain", layout.format.name()));
+  return true;
 }
 
 void encode_into(OutputFile& file, const ConstView& image, const WritePlan& plan) {
@@ -77,6 +90,7 @@ WritePlan plan_write(const Layout& layout, const std::filesystem::path& path,
                  options.replace,
                  std::move(storage.notes),
                  carried.withheld};
+  plan.encoding.is_bilevel = is_bilevel(layout, codec, path, options);
   if (carried.withheld) plan.notes.emplace_back(privacy_note);
   plan.notes.insert(plan.notes.end(), carried.dropped.begin(), carried.dropped.end());
 
@@ -89,10 +103,32 @@ WritePlan plan_write(const Layout& layout, const std::filesystem::path& path,
   return plan;
 }
 
-void write(const ConstView& image, const std::filesystem::path& path, const WritePlan& plan) {
-  OutputFile file(path, {.replace = plan.replace});
-  encode_into(file, image, plan);
-  file.commit();
+PictureFile::PictureFile(const Layout& layout, std::filesystem::path path, WritePlan plan)
+    : path_(std::move(path)),
+      plan_(std::move(plan)),
+      layout_(layout),
+      file_(path_, {.replace = plan_.replace}) {
+  plan_.encoding.can_seek = !is_stream(path_);
+}
+
+void PictureFile::write(const ConstView& rows) {
+  naming_file("write", path_, [&] {
+    if (rows.layout.height == layout_.height) return encode_into(file_, rows, plan_);
+    if (plan_.codec->start == nullptr || plan_.format.plane_count() > 1) return gather(rows);
+    Layout stored = layout_;
+    stored.format = plan_.format;
+    if (!writer_) writer_ = plan_.codec->start(stored, file_, plan_.encoding);
+    plan_.format == rows.layout.format ? writer_->write(rows)
+                                       : writer_->write(convert_picture(rows, plan_.format));
+    if ((next_row_ += rows.layout.height) == layout_.height) writer_->finish();
+  });
+}
+
+void PictureFile::gather(const ConstView& rows) {
+  if (next_row_ == 0) gathered_ = Image(layout_);
+  copy_on_host(rows, rows_of(gathered_.view(), next_row_, rows.layout.height));
+  if ((next_row_ += rows.layout.height) == layout_.height)
+    encode_into(file_, std::exchange(gathered_, {}), plan_);
 }
 
 std::string encode(const ConstView& image, const WritePlan& plan) {

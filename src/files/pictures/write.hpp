@@ -22,7 +22,28 @@ struct WritePlan {
 // that fitting the picture has already cost.
 WritePlan plan_write(const Layout& layout, const std::filesystem::path& path,
                      const SaveOptions& options, std::vector<std::string> losses);
-void write(const ConstView& image, const std::filesystem::path& path, const WritePlan& plan);
 std::string encode(const ConstView& image, const WritePlan& plan);
+
+// It appears whole at `commit`, or leaves no trace.
+class PictureFile {
+ public:
+  PictureFile(const Layout& layout, std::filesystem::path path, WritePlan plan);
+
+  // The next rows, or all of them. YUV and several frames must come all at once.
+  void write(const ConstView& rows);
+  void commit() { file_.commit(); }
+
+ private:
+  // For an encoder that needs the whole picture.
+  void gather(const ConstView& rows);
+
+  const std::filesystem::path path_;
+  WritePlan plan_;
+  const Layout layout_;
+  OutputFile file_;
+  std::unique_ptr<RowWriter> writer_;
+  Image gathered_;
+  int next_row_ = 0;
+};
 
 }  // namespace gaso::pictures

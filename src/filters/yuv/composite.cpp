@@ -54,8 +54,9 @@ StageId layer_of(const Call& call, const Picture& other, const Picture& converte
 StageId placed(const Call& call, StageId layer) {
   if (!call.arguments.has("x")) return layer;
   StageBuilder stage(call.context.graph, "layer.placed", size_of(call.input));
-  const Value x = stage.x() - offset_value(stage, call.arguments["x"]);
-  const Value y = stage.y() - offset_value(stage, call.arguments["y"]);
+  const auto [left, top] = layer_corner(stage, call.arguments, layer, call.input.stage());
+  const Value x = stage.x() - left;
+  const Value y = stage.y() - top;
   return stage.finish(stage.pixel(layer, x, y, ir::Border::zero));
 }
 
@@ -85,7 +86,7 @@ StageId covered(const Call& call, StageId layer, Plane plane) {
 Picture composite(const Call& call) {
   const Arguments& arguments = call.arguments;
   if (arguments.has("mode") && arguments.text("mode") != "normal") return call.through_rgb();
-  const Picture other = layer_picture(call.context, arguments["other"], call.input);
+  const Picture other = layer_picture(call.context, arguments, call.input);
   if (!arguments.has("x")) check_same_size(call.context.graph, arguments, other, call.input);
   const Picture converted = like_input(call, other);
   Picture result = call.input;

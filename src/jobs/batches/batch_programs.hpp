@@ -5,6 +5,7 @@
 
 #include "engine/program_cache.hpp"
 #include "engine/program_state.hpp"
+#include "jobs/shrinking.hpp"
 #include "jpeg/kernels.hpp"
 
 namespace gaso::jobs {
@@ -26,6 +27,7 @@ class BatchPrograms {
   // The graph that states the chain's moves.
   std::shared_ptr<const graph::Graph> moves();
   const std::optional<jpeg::Kernels>& decoder() const { return decoder_; }
+  ThumbnailLoader& thumbnails() const { return thumbnails_; }
   // The picture in that format, on the device that holds it.
   Image converted(const ConstView& picture) const { return conversion_(picture); }
 
@@ -34,6 +36,7 @@ class BatchPrograms {
 
   Pipeline pipeline_;
   Pipeline conversion_;
+  mutable ThumbnailLoader thumbnails_{pipeline_};
   std::optional<jpeg::Kernels> decoder_;
   Program images_;
   Recent<Format, Program> masks_{4};

@@ -26,13 +26,18 @@ void OpenItem::open(Item& item, const BatchPrograms& programs) {
     } else {
       bytes_ = std::get<std::string_view>(item.source);
     }
-    if (pictures::jpeg_codec.recognises(bytes_)) {
+    // A mask and boxes belong to the picture at its own size.
+    std::optional<Image> thumbnail;
+    if (!item.mask && !item.annotations)
+      thumbnail = programs.thumbnails().load(bytes_, item.name());
+    if (!thumbnail && pictures::jpeg_codec.recognises(bytes_)) {
       header_ = naming_file("read", item.name(), [&] { return jpeg::read_header(bytes_); });
       size_ = header_->size;
       if (format == header_->layout().format || format == Format{Channels::rgb}) return;
       header_.reset();
     }
-    view_ = pixels_ = pictures::load_bytes(bytes_, item.name(), {});
+    view_ = pixels_ =
+        thumbnail ? std::move(*thumbnail) : pictures::load_bytes(bytes_, item.name(), {});
   }
   if (view_.layout.frames != 1)
     fail("'{}' holds {} pictures, and a batch takes one from each", item.name(),

@@ -20,6 +20,18 @@ namespace fs = std::filesystem;
 constexpr std::array raw_extensions{".3fr", ".arw", ".cr2", ".dcr", ".dng", ".erf", ".iiq",
                                     ".kdc", ".mos", ".nef", ".nrw", ".pef", ".sr2", ".srw"};
 
+// Further pictures that no codec reads.
+constexpr std::array foreign_extensions{".cr3", ".crw", ".orf",  ".raf", ".rw2", ".rwl",
+                                        ".x3f", ".tga", ".pcx",  ".hdr", ".ico", ".jxr",
+                                        ".xcf", ".psb", ".fits", ".dcm"};
+
+bool names_unreadable_picture(const fs::path& path) {
+  const std::string extension = extension_of(path);
+  return std::ranges::count(raw_extensions, extension) +
+             std::ranges::count(foreign_extensions, extension) >
+         0;
+}
+
 const pictures::Codec* format_by_content(const fs::path& path) {
   std::string start;
   try {
@@ -116,16 +128,19 @@ FileList list_files(const std::string& name, const std::vector<fs::path>& avoide
   std::vector<ListedFile> files;
   LeftOut hidden;
   LeftOut others;
+  LeftOut unreadable;
   FileList list{walk_files(name, avoided, [&](const fs::path& root, const std::string& found) {
     if (skips_hidden && fs::path(found).filename().string().starts_with('.')) {
       hidden.add(root / found);
     } else if (std::optional<ListedFile> file = classify(root, found)) {
       files.push_back(std::move(*file));
     } else {
-      others.add(root / found);
+      (names_unreadable_picture(found) ? unreadable : others).add(root / found);
     }
   })};
+  unreadable.note(list.unreadable, "a picture of a kind that gaso cannot read");
   if (files.empty()) {
+    if (!list.unreadable.empty()) throw Error(list.unreadable.front());
     if (!list.errors.empty()) throw Error(list.errors.front());
     if (skips_hidden) fail("the folder '{}' holds no pictures or videos", name);
     fail("there is no such file as '{}', and no picture or video matches it", name);

@@ -20,6 +20,8 @@ struct ListedFile {
 struct FileList : Walk {
   // In the order of their names, with numbers compared by value.
   std::vector<ListedFile> files;
+  // A message that names the pictures of other kinds, such as raw files, if there are any.
+  std::vector<std::string> unreadable;
 };
 
 // What is neither picture nor video is left out with a note. Throws if nothing is left.

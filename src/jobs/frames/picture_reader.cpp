@@ -31,6 +31,7 @@ Pictures pictures_in_files(const std::string& input, Axes axes) {
                      (list->root / file.name).string());
   }
   Pictures pictures{.count = std::ssize(list->files), .notes = list->notes};
+  pictures.notes.insert(pictures.notes.end(), list->unreadable.begin(), list->unreadable.end());
   pictures.make = [list, axes](std::int64_t index) {
     const std::filesystem::path path = list->root / list->files[index].name;
     Image image = load(path, {.axes = axes});

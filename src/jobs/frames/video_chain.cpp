@@ -42,10 +42,10 @@ Pipeline convert_to(const Format& format) {
 }
 
 // From `from` to the size, format, matrix and range of `to`.
-Pipeline in_shape_of(const Layout& from, const Layout& to) {
+Pipeline in_shape_of(const Layout& from, const Layout& to, std::string_view fit = "resize") {
   Pipeline pipeline;
   if (from.width != to.width || from.height != to.height) {
-    pipeline = Pipeline::parse(fmt::format("resize({}, {})", to.width, to.height));
+    pipeline = Pipeline::parse(fmt::format("{}({}, {})", fit, to.width, to.height));
   }
   const Tags have = with_guessed_tags(from).tags;
   const Tags want = with_guessed_tags(to).tags;
@@ -184,9 +184,13 @@ Pipeline VideoChain::conform(const Layout& from, const Layout& to) const {
   // A frame that has alpha, where the first had none, must not show what it hides.
   const bool flattens =
       medium_ && medium_->is_viewed && from.format.has_alpha() && !to.format.has_alpha();
+  // A video that changes its size fills the same screen, but each picture has a shape of its own.
+  const double stretch = 1.0 * from.width * to.height / (1.0 * from.height * to.width);
+  const bool keeps_shape = !input_.origin && !from.format.is_yuv() && std::abs(stretch - 1) > 0.01;
+  const std::string_view fit = keeps_shape ? "letterbox" : "resize";
   return flattens ? Pipeline::parse("flatten(0)") |
-                        in_shape_of(result_of(Pipeline::parse("flatten"), from), to)
-                  : in_shape_of(from, to);
+                        in_shape_of(result_of(Pipeline::parse("flatten"), from), to, fit)
+                  : in_shape_of(from, to, fit);
 }
 
 // A guess is written down only where a player would now guess otherwise.

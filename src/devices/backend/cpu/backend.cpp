@@ -54,9 +54,10 @@ class CpuQueue final : public lower::HostQueue {
     for (const lower::Arguments& run : runs) {
       const Size size = run.kernel->result().size;
       const Size grid = run.kernel->grid;
-      pixels += std::int64_t{size.width} * size.height * run.frames;
+      pixels += std::int64_t{size.width} * size.height * run.frames * run.rows_of_blocks().size() /
+                grid.height;
       first_blocks_.push_back(first_blocks_.back() +
-                              std::int64_t{grid.width} * grid.height * run.frames);
+                              std::int64_t{grid.width} * run.rows_of_blocks().size() * run.frames);
       if (run.kernel->varies) room.include(compiled, *run.kernel);
     }
     const std::int64_t blocks = first_blocks_.back();

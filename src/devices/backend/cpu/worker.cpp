@@ -62,13 +62,16 @@ void Worker::bind_images(const lower::Kernel& kernel, const lower::Arguments& ar
   for (const Buffer& buffer : kernel.buffers) {
     if (buffer.home == Buffer::Home::tile) continue;
     const Size size = buffer.size;
+    const Span rows = arguments.held_rows.empty()
+                          ? Span{0, size.height}
+                          : arguments.held_rows[&buffer - kernel.buffers.data()];
     const int last_word = size.width * buffer.pixel_bytes() - 4;
     has_words_ = has_words_ && last_word >= 0;
     for (int index = 0; index < buffer.plane_count(); ++index) {
       const lower::Plane plane = arguments.plane_of(buffer, index, frame);
       planes_[buffer.first_plane + index] = {reinterpret_cast<std::uintptr_t>(plane.data),
-                                             plane.row_stride, 0, size.height - 1, last_word};
-      is_near_ = is_near_ && std::abs(plane.row_stride) * size.height < INT32_MAX;
+                                             plane.row_stride, rows.begin, rows.end - 1, last_word};
+      is_near_ = is_near_ && std::abs(plane.row_stride) * rows.size() < INT32_MAX;
     }
   }
 }
@@ -88,8 +91,10 @@ void Worker::run_block(const CompiledKernel& compiled, const lower::Arguments& a
                        std::int64_t block) {
   const lower::Kernel& kernel = *arguments.kernel;
   const int column = static_cast<int>(block % kernel.grid.width);
-  const int row = static_cast<int>(block / kernel.grid.width % kernel.grid.height);
-  const int frame = static_cast<int>(block / kernel.grid.width / kernel.grid.height);
+  const Span block_rows = arguments.rows_of_blocks();
+  const int row =
+      block_rows.begin + static_cast<int>(block / kernel.grid.width % block_rows.size());
+  const int frame = static_cast<int>(block / kernel.grid.width / block_rows.size());
   bind_images(kernel, arguments, frame);
   for (std::size_t index = 0; index < kernel.tables.size(); ++index) {
     tables_[index] = arguments.entries_of(index).data();

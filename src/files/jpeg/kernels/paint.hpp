@@ -10,16 +10,18 @@ class PlaneReader {
  public:
   PlaneReader(const File& file, int component)
       : blocks_(file.record.planes[component].blocks),
+        pitch_(file.record.planes[component].pitch),
+        side_(file.frame.components[component].side),
         samples_(file.samples + file.record.planes[component].first_row) {}
 
   // These take the nearest row or column that the plane has. Only pixels that are not wanted can
   // ask for another.
   const BlockRow* row(int y) const {
-    const int within = clamped(y - block_side * blocks_.top, 0, block_side * blocks_.height() - 1);
-    return samples_ + static_cast<i64>(within) * blocks_.width();
+    const int within = clamped(y - side_ * blocks_.top, 0, side_ * blocks_.height() - 1);
+    return samples_ + static_cast<i64>(within) * pitch_;
   }
   int column(int x) const {
-    return clamped(x - block_side * blocks_.left, 0, block_side * blocks_.width() - 1);
+    return clamped(x - side_ * blocks_.left, 0, side_ * blocks_.width() - 1);
   }
 
   // From `x`, which is a multiple of eight.
@@ -27,6 +29,8 @@ class PlaneReader {
 
  private:
   Box blocks_;
+  int pitch_;
+  int side_;
   const BlockRow* samples_;
 };
 
@@ -35,10 +39,11 @@ class PlaneReader {
 inline void upsample(const File& file, int component, int x, int y, int (&chroma)[block_side]) {
   const Frame& frame = file.frame;
   const PlaneReader plane(file, component);
-  const bool is_halved_across = frame.components[component].across < frame.components[0].across;
-  const bool is_halved_down = frame.components[component].down < frame.components[0].down;
-  // libjpeg only repeats the samples of a plane that is two wide or less, in both directions.
-  const bool is_smooth = !is_halved_across || frame.width > 4;
+  const bool is_halved_across = frame.pixels_across(component) == 2;
+  const bool is_halved_down = frame.pixels_down(component) == 2;
+  // libjpeg only repeats the samples of a plane that is two wide or less, or that has one for
+  // each block, in both directions.
+  const bool is_smooth = frame.components[0].side > 1 && (!is_halved_across || frame.width > 4);
   const int own_y = is_halved_down ? y / 2 : y;
   const int next_y = is_halved_down && is_smooth
                          ? clamped(own_y + 2 * (y % 2) - 1, 0, (frame.height - 1) / 2)

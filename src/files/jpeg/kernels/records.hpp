@@ -16,14 +16,25 @@ struct Code {
 };
 
 struct Component {
-  int across, down;       // Its blocks in an MCU.
-  int first_block;        // Where they start among the MCU's.
+  int across, down;  // Its blocks in an MCU.
+  int first_block;   // Where they start among the MCU's.
+  int side;  // The samples that a block gives each way, which are fewer than 8 to shrink it.
   u16 steps[block_size];  // Of quantisation, row by row.
 };
 
-// What a file's header says. Sizes are as stored, before the picture is turned upright.
+// What a file's header says. Sizes are as stored, before the picture is turned upright, but after
+// it is shrunk.
 struct Frame {
   int intervals() const { return parts_of(blocks, interval_blocks); }
+  // The pixels that a sample of a component covers, which are 1 or 2.
+  int pixels_across(int component) const {
+    const Component& own = components[component];
+    return own.across * own.side < components[0].across * components[0].side ? 2 : 1;
+  }
+  int pixels_down(int component) const {
+    const Component& own = components[component];
+    return own.down * own.side < components[0].down * components[0].side ? 2 : 1;
+  }
 
   int width, height;
   int component_count;
@@ -54,7 +65,8 @@ struct Box {
 // The samples of one component in the MCUs that are needed.
 struct Plane {
   i64 first_row;  // In Work::samples.
-  Box blocks;
+  Box blocks;     // Its first sample lies at a multiple of eight.
+  int pitch;      // The BlockRows in a row of samples.
 };
 
 // Stored pixel (x, y) goes to `origin + x * across + y * down`.
@@ -110,7 +122,7 @@ struct alignas(8) BlockStart {
   int dc;
 };
 
-// Eight samples of a block, the leftmost in the lowest byte.
+// Eight samples of a row, the leftmost in the lowest byte.
 struct alignas(8) BlockRow {
   u32 halves[2];
 

@@ -43,6 +43,35 @@ void inverse_dct(int* values) {
   }
 }
 
+// Likewise, but it leaves only the means of each two or four results, in the first `side` values.
+template <int side, i64 stride, int shift>
+void reduced_dct(int* values) {
+  const auto in = [&](int index) { return static_cast<u32>(values[index * stride]); };
+  constexpr int more = side == 4 ? 1 : 2;
+  const u32 mean = (in(0) << (13 + more)) + (1U << (shift + more - 1));
+  const u32 turned = in(2) * 15137 - in(6) * 6270;
+  const u32 even[] = {side == 4 ? mean + turned : mean, mean - turned};
+  const u32 odd[] = {side == 4 ? in(1) * 20995 + in(3) * 7373 - in(5) * 4926 - in(7) * 4176
+                               : in(1) * 29692 - in(3) * 10426 + in(5) * 6967 - in(7) * 5906,
+                     in(1) * 8697 - in(3) * 17799 + in(5) * 11893 - in(7) * 1730};
+  GASO_UNROLL
+  for (int i = side; i < block_side; ++i) values[i * stride] = 0;
+  GASO_UNROLL
+  for (int i = 0; i < side / 2; ++i) {
+    values[i * stride] = static_cast<int>(even[i] + odd[i]) >> (shift + more);
+    values[(side - 1 - i) * stride] = static_cast<int>(even[i] - odd[i]) >> (shift + more);
+  }
+}
+
+template <int side, i64 stride, int shift>
+void transform_line(int* values) {
+  if constexpr (side == block_side) {
+    inverse_dct<stride, shift>(values);
+  } else {
+    reduced_dct<side, stride, shift>(values);
+  }
+}
+
 // Whether all are numbers of so many bits, with the sign.
 inline bool all_fit(const int (&values)[block_size], int bits) {
   u32 seen = 0;
@@ -54,13 +83,15 @@ inline bool all_fit(const int (&values)[block_size], int bits) {
 // From coefficients to samples around 0. Returns false where libjpeg-turbo's own versions disagree:
 // those for SIMD add pairs in 16 bits and saturate, and the plain one wraps samples at 10 bits. No
 // block that was made from a picture comes near that, unless its quantisation is absurd.
-inline bool transform_block(int (&values)[block_size]) {
+template <int side>
+bool transform_block(int (&values)[block_size]) {
   bool is_in_range = all_fit(values, 14);
   GASO_UNROLL
-  for (int x = 0; x < block_side; ++x) inverse_dct<block_side, 11>(values + x);
+  for (int x = 0; x < block_side; ++x) transform_line<side, block_side, 11>(values + x);
   is_in_range &= all_fit(values, 15);
   GASO_UNROLL
-  for (int row = 0; row < block_size; row += block_side) inverse_dct<1, 18>(values + row);
+  for (int row = 0; row < side * block_side; row += block_side)
+    transform_line<side, 1, 18>(values + row);
   return is_in_range && all_fit(values, 10);
 }
 
@@ -89,13 +120,22 @@ struct Transform {
     copy_lookups<threads>(group, file.lookups + code, 1, &lookup);
     const Component& component = file.frame.components[owner];
     const Plane plane = file.record.planes[owner];
-    const i64 pitch = plane.blocks.width();
+    const i64 pitch = plane.pitch;
     group.each([&](int thread) {
       const int row = (part * threads + thread) / plane.blocks.width();
       const int column = (part * threads + thread) % plane.blocks.width();
       if (row >= plane.blocks.height()) return;
       const int number =
           block_number(file.frame, component, plane.blocks.left + column, plane.blocks.top + row);
+      const int side = component.side;
+      u8* to = reinterpret_cast<u8*>(file.samples + plane.first_row + row * pitch * side) +
+               column * side;
+      if (side == 1) {
+        const int mean = (file.starts[number].dc * component.steps[0] + 4) >> 3;
+        if (mean < -512 || mean > 511) file.faults.in_range = 1;
+        *to = clamped(mean + 128, 0, 255);
+        return;
+      }
       read_block(file.words, file.frame.codes[code], file.starts[number], thread);
       int values[block_size];
       GASO_UNROLL
@@ -103,9 +143,10 @@ struct Transform {
         values[i] =
             coefficients[zigzag_place(i % block_side, i / block_side)][thread] * component.steps[i];
       }
-      if (!transform_block(values)) file.faults.in_range = 1;
-      write_block(values, file.samples + plane.first_row + row * pitch * block_side + column,
-                  pitch);
+      const bool is_in_range = side == 2   ? write_block<2>(values, to, pitch)
+                               : side == 4 ? write_block<4>(values, to, pitch)
+                                           : write_block<block_side>(values, to, pitch);
+      if (!is_in_range) file.faults.in_range = 1;
     });
   }
 
@@ -130,17 +171,22 @@ struct Transform {
     }
   }
 
-  static void write_block(const int (&values)[block_size], BlockRow* to, i64 pitch) {
+  // Returns what transform_block does.
+  template <int side>
+  static bool write_block(int (&values)[block_size], u8* to, i64 pitch) {
+    const bool is_in_range = transform_block<side>(values);
     GASO_UNROLL
-    for (int y = 0; y < block_side; ++y) {
+    for (int y = 0; y < side; ++y, to += pitch * block_side) {
       BlockRow row{};
       GASO_UNROLL
-      for (int x = 0; x < block_side; ++x) {
+      for (int x = 0; x < side; ++x) {
         const u32 sample = clamped(values[y * block_side + x] + 128, 0, 255);
         row.halves[x / 4] |= sample << 8 * (x % 4);
+        if (side < block_side) to[x] = sample;
       }
-      to[y * pitch] = row;
+      if (side == block_side) *reinterpret_cast<BlockRow*>(to) = row;
     }
+    return is_in_range;
   }
 
   Lookup lookup;

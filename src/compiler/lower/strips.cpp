@@ -1,0 +1,93 @@
+#include "lower/strips.hpp"
+
+#include <algorithm>
+
+#include "base/arithmetic.hpp"
+#include "lower/regions.hpp"
+
+namespace gaso::lower {
+namespace {
+
+void widen_to(Span& span, Span more) {
+  if (more.empty()) return;
+  span = span.empty() ? more : Span{std::min(span.begin, more.begin), std::max(span.end, more.end)};
+}
+
+// From the rows that each step reads. Rows are made in whole runs of `unit`.
+StripRows in_order(const std::vector<Span>& needed, int unit, int height) {
+  std::vector<int> first(needed.size() + 1, height);  // That this step or a later one reads.
+  for (std::size_t step = needed.size(); step-- > 0;)
+    first[step] = std::min(first[step + 1], needed[step].empty() ? height : needed[step].begin);
+  StripRows rows;
+  int done = 0;
+  for (std::size_t step = 0; step < needed.size(); ++step) {
+    Span made{done, done};
+    if (!needed[step].empty() && needed[step].end > done)
+      made = {std::max(done, round_down(first[step], unit)),
+              std::min(round_up(needed[step].end, unit), height)};
+    done = made.end;
+    rows.made.push_back(made);
+    rows.held.push_back({made.begin > first[step] ? first[step] : made.begin, done});
+  }
+  return rows;
+}
+
+// Of each stage, for those rows of the kernel's result. They start at a block's first row.
+std::map<StageId, Span> rows_read(const Shapes& shapes, const Kernel& kernel, Span rows) {
+  std::map<StageId, Span> read;
+  if (kernel.task) {
+    for (const Buffer& buffer : kernel.buffers) read[buffer.stage] = {0, buffer.size.height};
+    return read;
+  }
+  for (const Phase& phase : kernel.phases) {
+    const Buffer& buffer = kernel.buffers[phase.buffer];
+    Span computed{round_down(rows.begin, phase.row_period), rows.end};
+    if (buffer.home == Buffer::Home::tile) {
+      computed = {};
+      for (int block = rows.begin / kernel.block.height; block * kernel.block.height < rows.end;
+           ++block)
+        widen_to(computed, phase.rows[block]);
+    }
+    const auto is_computed = [&](StageId id, Span& /*needed*/) {
+      return id == buffer.stage || std::ranges::count(phase.inlined, id) > 0;
+    };
+    for (const auto& [id, span] :
+         region_required(shapes, {{buffer.stage, computed}}, 1, is_computed))
+      widen_to(read[id], span);
+  }
+  return read;
+}
+
+}  // namespace
+
+std::map<StageId, StripRows> plan_strips(const Plan& plan, const Binding& binding,
+                                         graph::Slots slots, int steps, int input_rows) {
+  const Shapes shapes{*plan.dependences, slots};
+  std::map<StageId, std::vector<Span>> needs;
+  const auto needs_of = [&](StageId id) -> auto& {
+    return needs.try_emplace(id, steps).first->second;
+  };
+  std::map<StageId, StripRows> strips;
+  for (std::size_t index = plan.kernels.size(); index-- > 0;) {
+    if (!binding.needs(index)) continue;
+    const Kernel& kernel = binding.kernel(index);
+    const Buffer& result = kernel.result();
+    const int height = result.size.height;
+    for (int step = 0; step < steps && result.home == Buffer::Home::output; ++step)
+      widen_to(needs_of(result.stage)[step], rows_of_step(height, step, steps));
+    const StripRows& own = strips[result.stage] =
+        in_order(needs_of(result.stage), kernel.task ? height : kernel.block.height, height);
+    for (int step = 0; step < steps; ++step) {
+      if (own.made[step].empty()) continue;
+      std::map<StageId, Span> read = rows_read(shapes, kernel, own.made[step]);
+      for (const Buffer& buffer : kernel.buffers) {
+        if (&buffer != &result)
+          widen_to(needs_of(binding.chosen(buffer).stage)[step], read[buffer.stage]);
+      }
+    }
+  }
+  strips[0] = in_order(needs_of(0), input_rows, slots[plan.dependences->extents[0]].height);
+  return strips;
+}
+
+}  // namespace gaso::lower
