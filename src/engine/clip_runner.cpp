@@ -12,6 +12,7 @@
 #include "graph/frame_variables.hpp"
 #include "graph/timeline.hpp"
 #include "image/samples.hpp"
+#include "base/arithmetic.hpp"
 
 namespace gaso::engine {
 
@@ -66,10 +67,32 @@ struct Worker {
   ImagePool results;
 };
 
+// Laying a layer over a frame costs as much as the layer is large, so a sparse one is cut down to a
+// band. Each height is another program, so there are few.
+int band_for(int rows, int height) {
+  for (const int share : {6, 3}) {
+    if (const int band = round_up(height / share, 4); rows <= band && band > 0 && band < height) return band;
+  }
+  return height;
+}
+
 struct OpenFeed {
-  std::string name;
+  void show(const filters::Feed::Painted& painted) {
+    shown = painted.frame;
+    if (!feed.is_sparse) return;
+    constexpr int rim = 4;  // For chroma, which reaches beyond its own rows.
+    const int top = std::max(painted.top - rim, 0) / rim * rim;
+    const int height = feed.layout.height;
+    shown.view.layout.height = band_for(painted.bottom + rim - top, height);
+    row = std::min(top, height - shown.view.layout.height);
+    shown.view.planes[0].data = shown.view.planes[0].row(row);
+  }
+
+  filters::Feed feed;
   filters::Feed::Painter paint;
+  std::string row_variable;
   Frame shown;
+  int row = 0;
   std::optional<Image> on_gpu;
 };
 
@@ -79,7 +102,11 @@ struct RunningPart {
   std::unique_ptr<filters::Retimer> retimer;
   std::vector<std::string> later_names;
   std::deque<Frame> waiting;  // For those that follow them.
-  std::optional<Worker> worker;
+  Pipeline pipeline;
+  CompileOptions compile;
+  std::map<std::vector<int>, Worker> workers;  // By the heights of the feeds.
+  Worker* worker = nullptr;
+  std::optional<Program> first_program;
   std::vector<OpenFeed> feeds;
   std::vector<Variable> values;
   std::int64_t count = 0;
@@ -109,6 +136,7 @@ struct ClipRunner::State {
   void wait();
   void enter(std::size_t place, Frame frame, const EmitFrame& emit);
   void run_waiting(std::size_t place, const EmitFrame& emit);
+  void choose_worker(RunningPart& part, const RunningPart* model = nullptr) const;
   void paint(RunningPart& part, const Frame& frame);
 
   Device device;
@@ -121,6 +149,7 @@ struct ClipRunner::State {
   const View* destination = nullptr;  // During `run`, in place of a pool.
   std::map<std::string, std::vector<double>> numbers;
   std::map<std::string, Image> images;
+  Chance chance{0};  // Of the clip, unless the variables have one.
 };
 
 std::vector<OpenFeed> ClipRunner::State::open_feeds(const Pipeline& pipeline,
@@ -128,12 +157,27 @@ std::vector<OpenFeed> ClipRunner::State::open_feeds(const Pipeline& pipeline,
   std::vector<OpenFeed> feeds;
   if (!follows_time(pipeline)) return feeds;
   ShaderReports reports;
-  build_graph(pipeline, output, DiskCache::from_environment(), compile.inputs, &reports);
-  for (const filters::Feed& feed : reports.feeds) {
-    compile.inputs[feed.name] = feed.layout;
-    feeds.push_back({feed.name, feed.open(options.source)});
+  const graph::Graph graph = build_graph(pipeline, output, DiskCache::from_environment(), compile.inputs, &reports);
+  for (filters::Feed& feed : reports.feeds) {
+    // Another program would lack the earlier frames.
+    feed.is_sparse &= !graph::has_history(graph::signature_of(graph));
+    Layout& layout = compile.inputs[feed.name] = feed.layout;
+    if (feed.is_sparse) layout.height = clips::band_for(0, layout.height);
+    feeds.push_back({feed, feed.open(options.source), feed.row_variable()});
   }
   return feeds;
+}
+
+void ClipRunner::State::choose_worker(RunningPart& part, const RunningPart* model) const {
+  std::vector<int> heights;
+  heights.reserve(part.feeds.size());
+  for (const OpenFeed& each : part.feeds) heights.push_back(part.compile.inputs.at(each.feed.name).height);
+  if (!part.workers.contains(heights)) {
+    const Program program = model != nullptr ? *model->first_program : part.pipeline.compile(part.input, device, part.compile);
+    part.workers.try_emplace(heights, program, options.stream);
+    if (!part.first_program) part.first_program = program;
+  }
+  part.worker = &part.workers.at(heights);
 }
 
 void ClipRunner::State::add_part(const ChainPart& cut, bool is_needed) {
@@ -145,15 +189,14 @@ void ClipRunner::State::add_part(const ChainPart& cut, bool is_needed) {
   }
   part.timing = timing;
   if (!is_needed) return;
-  CompileOptions compile = options.compile;
+  part.pipeline = cut.pipeline;
+  CompileOptions& compile = part.compile = options.compile;
   compile.inputs[filters::clip_marker] = output;
   for (int distance = 1; distance <= cut.time.frames_ahead; ++distance)
     compile.inputs[part.later_names.emplace_back(filters::name_of_later_frame(distance))] = output;
   part.feeds = open_feeds(cut.pipeline, compile);
-  const Program program = options.model != nullptr
-                              ? options.model->state_->parts[parts.size() - 1].worker->program
-                              : cut.pipeline.compile(output, device, compile);
-  part.worker.emplace(program, options.stream);
+  choose_worker(part, options.model != nullptr ? &options.model->state_->parts[parts.size() - 1] : nullptr);
+  const Program& program = part.worker->program;
   if (!program.further_outputs().empty()) {
     fail<UsageError>("output(${}) has nowhere to go here; make a stream for each result",
                      program.further_outputs().begin()->first);
@@ -193,7 +236,7 @@ filters::Workshop ClipRunner::State::workshop_for(const Layout& layout) {
 
 void ClipRunner::State::wait() {
   for (RunningPart& part : parts) {
-    if (part.worker) part.worker->runner.wait();
+    for (auto& entry : part.workers) entry.second.runner.wait();
   }
 }
 
@@ -220,14 +263,18 @@ void ClipRunner::State::paint(RunningPart& part, const Frame& frame) {
           ? std::llround((seconds + options.seconds_skipped) * part.timing.frame_rate.value())
           : options.first_frame + part.count++};
   for (OpenFeed& feed : part.feeds) {
-    const std::optional<Frame> painted = feed.paint(moment);
+    const std::optional<filters::Feed::Painted> painted = feed.paint(moment);
     if (!painted) continue;
-    feed.shown = *painted;
+    feed.show(*painted);
+    ConstView& view = feed.shown.view;
+    part.compile.inputs[feed.feed.name] = view.layout;
     if (device.memory() == Device::cpu()) continue;
-    if (!feed.on_gpu) feed.on_gpu = allocate(painted->view.layout, device);
-    transfer(painted->view, *feed.on_gpu);
-    feed.shown.view = std::as_const(*feed.on_gpu).view();
+    wait();
+    if (!feed.on_gpu || !same_shape(feed.on_gpu->layout(), view.layout)) feed.on_gpu = allocate(view.layout, device);
+    transfer(view, *feed.on_gpu);
+    view = std::as_const(*feed.on_gpu).view();
   }
+  choose_worker(part);
 }
 
 void ClipRunner::State::enter(std::size_t place, Frame frame, const EmitFrame& emit) {
@@ -245,7 +292,7 @@ void ClipRunner::State::run_waiting(std::size_t place, const EmitFrame& emit) {
   RunningPart& part = parts[place];
   Frame frame = std::move(part.waiting.front());
   part.waiting.pop_front();
-  if (!part.worker) return enter(place + 1, std::move(frame), emit);
+  if (part.worker == nullptr) return enter(place + 1, std::move(frame), emit);
 
   paint(part, frame);
   const std::array seconds{part.timing.seconds(frame.time),
@@ -254,7 +301,11 @@ void ClipRunner::State::run_waiting(std::size_t place, const EmitFrame& emit) {
   std::vector<Variable> variables = part.values;
   variables.emplace_back(graph::seconds_variable, std::span<const double>(seconds));
   variables.emplace_back(graph::film_variable, frame.is_film ? 1.0 : 0.0);
-  for (const OpenFeed& feed : part.feeds) variables.emplace_back(feed.name, feed.shown.view);
+  if (!numbers.contains(std::string(Chance::variable))) variables.push_back(chance);
+  for (const OpenFeed& each : part.feeds) {
+    variables.emplace_back(each.feed.name, each.shown.view);
+    if (part.worker->uses(each.row_variable)) variables.emplace_back(each.row_variable, 1.0 * each.row);
+  }
   for (std::size_t later = 0; later < part.later_names.size(); ++later) {
     const Frame& next =
         part.waiting.empty() ? frame : part.waiting[std::min(later, part.waiting.size() - 1)];
@@ -324,7 +375,7 @@ void ClipRunner::set(Variables variables) {
     }
     bool is_used = false;
     for (RunningPart& part : state.parts) {
-      if (!part.worker || !part.worker->uses(variable.name)) continue;
+      if (part.worker == nullptr || !part.worker->uses(variable.name)) continue;
       part.values.push_back(variable);
       is_used = true;
     }
@@ -340,7 +391,7 @@ void ClipRunner::push(Frame frame, const EmitFrame& emit) {
                      describe(state.input));
   }
   frame = state.moved(frame, state.device.memory(), state.uploads);
-  if (!frame.owner && !state.parts.front().worker)
+  if (!frame.owner && state.parts.front().worker == nullptr)
     frame = showing(frame, std::make_shared<Image>(copy_to(state.device, frame.view)));
   state.enter(0, std::move(frame), emit);
 }
@@ -370,9 +421,10 @@ void ClipRunner::flush(const EmitFrame& emit) {
 }
 
 void ClipRunner::reset() {
+  state_->chance = Chance::fresh();
   for (RunningPart& part : state_->parts) {
     if (part.retimer) part.retimer->start(state_->workshop_for(part.input));
-    if (part.worker) part.worker->runner.reset();
+    if (part.worker != nullptr) part.worker->runner.reset();
     part.waiting.clear();
     part.count = 0;
   }

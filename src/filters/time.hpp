@@ -83,11 +83,20 @@ struct Moment {
 
 // An image that the host makes anew as the clip goes on, such as subtitles.
 struct Feed {
+  struct Painted {
+    ClipFrame frame;
+    int top = 0;  // Of a sparse image, the rows outside these are transparent.
+    int bottom = 0;
+  };
   // Gives nothing while the image stays as it was. Moments may come in any order.
-  using Painter = std::function<std::optional<ClipFrame>(const Moment&)>;
+  using Painter = std::function<std::optional<Painted>(const Moment&)>;
+
+  // If the port has only a band of the image, this variable is the band's first row.
+  std::string row_variable() const { return name + "_row"; }
 
   Layout layout;
   std::function<Painter(const gaso::video::Source& input)> open;
+  bool is_sparse = false;  // It is rgba8, and most often transparent but for a few rows.
   std::string name;  // Of its port.
 };
 

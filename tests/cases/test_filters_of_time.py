@@ -245,6 +245,23 @@ def test_a_files_own_subtitles_use_its_attached_font():
     assert not np.array_equal(gray_frames("own.mkv")[12], gray_frames("Attach.nut")[12])
 
 
+@pytest.mark.parametrize("size", ["320x180", "322x182"])
+def test_subtitles_look_the_same_wherever_others_are(device, size):
+    ffmpeg(f"-f lavfi -i testsrc2=s={size}:d=0.4 -pix_fmt yuv420p -c:v ffv1 in.mkv")
+    lines = [
+        (0, 3, '<font color="red">Low</font>'),
+        (1, 2, "one\ntwo\nthree"),
+        (2, 4, "{\\an8}High"),
+    ]
+    cues = [f"1\n00:00:00,{a}00 --> 00:00:00,{b}00\n{words}\n\n" for a, b, words in lines]
+    Path("words.srt").write_text("".join(cues))
+    command(f"""in.mkv a.nut -f 'subtitles("words.srt")' --device {device}""")
+    # A chain that remembers frames always takes the whole layer.
+    whole = 'keep(a) | deinterlace | keep(b) | use(a) | blend(b, 0) | subtitles("words.srt")'
+    command(f"in.mkv b.nut -f '{whole}'")
+    assert ffmpeg("-i a.nut -f rawvideo -") == ffmpeg("-i b.nut -f rawvideo -")
+
+
 @pytest.mark.usefixtures("black")
 def test_subtitles_that_cannot_be_shown_are_an_error():
     Path("old.srt").write_text(SUBTITLES, "latin-1")

@@ -17,14 +17,24 @@ using gaso::video::Script;
 using ClipSource = gaso::video::Source;
 using graph::Picture;
 
-Picture with_layer(const Context& context, const Picture& input, const Picture& layer, int x = 0,
-                   int y = 0) {
+Picture with_layer(const Context& context, const Picture& input, const Picture& layer, int x, const Literal& y) {
   const std::string name = "@layer";
   context.names.keep(name, layer);
   return apply("overlay", context, input,
-               {{"other", {.kind = Literal::Kind::word, .text = name}},
-                {"x", {.number = 1.0 * x}},
-                {"y", {.number = 1.0 * y}}});
+               {{"other", {.kind = Literal::Kind::word, .text = name}}, {"x", {.number = 1.0 * x}}, {"y", y}});
+}
+
+// Empty unless the graph is a clip's.
+std::optional<Picture> with_changing_layer(const Context& context, const Picture& input, decltype(Feed::open) open) {
+  const std::optional<Picture> layer = context.names.feed({Lettering::layer_for(input.layout), std::move(open), true});
+  if (!layer) return std::nullopt;
+  const Literal row{.kind = Literal::Kind::variable, .text = context.names.feeds().back().row_variable()};
+  return with_layer(context, input, *layer, 0, layer->layout.height < input.layout.height ? row : Literal{});
+}
+
+std::optional<Feed::Painted> drawn_by(Lettering& lettering, std::int64_t milliseconds) {
+  if (!lettering.draw(milliseconds)) return std::nullopt;
+  return Feed::Painted{lettering.layer(), lettering.drawn().top, lettering.drawn().bottom};
 }
 
 // However a text was saved, FFmpeg gets it as plain UTF-8.
@@ -50,14 +60,10 @@ Picture subtitles(const Context& context, const Picture& input, const Arguments&
         file.empty() ? video : with_text_decoded(folder.source_of(file), folder, file);
     return [lettering = std::make_shared<Lettering>(read_subtitles(source, stream), picture)](
                const Moment& moment) {
-      return lettering->draw(std::llround(moment.file_seconds * 1000))
-                 ? std::optional(lettering->layer())
-                 : std::nullopt;
+      return drawn_by(*lettering, std::llround(moment.file_seconds * 1000));
     };
   };
-  const std::optional<Picture> layer =
-      context.names.feed({Lettering::layer_for(input.layout), open});
-  return layer ? with_layer(context, input, *layer) : input;
+  return with_changing_layer(context, input, open).value_or(input);
 }
 
 // In the order of a numeric keypad, which is how a script numbers them.
@@ -147,7 +153,7 @@ Picture with_fixed_text(const Context& context, const Picture& input, const Scri
   part.layout.height = std::min(bottom + rim, part.layout.height) - y;
   const auto image = std::make_shared<Image>(part.layout);
   copy_on_host(part, *image);
-  return with_layer(context, input, context.graph.add_constant(image), x, y);
+  return with_layer(context, input, context.graph.add_constant(image), x, {.number = 1.0 * y});
 }
 
 Picture draw_text(const Context& context, const Picture& input, const Arguments& arguments) {
@@ -162,12 +168,11 @@ Picture draw_text(const Context& context, const Picture& input, const Arguments&
             shown = std::optional<std::string>()](const Moment& moment) mutable {
       const std::string filled = filled_in(words, moment, name);
       if (std::exchange(shown, filled) != filled) lettering->replace_events(event_of(filled));
-      return lettering->draw(0) ? std::optional(lettering->layer()) : std::nullopt;
+      return drawn_by(*lettering, 0);
     };
   };
   if (time_of_text(arguments).has_feed) {
-    if (const auto layer = context.names.feed({Lettering::layer_for(input.layout), open}))
-      return with_layer(context, input, *layer);
+    if (const auto result = with_changing_layer(context, input, open)) return *result;
   }
   return with_fixed_text(context, input,
                          {header, {event_of(filled_in(words, {}, given_name.value_or("")))}});

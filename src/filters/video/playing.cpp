@@ -113,7 +113,8 @@ graph::Picture playing(const Context& context, const std::string& name) {
   const bool loops = may_be_animation(start_of_file(context.folder, name));
   const auto open = [=](const ClipSource& /*input*/) -> Feed::Painter {
     return [playback = std::make_shared<Playback>(source, layout, loops)](const Moment& moment) {
-      return playback->at(moment.seconds);
+      const std::optional<ClipFrame> frame = playback->at(moment.seconds);
+      return frame ? std::optional(Feed::Painted{*frame}) : std::nullopt;
     };
   };
   std::optional<graph::Picture> picture = context.names.feed({layout, open});
