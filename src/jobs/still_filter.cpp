@@ -7,6 +7,7 @@
 #include "base/in_place.hpp"
 #include "base/lists.hpp"
 #include "engine/backends.hpp"
+#include "engine/chain_time.hpp"
 #include "engine/saving.hpp"
 #include "engine/strips.hpp"
 #include "filters/thumbnail.hpp"
@@ -50,6 +51,7 @@ struct StillFilter::Picture {
   const OutputFiles& outputs;
   bool make_folders = false;
   std::size_t index = 0;
+  std::string name;
   std::optional<StillSource> source;
   SaveOptions saving;
   std::map<std::string, Image> results;         // Of a whole run,
@@ -70,14 +72,15 @@ StillFilter::StillFilter(const Request& request, const Job& job, const StillWork
 }
 
 Program StillFilter::program_for(const Layout& layout, const std::vector<double>& shrunk,
-                                 std::size_t index, bool on_gpu) {
+                                 std::size_t index, bool on_gpu, const std::string& file) {
   const bool differs = on_gpu && !job_.device;
-  const auto cache = programs_.get({differs, !shrunk.empty()}, [&] {
-    return std::make_shared<engine::ProgramCache>(
-        shrunk.empty() ? job_.pipeline : shrinking_.pipeline(),
-        engine::ProgramCache::Options{
-            differs ? gpu_ : job_.device, job_.options, {.runs = work_.pictures}, false});
-  });
+  const auto cache =
+      programs_.get({differs, !shrunk.empty(), engine::needs_clip(job_.pipeline) ? file : ""}, [&] {
+        return std::make_shared<engine::ProgramCache>(
+            engine::with_name_of(file, shrunk.empty() ? job_.pipeline : shrinking_.pipeline()),
+            engine::ProgramCache::Options{
+                differs ? gpu_ : job_.device, job_.options, {.runs = work_.pictures}, false});
+      });
   if (shrunk.empty() && (job_.values.empty() || layout.frames > 1)) return cache->get(layout);
   engine::Variants::Values values = job_.values;
   std::ranges::copy(job_.chance.numbers(),
@@ -94,7 +97,7 @@ void StillFilter::warm_up(const StillSource& source) {
     warming_ =
         std::async(std::launch::async, [this, layout = source.layout(), shrunk = source.shrunk()] {
           try {
-            program_for(layout, shrunk, 0, true);
+            program_for(layout, shrunk, 0, true, "");
             is_warm_ = true;
           } catch (const Error&) {  // NOLINT(bugprone-empty-catch): the host goes on, and reports
                                     // what it finds.
@@ -113,7 +116,7 @@ StillNotes StillFilter::run(const std::string& name, const OutputFiles& outputs,
     if (gpu_ && picture.source->suits_gpu()) warm_up(*picture.source);
     filter(picture);
   };
-  Picture picture{outputs, make_folders, index};
+  Picture picture{outputs, make_folders, index, name};
   try {
     filtered(picture);
   } catch (const Error&) {
@@ -129,7 +132,7 @@ StillNotes StillFilter::run(const std::string& name, const OutputFiles& outputs,
 }
 
 StillNotes StillFilter::run(Input given, const OutputFiles& outputs) {
-  Picture picture{outputs};
+  Picture picture{.outputs = outputs, .name = request_.input};
   picture.source.emplace(std::move(given));
   filter(picture);
   return write(picture);
@@ -144,7 +147,8 @@ void StillFilter::filter(Picture& picture) {
   picture.saving = saving_;
   picture.saving.metadata = source.metadata();
   const Program program = times_.time("compile", [&] {
-    return program_for(source.layout(), source.shrunk(), picture.index, source.is_on_gpu());
+    return program_for(source.layout(), source.shrunk(), picture.index, source.is_on_gpu(),
+                       picture.name);
   });
   std::vector<Variable> variables = job_.variables();
   std::array chance = job_.chance.numbers();

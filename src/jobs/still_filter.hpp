@@ -44,7 +44,7 @@ class StillFilter {
   struct Picture;
 
   Program program_for(const Layout& layout, const std::vector<double>& shrunk, std::size_t index,
-                      bool on_gpu);
+                      bool on_gpu, const std::string& file);
   bool is_gpu_ready() const;
   void warm_up(const StillSource& source);
   void filter(Picture& picture);
@@ -58,8 +58,9 @@ class StillFilter {
   const SaveOptions saving_;
   const Shrinking shrinking_;
   const std::optional<Device> gpu_;  // If JPEG files are to be decoded there.
-  // By whether the picture is on that GPU, and whether it is shrunk.
-  Recent<std::pair<bool, bool>, std::shared_ptr<engine::ProgramCache>> programs_{4};
+  // By whether the picture is on that GPU, whether it is shrunk, and its name if the chain writes
+  // that.
+  Recent<std::tuple<bool, bool, std::string>, std::shared_ptr<engine::ProgramCache>> programs_{4};
   GpuLanes lanes_;
   StageTimes times_;
   std::atomic<bool> is_warm_ = false;  // The GPU has a program, and nothing has failed on it.

@@ -6,6 +6,7 @@ from fractions import Fraction
 from pathlib import Path
 
 import numpy as np
+import PIL.Image
 import pytest
 from everyday import command, ffmpeg, noise, probe, video_of
 
@@ -301,6 +302,16 @@ def test_text_fills_in_the_time_the_frame_and_the_name(device):
     gaso.run("black.mkv", "a.nut", gaso.text(fields, size=18), start=1, frames=4, device=device)
     gaso.run("black.mkv", "b.nut", gaso.text("black 3 00:00:01.120 {{time}}", size=18), frames=1)
     assert np.array_equal(gray_frames("a.nut")[3], gray_frames("b.nut")[0])
+
+
+def test_text_names_each_picture_of_a_folder():
+    os.mkdir("in")
+    for name in ("one", "{time}"):
+        PIL.Image.new("L", (120, 40)).save(f"in/{name}.png")
+    gaso.run("in", "out/", gaso.text("{name}", size=20))
+    for name, words in (("one", "one"), ("{time}", "{{time}}")):
+        expected = gaso.text(words, size=20)(f"in/{name}.png")
+        assert np.array_equal(gaso.load(f"out/{name}.png"), expected)
 
 
 def test_text_keeps_its_shape_on_wide_pixels():
