@@ -27,7 +27,8 @@ bool plays_a_video(const chain::Call& call) {
 }
 
 bool takes_a_name(const chain::Call& call) {
-  return time_of(call).needs_clip && std::ranges::count(call.filter->parameters, "name", &filters::Parameter::name) > 0;
+  return time_of(call).needs_clip &&
+         std::ranges::count(call.filter->parameters, "name", &filters::Parameter::name) > 0;
 }
 
 void give_name(const std::string& name, std::vector<chain::Call>& calls) {
@@ -72,7 +73,8 @@ void check_runs_frame_by_frame(const Pipeline& pipeline, bool is_part) {
     if (is_part && time.cuts_chain() && &call != &calls.front())
       reject("works on the whole clip, so it cannot be inside another filter");
     if (is_part || !(time.cuts_chain() || time.needs_clip)) continue;
-    if (takes_a_name(call)) reject("has no file here to take {name} from; give it one, as in name=\"intro\"");
+    if (takes_a_name(call))
+      reject("has no file here to take {name} from; give it one, as in name=\"intro\"");
     reject(fmt::format("{}, so it runs only on a whole video or in pipeline.stream()",
                        time.retimer        ? "changes the number of frames"
                        : time.cuts_chain() ? "looks ahead"

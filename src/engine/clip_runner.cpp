@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <deque>
 
+#include "base/arithmetic.hpp"
 #include "base/error.hpp"
 #include "chain/call.hpp"
 #include "engine/build_graph.hpp"
@@ -12,7 +13,6 @@
 #include "graph/frame_variables.hpp"
 #include "graph/timeline.hpp"
 #include "image/samples.hpp"
-#include "base/arithmetic.hpp"
 
 namespace gaso::engine {
 
@@ -71,7 +71,8 @@ struct Worker {
 // band. Each height is another program, so there are few.
 int band_for(int rows, int height) {
   for (const int share : {6, 3}) {
-    if (const int band = round_up(height / share, 4); rows <= band && band > 0 && band < height) return band;
+    if (const int band = round_up(height / share, 4); rows <= band && band > 0 && band < height)
+      return band;
   }
   return height;
 }
@@ -157,7 +158,8 @@ std::vector<OpenFeed> ClipRunner::State::open_feeds(const Pipeline& pipeline,
   std::vector<OpenFeed> feeds;
   if (!follows_time(pipeline)) return feeds;
   ShaderReports reports;
-  const graph::Graph graph = build_graph(pipeline, output, DiskCache::from_environment(), compile.inputs, &reports);
+  const graph::Graph graph =
+      build_graph(pipeline, output, DiskCache::from_environment(), compile.inputs, &reports);
   for (filters::Feed& feed : reports.feeds) {
     // Another program would lack the earlier frames.
     feed.is_sparse &= !graph::has_history(graph::signature_of(graph));
@@ -171,9 +173,12 @@ std::vector<OpenFeed> ClipRunner::State::open_feeds(const Pipeline& pipeline,
 void ClipRunner::State::choose_worker(RunningPart& part, const RunningPart* model) const {
   std::vector<int> heights;
   heights.reserve(part.feeds.size());
-  for (const OpenFeed& each : part.feeds) heights.push_back(part.compile.inputs.at(each.feed.name).height);
+  for (const OpenFeed& each : part.feeds)
+    heights.push_back(part.compile.inputs.at(each.feed.name).height);
   if (!part.workers.contains(heights)) {
-    const Program program = model != nullptr ? *model->first_program : part.pipeline.compile(part.input, device, part.compile);
+    const Program program = model != nullptr
+                                ? *model->first_program
+                                : part.pipeline.compile(part.input, device, part.compile);
     part.workers.try_emplace(heights, program, options.stream);
     if (!part.first_program) part.first_program = program;
   }
@@ -195,7 +200,8 @@ void ClipRunner::State::add_part(const ChainPart& cut, bool is_needed) {
   for (int distance = 1; distance <= cut.time.frames_ahead; ++distance)
     compile.inputs[part.later_names.emplace_back(filters::name_of_later_frame(distance))] = output;
   part.feeds = open_feeds(cut.pipeline, compile);
-  choose_worker(part, options.model != nullptr ? &options.model->state_->parts[parts.size() - 1] : nullptr);
+  choose_worker(
+      part, options.model != nullptr ? &options.model->state_->parts[parts.size() - 1] : nullptr);
   const Program& program = part.worker->program;
   if (!program.further_outputs().empty()) {
     fail<UsageError>("output(${}) has nowhere to go here; make a stream for each result",
@@ -270,7 +276,8 @@ void ClipRunner::State::paint(RunningPart& part, const Frame& frame) {
     part.compile.inputs[feed.feed.name] = view.layout;
     if (device.memory() == Device::cpu()) continue;
     wait();
-    if (!feed.on_gpu || !same_shape(feed.on_gpu->layout(), view.layout)) feed.on_gpu = allocate(view.layout, device);
+    if (!feed.on_gpu || !same_shape(feed.on_gpu->layout(), view.layout))
+      feed.on_gpu = allocate(view.layout, device);
     transfer(view, *feed.on_gpu);
     view = std::as_const(*feed.on_gpu).view();
   }
@@ -304,7 +311,8 @@ void ClipRunner::State::run_waiting(std::size_t place, const EmitFrame& emit) {
   if (!numbers.contains(std::string(Chance::variable))) variables.push_back(chance);
   for (const OpenFeed& each : part.feeds) {
     variables.emplace_back(each.feed.name, each.shown.view);
-    if (part.worker->uses(each.row_variable)) variables.emplace_back(each.row_variable, 1.0 * each.row);
+    if (part.worker->uses(each.row_variable))
+      variables.emplace_back(each.row_variable, 1.0 * each.row);
   }
   for (std::size_t later = 0; later < part.later_names.size(); ++later) {
     const Frame& next =

@@ -97,7 +97,7 @@ struct Feed {
   Layout layout;
   std::function<Painter(const gaso::video::Source& input)> open;
   bool is_sparse = false;  // It is rgba8, and most often transparent but for a few rows.
-  std::string name;  // Of its port.
+  std::string name;        // Of its port.
 };
 
 // Among the further inputs, this says that a ClipRunner runs the graph.

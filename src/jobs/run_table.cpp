@@ -8,6 +8,7 @@
 #include "base/files.hpp"
 #include "base/text.hpp"
 #include "chain/call.hpp"
+#include "engine/clip_runner.hpp"
 #include "engine/staging.hpp"
 #include "image/layout.hpp"
 #include "image/samples.hpp"
@@ -17,7 +18,6 @@
 #include "jobs/run.hpp"
 #include "jobs/video_job.hpp"
 #include "jobs/video_options.hpp"
-#include "engine/clip_runner.hpp"
 
 namespace gaso::jobs {
 namespace {
@@ -76,11 +76,17 @@ class Table {
     };
     while (const std::optional<video::Frame> frame = reader->read()) {
       if (request_.is_stopped()) fail("interrupted");
-      if (const Layout layout = with_guessed_tags(frame->view.layout); !runner || runner->input() != layout) {
+      if (const Layout layout = with_guessed_tags(frame->view.layout);
+          !runner || runner->input() != layout) {
         if (runner) runner->flush(add_result);
         engine::ClipOptions options = engine::options_for_clip(stream, {path});
         options.compile = job_.options;
-        const Device device = job_.device ? *job_.device : engine::choose_device(pipeline, layout, job_.options, {engine::Workload::Data::streamed, std::max<std::int64_t>(stream.frames, 1)}).device;
+        const Device device =
+            job_.device ? *job_.device
+                        : engine::choose_device(pipeline, layout, job_.options,
+                                                {engine::Workload::Data::streamed,
+                                                 std::max<std::int64_t>(stream.frames, 1)})
+                              .device;
         const std::vector<Variable> variables = job_.variables();
         runner.emplace(pipeline, layout, device, std::move(options)).set(variables);
       }

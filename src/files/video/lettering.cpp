@@ -20,7 +20,7 @@ namespace gaso::video {
           each(ass_renderer_done) each(ass_set_frame_size) each(ass_set_storage_size)          \
               each(ass_set_pixel_aspect) each(ass_set_fonts) each(ass_new_track)               \
                   each(ass_free_track) each(ass_process_codec_private) each(ass_process_chunk) \
-                      each(ass_flush_events) each(ass_render_frame)
+                      each(ass_flush_events) each(ass_set_cache_limits) each(ass_render_frame)
 
 struct Libass {
 #define GASO_DECLARE(name) decltype(&::name) name = nullptr;  // NOLINT(bugprone-macro-parentheses)
@@ -122,6 +122,9 @@ Lettering::Lettering(const Script& script, const Layout& picture)
 
   ASS_Renderer* renderer = state_->renderer.get();
   api.ass_set_frame_size(renderer, picture.width, picture.height);
+  // By default it keeps the last 192 MB that it has drawn, though a line is seldom shown again.
+  const auto frame_megabytes = static_cast<int>(std::int64_t{picture.width} * picture.height >> 20);
+  api.ass_set_cache_limits(renderer, 0, 2 + 16 * frame_megabytes);
   api.ass_set_storage_size(renderer, picture.width, picture.height);
   // Letters are stored narrower where a player will widen them.
   api.ass_set_pixel_aspect(

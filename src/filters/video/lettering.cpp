@@ -17,19 +17,26 @@ using gaso::video::Script;
 using ClipSource = gaso::video::Source;
 using graph::Picture;
 
-Picture with_layer(const Context& context, const Picture& input, const Picture& layer, int x, const Literal& y) {
+Picture with_layer(const Context& context, const Picture& input, const Picture& layer, int x,
+                   const Literal& y) {
   const std::string name = "@layer";
   context.names.keep(name, layer);
   return apply("overlay", context, input,
-               {{"other", {.kind = Literal::Kind::word, .text = name}}, {"x", {.number = 1.0 * x}}, {"y", y}});
+               {{"other", {.kind = Literal::Kind::word, .text = name}},
+                {"x", {.number = 1.0 * x}},
+                {"y", y}});
 }
 
 // Empty unless the graph is a clip's.
-std::optional<Picture> with_changing_layer(const Context& context, const Picture& input, decltype(Feed::open) open) {
-  const std::optional<Picture> layer = context.names.feed({Lettering::layer_for(input.layout), std::move(open), true});
+std::optional<Picture> with_changing_layer(const Context& context, const Picture& input,
+                                           decltype(Feed::open) open) {
+  const std::optional<Picture> layer =
+      context.names.feed({Lettering::layer_for(input.layout), std::move(open), true});
   if (!layer) return std::nullopt;
-  const Literal row{.kind = Literal::Kind::variable, .text = context.names.feeds().back().row_variable()};
-  return with_layer(context, input, *layer, 0, layer->layout.height < input.layout.height ? row : Literal{});
+  const Literal row{.kind = Literal::Kind::variable,
+                    .text = context.names.feeds().back().row_variable()};
+  return with_layer(context, input, *layer, 0,
+                    layer->layout.height < input.layout.height ? row : Literal{});
 }
 
 std::optional<Feed::Painted> drawn_by(Lettering& lettering, std::int64_t milliseconds) {
