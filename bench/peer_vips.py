@@ -62,10 +62,12 @@ def thumbnails(source: str, target: str, side: str) -> None:
         list(pool.map(write, sorted(Path(source).iterdir())))
 
 
-def sharpen_and_shrink(source: str, target: str, width: str) -> None:
-    """libvips' own `sharpen` goes through Lab, which is slower and another filter."""
+def sharpen_and_shrink(source: str, target: str, width: str, way: str) -> None:
+    """libvips' own `sharpen` goes through Lab, so the very filter is made of a blur."""
     image = pyvips.Image.new_from_file(source, access="sequential")
     sharp = (image + image - image.gaussblur(1, min_ampl=0.01)).cast("uchar")
+    if way == "sharpen":
+        sharp = image.sharpen(sigma=1)
     sharp.resize(int(width) / image.width).jpegsave(target, Q=85, optimize_coding=True)
 
 

@@ -130,11 +130,13 @@ class Bench:
         for compression, rows in (("none", height // 10), ("none", height), ("deflate", height)):
             ask_peer("make_tiff", source, width, rows, compression)
             kind = f"{width}x{rows} tiles, {compression}"
+            peer: Words = [*PEER, "sharpen_and_shrink", source, theirs / "a.jpg", 2000]
             self.compare(
                 f"unsharp | resize, {kind}",
                 {
                     "gaso": [*self.gaso, source, ours / "a.jpg", "-f", chain, "--device", "cpu"],
-                    "pyvips": [*PEER, "sharpen_and_shrink", source, theirs / "a.jpg", 2000],
+                    "pyvips, by sharpen": [*peer, "sharpen"],
+                    "pyvips, by gaussblur": [*peer, "gaussblur"],
                 },
             )
             self.check(ours, theirs)

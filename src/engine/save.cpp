@@ -89,7 +89,8 @@ void engine::Saving::write(const ConstView& rows) {
   if (gathers) {
     if (next_row_ == 0) gathered_ = Image(Layout(gathered_->layout()));
     copy_on_host(rows, rows_of(gathered_->view(), next_row_, rows.layout.height));
-    if ((next_row_ += rows.layout.height) < gathered_->layout().height) return;
+    next_row_ += rows.layout.height;
+    if (next_row_ < gathered_->layout().height) return;
   }
   const ConstView ready = gathers ? *gathered_ : rows;
   fit_ ? file_->write(fit_->get(ready.layout)(ready)) : file_->write(ready);

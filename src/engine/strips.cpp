@@ -209,9 +209,11 @@ class StripRun {
       }
       const lower::Kernel& code = plan_.kernels[index];
       std::vector<std::uint32_t> uniforms;
+      uniforms.reserve(code.uniforms.size());
       for (const ir::Uniform& uniform : code.uniforms)
         uniforms.push_back(numbers_.bits_of(uniform, numbers_.place_of(uniform)));
       std::vector<std::span<const std::uint32_t>> tables;
+      tables.reserve(code.tables.size());
       for (const auto& table : code.tables)
         tables.push_back(lower::entries_among(plan_, tables_, *table));
       const int block = std::max(kernel.block.height, 1);

@@ -247,6 +247,13 @@ def test_alpha_depth_and_hdr_are_written(kind):
     assert "tone-mapped" in command(f"b.{kind} b.jpg")[0]
 
 
+def test_a_heic_in_tiles_is_joined_and_turned():
+    y, x = np.mgrid[:100, :160]
+    assert psnr(gaso.load("grid.heic"), np.rot90(np.dstack([x * 1.5, y * 2.5, 255 - x]), -1)) > 35
+    tool("heif-convert grid.heic expected.png")
+    assert np.array_equal(gaso.load("grid.heic"), read_png("expected.png"))
+
+
 def test_a_lossless_avif_stays_so():
     cv2.imwrite("in.png", scene(128, 96, 4))
     command("in.png a.avif --quality 100")

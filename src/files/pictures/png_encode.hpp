@@ -4,7 +4,7 @@
 
 namespace gaso::pictures {
 
-// libpng's writer is several times slower; see docs/files.md.
+// libpng's writer is several times slower; see docs/performance.md.
 class PngWriter final : public RowWriter {
  public:
   PngWriter(const Layout& layout, OutputFile& file, const Encoding& encoding);

@@ -130,6 +130,7 @@ void read_blocks(TiffFile& file, const TiffPage& page, const Rectangle& part, co
   const auto [across, down] = tiff_block_size(file, page);
   const Rectangle held = in_whole_blocks(page, {across, down}, part);
   const std::size_t row_bytes = stored_row_bytes(page, across);
+  const std::ptrdiff_t pixel_bytes = pixel_bytes_of(page);
   const auto block = std::make_unique_for_overwrite<std::uint8_t[]>(row_bytes * down);
   for (int plane = 0; plane < (page.planar ? samples_read(page) : 1); ++plane) {
     for (int top = held.y; top < held.y + held.height; top += down) {
@@ -142,7 +143,7 @@ void read_blocks(TiffFile& file, const TiffPage& page, const Rectangle& part, co
         file.check_decoding([&] { return read(tiff, index, block.get(), size) == size; });
         for (int y = std::max(top, part.y); y < std::min(top + rows, part.y + part.height); ++y) {
           place_row(page, &block[(y - top) * row_bytes], std::min(across, page.layout.width - left),
-                    plane, to.planes[0].row(y - part.y) + left * pixel_bytes_of(page));
+                    plane, to.planes[0].row(y - part.y) + left * pixel_bytes);
         }
       }
     }

@@ -120,14 +120,16 @@ void PictureFile::write(const ConstView& rows) {
     if (!writer_) writer_ = plan_.codec->start(stored, file_, plan_.encoding);
     plan_.format == rows.layout.format ? writer_->write(rows)
                                        : writer_->write(convert_picture(rows, plan_.format));
-    if ((next_row_ += rows.layout.height) == layout_.height) writer_->finish();
+    next_row_ += rows.layout.height;
+if (next_row_ == layout_.height) writer_->finish();
   });
 }
 
 void PictureFile::gather(const ConstView& rows) {
   if (next_row_ == 0) gathered_ = Image(layout_);
   copy_on_host(rows, rows_of(gathered_.view(), next_row_, rows.layout.height));
-  if ((next_row_ += rows.layout.height) == layout_.height)
+  next_row_ += rows.layout.height;
+if (next_row_ == layout_.height)
     encode_into(file_, std::exchange(gathered_, {}), plan_);
 }
 

@@ -129,7 +129,7 @@ struct Transform {
           block_number(file.frame, component, plane.blocks.left + column, plane.blocks.top + row);
       const int side = component.side;
       u8* to = reinterpret_cast<u8*>(file.samples + plane.first_row + row * pitch * side) +
-               column * side;
+               i64{column} * side;
       if (side == 1) {
         const int mean = (file.starts[number].dc * component.steps[0] + 4) >> 3;
         if (mean < -512 || mean > 511) file.faults.in_range = 1;
