@@ -121,7 +121,7 @@ void PictureFile::write(const ConstView& rows) {
     plan_.format == rows.layout.format ? writer_->write(rows)
                                        : writer_->write(convert_picture(rows, plan_.format));
     next_row_ += rows.layout.height;
-if (next_row_ == layout_.height) writer_->finish();
+    if (next_row_ == layout_.height) writer_->finish();
   });
 }
 
@@ -129,8 +129,7 @@ void PictureFile::gather(const ConstView& rows) {
   if (next_row_ == 0) gathered_ = Image(layout_);
   copy_on_host(rows, rows_of(gathered_.view(), next_row_, rows.layout.height));
   next_row_ += rows.layout.height;
-if (next_row_ == layout_.height)
-    encode_into(file_, std::exchange(gathered_, {}), plan_);
+  if (next_row_ == layout_.height) encode_into(file_, std::exchange(gathered_, {}), plan_);
 }
 
 std::string encode(const ConstView& image, const WritePlan& plan) {
