@@ -165,7 +165,7 @@ def test_vspipe_finds_it_without_configuration(tmp_path, monkeypatch):
         "import vapoursynth as vs\n"
         "vs.core.std.BlankClip(None, 4, 2, vs.GRAY8, 3).gaso.Filter('invert').set_output()\n"
     )
-    programs = Path(sys.executable).parent
+    programs = Path(sys.executable).parent.resolve()
     # vspipe itself must be told where its Python is, whose shared library conda does not name.
     monkeypatch.setenv("HOME", str(tmp_path))
     monkeypatch.setenv("XDG_CONFIG_HOME", str(tmp_path))
@@ -174,5 +174,5 @@ def test_vspipe_finds_it_without_configuration(tmp_path, monkeypatch):
         "found['LIBRARY'] = f\"libpython{found['VERSION']}.so\"; runpy.run_module('vapoursynth', "
         "run_name='__main__')"
     )
-    subprocess.run([sys.executable, "-c", configure, "config"], check=True)
+    subprocess.run([programs / "python", "-c", configure, "config"], check=True)
     assert subprocess.check_output([programs / "vspipe", tmp_path / "a.vpy", "-"]) == b"\xff" * 24
