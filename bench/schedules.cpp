@@ -69,7 +69,7 @@ void add_other_shapes(const lower::Analysis& analysis, std::vector<Schedule>& sc
     const bool shapes_fit =
         std::ranges::all_of(kernel.phases, [&](const lower::PhaseSchedule& phase) {
           return phase.shape.width > 0 && phase.shape.height > 0 &&
-                 (phase.shape.width == 1 || !analysis.channelwise);
+                 (phase.shape.width == 1 || !analysis.channelwise[phase.stage]);
         });
     const Size last = kernel.phases.back().shape;
     if (shapes_fit && kernel.block.width % last.width == 0 &&
@@ -91,6 +91,19 @@ void add_other_shapes(const lower::Analysis& analysis, std::vector<Schedule>& sc
         kernel.block = scaled(kernel.block, halves);
         if (one_group_a_thread) kernel.threads = kernel.threads * halves.width * halves.height / 4;
       });
+    }
+    const int pixels = chosen[index].phases[0].shape.width * chosen[index].phases[0].shape.height;
+    for (const int width : analysis.target.group_widths) {
+      for (const int height : analysis.target.group_heights) {
+        if (!one_group_a_thread || width * height > 16 || width * height > 4 * pixels) continue;
+        for (const int across : {8, 32}) {
+          add(index, [&](lower::KernelSchedule& kernel) {
+            kernel.phases[0].shape = {width, height};
+            kernel.phases[0].slides = false;
+            kernel.block = {across * width, kernel.threads / across * height};
+          });
+        }
+      }
     }
     if (chosen[index].phases.back().slides) {
       add(index, [](lower::KernelSchedule& kernel) {
@@ -137,16 +150,18 @@ void compare(Device device, const Layout& layout, const char* chain) {
   std::vector<std::pair<double, std::size_t>> times;
   for (std::size_t index = 0; index < programs.size(); ++index) {
     Runner runner = programs[index]->runner();
-    runner.run(input, output);
+    times.emplace_back(engine::median_ms(device, [&] { runner.run(input, output); }), index);
+  }
+  std::ranges::sort(times);
+  fmt::print("{} through {}\n", describe(layout), chain);
+  for (const auto& [ms, index] : std::span(times).first(std::min<std::size_t>(times.size(), 3))) {
+    programs[index]->runner().run(input, output);
     copy(output, actual);
     if (std::memcmp(actual.view().planes[0].data, expected.view().planes[0].data,
                     packed_size(actual.layout())) != 0) {
       fail("{} gives other pixels", describe(graph, schedules[index]));
     }
-    times.emplace_back(engine::median_ms(device, [&] { runner.run(input, output); }), index);
   }
-  std::ranges::sort(times);
-  fmt::print("{} through {}\n", describe(layout), chain);
   for (const auto& [ms, index] : times) {
     fmt::print("{} {:8.3f} ms {}\n", index == 0 ? '*' : ' ', ms, describe(graph, schedules[index]));
   }

@@ -60,6 +60,8 @@ class Walk {
     if (stage.as<Stage::Input>() != nullptr && rate == Pair{1, 1}) return {};
     if (stage.as<Stage::Input>() != nullptr) refuse(stage, "is scaled");
     if (stage.as<Stage::Constant>() != nullptr) refuse(stage, "is a second image");
+    if (const std::optional<int> side = stage.task() ? stage.task()->window() : std::nullopt)
+      return sum(margin_of(stage.inputs()[0], rate), {*side / rate[0], *side / rate[1]});
     if (stage.body.results.empty()) refuse(stage, "needs the whole image");
     Pair most{};
     std::vector<Pair> slopes;

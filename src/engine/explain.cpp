@@ -59,7 +59,7 @@ std::string describe_schedule(const lower::Kernel& kernel, Device device) {
     text += fmt::format("{}{}x{}", &phase == &kernel.phases.front() ? "" : ", then ",
                         phase.shape.width, phase.shape.height);
   }
-  return text + (kernel.channelwise ? " samples" : " pixels");
+  return text + (kernel.phases.back().channelwise ? " samples" : " pixels");
 }
 
 MachineCodeReport inspect(const lower::Kernel& kernel, cuda::Architecture architecture) {

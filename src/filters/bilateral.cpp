@@ -24,8 +24,6 @@ using ir::Values;
 constexpr double largest_sigma = 100;
 // The centre weighs 1. Weights below 2 to this power would only make slow subnormal products.
 constexpr double least_exponent = -80;
-// exp(-t² / 2) is 2 to the power of -t² times this.
-constexpr double to_base_two = std::numbers::log2e / 2;
 
 int radius_of(const Arguments& arguments) {
   // Halves go to the even side, as in OpenCV.
@@ -55,13 +53,12 @@ class Bilateral {
         x_(stage.x()),
         y_(stage.y()),
         centre_(stage.pixel(reals)),
-        space_scale_(-to_base_two / std::pow(std::max(arguments.number("sigma_space"), 1e-3), 2)),
-        colour_scale_(std::sqrt(to_base_two) / full_scale(type_) /
+        space_scale_(-0.5 / std::pow(std::max(arguments.number("sigma_space"), 1e-3), 2)),
+        colour_scale_(std::sqrt(0.5) / full_scale(type_) /
                       max(number_value(stage, arguments["sigma_color"]), 1e-12)) {}
 
   Values pixel() const {
-    const bool written = std::numbers::pi * radius_ * radius_ <= largest_written_area;
-    const Values sums = written ? written_sums() : looped_sums();
+    const Values sums = is_written() ? written_sums() : looped_sums();
     const std::size_t channels = centre_.size();
     Values samples;
     for (std::size_t c = 0; c < channels; ++c) {
@@ -75,6 +72,27 @@ class Bilateral {
   }
 
  private:
+  bool is_written() const { return std::numbers::pi * radius_ * radius_ <= largest_written_area; }
+
+  // `of_place` is the exponent for the distance between the two pixels.
+  Value weight_of(Value distance, Value of_place) const {
+    if (type_ != SampleType::u8 || straight_) {
+      const Value scaled = distance * colour_scale_;
+      return exp2(clamp(fma(scaled, -scaled, of_place) * std::numbers::log2e, least_exponent, 0));
+    }
+    // For bytes, a cubic is close enough to a small root of the weight. The more neighbours there
+    // are, the more their faint weights count.
+    const int squarings = is_written() ? 4 : 6;
+    const Value scale = clamp(colour_scale_ * colour_scale_, 1e-9, 1e4);
+    const Value exponent = fma(distance, distance, -of_place / scale);
+    const Value step = scale * -std::exp2(-squarings);
+    Value weight = fma(exponent, step * step * step * (1.0 / 6), step * step * 0.5);
+    weight = fma(fma(weight, exponent, step), exponent, 1);
+    weight = max(weight, std::exp2(least_exponent / (1 << squarings)));
+    for (int i = 0; i < squarings; ++i) weight = weight * weight;
+    return weight;
+  }
+
   Tap tap(Value dx, Value dy) const {
     const Values pixel = stage_.pixel(reals_, x_ + dx, y_ + dy, border_);
     Values terms;
@@ -88,10 +106,8 @@ class Bilateral {
       terms.push_back(terms[i] * pixel.back());
     }
     const Value squared = dx * dx + dy * dy;
-    const Value scaled = distance * colour_scale_;
-    const Value exponent = fma(scaled, -scaled, to_float(squared) * space_scale_);
-    const Value weight =
-        select(squared <= 1.0 * radius_ * radius_, exp2(clamp(exponent, least_exponent, 0)), 0);
+    const Value weight = select(squared <= 1.0 * radius_ * radius_,
+                                weight_of(distance, to_float(squared) * space_scale_), 0);
     return {terms, [weight](ir::Type) { return weight; }};
   }
 

@@ -1,6 +1,5 @@
 #include "filters/bisection.hpp"
 
-#include "filters/pictures.hpp"
 #include "filters/window.hpp"
 
 namespace gaso::filters {
@@ -58,19 +57,13 @@ graph::StageId median_by_bisection(graph::Graph& graph, const graph::Picture& in
   const int half = size * size / 2;
   const graph::Extent whole = graph.extent_of(input);
 
-  // With the border written out, the loops need no tests for it.
-  StageBuilder margins(
-      graph, "median.keys",
-      {longer(graph, whole.width, size - 1), longer(graph, whole.height, size - 1)});
-  const Value column = margins.x() - radius;
-  Values padded = margins.pixel(input.stage(), column, margins.y() - radius, border);
-  for (Value& sample : padded) sample = keys.of(sample);
-  const graph::StageId from = margins.finish(padded);
+  const graph::StageId from = with_halo(graph, input.stage(), radius, border,
+                                        [&](Value sample) { return keys.of(sample); });
 
   StageBuilder stage(graph, "median", whole);
   const Value x = stage.x();
   const Value y = stage.y();
-  const Values zeros(padded.size(), stage.integer(0));
+  const Values zeros(graph[from].channels.size(), stage.integer(0));
   const auto count_below = [&](const Values& guesses) {
     return stage.repeat(size, false, zeros, [&](Value row, Values counts) {
       const Values more = sum_of_taps(stage, size, [&](Value k) {

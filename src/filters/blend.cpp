@@ -23,8 +23,19 @@ enum class Arithmetic : std::uint8_t {
 enum class AlphaRole : std::uint8_t {
   none,    // Or a channel like any other.
   weight,  // The sums are of each colour, of alpha, and of each colour times alpha.
-  kept,    // Weights that total 0 find edges and blend nothing, so alpha stays as it is.
+  // The sums are of each colour times alpha, and of alpha. An alpha of 0 counts as next to nothing,
+  // so that where all are 0, the colours get their plain mean.
+  faint_weight,
+  kept,  // Weights that total 0 find edges and blend nothing, so alpha stays as it is.
 };
+
+Values weighted_by_opacity(Values pixel) {
+  constexpr double faintest = 0x1p-40;
+  pixel.back() = max(to_float(pixel.back()), faintest);
+  for (Value& colour : std::span(pixel).first(pixel.size() - 1))
+    colour = to_float(colour) * pixel.back();
+  return pixel;
+}
 
 // Applies one blend to one picture.
 class Blender {
@@ -36,7 +47,10 @@ class Blender {
         top_(full_scale(type_)),
         channels_(input.layout.format.channel_count()),
         alpha_(alpha_role()),
-        arithmetic_(arithmetic()) {}
+        arithmetic_(arithmetic()) {
+    if (alpha_ == AlphaRole::weight && arithmetic_ == Arithmetic::real && !is_float(type_) && recipe.is_a_plain_mean)
+      alpha_ = AlphaRole::faint_weight;
+  }
 
   Picture apply(graph::Graph& graph) {
     if (recipe_.whole_total) {
@@ -96,6 +110,7 @@ class Blender {
   }
 
   Values terms_of(const Values& pixel) const {
+    if (alpha_ == AlphaRole::faint_weight) return weighted_by_opacity(pixel);
     Values terms;
     const auto add = [&](const auto& as_number) {
       for (const Value sample : pixel) terms.push_back(as_number(sample));
@@ -136,8 +151,11 @@ class Blender {
   Value real_result(graph::StageBuilder& stage, const Values& sums, int c) const {
     const Value alpha = sums[channels_ - 1];
     const bool weighted = alpha_ == AlphaRole::weight;
-    if (weighted && c == channels_ - 1) return divide_by_constant(alpha, recipe_.total);
-    Value result = divided(stage, sums[c]);
+    const bool is_faint = alpha_ == AlphaRole::faint_weight;
+    if ((weighted || is_faint) && c == channels_ - 1)
+      return divide_by_constant(alpha, recipe_.total);
+    Value result =
+        is_faint ? sums[c] * (recipe_.total / recipe_.divisor / alpha) : divided(stage, sums[c]);
     if (weighted) {
       const Value mean = sums[channels_ + c] / alpha;
       result = select(equal(alpha, 0), result, mean * (recipe_.total / recipe_.divisor));

@@ -41,6 +41,8 @@ struct Blend {
   // Set it if the weights are simple fractions that floats cannot hold. Many sums are then true
   // halves, and those that fall just short would darken the image.
   bool lifts_halves = false;
+  // Every weight falls on a pixel, and none cancel. Straight alpha then takes fewer sums.
+  bool is_a_plain_mean = false;
   // A further divisor, which follows from the size. The sums are then finite.
   std::optional<graph::Number> whole_total;
   // If set, changes each result, an f32 on the samples' scale, before it is rounded.

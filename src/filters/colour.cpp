@@ -78,7 +78,9 @@ Picture lut3d(const Context& context, const Picture& input, const Arguments& arg
   const double top = full_scale(input.layout.format.type);
   return map_rgb(context.graph, "lut3d", input, [&](Values rgb) {
     if (look.curves.size > 0) rgb = through_curves(rgb, look.curves, top);
-    if (look.cube.size > 0) rgb = tetrahedral(rgb, look.cube, look.curves.size > 0 ? 1 : top);
+    if (look.cube.size > 0)
+      rgb = tetrahedral(rgb, look.cube, look.curves.size > 0 ? 1 : top,
+                        input.layout.format.type == SampleType::u8 || context.depth == 8);
     for (Value& level : rgb) level = level * top;
     return rgb;
   });

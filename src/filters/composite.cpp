@@ -98,14 +98,10 @@ Picture overlay(const Context& context, const Picture& input, const Arguments& a
   const Picture other = as_rgb(context, layer_picture(context, arguments, input));
   StageBuilder stage(context.graph, "overlay", context.graph.extent_of(input));
   const auto [left, top] = layer_corner(stage, arguments, other.stage(), input.stage());
-  const Value x = stage.x() - left;
-  const Value y = stage.y() - top;
-  Layer layer =
-      layer_of(stage.pixel(other.stage(), x, y, ir::Border::clamp), other, input, arguments);
-  layer.opacity = select(is_inside(stage, other, x, y), layer.opacity, 0);
-  const SampleType type = input.layout.format.type;
-  return {input.layout,
-          {stage.finish(composited(stage.pixel(input.stage()), layer, Mode::normal, type))}};
+  const auto blended = [&](const Values& over) {
+    return composited(stage.pixel(input.stage()), layer_of(over, other, input, arguments), Mode::normal, input.layout.format.type);
+  };
+  return {input.layout, {stage.finish(under_layer(stage, input.stage(), other.stage(), stage.x() - left, stage.y() - top, blended))}};
 }
 
 Picture blend_with(const Context& context, const Picture& input, const Arguments& arguments) {

@@ -82,6 +82,27 @@ Values pixel_or(graph::StageBuilder& stage, const Picture& from, Value x, Value 
   return pixel;
 }
 
+Values under_layer(graph::StageBuilder& stage, graph::StageId below, graph::StageId layer, Value x,
+                   Value y, const std::function<Values(const Values&)>& blend) {
+  graph::Graph& graph = stage.graph();
+  const Value width = stage.extent_of(layer, 0);
+  const Value inside = stage.apply(ir::Op::less_unsigned, x, width) &
+                       stage.apply(ir::Op::less_unsigned, y, stage.extent_of(layer, 1));
+  // A border would put all the columns beside the layer in the margin, which is slow. With a limit
+  // of its own there is none, but the layer is then read a sample at a time.
+  const auto is_wide = [](int own, int whole) { return own >= whole - whole / 8; };
+  const bool has_border =
+      graph.decide(is_wide, graph[layer].extent.width, graph[below].extent.width) != 0;
+  const Value row = clamp(y, 0, stage.extent_of(layer, 1) - 1);
+  Values pixel =
+      blend(has_border ? stage.pixel(layer, x, y, ir::Border::clamp)
+                       : stage.pixel(layer, clamp(x, 0, width - 1), row, ir::Border::inside));
+  const Values bare = stage.pixel(below);
+  for (std::size_t c = 0; c < pixel.size(); ++c)
+    pixel[c] = select_seldom(inside, pixel[c], bare[c]);
+  return pixel;
+}
+
 Picture padded(graph::Graph& graph, const Picture& input, const graph::Number& left,
                const graph::Number& top, const graph::Extent& size, const Arguments& arguments) {
   graph::StageBuilder stage(graph, "pad", size);

@@ -29,4 +29,9 @@ graph::Picture padded(graph::Graph& graph, const graph::Picture& input, const gr
                       const graph::Number& top, const graph::Extent& size,
                       const Arguments& arguments);
 
+// `blend` of the layer's pixel (x, y) where it has one, and elsewhere the pixel of `below`.
+ir::Values under_layer(graph::StageBuilder& stage, graph::StageId below, graph::StageId layer,
+                       ir::Value x, ir::Value y,
+                       const std::function<ir::Values(const ir::Values&)>& blend);
+
 }  // namespace gaso::filters

@@ -1,6 +1,7 @@
 #include "filters/interpolate.hpp"
 
 #include <algorithm>
+#include <bit>
 #include "filters/fill.hpp"
 #include "filters/numbers.hpp"
 #include "filters/pictures.hpp"
@@ -16,6 +17,14 @@ using ir::Values;
 
 // From this far outside, no tap reaches the image, whatever a tail adds.
 constexpr int outer_margin = 4;
+
+// Bytes are blended with whole weights, which place them to within one of this many in a pixel.
+constexpr int steps = 1 << 12;
+// Adding it to a number up to `farthest` leaves the nearest whole one in the low bits.
+constexpr float rounder = 0x1.8p23;
+constexpr int farthest = 1 << 22;
+// The total of a cubic's whole weights.
+constexpr int cubic_total = 1 << 11;
 
 // The pixel at or before a position, and how far past it the position lies.
 struct Cell {
@@ -33,15 +42,36 @@ Cell cell_of(const Position& position, Value extent, bool repeats) {
   return {to_int(whole + carry), fraction - carry};
 }
 
+// With its fraction in `steps` of a pixel.
+Cell whole_cell_of(const Position& position, Value extent, bool repeats, bool is_near) {
+  if (!is_near) {
+    const Cell cell = cell_of(position, extent, repeats);
+    return {cell.index, to_int(fma(clamp(cell.fraction, 0, 1), steps, 0.5))};
+  }
+  // Anything too far for this, or not a number, gives an index that is far outside too.
+  const Value before = position.head - 0.5;
+  const Value whole = before + rounder;
+  const Value fraction = fma(before - (whole - rounder), steps, rounder + steps * 0.5);
+  return {bitcast(ir::Type::i32, whole) - std::bit_cast<int>(rounder),
+          bitcast(ir::Type::i32, fraction) & (2 * steps - 1)};
+}
+
 // True halves go up, though the arithmetic may have left them just short.
 Value nearest_index(const Cell& cell) {
   return cell.index + to_int(cell.fraction >= 0.5 - 0x1p-20);
 }
 
-Values linear_weights(Value t) { return {1 - t, t}; }
+Values linear_weights(Value t) { return {(t.type() == ir::Type::i32 ? steps : 1) - t, t}; }
 
 // Keys' cubic with a = -0.5.
 Values cubic_weights(Value t) {
+  if (t.type() == ir::Type::i32) {
+    Values weights = cubic_weights(clamp(to_float(t) * (1.0 / steps), 0, 1));
+    for (Value& weight : weights)
+      weight = to_int(fma(weight, cubic_total, cubic_total + 0.5)) - cubic_total;
+    weights[1] = cubic_total - weights[0] - weights[2] - weights[3];
+    return weights;
+  }
   const Value s = 1 - t;
   const Value outer = t * s * -0.5;
   const auto inner = [](Value distance, Value rest) {
@@ -60,6 +90,45 @@ Values along(const Cell& cell, const Values& weights, const std::function<Values
   });
 }
 
+// A window that does not touch the image is moved well into it, where it is quick to read.
+// Returns whether it did touch it.
+Value move_inside(Value& index, Value extent, int taps) {
+  constexpr int well_inside = 6;
+  const int after = taps / 2;
+  const Value touches =
+      index.builder->apply(ir::Op::less_unsigned, index + after, extent + (taps - 1));
+  index = select_near_window(touches, index, index.builder->integer(well_inside));
+  return touches;
+}
+
+// The whole weight of the taps that lie beyond the image.
+Value weight_outside(const Cell& cell, const Values& weights, Value extent) {
+  Value sum = cell.index.builder->integer(0);
+  for (int tap = -(static_cast<int>(weights.size()) - 1) / 2; const Value weight : weights)
+    sum = sum + select(sum.builder->apply(ir::Op::less_unsigned, cell.index + tap++, extent), 0, weight);
+  return sum;
+}
+
+// In the units of the whole weights' products.
+Value fill_share(Value fill, Value across, Value down, int total) {
+  constexpr int unit = 256;  // So that the product fits an i32.
+  const Value outside = (across + down) * total - across * down;
+  return to_int(to_float(outside) * (fill * (1.0 / unit))) * unit;
+}
+
+Value byte_from(Value sum, int taps) {
+  if (taps == 2) {
+    constexpr int bits = 24;
+    static_assert(steps * steps == 1 << bits);
+    ir::Builder& builder = *sum.builder;
+    return builder.apply(ir::Op::shift_right_unsigned, sum + (1 << (bits - 1)),
+                         builder.integer(bits));
+  }
+  constexpr int total = cubic_total * cubic_total;
+  constexpr int half = total / 2;
+  return clamp(floor_div(sum + half, total), 0, 255);
+}
+
 }  // namespace
 
 Parameter interpolation_parameter() {
@@ -74,27 +143,47 @@ Values interpolated(StageBuilder& stage, const Picture& input, const Position& x
                     std::string_view method, const Arguments& arguments) {
   const Format& format = input.layout.format;
   const std::optional<ir::Border> border = border_for_masks(arguments);
-  const Cell column = cell_of(x, stage.extent_of(input.stage(), 0), border.has_value());
-  const Cell row = cell_of(y, stage.extent_of(input.stage(), 1), border.has_value());
-  const auto pixel_at = [&](Value i, Value j, const Values& fill) {
-    if (!border) return pixel_or(stage, input, i, j, fill);
-    Values pixel = stage.pixel(input.stage(), i, j, *border);
-    if (fill[0].type() == ir::Type::f32) std::ranges::transform(pixel, pixel.begin(), ir::to_float);
+  const int taps = method == "nearest" ? 1 : method == "bilinear" ? 2 : 4;
+  const bool in_bytes = taps > 1 && format.type == SampleType::u8 && !has_straight_alpha(input);
+  const graph::Extent size = stage.graph().extent_of(input);
+  const auto is_small = [](int width, int height) {
+    return std::max(width, height) < farthest - outer_margin;
+  };
+  const bool is_near = in_bytes && !x.tail && (!border || x.is_near) &&
+                       stage.graph().decide(is_small, size.width, size.height) != 0;
+  Value touches = stage.boolean(true);
+  const auto cell_along = [&](int axis, const Position& position) {
+    const Value extent = stage.extent_of(input.stage(), axis);
+    Cell cell = in_bytes ? whole_cell_of(position, extent, border.has_value(), is_near)
+                         : cell_of(position, extent, border.has_value());
+    if (taps == 1) cell.index = nearest_index(cell);
+    if (!border) touches = touches & move_inside(cell.index, extent, taps);
+    return cell;
+  };
+  const Cell column = cell_along(0, x);
+  const Cell row = cell_along(1, y);
+  const Values fill = fill_reals(stage, arguments, format);
+  const auto or_fill = [&](Values pixel) {
+    const Values beyond = fill_samples(stage, arguments, format);
+    for (std::size_t c = 0; c < pixel.size(); ++c) pixel[c] = select_near_window(touches, pixel[c], beyond[c]);
     return pixel;
   };
-  if (method == "nearest") {
-    const Value nearest_x = nearest_index(column);
-    const Value nearest_y = nearest_index(row);
-    return pixel_at(nearest_x, nearest_y, fill_samples(stage, arguments, format));
+  if (taps == 1) {
+    return or_fill(
+        stage.pixel(input.stage(), column.index, row.index, border.value_or(ir::Border::clamp)));
   }
-
-  const Values fill = fill_reals(stage, arguments, format);
+  const auto pixel_at = [&](Value i, Value j) {
+    if (!border && !in_bytes) return pixel_or(stage, input, i, j, fill);
+    Values pixel = stage.pixel(input.stage(), i, j, border.value_or(ir::Border::zero));
+    if (!in_bytes) std::ranges::transform(pixel, pixel.begin(), ir::to_float);
+    return pixel;
+  };
   const int channels = format.channel_count();
   const int weighted = has_straight_alpha(input) ? channels - 1 : 0;
-  const auto weights_at = method == "bilinear" ? linear_weights : cubic_weights;
+  const auto weights_at = taps == 2 ? linear_weights : cubic_weights;
   Values sums = along(row, weights_at(row.fraction), [&](Value j) {
     return along(column, weights_at(column.fraction), [&](Value i) {
-      Values terms = pixel_at(i, j, fill);
+      Values terms = pixel_at(i, j);
       for (int c = 0; c < weighted; ++c) terms.push_back(terms[c] * terms[channels - 1]);
       return terms;
     });
@@ -104,8 +193,16 @@ Values interpolated(StageBuilder& stage, const Picture& input, const Position& x
     sums[c] = select(equal(alpha, 0), sums[c], sums[channels + c] / alpha);
   }
   sums.resize(channels);
-  for (Value& sample : sums) sample = nearest_sample(sample, format.type);
-  return sums;
+  for (int c = 0; in_bytes && !border && c < channels; ++c) {
+    const auto outside = [&](int axis, const Cell& cell) {
+      return weight_outside(cell, weights_at(cell.fraction), stage.extent_of(input.stage(), axis));
+    };
+    const Value across = outside(0, column);
+    sums[c] = sums[c] + fill_share(fill[c], across, outside(1, row), taps == 2 ? steps : cubic_total);
+  }
+  for (Value& sample : sums)
+    sample = in_bytes ? byte_from(sample, taps) : nearest_sample(sample, format.type);
+  return or_fill(sums);
 }
 
 }  // namespace gaso::filters

@@ -10,6 +10,7 @@ namespace gaso::filters {
 struct Position {
   ir::Value head;
   std::optional<ir::Value> tail;  // See Precise.
+  bool is_near = false;           // It is known to lie within 100,000 pixels of the origin.
 };
 
 Parameter interpolation_parameter();

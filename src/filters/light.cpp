@@ -127,7 +127,7 @@ Values in_bt709(const Values& rgb, const colour::Space& space) {
   constexpr std::array weights{0.2126, 0.7152, 0.0722};
   const Value luminance = weighted(weights, result);
   for (Value& light : result) light = max(light, 0);
-  return scaled(result, luminance / max(weighted(weights, result), 1e-30));
+  return scaled(result, luminance * (1 / clamp(weighted(weights, result), 1e-30, 1e30)));
 }
 
 // BT.2390's EETF with black at 0, on light in PQ's unit: a line up to a knee, and then a spline
@@ -170,20 +170,45 @@ HdrSource source_of(const Tags& tags, std::optional<double> peak) {
   return source;
 }
 
-Values in_sdr(Values rgb, const HdrSource& source) {
+// A result of up to this many bits needs its curves only to a ten-thousandth.
+constexpr int deepest_rough_result = 12;
+
+Values hdr_lights_of(Values rgb, SampleType type, const HdrSource& source, bool is_rough) {
+  if (!is_rough || source.curve != Transfer::pq || type == SampleType::u8)
+    return lights_of(rgb, type, source.space);
+  for (Value& sample : rgb) {
+    sample = along_cubics(graph::to_level(sample, type) + 1, 1, 2, 256,
+                          [](Value place) { return to_light(place - 1, Transfer::pq); });
+  }
+  return rgb;
+}
+
+Values in_sdr(Values rgb, const HdrSource& source, bool is_rough) {
   for (Value& light : rgb) light = clamp(light, 0, 1e6);
   if (source.curve == Transfer::hlg) rgb = displayed(rgb, hlg_gamma(source.peak));
   rgb = in_bt709(rgb, source.space);
   // One factor for all three keeps the hue, and taking it from the largest keeps them in range.
   const Value largest = max(max(max(rgb[0], rgb[1]), rgb[2]), 1e-20);
-  const Value shown = compressed(largest * (source.white / pq_white), source.peak);
-  rgb = scaled(rgb, shown * (pq_white / sdr_white) / largest);
-  for (Value& light : rgb) light = from_light(clamp(light, 0, 1), Transfer::bt1886);
+  const auto factor_for = [&](Value light) {
+    const Value shown = compressed(light * (source.white / pq_white), source.peak);
+    return shown * (pq_white / sdr_white) / light;
+  };
+  // Just above SDR's white, the spline is too short for the pieces of a table.
+  const bool looks_up =
+      is_rough && source.peak >= 2 * sdr_white && source.curve != Transfer::linear;
+  rgb = scaled(rgb,
+               looks_up ? along_cubics(largest, 0x1p-12, 4, 32, factor_for) : factor_for(largest));
+  for (Value& light : rgb) {
+    light = is_rough ? ir::rough_pow(clamp(light, 0x1p-60, 1), 1 / 2.4)
+                     : from_light(clamp(light, 0, 1), Transfer::bt1886);
+  }
   return rgb;
 }
 
+// `depth` is that of the YUV that the result becomes, or 0.
 Picture tone_mapped(graph::Graph& graph, const Picture& input, std::optional<double> peak,
-                    SampleType type) {
+                    SampleType type, int depth = 0) {
+  const bool is_rough = type == SampleType::u8 || (depth > 0 && depth <= deepest_rough_result);
   const HdrSource source = source_of(input.layout.tags, peak);
   Layout layout = input.layout;
   layout.format.type = type;
@@ -191,14 +216,14 @@ Picture tone_mapped(graph::Graph& graph, const Picture& input, std::optional<dou
       layout.tags, {.transfer = Transfer::bt1886, .primaries = Primaries::bt709});
   if (layout.tags.matrix != Matrix::unspecified) layout.tags.matrix = Matrix::bt709;
   return map_colour(graph, "tonemap", input, layout, [&](const Values& rgb) {
-    return in_sdr(lights_of(rgb, input.layout.format.type, source.space), source);
+    return in_sdr(hdr_lights_of(rgb, input.layout.format.type, source, is_rough), source, is_rough);
   });
 }
 
 Picture tonemap(const Context& context, const Picture& input, const Arguments& arguments) {
   const auto peak = arguments.has("peak") ? std::optional(arguments.number("peak")) : std::nullopt;
   return tone_mapped(context.graph, with_curves(context.graph, input), peak,
-                     input.layout.format.type);
+                     input.layout.format.type, context.depth);
 }
 
 // From SDR's light to what linearize would give for HDR that looks the same.
@@ -275,7 +300,7 @@ Picture in_colours_of(graph::Graph& graph, const Picture& input, const Tags& mod
       .colours = colour::sample_conversion(colour::as_shown(tags), colour::as_shown(model), side)};
   return map_colour(graph, "to_profile", input, layout, [&](Values rgb) {
     for (Value& sample : rgb) sample = to_float(sample);
-    return tetrahedral(rgb, cube, full_scale(given));
+    return tetrahedral(rgb, cube, full_scale(given), type == SampleType::u8);
   });
 }
 

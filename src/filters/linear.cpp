@@ -10,6 +10,7 @@
 #include "filters/box.hpp"
 #include "filters/numbers.hpp"
 #include "filters/pictures.hpp"
+#include "filters/pyramid.hpp"
 #include "filters/registry.hpp"
 #include "filters/sliding.hpp"
 #include "filters/variable_gaussian.hpp"
@@ -175,11 +176,26 @@ std::vector<double> gaussian_taps(const Arguments& arguments, int step) {
   return taps;
 }
 
+// `gain` is what the blur's errors are multiplied by.
+Blend gaussian_blur(const std::string& name, const Context& context, const Picture& input,
+                    const Taps& taps, ir::Border border, double gain = 1) {
+  constexpr double within_a_level = 0.8 / 255;
+  const std::optional<Blend> pyramid =
+      blends_bytes(input)
+          ? blur_by_pyramid(context.graph, name, context.graph.extent_of(input),
+                            {taps(context.subsampling.width), taps(context.subsampling.height)},
+                            border, within_a_level / gain)
+          : std::nullopt;
+  Blend recipe = pyramid ? *pyramid : both_axes(name, context, input, taps, border);
+  recipe.is_a_plain_mean = border != ir::Border::zero;
+  return recipe;
+}
+
 Picture gaussian(const Context& context, const Picture& input, const Arguments& arguments) {
   if (arguments["sigma"].is_variable()) return variable_gaussian(context, input, arguments);
   const auto taps = [&](int step) { return gaussian_taps(arguments, step); };
   return blend(context.graph, input,
-               both_axes("gaussian", context, input, taps, border_of(arguments)));
+               gaussian_blur("gaussian", context, input, taps, border_of(arguments)));
 }
 
 Picture unsharp(const Context& context, const Picture& input, const Arguments& arguments) {
@@ -189,12 +205,16 @@ Picture unsharp(const Context& context, const Picture& input, const Arguments& a
     return line.size() == 1 ? std::vector<double>{0, 1, 0} : line;
   };
   const Literal& threshold = arguments["threshold"];
-  Blend recipe = both_axes("unsharp", context, input, taps, border_of(arguments));
+  const bool has_threshold = threshold.is_variable() || threshold.number != 0;
+  const double gain = has_threshold || arguments["amount"].is_variable()
+                          ? INFINITY
+                          : std::max(1.0, std::abs(arguments.number("amount")));
+  Blend recipe = gaussian_blur("unsharp", context, input, taps, border_of(arguments), gain);
   recipe.adjust = [&](ir::Value blurred, ir::Value original) {
     ir::Builder& builder = *original.builder;
     const ir::Value detail = original - blurred;
     const ir::Value sharpened = fma(detail, number_value(builder, arguments["amount"]), original);
-    if (!threshold.is_variable() && threshold.number == 0) return sharpened;
+    if (!has_threshold) return sharpened;
     const ir::Value least = number_value(builder, threshold) * full_scale(input.layout.format.type);
     return select(abs(detail) >= least, sharpened, original);
   };

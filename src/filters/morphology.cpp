@@ -1,6 +1,7 @@
 // Filters that take the least or the greatest sample under a shape.
 #include <algorithm>
 #include <cmath>
+#include <map>
 
 #include "filters/pictures.hpp"
 #include "filters/registry.hpp"
@@ -55,7 +56,7 @@ class Morphology {
 
   StageId apply(StageId from) const {
     if (size_ == 1) return from;
-    if (shape_ == Shape::disk) return disk(from);
+    if (shape_ == Shape::disk) return size_ <= largest_written_disk ? small_disk(from) : disk(from);
     const SlidingWindow window{name_, reduction_, {size_, size_}, border_};
     if (!is_large(window.size)) return small_square_or_cross(from);
     return shape_ == Shape::square ? slide_rectangle(graph_, from, window)
@@ -95,6 +96,36 @@ class Morphology {
     return runs;
   }
 
+  // A run for each length of the disk's rows, each made from the one before. Its rows are joined
+  // from the top, so that a thread that slides down keeps one value for each.
+  StageId small_disk(StageId from) const {
+    const std::vector<std::int32_t> reaches = disk_reaches(radius_);
+    const std::size_t channels = graph_[from].channels.size();
+    StageBuilder across(graph_, name_ + ".across", graph_[from].extent);
+    const auto at = [&](int right) {
+      return across.pixel(from, across.x() + right, across.y(), border_);
+    };
+    Values runs;
+    Values run = at(0);
+    std::map<int, std::size_t> first_channel;
+    for (int reach = 0; reach <= radius_; ++reach) {
+      if (reach > 0) run = better(better(run, at(-reach)), at(reach));
+      if (std::ranges::count(reaches, reach) == 0) continue;
+      first_channel[reach] = runs.size();
+      runs.insert(runs.end(), run.begin(), run.end());
+    }
+    const StageId rows = across.finish(runs);
+    StageBuilder stage(graph_, name_ + ".down", graph_[from].extent);
+    Values best;
+    for (int row = -radius_; row <= radius_; ++row) {
+      const Values all = stage.pixel(rows, stage.x(), stage.y() + row, border_);
+      const std::span own =
+          std::span(all).subspan(first_channel.at(reaches[std::abs(row)]), channels);
+      best = better(best, {own.begin(), own.end()});
+    }
+    return stage.finish(best);
+  }
+
   // Two runs cover any row of the disk that is up to twice as long, so a few lengths serve all.
   StageId disk(StageId from) const {
     const std::vector<std::int32_t> reaches = disk_reaches(radius_);
@@ -129,7 +160,7 @@ class Morphology {
       return pair_of_rows(stage.integer(k), stage.integer(shifts[k]));
     };
     const int count = static_cast<int>(shifts.size());
-    if (size_ <= largest_written_disk || count == 1) return joined(reduction_, count, written);
+    if (count == 1) return written(0);
     const auto table = ir::Table::of(shifts);
     Values best = stage.repeat(count - 1, false, written(count - 1), [&](Value k, Values state) {
       // The limit tells the planner how far the reads go.

@@ -2,7 +2,9 @@
 #include <algorithm>
 #include <bit>
 
+#include "base/arithmetic.hpp"
 #include "filters/bisection.hpp"
+#include "filters/pictures.hpp"
 #include "filters/registry.hpp"
 #include "filters/window.hpp"
 #include "filters/yuv/routes.hpp"
@@ -35,32 +37,62 @@ void sort_by_network(Values& values) {
   }
 }
 
-// As above, but the ends are found directly, which is shorter where only they are used.
-Values ranked(const Values& values) {
-  Values sorted = values;
-  sort_by_network(sorted);
-  sorted.front() = sorted.back() = values.front();
-  for (const Value value : values) {
-    sorted.front() = min(sorted.front(), value);
-    sorted.back() = max(sorted.back(), value);
-  }
-  return sorted;
-}
-
-// `columns[j][i]` is the sample of rank j in row i. With its columns sorted too, the square is
-// ordered both ways, and only a band along one diagonal can hold the median.
-Value median_of(const std::vector<Values>& columns) {
-  const int size = static_cast<int>(columns.size());
-  const int half = (size * size + 1) / 2;
-  Values band;
-  for (int j = 0; j < size; ++j) {
-    const Values column = ranked(columns[j]);
-    for (int i = 0; i < size; ++i) {
-      if ((i + 1) * (j + 1) <= half && (size - i) * (size - j) <= half) band.push_back(column[i]);
+// Batcher's odd-even merge, for any two lengths.
+Values merged(const Values& a, const Values& b) {
+  if (a.empty() || b.empty()) return a.empty() ? b : a;
+  if (a.size() == 1 && b.size() == 1) return {min(a[0], b[0]), max(a[0], b[0])};
+  const auto every_other = [](const Values& values, std::size_t first) {
+    Values some;
+    for (std::size_t i = first; i < values.size(); i += 2) some.push_back(values[i]);
+    return some;
+  };
+  const Values even = merged(every_other(a, 0), every_other(b, 0));
+  const Values odd = merged(every_other(a, 1), every_other(b, 1));
+  Values all{even[0]};
+  for (std::size_t i = 0; all.size() < a.size() + b.size(); ++i) {
+    if (i < odd.size() && i + 1 < even.size()) {
+      all.insert(all.end(), {min(odd[i], even[i + 1]), max(odd[i], even[i + 1])});
+    } else {
+      all.push_back(i < odd.size() ? odd[i] : even[i + 1]);
     }
   }
-  sort_by_network(band);
-  return band[band.size() / 2];
+  return all;
+}
+
+// Each row is sorted.
+Values merged(std::span<const Values> rows) {
+  if (rows.size() == 1) return rows[0];
+  const std::size_t half = std::bit_ceil(rows.size()) / 2;
+  return merged(merged(rows.first(half)), merged(rows.subspan(half)));
+}
+
+// The medians of the `count` windows that lie one below another on `rows`. `shared` has what is
+// left of the rows that all of them cover, and the medians would have the rank `rank` there if no
+// more came. Of the rest, each half merges in what its own windows share.
+void add_medians(std::span<const Values> rows, int count, Values shared, int rank,
+                 Values& medians) {
+  const int size = static_cast<int>(rows[0].size());
+  const int lowest = std::max(0, rank - (count - 1) * size);
+  shared.resize(std::min<std::size_t>(shared.size(), rank + 1));
+  shared.erase(shared.begin(), shared.begin() + lowest);
+  if (count == 1) return medians.push_back(shared[0]);
+  const int half = count / 2;
+  const std::span upper = rows.first(size + half - 1);
+  const std::span lower = rows.subspan(half);
+  add_medians(upper, half, merged(shared, merged(upper.subspan(half - 1, half))), rank - lowest,
+              medians);
+  add_medians(lower, half, merged(shared, merged(lower.subspan(size - half, half))), rank - lowest,
+              medians);
+}
+
+// The middle one of the greatest low, the middle middle and the least high.
+Value median_of_nine(std::span<const Values> rows) {
+  Values middles{rows[0][1], rows[1][1], rows[2][1]};
+  sort_by_network(middles);
+  Values three{max(max(rows[0][0], rows[1][0]), rows[2][0]), middles[1],
+               min(min(rows[0][2], rows[1][2]), rows[2][2])};
+  sort_by_network(three);
+  return three[1];
 }
 
 // Channel `rank * channels + c` of the result is that rank among the neighbours in channel c.
@@ -80,30 +112,65 @@ graph::StageId sort_across(graph::Graph& graph, graph::StageId from, int size, i
   return stage.finish(results);
 }
 
+// For each of the `rows_at_once` pixels from row `rows_at_once * y` down, their channels.
+graph::StageId medians_down(graph::Graph& graph, graph::StageId sorted, int size, int rows_at_once,
+                            ir::Border border) {
+  const graph::Extent whole = graph[sorted].extent;
+  const auto cells = [rows_at_once](int height) { return ceil_div(height, rows_at_once); };
+  const int channels = static_cast<int>(graph[sorted].channels.size()) / size;
+  graph::StageBuilder stage(
+      graph, "median.down",
+      {whole.width, rows_at_once == 1 ? whole.height : graph.derive(cells, whole.height)});
+  const int radius = size / 2;
+  Values results(static_cast<std::size_t>(rows_at_once) * channels);
+  for (int c = 0; c < channels; ++c) {
+    std::vector<Values> rows(size + rows_at_once - 1);
+    for (int row = 0; row < std::ssize(rows); ++row) {
+      const Value y = stage.y() * rows_at_once + (row - radius);
+      for (int rank = 0; rank < size; ++rank)
+        rows[row].push_back(stage.load(sorted, rank * channels + c, stage.x(), y, border));
+    }
+    Values medians;
+    if (size == 3) {
+      medians = {median_of_nine(rows)};
+    } else {
+      const Values shared =
+          merged(std::span(rows).subspan(rows_at_once - 1, size - rows_at_once + 1));
+      add_medians(rows, rows_at_once, shared, size * size / 2, medians);
+    }
+    for (int row = 0; row < rows_at_once; ++row) results[row * channels + c] = medians[row];
+  }
+  return stage.finish(results);
+}
+
+Picture median_by_network(graph::Graph& graph, const Picture& input, int size, ir::Border border) {
+  const int rows_at_once = size == 3 ? 1 : 4;
+  const graph::StageId cells = medians_down(graph, sort_across(graph, input.stage(), size, border),
+                                            size, rows_at_once, border);
+  if (rows_at_once == 1) return {input.layout, {cells}};
+  graph::StageBuilder stage(graph, "median", graph.extent_of(input));
+  return {input.layout,
+          {stage.finish(pixel_in_cell(stage, cells, {1, rows_at_once},
+                                      input.layout.format.channel_count()))}};
+}
+
+Picture median_by_histograms(graph::Graph& graph, const Picture& input, int size,
+                             ir::Border border) {
+  const graph::Extent whole = graph.extent_of(input);
+  Picture padded =
+      like(input, graph, with_halo(graph, input.stage(), size / 2, border, std::identity{}));
+  padded.layout.format.packing = Packing::interleaved;
+  return {input.layout, graph.add_task("median", tasks::Median{size}, {padded}, whole).stages};
+}
+
 Picture median(const Context& context, const Picture& input, const Arguments& arguments) {
   const int size = arguments.integer("size");
   if (size == 1) return input;
   const ir::Border border = border_of(arguments);
-  if (size > largest_network) {
-    return {input.layout, {median_by_bisection(context.graph, input, size, border)}};
-  }
-  const graph::StageId rows = sort_across(context.graph, input.stage(), size, border);
-
-  graph::StageBuilder stage(context.graph, "median.down", context.graph[rows].extent);
-  const int channels = input.layout.format.channel_count();
-  const int radius = size / 2;
-  Values pixel;
-  for (int c = 0; c < channels; ++c) {
-    std::vector<Values> columns(size);
-    for (int rank = 0; rank < size; ++rank) {
-      for (int k = -radius; k <= radius; ++k) {
-        columns[rank].push_back(
-            stage.load(rows, rank * channels + c, stage.x(), stage.y() + k, border));
-      }
-    }
-    pixel.push_back(median_of(columns));
-  }
-  return {input.layout, {stage.finish(pixel)}};
+  if (size <= largest_network) return median_by_network(context.graph, input, size, border);
+  if (input.layout.format.type == SampleType::u8 && size <= tasks::Median::largest_size)
+    return median_by_histograms(context.graph, input, size, border);
+  return {input.layout, {median_by_bisection(context.graph, input, size, border)}};
 }
 
 }  // namespace

@@ -27,6 +27,7 @@ struct Context {
   Names& names;
   Size subsampling{1, 1};       // Pixels to a sample, if the input is the chroma of YUV.
   bool repeats_chroma = false;  // The input is RGB that was made from YUV that way.
+  int depth = 0;                // If not 0, the result is then rounded to this many bits.
   int place = 0;                // Among all that draws in the chain.
   // Applies a chain that is one of the arguments.
   std::function<graph::Picture(const Literal& chain, graph::Picture input)> through;

@@ -144,7 +144,9 @@ int best_shared_rows(const Resampling& plan) {
   // Loading and unpacking a row takes about twice as long as adding it to one sum.
   const auto cost = [&](int rows) {
     const int span = shared_span(plan, rows, 2, false);
-    return rows == 1 || span <= longest_written_line ? span * (1 + 2.0 / rows) : INFINITY;
+    return rows == 1 || span <= longest_written_line
+               ? span * (1 + 2.0 / rows)
+               : INFINITY;
   };
   return std::ranges::min({1, 2, 4}, {}, cost);
 }

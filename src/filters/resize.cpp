@@ -95,7 +95,7 @@ std::array<int, 2> pass_order(graph::Graph& graph, const Extent& from, const Ext
 
 // A pass between lengths that happen to be equal changes no bit, so that needs no guard.
 Blend resize_recipe(graph::Graph& graph, const Stretches& axes, const Picture& input) {
-  Blend recipe{.name = "resize"};
+  Blend recipe{.name = "resize", .is_a_plain_mean = true};
   Extent size = graph.extent_of(input);
   for (const int axis :
        pass_order(graph, size, {outputs_of(axes[x_axis]), outputs_of(axes[y_axis])})) {

@@ -17,6 +17,7 @@
 #include "filters/registry.hpp"
 #include "filters/user_result.hpp"
 #include "filters/yuv/geometry.hpp"
+#include "ir/math.hpp"
 
 namespace gaso::filters {
 namespace {
@@ -32,6 +33,8 @@ using ir::Value;
 // Three rows of three, which act on (x, y, 1).
 template <class Entry>
 using Transform = std::array<Entry, 9>;
+
+constexpr double least_plain_divisor = 0x1p-20;
 
 struct Source {
   Position x;
@@ -84,22 +87,43 @@ Source precise_source(StageBuilder& stage, const Transform<Precise>& inverse, Mi
   return {position(0), position(3)};
 }
 
+Source plain_source(StageBuilder& stage, const Transform<Precise>& inverse, Mixing mixing) {
+  const auto row = [&](std::size_t first) {
+    const Value down = fma(inverse[first + 1].head, to_float(stage.y()), inverse[first + 2].head);
+    return fma(inverse[first].head, to_float(stage.x()), down);
+  };
+  Value scale = stage.real(1);
+  // The limits are idle. They tell a GPU that its quick reciprocal serves.
+  if (mixing == Mixing::perspective) {
+    const Value divisor = row(6);
+    scale = ir::copysign(1 / clamp(abs(divisor), least_plain_divisor / 2, 0x1p40), divisor);
+  }
+  return {{row(0) * scale, std::nullopt, true}, {row(3) * scale, std::nullopt, true}};
+}
+
 // Whether plain floats place every pixel well enough for results within one level.
 bool floats_suffice(graph::Graph& graph, const Picture& input, WayBack way, const Extent& size,
                     std::string_view method) {
   if (input.layout.format.type != SampleType::u8 || has_straight_alpha(input) ||
-      way.mixing == Mixing::perspective || method != "bilinear" ||
-      std::ranges::any_of(way.operands,
-                          [](const Number& number) { return !number.variable.empty(); })) {
+      method == "nearest" || std::ranges::any_of(way.operands, [](const Number& number) {
+        return !number.variable.empty();
+      })) {
     return false;
   }
   way.operands.insert(way.operands.begin(), {size.width, size.height});
-  const auto compute = [matrix_for = way.matrix_for](auto given, auto found) {
+  // A cubic is steeper than a line, and so shows an error of place more.
+  const double limit = method == "bilinear" ? 20000 : 13000;
+  const auto compute = [limit, matrix_for = way.matrix_for](auto given, auto found) {
     const Transform<double> matrix = matrix_for(given.subspan(2));
+    const auto term = [&](std::size_t i) { return matrix[i] * (i % 3 == 2 ? 1 : given[i % 3]); };
     double largest = 0;
-    for (std::size_t i = 0; i < 6; ++i)
-      largest += std::abs(matrix[i]) * (i % 3 == 2 ? 1 : given[i % 3]);
-    found[0] = largest <= 20000;
+    for (std::size_t i = 0; i < 6; ++i) largest += std::abs(term(i));
+    const double sign = std::copysign(1, matrix[8]);
+    const double least_divisor =
+        sign * matrix[8] + std::min(sign * term(6), 0.0) + std::min(sign * term(7), 0.0);
+    const double slant = std::abs(term(6)) + std::abs(term(7));
+    if (slant > 0) largest *= 1 + (slant + std::abs(matrix[8])) / least_divisor;
+    found[0] = least_divisor > least_plain_divisor && largest <= limit * least_divisor;
   };
   return graph.fix(graph.add_derived(way.operands, 1, compute)[0]) != 0;
 }
@@ -119,12 +143,8 @@ Picture warp_by(graph::Graph& graph, std::string name, const Picture& input, con
   };
   Transform<Precise> matrix;
   for (int i = 0; i < 9; ++i) matrix[i] = {passed(2 * i), passed(2 * i + 1)};
-  const auto plain = [&](std::size_t first) {
-    const Value down = fma(matrix[first + 1].head, to_float(stage.y()), matrix[first + 2].head);
-    return Position{fma(matrix[first].head, to_float(stage.x()), down), std::nullopt};
-  };
   const Source source = floats_suffice(graph, input, way, size, method)
-                            ? Source{plain(0), plain(3)}
+                            ? plain_source(stage, matrix, way.mixing)
                             : precise_source(stage, matrix, way.mixing);
   const graph::StageId made =
       stage.finish(interpolated(stage, input, source.x, source.y, method, arguments));

@@ -4,6 +4,7 @@
 #include <map>
 
 #include "base/error.hpp"
+#include "filters/pictures.hpp"
 
 namespace gaso::filters {
 namespace {
@@ -206,6 +207,31 @@ Values sum_of_taps(ir::Builder& builder, int count, const std::function<Tap(Valu
     add_tap(sums, tap(builder.integer(k)));
   }
   return sums;
+}
+
+graph::StageId with_halo(graph::Graph& graph, graph::StageId from, int halo, ir::Border border,
+                         const std::function<Value(Value)>& change) {
+  const graph::Extent size = graph[from].extent;
+  StageBuilder stage(graph, "halo",
+                     {longer(graph, size.width, 2 * halo), longer(graph, size.height, 2 * halo)});
+  Values pixel = stage.pixel(from, stage.x() - halo, stage.y() - halo, border);
+  std::ranges::transform(pixel, pixel.begin(), change);
+  return stage.finish(pixel);
+}
+
+// In a group of whole cells, the tests are constants.
+Values pixel_in_cell(StageBuilder& stage, graph::StageId cells, Size cell, int channels) {
+  const Value column = floor_div(stage.x(), cell.width);
+  const Value row = floor_div(stage.y(), cell.height);
+  const Value place =
+      (stage.y() - row * cell.height) * cell.width + (stage.x() - column * cell.width);
+  const Values all = stage.pixel(cells, column, row, ir::Border::inside);
+  Values pixel(all.begin(), all.begin() + channels);
+  for (int other = 1; other < cell.width * cell.height; ++other) {
+    for (int c = 0; c < channels; ++c)
+      pixel[c] = select(equal(place, other), all[other * channels + c], pixel[c]);
+  }
+  return pixel;
 }
 
 Parameter border_parameter() {

@@ -37,6 +37,13 @@ struct Tap {
 // The sum of `tap(k)` for k from 0 to `count` - 1: written out if short, and otherwise a loop.
 ir::Values sum_of_taps(ir::Builder& builder, int count, const std::function<Tap(ir::Value k)>& tap);
 
+// A copy with the border written out `halo` pixels wide, so that loops need no tests for it.
+graph::StageId with_halo(graph::Graph& graph, graph::StageId from, int halo, ir::Border border,
+                         const std::function<ir::Value(ir::Value)>& change);
+
+// Each pixel of `cells` holds those of a cell, row by row. This takes the stage's own from there.
+ir::Values pixel_in_cell(graph::StageBuilder& stage, graph::StageId cells, Size cell, int channels);
+
 Parameter border_parameter();
 ir::Border border_of(const Arguments& arguments);
 // For Parameter::check, on the size of a window.

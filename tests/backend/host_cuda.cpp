@@ -52,6 +52,8 @@ DEVICE float greater(float a, float b) { return a > b ? a : b; }
 #define estimate2 __builtin_sinf
 #define estimate3 __builtin_cosf
 #define estimate4(a) (1 / (a))
+#define reciprocal estimate4
+#define root __builtin_sqrtf
 #define estimate5 __builtin_sqrtf
 #define estimate6(a) (1 / __builtin_sqrtf(a))
 DEVICE void ADD_PRODUCTS(float&) {}
@@ -74,7 +76,7 @@ DEVICE unsigned __byte_perm(unsigned a, unsigned b, unsigned picks) {
   for (int i = 0; i < 4; ++i) result |= (((unsigned long long)b << 32 | a) >> 8 * (picks >> 4 * i & 7) & 255) << 8 * i;
   return result;
 }
-DEVICE u32 __funnelshift_r(u32 a, u32 b, int bits) { return ((unsigned long long)b << 32 | a) >> bits; }
+DEVICE u32 __funnelshift_r(u32 a, u32 b, u32 bits) { return ((unsigned long long)b << 32 | a) >> (bits & 31); }
 DEVICE u32 to_byte(float a) { return min(max(__float2int_rz(a), 0), 255); }
 DEVICE int pack_bytes(float a, float b, u32 rest) { return rest << 16 | to_byte(b) << 8 | to_byte(a); }
 DEVICE int dot_bytes(u32 a, u32 b, u32 sum) {

@@ -197,6 +197,25 @@ TEST_P(Light, TonemapTakesHdrVideoByItsTags) {
   EXPECT_TRUE(has_levels(result, [&](int, int, int c) { return yuv_of(rgb, Matrix::bt709)[c]; }));
 }
 
+TEST_P(Light, TonemapOfVideoIsWithinALevelAtEveryBrightness) {
+  Layout layout = layout_of(512, 8, "yuv444p12");
+  layout.tags = {.matrix = Matrix::bt2020, .transfer = Transfer::pq};
+  const Image image = yuv_image(layout, [](int x, int y, int c) {
+    const Triple rgb{x / 511.0, x / 511.0 * (1 - y * 0.004), x / 511.0 * (1 - y % 3 * 0.01)};
+    return yuv_of(rgb, Matrix::bt2020)[c];
+  });
+  for (const double peak : {300.0, 406.0, 1000.0, 10000.0}) {
+    const auto wanted = [&](int x, int y, int c) {
+      Triple rgb = rgb_of({level_of(image, x, y, 0), level_of(image, x, y, 1), level_of(image, x, y, 2)}, Matrix::bt2020);
+      for (double& level : rgb) level = std::clamp(level, 0.0, 1.0);
+      rgb = sdr_light(rgb, "pq", peak);
+      for (double& level : rgb) level = signal_of("bt1886", level);
+      return yuv_of(rgb, Matrix::bt709)[c];
+    };
+    EXPECT_TRUE(has_levels(run(fmt::format("tonemap({})", peak), image), wanted, 0.5)) << peak;
+  }
+}
+
 TEST(Tonemap, RisesFromBlackToWhiteAndLeavesSdrAlone) {
   for (const char* chain : {"assume(transfer=pq) | tonemap", "assume(transfer=hlg) | tonemap",
                             "assume(transfer=pq) | tonemap(203)"}) {
@@ -208,7 +227,10 @@ TEST(Tonemap, RisesFromBlackToWhiteAndLeavesSdrAlone) {
   const Image image = test_image(9, 7, "bgra8");
   EXPECT_TRUE(identical(filtered("assume(transfer=bt1886) | tonemap", image), image));
   EXPECT_TRUE(identical(filtered("assume(transfer=hlg) | linearize | tonemap | cast(u8)", image),
-                        filtered("assume(transfer=hlg) | tonemap", image)));
+                        filtered("assume(transfer=hlg) | cast(f32) | tonemap | cast(u8)", image)));
+  const Image exact = filtered("assume(transfer=hlg) | cast(f32) | tonemap", image);
+  EXPECT_TRUE(meets(filtered("assume(transfer=hlg) | tonemap", image),
+                    each_sample(image.layout(), [&](int x, int y, int c) { return 255 * read_sample(exact, x, y, c); })));
 }
 
 TEST_P(Light, DitherOfFlat514HasAMeanOf128AndAHalf) {

@@ -179,6 +179,16 @@ TEST(Pow, IsWithinItsLimit) {
   EXPECT_TRUE(std::isnan(evaluate(-2, 0.3F)));
 }
 
+TEST(Pow, TheRoughOneIsWithinItsLimit) {
+  for (const double y : {1 / 2.4, 0.1, 0.9}) {
+    Evaluator evaluate([&](Value x, Value) { return rough_pow(x, y); });
+    for (int step = -9999; step < 10000; ++step) {
+      const float x = std::exp2(static_cast<float>(step) / 100.03F);
+      ASSERT_NEAR(evaluate(x) / std::pow(double{x}, y), 1, 1.6e-4) << x << ", " << y;
+    }
+  }
+}
+
 TEST(Pow, ConstantPowersAreCheapAndTakeNegativeBases) {
   for (const float y : {0.0F, 1.0F, 2.0F, 3.0F, 16.0F, -1.0F, 0.5F, -0.5F, 1.5F, -3.0F, 20.0F}) {
     Evaluator evaluate([&](Value x, Value) { return pow(x, x.builder->real(y)); });

@@ -104,7 +104,7 @@ TEST(Plan, WalksWhereArithmeticAndNotMemoryIsTheLimit) {
 }
 
 TEST(Plan, AGroupsPixelsShareOneLoop) {
-  for (const Kernel& kernel : plan_of("gaussian(12)", layout_of(640, 480, "gray8"), gpu).kernels) {
+  for (const Kernel& kernel : plan_of("gaussian(12)", layout_of(640, 480, "gray16"), gpu).kernels) {
     for (const Phase& phase : kernel.phases) {
       EXPECT_GT(phase.shape.width * phase.shape.height, 4);
       EXPECT_LE(count_of(ir::Op::loop, phase), 1);

@@ -44,18 +44,11 @@ TEST(Sampling, SharpenHoldsNoTraceOfTheSize) {
   }
 }
 
-TEST(Sampling, LoopedMeanIsNineLoadsAndASum) {
+TEST(Sampling, LoopedMeanIsNineLoadsAndAWholeSum) {
   const ShaderFile file(shader_with(mean_body, "const int radius = 1;"));
   const ir::Function stage = file.stage(layout_of(3840, 2160, "gray8"));
-  std::map<Op, int> on_floats;
-  for (const ir::Node& node : stage.nodes) {
-    if (node.type == ir::Type::f32 && node.op != Op::constant) ++on_floats[node.op];
-  }
-  // The division is a product and an FMA, and the rounding a clamp and an FMA.
-  std::erase_if(on_floats,
-                [](auto entry) { return entry.first == Op::min || entry.first == Op::max; });
-  const std::map<Op, int> expected{{Op::load, 9}, {Op::add, 8}, {Op::mul, 1}, {Op::fma, 2}};
-  EXPECT_EQ(on_floats, expected) << ir::print(stage);
+  EXPECT_EQ(std::ranges::count(stage.nodes, Op::load, &ir::Node::op), 9) << ir::print(stage);
+  EXPECT_EQ(std::ranges::count(stage.nodes, ir::Type::f32, &ir::Node::type), 0) << ir::print(stage);
   EXPECT_LE(stage.size(), 40) << ir::print(stage);
 
   const Image in = noise_image(layout_of(width, height, "gray8"));

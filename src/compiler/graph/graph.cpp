@@ -6,6 +6,7 @@
 
 #include "base/error.hpp"
 #include "graph/external.hpp"
+#include "graph/levels.hpp"
 #include "ir/bounds.hpp"
 #include "ir/ops.hpp"
 #include "opt/passes.hpp"
@@ -132,10 +133,12 @@ StageId Graph::add_stage(std::string name, const Extent& extent, ir::Function bo
   const auto extents_of = [this](int image) {
     return std::array{stages_.at(image).size.width, stages_.at(image).size.height};
   };
-  Stage stage{.name = std::move(name),
-              .extent = extent,
-              .size = size,
-              .body = opt::optimize(std::move(body), {{size.width, size.height}, extents_of})};
+  const auto levels_of = [this](int image) { return stages_.at(image).levels_of; };
+  Stage stage{
+      .name = std::move(name),
+      .extent = extent,
+      .size = size,
+      .body = opt::optimize(std::move(body), {{size.width, size.height}, extents_of, levels_of})};
   if (allows_estimates_) {
     const ir::Function contracted = opt::contract_products(stage.body);
     stage.gpu_body = opt::with_estimates(contracted);
@@ -152,6 +155,15 @@ StageId Graph::add_stage(std::string name, const Extent& extent, ir::Function bo
   }
   stages_.push_back(std::move(stage));
   return this->size() - 1;
+}
+
+StageId Graph::add_levels(StageId samples, SampleType type) {
+  const StageId levels = map_pixels(*this, "levels", samples, [&](ir::Values pixel) {
+    for (ir::Value& sample : pixel) sample = to_level(sample, type);
+    return pixel;
+  });
+  stages_[levels].levels_of = {samples, static_cast<int>(full_scale(type))};
+  return levels;
 }
 
 void Graph::set_gpu_body(StageId id, ir::Function body) {
@@ -199,7 +211,9 @@ Picture Graph::add_task(std::string name, const tasks::Operation& operation,
   if (varies) opaque.remake = make;
   const Extent fixed{Number{1.0 * result.width}, Number{1.0 * result.height}};
   add_opaque(std::move(name), std::move(opaque), result,
-             task->keeps_size() ? shapes[0].second : fixed);
+             task->keeps_size() ? shapes[0].second
+             : task->window()   ? counted
+                                : fixed);
   return {result, {size() - 1}};
 }
 

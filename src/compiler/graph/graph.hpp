@@ -13,6 +13,7 @@
 #include "graph/window_part.hpp"
 #include "image/layout.hpp"
 #include "ir/builder.hpp"
+#include "opt/passes.hpp"
 #include "tasks/task.hpp"
 
 namespace gaso::graph {
@@ -74,6 +75,7 @@ struct Stage {
   bool ends_filter = false;   // Unfused, exactly these stages are written to memory.
   bool holds_halves = false;  // Every value is an f16.
   std::optional<WindowPart> window_part;
+  std::optional<opt::Levels> levels_of;  // If it is those of integer samples, for a shader.
 
   Trail trail;                      // Of a filter's result, if the graph follows masks.
   std::optional<Format> stored_as;  // It must be written to memory in this format.
@@ -201,10 +203,13 @@ class Graph {
   bool allows_estimates() const { return allows_estimates_; }
   void allow_estimates(bool allowed) { allows_estimates_ = allowed; }
   void set_gpu_body(StageId id, ir::Function body);
+  // The levels of a stage of integer samples. Later stages may read the samples in their place.
+  StageId add_levels(StageId samples, SampleType type);
   void set_window_part(StageId id, WindowPart part) { stages_[id].window_part = part; }
   Picture add_external(const std::shared_ptr<const External>& external, const Picture& input,
                        const Layout& output);
-  // Each source is one stage. A Curve's histograms each count an image of the size `counted`.
+  // Each source is one stage. A Curve's histograms each count an image of the size `counted`, and a
+  // Median's result has that size.
   Picture add_task(std::string name, const tasks::Operation& operation,
                    const std::vector<Picture>& sources, const Extent& counted = {});
   // Checks that the stages of a filter's result fit its layout.

@@ -125,6 +125,10 @@ Value max(Operand a, Operand b);
 // NaN gives `low`.
 Value clamp(Value a, Operand low, Operand high);
 Value select(Value condition, Operand a, Operand b);
+// As `select`, and asks that `a` be computed only where it is needed.
+Value select_seldom(Value condition, Value a, Value b);
+// As `select`, and promises what ir::near_window says.
+Value select_near_window(Value condition, Value a, Value b);
 Value abs(Value a);
 Value fma(Operand a, Operand b, Operand c);
 Value sqrt(Value a);

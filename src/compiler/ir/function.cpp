@@ -90,6 +90,11 @@ std::shared_ptr<const Table> make_table(Type type, const std::vector<Number>& va
     finite = finite && std::isfinite(static_cast<double>(value));
   }
   const Interval widest = Interval::of(type);
+  // A curve for bytes keeps them narrow.
+  if (type == Type::i32 && values.size() == 256 && table.bounds.within(0, 255)) {
+    table.bounds = {0, 255};
+    return std::make_shared<const Table>(std::move(table));
+  }
   const double least_high = type == Type::i32 ? 1 << 24 : 1;
   table.bounds = {std::max(widened(table.bounds.low), widest.low),
                   std::clamp(widened(table.bounds.high), least_high, widest.high)};
@@ -121,7 +126,7 @@ std::string_view name_of(Type type) {
 }
 
 std::string_view name_of(Border border) {
-  return std::array{"inside", "clamp", "symmetric", "reflect101", "wrap", "zero"}.at(
+  return std::array{"inside", "clamp", "symmetric", "reflect101", "wrap", "zero", "far_inside"}.at(
       static_cast<std::size_t>(border));
 }
 

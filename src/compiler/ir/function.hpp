@@ -22,6 +22,7 @@ enum class Border : std::uint8_t {
   reflect101,
   wrap,
   zero,
+  far_inside,  // Only in a kernel's code; see lower/gathers.hpp.
 };
 
 // Every operation is total, and all but three give the same bits on every device, or some NaN.
@@ -70,7 +71,7 @@ enum class Op : std::uint8_t {
   bitcast,
   half_to_float,  // From the 16 bits in an i32.
   float_to_half,
-  select,
+  select,  // `immediate` says nothing of its value; see the hints below.
 
   table,   // Entry args[0], which must exist, of Function::tables[immediate].
   load,    // `channel` of image `immediate` at pixel (args[0], args[1]), under `border`.
@@ -105,6 +106,11 @@ enum class Op : std::uint8_t {
 };
 
 enum class Estimate : std::uint8_t { exp2, log2, sin, cos, reciprocal, root, inverse_root };
+
+// The `immediate` of a select whose first choice is worth skipping, however cheap it looks.
+inline constexpr int seldom_true = -1;
+// That of one whose condition holds wherever the stage's gathers lie inside their image.
+inline constexpr int near_window = -2;
 
 // Flags in the `immediate` of an Op::dot_pair.
 inline constexpr int upper_bytes = 1;

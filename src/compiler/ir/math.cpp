@@ -207,6 +207,22 @@ Value pow(Value x, Value y) {
   return std::fmod(power, 2) == 0 ? magnitude : copysign(magnitude, x);
 }
 
+// The bits of a float, as a number, are nearly its logarithm.
+Value rough_pow(Value x, double y) {
+  constexpr double rounder = 0x1.8p23;  // Adding it leaves a whole number in the low bits.
+  const Value bits = as_integer(x);
+  const Value mantissa = from_bits((bits & 0x7FFFFF) | 0x3F800000);
+  const auto scaled = [y](double term) { return static_cast<float>(y * term); };
+  const Value rest =
+      polynomial(mantissa, {scaled(-1.5056474 - 127), scaled(3.0496954), scaled(-2.0994701),
+                            scaled(0.6355359), scaled(-0.0800141)});
+  const Value exponent = fma(to_float(bits), y * 0x1p-23, rest);
+  const Value whole = exponent + rounder;
+  const Value near_one =
+      polynomial(exponent - (whole - rounder), {0.9999289F, 0.6932763F, 0.24260526F, 0.05508885F});
+  return from_bits(as_integer(near_one) + (as_integer(whole) << 23));
+}
+
 Value sin(Value x) { return sine(x, 0); }
 Value cos(Value x) { return sine(x, 1); }
 Value tan(Value x) { return sin(x) / cos(x); }

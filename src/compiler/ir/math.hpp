@@ -23,6 +23,9 @@ Value log2(Value x);
 // constants become products and square roots.
 Value pow(Value x, Value y);
 
+// Within 0.016%, for x from 2^-100 to 2^100 and a constant y from 0 to 1.
+Value rough_pow(Value x, double y);
+
 // Within 2 ULP for |x| up to 10^5, within 10^-6 up to 10^8, and never beyond -1 and 1.
 // The sine and tangent of -0 are +0.
 Value sin(Value x);

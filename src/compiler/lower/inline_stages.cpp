@@ -2,9 +2,12 @@
 
 #include <algorithm>
 #include <map>
+#include <set>
 
+#include "base/arithmetic.hpp"
 #include "base/error.hpp"
 #include "ir/rewrite.hpp"
+#include "lower/cpu/turns.hpp"
 #include "lower/gpu/sliding_window.hpp"
 
 namespace gaso::lower {
@@ -46,6 +49,9 @@ class Inliner {
   Inliner(const Analysis& analysis, std::span<const Buffer> buffers, Phase* phase)
       : analysis_(analysis), buffers_(buffers), phase_(phase) {}
 
+  // Lets the group leave out the borders of gathers; see gathers.hpp.
+  void allow_misses() { missed_ = builder_.boolean(false); }
+
   Routine compute(StageId root, Size shape, int row_period) {
     const Value left = builder_.x(max_extent / shape.width) * shape.width;
     const Value top = builder_.y(max_extent / row_period) * row_period;
@@ -54,12 +60,18 @@ class Inliner {
       for (int column = 0; column < shape.width; ++column)
         points.push_back({left + column, top + row});
     }
-    if (analysis_.summaries[root].shares_loops) return {builder_.finish(in_lockstep(root, points))};
     ir::Values results;
-    for (const auto [x, y] : points) {
-      std::ranges::copy(pixel_of(root, x, y, 0), std::back_inserter(results));
+    const Summary& summary = analysis_.summaries[root];
+    const bool is_in_lockstep = summary.shares_loops || summary.needs_lockstep;
+    if (is_in_lockstep) {
+      results = in_lockstep(root, points);
+    } else {
+      for (const auto [x, y] : points)
+        std::ranges::copy(pixel_of(root, x, y, 0), std::back_inserter(results));
     }
-    return {builder_.finish(results)};
+    const bool may_miss = missed_ && missed_->constant() != 0.0;
+    if (may_miss) results.push_back(*missed_);
+    return {.code = builder_.finish(results), .may_miss = may_miss, .keeps_order = is_in_lockstep};
   }
 
   Routine slide(StageId root, int width) {
@@ -83,7 +95,8 @@ class Inliner {
   // A group at the bottom has surplus rows, and a sliding window starts above the image.
   Value real_row(StageId id, Value y) {
     const Summary& summary = analysis_.summaries[id];
-    if (!summary.needs_real_rows || (phase_ == nullptr && !slides_)) return y;
+    const bool has_surplus_rows = slides_ || (phase_ != nullptr && !phase_->needs_whole_groups);
+    if (!summary.needs_real_rows || !has_surplus_rows) return y;
     const Value last = length_of(builder_, 1, analysis_.graph[id].extent.height) - 1;
     const int block = summary.row_block;
     if (block == 1) return clamp(y, 0, last);
@@ -96,8 +109,8 @@ class Inliner {
     if (const auto known = pixels_.find(key); known != pixels_.end()) return known->second;
     const Summary& summary = analysis_.summaries[id];
     const Point point{x, real_row(id, y)};
-    ir::Values pixel = ir::replay(*summary.body, builder_, [&](ir::Id, const ir::Node& node) {
-      return replacement(summary, node, point, lead);
+    ir::Values pixel = ir::replay(*summary.body, builder_, [&](ir::Id own, const ir::Node& node) {
+      return replacement(summary, own, node, point, lead);
     });
     if (!made_in_loops_.empty()) made_in_loops_.back().push_back(key);
     return pixels_[key] = std::move(pixel);
@@ -119,7 +132,7 @@ class Inliner {
         for (ir::Id& arg : node.args) {
           if (arg != ir::none) arg = copies[index][arg].id;
         }
-        const std::optional<Value> replaced = replacement(summary, node, points[index], 0);
+        const std::optional<Value> replaced = replacement(summary, source, node, points[index], 0);
         copies[index].push_back(replaced ? *replaced : ir::copy_node(body, source, node, builder_));
       }
     }
@@ -130,11 +143,25 @@ class Inliner {
     return results;
   }
 
-  std::optional<Value> replacement(const Summary& summary, const ir::Node& node, Point point,
+  std::optional<Value> replacement(const Summary& summary, ir::Id id, ir::Node node, Point point,
                                    int lead) {
     if (node.op == Op::x) return point.x;
     if (node.op == Op::y) return point.y;
-    if (node.op == Op::load) return load(summary.access(node), node, lead);
+    if (node.op == Op::load) {
+      const auto gather = summary.gathers.find(id);
+      if (missed_ && gather != summary.gathers.end() && made_in_loops_.empty())
+        return gathered(node, gather->second);
+      return load(summary.access(node), node, lead);
+    }
+    if (node.op == Op::less_unsigned && known_inside_.contains({node.args[0], node.args[1]}))
+      return builder_.boolean(true);
+    // A GPU computes a pixel that has missed nearly as fast as any, so it need not test for them.
+    const bool trusts_gathers = missed_ && analysis_.target.has_wide_accesses && !summary.gathers.empty() && made_in_loops_.empty();
+    if (node.op == Op::select && node.immediate == ir::near_window && trusts_gathers) return Value{&builder_, node.args[1]};
+    if (node.op == Op::select && summary.branch_marks[id] != 0) {
+      node.immediate = summary.branch_marks[id];
+      return builder_.make(node);
+    }
     if (node.op == Op::loop) made_in_loops_.emplace_back();
     if (node.op == Op::end_loop) forget_loop();
     return {};
@@ -167,17 +194,46 @@ class Inliner {
       if (!read_clamps)
         at[axis] = with_border(at[axis], extent, node.border, access.axes[axis].far);
     }
-    if (buffer == buffers_.end()) {
-      return select(inside, pixel_of(access.stage, at[0], at[1], lead)[node.channel], 0);
+    return select(inside, sample_of(node, at, lead), 0);
+  }
+
+  Value gathered(const ir::Node& node, const Gather& gather) {
+    const graph::Extent& size = analysis_.graph[node.immediate].extent;
+    const int bytes = std::ranges::min(buffers_, {}, &Buffer::pixel_bytes).pixel_bytes();
+    std::array<Value, 2> at;
+    for (int axis = 0; axis < 2; ++axis) {
+      const int before = axis == 0 ? ceil_div(room_before_gather, bytes) : 0;
+      const int after = gather.span[axis] + (axis == 0 ? ceil_div(room_after_gather, bytes) : 0);
+      const std::int64_t last = before + after - 1;
+      phase_->narrow_interior({.kind = Coordinate::Kind::affine, .offset = {last, last}},
+                              size[axis]);
+      const Value extent = length_of(builder_, axis, size[axis]);
+      const Value wanted = Value{&builder_, node.args[axis]} - gather.place[axis];
+      const Value first = max(min(wanted, extent - after), before);
+      missed_ = *missed_ | !equal(first, wanted);
+      at[axis] = first + gather.place[axis];
+      known_inside_.insert({node.args[axis], extent.id});
     }
+    far_inside_[{at[0].id, at[1].id}] = size;
+    return sample_of(node, at, 0);
+  }
+
+  // At a place that needs no border, but for the clamp of a buffer's rows.
+  Value sample_of(const ir::Node& load, std::array<Value, 2> at, int lead) {
+    const graph::Stage& producer = analysis_.graph[load.immediate];
+    const auto buffer = std::ranges::find(buffers_, load.immediate, &Buffer::stage);
+    if (buffer == buffers_.end()) return pixel_of(load.immediate, at[0], at[1], lead)[load.channel];
+    const auto tested = far_inside_.find({at[0].id, at[1].id});
+    const bool is_tested = tested != far_inside_.end() && tested->second == producer.extent;
     const Value sample = builder_.make({.op = Op::read,
-                                        .type = node.type,
-                                        .channel = node.channel,
+                                        .type = load.type,
+                                        .border = is_tested ? Border::far_inside : Border::inside,
+                                        .channel = load.channel,
                                         .immediate = static_cast<int>(buffer - buffers_.begin()),
                                         .args = {at[0].id, at[1].id, ir::none}},
-                                       producer.channels[node.channel].bounds);
+                                       producer.channels[load.channel].bounds);
     if (slides_) leads_.try_emplace(sample.id, lead);
-    return select(inside, sample, 0);
+    return sample;
   }
 
   bool narrow_interior(Value column, const graph::Number& width) {
@@ -196,6 +252,10 @@ class Inliner {
   std::map<ir::Id, int> leads_;
   std::map<Key, ir::Values> pixels_;
   std::vector<std::vector<Key>> made_in_loops_;
+  std::optional<Value> missed_;
+  // Unless the group has missed: positions with an extent that they lie in, and tested places.
+  std::set<std::pair<ir::Id, ir::Id>> known_inside_;
+  std::map<std::pair<ir::Id, ir::Id>, graph::Extent> far_inside_;
 };
 
 bool divides_rows(const Summary& summary) {
@@ -219,6 +279,9 @@ void inline_stages(const Analysis& analysis, StageId root, std::span<const Buffe
   const auto divides = [&](StageId id) { return divides_rows(analysis.summaries[id]); };
   phase.row_period =
       divides(root) || std::ranges::any_of(phase.inlined, divides) ? phase.shape.height : 1;
+  if (analysis.target.has_interior &&
+      std::ranges::count(buffers, Buffer::Home::tile, &Buffer::home) == 0)
+    group.allow_misses();
   phase.group = group.compute(root, phase.shape, phase.row_period);
   phase.pixel = pixel.compute(root, {1, 1}, 1);
 }

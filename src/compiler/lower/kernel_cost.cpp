@@ -167,8 +167,9 @@ class Pricer {
         has_long_tile_of_halves(draft)) {
       kernel.schedule.threads *= 2;
     }
-    kernel.cost =
-        overlapped(kernel.cost * area(analysis_.graph[draft[0].stage].size) / area(block), memory);
+    const double blocks = std::max(area(analysis_.graph[draft[0].stage].size) / area(block),
+                                   costs().pixels_at_once / target().block_threads);
+    kernel.cost = overlapped(kernel.cost * blocks, memory);
     std::ranges::reverse(kernel.schedule.phases);
     return kernel;
   }

@@ -16,6 +16,7 @@
 #include "lower/cpu/halo_copies.hpp"
 #include "lower/cpu/loop_bounds.hpp"
 #include "lower/cpu/strided_reads.hpp"
+#include "lower/cpu/turns.hpp"
 #include "lower/gpu/widen.hpp"
 #include "lower/inline_stages.hpp"
 #include "lower/regions.hpp"
@@ -84,7 +85,6 @@ Kernel make_kernel(const Analysis& analysis, const KernelSchedule& schedule) {
   Kernel kernel{.buffers = buffers_of(analysis, schedule),
                 .block = schedule.block,
                 .threads = schedule.threads,
-                .channelwise = analysis.channelwise,
                 .open_ended = open_ended_stages(analysis, schedule)};
   for (const PhaseSchedule& scheduled : schedule.phases) {
     const auto buffer = std::ranges::find(kernel.buffers, scheduled.stage, &Buffer::stage);
@@ -92,6 +92,8 @@ Kernel make_kernel(const Analysis& analysis, const KernelSchedule& schedule) {
                 .inlined = scheduled.inlined,
                 .shape = scheduled.shape,
                 .slides = scheduled.slides,
+                .channelwise = analysis.channelwise[scheduled.stage],
+                .needs_whole_groups = is_turned_in_groups(analysis, scheduled.stage),
                 .alignment = std::vector(kernel.plane_count(), 1)};
     inline_stages(analysis, scheduled.stage, kernel.buffers, phase);
     if (analysis.target.has_wide_accesses) widen(kernel.buffers, analysis.target, phase);
@@ -100,13 +102,15 @@ Kernel make_kernel(const Analysis& analysis, const KernelSchedule& schedule) {
       fit_strided_reads(kernel.buffers, phase);
     }
     for (Routine* routine : {&phase.group, &phase.pixel}) {
+      if (!phase.slides) routine->branches = place_branches(routine->code);
       ir::share_arguments(routine->code, kernel.uniforms, kernel.tables);
       ir::verify(routine->code);
     }
     kernel.phases.push_back(std::move(phase));
   }
   if (analysis.target.has_vector_lanes) fit_block_to_gathers(kernel);
-  if (analysis.target.has_vector_lanes) find_halo_copies(analysis, kernel);
+  if (analysis.target.has_vector_lanes && !kernel.phases.back().group.may_miss)
+    find_halo_copies(analysis, kernel);
   fit_grid(kernel);
   find_regions({*analysis.dependences}, kernel);
   drop_large_halo_copies(kernel);

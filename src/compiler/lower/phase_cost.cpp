@@ -1,4 +1,5 @@
 #include "lower/phase_cost.hpp"
+#include "lower/cpu/turns.hpp"
 
 #include <algorithm>
 #include <map>
@@ -17,6 +18,11 @@ constexpr double sliding_memory_burden = 0.25;
 // Loading more than this at once begins to cost threads too.
 constexpr double comfortable_words = 56;
 
+// A group takes a branch if any of its pixels does, and holds all their values meanwhile.
+constexpr int most_pixels_with_branches = 8;
+constexpr double large_table_bytes = 32 << 10;
+constexpr int widest_group_with_tables = 4;
+
 struct Totals {
   double operations = 0;
   double code = 0;
@@ -24,8 +30,10 @@ struct Totals {
   double longest_stage = 0;
   double registers = 0;
   double words_loaded = 0;
+  double lookup_bytes = 0;
   int warm_up = 0;
   bool can_slide = true;
+  bool has_branches = false;
   bool crosses_rows = false;
   std::vector<StageId> inlined;
   std::vector<Footprint> footprints;
@@ -85,6 +93,8 @@ class Estimator {
       for (int axis = 0; axis < 2; ++axis) {
         totals_.operations += demand.axes[axis].count * summary.shared_work[axis];
       }
+      totals_.lookup_bytes += summary.lookup_bytes;
+      totals_.has_branches = totals_.has_branches || summary.has_branches;
       totals_.can_slide = totals_.can_slide && summary.can_slide;
       if (id != root) totals_.inlined.push_back(id);
       for (const Access& access : summary.accesses) add_access(id, demand, access);
@@ -100,9 +110,13 @@ class Estimator {
     const Storage storage = analysis_.buffers[id].storage;
     const auto& accesses = analysis_.summaries[id].accesses;
     const bool from_integers = std::ranges::all_of(accesses, [&](const Access& access) {
-      return analysis_.buffers[access.stage].storage <= Storage::u16;
+      const Buffer& source = analysis_.buffers[access.stage];
+      const bool in_words =
+          !analysis_.target.has_wide_accesses || group_width_ * source.pixel_bytes() % 4 == 0;
+      return source.storage <= Storage::u16 && in_words;
     });
-    return !on_margin_ && storage <= Storage::u16 && from_integers ? 0.5 : 1;
+    const bool gathers = !analysis_.summaries[id].gathers.empty();
+    return !on_margin_ && storage <= Storage::u16 && from_integers && !gathers ? 0.5 : 1;
   }
 
   // Whether a sliding window computes one row of the producer in each step, and keeps what it needs
@@ -127,6 +141,8 @@ class Estimator {
     to.in_shared_loop = in_shared_loop || from.in_shared_loop;
     const Coordinate& row = access.axes[1].coordinate;
     to.crosses_rows = from.crosses_rows || row.kind == Coordinate::Kind::unknown || row.scattered;
+    to.is_gather =
+        from.is_gather || (to.crosses_rows && !analysis_.summaries[consumer].gathers.empty());
     const bool keeps_window = slides_over(from, access);
     const Reach rows = row.offset;
     to.warm_up = from.warm_up + (keeps_window ? static_cast<int>(rows.high - rows.low) : 0);
@@ -152,7 +168,9 @@ class Estimator {
     if (access.axes[0].leaves && on_margin_) to.axes[0].in_order = false;
     if (to.axes[1].count < from.axes[1].count * access.axes[1].taps) {
       const double kept = keeps_window ? rows.high - rows.low : access.axes[1].taps;
-      const double window = kept * to.axes[0].count * access.channels;
+      double window = kept * to.axes[0].count * access.channels;
+      if (keeps_window && access.channels > std::ssize(analysis_.graph[consumer].channels))
+        window = std::min(window, analysis_.summaries[consumer].kept_values * from.axes[0].count);
       const bool packs = analysis_.buffers[access.stage].storage <= Storage::u16;
       totals_.registers += packs ? window / 2 : window;
     }
@@ -176,18 +194,18 @@ class Estimator {
   }
 
   void add_reads(const Demand& demand, const Access& access) {
-    const Reads reads{analysis_,
-                      analysis_.buffers[access.stage],
-                      access,
-                      demand,
-                      placements_[access.stage] == Placement::tile,
-                      group_width_};
+    const Reads reads{analysis_,    root_,           analysis_.buffers[access.stage],
+                      access,       demand,          placements_[access.stage] == Placement::tile,
+                      group_width_, demand.is_gather};
     const ReadCost cost = on_margin_ ? ReadCost{reads.samples() * 4} : costs().reads(reads);
     totals_.footprints.push_back(demand.footprint);
-    totals_.crosses_rows = totals_.crosses_rows || demand.crosses_rows;
+    totals_.crosses_rows = totals_.crosses_rows || (demand.crosses_rows && !demand.is_gather);
     totals_.code += demand.copies * access.channels * (on_margin_ ? 2 : costs().code_of_a_read);
     totals_.operations += cost.operations;
-    totals_.words_loaded += cost.words;
+    // Pixels in lockstep use each word of a tile as soon as it comes.
+    constexpr double most_words_of_a_tile = 100;
+    totals_.words_loaded +=
+        reads.from_tile && analysis_.summaries[root_].needs_lockstep ? std::min(cost.words, most_words_of_a_tile) : cost.words;
   }
 
   void add_stores(const Buffer& buffer, Size shape) {
@@ -213,20 +231,26 @@ double memory_slowdown(const Analysis& analysis, StageId root, Size shape) {
 
 double longest_group(const Analysis& analysis, StageId root, const Totals& pixel) {
   const auto longest = analysis.target.costs.longest_group;
-  return longest != nullptr ? longest(analysis, root, pixel.longest_stage) : INFINITY;
+  return longest != nullptr ? longest(analysis, root, std::max(pixel.longest_stage, pixel.code / 2))
+                            : INFINITY;
 }
 
-std::vector<Size> shapes_for(const Analysis& analysis) {
+std::vector<Size> shapes_for(const Analysis& analysis, StageId root) {
+  if (is_turned_in_groups(analysis, root)) return {{1, turned_rows(analysis.buffers[root])}};
   std::vector<Size> shapes;
   for (const int width : analysis.target.group_widths) {
-    if (analysis.channelwise && width > 1) break;
+    if (analysis.channelwise[root] && width > 1) break;
     for (const int height : analysis.target.group_heights) shapes.push_back({width, height});
   }
   return shapes;
 }
 
 bool is_short_enough(const Analysis& analysis, const Totals& pixel) {
-  return pixel.code <= std::max(analysis.target.costs.longest_pixel, 1.25 * pixel.own_code) &&
+  constexpr double long_code = 150;
+  const Costs& costs = analysis.target.costs;
+  const double longest =
+      pixel.longest_stage > long_code ? costs.longest_pixel_of_long_stages : costs.longest_pixel;
+  return pixel.code <= std::max(longest, 1.25 * pixel.own_code) &&
          pixel.inlined.size() <= most_inlined_stages;
 }
 
@@ -240,11 +264,17 @@ void add_groups(const Analysis& analysis, std::span<const Placement> placements,
                 const Totals& pixel, std::vector<GroupCost>& groups) {
   const Costs& costs = analysis.target.costs;
   const double longest = longest_group(analysis, root, pixel);
-  for (const Size shape : shapes_for(analysis)) {
+  const std::vector<Size> shapes = shapes_for(analysis, root);
+  for (const Size shape : shapes) {
     const Totals group =
         Estimator(analysis, placements, !analysis.target.has_interior, false).run(root, shape);
     const int pixels = shape.width * shape.height;
-    if (pixels > 1 && (group.code > longest || group.registers > costs.most_registers)) continue;
+    if (pixels > 1 && shapes.size() > 1 &&
+        (group.code > longest || group.registers > costs.most_registers))
+      continue;
+    // Wide groups are stored through shared memory, which large tables need as their cache.
+    if (group.lookup_bytes > large_table_bytes && shape.width > widest_group_with_tables) continue;
+    if (group.has_branches && pixels > most_pixels_with_branches && shapes.size() > 1) continue;
     const double crowding = std::max(0.0, group.registers - costs.comfortable_registers) / 120;
     groups.push_back({shape, (burden_of(group, longest) + crowding) * group.operations / pixels,
                       pixel.operations, memory_slowdown(analysis, root, shape)});

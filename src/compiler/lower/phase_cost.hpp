@@ -36,17 +36,20 @@ struct Demand {
   int warm_up = 0;
   bool in_shared_loop = false;
   bool crosses_rows = false;
+  bool is_gather = false;
   Footprint footprint;
 };
 
 // A group's reads of one buffer, for a target to price.
 struct Reads {
   const Analysis& analysis;
+  StageId root = 0;
   const Buffer& buffer;
   const Access& access;
   const Demand& demand;
   bool from_tile = false;
   int group_width = 1;
+  bool is_gather = false;  // See gathers.hpp.
 
   double samples() const { return demand.evaluations * access.channels; }
 };
@@ -66,7 +69,7 @@ struct PhaseCost {
   std::vector<StageId> inlined;
   std::vector<Footprint> footprints;
   std::vector<GroupCost> groups;  // The shapes worth trying; none if the code would be too long.
-  bool crosses_rows = false;      // Neighbours in a row read different rows.
+  bool crosses_rows = false;      // Neighbours in a row read rows that lie far apart.
 };
 
 PhaseCost estimate_phase(const Analysis& analysis, std::span<const Placement> placements,

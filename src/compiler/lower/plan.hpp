@@ -6,6 +6,7 @@
 
 #include "graph/graph.hpp"
 #include "graph/variables.hpp"
+#include "lower/branches.hpp"
 #include "lower/coordinates.hpp"
 #include "lower/target.hpp"
 
@@ -79,6 +80,10 @@ struct Routine {
   ir::Function code;
   std::vector<Store> stores;
   int warm_up = 0;  // In a sliding window, the steps before the first row of results.
+  std::vector<Branch> branches;
+  // If so, a last result says whether a gather missed, and `pixel` must compute the group again.
+  bool may_miss = false;
+  bool keeps_order = false;  // Its order was chosen, and later passes should leave it.
 };
 
 // A buffer that a phase reads beyond the image's sides. Given a copy that has the border written
@@ -112,6 +117,10 @@ struct Phase {
   // If so, the routines compute one row, and a thread repeats them down a strip; see
   // gpu/sliding_window.hpp.
   bool slides = false;
+  // Its buffers are interleaved and every channel is computed alike, so that a row can be taken as
+  // a row of samples.
+  bool channelwise = false;
+  bool needs_whole_groups = false;    // If so, `pixel` computes the rows that are left over.
   Span interior;                      // The values of `x` for which `group` is right.
   std::vector<InteriorLimit> limits;  // What makes it narrower than the image.
   std::vector<int> alignment;         // What `group` needs of each plane's address and strides.
@@ -139,10 +148,7 @@ struct Kernel {
   Size grid;
   int threads = 1;              // For each block.
   std::int64_t tile_bytes = 0;  // Likewise.
-  // Every buffer is interleaved and every channel is computed alike, so that a row can be taken
-  // as a row of samples.
-  bool channelwise = false;
-  bool varies = false;  // Its sizes, rectangles or tables may differ from call to call.
+  bool varies = false;          // Its sizes, rectangles or tables may differ from call to call.
   // If frames may have their own uniforms or images, at least how many there are; otherwise 0.
   int distinct_frames = 0;
   int argument_bytes = 0;  // As in Target.

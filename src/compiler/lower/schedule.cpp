@@ -155,14 +155,14 @@ Schedule choose_schedule(const Analysis& analysis, const ScheduleOptions& option
 }
 
 std::string structure_of(const Analysis& analysis) {
-  std::string text = analysis.channelwise ? "channelwise" : "";
+  std::string text;
   for (StageId id = 0; id < analysis.graph.size(); ++id) {
     if (!analysis.live[id]) continue;
     const Buffer& buffer = analysis.buffers[id];
     const ir::Function& body = *analysis.summaries[id].body;
-    text += fmt::format(" {} {} {} {} {} {} {}:", id, name_of(buffer.home), buffer.pixel_bytes(),
-                        buffer.plane_count(), buffer.extent.varies(), analysis.can_fuse(id),
-                        body.size());
+    text += fmt::format(" {} {} {} {} {} {} {} {}:", id, bool{analysis.channelwise[id]},
+                        name_of(buffer.home), buffer.pixel_bytes(), buffer.plane_count(),
+                        buffer.extent.varies(), analysis.can_fuse(id), body.size());
     text.append(reinterpret_cast<const char*>(body.nodes.data()),
                 body.nodes.size() * sizeof(ir::Node));
   }

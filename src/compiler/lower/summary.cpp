@@ -118,8 +118,14 @@ void count_work(const graph::Stage& stage, bool on_gpu, const std::vector<bool>&
   const std::vector<bool> byte_sums = sums_of_bytes(body);
   const bool gives_floats = stage.channels[0].type == ir::Type::f32;
   for (Id id = 0; id < body.size(); ++id) {
-    const double weight = computed[id] ? weight_of(body[id].op) : 0;
+    constexpr double scattered_lookup = 8;
+    const bool looks_up = body[id].op == Op::table && (sources[id] & on_loads) != 0 &&
+                          body[body[id].args[0]].op == Op::load;
+    const double weight = !computed[id] ? 0 : looks_up ? scattered_lookup : weight_of(body[id].op);
     if (weight == 0) continue;
+    if (body[id].op == Op::table && (sources[id] & on_loads) != 0)
+      summary.lookup_bytes =
+          std::max(summary.lookup_bytes, 4.0 * body.tables[body[id].immediate]->bits.size());
     const int source = summary.shares_loops ? sources[id] & ~on_loops : sources[id];
     if (on_gpu && source <= on_y) {
       summary.shared_work[source == on_x ? 0 : 1] += counts[id] * weight / 2;
@@ -147,6 +153,34 @@ bool can_slide(const Summary& summary) {
     const Coordinate& row = access.axes[1].coordinate;
     return row.regular() && row.scale == 1 && row.divisor == 1 && !row.varies();
   });
+}
+
+// A value is made in the step of its lowest load, and is kept until that of its last user. The
+// loads down a column are one value.
+int kept_values(const ir::Function& body) {
+  constexpr int any_step = INT32_MIN;
+  std::vector<int> steps(body.size(), any_step);
+  std::map<std::array<int, 3>, int> waits;
+  for (Id id = 0; id < body.size(); ++id) {
+    const ir::Node& node = body[id];
+    if (node.op == Op::load) {
+      steps[id] = static_cast<int>(coordinate_of(body, node.args[1], 1).offset.low);
+      continue;
+    }
+    for (const Id arg : node.args)
+      steps[id] = std::max(steps[id], arg == ir::none ? any_step : steps[arg]);
+    for (const Id arg : node.args) {
+      if (arg == ir::none || steps[arg] == any_step) continue;
+      const ir::Node& used = body[arg];
+      int& wait =
+          waits[used.op == Op::load ? std::array{used.args[0], used.immediate, int{used.channel}}
+                                    : std::array{arg, ir::none, 0}];
+      wait = std::max(wait, steps[id] - steps[arg]);
+    }
+  }
+  int kept = 0;
+  for (const auto& [value, wait] : waits) kept += wait;
+  return kept;
 }
 
 Access describe_loads(const graph::Graph& graph, const graph::Stage& stage,
@@ -192,12 +226,43 @@ Access describe_loads(const graph::Graph& graph, const graph::Stage& stage,
   return access;
 }
 
-Summary summarise(const graph::Graph& graph, const graph::Stage& stage, const Target& target) {
-  const ir::Function& body =
-      target.runs_cuda && !stage.gpu_body.results.empty() ? stage.gpu_body : stage.body;
+void find_branches_and_gathers(const graph::Graph& graph, StageId stage,
+                               const std::vector<double>& counts, Summary& summary) {
+  constexpr double weight_of_a_load = 3;
+  const ir::Function& body = *summary.body;
+  std::vector<double> costs = counts;
+  for (Id id = 0; id < body.size(); ++id)
+    costs[id] *= body[id].op == Op::load ? weight_of_a_load : weight_of(body[id].op);
+  summary.branch_marks = branch_marks(body, costs, stage);
+  std::set<int> families(summary.branch_marks.begin(), summary.branch_marks.end());
+  families.erase(0);
+  summary.has_branches = !families.empty();
+  summary.can_slide = summary.can_slide && !summary.has_branches;
+  // On a side that is not taken, coordinates may be anything, and would always miss.
+  if (families.size() > 1 || std::ranges::count(body.nodes, Op::loop, &ir::Node::op) > 0) return;
+  const std::vector<int> sources = dependences_of(body);
+  summary.gathers = find_gathers(graph, body, [&](Id load) {
+    const int column = sources[body[load].args[0]];
+    const int row = sources[body[load].args[1]];
+    return (column & ~on_x) != 0 || (row & ~on_y) != 0;
+  });
+}
+
+Summary summarise(const graph::Graph& graph, StageId own, const Target& target) {
+  const graph::Stage& stage = graph[own];
+  const bool takes_gpu_body =
+      target.runs_cuda
+          ? !stage.gpu_body.results.empty()
+          : target.has_dot_pairs &&
+                std::ranges::count(stage.gpu_body.nodes, Op::dot_pair, &ir::Node::op) > 0;
+  const ir::Function& body = takes_gpu_body ? stage.gpu_body : stage.body;
   if (!stage.inputs().empty()) {
     Summary opaque{&body};
     for (const StageId input : stage.inputs()) opaque.accesses.push_back({.stage = input});
+    if (const std::optional<int> side = stage.task() ? stage.task()->window() : std::nullopt) {
+      for (Access::Axis& axis : opaque.accesses[0].axes)
+        axis.coordinate = {.kind = Coordinate::Kind::affine, .scale = 1, .offset = {0, *side - 1}};
+    }
     return opaque;
   }
   const std::vector<double> counts = repetitions(body);
@@ -227,7 +292,16 @@ Summary summarise(const graph::Graph& graph, const graph::Stage& stage, const Ta
   summary.shares_loops =
       gains && std::ranges::count(body.nodes, Op::loop, &ir::Node::op) > 0 && !ends_early;
   count_work(stage, target.has_wide_accesses, computed, counts, summary);
+  summary.needs_lockstep = target.has_wide_accesses && !ends_early &&
+                           std::ranges::any_of(summary.accesses, [&](const Access& access) {
+                             constexpr int most_kept = 100;
+                             return graph[access.stage].channels[0].type == ir::Type::f32 &&
+                                    access.axes[0].taps > 3 &&
+                                    access.points_in_code * access.channels > most_kept;
+                           });
   summary.can_slide = can_slide(summary);
+  find_branches_and_gathers(graph, own, counts, summary);
+  if (summary.can_slide && target.slides) summary.kept_values = kept_values(body);
   summary.needs_real_rows = needs_real_rows(body, summary, computed);
   return summary;
 }
@@ -255,14 +329,9 @@ Analysis::Analysis(const graph::Graph& source, const Target& device)
   for (const graph::Port& output : graph.outputs()) {
     for (const StageId id : output.picture.stages) live[id] = true;
   }
-  const auto has_one_plane = [](const graph::Port& port) {
-    return port.picture.layout.format.plane_count() == 1;
-  };
-  channelwise = target.has_vector_lanes && std::ranges::all_of(graph.inputs(), has_one_plane) &&
-                std::ranges::all_of(graph.outputs(), has_one_plane);
   for (StageId id = graph.size() - 1; id >= 0; --id) {
     if (!live[id]) continue;
-    summaries[id] = summarise(graph, graph[id], target);
+    summaries[id] = summarise(graph, id, target);
     for (const Access& access : summaries[id].accesses) live[access.stage] = true;
     if (graph[id].window_part) {
       pinned[id] = true;
@@ -272,10 +341,10 @@ Analysis::Analysis(const graph::Graph& source, const Target& device)
                                     [](const Access& access) { return access.points > 1; })
                     ? 1
                     : 0;
-    channelwise = channelwise && graph[id].inputs().empty() && is_channelwise(graph, id);
   }
+  channelwise = find_channelwise(*this);
   for (StageId id = 0; id < graph.size(); ++id) {
-    buffers.push_back(buffer_for(graph, id, target, channelwise));
+    buffers.push_back(buffer_for(graph, id, target, channelwise[id]));
     dependences->extents.push_back(graph[id].extent);
     dependences->accesses.push_back(summaries[id].accesses);
     if (live[id])

@@ -3,6 +3,7 @@
 
 #include <array>
 
+#include "lower/gathers.hpp"
 #include "lower/plan.hpp"
 
 namespace gaso::lower {
@@ -47,8 +48,15 @@ struct Summary {
   int row_block = 1;  // Rows that share a table's entry. Its tables cover whole blocks.
   // Its rows are read at fixed distances, and where it reads does not depend on what it has read.
   bool can_slide = false;
+  int kept_values = 0;      // What a sliding window then holds from row to row, for each column.
+  double lookup_bytes = 0;  // Of the tables in which it looks up what it has read.
   // Its loops are all counted, and the pixels of a group run them as one to share their loads.
   bool shares_loops = false;
+  // Its pixels share so many floats that one after another, they would not fit in registers.
+  bool needs_lockstep = false;
+  bool has_branches = false;
+  std::vector<int> branch_marks;  // For each node.
+  std::map<ir::Id, Gather> gathers;
 
   const Access& access(const ir::Node& load) const;
   // It does little, to one pixel.
@@ -63,11 +71,11 @@ struct Analysis {
   Target target;
   std::vector<Summary> summaries;
   std::shared_ptr<Dependences> dependences = std::make_shared<Dependences>();
-  std::vector<bool> live;       // The output needs the stage.
-  std::vector<bool> pinned;     // It is a part of a window, or read by one.
-  int stencils = 0;             // Live stages that read several pixels for one.
-  bool channelwise = false;     // See Kernel::channelwise.
-  std::vector<Buffer> buffers;  // How each stage lies in memory, if it does.
+  std::vector<bool> live;         // The output needs the stage.
+  std::vector<bool> pinned;       // It is a part of a window, or read by one.
+  int stencils = 0;               // Live stages that read several pixels for one.
+  std::vector<bool> channelwise;  // See Phase::channelwise.
+  std::vector<Buffer> buffers;    // How each stage lies in memory, if it does.
 
   // Whether a schedule may keep the stage out of memory.
   bool can_fuse(StageId id) const {

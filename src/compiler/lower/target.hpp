@@ -31,7 +31,8 @@ struct Costs {
   // More than the first slow a group, and more than the second rule it out.
   double comfortable_registers = INFINITY;
   double most_registers = INFINITY;
-  double longest_pixel = 500;  // Of code that inlining has multiplied.
+  double longest_pixel = 500;                 // Of code that inlining has multiplied.
+  double longest_pixel_of_long_stages = 500;  // Where a few copies of one are all that there is.
 
   ReadCost (*reads)(const Reads& reads) = nullptr;  // In the interior.
   double (*stores)(const Analysis& analysis, const Buffer& result, Size group,
@@ -66,6 +67,7 @@ struct Target {
   bool has_wide_accesses = false;  // A thread moves whole words; see the passes in gpu/.
   bool slides = false;             // See gpu/sliding_window.hpp.
   bool runs_cuda = false;          // Users' kernels, the launches of a task, and Stage::gpu_body.
+  bool has_dot_pairs = false;      // It takes a Stage::gpu_body that has Op::dot_pair.
   bool paired_min_max = false;     // Whether Op::min_pair is one instruction.
   bool packs_bytes = false;        // Likewise Op::pack_bytes.
   int argument_bytes = 4096;       // The most that a launch can carry.

@@ -7,10 +7,17 @@
 
 namespace gaso::opt {
 
+// An image that holds the samples of another, channel by channel, divided by `top`.
+struct Levels {
+  int image = 0;
+  int top = 255;
+};
+
 // The sizes that a stage is compiled for.
 struct Geometry {
   std::array<int, 2> output;
   std::function<std::array<int, 2>(int image)> input;
+  std::function<std::optional<Levels>(int image)> levels = [](int) { return std::nullopt; };
 };
 
 // Replaces every `sample` by loads. Coordinates that miss a whole pixel, or a simple fraction of
@@ -20,6 +27,22 @@ ir::Function resolve_samples(ir::Function function, const Geometry& geometry);
 // Copies a function with each long sum of products as one chain of FMAs. That changes last bits, as
 // a graphics driver does, so `optimize` leaves it to the formats that allow it.
 ir::Values regroup_sums(const ir::Function& function, ir::Builder& builder);
+
+// Adds up whole samples where a shader adds their levels with weights in whole ratios. That is
+// exact, so it changes last bits too.
+//
+//   (a / 255 + 2 · (b / 255) + c / 255) / 4    ->    float(a + 2·b + c) / 1020
+ir::Function add_whole_samples(ir::Function function, const Geometry& geometry);
+
+// Works out each costly function of one small integer for all of its values, and looks it up. One
+// that turns out to be a whole quotient becomes that. No bit changes.
+//
+//   int(pow(a / 255, 2.2) · 255 + 0.5)    ->    table[a]
+//   int(float(sum) / 2295 · 255 + 0.5)    ->    (sum + 4) / 9
+ir::Function tabulate(ir::Function function, const Geometry& geometry);
+
+// The load of the sample that the load `level` is made from, whose operands are in `builder`.
+ir::Value whole_sample(ir::Builder& builder, ir::Node level, const Levels& levels);
 
 // These three are for stages that may give up their last bits, and are all in estimates.cpp.
 // Makes an FMA of each product that is only added.

@@ -17,6 +17,7 @@ namespace {
 // and unused values that later passes remove.
 constexpr std::int64_t unrolling_budget = 2500;
 constexpr int most_unrolled_rounds = 256;
+constexpr std::int64_t most_idle_nodes = 300;
 
 void append(Paths& paths, Paths more) { std::ranges::move(more, std::back_inserter(paths)); }
 
@@ -123,7 +124,9 @@ class LoopRunner {
     const std::int64_t added = std::int64_t{facts.rounds} * facts.size;
     // A loop over the channels of a pixel is hardly larger unrolled, and its indices fold.
     const bool small = facts.rounds == 1 || (facts.rounds <= 4 && added <= 100);
-    return small || code_size() + added <= unrolling_budget;
+    // Unrolled, every pixel would pay for the rounds that it leaves out.
+    const bool may_leave_much = facts.kind == LoopFacts::Kind::bounded && added > most_idle_nodes;
+    return small || (!may_leave_much && code_size() + added <= unrolling_budget);
   }
 
   void unroll(std::optional<Path> path, int rounds) {

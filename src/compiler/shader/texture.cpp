@@ -22,13 +22,8 @@ std::vector<int> components_of(const Format& format) {
 
 Texture texture_of(graph::Graph& graph, const graph::Picture& picture) {
   const Format& format = picture.layout.format;
-  graph::StageId levels = picture.stage();
-  if (!is_float(format.type)) {
-    levels = map_pixels(graph, "levels", levels, [&](ir::Values pixel) {
-      for (ir::Value& sample : pixel) sample = graph::to_level(sample, format.type);
-      return pixel;
-    });
-  }
+  const graph::StageId levels =
+      is_float(format.type) ? picture.stage() : graph.add_levels(picture.stage(), format.type);
   Texture texture{{picture.layout.width, picture.layout.height}};
   for (int channel = 0; const int component : components_of(format)) {
     texture.rgba[component] = graph[levels].channels[channel++];

@@ -30,6 +30,7 @@ void run(Stats stats, const Job& job);
 void run(Integral integral, const Job& job);
 void run(Hysteresis hysteresis, const Job& job);
 void run(const Scatter& scatter, const Job& job);
+void run(Median median, const Job& job);
 
 std::int64_t scratch_bytes(Stats stats, const Part& part);
 std::int64_t scratch_bytes(Hysteresis hysteresis, const Part& part);

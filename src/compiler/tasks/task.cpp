@@ -35,6 +35,10 @@ struct ResultLayout {
     const auto [width, height] = scatter.places;
     return {width, height, {Channels::graya, SampleType::u16}, source.frames};
   }
+  Layout operator()(Median median) const {
+    return {source.width - median.size + 1, source.height - median.size + 1, source.format,
+            source.frames};
+  }
 };
 
 struct Steps {
@@ -49,6 +53,7 @@ struct Steps {
   }
   List operator()(Hysteresis /*hysteresis*/) const { return {flood, join, paint}; }
   List operator()(const Scatter& /*scatter*/) const { return {clear, scatter}; }
+  List operator()(Median /*median*/) const { return {slide}; }
 };
 
 }  // namespace
@@ -76,11 +81,11 @@ std::vector<Launch> gpu_passes(const Task& task) {
 }
 
 std::string_view name_of(Step step) {
-  constexpr std::array names{"clear the counts", "count",          "make the tables",
-                             "sum pieces",       "combine pieces", "sum the edges of tiles",
-                             "scan across",      "scan down",      "fill the tiles",
-                             "flood tiles",      "join tiles",     "paint",
-                             "scatter"};
+  constexpr std::array names{"clear the counts", "count",           "make the tables",
+                             "sum pieces",       "combine pieces",  "sum the edges of tiles",
+                             "scan across",      "scan down",       "fill the tiles",
+                             "flood tiles",      "join tiles",      "paint",
+                             "scatter",          "slide histograms"};
   return names.at(static_cast<std::size_t>(step));
 }
 

@@ -1,8 +1,9 @@
-// Operations whose every result may depend on the whole image, so that no stage's body can say
-// them. Each works on one frame at a time, and gives the same bits on every device.
+// Operations that no stage's body can say, mostly since every result depends on the whole
+// image. Each works on one frame at a time, and gives the same bits on every device.
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <span>
 #include <variant>
 #include <vector>
@@ -73,7 +74,14 @@ struct Scatter {
   Size places;
 };
 
-using Operation = std::variant<Count, Curve, Stats, Integral, Hysteresis, Scatter>;
+// The median of each square that lies inside an interleaved image of u8, channel by channel.
+struct Median {
+  static constexpr int largest_size = 255;
+
+  int size = 1;
+};
+
+using Operation = std::variant<Count, Curve, Stats, Integral, Hysteresis, Scatter, Median>;
 
 // One plane of a source. The parts of a task do not depend on each other.
 struct Part {
@@ -92,6 +100,13 @@ struct Task {
   bool keeps_size() const {
     return std::holds_alternative<Integral>(operation) ||
            std::holds_alternative<Hysteresis>(operation);
+  }
+
+  // If a pixel depends only on a square of the source that starts at its own place, the side of
+  // that.
+  std::optional<int> window() const {
+    const auto* median = std::get_if<Median>(&operation);
+    return median != nullptr ? std::optional(median->size) : std::nullopt;
   }
 
   Operation operation;
@@ -114,6 +129,7 @@ enum class Step : std::uint8_t {
   join,
   paint,
   scatter,
+  slide,
 };
 
 struct Launch {

@@ -109,14 +109,14 @@ class Denoiser {
     StageBuilder stage(graph_, "denoise.gain", size_);
     Values sums = weighted_sum(stage, changed, ones({1, motion_window}));
     const Value scale = (1 / area) / noise_variance(stage);
-    const Value before = stage.pixel(variance_before)[0];
-    const Value energy = sums.back() * scale / (1 + before);
+    const Value before = clamp(stage.pixel(variance_before)[0], 0, 1);
+    const Value energy = sums.back() * scale * (1 / (1 + before));
     sums.pop_back();
     const Value drift = squared_distance(sums, Values(sums.size(), stage.real(0))) * scale;
     const Value motion =
         fma(max(energy - still_energy, 0), energy_gain, drift * (drift_gain / area));
-    // NaN gives 0 here, and so does not outlast its frame.
-    const Value kept = clamp(1 / (before + motion + (1 + least_change)), 0, 1);
+    // NaN gives nearly 0 here, which makes the gain 1, and so it does not outlast its frame.
+    const Value kept = 1 / max(min(before + motion + (1 + least_change), 1e30), 1);
     const Value has_past = graph::frames_before(stage, graph_, plane_.picture.layout.frames) > 0;
     return stage.finish(Values{select(has_past, 1 - kept, 1)});
   }
@@ -149,29 +149,34 @@ class Denoiser {
   // What turns a patch's sum of squared differences into a mean, in units of the noise left.
   StageId patch_scales(std::optional<StageId> left) const {
     StageBuilder stage(graph_, "denoise.scale", size_);
-    const Value share = (left ? stage.pixel(*left)[0] : stage.real(1)) + least_variance;
-    return stage.finish(Values{(1.0 / (patch * patch)) / (share * noise_variance(stage))});
+    const Value share =
+        (left ? clamp(stage.pixel(*left)[0], 0, 1) : stage.real(1)) + least_variance;
+    return stage.finish(Values{(1 / share) * ((1.0 / (patch * patch)) / noise_variance(stage))});
   }
 
   // A channel for each of `directions`.
   StageId weights(StageId image, StageId scales, const Search& pass) const {
-    StageBuilder across(graph_, "denoise.distances", size_);
+    // With the rows beyond the edges written out, neighbouring rows of a group share their loads.
+    const Size taller{size_.width, size_.height + patch - 1};
+    StageBuilder each(graph_, "denoise.squares", taller);
     const auto at = [&](int right, int down) {
-      return across.pixel(image, across.x() + right, across.y() + down, Border::clamp);
+      return each.pixel(image, each.x() + right, each.y() + (down - patch / 2), Border::clamp);
     };
-    Values sums;
-    for (const auto& [dx, dy] : directions) {
-      const int right = dx * pass.step, down = dy * pass.step;
-      const auto term = [&](int k) { return squared_distance(at(k, 0), at(k + right, down)); };
-      sums.push_back(term(-1) + term(0) + term(1));
-    }
-    const StageId rows = across.finish(sums);
+    Values squares;
+    for (const auto& [dx, dy] : directions)
+      squares.push_back(squared_distance(at(0, 0), at(dx * pass.step, dy * pass.step)));
+    const StageId squared = each.finish(squares);
+    StageBuilder across(graph_, "denoise.distances", taller);
+    const StageId rows = across.finish(weighted_sum(across, squared, ones({patch, 1})));
 
     StageBuilder stage(graph_, "denoise.weights", size_);
     const Value scale = stage.pixel(scales)[0] * (-1 / pass.tolerance);
-    Values result = weighted_sum(stage, rows, ones({1, patch}));
+    Window down = ones({1, patch});
+    down.top = 0;
+    down.border = Border::inside;
+    Values result = weighted_sum(stage, rows, down);
     for (Value& weight : result) {
-      const Value likeness = max(fma(weight, scale, 1), 0);
+      const Value likeness = clamp(fma(weight, scale, 1), 0, 1);
       weight = likeness * likeness;
     }
     return stage.finish(result);

@@ -81,6 +81,7 @@ Picture Call::through_rgb() const {
   const Picture repeated = to_rgb(graph, input, levels, Chroma::nearest);
   Context repeating = context;
   repeating.repeats_chroma = true;
+  if (!is_float(input.layout.format.type)) repeating.depth = depth_of(input.layout.format);
   Picture result = filter.apply(repeating, repeated, arguments);
   if (grid() != Grid{} && !reads_in_place(graph, repeated.stage(), result.stage())) {
     places = grid();
@@ -88,6 +89,8 @@ Picture Call::through_rgb() const {
   }
   Layout layout = result.layout;
   layout.format = input.layout.format;
+  if (places == centred(grid()) && places != Grid{} && !places.down.fields)
+    return from_rgb_in_cells(graph, result, layout);
   return from_rgb(graph, result, layout, places, Chroma::bilinear);
 }
 

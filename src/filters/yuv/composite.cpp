@@ -1,6 +1,8 @@
 #include "filters/yuv/composite.hpp"
 
+#include "base/arithmetic.hpp"
 #include "filters/composite.hpp"
+#include "filters/fill.hpp"
 #include "filters/names.hpp"
 #include "filters/numbers.hpp"
 #include "filters/pictures.hpp"
@@ -51,34 +53,63 @@ StageId layer_of(const Call& call, const Picture& other, const Picture& converte
                    size_of(other));
 }
 
-StageId placed(const Call& call, StageId layer) {
-  if (!call.arguments.has("x")) return layer;
-  StageBuilder stage(call.context.graph, "layer.placed", size_of(call.input));
-  const auto [left, top] = layer_corner(stage, call.arguments, layer, call.input.stage());
-  const Value x = stage.x() - left;
-  const Value y = stage.y() - top;
-  return stage.finish(stage.pixel(layer, x, y, ir::Border::zero));
+// A patch starts at multiples of these, so that its chroma and its fields lie as the image's do.
+constexpr Size patch_step{2, 4};
+
+// Where the layer lies in the image, or else where the patch around it does.
+Value corner_of(const Call& call, StageBuilder& stage, StageId layer, int axis, bool of_patch) {
+  const Value corner = layer_corner(stage, call.arguments, layer, call.input.stage())[axis];
+  const int step = axis == 0 ? patch_step.width : patch_step.height;
+  return of_patch ? floor_div(corner, step) * step : corner;
+}
+
+// The part of the image around the layer, with nothing but the layer in it.
+StageId patch_around(const Call& call, StageId layer) {
+  const Size size = call.context.graph[layer].size;
+  StageBuilder stage(call.context.graph, "layer.placed",
+                     {round_up(size.width + patch_step.width - 1, patch_step.width),
+                      round_up(size.height + patch_step.height - 1, patch_step.height)});
+  const auto in_layer = [&](int axis, Value at) {
+    const Value last = stage.extent_of(call.input.stage(), axis) - 1;
+    return min(at + corner_of(call, stage, layer, axis, true), last) - corner_of(call, stage, layer, axis, false);
+  };
+  const Value x = in_layer(0, stage.x());
+  return stage.finish(stage.pixel(layer, x, in_layer(1, stage.y()), ir::Border::zero));
 }
 
 StageId covered(const Call& call, StageId layer, Plane plane) {
   graph::Graph& graph = call.context.graph;
   const Layout& layout = call.input.layout;
   const StageId below = call.input.stages[static_cast<std::size_t>(plane)];
-  const Size size = graph[below].size;
-  StageBuilder stage(graph, std::string(call.filter.name), size);
   const Grid grid = plane == Plane::luma ? Grid{} : centred(call.grid());
-  const Sums over = resampled(graph, stage, size.height, layer, {}, grid, Chroma::bilinear);
-  const Value opacity =
-      clamp(number_value(stage, call.arguments["opacity"]), 0, 1) * (1.0 / over.gain);
-  const Value share = over.values.back() * opacity;
-  const Coding coding = coding_of(layout, plane);
-  Values pixel = stage.pixel(below);
-  for (std::size_t c = 0; c < pixel.size(); ++c) {
-    const Value added = fma(over.values[c], opacity * coding.span, share * coding.zero);
-    const Value mixed = sample_for(fma(to_float(pixel[c]), 1 - share, added), 1, 0, layout.format);
-    pixel[c] = select(equal(share, 0), pixel[c], mixed);
-  }
-  return stage.finish(pixel);
+  const bool is_placed = call.arguments.has("x");
+  StageId patch = is_placed ? patch_around(call, layer) : layer;
+  const Size size = graph[patch].size;
+  patch =
+      regridded(graph, patch, {}, grid,
+                {ceil_div(size.width, grid.across.step), ceil_div(size.height, grid.down.step)});
+
+  StageBuilder stage(graph, std::string(call.filter.name), graph[below].size);
+  const auto corner = [&](int axis, int step) {
+    return is_placed ? floor_div(corner_of(call, stage, layer, axis, true), step) : stage.integer(0);
+  };
+  const Value x = stage.x() - corner(0, grid.across.step);
+  const Value y = stage.y() - corner(1, grid.down.step);
+  const Value opacity = clamp(number_value(stage, call.arguments["opacity"]), 0, 1);
+  const auto blended = [&](const Values& over) {
+    const Value share = over.back() * opacity;
+    const Coding coding = coding_of(layout, plane);
+    Values pixel = stage.pixel(below);
+    for (std::size_t c = 0; c < pixel.size(); ++c) {
+      const Value added = fma(over[c], opacity * coding.span, share * coding.zero);
+      const Value mixed =
+          sample_for(fma(to_float(pixel[c]), 1 - share, added), 1, 0, layout.format);
+      pixel[c] = select(equal(share, 0), pixel[c], mixed);
+    }
+    return pixel;
+  };
+  return stage.finish(is_placed ? under_layer(stage, below, patch, x, y, blended)
+                                : blended(stage.pixel(patch)));
 }
 
 }  // namespace
@@ -92,7 +123,7 @@ Picture composite(const Call& call) {
   Picture result = call.input;
   for (const Plane plane : {Plane::luma, Plane::chroma}) {
     result.stages[static_cast<std::size_t>(plane)] =
-        covered(call, placed(call, layer_of(call, other, converted, plane)), plane);
+        covered(call, layer_of(call, other, converted, plane), plane);
   }
   return result;
 }

@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "filters/pictures.hpp"
+#include "filters/window.hpp"
 #include "filters/yuv/coding.hpp"
 #include "graph/levels.hpp"
 
@@ -77,6 +78,23 @@ StageId rgb_stage(graph::Graph& graph, const Picture& input, bool clamps) {
 // A row's weighted sum less its total times green, which is exactly 0 for every gray.
 Value off_green(const std::array<double, 3>& row, const Values& rgb) {
   return fma(to_float(rgb[0] - rgb[1]), row[0], to_float(rgb[2] - rgb[1]) * row[2]);
+}
+
+// Both take red, green and blue on a scale where `top` is level 1.
+Value luma_sample(const Values& rgb, double top, const Layout& to) {
+  const Coding coding = coding_of(to, Plane::luma);
+  const Value sum = to_float(rgb[1]) + off_green(rgb_to_yuv(to.tags.matrix)[0], rgb);
+  return sample_for(sum, coding.span / top, coding.zero, to.format);
+}
+
+Values chroma_samples(const Values& rgb, double top, const Layout& to) {
+  const Coding coding = coding_of(to, Plane::chroma);
+  Values chroma;
+  for (std::size_t row = 1; row < 3; ++row) {
+    chroma.push_back(sample_for(off_green(rgb_to_yuv(to.tags.matrix)[row], rgb), coding.span / top,
+                                coding.zero, to.format));
+  }
+  return chroma;
 }
 
 // What levels of Y, U and V under one matrix give under another.
@@ -159,25 +177,38 @@ Picture to_rgb(graph::Graph& graph, const Picture& input, const Format& to, Chro
 Picture from_rgb(graph::Graph& graph, const Picture& input, const Layout& to, const Grid& grid,
                  Chroma method) {
   const StageId colours = rgb_stage(graph, input, !is_float(to.format.type));
-  const Rows rows = rgb_to_yuv(to.tags.matrix);
   const double top = full_scale(input.layout.format.type);
-
   const StageId luma = map_pixels(graph, "convert.y", colours, [&](const Values& rgb) {
-    const Coding coding = coding_of(to, Plane::luma);
-    const Value sum = to_float(rgb[1]) + off_green(rows[0], rgb);
-    return Values{sample_for(sum, coding.span / top, coding.zero, to.format)};
+    return Values{luma_sample(rgb, top, to)};
   });
-
   const Size size = channel_size(to, 1);
   StageBuilder stage(graph, "convert.uv", size);
   const Sums sums = resampled(graph, stage, size.height, colours, {}, grid, method);
-  const Coding coding = coding_of(to, Plane::chroma);
-  Values chroma;
-  for (std::size_t row = 1; row < 3; ++row) {
-    chroma.push_back(sample_for(off_green(rows[row], sums.values), coding.span / (top * sums.gain),
-                                coding.zero, to.format));
-  }
-  return {to, {luma, stage.finish(chroma)}};
+  return {to, {luma, stage.finish(chroma_samples(sums.values, top * sums.gain, to))}};
+}
+
+Picture from_rgb_in_cells(graph::Graph& graph, const Picture& input, const Layout& to) {
+  const StageId colours = rgb_stage(graph, input, !is_float(to.format.type));
+  const double top = full_scale(input.layout.format.type);
+  const Grid grid = chroma_grid(to);
+  const Size cell{grid.across.step, grid.down.step};
+  const int pixels = cell.width * cell.height;
+  StageBuilder stage(graph, "convert.cells", channel_size(to, 1));
+  Values samples;
+  const Values sums = sum_of_taps(stage, pixels, [&](Value k) {
+    const Values rgb =
+        stage.pixel(colours, stage.x() * cell.width + floor_mod(k, cell.width),
+                    stage.y() * cell.height + floor_div(k, cell.width), ir::Border::clamp);
+    samples.push_back(luma_sample(rgb, top, to));
+    return Tap{rgb, nullptr};
+  });
+  std::ranges::copy(chroma_samples(sums, top * pixels, to), std::back_inserter(samples));
+  const StageId cells = stage.finish(samples);
+  StageBuilder luma(graph, "convert.y", size_of(input));
+  const StageId first = luma.finish(pixel_in_cell(luma, cells, cell, 1));
+  return {to, {first, map_pixels(graph, "convert.uv", cells, [&](const Values& all) {
+                 return Values(all.begin() + pixels, all.end());
+               })}};
 }
 
 Picture recoded(graph::Graph& graph, const Picture& input, const Layout& to, Chroma method) {

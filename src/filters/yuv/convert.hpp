@@ -14,6 +14,11 @@ graph::Picture to_rgb(graph::Graph& graph, const graph::Picture& input, const Fo
 graph::Picture from_rgb(graph::Graph& graph, const graph::Picture& input, const Layout& to,
                         const Grid& grid, Chroma method);
 
+// The same for progressive chroma that is the mean of the pixels that it covers. Each pixel is read
+// only once, so the filter that makes it need not write it to memory.
+graph::Picture from_rgb_in_cells(graph::Graph& graph, const graph::Picture& input,
+                                 const Layout& to);
+
 // To another subsampling, siting, depth, packing, range or matrix. Nothing is clamped to RGB.
 graph::Picture recoded(graph::Graph& graph, const graph::Picture& input, const Layout& to,
                        Chroma method);

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <set>
+#include <utility>
 
 #include "ir/ops.hpp"
 #include "lower/coordinates.hpp"
@@ -14,8 +15,8 @@ using ir::Op;
 
 class Comparison {
  public:
-  Comparison(const graph::Stage& stage, int channels)
-      : body_(stage.body), channels_(channels), carry_of_(body_.nodes.size()) {
+  Comparison(const ir::Function& body, int channels)
+      : body_(body), channels_(channels), carry_of_(body_.nodes.size()) {
     for (Id id = 0; id < body_.size(); ++id) {
       if (body_[id].op == Op::carry) carry_of_[body_[id].args[0]] = id;
     }
@@ -64,27 +65,59 @@ class Comparison {
   std::vector<Id> carry_of_;
 };
 
-}  // namespace
-
-int pixel_channels(const graph::Graph& graph) {
-  return graph.output().layout.format.channel_count();
-}
-
-bool is_channelwise(const graph::Graph& graph, StageId id) {
+// Whether each channel of the stage is the same function of the same channel of nearby pixels.
+bool treats_channels_alike(const Analysis& analysis, StageId id) {
+  const graph::Graph& graph = analysis.graph;
   const graph::Stage& stage = graph[id];
   const int channels = pixel_channels(graph);
   const int count = static_cast<int>(stage.channels.size());
-  const bool is_output = std::ranges::any_of(
-      graph.outputs(), [&](const graph::Port& port) { return port.picture.stage() == id; });
-  const bool is_computed = stage.is_computed();
-  const bool has_format = !is_computed || is_output || stage.stored_as;
-  if (has_format ? count != channels : count % channels != 0) return false;
-  if (!is_computed) return graph.source_of(id).first.format.plane_count() == 1;
-  const Comparison comparison(stage, channels);
+  std::optional<Format> format = stage.stored_as;
+  for (const graph::Port& port : graph.outputs()) {
+    if (std::ranges::count(port.picture.stages, id) > 0) format = port.picture.layout.format;
+  }
+  if (!stage.inputs().empty()) return false;
+  if (!stage.is_computed()) format = graph.source_of(id).first.format;
+  if (format ? count != channels || format->plane_count() > 1 : count % channels != 0) return false;
+  if (!stage.is_computed()) return true;
+  const Comparison comparison(*analysis.summaries[id].body, channels);
   for (int index = 0; index < count; ++index) {
     if (!comparison.mirrors(index - index % channels, index % channels)) return false;
   }
   return true;
+}
+
+// Each lane then loads a run of whole pixels, for which planes would be no better.
+bool shrinks_rows(const graph::Graph& graph, StageId reader, const Access& access) {
+  return access.axes[0].coordinate.kind == Coordinate::Kind::table && access.points_in_code >= 4 &&
+         graph[access.stage].size.width > graph[reader].size.width;
+}
+
+}  // namespace
+
+int pixel_channels(const graph::Graph& graph) {
+  return graph.input().layout.format.channel_count();
+}
+
+std::vector<bool> find_channelwise(const Analysis& analysis) {
+  const graph::Graph& graph = analysis.graph;
+  std::vector<bool> found(graph.size());
+  if (!analysis.target.has_vector_lanes) return found;
+  for (StageId id = 0; id < graph.size(); ++id)
+    found[id] = analysis.live[id] && treats_channels_alike(analysis, id);
+  for (bool changed = true; std::exchange(changed, false);) {
+    for (StageId id = 0; id < graph.size(); ++id) {
+      for (const Access& access : analysis.summaries[id].accesses) {
+        const graph::Stage& source = graph[access.stage];
+        const bool has_format = !source.is_computed() || source.stored_as;
+        const bool may_differ =
+            found[access.stage] && (has_format || shrinks_rows(graph, id, access));
+        if (found[id] == found[access.stage] || may_differ) continue;
+        found[id] = found[access.stage] = false;
+        changed = true;
+      }
+    }
+  }
+  return found;
 }
 
 }  // namespace gaso::lower

@@ -3,15 +3,16 @@
 //   r = f(in.r(x - 1), in.r(x)), and so g and b    ->    sample(i) = f(row(i - 3), row(i))
 #pragma once
 
-#include "lower/plan.hpp"
+#include "lower/summary.hpp"
 
 namespace gaso::lower {
 
-// How many channels a pixel has in a channelwise plan. A stage within a filter may hold several
+// How many channels a pixel has in a channelwise stage. One within a filter may hold several
 // pixels, one after another, and then has a plane for each.
 int pixel_channels(const graph::Graph& graph);
 
-// Whether each channel of the stage is the same function of the same channel of nearby pixels.
-bool is_channelwise(const graph::Graph& graph, StageId id);
+// For each stage, whether it is kept interleaved and computed as rows of samples. Then so is all
+// that it reads, and all that reads it, but for a pass that shrinks rows.
+std::vector<bool> find_channelwise(const Analysis& analysis);
 
 }  // namespace gaso::lower

@@ -34,6 +34,18 @@ bool gathers_rows(const ir::Function& code) {
   });
 }
 
+std::vector<bool> read_by_lanes(const Kernel& kernel) {
+  std::vector<bool> found(kernel.buffers.size());
+  for (const Phase& phase : kernel.phases) {
+    const std::vector<bool> differs = differs_between_lanes(phase.group.code);
+    for (const ir::Node& node : phase.group.code.nodes) {
+      if (node.op == ir::Op::read && (differs[node.args[0]] || differs[node.args[1]]))
+        found[node.immediate] = true;
+    }
+  }
+  return found;
+}
+
 void fit_block_to_gathers(Kernel& kernel) {
   const Phase& phase = kernel.phases.front();
   if (kernel.phases.size() > 1 || !gathers_rows(phase.group.code)) return;

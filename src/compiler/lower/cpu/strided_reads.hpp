@@ -24,6 +24,8 @@ std::vector<bool> differs_between_lanes(const ir::Function& code);
 
 // Whether they may read from different rows.
 bool gathers_rows(const ir::Function& code);
+// For each buffer, whether the lanes of some group read it at different places.
+std::vector<bool> read_by_lanes(const Kernel& kernel);
 
 // A square block, if the kernel has no tiles and gathers rows, reads fewer lines of the cache.
 void fit_block_to_gathers(Kernel& kernel);

@@ -1,6 +1,7 @@
 // A CPU, whose vectors run a row of groups at once.
 #include <algorithm>
 
+#include "lower/cpu/turns.hpp"
 #include "lower/phase_cost.hpp"
 
 namespace gaso::lower {
@@ -8,27 +9,34 @@ namespace {
 
 ReadCost cpu_reads(const Reads& reads) {
   constexpr double gather = 20;
+  if (is_turned_in_groups(reads.analysis, reads.root)) return {reads.samples() * 4};
+  // A group waits for its gathers, however many they are.
+  constexpr double wait_for_gathers = 60;
+  if (reads.is_gather && reads.group_width == 1) return {reads.samples() * 5 + wait_for_gathers};
   const Demand::Axis& across = reads.demand.axes[0];
   const bool same_row = !reads.demand.crosses_rows;
   const int sample_bytes = bytes_of(reads.buffer.storage);
-  const double stride = reads.analysis.channelwise ? 1 : across.step * reads.buffer.places[0].step;
+  const double stride =
+      reads.analysis.channelwise[reads.root] ? 1 : across.step * reads.buffer.places[0].step;
   if (across.in_order && same_row && stride <= 8)
     return {reads.samples() * (stride + (sample_bytes < 4 ? 0.5 : 0))};
   const bool permuted = same_row && reads.group_width == 1 && sample_bytes == 4 &&
                         reads.from_tile &&
                         reads.access.axes[0].coordinate.kind == Coordinate::Kind::table;
+  constexpr double in_a_run = 5;
+  const double apart = reads.from_tile && reads.access.points_in_code >= 4 ? in_a_run : gather;
   return {reads.samples() *
-          (permuted ? std::min(3 * std::ceil(reads.demand.footprint.density[0]), gather) : gather)};
+          (permuted ? std::min(3 * std::ceil(reads.demand.footprint.density[0]), apart) : gather)};
 }
 
 double cpu_stores(const Analysis& analysis, const Buffer& result, Size group, bool /*slides*/) {
   const double rows = static_cast<double>(group.height) * result.plane_count();
   const double samples = group.width * result.places[0].step;
-  return 2 + rows * samples * (analysis.channelwise ? 1 : 1 + samples);
+  return 2 + rows * samples * (analysis.channelwise[result.stage] ? 1 : 1 + samples);
 }
 
 double longest_cpu_group(const Analysis& analysis, StageId root, double /*longest_stage*/) {
-  return 400.0 * (analysis.channelwise ? analysis.graph[root].channels.size() : 1);
+  return 400.0 * (analysis.channelwise[root] ? analysis.graph[root].channels.size() : 1);
 }
 
 }  // namespace
@@ -44,6 +52,7 @@ Target cpu_target(std::int64_t tile_bytes) {
           .moves_tiles = true,
           .tile_block_widths = {192, 384, 768, 1536, 3072},
           .has_vector_lanes = true,
+          .has_dot_pairs = true,
           .costs = {.tile_byte = 1,
                     .margin_slowdown = 8,
                     .reads = cpu_reads,

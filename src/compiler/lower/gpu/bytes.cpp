@@ -17,6 +17,8 @@ Byte origin_of(Byte byte) {
     const int source = word.node().immediate >> 4 * byte.index & 7;
     return origin_of({word.arg(source / 4), source % 4});
   }
+  if (word.op() == Op::shift_right_unsigned && word.arg(1).constant() == 24.0 && byte.index == 0)
+    return origin_of({word.arg(0), 3});
   if ((word.op() != Op::bit_and && word.op() != Op::floor_div) || !word.arg(1).constant()) {
     return byte;
   }

@@ -84,11 +84,40 @@ void DotProducts::gather(Id id, std::int64_t weight, Terms& terms) const {
   add(node.args[1], node.op == Op::sub ? -1 : 1);
 }
 
+std::optional<Value> DotProducts::with_computed_weights(Id sum, Terms terms, ir::Builder& builder,
+                                                        const Translate& translate) const {
+  std::vector<ir::Node> products;
+  std::erase_if(terms, [&](const auto& term) {
+    const ir::Node& node = code_[term.first];
+    const bool fits = term.second == 1 && node.op == Op::mul && reads_.covers_byte(node.args[0]) &&
+                      code_.bounds[node.args[1]].within(-32768, 32767);
+    if (fits) products.push_back(node);
+    return fits;
+  });
+  if (products.empty() || products.size() % 2 != 0) return {};
+  Value total = builder.integer(0);
+  for (const auto& [id, weight] : terms)
+    total = translate(id) * static_cast<std::int32_t>(weight) + total;
+  for (std::size_t index = 0; index < products.size(); index += 2) {
+    const auto [first, first_weight, unused] = products[index].args;
+    const auto [second, second_weight, neither] = products[index + 1].args;
+    const Value low = translate(first_weight);
+    const Value high = translate(second_weight);
+    const std::array bytes{reads_.first_byte(first, translate),
+                           reads_.first_byte(second, translate)};
+    total = builder.make(
+        dot_pair(assemble({{{low, 0}, {low, 1}, {high, 0}, {high, 1}}}), true, bytes, total),
+        index + 2 == products.size() ? code_.bounds[sum] : ir::Interval{});
+  }
+  return total;
+}
+
 std::optional<Value> DotProducts::rewrite(Id sum, ir::Builder& builder,
                                           const Translate& translate) const {
   if (!is_linear(sum) || !ends_sum_[sum]) return {};
   Terms others;
   gather(sum, 1, others);
+  if (const auto products = with_computed_weights(sum, others, builder, translate)) return products;
   Terms bytes;
   std::erase_if(others, [&](const auto& term) {
     return reads_.covers_byte(term.first) && bytes.insert(term).second;

@@ -25,6 +25,9 @@ class DotProducts {
 
   bool is_linear(ir::Id id) const;
   void gather(ir::Id id, std::int64_t weight, Terms& terms) const;
+  // For sums of bytes times weights that are not constants, as in a warp.
+  std::optional<ir::Value> with_computed_weights(ir::Id sum, Terms terms, ir::Builder& builder,
+                                                 const Translate& translate) const;
 
   const ir::Function& code_;
   const WideReads& reads_;

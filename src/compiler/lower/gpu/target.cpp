@@ -37,10 +37,18 @@ ReadCost gpu_reads(const Reads& reads) {
         std::min(std::max(across.span, across.count) * pixel_bytes, across.count * 16);
     const double unpacking = bytes_of(reads.buffer.storage) < 4 ? reads.samples() * 0.7 : 0;
     return {rows * gpu_row_cost(bytes, across.step * pixel_bytes) + unpacking,
-            rows * bytes / 4 * (demand.in_shared_loop ? demand.copies / demand.evaluations : 1)};
+            rows * bytes / std::gcd(static_cast<std::int64_t>(across.step * pixel_bytes), 4) *
+                (demand.in_shared_loop ? demand.copies / demand.evaluations : 1)};
   }
   const double step = reads.group_width * demand.footprint.density[0];
   if (reads_quads(reads)) return {reads.samples() * 4.5 * std::clamp(step / 3, 1.0, 8.0)};
+  // A warp's gathers take a turn for every few sectors that they touch.
+  if (reads.is_gather) {
+    const double rows = demand.evaluations / reads.access.axes[0].taps * planes;
+    const double loads = std::min(
+        reads.samples(), rows * (std::ceil(reads.access.axes[0].taps * pixel_bytes / 4.0) + 1));
+    return {reads.samples() + loads * 4 * (1.5 + reads.group_width * pixel_bytes / 15.0), loads};
+  }
   // A warp's reads take a turn for each row that they touch.
   const double apart = demand.crosses_rows ? 8 : step * pixel_bytes / 4;
   const double loads = pixel_bytes % 4 == 0
@@ -63,11 +71,18 @@ double gpu_memory_slowdown(const Buffer& result, Size shape) {
   return 1 + scattered + (shape.height > 4 ? 0.07 : 0);
 }
 
-double longest_gpu_group(const Analysis& analysis, StageId /*root*/, double longest_stage) {
+double longest_gpu_group(const Analysis& analysis, StageId root, double longest_stage) {
   // The stages that read neighbours share a budget.
   const double share = std::clamp(5000.0 / std::max(1, analysis.stencils), 500.0, 1500.0);
   // A stage that is long for one pixel, as a network's layer is, may still have a few to a group.
-  return std::clamp(5 * longest_stage, share, 2000.0);
+  const double usual =
+      std::clamp(5 * longest_stage, share, analysis.stencils == 1 ? 4200.0 : 2000.0);
+  // A sorting network is twice as fast in a group that is wide enough to pair its bytes.
+  const bool is_sorting =
+      analysis.buffers[root].storage <= Storage::u16 && longest_stage > 250 &&
+      std::ranges::none_of(analysis.summaries[root].body->nodes,
+                           [](const ir::Node& node) { return node.type == ir::Type::f32; });
+  return is_sorting ? std::clamp(5 * longest_stage, usual, 12000.0) : usual;
 }
 
 // Threads with no group wait at the barrier.
@@ -104,6 +119,7 @@ Target gpu_target() {
                     // Beyond these a thread spills, or too few fit to hide the latency of memory.
                     .comfortable_registers = 48,
                     .most_registers = 72,
+                    .longest_pixel_of_long_stages = 1400,
                     .reads = gpu_reads,
                     .stores = gpu_stores,
                     .memory_slowdown = gpu_memory_slowdown,

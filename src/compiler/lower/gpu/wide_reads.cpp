@@ -4,6 +4,7 @@
 #include <numeric>
 
 #include "base/arithmetic.hpp"
+#include "lower/gathers.hpp"
 
 namespace gaso::lower {
 
@@ -13,16 +14,33 @@ WideReads::WideReads(const ir::Function& code, std::span<const Buffer> buffers)
     : code_(code), buffers_(buffers) {
   for (ir::Id id = 0; id < code.size(); ++id) {
     const std::optional<Place> place = code[id].op == Op::read ? locate(code[id]) : std::nullopt;
-    if (!place) continue;
-    places_[id] = *place;
-    reads_[*place] = id;
-    const int offset = place->offset;
-    Load& load = loads_.try_emplace(chunk_of(*place), Load{round_down(offset, 4), 4}).first->second;
+    if (place) places_[id] = *place;
+  }
+  drop_short_gathers();
+  for (const auto& [id, place] : places_) {
+    reads_[place] = id;
+    const int offset = place.offset;
+    Load& load = loads_.try_emplace(chunk_of(place), Load{round_down(offset, 4), 4}).first->second;
     while (round_down(offset, load.bytes) != load.offset) {
       load.bytes *= 2;
       load.offset = round_down(load.offset, load.bytes);
     }
   }
+}
+
+// A word at any byte takes two loads and a shift, which a few samples do not repay.
+void WideReads::drop_short_gathers() {
+  constexpr int fewest_samples = 4;
+  const auto run_of = [](Place place) {
+    place.offset = 0;
+    return place;
+  };
+  std::map<Place, int> samples;
+  for (const auto& [id, place] : places_) ++samples[run_of(place)];
+  std::erase_if(places_, [&](const auto& entry) {
+    const Place& place = entry.second;
+    return place.far_inside && place.step % 4 != 0 && samples[run_of(place)] < fewest_samples;
+  });
 }
 
 // The largest of 1 to 16 that is known to divide the value.
@@ -45,6 +63,14 @@ std::optional<WideReads::Place> WideReads::locate(const ir::Node& read) {
   Place place{read.immediate, buffer.first_plane + channel.plane, read.args[1], read.args[0],
               pixel_bytes};
   place.offset = channel.offset * bytes_of(buffer.storage);
+  if (read.border == ir::Border::far_inside) {
+    const auto [base, columns] = split_offset(code_, place.base);
+    place.base = base;
+    place.offset += columns * pixel_bytes;
+    place.alignment = std::max(std::gcd(pixel_bytes, 16), 4);
+    place.far_inside = true;
+    return place;
+  }
   // A load may go beyond its pixel only if the interior can be narrowed to keep it in the row.
   const bool predictable = column.scale != 0 && !column.scattered;
   if (const std::int64_t step = column.scale * pixel_bytes;
@@ -83,6 +109,7 @@ Byte WideReads::first_byte(ir::Id read, const std::function<ir::Value(ir::Id)>& 
   const ir::Value base = place.base == ir::none ? builder.x() : translate(place.base);
   const ir::Value address = base * place.step + load.offset;
   const ir::Value bytes = builder.make({.op = Op::read_bytes,
+                                        .border = code_[read].border,
                                         .channel = static_cast<std::uint8_t>(load.bytes),
                                         .immediate = place.plane,
                                         .args = {address.id, row.id, ir::none}});
@@ -97,6 +124,7 @@ void WideReads::constrain(Phase& phase) const {
     const Buffer& buffer = buffers_[chunk.buffer];
     if (buffer.home == Buffer::Home::tile) continue;  // Its rows are aligned and padded.
     phase.alignment[chunk.plane] = std::max(phase.alignment[chunk.plane], load.bytes);
+    if (chunk.far_inside) continue;
     const Reach bytes{load.offset, load.offset + load.bytes - 1};
     if (chunk.base == ir::none) {
       const Coordinate byte{.kind = Coordinate::Kind::affine, .scale = chunk.step, .offset = bytes};

@@ -29,6 +29,7 @@ class WideReads {
     int step = 0;
     int alignment = 0;  // Of `base·step`; at most 16.
     int offset = 0;
+    bool far_inside = false;  // Then the back end shifts words into place if it must.
 
     auto operator<=>(const Place&) const = default;
   };
@@ -56,6 +57,7 @@ class WideReads {
   };
 
   int factor_of(ir::Id id);
+  void drop_short_gathers();
   std::optional<Place> locate(const ir::Node& read);
   static Place chunk_of(Place place);
 

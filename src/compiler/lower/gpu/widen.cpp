@@ -77,20 +77,21 @@ class Widener {
     const Buffer& result = buffers_[phase.buffer];
     const std::vector<Run> runs = runs_of(code_, result, shape);
     builder_.x(max_extent / phase.shape.width);
-    if (code_.size() > longest_reordered ||
+    if (phase.group.keeps_order || code_.size() > longest_reordered ||
         std::ranges::count(code_.nodes, Op::loop, &ir::Node::op)) {
       for (Id id = 0; id < code_.size(); ++id) value(id);
     } else {
       for (const Run& run : runs) search_pairs(run, bytes_of(result.storage));
     }
     reads_.constrain(phase);
-    Routine routine{.warm_up = phase.group.warm_up};
+    Routine routine{.warm_up = phase.group.warm_up, .may_miss = phase.group.may_miss};
     ir::Values words;
     for (const Run& run : runs) add_stores(run, result.storage, routine.stores, words);
     for (const Store& store : routine.stores) {
       int& alignment = phase.alignment[result.first_plane + store.plane];
       alignment = std::max(alignment, store.bytes);
     }
+    if (routine.may_miss) words.push_back(value(code_.results.back()));
     routine.code = builder_.finish(words);
     return routine;
   }

@@ -100,7 +100,7 @@ class CpuExecutable final : public lower::Executable {
         for (const lower::Phase& phase : kernel.phases)
           phases.emplace_back(kernels_.size(), &phase);
       }
-      kernels_.push_back({.kernel = &kernel});
+      kernels_.push_back({.kernel = &kernel, .read_by_lanes = lower::read_by_lanes(kernel)});
     }
     std::vector<Routines> routines(phases.size());
     in_parallel(std::ssize(phases), [&](std::size_t index) {

@@ -3,6 +3,7 @@
 #include <llvm/IR/Module.h>
 
 #include <algorithm>
+#include <set>
 
 #include "backend/cpu/memory_access.hpp"
 #include "backend/cpu/routine.hpp"
@@ -36,6 +37,12 @@ struct Loop {
   Value* entered = nullptr;          // The lanes running in the loops around it; null for all.
 };
 
+struct OpenBranch {
+  const lower::Branch* branch = nullptr;
+  llvm::BasicBlock* before = nullptr;
+  llvm::BasicBlock* after = nullptr;
+};
+
 llvm::Function* declare_routine(llvm::Module& module, const std::string& name,
                                 const Processor& processor) {
   llvm::Type* pointer = llvm::PointerType::get(module.getContext(), 0);
@@ -52,15 +59,16 @@ llvm::Function* declare_routine(llvm::Module& module, const std::string& name,
 
 class RoutineEmitter {
  public:
-  RoutineEmitter(llvm::Function* function, const lower::Kernel& kernel, const ir::Function& code,
-                 const Processor& processor, RoutineShape shape)
+  RoutineEmitter(llvm::Function* function, const lower::Kernel& kernel,
+                 const lower::Routine& routine, const Processor& processor, RoutineShape shape)
       : function_(function),
-        code_(code),
+        routine_(routine),
+        code_(routine.code),
         shape_(shape),
         is_guarded_(!kernel.open_ended.empty()),
         builder_(function->getContext(), processor, shape.lanes),
-        memory_(builder_, kernel, code, function->getArg(planes)),
-        values_(code.nodes.size()) {}
+        memory_(builder_, kernel, code_, function->getArg(planes)),
+        values_(code_.nodes.size()) {}
 
   // Each group is computed in place, or by a call to `step` if there is one.
   void emit(const lower::Buffer& result, llvm::Function* step) {
@@ -72,7 +80,8 @@ class RoutineEmitter {
     count(function_->getArg(top), function_->getArg(bottom), shape_.group.height, [&](Value* row) {
       count(first, end, shape_.lanes, [&](Value* position) {
         Value* x = shape_.lanes == 1 ? position : builder_.smaller(position, last_vector);
-        step != nullptr ? call(step, x, row) : compute(result, x, row);
+        step != nullptr ? call(step, {x, x, row, function_->getArg(bottom)})
+                        : compute(result, x, row);
       });
     });
     builder_.CreateRet(builder_.getInt32(0));
@@ -94,16 +103,85 @@ class RoutineEmitter {
   void compute(const lower::Buffer& result, Value* x, Value* row) {
     x_ = x;
     y_ = builder_.CreateUDiv(row, builder_.getInt32(shape_.row_period));
-    for (Id id = 0; id < code_.size(); ++id) values_[id] = emit_node(id);
+    auto next = routine_.branches.begin();
+    std::vector<OpenBranch> open;
+    for (Id id = 0; id < code_.size(); ++id) {
+      for (; next != routine_.branches.end() && next->first == id; ++next)
+        open.push_back(begin_branch(*next));
+      values_[id] = emit_node(id);
+      for (; !open.empty() && open.back().branch->end == id + 1; open.pop_back())
+        end_branch(open.back());
+    }
     write_results(result, row);
+    if (routine_.may_miss) redo_lanes(builder_.vector(values_[code_.results.back()]), row);
   }
 
-  void call(llvm::Function* step, Value* x, Value* row) {
+  // Goes on in a new block if the condition holds. Returns the block that it goes to otherwise.
+  llvm::BasicBlock* only_if(Value* condition) {
+    llvm::BasicBlock* taken = new_block();
+    llvm::BasicBlock* after = new_block();
+    builder_.CreateCondBr(condition, taken, after);
+    builder_.SetInsertPoint(taken);
+    return after;
+  }
+
+  OpenBranch begin_branch(const lower::Branch& branch) {
+    Value* any = builder_.getFalse();
+    for (const Id id : branch.conditions) {
+      const Lanes& condition = values_[id];
+      Value* wanted = condition.vector != nullptr ? condition.vector : condition.scalar;
+      if (!branch.when) wanted = builder_.CreateNot(wanted);
+      any = builder_.CreateOr(
+          any, condition.vector != nullptr ? builder_.CreateOrReduce(wanted) : wanted);
+    }
+    llvm::BasicBlock* before = builder_.GetInsertBlock();
+    return {&branch, before, only_if(any)};
+  }
+
+  // Only the selects that follow use its values, and they take none where it was skipped.
+  void end_branch(const OpenBranch& open) {
+    llvm::BasicBlock* taken = builder_.GetInsertBlock();
+    builder_.CreateBr(open.after);
+    builder_.SetInsertPoint(open.after);
+    std::set<Id> used;
+    for (Id id = open.branch->end; id < code_.size(); ++id) {
+      for (const Id arg : code_[id].args) {
+        if (arg >= open.branch->first && arg < open.branch->end) used.insert(arg);
+      }
+    }
+    for (const Id id : used) {
+      Value*& value = values_[id].vector != nullptr ? values_[id].vector : values_[id].scalar;
+      llvm::PHINode* merged =
+          starting_at(llvm::Constant::getNullValue(value->getType()), open.before);
+      merged->addIncoming(value, taken);
+      value = merged;
+    }
+  }
+
+  // The routine for one pixel computes the groups whose gathers have missed.
+  void redo_lanes(Value* missed, Value* row) {
+    llvm::BasicBlock* after = only_if(builder_.CreateOrReduce(missed));
+    count(builder_.getInt32(0), builder_.getInt32(shape_.lanes), 1, [&](Value* lane) {
+      llvm::BasicBlock* next = only_if(builder_.CreateExtractElement(missed, lane));
+      Value* width = builder_.getInt32(shape_.group.width);
+      Value* first = builder_.CreateMul(builder_.CreateAdd(x_, lane), width);
+      Value* end = builder_.CreateAdd(row, builder_.getInt32(shape_.group.height));
+      call(function_->getParent()->getFunction("pixel"),
+           {first, builder_.CreateAdd(first, width), row,
+            builder_.smaller(end, function_->getArg(bottom))});
+      builder_.CreateBr(next);
+      builder_.SetInsertPoint(next);
+    });
+    builder_.CreateBr(after);
+    builder_.SetInsertPoint(after);
+  }
+
+  // `edges` are the parameters from `left` on.
+  void call(llvm::Function* routine, std::array<Value*, 4> edges) {
     std::vector<Value*> arguments;
     for (llvm::Argument& argument : function_->args()) arguments.push_back(&argument);
-    arguments[left] = x;
-    arguments[top] = row;
-    give_up_if(builder_.CreateIsNotNull(builder_.CreateCall(step, arguments)));
+    std::ranges::copy(edges, arguments.begin() + left);
+    give_up_if(builder_.CreateIsNotNull(builder_.CreateCall(routine, arguments)));
   }
 
   void give_up_if(Value* condition) {
@@ -165,7 +243,7 @@ class RoutineEmitter {
       case Op::table:
         return memory_.table(
             memory_.argument(builder_.getPtrTy(), function_->getArg(tables), sizeof(void*) * index),
-            type, operand(0));
+            node, values_);
       case Op::read:
         if (!shape_.over_samples) return memory_.read(node, values_);
         return memory_.read_samples(node, x_, operand(0).scalar, operand(1).scalar);
@@ -289,6 +367,7 @@ class RoutineEmitter {
   }
 
   llvm::Function* function_;
+  const lower::Routine& routine_;
   const ir::Function& code_;
   RoutineShape shape_;
   bool is_guarded_;
@@ -302,7 +381,7 @@ class RoutineEmitter {
 };
 
 // Unlike a slice, this keeps the numbers of the kernel's uniforms and tables.
-ir::Function first_channel_of(const ir::Function& code, std::size_t channels) {
+lower::Routine first_channel_of(const ir::Function& code, std::size_t channels) {
   std::vector<Id> roots;
   for (std::size_t index = 0; index < code.results.size(); index += channels) {
     roots.push_back(code.results[index]);
@@ -311,7 +390,8 @@ ir::Function first_channel_of(const ir::Function& code, std::size_t channels) {
   std::vector uniform_list = code.uniforms;
   std::vector table_list = code.tables;
   ir::share_arguments(first, uniform_list, table_list);
-  return first;
+  std::vector branches = lower::place_branches(first);
+  return {.code = std::move(first), .branches = std::move(branches)};
 }
 
 // LLVM would lift every constant out of the loops, in time that grows with the square of their
@@ -327,22 +407,21 @@ std::unique_ptr<llvm::Module> emit_phase(llvm::LLVMContext& context, const lower
                                          const lower::Phase& phase, const Processor& processor) {
   auto module = std::make_unique<llvm::Module>("gaso", context);
   const lower::Buffer& result = kernel.buffers[phase.buffer];
-  const ir::Function group = kernel.channelwise
-                                 ? first_channel_of(phase.group.code, result.places[0].step)
-                                 : phase.group.code;
-  const auto add = [&](const std::string& name, const ir::Function& code, RoutineShape shape) {
+  const lower::Routine group =
+      phase.channelwise ? first_channel_of(phase.group.code, result.places[0].step) : phase.group;
+  const auto add = [&](const std::string& name, const lower::Routine& routine, RoutineShape shape) {
     llvm::Function* step = nullptr;
-    if (has_many_constants(code)) {
+    if (has_many_constants(routine.code)) {
       step = declare_routine(*module, name + "_step", processor);
       step->setLinkage(llvm::Function::InternalLinkage);
-      RoutineEmitter(step, kernel, code, processor, shape).emit_step(result);
+      RoutineEmitter(step, kernel, routine, processor, shape).emit_step(result);
     }
-    RoutineEmitter(declare_routine(*module, name, processor), kernel, code, processor, shape)
+    RoutineEmitter(declare_routine(*module, name, processor), kernel, routine, processor, shape)
         .emit(result, step);
   };
+  add("pixel", phase.pixel, {});
   add("group", group,
-      {phase.shape, phase.row_period, lanes_for(kernel, phase, processor), kernel.channelwise});
-  add("pixel", phase.pixel.code, {});
+      {phase.shape, phase.row_period, lanes_for(kernel, phase, processor), phase.channelwise});
   return module;
 }
 

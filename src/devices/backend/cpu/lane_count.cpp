@@ -104,12 +104,14 @@ int lanes_for(const lower::Kernel& kernel, const lower::Phase& phase, const Proc
   const double few = permutes ? 0 : (work.at(8) + work.at(16) + work.at(32)) / 6;
   const int bits = work.at(32) > few ? 32 : work.at(32) + work.at(16) > few ? 16 : 8;
   const auto is_interleaved = [](const lower::Buffer& buffer) { return buffer.places[0].step > 1; };
-  const bool shuffles = !kernel.channelwise && std::ranges::any_of(kernel.buffers, is_interleaved);
+  const bool shuffles = !phase.channelwise && std::ranges::any_of(kernel.buffers, is_interleaved);
+  if (!shuffles && std::ranges::count(code.nodes, Op::dot_pair, &ir::Node::op) > 0)
+    return processor.vector_bytes;
   const bool gathers = lower::gathers_rows(code);
-  const int copies = kernel.channelwise ? kernel.buffers[phase.buffer].places[0].step : 1;
+  const int copies = phase.channelwise ? kernel.buffers[phase.buffer].places[0].step : 1;
   const int vectors = permutes || gathers ? 1 : vectors_at_once(code, copies, bits, shuffles);
   const int lanes = std::max(8, processor.vector_bytes * 8 / bits * vectors);
-  const bool is_plain = kernel.channelwise && code.size() < 200 * copies;
+  const bool is_plain = phase.channelwise && code.size() < 200 * copies;
   return is_plain ? std::clamp(lanes_for_whole_lines(kernel, code), lanes, 4 * lanes) : lanes;
 }
 

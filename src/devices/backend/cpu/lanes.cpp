@@ -2,8 +2,11 @@
 
 #include <llvm/IR/IntrinsicsX86.h>
 
+#include <llvm/Analysis/VectorUtils.h>
+#include <llvm/IR/PatternMatch.h>
 #include <algorithm>
 #include <bit>
+#include <utility>
 
 #include "base/error.hpp"
 
@@ -137,8 +140,109 @@ Value* LaneBuilder::permute(Value* words, Value* indices) {
       {}, {words, indices});
 }
 
+// For instructions that take whole registers: `compute` of each register's worth of the operands.
+Value* LaneBuilder::by_registers(Value* a, Value* b,
+                                 llvm::function_ref<Value*(Value*, Value*)> compute) {
+  const int length =
+      static_cast<int>(llvm::cast<llvm::FixedVectorType>(a->getType())->getNumElements());
+  const int step =
+      8 * processor_.vector_bytes / static_cast<int>(a->getType()->getScalarSizeInBits());
+  std::vector<Value*> parts;
+  for (int first = 0; first < length; first += step) {
+    const auto picks = llvm::createSequentialMask(first, step, 0);
+    parts.push_back(compute(CreateShuffleVector(a, picks), CreateShuffleVector(b, picks)));
+  }
+  return parts.size() == 1 ? parts[0] : llvm::concatenateVectors(*this, parts);
+}
+
+Value* LaneBuilder::add_halves(Value* pairs, Value* weights) {
+  llvm::Type* halves = llvm::FixedVectorType::get(getInt16Ty(), 2 * lanes_);
+  const auto instruction = processor_.vector_bytes == 64 ? llvm::Intrinsic::x86_avx512_pmaddw_d_512
+                                                         : llvm::Intrinsic::x86_avx2_pmadd_wd;
+  return by_registers(CreateBitCast(pairs, halves), CreateBitCast(weights, halves),
+                      [&](Value* a, Value* b) { return CreateIntrinsic(instruction, {}, {a, b}); });
+}
+
+// Unpacking is quick only within 16 bytes, which leaves the lanes in another order. Between one sum
+// and the next, the shuffles to and from that order cancel.
+Lanes LaneBuilder::dot_pair_of_bytes(Value* weights, Value* a, Value* b, Value* sum) {
+  const int length = processor_.vector_bytes;
+  const auto unpacked = [&](Value* first, Value* second) {
+    return by_registers(first, second, [&](Value* low, Value* high) {
+      std::vector<int> picks(std::size_t{2} * length);
+      for (int byte = 0; byte < 2 * length; ++byte)
+        picks[byte] =
+            byte % 2 * length + byte % length / 16 * 16 + byte / length * 8 + byte % 16 / 2;
+      return CreateShuffleVector(low, high, picks);
+    });
+  };
+  Value* bytes = unpacked(a, b);
+  Value* products =
+      add_halves(unpacked(bytes, llvm::Constant::getNullValue(bytes->getType())), weights);
+  std::vector<int> to_order(lanes_), from_order(lanes_);
+  for (int place = 0; place < lanes_; ++place) {
+    const int within = place % (length / 4);
+    to_order[place] =
+        place / length * length + within / 4 * 16 + place % length / (length / 4) * 4 + within % 4;
+    from_order[to_order[place]] = place;
+  }
+  return {CreateShuffleVector(CreateAdd(CreateShuffleVector(sum, to_order), products), from_order)};
+}
+
+Lanes LaneBuilder::dot_pair(const Lanes& weights, const std::array<Lanes, 2>& samples,
+                            const Lanes& sum) {
+  if (fills_registers_of(1) && weights.same_in_all())
+    return dot_pair_of_bytes(vector(weights), vector(samples[0], 8), vector(samples[1], 8),
+                             vector(sum));
+  if (fills_registers_of(4)) {
+    Value* pairs = CreateOr(vector(samples[0]), CreateShl(vector(samples[1]), 16));
+    return {CreateAdd(vector(sum), add_halves(pairs, vector(weights)))};
+  }
+  const auto whole = [&](const Lanes& value) { return lanes_ == 1 ? value.scalar : vector(value); };
+  Value* low = CreateMul(CreateAShr(CreateShl(whole(weights), 16), 16), whole(samples[0]));
+  Value* high = CreateMul(CreateAShr(whole(weights), 16), whole(samples[1]));
+  Value* total = CreateAdd(whole(sum), CreateAdd(low, high));
+  return lanes_ == 1 ? Lanes{nullptr, total} : Lanes{total};
+}
+
+// A shuffle looks up 16 bytes, or gives 0 for a negative index. So an index takes part in the steps
+// up to its own, and the differences of their tables cancel but for its own entry.
+Value* LaneBuilder::look_up_bytes(Value* entries, Value* indices) {
+  constexpr int step = 16;
+  constexpr int half = 128;
+  return by_registers(indices, CreateXor(indices, half), [&](Value* lower, Value* upper) {
+    Value* found = llvm::Constant::getNullValue(lower->getType());
+    for (const int start : {0, half}) {
+      Value* rest = start == 0 ? lower : upper;
+      Value* before = llvm::Constant::getNullValue(lower->getType());
+      for (int first = start; first < start + half; first += step) {
+        std::vector<int> picks(processor_.vector_bytes);
+        for (int byte = 0; byte < std::ssize(picks); ++byte) picks[byte] = first + byte % step;
+        Value* part = CreateShuffleVector(entries, picks);
+        found = CreateXor(
+            found,
+            CreateIntrinsic(processor_.vector_bytes == 64 ? llvm::Intrinsic::x86_avx512_pshuf_b_512
+                                                          : llvm::Intrinsic::x86_avx2_pshuf_b,
+                            {}, {CreateXor(part, std::exchange(before, part)), rest}));
+        rest = CreateBinaryIntrinsic(llvm::Intrinsic::ssub_sat, rest, integer_like(rest, step));
+      }
+    }
+    return found;
+  });
+}
+
 Lanes LaneBuilder::compute(const ir::Function& code, ir::Id id, const std::vector<Lanes>& values) {
   const ir::Node& node = code[id];
+  if (node.op == Op::permute) return {};  // Only a dot_pair takes it, and looks through it.
+  if (node.op == Op::dot_pair) {
+    const ir::Node& pair = code[node.args[1]];
+    ensure(node.immediate == 0, "a dot_pair is not of signed weights and lower bytes");
+    const auto sample = [&](int index) {
+      // Two constants have been folded into one.
+      return pair.op == Op::constant ? Lanes{nullptr, getInt32(pair.immediate >> 8 * index & 255)} : values[pair.args[index]];
+    };
+    return dot_pair(values[node.args[0]], {sample(0), sample(1)}, values[node.args[2]]);
+  }
   const int count = ir::operand_count(node.op);
   const std::optional<int> stride = stride_of(code, node, values);
   const bool in_scalars =
@@ -265,6 +369,9 @@ Value* LaneBuilder::on_floats(Op op, const Operands& operands, ir::Interval firs
 
 Value* LaneBuilder::floor_div(Value* value, Value* divisor, bool is_signed) {
   if (!is_signed) return CreateUDiv(value, divisor);
+  if (const llvm::APInt* power = nullptr;
+      llvm::PatternMatch::match(divisor, llvm::PatternMatch::m_Power2(power)))
+    return CreateAShr(value, power->logBase2());
   // Inverting a negative number before and after dividing rounds it down.
   Value* sign = CreateAShr(value, value->getType()->getScalarSizeInBits() - 1);
   return CreateXor(CreateUDiv(CreateXor(value, sign), divisor), sign);

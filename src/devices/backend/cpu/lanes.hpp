@@ -46,12 +46,24 @@ class LaneBuilder : public llvm::IRBuilder<> {
   // Lane i gets the lane of `words` named by the low bits of `indices[i]`.
   llvm::Value* permute(llvm::Value* words, llvm::Value* indices);
 
+  // Of AVX2 or AVX-512, with elements of this size.
+  bool fills_registers_of(int bytes) const {
+    return processor_.has_permute && bytes * lanes_ % processor_.vector_bytes == 0;
+  }
+  // Both are vectors of bytes, and there are 256 `entries`.
+  llvm::Value* look_up_bytes(llvm::Value* entries, llvm::Value* indices);
+
   // A pure node of `code`, given the values of all nodes before it.
   Lanes compute(const ir::Function& code, ir::Id id, const std::vector<Lanes>& values);
 
  private:
   using Operands = std::array<llvm::Value*, 3>;
 
+  llvm::Value* by_registers(llvm::Value* a, llvm::Value* b,
+                            llvm::function_ref<llvm::Value*(llvm::Value*, llvm::Value*)> compute);
+  llvm::Value* add_halves(llvm::Value* pairs, llvm::Value* weights);
+  Lanes dot_pair_of_bytes(llvm::Value* weights, llvm::Value* a, llvm::Value* b, llvm::Value* sum);
+  Lanes dot_pair(const Lanes& weights, const std::array<Lanes, 2>& samples, const Lanes& sum);
   llvm::Value* on_integers(ir::Op op, const Operands& operands, bool is_signed);
   llvm::Value* on_floats(ir::Op op, const Operands& operands, ir::Interval first);
   llvm::Value* floor_div(llvm::Value* value, llvm::Value* divisor, bool is_signed);

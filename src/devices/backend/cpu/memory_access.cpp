@@ -4,6 +4,7 @@
 
 #include "backend/cpu/routine.hpp"
 #include "lower/cpu/strided_reads.hpp"
+#include "lower/gathers.hpp"
 
 namespace gaso::cpu {
 
@@ -12,15 +13,42 @@ using llvm::Value;
 using lower::Buffer;
 using lower::Storage;
 
+constexpr int byte_values = 256;
+
 Value* MemoryAccess::argument(llvm::Type* type, Value* base, std::size_t offset) {
-  llvm::LoadInst* load =
-      builder_.CreateLoad(type, builder_.CreatePtrAdd(base, builder_.getInt64(offset)));
+  llvm::LoadInst* load = builder_.CreateAlignedLoad(
+      type, builder_.CreatePtrAdd(base, builder_.getInt64(offset)), Align(1));
   load->setMetadata(llvm::LLVMContext::MD_invariant_load,
                     llvm::MDNode::get(builder_.getContext(), {}));
   return load;
 }
 
-Lanes MemoryAccess::table(Value* entries, llvm::Type* type, const Lanes& index) {
+Lanes MemoryAccess::table(Value* entries, const ir::Node& entry, const std::vector<Lanes>& values) {
+  llvm::Type* type = builder_.scalar_type(entry.type);
+  const Lanes& index = values[entry.args[0]];
+  const auto [base, offset] = lower::split_offset(code_, entry.args[0]);
+  const ir::Node& product = code_[base];
+  const ir::Table& table = *code_.tables[entry.immediate];
+  if (index.vector != nullptr && builder_.fills_registers_of(1) && table.slot < 0 &&
+      table.bits.size() == byte_values && entry.type == ir::Type::i32 &&
+      table.bounds.within(0, 255)) {
+    Value* words = argument(llvm::FixedVectorType::get(type, byte_values), entries, 0);
+    Value* bytes =
+        builder_.CreateTrunc(words, LaneBuilder::shaped_like(words, builder_.getInt8Ty()));
+    return {builder_.look_up_bytes(bytes, builder_.vector(index, 8)), nullptr, 0, false};
+  }
+  if (index.vector != nullptr && product.op == ir::Op::mul &&
+      code_[product.args[1]].op == ir::Op::constant && code_[product.args[1]].immediate % 4 == 0 &&
+      table.slot < 0 && table.bits.size() % 4 == 0) {
+    const int first = offset & -4;
+    std::vector<Value*>& four =
+        loaded_runs_[{builder_.GetInsertBlock(), {entry.immediate, ir::none, base, first}}];
+    if (four.empty()) {
+      four = load_runs(builder_, builder_.CreateGEP(type, entries, builder_.getInt64(first)),
+                       builder_.CreateShl(builder_.vector(values[base]), 2), 4);
+    }
+    return {builder_.CreateBitCast(four[offset & 3], builder_.vector_of(type))};
+  }
   if (index.vector == nullptr && (index.stride == 0 || index.stride == 1)) {
     Value* first = builder_.CreateGEP(type, entries, index.scalar);
     if (index.stride == 0) return {nullptr, argument(type, first, 0)};
@@ -74,12 +102,20 @@ Value* MemoryAccess::sample_at(const Buffer& buffer, Value* pixel, int offset) {
 Lanes MemoryAccess::read(const ir::Node& read, const std::vector<Lanes>& values) {
   const Lanes& column = values[read.args[0]];
   const Lanes& row = values[read.args[1]];
+  const Buffer& buffer = kernel_.buffers[read.immediate];
   if (column.same_in_all() && row.same_in_all()) {
-    const Buffer& buffer = kernel_.buffers[read.immediate];
     const ChannelPlace place = buffer.places[read.channel];
     Value* at =
         address(buffer, place.plane, sample_at(buffer, column.scalar, place.offset), row.scalar);
     return {nullptr, decoded(builder_.CreateLoad(element_of(buffer), at), read)};
+  }
+  if (row.same_in_all() && column.vector != nullptr && builder_.fills_registers_of(1) &&
+      buffer.pixel_bytes() == 1 && buffer.home != Buffer::Home::tile &&
+      buffer.extent.width == graph::Number{byte_values}) {
+    Value* at =
+        address(buffer, buffer.places[read.channel].plane, builder_.getInt32(0), row.scalar);
+    Value* entries = argument(llvm::FixedVectorType::get(builder_.getInt8Ty(), byte_values), at, 0);
+    return {builder_.look_up_bytes(entries, builder_.vector(column, 8)), nullptr, 0, false};
   }
   Value* stored = nullptr;
   if (row.same_in_all()) {
@@ -165,7 +201,7 @@ Value* MemoryAccess::by_permute(const ir::Node& read, const std::vector<Lanes>& 
   const Buffer& buffer = kernel_.buffers[read.immediate];
   // Only a tile has room to spare after its rows.
   if (!builder_.can_permute() || buffer.home != Buffer::Home::tile ||
-      buffer.storage != Storage::bits32)
+      buffer.storage != Storage::bits32 || buffer.places[0].step > 1)
     return nullptr;
   ir::Id entry = read.args[0];
   Value* offset = builder_.getInt32(0);
@@ -178,7 +214,8 @@ Value* MemoryAccess::by_permute(const ir::Node& read, const std::vector<Lanes>& 
   const int lanes = builder_.lanes();
   const ir::Table& table = *code_.tables[code_[entry].immediate];
   const int vectors = table.slot >= 0 ? 2 : vectors_spanned(table);
-  if (vectors > static_cast<int>(tile_margin) / (4 * lanes)) return nullptr;
+  const bool runs_are_cheaper = vectors > 1 && runs_.of(read).samples >= 4;
+  if (runs_are_cheaper || vectors > static_cast<int>(tile_margin) / (4 * lanes)) return nullptr;
 
   Value* first = builder_.CreateExtractElement(values[entry].vector, std::uint64_t{0});
   Value* indices =
@@ -259,36 +296,79 @@ Value* MemoryAccess::column_of(const Column& column, const std::vector<Lanes>& v
 }
 
 // `offsets` are in bytes from the start of each lane's row.
-Value* MemoryAccess::gather_words(int plane, Value* offsets, const Lanes& row) {
-  const auto in_each_lane = [&](std::size_t offset) {
+std::pair<Value*, Value*> MemoryAccess::lane_addresses(const ir::Node& read, Value* offsets,
+                                                       const std::vector<Lanes>& values) {
+  const Buffer& buffer = kernel_.buffers[read.immediate];
+  const int plane = buffer.first_plane + buffer.places[read.channel].plane;
+  Value* origin = field(plane, builder_.getPtrTy(), offsetof(HostPlane, origin));
+  const Lanes& row = values[read.args[1]];
+  if (row.same_in_all())
+    return {builder_.CreatePtrAdd(origin, row_offset(plane, row.scalar)), offsets};
+  const auto in_each_lane = [&](Value* value) {
     return builder_.CreateVectorSplat(builder_.lanes(),
-                                      field(plane, builder_.getInt32Ty(), offset));
+                                      builder_.CreateTrunc(value, builder_.getInt32Ty()));
   };
-  Value* base_row = row.same_in_all()
-                        ? row.scalar
-                        : field(plane, builder_.getInt32Ty(), offsetof(HostPlane, first_row));
-  Value* base = builder_.CreatePtrAdd(
-      field(plane, builder_.getPtrTy(), offsetof(HostPlane, origin)), row_offset(plane, base_row));
-  if (!row.same_in_all()) {
-    Value* first = in_each_lane(offsetof(HostPlane, first_row));
-    Value* held = builder_.smaller(builder_.larger(builder_.vector(row), first),
-                                   in_each_lane(offsetof(HostPlane, last_row)));
-    Value* stride =
-        builder_.CreateTrunc(field(plane, builder_.getInt64Ty(), offsetof(HostPlane, row_stride)),
-                             builder_.getInt32Ty());
-    offsets =
-        builder_.CreateAdd(builder_.CreateMul(builder_.CreateSub(held, first),
-                                              builder_.CreateVectorSplat(builder_.lanes(), stride)),
-                           offsets);
+  Value* stride = field(plane, builder_.getInt64Ty(), offsetof(HostPlane, row_stride));
+  const auto from_row = [&](Value* first, Value* rows) {
+    return std::pair{
+        builder_.CreatePtrAdd(
+            origin, builder_.CreateMul(builder_.CreateSExt(first, stride->getType()), stride)),
+        builder_.CreateAdd(builder_.CreateMul(rows, in_each_lane(stride)), offsets)};
+  };
+  // The rows of a window then share their offsets.
+  if (read.border == ir::Border::far_inside) {
+    const auto [top, below] = lower::split_offset(code_, read.args[1]);
+    return from_row(builder_.getInt32(below), builder_.vector(values[top]));
   }
-  return builder_.CreateMaskedGather(offsets->getType(), builder_.CreatePtrAdd(base, offsets),
-                                     Align(1));
+  Value* first = field(plane, builder_.getInt32Ty(), offsetof(HostPlane, first_row));
+  Value* last = field(plane, builder_.getInt32Ty(), offsetof(HostPlane, last_row));
+  Value* held = builder_.smaller(builder_.larger(builder_.vector(row), in_each_lane(first)),
+                                 in_each_lane(last));
+  return from_row(first, builder_.CreateSub(held, in_each_lane(first)));
+}
+
+// The next rows of a warp mostly read below this one, where the processor does not expect it.
+void MemoryAccess::prefetch_below(int plane, Value* at) {
+  constexpr int rows_ahead = 6;
+  constexpr int into_every_cache = 3;
+  Value* stride = field(plane, builder_.getInt64Ty(), offsetof(HostPlane, row_stride));
+  builder_.CreateIntrinsic(
+      llvm::Intrinsic::prefetch, {builder_.getPtrTy()},
+      {builder_.CreatePtrAdd(at, builder_.CreateMul(stride, builder_.getInt64(rows_ahead))),
+       builder_.getInt32(0), builder_.getInt32(into_every_cache), builder_.getInt32(1)});
+}
+
+Value* MemoryAccess::by_runs(const ir::Node& read, const std::vector<Lanes>& values) {
+  const Buffer& buffer = kernel_.buffers[read.immediate];
+  const Run run = runs_.of(read);
+  const int plane = buffer.first_plane + buffer.places[read.channel].plane;
+  std::vector<Value*>& words =
+      loaded_runs_[{builder_.GetInsertBlock(), {plane, read.args[1], run.base, run.first}}];
+  if (std::ssize(words) < run.words) {
+    Value* columns = builder_.vector(values[run.base]);
+    const auto [base, offsets] = lane_addresses(
+        read,
+        builder_.CreateMul(columns,
+                           llvm::ConstantInt::get(columns->getType(), buffer.pixel_bytes())),
+        values);
+    if (read.border == ir::Border::far_inside && loaded_runs_.size() == 1)
+      prefetch_below(plane, builder_.CreatePtrAdd(base, builder_.CreateExtractElement(offsets, std::uint64_t{0})));
+    words = load_runs(builder_, builder_.CreatePtrAdd(base, builder_.getInt64(run.first)), offsets,
+                      run.words);
+  }
+  return builder_.CreateTrunc(
+      builder_.CreateLShr(words[run.within / 4], std::uint64_t{8} * (run.within % 4)),
+      builder_.vector_of(element_of(buffer)));
 }
 
 // Processors gather whole words only. Those of reads that share one are merged by LLVM.
 Value* MemoryAccess::by_gather(const ir::Node& read, const std::vector<Lanes>& values) {
   const Buffer& buffer = kernel_.buffers[read.immediate];
   const ChannelPlace place = buffer.places[read.channel];
+  // A tile has room to spare after its rows too.
+  if (read.border == ir::Border::far_inside || buffer.home == Buffer::Home::tile ||
+      runs_.of(read).is_covered)
+    return by_runs(read, values);
   const int plane = buffer.first_plane + place.plane;
   const int bytes = bytes_of(buffer.storage);
   const int word = place.offset * bytes / 4 * 4;
@@ -306,7 +386,8 @@ Value* MemoryAccess::by_gather(const ir::Node& read, const std::vector<Lanes>& v
     start = builder_.smaller(word_of(column_of(words_.first_column(read), values)),
                              builder_.CreateVectorSplat(builder_.lanes(), last));
   }
-  Value* gathered = gather_words(plane, start, values[read.args[1]]);
+  const auto [base, offsets] = lane_addresses(read, start, values);
+  Value* gathered = load_runs(builder_, base, offsets, 1)[0];
   gathered = builder_.CreateLShr(gathered, builder_.CreateShl(builder_.CreateSub(own, start), 3));
   return builder_.CreateTrunc(builder_.CreateLShr(gathered, std::uint64_t{8} * within),
                               builder_.vector_of(element_of(buffer)));

@@ -4,6 +4,7 @@
 #include <map>
 
 #include "backend/cpu/lanes.hpp"
+#include "backend/cpu/runs.hpp"
 #include "backend/cpu/shared_words.hpp"
 #include "lower/plan.hpp"
 
@@ -14,15 +15,20 @@ class MemoryAccess {
   // `planes` points to the kernel's HostPlanes.
   MemoryAccess(LaneBuilder& builder, const lower::Kernel& kernel, const ir::Function& code,
                llvm::Value* planes)
-      : builder_(builder), kernel_(kernel), code_(code), planes_(planes), words_(code, kernel) {}
+      : builder_(builder),
+        kernel_(kernel),
+        code_(code),
+        planes_(planes),
+        words_(code, kernel),
+        runs_(code, kernel) {}
 
   // A load of something that no routine writes.
   llvm::Value* argument(llvm::Type* type, llvm::Value* base, std::size_t offset);
-  Lanes table(llvm::Value* entries, llvm::Type* type, const Lanes& index);
+  Lanes table(llvm::Value* entries, const ir::Node& entry, const std::vector<Lanes>& values);
 
   // `values` holds those of all nodes before the read.
   Lanes read(const ir::Node& read, const std::vector<Lanes>& values);
-  // For a channelwise kernel: the samples `pixels` to the right of those from `sample` on.
+  // For a channelwise phase: the samples `pixels` to the right of those from `sample` on.
   Lanes read_samples(const ir::Node& read, llvm::Value* sample, llvm::Value* pixels,
                      llvm::Value* row);
 
@@ -37,7 +43,9 @@ class MemoryAccess {
   llvm::Value* address(const lower::Buffer& buffer, int plane, llvm::Value* sample,
                        llvm::Value* row);
   llvm::Value* column_of(const Column& column, const std::vector<Lanes>& values);
-  llvm::Value* gather_words(int plane, llvm::Value* offsets, const Lanes& row);
+  // A pointer, and what each lane adds to it.
+  std::pair<llvm::Value*, llvm::Value*> lane_addresses(const ir::Node& read, llvm::Value* offsets,
+                                                       const std::vector<Lanes>& values);
   llvm::Value* sample_at(const lower::Buffer& buffer, llvm::Value* pixel, int offset);
   bool takes_words(int samples, const lower::Buffer& buffer) const;
   llvm::Value* load_words(llvm::Value* at, int run_bytes);
@@ -45,6 +53,8 @@ class MemoryAccess {
   // The first two give null if they cannot serve the read.
   llvm::Value* by_shuffle(const ir::Node& read, const std::vector<Lanes>& values);
   llvm::Value* by_permute(const ir::Node& read, const std::vector<Lanes>& values);
+  void prefetch_below(int plane, llvm::Value* at);
+  llvm::Value* by_runs(const ir::Node& read, const std::vector<Lanes>& values);
   llvm::Value* by_gather(const ir::Node& read, const std::vector<Lanes>& values);
   llvm::Value* with_further_vectors(llvm::Value* window, llvm::Value* indices, int start,
                                     llvm::Value* near);
@@ -58,6 +68,10 @@ class MemoryAccess {
   const ir::Function& code_;
   llvm::Value* planes_;
   SharedWords words_;
+  Runs runs_;
+  // By the block, and then the plane or table, the row, the base and first byte.
+  std::map<std::pair<llvm::BasicBlock*, std::array<int, 4>>, std::vector<llvm::Value*>>
+      loaded_runs_;
   std::map<const ir::Table*, int> vectors_spanned_;
 };
 

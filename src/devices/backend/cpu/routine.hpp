@@ -30,7 +30,7 @@ inline constexpr std::size_t tile_margin = 256;
 // Whether the loop's condition is sure to be the same in every lane.
 bool lanes_leave_together(const ir::Function& code, ir::Id loop);
 
-// The lanes of the phase's group routine: groups or, if the kernel is channelwise, samples.
+// The lanes of the phase's group routine: groups or, if it is channelwise, samples.
 int lanes_for(const lower::Kernel& kernel, const lower::Phase& phase, const Processor& processor);
 
 }  // namespace gaso::cpu

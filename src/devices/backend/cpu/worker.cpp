@@ -56,8 +56,9 @@ void Worker::make(const Room& room) {
   halo_copies_.of(room.halo_copy_bytes + 1);
 }
 
-void Worker::bind_images(const lower::Kernel& kernel, const lower::Arguments& arguments,
+void Worker::bind_images(const CompiledKernel& compiled, const lower::Arguments& arguments,
                          int frame) {
+  const lower::Kernel& kernel = *arguments.kernel;
   has_words_ = is_near_ = true;
   for (const Buffer& buffer : kernel.buffers) {
     if (buffer.home == Buffer::Home::tile) continue;
@@ -66,7 +67,8 @@ void Worker::bind_images(const lower::Kernel& kernel, const lower::Arguments& ar
                           ? Span{0, size.height}
                           : arguments.held_rows[&buffer - kernel.buffers.data()];
     const int last_word = size.width * buffer.pixel_bytes() - 4;
-    has_words_ = has_words_ && last_word >= 0;
+    has_words_ =
+        has_words_ && (last_word >= 0 || !compiled.read_by_lanes[&buffer - kernel.buffers.data()]);
     for (int index = 0; index < buffer.plane_count(); ++index) {
       const lower::Plane plane = arguments.plane_of(buffer, index, frame);
       planes_[buffer.first_plane + index] = {reinterpret_cast<std::uintptr_t>(plane.data),
@@ -95,7 +97,7 @@ void Worker::run_block(const CompiledKernel& compiled, const lower::Arguments& a
   const int row =
       block_rows.begin + static_cast<int>(block / kernel.grid.width % block_rows.size());
   const int frame = static_cast<int>(block / kernel.grid.width / block_rows.size());
-  bind_images(kernel, arguments, frame);
+  bind_images(compiled, arguments, frame);
   for (std::size_t index = 0; index < kernel.tables.size(); ++index) {
     tables_[index] = arguments.entries_of(index).data();
   }
@@ -110,14 +112,19 @@ void Worker::run_block(const CompiledKernel& compiled, const lower::Arguments& a
         is_tile ? phase.rows[row] : block_span(row, kernel.block.height, buffer.size.height);
     if (is_tile) bind_tile(buffer, columns, rows);
 
-    const auto call = [&](RoutineFunction routine, const HostPlane* planes, Span span) {
-      if (span.empty()) return;
-      if (routine(planes, arguments.uniforms.data(), tables_.data(), span.begin, span.end,
-                  rows.begin, rows.end) != 0) {
-        lower::reject_runaway(kernel);
-      }
+    const auto call_on = [&](Span some) {
+      return [&, some](RoutineFunction routine, const HostPlane* planes, Span span) {
+        if (!span.empty() && !some.empty() &&
+            routine(planes, arguments.uniforms.data(), tables_.data(), span.begin, span.end,
+                    some.begin, some.end) != 0) {
+          lower::reject_runaway(kernel);
+        }
+      };
     };
-    run_phase(kernel, phase, compiled.phases[index], columns, row, call);
+    const int grouped =
+        rows.end - (phase.needs_whole_groups ? rows.size() % phase.shape.height : 0);
+    run_phase(kernel, phase, compiled.phases[index], columns, row, call_on({rows.begin, grouped}));
+    call_on({grouped, rows.end})(compiled.phases[index].routines.pixel, planes_.data(), columns);
   }
 }
 
@@ -127,7 +134,7 @@ void Worker::run_phase(const lower::Kernel& kernel, const lower::Phase& phase,
                        const Call& call) {
   const Routines& routines = compiled.routines;
   const int width = phase.shape.width;
-  const int samples = kernel.channelwise ? kernel.buffers[phase.buffer].places[0].step : 1;
+  const int samples = phase.channelwise ? kernel.buffers[phase.buffer].places[0].step : 1;
   const int least = ceil_div(compiled.lanes, samples);  // Groups that fill a vector.
   if (columns.size() < least || !has_words_ || (compiled.gathers_rows && !is_near_)) {
     return call(routines.pixel, planes_.data(), columns);

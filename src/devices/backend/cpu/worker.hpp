@@ -15,6 +15,7 @@ struct CompiledPhase {
 struct CompiledKernel {
   const lower::Kernel* kernel = nullptr;
   std::vector<CompiledPhase> phases;
+  std::vector<bool> read_by_lanes;  // For each buffer, whether lanes read it at different places.
 };
 
 // The scratch memory that a thread needs.
@@ -37,7 +38,7 @@ class Worker {
                  std::int64_t block);
 
  private:
-  void bind_images(const lower::Kernel& kernel, const lower::Arguments& arguments, int frame);
+  void bind_images(const CompiledKernel& compiled, const lower::Arguments& arguments, int frame);
   void bind_tile(const lower::Buffer& tile, lower::Span columns, lower::Span rows);
   // `call` runs a routine, on some planes, over some of the columns.
   template <class Call>

@@ -63,14 +63,24 @@ ESTIMATE(estimate3, "cos")
 ESTIMATE(estimate4, "rcp")
 ESTIMATE(estimate5, "sqrt")
 ESTIMATE(estimate6, "rsqrt")
+// Correctly rounded, for positive numbers far from the ends of the floats.
+DEVICE float reciprocal(float a) {
+  const float guess = estimate4(a);
+  return __fmaf_rn(guess, -__fmaf_rn(a, guess, -1), guess);
+}
+DEVICE float root(float a) {
+  const float inverse = estimate6(a), guess = a * inverse;
+  return __fmaf_rn(__fmaf_rn(-guess, guess, a), inverse * 0.5f, guess);
+}
 #define TERM(a, b) "fma.rn.f32 %0, %" #a ", %" #b ", %0;"
 #define ADD_PRODUCTS(sum, a, b, c, d, e, f, g, h, i, j, k, l, m, n, o, p)                         \
   asm(TERM(1, 2) TERM(3, 4) TERM(5, 6) TERM(7, 8) TERM(9, 10) TERM(11, 12) TERM(13, 14) TERM(15, 16) \
       : "+f"(sum) : "f"(a), "f"(b), "f"(c), "f"(d), "f"(e), "f"(f), "f"(g), "f"(h),               \
                     "f"(i), "f"(j), "f"(k), "f"(l), "f"(m), "f"(n), "f"(o), "f"(p))
-// The compiler would multiply in 64 bits.
+// The compiler would multiply in 64 bits, and makes three instructions of a mad.wide.
 DEVICE byte* in_row(byte* at, int row, int stride) {
-  asm("mad.wide.s32 %0, %1, %2, %0;" : "+l"(at) : "r"(row), "r"(stride));
+  asm("{.reg .s32 low, high; mov.b64 {low, high}, %0; mad.lo.cc.s32 low, %1, %2, low;"
+      "madc.hi.s32 high, %1, %2, high; mov.b64 %0, {low, high};}" : "+l"(at) : "r"(row), "r"(stride));
   return at;
 }
 DEVICE void prefetch(const byte* at) { asm volatile("prefetch.global.L2 [%0];" :: "l"(at)); }

@@ -128,25 +128,36 @@ std::string open_block_loop(const Kernel& kernel, const Phase& phase, Alignment 
 // The margin of a sliding window would hold up a whole strip, so the first column of blocks does
 // nothing else.
 std::string open_margin_loop(const Kernel& kernel, const Phase& phase) {
-  const std::string loop =
-      phase.slides ? R"(  const int run = (margin * (rows.end - rows.begin) + {1} - 1) / {1};
+  constexpr std::string_view strips =
+      R"(  const int run = (margin * (rows.end - rows.begin) + {1} - 1) / {1};
   if (place.column != 0 || margin == 0) return;
   #pragma unroll 1
   for (u32 i = place.thread; i < margin * ((rows.end - rows.begin + run - 1) / run); i += {1}) {{
-    const int top = rows.begin + i / margin * run, bottom = min(top + run, rows.end);
-)"
-                   : R"(  #pragma unroll 1
-  for (u32 i = place.thread; i < margin * (rows.end - rows.begin); i += {1}) {{
-    const int y = rows.begin + i / margin, top = y;
+    const int x = {3}, top = rows.begin + i / margin * run, bottom = min(top + run, rows.end);
 )";
+  constexpr std::string_view pixels = R"(  #pragma unroll 1
+  for (u32 i = place.thread; i < margin * (rows.end - rows.begin); i += {1}) {{
+    const int x = {3}, y = rows.begin + i / margin, top = y;
+)";
+  // A group that has missed comes first.
+  constexpr std::string_view pixels_and_group = R"(  #pragma unroll 1
+  for (int n = missed.x < 0 ? 0 : -{0} * min({2}, rows.end - missed.top);; ++n) {{
+    const u32 i = place.thread + n * {1};
+    if (n >= 0 && i >= margin * (rows.end - rows.begin)) break;
+    const int x = n < 0 ? missed.x * {0} + u32(~n) % {0} : {3};
+    const int y = n < 0 ? missed.top + u32(~n) / {0} : rows.begin + i / margin, top = y;
+)";
+  const int width = phase.shape.width;
+  const std::string_view loop = phase.slides           ? strips
+                                : phase.group.may_miss ? pixels_and_group
+                                                       : pixels;
+  const std::string column =
+      fmt::format("i % margin + (i % margin < left ? columns.begin : last * {} - left)", width);
   return fmt::format(
-      fmt::runtime(
-          "  const u32 left = first * {0} - columns.begin, margin = left + columns.end - last * "
-          "{0};\n" +
-          loop +
-          "    const int x = i % margin + (i % margin < left ? columns.begin : last * {0} - "
-          "left);\n"),
-      phase.shape.width, kernel.threads);
+             "  const u32 left = first * {0} - columns.begin, "
+             "margin = left + columns.end - last * {0};\n",
+             width) +
+         fmt::format(fmt::runtime(loop), width, kernel.threads, phase.shape.height, column);
 }
 
 std::string emit_interior(const Kernel& kernel, std::size_t index, Alignment alignment) {
@@ -177,6 +188,8 @@ std::string emit_phase(const Kernel& kernel, std::size_t index, Alignment alignm
   // The grid covers the largest frame.
   if (kernel.distinct_frames > 0 && kernel.result().extent.varies())
     text += "  if (rows.begin >= rows.end || columns.begin >= columns.end) return;\n";
+  // Without tiles, a thread has only one group.
+  if (phase.group.may_miss) text += "  struct { int x, top; } missed = {-1, 0};\n";
   // A long routine for one pixel gains little from a second copy that has no borders.
   const bool all_margin = phase.shape == Size{1, 1} && !phase.slides && is_long(phase.group.code);
   text += all_margin ? "  const int first = columns.begin, last = first;\n"

@@ -33,6 +33,11 @@ bool native_extreme_is_exact(const ir::Function& code, const ir::Node& node) {
          (node.op == Op::max && is_constant(code, node.args[1], 0));
 }
 
+// Then a reciprocal or a root needs no test for the ends of the floats.
+bool is_ordinary(const ir::Function& code, Id id) {
+  return code.bounds[id].within(0x1p-100, 0x1p100);
+}
+
 std::string_view float_pattern(const ir::Function& code, const ir::Node& node) {
   switch (node.op) {
     case Op::add:
@@ -42,7 +47,9 @@ std::string_view float_pattern(const ir::Function& code, const ir::Node& node) {
     case Op::mul:
       return "{0} * {1}";
     case Op::div:
-      return "{0} / {1}";
+      return is_constant(code, node.args[0], 1) && is_ordinary(code, node.args[1])
+                 ? "reciprocal({1})"
+                 : "{0} / {1}";
     case Op::fma:
       return "__fmaf_rn({0}, {1}, {2})";
     case Op::min:
@@ -60,7 +67,7 @@ std::string_view float_pattern(const ir::Function& code, const ir::Node& node) {
     case Op::abs:
       return "fabsf({0})";
     case Op::sqrt:
-      return "__fsqrt_rn({0})";
+      return is_ordinary(code, node.args[0]) ? "root({0})" : "__fsqrt_rn({0})";
     case Op::floor:
       return "floorf({0})";
     case Op::round_even:
@@ -181,6 +188,11 @@ std::string expression_for(const ir::Function& code, Id id) {
   const ir::Node& node = code[id];
   if (const auto value = saturated_value(code, node)) {
     return fmt::format("__saturatef({})", name_of(code, *value));
+  }
+  if (node.op == Op::floor_div && code.bounds[node.args[0]].low < 0) {
+    if (const auto divisor = static_cast<unsigned>(code[node.args[1]].immediate);
+        std::has_single_bit(divisor))
+      return fmt::format("{} >> {}", name_of(code, node.args[0]), std::countr_zero(divisor));
   }
   return fmt::format(fmt::runtime(pattern_for(code, id)), name_of(code, node.args[0]),
                      name_of(code, node.args[1]), name_of(code, node.args[2]), node.immediate);

@@ -4,6 +4,7 @@
 
 #include "backend/cuda/expressions.hpp"
 #include "lower/coordinates.hpp"
+#include "lower/gathers.hpp"
 
 namespace gaso::gpu {
 namespace {
@@ -11,6 +12,7 @@ namespace {
 using ir::Id;
 using ir::Op;
 using lower::Buffer;
+using lower::split_offset;
 
 // A sliding window asks for the row this far ahead to be brought into the L2 cache.
 constexpr int prefetched_rows = 6;
@@ -24,16 +26,6 @@ std::string_view memory_type(int bytes) {
 std::string fetch(const Buffer& buffer, const std::string& pointer, int offset, int bytes) {
   return fmt::format("{}((const {}*)({} + {}))", buffer.home == Buffer::Home::tile ? "*" : "__ldg",
                      memory_type(bytes), pointer, offset);
-}
-
-// Takes a small constant off a sum, since an instruction can add that to its address.
-std::pair<Id, int> split_offset(const ir::Function& code, Id id) {
-  const ir::Node& sum = code[id];
-  if (sum.op != Op::add || code[sum.args[1]].op != Op::constant ||
-      std::abs(code[sum.args[1]].immediate) > 4096) {
-    return {id, 0};
-  }
-  return {sum.args[0], code[sum.args[1]].immediate};
 }
 
 }  // namespace
@@ -85,9 +77,12 @@ std::string MemoryAccess::word(const ir::Node& word) {
   const auto after =
       std::ranges::upper_bound(kernel_.buffers, read.immediate, {}, &Buffer::first_plane);
   const Buffer& buffer = *std::prev(after);
+  const int aligned = is_callers(buffer) ? alignment_.reads : 16;
+  const bool is_gathered = read.border == ir::Border::far_inside;
+  const bool is_skewed = is_gathered && buffer.pixel_bytes() % 4 != 0;
+  if (is_skewed && aligned > 1) return skewed_word(read, buffer);
   const auto [at, offset] =
       address_of(read, static_cast<int>(&buffer - kernel_.buffers.data()), read.immediate, 1);
-  const int aligned = is_callers(buffer) ? alignment_.reads : 16;
   if (aligned == 16 && read.channel > 4) {
     const std::string all =
         lines_.shared(memory_type(read.channel), fetch(buffer, at, offset, read.channel));
@@ -98,7 +93,7 @@ std::string MemoryAccess::word(const ir::Node& word) {
   if (aligned > 1 || buffer.storage == lower::Storage::bits32) return fetch(buffer, at, start, 4);
   // The interior leaves room for the words around a load only if it moves in step with x.
   if (const auto column = lower::coordinate_of(code_, read.args[0], 0);
-      !column.regular() || column.divisor != 1 || column.scale == 0) {
+      !is_gathered && (!column.regular() || column.divisor != 1 || column.scale == 0)) {
     return fmt::format("word_from_bytes({} + {})", at, start);
   }
   const std::string excess = lines_.shared("int", fmt::format("(unsigned long long){} & 3", at));
@@ -108,6 +103,17 @@ std::string MemoryAccess::word(const ir::Node& word) {
   return fmt::format("__funnelshift_r({}, {}, 8 * {})", low, high, excess);
 }
 
+// Rows are aligned, so all those of a window are shifted alike.
+std::string MemoryAccess::skewed_word(const ir::Node& read, const Buffer& buffer) {
+  const auto [base, offset] = split_offset(code_, read.args[0]);
+  const std::string column = name_of(code_, base);
+  const std::string at = pointer(buffer, read.immediate, fmt::format("u32({} & -4)", column),
+                                 name_of(code_, read.args[1]));
+  const std::string low = lines_.shared("u32", fetch(buffer, at, offset, 4));
+  const std::string high = lines_.shared("u32", fetch(buffer, at, offset + 4, 4));
+  return fmt::format("__funnelshift_r({}, {}, u32({}) * 8)", low, high, column);
+}
+
 MemoryAccess::Address MemoryAccess::address_of(const ir::Node& read, int buffer, int plane,
                                                int scale) {
   const auto [base, offset] = split_offset(code_, read.args[0]);
@@ -115,7 +121,9 @@ MemoryAccess::Address MemoryAccess::address_of(const ir::Node& read, int buffer,
       scale == 1 ? name_of(code_, base) : fmt::format("{} * {}", name_of(code_, base), scale);
   const auto in_row = [&](const std::string& row) {
     return pointer(kernel_.buffers[buffer], plane, column,
-                   fmt::format("clamp({}, rows{})", row, buffer));
+                   read.border == ir::Border::far_inside
+                       ? row
+                       : fmt::format("clamp({}, rows{})", row, buffer));
   };
   const std::string row = name_of(code_, read.args[1]);
   if (phase_.slides && is_group_ && prefetched_.insert(plane).second) {

@@ -30,6 +30,7 @@ class MemoryAccess {
   std::string table_entry(const ir::Node& entry);
   std::string sample(const ir::Node& read);
   std::string word(const ir::Node& word);
+  std::string skewed_word(const ir::Node& read, const lower::Buffer& buffer);
   Address address_of(const ir::Node& read, int buffer, int plane, int scale);
   std::string pointer(const lower::Buffer& buffer, int plane, const std::string& column,
                       const std::string& row);

@@ -36,17 +36,22 @@ class RoutineWriter {
     if (slides_) begin_strip();
     std::multimap<Id, Row> rows = rows_by_last_value();
     for (Id id = 0; id < code_.size(); ++id) {
-      if (const auto chain = chains_.find(id); chain != chains_.end() && depth_ == 0) {
+      for (; next_branch_ != routine_.branches.end() && next_branch_->first == id; ++next_branch_)
+        begin_branch(*next_branch_);
+      if (const auto chain = chains_.find(id); chain != chains_.end() && is_whole(chain->second)) {
         write_chain(chain->second);
         id = chain->second.back();
       } else {
         write_node(id);
       }
+      for (; !branch_ends_.empty() && branch_ends_.back() == id + 1; branch_ends_.pop_back())
+        leave_block();
       while (depth_ == 0 && !rows.empty() && rows.begin()->first <= id) {
         write_row(rows.extract(rows.begin()).mapped());
       }
     }
     if (slides_) end_strip();
+    if (routine_.may_miss) lines_.add("if ({}) missed = {{x, top}};", name(code_.results.back()));
     return std::move(lines_).text();
   }
 
@@ -82,6 +87,11 @@ class RoutineWriter {
   void define(Id id, const std::string& value) {
     if (depth_ > 0) return lines_.add("v{} = {};", id, value);
     lines_.add("const {} v{} = {};", type_name(code_[id].type), id, value);
+  }
+
+  bool is_whole(const Chain& chain) const {
+    return depth_ == 0 &&
+           (next_branch_ == routine_.branches.end() || next_branch_->first > chain.back());
   }
 
   void write_chain(const Chain& chain) {
@@ -141,12 +151,37 @@ class RoutineWriter {
     lines_.close_scope();
   }
 
+  // What is made in a block may be used after it, so its variables are declared outside.
+  void declare(Id first, Id end) {
+    for (Id id = first; depth_ == 0 && id < end; ++id) {
+      if (has_variable(code_[id].op)) lines_.add("{} v{} = 0;", type_name(code_[id].type), id);
+    }
+  }
+
+  void enter_block() {
+    lines_.open_scope();
+    ++depth_;
+  }
+
+  void leave_block() {
+    --depth_;
+    lines_.close_scope();
+  }
+
+  void begin_branch(const lower::Branch& branch) {
+    declare(branch.first, branch.end);
+    std::string any;
+    for (const Id condition : branch.conditions)
+      any +=
+          fmt::format("{}{}{}", any.empty() ? "" : " | ", branch.when ? "" : "!", name(condition));
+    lines_.add("if ({}) {{", any);
+    enter_block();
+    branch_ends_.push_back(branch.end);
+  }
+
   void begin_loop(Id loop) {
     const ir::LoopParts parts = ir::parts_of(code_, loop);
-    // What does not change in a loop may be used after it, so its variables are declared outside.
-    for (Id id = loop; depth_ == 0 && id < parts.end; ++id) {
-      if (has_variable(code_[id].op)) lines_.add("{} v{};", type_name(code_[id].type), id);
-    }
+    declare(loop, parts.end);
     for (const Id carried : parts.carried) {
       lines_.add("v{} = {};", carried, name(code_[carried].args[0]));
     }
@@ -156,8 +191,7 @@ class RoutineWriter {
     const bool short_and_counted = parts.end - loop < 64 && ir::ends_by_count(code_, parts.end);
     lines_.add("#pragma unroll {}", short_and_counted ? 4 : 1);
     lines_.add("for (v{0} = 0;; v{0} = u32(v{0}) + 1) {{", loop);
-    lines_.open_scope();
-    ++depth_;
+    enter_block();
   }
 
   void end_loop(const ir::Node& end) {
@@ -174,8 +208,7 @@ class RoutineWriter {
     for (const Id carry : ir::parts_of(code_, loop).carries) {
       lines_.add("v{} = v{};", code_[carry].args[0], carry);
     }
-    --depth_;
-    lines_.close_scope();
+    leave_block();
   }
 
   bool slides_;
@@ -187,7 +220,9 @@ class RoutineWriter {
   Lines lines_;
   MemoryAccess memory_;
   int depth_ = 0;
-  Id watched_ = ir::none;  // The outermost open loop that is being written.
+  std::vector<lower::Branch>::const_iterator next_branch_ = routine_.branches.begin();
+  std::vector<Id> branch_ends_;  // Of those that are open.
+  Id watched_ = ir::none;        // The outermost open loop that is being written.
 };
 
 }  // namespace

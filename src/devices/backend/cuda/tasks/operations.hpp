@@ -14,6 +14,7 @@ PassKernel kernel_for(tasks::Stats stats, const tasks::Part& part, tasks::Step s
 PassKernel kernel_for(tasks::Integral integral, const tasks::Part& part, tasks::Step step);
 PassKernel kernel_for(tasks::Hysteresis hysteresis, const tasks::Part& part, tasks::Step step);
 PassKernel kernel_for(const tasks::Scatter& scatter, const tasks::Part& part, tasks::Step step);
+PassKernel kernel_for(tasks::Median median, const tasks::Part& part, tasks::Step step);
 
 // Declares numbers that are compiled in.
 std::string constants(std::initializer_list<PassKernel::Number> numbers);
