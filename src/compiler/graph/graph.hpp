@@ -70,7 +70,7 @@ struct Stage {
 
   ir::Function body;  // It has a result for each channel, and loads earlier stages.
   // If it has results, they are the body's in a form that suits a GPU: bit for bit, unless the
-  // graph allowed estimates.
+  // graph allowed estimates. See also Target::has_dot_pairs.
   ir::Function gpu_body;
   bool ends_filter = false;   // Unfused, exactly these stages are written to memory.
   bool holds_halves = false;  // Every value is an f16.

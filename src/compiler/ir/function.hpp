@@ -91,7 +91,7 @@ enum class Op : std::uint8_t {
   min_number,  // As min and max on f32, but a NaN in either operand gives the other.
   max_number,
 
-  // Only in a kernel's code, and all but the first only in a GPU's; see src/compiler/lower.
+  // Only in a kernel's code, and mostly only in a GPU's; see src/compiler/lower.
   read,        // As load, from a buffer: the column must exist, and the row is clamped.
   read_bytes,  // `channel` bytes, aligned, of plane `immediate` at byte args[0] of row args[1].
   word,        // The 32-bit word number `immediate` of a read_bytes.

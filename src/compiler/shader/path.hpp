@@ -1,4 +1,4 @@
-// The IR has no branches. A shader is run symbolically down both sides of each one, and where the
+// A stage has no branches. A shader is run symbolically down both sides of each one, and where the
 // two paths meet, every variable that differs becomes a `select`.
 #pragma once
 
