@@ -80,23 +80,25 @@ Values weighted_in_turn(StageBuilder& stage, StageId from, const Rounds& rounds,
   });
 }
 
+// A loop takes `step` taps in each round. More than one make windows longer, with weights of 0.
 Sums plain_sums(graph::Graph& graph, int axis, const Stretch& stretch, const graph::Number& outputs,
-                bool rolled) {
-  const Rounds rounds(graph, stretch, rolled, 1, [](const Resampling& plan) {
-    return WeightTable{plan, Order::by_tap, 1, plan.taps};
+                bool rolled, int step) {
+  const Rounds rounds(graph, stretch, rolled, step, [step](const Resampling& plan) {
+    return WeightTable{plan, Order::by_tap, 1, round_up(plan.taps, step)};
   });
-  return [axis, rounds, outputs](StageBuilder& stage, StageId from) {
+  const Border border = step > 1 ? Border::clamp : Border::inside;
+  return [axis, rounds, outputs, step, border](StageBuilder& stage, StageId from) {
     const Value x = stage.x();
     const Value y = stage.y();
     const Value output = axis == 0 ? x : y;
     const Value first = stage.table(rounds.tables.windows, output);
     const auto tap = [&](Value round, int in_round) {
-      const Value k = round + in_round;
+      const Value k = round * step + in_round;
       const Value input = first + k;
       const Value weight =
           stage.table(rounds.tables.weights, k * length_of(stage, axis, outputs) + output);
-      return std::pair{
-          stage.pixel(from, axis == 0 ? input : x, axis == 0 ? y : input, Border::inside), weight};
+      return std::pair{stage.pixel(from, axis == 0 ? input : x, axis == 0 ? y : input, border),
+                       weight};
     };
     if (rounds.is_loop || rounds.tables.weights->type == ir::Type::i32)
       return weighted_in_turn(stage, from, rounds, tap);
@@ -144,9 +146,7 @@ int best_shared_rows(const Resampling& plan) {
   // Loading and unpacking a row takes about twice as long as adding it to one sum.
   const auto cost = [&](int rows) {
     const int span = shared_span(plan, rows, 2, false);
-    return rows == 1 || span <= longest_written_line
-               ? span * (1 + 2.0 / rows)
-               : INFINITY;
+    return rows == 1 || span <= longest_written_line ? span * (1 + 2.0 / rows) : INFINITY;
   };
   return std::ranges::min({1, 2, 4}, {}, cost);
 }
@@ -217,9 +217,13 @@ SumPass resampling_pass(graph::Graph& graph, std::string name, int axis, const g
   const Resampling plan = stretch.example();
   const bool rolled = in_turn && (stretch.varies() || graph.is_pinned() ||
                                   (!whole && plan.taps > longest_written_line));
-  SumPass pass{std::move(name), size, plain_sums(graph, axis, stretch, size[axis], rolled)};
   // Its images are mostly small, so their windows are too short to gain from being widened.
   const bool is_of_a_list = stretch.varies() && graph.input().layout.frames > 1;
+  // A CPU then loads the taps of a round at once.
+  const bool in_quads = rolled && axis == 0 && samples == Samples::finite && !is_of_a_list &&
+                        plan.is_pillows == 0 && plan.inputs() > plan.outputs() && plan.taps > quad;
+  SumPass pass{std::move(name), size,
+               plain_sums(graph, axis, stretch, size[axis], rolled, in_quads ? quad : 1)};
   if (in_turn && axis == 1) {
     pass.gpu_sums = shared_sums_down(graph, stretch, samples, rolled);
     pass.gpu_reads_samples = whole;
