@@ -86,9 +86,12 @@ def _input_of(case: Case) -> list[str]:
 
 
 def time_command(name: str, program: Path, device: str, cases: list[Case]) -> None:
+    # A baseline may be a release without random filters.
+    seeds = b"--seed" in subprocess.run([program, "bench", "--help"], capture_output=True).stdout
+
     def call(command: str, case: Case) -> subprocess.CompletedProcess[str]:
         words = [command, *_input_of(case), "-f", case.chain, "--device", device, "--json"]
-        words += ["--seed", "1"] if command == "bench" else []
+        words += ["--seed", "1"] if command == "bench" and seeds else []
         return subprocess.run(
             [program, *words], cwd=case.stem.parent, capture_output=True, text=True
         )

@@ -48,7 +48,8 @@ class Blender {
         channels_(input.layout.format.channel_count()),
         alpha_(alpha_role()),
         arithmetic_(arithmetic()) {
-    if (alpha_ == AlphaRole::weight && arithmetic_ == Arithmetic::real && !is_float(type_) && recipe.is_a_plain_mean)
+    if (alpha_ == AlphaRole::weight && arithmetic_ == Arithmetic::real && !is_float(type_) &&
+        recipe.is_a_plain_mean)
       alpha_ = AlphaRole::faint_weight;
   }
 

@@ -99,9 +99,12 @@ Picture overlay(const Context& context, const Picture& input, const Arguments& a
   StageBuilder stage(context.graph, "overlay", context.graph.extent_of(input));
   const auto [left, top] = layer_corner(stage, arguments, other.stage(), input.stage());
   const auto blended = [&](const Values& over) {
-    return composited(stage.pixel(input.stage()), layer_of(over, other, input, arguments), Mode::normal, input.layout.format.type);
+    return composited(stage.pixel(input.stage()), layer_of(over, other, input, arguments),
+                      Mode::normal, input.layout.format.type);
   };
-  return {input.layout, {stage.finish(under_layer(stage, input.stage(), other.stage(), stage.x() - left, stage.y() - top, blended))}};
+  return {input.layout,
+          {stage.finish(under_layer(stage, input.stage(), other.stage(), stage.x() - left,
+                                    stage.y() - top, blended))}};
 }
 
 Picture blend_with(const Context& context, const Picture& input, const Arguments& arguments) {

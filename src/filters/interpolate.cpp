@@ -105,7 +105,8 @@ Value move_inside(Value& index, Value extent, int taps) {
 Value weight_outside(const Cell& cell, const Values& weights, Value extent) {
   Value sum = cell.index.builder->integer(0);
   for (int tap = -(static_cast<int>(weights.size()) - 1) / 2; const Value weight : weights)
-    sum = sum + select(sum.builder->apply(ir::Op::less_unsigned, cell.index + tap++, extent), 0, weight);
+    sum = sum +
+          select(sum.builder->apply(ir::Op::less_unsigned, cell.index + tap++, extent), 0, weight);
   return sum;
 }
 
@@ -165,7 +166,8 @@ Values interpolated(StageBuilder& stage, const Picture& input, const Position& x
   const Values fill = fill_reals(stage, arguments, format);
   const auto or_fill = [&](Values pixel) {
     const Values beyond = fill_samples(stage, arguments, format);
-    for (std::size_t c = 0; c < pixel.size(); ++c) pixel[c] = select_near_window(touches, pixel[c], beyond[c]);
+    for (std::size_t c = 0; c < pixel.size(); ++c)
+      pixel[c] = select_near_window(touches, pixel[c], beyond[c]);
     return pixel;
   };
   if (taps == 1) {
@@ -198,7 +200,8 @@ Values interpolated(StageBuilder& stage, const Picture& input, const Position& x
       return weight_outside(cell, weights_at(cell.fraction), stage.extent_of(input.stage(), axis));
     };
     const Value across = outside(0, column);
-    sums[c] = sums[c] + fill_share(fill[c], across, outside(1, row), taps == 2 ? steps : cubic_total);
+    sums[c] =
+        sums[c] + fill_share(fill[c], across, outside(1, row), taps == 2 ? steps : cubic_total);
   }
   for (Value& sample : sums)
     sample = in_bytes ? byte_from(sample, taps) : nearest_sample(sample, format.type);

@@ -249,16 +249,19 @@ TEST_P(Agreement, LargeWindows) {
 
 TEST_P(Agreement, BranchesAndGathersOfShaders) {
   const std::array<std::string, parts> bodies{
-      "if (color.r > .7) color = sin(color * 9 + uv.x); else if (uv.y < .3) color = exp(cos(color + uv.y));",
+      "if (color.r > .7) color = sin(color * 9 + uv.x); else if (uv.y < .3) color = exp(cos(color "
+      "+ uv.y));",
       "for (int i = 0; i < 40; ++i) { if (color.g < uv.x) color = fract(sin(color * 5 + i)); "
       "if (color.r > .9) break; }",
-      "if (uv.x > .2) color = texture(image, uv * 1.2 + .1 * sin(uv.yx * 9)); color.r = pow(color.r, 2.2);",
+      "if (uv.x > .2) color = texture(image, uv * 1.2 + .1 * sin(uv.yx * 9)); color.r = "
+      "pow(color.r, 2.2);",
       "color = pow(color, vec4(1.7)); if (uv.y > .8) for (int i = 0; i < 300; ++i) "
       "color = fract(color * 3.1 + texture(image, uv + i / 99.));"};
   const TemporaryFolder folder;
   folder.write("test.glsl",
                "#version 330\nuniform sampler2D image; in vec2 uv; out vec4 color;\n"
-               "void main() { color = texture(image, uv);" + bodies[part()] + "}");
+               "void main() { color = texture(image, uv);" +
+                   bodies[part()] + "}");
   for (const char* format : {"rgb8", "gray16"}) {
     const Layout layout = layout_of(101, 37, format);
     const Pipeline pipeline = Pipeline::parse(R"(shader("test.glsl") | invert)", folder.path());
@@ -271,12 +274,15 @@ TEST_P(Agreement, WarpsTablesAndPyramids) {
   const std::vector<std::pair<Layout, std::string>> cases{
       {layout_of(131, 70, "rgb8", 2), "rotate(7, expand=false)"},
       {layout_of(131, 70, "gray8"), "invert | rotate(50, method=bicubic, border=reflect101)"},
-      {layout_of(67, 50, "graya8"), "warp_perspective([[1, 0.1, 3], [0, 1, -2], [0.002, 0, 1]], fill=0.3)"},
+      {layout_of(67, 50, "graya8"),
+       "warp_perspective([[1, 0.1, 3], [0, 1, -2], [0.002, 0, 1]], fill=0.3)"},
       {layout_of(67, 50, "rgb16f"), "pad(0, 9, 0, 9) | rotate(-20, border=wrap)"},
-      {layout_of(131, 70, "rgba8"), "assume(alpha=straight) | rotate(100, method=nearest) | resize(40, 50)"},
+      {layout_of(131, 70, "rgba8"),
+       "assume(alpha=straight) | rotate(100, method=nearest) | resize(40, 50)"},
       {layout_of(301, 45, "rgb8"), "gaussian(5, border=zero) | gamma(2.2)"},
       {layout_of(200, 150, "gray8"), "unsharp(20, 0.5) | equalize"},
-      {layout_of(131, 35, "p010"), "assume(transfer=pq, primaries=bt2020) | tonemap(1000) | dither(8)"},
+      {layout_of(131, 35, "p010"),
+       "assume(transfer=pq, primaries=bt2020) | tonemap(1000) | dither(8)"},
       {layout_of(131, 37, "rgb8"), "median(5) | transpose"},
       {layout_of(131, 37, "gray8"), "median(9, zero) | rotate(90)"},
       {layout_of(300, 70, "gray8", 2), "close(21, disk) | median(13)"},

@@ -130,7 +130,8 @@ TEST(Graph, HasASharedResultOnce) {
   const Program program =
       Pipeline::parse("median(5) | keep(m) | box(3) | output($a) | use(m) | erode(3)")
           .compile(layout, Device::cpu());
-  EXPECT_EQ(program.launches(), 3);
+  const Program shared = Pipeline::parse("median(5)").compile(layout, Device::cpu());
+  EXPECT_EQ(program.launches(), shared.launches() + 2);
 }
 
 }  // namespace

@@ -59,18 +59,21 @@ TEST_P(Sizes, InfinitiesReachOnlyTheirOwnWindow) {
 }
 
 TEST_P(Sizes, NewSizesNeedNoNewPlan) {
-  for (const char* chain :
-       {"gaussian(1) | resize(short=800, method=lanczos) | unsharp(1)",
-        "resize(short=256) | center_crop(224, 224) | flip(x) | normalize(0.5, 0.2)",
-        "letterbox(640, 640) | cast(f16)", "flip(x) | median(3) | expr('c * c')",
-        "equalize | rotate(10, method=bicubic)"}) {
+  const std::pair<const char*, std::size_t> cases[] = {
+      {"gaussian(1) | resize(short=800, method=lanczos) | unsharp(1)", 1},
+      {"resize(short=256) | center_crop(224, 224) | flip(x) | normalize(0.5, 0.2)", 1},
+      {"letterbox(640, 640) | cast(f16)", 1},
+      {"flip(x) | median(3) | expr('c * c')", 1},
+      // The largest of these sizes need more than a float to place a warp's pixels.
+      {"equalize | rotate(10, method=bicubic)", 2}};
+  for (const auto& [chain, plan_count] : cases) {
     ProgramCache programs(Pipeline::parse(chain), {.device = device(), .specialises = false});
     std::set<std::shared_ptr<const engine::Compiled>> plans;
     for (int step = 0; step < 40; ++step) {
       const Layout layout = layout_of(301 + 143 * step, 150 + 131 * (step * 7 % 40), "rgb8");
       plans.insert(programs.get(layout).state().compiled);
     }
-    EXPECT_EQ(plans.size(), 1) << chain;
+    EXPECT_EQ(plans.size(), plan_count) << chain;
   }
 }
 

@@ -206,7 +206,9 @@ TEST_P(Light, TonemapOfVideoIsWithinALevelAtEveryBrightness) {
   });
   for (const double peak : {300.0, 406.0, 1000.0, 10000.0}) {
     const auto wanted = [&](int x, int y, int c) {
-      Triple rgb = rgb_of({level_of(image, x, y, 0), level_of(image, x, y, 1), level_of(image, x, y, 2)}, Matrix::bt2020);
+      Triple rgb =
+          rgb_of({level_of(image, x, y, 0), level_of(image, x, y, 1), level_of(image, x, y, 2)},
+                 Matrix::bt2020);
       for (double& level : rgb) level = std::clamp(level, 0.0, 1.0);
       rgb = sdr_light(rgb, "pq", peak);
       for (double& level : rgb) level = signal_of("bt1886", level);
@@ -230,7 +232,9 @@ TEST(Tonemap, RisesFromBlackToWhiteAndLeavesSdrAlone) {
                         filtered("assume(transfer=hlg) | cast(f32) | tonemap | cast(u8)", image)));
   const Image exact = filtered("assume(transfer=hlg) | cast(f32) | tonemap", image);
   EXPECT_TRUE(meets(filtered("assume(transfer=hlg) | tonemap", image),
-                    each_sample(image.layout(), [&](int x, int y, int c) { return 255 * read_sample(exact, x, y, c); })));
+                    each_sample(image.layout(), [&](int x, int y, int c) {
+                      return 255 * read_sample(exact, x, y, c);
+                    })));
 }
 
 TEST_P(Light, DitherOfFlat514HasAMeanOf128AndAHalf) {

@@ -12,7 +12,8 @@ Image checks(int period) {
   Numbers samples;
   for (int y = 0; y < layout.height; ++y) {
     for (int x = 0; x < layout.width; ++x)
-      samples.push_back((x % period < period / 2) == (x < 3 * period || y % period < period / 2) ? 255 : 0);
+      samples.push_back(
+          (x % period < period / 2) == (x < 3 * period || y % period < period / 2) ? 255 : 0);
   }
   return image_of(layout, samples);
 }
@@ -30,8 +31,8 @@ TEST(WideGaussian, IsWithinALevelOnStripes) {
     for (const int period : {2, 3, 4, 5, 8, 9, 17}) {
       const Image image = checks(period);
       const Numbers actual = samples_of(interpret(Pipeline::parse(gaussian(sigma).chain), image));
-      const Numbers exact = samples_of(
-          interpret(Pipeline::parse("cast(f32) | " + gaussian(sigma).chain), image));
+      const Numbers exact =
+          samples_of(interpret(Pipeline::parse("cast(f32) | " + gaussian(sigma).chain), image));
       for (std::size_t index = 0; index < actual.size(); ++index)
         ASSERT_NEAR(actual[index], exact[index] * 255, 1) << sigma << ", " << period;
     }

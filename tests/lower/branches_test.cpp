@@ -25,9 +25,12 @@ ir::Function random_code(unsigned seed) {
   std::mt19937 random(seed);
   ir::Builder builder;
   Values pool{builder.x(), builder.y()};
-  const auto any = [&] { return pool[pool.size() - 1 - random() % std::min<std::size_t>(pool.size(), 6)]; };
+  const auto any = [&] {
+    return pool[pool.size() - 1 - random() % std::min<std::size_t>(pool.size(), 6)];
+  };
   const auto mixed = [&](Value value, int rounds) {
-    for (int round = 0; round < rounds; ++round) value = (value * static_cast<int>(random() >> 8 | 1)) ^ (any() >> 3);
+    for (int round = 0; round < rounds; ++round)
+      value = (value * static_cast<int>(random() >> 8 | 1)) ^ (any() >> 3);
     return value;
   };
   const std::function<void(int)> grow = [&](int depth) {
@@ -44,7 +47,8 @@ ir::Function random_code(unsigned seed) {
     }
     pool.resize(outer);
     const Values others{any(), mixed(any(), static_cast<int>(random() % 30))};
-    for (int index = 0; index < 2; ++index) pool.push_back(select(condition, sides[index], others[index]));
+    for (int index = 0; index < 2; ++index)
+      pool.push_back(select(condition, sides[index], others[index]));
   };
   for (int part = 0; part < 3; ++part) grow(2);
   return builder.finish(std::span(pool).last(3));
@@ -84,10 +88,13 @@ TEST(Branches, KeepResultsAndHoldOnlyWhatTheirSelectsNeed) {
 
 Routine group_for(const std::string& body, const Target& target) {
   const test::TemporaryFolder folder;
-  folder.write("test.glsl", "#version 330\nuniform sampler2D image; in vec2 uv; out vec4 color;\n"
-                            "void main() { color = texture(image, uv); " + body + "}");
-  const graph::Graph graph = engine::build_graph(Pipeline::parse(R"(shader("test.glsl"))", folder.path()),
-                                                 test::layout_of(640, 480, "rgba32f"), {});
+  folder.write("test.glsl",
+               "#version 330\nuniform sampler2D image; in vec2 uv; out vec4 color;\n"
+               "void main() { color = texture(image, uv); " +
+                   body + "}");
+  const graph::Graph graph =
+      engine::build_graph(Pipeline::parse(R"(shader("test.glsl"))", folder.path()),
+                          test::layout_of(640, 480, "rgba32f"), {});
   return make_plan(graph, target, true).kernels.back().phases.back().group;
 }
 
@@ -101,7 +108,8 @@ TEST(Branches, OneServesAWholeGroupAndCheapSidesGetNone) {
 
 TEST(Branches, ALongLoopThatMayLeaveEarlyStaysALoop) {
   const Routine group = group_for(
-      "for (int i = 0; i < 100; ++i) { color = color * color.yzwx + 0.3; if (color.x > 2) break; }", cpu_target());
+      "for (int i = 0; i < 100; ++i) { color = color * color.yzwx + 0.3; if (color.x > 2) break; }",
+      cpu_target());
   EXPECT_GT(std::ranges::count(group.code.nodes, Op::loop, &ir::Node::op), 0);
   EXPECT_LT(group.code.size(), 400);
 }

@@ -24,7 +24,8 @@ Geometry with_levels() {
 }
 
 Value level_at(ir::Builder& builder, int right) {
-  return builder.load({.image = levels_image, .bounds = {0, 1}}, builder.x() + right, builder.y(), ir::Border::clamp);
+  return builder.load({.image = levels_image, .bounds = {0, 1}}, builder.x() + right, builder.y(),
+                      ir::Border::clamp);
 }
 
 // Every byte comes up in the first 256 columns.
@@ -38,12 +39,15 @@ std::uint32_t result_at(const ir::Function& function, int column) {
   return ir::Interpreter(function, {}, load).run(column, 0)[0];
 }
 
-bool uses(const ir::Function& function, Op op) { return std::ranges::count(function.nodes, op, &ir::Node::op) > 0; }
+bool uses(const ir::Function& function, Op op) {
+  return std::ranges::count(function.nodes, op, &ir::Node::op) > 0;
+}
 
 TEST(Tabulate, ACostlyCurveOfOneSampleIsLookedUpWithTheSameBits) {
   ir::Builder builder;
   const Value level = level_at(builder, 0);
-  const ir::Function before = builder.finish(Values{pow(level, builder.real(2.2F)) + sin(level * 7)});
+  const ir::Function before =
+      builder.finish(Values{pow(level, builder.real(2.2F)) + sin(level * 7)});
   const ir::Function after = tabulate(before, with_levels());
   EXPECT_TRUE(uses(after, Op::table));
   EXPECT_LT(after.size(), 8);
@@ -60,7 +64,8 @@ TEST(Tabulate, LeavesCheapCurvesAndThoseOfTwoSamples) {
 TEST(WholeSamples, AMeanOfLevelsEndsAsWholeNumbersAlone) {
   ir::Builder builder;
   Value sum = builder.real(0);
-  for (int right = 0; right < 5; ++right) sum = sum + level_at(builder, right) * (right == 2 ? 3 : 1);
+  for (int right = 0; right < 5; ++right)
+    sum = sum + level_at(builder, right) * (right == 2 ? 3 : 1);
   const ir::Function before = builder.finish(Values{to_int(fma(sum / 7, 255, 0.5))});
   const ir::Function after = tabulate(add_whole_samples(before, with_levels()), with_levels());
   EXPECT_EQ(std::ranges::count(after.nodes, ir::Type::f32, &ir::Node::type), 0);

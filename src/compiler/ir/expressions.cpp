@@ -23,7 +23,8 @@ Value binary(Op op, const Operand& a, const Operand& b) {
 Value unary(Op op, Value a) { return a.builder->apply(op, a); }
 
 Value hinted(int hint, Value condition, Value a, Value b) {
-  return condition.builder->make({.op = Op::select, .type = a.type(), .immediate = hint, .args = {condition.id, a.id, b.id}});
+  return condition.builder->make(
+      {.op = Op::select, .type = a.type(), .immediate = hint, .args = {condition.id, a.id, b.id}});
 }
 
 }  // namespace
@@ -65,9 +66,13 @@ Value select(Value condition, Operand a, Operand b) {
   return condition.builder->apply(Op::select, condition, first, beside(first, b));
 }
 
-Value select_seldom(Value condition, Value a, Value b) { return hinted(seldom_true, condition, a, b); }
+Value select_seldom(Value condition, Value a, Value b) {
+  return hinted(seldom_true, condition, a, b);
+}
 
-Value select_near_window(Value condition, Value a, Value b) { return hinted(near_window, condition, a, b); }
+Value select_near_window(Value condition, Value a, Value b) {
+  return hinted(near_window, condition, a, b);
+}
 
 Value fma(Operand a, Operand b, Operand c) {
   const Value any = is_value(a) ? a.value : beside(c.value, is_value(b) ? b : c);

@@ -253,8 +253,10 @@ std::vector<int> branch_marks(const ir::Function& body, std::span<const double> 
   std::map<Id, int> sides;
   for (std::size_t index = totals.size() - 1; index > 0; --index) {
     const Scope& scope = scopes.all()[index];
-    const bool is_asked_for =
-        scope.family != ir::none && scope.when && (body[scope.family].immediate == ir::seldom_true || (body[scope.family].immediate == ir::near_window && totals[index] > least_skipped_cost / 2));
+    const bool is_asked_for = scope.family != ir::none && scope.when &&
+                              (body[scope.family].immediate == ir::seldom_true ||
+                               (body[scope.family].immediate == ir::near_window &&
+                                totals[index] > least_skipped_cost / 2));
     const bool branches =
         scope.family != ir::none && (is_asked_for || totals[index] >= least_skipped_cost);
     if (branches) sides[scope.family] |= scope.when ? true_side : false_side;

@@ -156,8 +156,10 @@ class Inliner {
     if (node.op == Op::less_unsigned && known_inside_.contains({node.args[0], node.args[1]}))
       return builder_.boolean(true);
     // A GPU computes a pixel that has missed nearly as fast as any, so it need not test for them.
-    const bool trusts_gathers = missed_ && analysis_.target.has_wide_accesses && !summary.gathers.empty() && made_in_loops_.empty();
-    if (node.op == Op::select && node.immediate == ir::near_window && trusts_gathers) return Value{&builder_, node.args[1]};
+    const bool trusts_gathers = missed_ && analysis_.target.has_wide_accesses &&
+                                !summary.gathers.empty() && made_in_loops_.empty();
+    if (node.op == Op::select && node.immediate == ir::near_window && trusts_gathers)
+      return Value{&builder_, node.args[1]};
     if (node.op == Op::select && summary.branch_marks[id] != 0) {
       node.immediate = summary.branch_marks[id];
       return builder_.make(node);

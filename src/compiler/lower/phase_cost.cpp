@@ -204,8 +204,9 @@ class Estimator {
     totals_.operations += cost.operations;
     // Pixels in lockstep use each word of a tile as soon as it comes.
     constexpr double most_words_of_a_tile = 100;
-    totals_.words_loaded +=
-        reads.from_tile && analysis_.summaries[root_].needs_lockstep ? std::min(cost.words, most_words_of_a_tile) : cost.words;
+    totals_.words_loaded += reads.from_tile && analysis_.summaries[root_].needs_lockstep
+                                ? std::min(cost.words, most_words_of_a_tile)
+                                : cost.words;
   }
 
   void add_stores(const Buffer& buffer, Size shape) {

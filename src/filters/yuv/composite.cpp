@@ -71,7 +71,8 @@ StageId patch_around(const Call& call, StageId layer) {
                       round_up(size.height + patch_step.height - 1, patch_step.height)});
   const auto in_layer = [&](int axis, Value at) {
     const Value last = stage.extent_of(call.input.stage(), axis) - 1;
-    return min(at + corner_of(call, stage, layer, axis, true), last) - corner_of(call, stage, layer, axis, false);
+    return min(at + corner_of(call, stage, layer, axis, true), last) -
+           corner_of(call, stage, layer, axis, false);
   };
   const Value x = in_layer(0, stage.x());
   return stage.finish(stage.pixel(layer, x, in_layer(1, stage.y()), ir::Border::zero));
@@ -91,7 +92,8 @@ StageId covered(const Call& call, StageId layer, Plane plane) {
 
   StageBuilder stage(graph, std::string(call.filter.name), graph[below].size);
   const auto corner = [&](int axis, int step) {
-    return is_placed ? floor_div(corner_of(call, stage, layer, axis, true), step) : stage.integer(0);
+    return is_placed ? floor_div(corner_of(call, stage, layer, axis, true), step)
+                     : stage.integer(0);
   };
   const Value x = stage.x() - corner(0, grid.across.step);
   const Value y = stage.y() - corner(1, grid.down.step);

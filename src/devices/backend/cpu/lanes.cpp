@@ -239,7 +239,8 @@ Lanes LaneBuilder::compute(const ir::Function& code, ir::Id id, const std::vecto
     ensure(node.immediate == 0, "a dot_pair is not of signed weights and lower bytes");
     const auto sample = [&](int index) {
       // Two constants have been folded into one.
-      return pair.op == Op::constant ? Lanes{nullptr, getInt32(pair.immediate >> 8 * index & 255)} : values[pair.args[index]];
+      return pair.op == Op::constant ? Lanes{nullptr, getInt32(pair.immediate >> 8 * index & 255)}
+                                     : values[pair.args[index]];
     };
     return dot_pair(values[node.args[0]], {sample(0), sample(1)}, values[node.args[2]]);
   }

@@ -352,7 +352,8 @@ Value* MemoryAccess::by_runs(const ir::Node& read, const std::vector<Lanes>& val
                            llvm::ConstantInt::get(columns->getType(), buffer.pixel_bytes())),
         values);
     if (read.border == ir::Border::far_inside && loaded_runs_.size() == 1)
-      prefetch_below(plane, builder_.CreatePtrAdd(base, builder_.CreateExtractElement(offsets, std::uint64_t{0})));
+      prefetch_below(plane, builder_.CreatePtrAdd(
+                                base, builder_.CreateExtractElement(offsets, std::uint64_t{0})));
     words = load_runs(builder_, builder_.CreatePtrAdd(base, builder_.getInt64(run.first)), offsets,
                       run.words);
   }
