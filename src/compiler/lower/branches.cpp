@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <map>
 #include <queue>
+#include <ranges>
 
 #include "ir/ops.hpp"
 
@@ -117,7 +118,7 @@ class Scopes {
     while (scope != no_scope && scopes_[scope].loop != loop_of_[leader])
       scope = scopes_[scope].parent;
     if (scope == no_scope) return false;
-    for (auto id = members.rbegin(); id != members.rend(); ++id) ranks_[*id] = --next_rank_;
+    for (const Id id : members | std::views::reverse) ranks_[id] = --next_rank_;
     if (const ir::Node& last = code_[members.back()]; last.op == Op::end_loop)
       scope = add_scope({.parent = scope, .loop = last.args[0]});
     std::array uses{scope, scope, scope};

@@ -200,7 +200,8 @@ class Tabulator {
 ir::Function tabulate(ir::Function function, const Geometry& geometry) {
   Tabulator tabulator(function, geometry);
   const std::vector<Id> candidates = tabulator.candidates();
-  return candidates.empty() ? function : tabulator.rewrite(candidates);
+  if (candidates.empty()) return function;
+  return tabulator.rewrite(candidates);
 }
 
 }  // namespace gaso::opt

@@ -160,7 +160,8 @@ class Denoiser {
     const Size taller{size_.width, size_.height + patch - 1};
     StageBuilder each(graph_, "denoise.squares", taller);
     const auto at = [&](int right, int down) {
-      return each.pixel(image, each.x() + right, each.y() + (down - patch / 2), Border::clamp);
+      const int row = down - patch / 2;
+      return each.pixel(image, each.x() + right, each.y() + row, Border::clamp);
     };
     Values squares;
     for (const auto& [dx, dy] : directions)
