@@ -1,0 +1,1 @@
+gaso_module(USES opt image)
