@@ -36,6 +36,7 @@ bool commutes(const Node& node) {
 
 Found integer_sum(Value a, Value b) {
   if (is(b, 0)) return a;
+  if (b.op() == Op::sub && b.arg(1).same_as(a)) return b.arg(0);
   if (has_constant(a, Op::add)) {
     return b.constant() ? a.arg(0) + (a.arg(1) + b) : (a.arg(0) + b) + a.arg(1);
   }

@@ -1,6 +1,7 @@
 #include "shader/compute/cached_reads.hpp"
 
 #include <algorithm>
+#include <ranges>
 
 #include "base/lists.hpp"
 #include "ir/ops.hpp"
@@ -11,7 +12,12 @@ namespace {
 using ir::Value;
 
 // Each reader repeats the work, so there must be little.
-constexpr std::size_t most_steps = 32;
+constexpr int most_work = 40;  // On texels. Packing four of them into a word is 35.
+constexpr std::size_t most_steps = 128;
+
+std::int32_t wrapped_to_i32(double whole) {
+  return static_cast<std::int32_t>(static_cast<std::int64_t>(whole));
+}
 
 }  // namespace
 
@@ -34,18 +40,18 @@ bool CachedReads::add_store(const Store& store, const std::vector<opt::LinearFor
     if (!step) return false;
     draft.recipe.results.push_back(*step);
   }
+  if (threads_.follows_group(store.reached) || threads_.follows_group(store.place[0])) return false;
   ir::Values asked{store.reached, store.place[0]};
   for (const opt::LinearForm& offset : draft.offsets) {
     for (const opt::Term& term : offset.terms) asked.push_back({store.reached.builder, term.atom});
   }
-  if (std::ranges::any_of(asked, [&](Value one) { return threads_.follows_group(one); }))
-    return false;
 
   const int recipe = find_or_add(recipes_, draft.recipe);
+  clamps_.push_back(std::move(draft.clamps));
   const std::vector<std::uint32_t> bits = threads_.census(asked).values.at(0);
   for (std::size_t first = 0; first < bits.size(); first += asked.size()) {
     if (bits[first] == 0) continue;
-    Entry& entry = entries_[bits[first + 1]] = {recipe, {}};
+    Entry& entry = entries_[bits[first + 1]] = {recipe, static_cast<int>(clamps_.size()) - 1, {}};
     for (std::size_t at = 2; const opt::LinearForm& offset : draft.offsets) {
       double& sum = entry.offsets.emplace_back(offset.constant);
       for (const opt::Term& term : offset.terms) {
@@ -63,18 +69,27 @@ std::optional<int> CachedReads::add_step(Draft& draft, Value value,
     return known->second;
   if (draft.step_of.size() > most_steps) return std::nullopt;
   draft.step_of[value.id] = 0;  // Counts it, which bounds the depth of these calls.
+  const bool is_known = threads_.is_known(value);
   Step step;
-  if (threads_.is_known(value)) {
-    if (threads_.follows_group(value) || threads_.follows_thread(value)) return std::nullopt;
+  if (is_known && !threads_.follows_thread(value)) {
     step.shared = value.id;
   } else {
+    if (is_known && value.type() == ir::Type::i32) {
+      if (const std::optional<int> made = add_clamped(draft, value, forms))
+        return draft.step_of[value.id] = *made;
+    }
+    if (!is_known && ++draft.work > most_work) return std::nullopt;
     step.node = value.node();
     const bool samples = step.node.op == ir::Op::sample;
-    if (!samples && !ir::info_of(step.node.op).pure) return std::nullopt;
+    const bool loads = step.node.op == ir::Op::load;
+    if (!samples && !loads && !ir::info_of(step.node.op).pure) return std::nullopt;
     for (int i = 0; i < operand_count(step.node.op); ++i) {
       const Value operand = value.arg(i);
-      const std::optional<int> made =
-          samples ? add_coordinate(draft, forms[operand.id]) : add_step(draft, operand, forms);
+      // A read at a place that follows the pixels costs too much to repeat.
+      if ((samples || loads) && !threads_.is_known(operand)) return std::nullopt;
+      std::optional<int> made;
+      if (samples) made = add_coordinate(draft, ir::Type::f32, forms[operand.id], {});
+      if (!made) made = add_step(draft, operand, forms);
       if (!made) return std::nullopt;
       step.node.args[i] = *made;
     }
@@ -83,18 +98,38 @@ std::optional<int> CachedReads::add_step(Draft& draft, Value value,
   return draft.step_of[value.id] = static_cast<int>(draft.recipe.steps.size()) - 1;
 }
 
-std::optional<int> CachedReads::add_coordinate(Draft& draft, const opt::LinearForm& form) const {
-  Step step{.is_coordinate = true};
-  opt::LinearForm& offset = draft.offsets.emplace_back(opt::LinearForm{{}, form.constant});
+std::optional<int> CachedReads::add_clamped(Draft& draft, Value value,
+                                            const std::vector<opt::LinearForm>& forms) const {
+  Clamp clamp;
+  for (const int side : {1, 0}) {
+    const ir::Op limit = side == 0 ? ir::Op::max : ir::Op::min;
+    if (value.op() == limit && !threads_.follows_thread(value.arg(1))) {
+      clamp.limits[side] = value.arg(1).id;
+      value = value.arg(0);
+    }
+    clamp.range[side] = value.bounds();
+  }
+  return add_coordinate(draft, ir::Type::i32, forms[value.id], clamp);
+}
+
+// Nothing unless the form is a part that follows the group plus one that follows the thread.
+std::optional<int> CachedReads::add_coordinate(Draft& draft, ir::Type type,
+                                               const opt::LinearForm& form,
+                                               const Clamp& clamp) const {
+  Step step{.node = {.type = type}, .is_coordinate = true};
+  opt::LinearForm offset{{}, form.constant};
   for (const opt::Term& term : form.terms) {
     const Value atom{threads_.local(0).builder, term.atom};
-    if (!threads_.is_known(atom)) return std::nullopt;
-    if (threads_.follows_thread(atom)) {
-      offset.terms.push_back(term);
-    } else {
+    if (!threads_.follows_thread(atom)) {
       step.of_group.emplace_back(term.atom, term.factor);
+    } else if (threads_.follows_group(atom)) {
+      return std::nullopt;
+    } else {
+      offset.terms.push_back(term);
     }
   }
+  draft.offsets.push_back(std::move(offset));
+  draft.clamps.push_back(clamp);
   draft.recipe.steps.push_back(std::move(step));
   return static_cast<int>(draft.recipe.steps.size()) - 1;
 }
@@ -145,15 +180,50 @@ std::optional<Value> CachedReads::coordinate(const Step& step,
         return std::nullopt;
     }
   }
+  return clamped(evenly_spaced(step, offset(0), {across, down}), by_thread, index);
+}
+
+// It is written in the thread's global numbers, which become x and y. Factors of the group's number
+// and of the thread's would be rounded apart, and would then miss the centres of texels.
+Value CachedReads::evenly_spaced(const Step& step, double first,
+                                 std::array<double, 2> strides) const {
   ir::Builder& builder = *threads_.local(0).builder;
-  Value sum = builder.constant(ir::Type::f32, offset(0));
+  const bool is_whole = step.node.type == ir::Type::i32;
+  Value sum =
+      is_whole ? builder.integer(wrapped_to_i32(first)) : builder.constant(ir::Type::f32, first);
   const auto add = [&](Value atom, double factor) {
-    if (std::abs(factor) > 1e-10) sum = fma(to_float(atom), factor, sum);
+    if (std::abs(factor) <= 1e-10) return;
+    sum = is_whole ? sum + atom * wrapped_to_i32(factor) : fma(to_float(atom), factor, sum);
   };
-  for (const auto& [atom, factor] : step.of_group) add({&builder, atom}, factor);
-  add(threads_.local(0), across);
-  add(threads_.local(1), down);
+  const Size threads = threads_.dispatch().threads;
+  std::map<ir::Id, double> rest(step.of_group.begin(), step.of_group.end());
+  for (int axis = 0; axis < 2; ++axis) {
+    const int count = axis == 0 ? threads.width : threads.height;
+    add(threads_.group(axis) * count + threads_.local(axis), strides[axis]);
+    rest[threads_.group(axis).id] -= strides[axis] * count;
+  }
+  for (const auto& [atom, factor] : rest) add({&builder, atom}, factor);
   return sum;
+}
+
+// Nothing unless every store either applied a limit or lay within it.
+std::optional<Value> CachedReads::clamped(Value place, std::span<const Entry* const> by_thread,
+                                          std::size_t index) const {
+  for (int side = 0; side < 2; ++side) {
+    const auto limit_of = [&](const Entry* entry) {
+      return clamps_[entry->store][index].limits[side];
+    };
+    const Value limit{place.builder, std::ranges::max(by_thread | std::views::transform(limit_of))};
+    if (limit.id == ir::none) continue;
+    const auto obeys = [&](const Entry* entry) {
+      if (limit_of(entry) != ir::none) return limit_of(entry) == limit.id;
+      const ir::Interval range = clamps_[entry->store][index].range[side];
+      return side == 0 ? range.low >= limit.bounds().high : range.high <= limit.bounds().low;
+    };
+    if (!std::ranges::all_of(by_thread, obeys)) return std::nullopt;
+    place = side == 0 ? max(place, limit) : min(place, limit);
+  }
+  return place;
 }
 
 }  // namespace gaso::shader

@@ -35,8 +35,16 @@ class CachedReads {
     bool operator==(const Recipe&) const = default;
   };
 
+  // The limits of a whole coordinate. They are no part of a recipe, since the builder drops one
+  // from the stores whose `range` it cannot act on.
+  struct Clamp {
+    std::array<ir::Id, 2> limits{ir::none, ir::none};  // The lower one is applied first.
+    std::array<ir::Interval, 2> range;                 // Of what each is applied to.
+  };
+
   struct Entry {
     int recipe = 0;
+    int store = 0;
     std::vector<double> offsets;  // The rest of each coordinate.
   };
 
@@ -44,17 +52,26 @@ class CachedReads {
     Recipe recipe;
     std::map<ir::Id, int> step_of;
     std::vector<opt::LinearForm> offsets;
+    std::vector<Clamp> clamps;
+    int work = 0;
   };
 
   bool add_store(const Store& store, const std::vector<opt::LinearForm>& forms);
   std::optional<int> add_step(Draft& draft, ir::Value value,
                               const std::vector<opt::LinearForm>& forms) const;
-  std::optional<int> add_coordinate(Draft& draft, const opt::LinearForm& form) const;
+  std::optional<int> add_clamped(Draft& draft, ir::Value value,
+                                 const std::vector<opt::LinearForm>& forms) const;
+  std::optional<int> add_coordinate(Draft& draft, ir::Type type, const opt::LinearForm& form,
+                                    const Clamp& clamp) const;
   std::optional<ir::Value> coordinate(const Step& step, std::span<const Entry* const> by_thread,
                                       std::size_t index) const;
+  ir::Value evenly_spaced(const Step& step, double first, std::array<double, 2> strides) const;
+  std::optional<ir::Value> clamped(ir::Value place, std::span<const Entry* const> by_thread,
+                                   std::size_t index) const;
 
   Threads& threads_;
   std::vector<Recipe> recipes_;
+  std::vector<std::vector<Clamp>> clamps_;  // For each store, one for each coordinate.
   std::map<std::uint32_t, Entry> entries_;  // By element. Empty if any store is something else.
 };
 

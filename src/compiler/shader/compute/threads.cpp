@@ -119,12 +119,12 @@ Size Dispatch::groups() const {
 Threads::Threads(ir::Builder& builder, const Dispatch& dispatch)
     : builder_(builder), dispatch_(dispatch) {
   for (int axis = 0; axis < 2; ++axis) {
-    const auto number = [&](std::string_view variable, Size count) {
-      return builder.uniform({ir::Type::i32, std::string(variable), axis, 2},
-                             {0, along(count, axis) - 1.0});
+    const auto number = [&](std::string_view variable, int count) {
+      return builder.uniform({ir::Type::i32, std::string(variable), axis, 2}, {0, count - 1.0});
     };
-    group_[axis] = number(group_variable, dispatch.groups());
-    local_[axis] = number(local_variable, dispatch.threads);
+    // A lone group's number stays open too, so that a small image gets the same kind of code.
+    group_[axis] = number(group_variable, std::max(along(dispatch.groups(), axis), 2));
+    local_[axis] = number(local_variable, along(dispatch.threads, axis));
   }
 }
 

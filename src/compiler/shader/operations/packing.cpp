@@ -1,6 +1,8 @@
 // Vectors packed into one uint, first component lowest, and the dot products of integers.
 #include <spirv/unified1/GLSL.std.450.h>
 
+#include <bit>
+
 #include "base/error.hpp"
 #include "shader/operations.hpp"
 #include "shader/operations/scalars.hpp"
@@ -20,12 +22,50 @@ Value pack(const ir::Values& fields) {
   return word;
 }
 
+// How far a product shifts its first operand, or else 0.
+int left_shift_of(Value word) {
+  if (word.op() != Op::mul || !word.arg(1).constant()) return 0;
+  const auto factor = static_cast<std::uint32_t>(word.arg(1).node().immediate);
+  return std::has_single_bit(factor) ? std::countr_zero(factor) : 0;
+}
+
+std::uint32_t possible_bits(Value word, int depth = 8) {
+  if (word.constant()) return word.node().immediate;
+  if (depth > 0 && word.op() == Op::bit_or)
+    return possible_bits(word.arg(0), depth - 1) | possible_bits(word.arg(1), depth - 1);
+  if (depth > 0 && left_shift_of(word) > 0)
+    return possible_bits(word.arg(0), depth - 1) << left_shift_of(word);
+  if (word.bounds().low < 0) return ~0U;
+  return std::bit_ceil(static_cast<std::uint32_t>(word.bounds().high) + 1) - 1;
+}
+
+// It looks through the packing of a word, so a field that was just packed is the value put in.
+Value field_of(Value word, int low, int width, bool is_signed) {
+  while (true) {
+    const std::uint32_t mask = ((1U << width) - 1) << low;
+    const auto is_clear = [&](int side) { return (possible_bits(word.arg(side)) & mask) == 0; };
+    const bool keeps_field = word.op() == Op::bit_and && word.arg(1).constant() &&
+                             (possible_bits(word.arg(1)) & mask) == mask;
+    if (keeps_field || (word.op() == Op::bit_or && is_clear(1))) {
+      word = word.arg(0);
+    } else if (word.op() == Op::bit_or && is_clear(0)) {
+      word = word.arg(1);
+    } else if (const int shift = left_shift_of(word); shift > 0 && shift <= low) {
+      low -= shift;
+      word = word.arg(0);
+    } else {
+      break;
+    }
+  }
+  const int least = is_signed ? -(1 << (width - 1)) : 0;
+  if (low == 0 && word.bounds().within(least, least + (1 << width) - 1)) return word;
+  const Value top = word << (32 - width - low);
+  return is_signed ? top >> (32 - width) : shift_right_unsigned(top, 32 - width);
+}
+
 ir::Values unpack(Value word, int width, bool is_signed) {
   ir::Values fields;
-  for (int low = 0; low < 32; low += width) {
-    const Value top = word << (32 - width - low);
-    fields.push_back(is_signed ? top >> (32 - width) : shift_right_unsigned(top, 32 - width));
-  }
+  for (int low = 0; low < 32; low += width) fields.push_back(field_of(word, low, width, is_signed));
   return fields;
 }
 
