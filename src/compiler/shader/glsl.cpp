@@ -15,6 +15,7 @@
 #include "base/text.hpp"
 #include "shader/diagnostics.hpp"
 #include "shader/intrinsics.hpp"
+#include "shader/many_constants.hpp"
 #include "shader/tokens.hpp"
 
 namespace gaso::shader {
@@ -93,11 +94,13 @@ std::string entry_of(const glslang::TIntermediate& tree, std::string_view prepro
   spv::SpvBuildLogger logger;
   glslang::SpvOptions options;
   options.generateDebugInfo = true;
+  const TakenConstants constants = take_constants(tree);
   glslang::GlslangToSpv(tree, words, &logger, &options);
   if (const std::string log = logger.getAllMessages(); log.find("Missing") != std::string::npos) {
     source.reject(0, fmt::format("uses something that is not supported yet ({})",
                                  log.substr(0, log.find('\n'))));
   }
+  restore_constants(words, constants);
   entry.append(reinterpret_cast<const char*>(words.data()), words.size() * sizeof(unsigned));
   return entry;
 }
