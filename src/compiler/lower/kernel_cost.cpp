@@ -192,11 +192,21 @@ KernelCost estimate_kernel(const Analysis& analysis, std::span<const Placement> 
   KernelCost kernel;
   KernelDraft draft;
   bool feasible = true;
+  // On a GPU, a loop over weights gets a plain kernel. Inlined, it would run for one pixel at a
+  // time; and tiles would save it next to nothing, but leave the card with few, large blocks.
+  const auto is_heavy = [&](StageId id) { return analysis.summaries[id].loops_over_weights; };
+  const auto reads_tiles = [&](const PhaseCost& cost) {
+    return std::ranges::any_of(cost.footprints, [&](const Footprint& read) {
+      return placements[read.stage] == Placement::tile;
+    });
+  };
   // Tiles come earlier in the graph than their readers, so the loop reaches those that it adds.
   std::set<StageId, std::greater<>> phases{result};
   for (const StageId id : phases) {
     PhaseCost cost = estimate_phase(analysis, placements, id);
-    feasible = feasible && !cost.groups.empty();
+    feasible = feasible && !cost.groups.empty() &&
+               (!is_heavy(id) || (id == result && !reads_tiles(cost))) &&
+               std::ranges::none_of(cost.inlined, is_heavy);
     kernel.sources.insert(kernel.sources.end(), cost.inlined.begin(), cost.inlined.end());
     for (const Footprint& read : cost.footprints) {
       kernel.sources.push_back(read.stage);

@@ -291,6 +291,8 @@ Summary summarise(const graph::Graph& graph, StageId own, const Target& target) 
       target.has_wide_accesses || std::ranges::all_of(summary.accesses, reads_a_column);
   summary.shares_loops =
       gains && std::ranges::count(body.nodes, Op::loop, &ir::Node::op) > 0 && !ends_early;
+  summary.loops_over_weights =
+      target.has_wide_accesses && summary.shares_loops && loops_over_weights(body);
   count_work(stage, target.has_wide_accesses, computed, counts, summary);
   summary.needs_lockstep = target.has_wide_accesses && !ends_early &&
                            std::ranges::any_of(summary.accesses, [&](const Access& access) {
@@ -307,6 +309,20 @@ Summary summarise(const graph::Graph& graph, StageId own, const Target& target) 
 }
 
 }  // namespace
+
+bool loops_over_weights(const ir::Function& code) {
+  constexpr int fewest_weights = 32;
+  int weights = INT32_MIN;  // It is far below 0 unless a loop is open and has read no pixel.
+  for (const ir::Node& node : code.nodes) {
+    if (node.op == Op::end_loop && weights >= fewest_weights) return true;
+    if (node.op == Op::loop) weights = 0;
+    if (node.op == Op::load || node.op == Op::read || node.op == Op::end_loop) weights = INT32_MIN;
+    if (node.op != Op::table) continue;
+    const ir::Node& row = code[split_offset(code, node.args[0]).first];
+    weights += row.op == Op::mul && code[row.args[0]].op == Op::loop ? 1 : 0;
+  }
+  return false;
+}
 
 const Access& Summary::access(const ir::Node& load) const {
   for (const Access& candidate : accesses) {

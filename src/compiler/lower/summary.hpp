@@ -52,6 +52,7 @@ struct Summary {
   double lookup_bytes = 0;  // Of the tables in which it looks up what it has read.
   // Its loops are all counted, and the pixels of a group run them as one to share their loads.
   bool shares_loops = false;
+  bool loops_over_weights = false;  // Only for a GPU; see the function of that name.
   // Its pixels share so many floats that one after another, they would not fit in registers.
   bool needs_lockstep = false;
   bool has_branches = false;
@@ -62,6 +63,10 @@ struct Summary {
   // It does little, to one pixel.
   bool is_cheap_point(std::size_t channels) const;
 };
+
+// Whether it has a loop that reads no pixel but many numbers of a table, the same for every pixel,
+// as opt::roll_loops makes. It is then quick only if several pixels share each of those loads.
+bool loops_over_weights(const ir::Function& code);
 
 // A graph, and what is known of it before any choice is made.
 struct Analysis {

@@ -41,6 +41,12 @@ ir::Function add_whole_samples(ir::Function function, const Geometry& geometry);
 //   int(float(sum) / 2295 · 255 + 0.5)    ->    (sum + 4) / 9
 ir::Function tabulate(ir::Function function, const Geometry& geometry);
 
+// Makes a counted loop of a long run of alike work that differs only in its constants, which become
+// a table. Only the last repeat's values may be needed afterwards. No bit changes.
+//
+//   s += exp(a·3 + b·5); s += exp(a·2 + b·7); ...    ->    for i: s += exp(a·t[2i] + b·t[2i + 1])
+ir::Function roll_loops(ir::Function function);
+
 // The load of the sample that the load `level` is made from, whose operands are in `builder`.
 ir::Value whole_sample(ir::Builder& builder, ir::Node level, const Levels& levels);
 

@@ -72,6 +72,8 @@ double gpu_memory_slowdown(const Buffer& result, Size shape) {
 }
 
 double longest_gpu_group(const Analysis& analysis, StageId root, double longest_stage) {
+  // Four pixels hide the loads of the weights, and more would crowd the registers.
+  if (analysis.summaries[root].loops_over_weights) return 5.5 * longest_stage;
   // The stages that read neighbours share a budget.
   const double share = std::clamp(5000.0 / std::max(1, analysis.stencils), 500.0, 1500.0);
   // A stage that is long for one pixel, as a network's layer is, may still have a few to a group.

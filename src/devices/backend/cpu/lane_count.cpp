@@ -8,6 +8,7 @@
 #include "ir/ops.hpp"
 #include "lower/coordinates.hpp"
 #include "lower/cpu/strided_reads.hpp"
+#include "lower/summary.hpp"
 
 namespace gaso::cpu {
 namespace {
@@ -65,6 +66,7 @@ int vectors_at_once(const ir::Function& code, int copies, int bits, bool shuffle
   // With two vectors, short code packs its samples better and spends less on its own loop.
   if (carried == 0 && length < 130) return shuffles ? 1 : 2;
   if (carried == 0) return is_mostly_weighted_sums(code) ? 2 : 1;
+  if (carried <= 4 && lower::loops_over_weights(code)) return 4;
   if (carried > 4 || length > 200) return 1;
   return carried == 1 && bits == 32 ? 8 : 2;
 }
