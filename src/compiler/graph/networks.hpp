@@ -14,4 +14,21 @@ namespace gaso::graph {
 StageId add_network(Graph& graph, const std::string& name, network::Network network,
                     std::span<const StageId> sources);
 
+// The parts of that, for a network whose steps are final.
+class NetworkStage {
+ public:
+  // `source` gives the channels of each source at a stage's own pixel.
+  using Source = std::function<ir::Values(network::TensorId, StageBuilder&)>;
+  NetworkStage(Graph& graph, const std::string& name, network::Network network,
+               const Source& source);
+
+  // A channel of `network.results[index]`, at a pixel inside it.
+  ir::Value load(ir::Builder& builder, std::size_t index, int channel, ir::Value x,
+                 ir::Value y) const;
+
+ private:
+  const Graph& graph_;
+  StageId stage_ = 0;
+};
+
 }  // namespace gaso::graph

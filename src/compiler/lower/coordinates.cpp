@@ -225,16 +225,4 @@ int common_factor(const ir::Table& table) {
   return 1 << std::countr_zero(bits);
 }
 
-Span after_border(Reach reach, ir::Border border, int extent) {
-  if (border == ir::Border::wrap && !reach.inside(extent)) return {0, extent};
-  if (border == ir::Border::symmetric || border == ir::Border::reflect101) {
-    reach = {std::min(reach.low, std::int64_t{2} * (extent - 1) - reach.high),
-             std::max(reach.high, -reach.low)};
-  }
-  const auto clamped = [&](std::int64_t p) {
-    return static_cast<int>(std::clamp<std::int64_t>(p, 0, extent - 1));
-  };
-  return {clamped(reach.low), clamped(reach.high) + 1};
-}
-
 }  // namespace gaso::lower

@@ -2,27 +2,12 @@
 #pragma once
 
 #include "graph/number.hpp"
+#include "ir/span.hpp"
 
 namespace gaso::lower {
 
-// From `begin` up to, but without, `end`.
-struct Span {
-  std::int32_t begin = 0;
-  std::int32_t end = 0;
-
-  int size() const { return end - begin; }
-  bool empty() const { return end <= begin; }
-};
-
-// From `low` to `high`, both included.
-struct Reach {
-  std::int64_t low = 0;
-  std::int64_t high = 0;
-
-  bool single() const { return low == high; }
-  bool inside(int extent) const { return low >= 0 && high < extent; }
-  bool operator==(const Reach&) const = default;
-};
+using ir::Reach;
+using ir::Span;
 
 // `(scale·p + bias) / divisor`, or that entry of `table`, plus `offset`, where p is x or y.
 // Those are the example's numbers, and `terms` say how another frame's differ.
@@ -69,8 +54,5 @@ Coordinate merged(const Coordinate& a, const Coordinate& b);
 
 // The largest of 1, 2 and 4 that divides every entry.
 int common_factor(const ir::Table& table);
-
-// The pixels that reads within `reach` take under `border`.
-Span after_border(Reach reach, ir::Border border, int extent);
 
 }  // namespace gaso::lower

@@ -162,6 +162,7 @@ struct Kernel {
   std::function<tasks::Task(graph::Slots)> remake_task;  // If it follows sizes that vary.
   tasks::Launch pass;
 
+  const network::Network* network() const { return task ? task->network() : nullptr; }
   const Buffer& result() const { return buffers[phases.back().buffer]; }
   int plane_count() const { return buffers.back().first_plane + buffers.back().plane_count(); }
 };

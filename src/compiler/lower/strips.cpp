@@ -8,11 +8,6 @@
 namespace gaso::lower {
 namespace {
 
-void widen_to(Span& span, Span more) {
-  if (more.empty()) return;
-  span = span.empty() ? more : Span{std::min(span.begin, more.begin), std::max(span.end, more.end)};
-}
-
 // From the rows that each step reads. Rows are made in whole runs of `unit`.
 StripRows in_order(const std::vector<Span>& needed, int unit, int height) {
   std::vector<int> first(needed.size() + 1, height);  // That this step or a later one reads.

@@ -130,12 +130,38 @@ std::array<int, 2> reach_of(const Layer& layer, int axis) {
   return reach;
 }
 
+Size input_size(const Network& network, const Step& step) {
+  return network[operands_of(step).front()].size;
+}
+
+std::int64_t weight_count(const Step& step) {
+  std::int64_t count = 0;
+  if (const auto* layer = std::get_if<Layer>(&step.work)) {
+    for (const Input& input : layer->inputs) count += std::ssize(input.weights);
+  }
+  return count;
+}
+
+std::string describe(const Network& network, const Step& step) {
+  const int channels = network[step.result].channels;
+  const auto* layer = std::get_if<Layer>(&step.work);
+  if (layer == nullptr) return fmt::format("moves {} channels", channels);
+  if (layer->inputs.empty()) return fmt::format("arithmetic on {} channels", channels);
+  int read = 0;
+  std::array<int, 2> taps{};
+  for (const Input& input : layer->inputs) {
+    read += network.channels_of(input);
+    taps = {std::max(taps[0], input.taps[0].count), std::max(taps[1], input.taps[1].count)};
+  }
+  return fmt::format("{}x{}, {} to {} channels", taps[0], taps[1], read, channels);
+}
+
 void verify(const Network& network) {
   for (const Step& step : network.steps) {
     const Tensor& result = network[step.result];
     const std::vector<TensorId> operands = operands_of(step);
     ensure(result.channels >= 1 && result.channels <= most_channels &&
-               std::min(result.size.width, result.size.height) >= 1 &&
+               std::min(result.size.width, result.size.height) >= 1 && !operands.empty() &&
                std::ssize(operands) <= most_operands &&
                std::ranges::all_of(operands, [&](TensorId id) { return id < step.result; }),
            "a step is empty, too large or out of order");

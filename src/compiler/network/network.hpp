@@ -59,7 +59,7 @@ struct Taps {
 
 // One part of what a layer sums. Several stand for a concatenation, which is then never made.
 struct Input {
-  Formula feature;             // It has at least one operand, and no sum or constants.
+  Formula feature;             // It has operands, is finite where they are 0, and has no constants.
   std::array<Taps, 2> taps;    // Across and down.
   std::vector<float> weights;  // By result channel, input channel, row and column.
 };
@@ -72,6 +72,9 @@ struct Layer {
   ir::Border border = ir::Border::zero;  // It applies to features, and not to their operands.
   std::vector<float> bias;
   Formula activation = Formula::of_sum();
+  // Features and weights are integers that halves can hold, and no sum reaches 2^23. Tensor cores
+  // then give the same bits.
+  bool is_whole = false;
 };
 
 // Only moves samples: it pads, crops, shuffles pixels, and picks or joins channels. Pixel (x, y)
@@ -117,6 +120,12 @@ struct Network {
 std::vector<TensorId> operands_of(const Step& step);
 // The first and the last place that a layer reads for result 0.
 std::array<int, 2> reach_of(const Layer& layer, int axis);
+// Of the tensors that a move picks from, or that a layer sums.
+Size input_size(const Network& network, const Step& step);
+// For one pixel of the step's result. It is 0 if the step has no sums.
+std::int64_t weight_count(const Step& step);
+// Such as "3x3, 32 to 16 channels".
+std::string describe(const Network& network, const Step& step);
 // Throws InternalError unless all that the comments above say holds.
 void verify(const Network& network);
 

@@ -13,8 +13,8 @@ using Plane = BasicPlane<std::byte>;
 using ForEach = void (*)(std::int64_t count, const std::function<void(std::int64_t)>& body);
 void one_by_one(std::int64_t count, const std::function<void(std::int64_t)>& body);
 
-// For each frame. A multiple of 64.
-std::int64_t host_scratch_bytes(const Task& task);
+// A multiple of 64.
+std::int64_t host_scratch_bytes(const Task& task, int frames = 1);
 
 // `planes` has one for each part, and then the result's. Allocates nothing.
 void run_on_host(const Task& task, std::span<const Plane> planes, int frames, std::byte* scratch,

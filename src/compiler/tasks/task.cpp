@@ -3,6 +3,7 @@
 #include <array>
 
 #include "base/error.hpp"
+#include "tasks/network/runner.hpp"
 
 namespace gaso::tasks {
 namespace {
@@ -39,6 +40,9 @@ struct ResultLayout {
     return {source.width - median.size + 1, source.height - median.size + 1, source.format,
             source.frames};
   }
+  Layout operator()(const Network& network) const {
+    return result_layout(*network.steps, source.frames);
+  }
 };
 
 struct Steps {
@@ -54,9 +58,16 @@ struct Steps {
   List operator()(Hysteresis /*hysteresis*/) const { return {flood, join, paint}; }
   List operator()(const Scatter& /*scatter*/) const { return {clear, scatter}; }
   List operator()(Median /*median*/) const { return {slide}; }
+  List operator()(const Network& /*network*/) const { return {layers}; }
 };
 
 }  // namespace
+
+Network::Network(network::Network given)
+    : steps(std::make_shared<const network::Network>(std::move(given))) {
+  verify(*steps);
+  on_host = std::make_shared<const HostNetwork>(steps);
+}
 
 Task::Task(const Operation& what, std::span<const Layout> sources) : operation(what) {
   const bool keeps_planes = std::holds_alternative<Integral>(what);
@@ -74,18 +85,21 @@ Task::Task(const Operation& what, std::span<const Layout> sources) : operation(w
 
 std::vector<Launch> gpu_passes(const Task& task) {
   std::vector<Launch> passes;
-  for (int part = 0; part < std::ssize(task.parts); ++part) {
+  for (int part = 0; part < (task.network() != nullptr ? 1 : std::ssize(task.parts)); ++part) {
     for (const Step step : std::visit(Steps{}, task.operation)) passes.push_back({part, step});
   }
   return passes;
 }
 
 std::string_view name_of(Step step) {
-  constexpr std::array names{"clear the counts", "count",           "make the tables",
-                             "sum pieces",       "combine pieces",  "sum the edges of tiles",
-                             "scan across",      "scan down",       "fill the tiles",
-                             "flood tiles",      "join tiles",      "paint",
-                             "scatter",          "slide histograms"};
+  constexpr std::array names{"clear the counts", "count",
+                             "make the tables",  "sum pieces",
+                             "combine pieces",   "sum the edges of tiles",
+                             "scan across",      "scan down",
+                             "fill the tiles",   "flood tiles",
+                             "join tiles",       "paint",
+                             "scatter",          "slide histograms",
+                             "run a network"};
   return names.at(static_cast<std::size_t>(step));
 }
 

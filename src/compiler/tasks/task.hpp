@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "image/layout.hpp"
+#include "network/network.hpp"
 
 namespace gaso::tasks {
 
@@ -81,7 +82,18 @@ struct Median {
   int size = 1;
 };
 
-using Operation = std::variant<Count, Curve, Stats, Integral, Hysteresis, Scatter, Median>;
+class HostNetwork;
+
+// Each source is RGBA of f32, or of f16 if its tensor holds halves. For the result, see
+// network::result_layout.
+struct Network {
+  explicit Network(network::Network given);
+
+  std::shared_ptr<const network::Network> steps;
+  std::shared_ptr<const HostNetwork> on_host;
+};
+
+using Operation = std::variant<Count, Curve, Stats, Integral, Hysteresis, Scatter, Median, Network>;
 
 // One plane of a source. The parts of a task do not depend on each other.
 struct Part {
@@ -109,6 +121,12 @@ struct Task {
     return median != nullptr ? std::optional(median->size) : std::nullopt;
   }
 
+  // Null unless it is one.
+  const network::Network* network() const {
+    const auto* own = std::get_if<Network>(&operation);
+    return own != nullptr ? own->steps.get() : nullptr;
+  }
+
   Operation operation;
   std::vector<Part> parts;
   Layout result;
@@ -130,6 +148,7 @@ enum class Step : std::uint8_t {
   paint,
   scatter,
   slide,
+  layers,  // All of a network, for all the parts.
 };
 
 struct Launch {

@@ -40,7 +40,7 @@ class CpuQueue final : public lower::HostQueue {
       for (const lower::Arguments& run : runs) {
         const tasks::Task& task = *run.kernel->task;
         tasks::run_on_host(task, run.planes, run.frames,
-                           task_scratch_.of(tasks::host_scratch_bytes(task) * run.frames),
+                           task_scratch_.of(tasks::host_scratch_bytes(task, run.frames)),
                            in_parallel);
       }
     }
@@ -95,7 +95,7 @@ class CpuExecutable final : public lower::Executable {
       if (kernel.task) {
         if (!kernel.varies)
           scratch_bytes_ = std::max(
-              scratch_bytes_, tasks::host_scratch_bytes(*kernel.task) * kernel.task->result.frames);
+              scratch_bytes_, tasks::host_scratch_bytes(*kernel.task, kernel.task->result.frames));
       } else {
         for (const lower::Phase& phase : kernel.phases)
           phases.emplace_back(kernels_.size(), &phase);

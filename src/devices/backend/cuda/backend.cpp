@@ -11,6 +11,7 @@
 #include "backend/cuda/arguments.hpp"
 #include "backend/cuda/compile.hpp"
 #include "backend/cuda/external.hpp"
+#include "backend/cuda/network/loaded_network.hpp"
 #include "backend/cuda/tables.hpp"
 #include "backend/cuda/tasks/pass.hpp"
 #include "base/hash.hpp"
@@ -74,14 +75,22 @@ class LoadedKernel {
       : library_(std::move(library)),
         plan_(plan),
         cache_(std::move(cache)),
-        pass_(plan.task ? pass_kernel(plan) : PassKernel{}),
-        constants_(upload(library_->context(), constant_data(plan))) {}
+        pass_(plan.task && plan.network() == nullptr ? pass_kernel(plan) : PassKernel{}),
+        constants_(upload(library_->context(), constant_data(plan))) {
+    if (const cuda::Context& context = library_->context(); plan.network() != nullptr)
+      network_.emplace(context, *plan.network(), tensor_cores_of(context.properties()));
+  }
 
-  // It comes before any launch. Each kernel may be on a thread of its own.
-  void load_aligned() { variants_[Alignment{}.variant()] = load({}); }
+  // They come before any launch. Each may be on a thread of its own.
+  std::vector<std::function<void()>> loading_jobs() {
+    if (!network_) return {[this] { variants_[Alignment{}.variant()] = load({}); }};
+    return network_->loading_jobs(
+        [this](const StepKernel& step) { return library_->load(step.source, cache_); });
+  }
 
   const lower::Kernel& plan() const { return plan_; }
   const PassKernel& pass() const { return pass_; }
+  const std::optional<LoadedNetwork>& network() const { return network_; }
   const std::uint32_t* constants() const { return constants_.data(); }
 
   const Code& code_for(Alignment alignment) const {
@@ -106,6 +115,7 @@ class LoadedKernel {
   const lower::Kernel& plan_;
   DiskCache cache_;
   PassKernel pass_;
+  std::optional<LoadedNetwork> network_;
   cuda::Buffer<std::uint32_t> constants_;
   mutable std::mutex mutex_;
   mutable std::array<std::optional<Code>, Alignment::variants> variants_;
@@ -175,6 +185,13 @@ class CudaQueue final : public lower::Queue {
   void launch(std::size_t index, std::span<const lower::Arguments> runs) {
     const LoadedKernel& loaded = kernels_[index];
     const lower::Kernel& plan = loaded.plan();
+    if (const std::optional<LoadedNetwork>& network = loaded.network()) {
+      for (const lower::Arguments& run : runs) {
+        for (int frame = 0; frame < run.frames; ++frame)
+          network->launch(run.planes, frame, grown(task_scratch_, plan_.task_bytes), stream_);
+      }
+      return;
+    }
     if (plan.task) return launch_passes(loaded, runs);
     if (plan.external) {
       for (const lower::Arguments& run : runs)
@@ -225,21 +242,24 @@ class CudaExecutable final : public lower::Executable {
   CudaExecutable(const std::shared_ptr<Library>& library, const lower::Plan& plan,
                  const DiskCache& cache)
       : context_(library->context()), loaded_{.task_bytes = pass_scratch_bytes(plan)} {
-    for (const lower::Kernel& kernel : plan.kernels)
-      loaded_.kernels.emplace_back(library, kernel, cache);
-    if (!plan.table_slots.empty()) loaded_.table_capacity = table_capacity(plan);
-    const std::size_t count = plan.kernels.size() + (plan.table_slots.empty() ? 0 : 1);
+    std::vector<std::function<void()>> jobs;
+    for (const lower::Kernel& kernel : plan.kernels) {
+      LoadedKernel& loaded = loaded_.kernels.emplace_back(library, kernel, cache);
+      std::ranges::move(loaded.loading_jobs(), std::back_inserter(jobs));
+      if (const std::optional<LoadedNetwork>& network = loaded.network())
+        loaded_.task_bytes = std::max(loaded_.task_bytes, network->scratch_bytes());
+    }
+    if (!plan.table_slots.empty()) {
+      loaded_.table_capacity = table_capacity(plan);
+      jobs.emplace_back(
+          [&] { loaded_.tables = library->load(table_source(loaded_.table_capacity), cache); });
+    }
+    const std::size_t count = jobs.size();
     std::atomic<std::size_t> next = 0;
     const auto work = [&] {
       // The caller may be beside a capture, which another thread's loading must not break.
       const cuda::detail::RelaxedCapture relaxed(context_.device());
-      for (std::size_t index = 0; (index = next++) < count;) {
-        if (index < plan.kernels.size()) {
-          loaded_.kernels[index].load_aligned();
-        } else {
-          loaded_.tables = library->load(table_source(loaded_.table_capacity), cache);
-        }
-      }
+      for (std::size_t index = 0; (index = next++) < count;) jobs[index]();
     };
     const std::size_t threads = std::min<std::size_t>(count, std::thread::hardware_concurrency());
     std::vector<std::future<void>> others;

@@ -24,8 +24,12 @@ CompiledKernel compile_external(const graph::External& external, const Card& car
   return compiled;
 }
 
-cuda::SourceOptions options_of_generated(const Card& card) {
-  return {.name = "gaso.cu", .flags = {flags.begin(), flags.end()}, .driver = card.driver};
+cuda::SourceOptions options_of_generated(std::string_view source, const Card& card) {
+  cuda::SourceOptions options{
+      .name = "gaso.cu", .flags = {flags.begin(), flags.end()}, .driver = card.driver};
+  // These instructions are not part of sm_90, since later cards lack them.
+  if (source.find("wgmma.") != std::string_view::npos) options.flags.emplace_back("-arch=sm_90a");
+  return options;
 }
 
 }  // namespace
@@ -38,8 +42,9 @@ CompiledKernel compile_cached(const lower::Kernel& kernel, const std::string& so
 }
 
 CompiledKernel compile_cached(const std::string& source, const Card& card, const DiskCache& cache) {
-  return {cuda::compile_cached(source, card.architecture, options_of_generated(card), cache),
-          std::string(kernel_name)};
+  return {
+      cuda::compile_cached(source, card.architecture, options_of_generated(source, card), cache),
+      std::string(kernel_name)};
 }
 
 void check_can_run(const Card& card) {
@@ -73,7 +78,11 @@ std::string source_of(const lower::Kernel& kernel, Alignment alignment) {
 
 CompiledKernel compile_kernel(const lower::Kernel& kernel, const Card& card) {
   if (kernel.external) return compile_external(*kernel.external, card);
-  return {cuda::compile(source_of(kernel), card.architecture, options_of_generated(card)),
+  return compile_kernel(source_of(kernel), card);
+}
+
+CompiledKernel compile_kernel(const std::string& source, const Card& card) {
+  return {cuda::compile(source, card.architecture, options_of_generated(source, card)),
           std::string(kernel_name)};
 }
 

@@ -34,8 +34,10 @@ struct CompiledKernel {
 };
 
 lower::Target target_for(cuda::Architecture architecture);
+// A network has a kernel for each step instead; see network/step_kernel.hpp.
 std::string source_of(const lower::Kernel& kernel, Alignment alignment = {});
 CompiledKernel compile_kernel(const lower::Kernel& kernel, const Card& card);
+CompiledKernel compile_kernel(const std::string& source, const Card& card);
 // Of the kernel whose `source_of` is `source`: only the symbol, and the cubin or else the PTX.
 CompiledKernel compile_cached(const lower::Kernel& kernel, const std::string& source,
                               const Card& card, const DiskCache& cache);

@@ -3,8 +3,6 @@
 #include <algorithm>
 #include <charconv>
 
-#include "backend/cuda/compile.hpp"
-
 namespace gaso::gpu {
 namespace {
 
@@ -31,7 +29,10 @@ int widest_access(std::string_view ptx, std::string_view prefix) {
 }  // namespace
 
 Inspection inspect(const lower::Kernel& kernel, cuda::Architecture architecture) {
-  const CompiledKernel compiled = compile_kernel(kernel, architecture);
+  return inspect(compile_kernel(kernel, architecture));
+}
+
+Inspection inspect(const CompiledKernel& compiled) {
   return {cuda::read_resources(compiled.code.log, compiled.symbol),
           widest_access(compiled.code.ptx, "ld.global."),
           widest_access(compiled.code.ptx, "st.global.")};

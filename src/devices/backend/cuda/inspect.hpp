@@ -1,7 +1,7 @@
 // What the compiler made of a kernel. No GPU is needed.
 #pragma once
 
-#include "gaso/cuda/compile.hpp"
+#include "backend/cuda/compile.hpp"
 #include "gaso/cuda/resources.hpp"
 #include "lower/plan.hpp"
 
@@ -14,5 +14,6 @@ struct Inspection {
 };
 
 Inspection inspect(const lower::Kernel& kernel, cuda::Architecture architecture);
+Inspection inspect(const CompiledKernel& compiled);
 
 }  // namespace gaso::gpu

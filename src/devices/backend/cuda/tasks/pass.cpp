@@ -9,6 +9,7 @@
 #include "backend/cuda/emit.hpp"
 #include "backend/cuda/tasks/operations.hpp"
 #include "base/arithmetic.hpp"
+#include "base/error.hpp"
 
 namespace gaso::gpu {
 namespace {
@@ -121,9 +122,13 @@ std::string sample_settings(const tasks::Part& part) {
 
 PassKernel pass_kernel(const lower::Kernel& kernel) {
   const tasks::Part& part = kernel.task->parts[kernel.pass.part];
-  PassKernel pass = std::visit(
-      [&](const auto& operation) { return kernel_for(operation, part, kernel.pass.step); },
-      kernel.task->operation);
+  const auto kernel_of = [&](const auto& operation) -> PassKernel {
+    if constexpr (requires { kernel_for(operation, part, kernel.pass.step); }) {
+      return kernel_for(operation, part, kernel.pass.step);
+    }
+    broken_invariant("a network is not one pass");
+  };
+  PassKernel pass = std::visit(kernel_of, kernel.task->operation);
   ensure(pass.numbers.size() <= PassArguments{}.numbers.size(), "a pass has too many numbers");
   pass.scratch_bytes = round_up(pass.scratch_bytes, 256);
   const std::size_t room = kernel.argument_bytes / (8 * record_words(pass));
@@ -157,7 +162,7 @@ std::string cuda_source(const PassKernel& pass) {
 std::int64_t pass_scratch_bytes(const lower::Plan& plan) {
   std::int64_t most = 0;
   for (const lower::Kernel& kernel : plan.kernels) {
-    if (!kernel.task || kernel.remake_task) continue;
+    if (!kernel.task || kernel.remake_task || kernel.network() != nullptr) continue;
     most = std::max(
         most, checked_multiply(pass_kernel(kernel).scratch_bytes, kernel.task->result.frames));
   }

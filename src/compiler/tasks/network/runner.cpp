@@ -1,0 +1,174 @@
+#include "tasks/network/runner.hpp"
+
+#include <algorithm>
+#include <atomic>
+#include <cstring>
+#include <thread>
+
+#include "base/arithmetic.hpp"
+#include "ir/interpreter.hpp"
+#include "tasks/job.hpp"
+
+namespace gaso::tasks {
+namespace {
+
+using network::Area;
+using network::TensorId;
+
+// An odd number of cache lines, so that the same pixel of all channels is spread over the cache.
+std::int64_t plane_floats(Size size) {
+  return (ceil_div(std::int64_t{size.width} * size.height, 16) | 1) * 16;
+}
+
+template <class Body>
+void for_each_row(const Area& area, ForEach for_each, const Body& body) {
+  constexpr int band = 16;
+  const auto run_band = [&](std::int64_t index) {
+    const int top = area[1].begin + static_cast<int>(index) * band;
+    for (int y = top; y < std::min(top + band, area[1].end); ++y) body(y);
+  };
+  for_each(ceil_div(area[1].size(), band), std::cref(run_band));
+}
+
+template <class Sample>
+void read_source(const Sample* row, int y, int channels, const HostTensor& tensor) {
+  const auto [begin, end] = tensor.area[0];
+  for (int channel = 0; channel < channels; ++channel) {
+    float* to = tensor.at(channel, begin, y);
+    for (int x = begin; x < end; ++x) to[x - begin] = row[x * network::source_channels + channel];
+  }
+}
+
+template <class Sample>
+void write_plane(const HostTensor& tensor, int y, ir::Span channels, Sample* row) {
+  const auto [begin, end] = tensor.area[0];
+  std::array<const float*, network::plane_channels> from{};
+  for (int i = 0; i < network::plane_channels; ++i)
+    from[i] = tensor.at(std::min(channels.begin + i, channels.end - 1), begin, y);
+  with_vectors(widest_vectors(), [&](auto) {
+    for (int x = begin; x < end; ++x) {
+      for (int i = 0; i < network::plane_channels; ++i)
+        row[x * network::plane_channels + i] = static_cast<Sample>(from[i][x - begin]);
+    }
+  });
+}
+
+void move_row(const network::Move& move, const network::Tensor& shape, Size input,
+              std::span<const HostTensor> tensors, const HostTensor& result, int y) {
+  const auto [begin, end] = result.area[0];
+  const auto [across, down] = move.period;
+  for (int first = begin; first < std::min(begin + across, end); ++first) {
+    const std::int64_t phase = y % down * across + first % across;
+    for (int channel = 0; channel < shape.channels; ++channel) {
+      const network::Move::Pick& pick = move.picks[phase * shape.channels + channel];
+      const HostTensor& source = tensors[pick.tensor];
+      const int row =
+          ir::apply_border(move.border, y / down * move.stride[1] + pick.offset[1], input.height);
+      const int left = source.area[0].begin;
+      const float* from = row < 0 ? nullptr : source.at(pick.channel, left, row);
+      float* to = result.at(channel, begin, y);
+      int place = first / across * move.stride[0] + pick.offset[0];
+      for (int x = first; x < end; x += across, place += move.stride[0]) {
+        const bool is_inside = place >= 0 && place < input.width;
+        const int column = is_inside ? place : ir::apply_border(move.border, place, input.width);
+        to[x - begin] = row < 0 || column < 0 ? move.fill : from[column - left];
+      }
+    }
+  }
+}
+
+}  // namespace
+
+HostNetwork::HostNetwork(std::shared_ptr<const network::Network> network, std::int64_t budget,
+                         Vectors vectors)
+    : network_(std::move(network)), workers_(std::max(1U, std::thread::hardware_concurrency())) {
+  const auto bytes_of = [&](TensorId id, Size size) {
+    return std::int64_t{sizeof(float)} * (*network_)[id].channels * plane_floats(size);
+  };
+  tiling_ = plan_tiles(*network_, bytes_of, budget);
+  for (const network::Step& step : network_->steps) {
+    input_sizes_.push_back(input_size(*network_, step));
+    std::optional<HostLayer>& layer = layers_.emplace_back();
+    if (!std::holds_alternative<network::Layer>(step.work)) continue;
+    const std::int64_t room = layer.emplace(*network_, step, vectors).room();
+    room_bytes_ = std::max(room_bytes_, round_up(room * std::int64_t{sizeof(float)}, 64));
+  }
+}
+
+std::int64_t HostNetwork::table_bytes() const {
+  return round_up(std::ssize(network_->tensors) * std::int64_t{sizeof(HostTensor)}, 64);
+}
+
+void HostNetwork::run_step(const network::Step& step, std::span<const HostTensor> tensors,
+                           std::byte* rooms, ForEach for_each) const {
+  const int index = step.result - network_->source_count();
+  const Area& area = tensors[step.result].area;
+  if (const auto* move = std::get_if<network::Move>(&step.work)) {
+    return for_each_row(area, for_each, [&](int y) {
+      move_row(*move, (*network_)[step.result], input_sizes_[index], tensors, tensors[step.result],
+               y);
+    });
+  }
+  const HostLayer& layer = *layers_[index];
+  const Size block = layer.block();
+  const int across = ceil_div(area[0].size(), block.width);
+  const std::int64_t blocks = std::int64_t{across} * ceil_div(area[1].size(), block.height);
+  // A thread takes several blocks in a row, since they lie side by side in memory.
+  const std::int64_t batch = std::clamp<std::int64_t>(blocks / (8 * workers_), 1, across);
+  std::atomic<std::int64_t> next = 0;
+  const auto work = [&](std::int64_t worker) {
+    auto* room = reinterpret_cast<float*>(rooms + worker * room_bytes_);
+    for (std::int64_t first = 0; (first = next.fetch_add(batch)) < blocks;) {
+      for (std::int64_t at = first; at < std::min(first + batch, blocks); ++at) {
+        const int x = area[0].begin + static_cast<int>(at % across) * block.width;
+        const int y = area[1].begin + static_cast<int>(at / across) * block.height;
+        layer.compute(tensors,
+                      {{{x, std::min(x + block.width, area[0].end)},
+                        {y, std::min(y + block.height, area[1].end)}}},
+                      room);
+      }
+    }
+  };
+  for_each(std::min(workers_, blocks), std::cref(work));
+}
+
+void HostNetwork::run(std::span<const Plane> planes, int frame, std::byte* scratch,
+                      ForEach for_each) const {
+  const network::Network& network = *network_;
+  const std::span tensors(reinterpret_cast<HostTensor*>(scratch + tiling_.bytes),
+                          network.tensors.size());
+  const bool gives_halves = result_layout(network, 1).format.type == SampleType::f16;
+  const auto write_result = [&](TensorId id, int first_plane, int y) {
+    const network::Tensor& shape = network[id];
+    for (int channel = 0; channel < shape.channels; channel += network::plane_channels) {
+      const int row = (first_plane + channel / network::plane_channels) * shape.size.height + y;
+      const ir::Span rest{channel, shape.channels};
+      gives_halves ? write_plane(tensors[id], y, rest, row_of<_Float16>(planes.back(), row, frame))
+                   : write_plane(tensors[id], y, rest, row_of<float>(planes.back(), row, frame));
+    }
+  };
+  for (int tile = 0; tile < tiling_.count(); ++tile) {
+    for (TensorId id = 0; id < std::ssize(tensors); ++id) {
+      const Area area = tiling_.area_of(tile, id);
+      tensors[id] = {reinterpret_cast<float*>(scratch + tiling_.offsets[id]), area[0].size(),
+                     plane_floats({area[0].size(), area[1].size()}), area};
+      if (area[0].empty() || area[1].empty()) continue;
+      if (id < network.source_count()) {
+        for_each_row(area, for_each, [&](int y) {
+          const int channels = network[id].channels;
+          network[id].holds_halves
+              ? read_source(row_of<Half>(planes[id], y, frame), y, channels, tensors[id])
+              : read_source(row_of<float>(planes[id], y, frame), y, channels, tensors[id]);
+        });
+        continue;
+      }
+      run_step(network.step_of(id), tensors, scratch + tiling_.bytes + table_bytes(), for_each);
+      const auto result = std::ranges::find(network.results, id);
+      if (result == network.results.end()) continue;
+      const int plane = first_plane(network, result - network.results.begin());
+      for_each_row(area, for_each, [&](int y) { write_result(id, plane, y); });
+    }
+  }
+}
+
+}  // namespace gaso::tasks
