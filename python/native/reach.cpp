@@ -63,16 +63,17 @@ class Walk {
     if (const std::optional<int> side = stage.task() ? stage.task()->window() : std::nullopt)
       return sum(margin_of(stage.inputs()[0], rate), {*side / rate[0], *side / rate[1]});
     if (stage.body.results.empty()) refuse(stage, "needs the whole image");
+    const ir::Function& body = body_of(stage);
     Pair most{};
     std::vector<Pair> slopes;
-    for (const ir::Node& node : stage.body.nodes) {
-      slopes.push_back(slope_of(stage.body, node, slopes, rate));
+    for (const ir::Node& node : body.nodes) {
+      slopes.push_back(slope_of(body, node, slopes, rate));
       if (ir::is_loop_part(node.op) && slopes.back() != steady) refuse(stage, placed);
       if (node.op != Op::load) continue;
       const Pair margin = margin_of_load(stage, node, slopes[node.args[0]], slopes[node.args[1]]);
       most = {std::max(most[0], margin[0]), std::max(most[1], margin[1])};
     }
-    for (const ir::Id result : stage.body.results) {
+    for (const ir::Id result : body.results) {
       if (slopes[result] != steady) refuse(stage, placed);
     }
     return most;
@@ -92,7 +93,7 @@ class Walk {
     const Pair rate{across[0], down[1]};
     Pair margin = margin_of(load.immediate, rate);
     for (int axis = 0; axis < 2; ++axis) {
-      const lower::Coordinate at = lower::coordinate_of(stage.body, load.args[axis], axis);
+      const lower::Coordinate at = lower::coordinate_of(body_of(stage), load.args[axis], axis);
       if (at.kind != lower::Coordinate::Kind::affine || at.scale < 1) {
         refuse(stage, "may read at any distance");
       }
@@ -101,6 +102,11 @@ class Walk {
       margin[axis] += (farthest(at.offset) + rounding) / rate[axis];
     }
     return margin;
+  }
+
+  // A shader's own passes show how far its network reads.
+  static const ir::Function& body_of(const Stage& stage) {
+    return stage.shader_body ? *stage.shader_body : stage.body;
   }
 
   Pair slope_of(const ir::Function& body, const ir::Node& node, const std::vector<Pair>& slopes,

@@ -37,6 +37,14 @@ Work work_in(const graph::Graph& graph) {
     }
     work.operations += for_a_pixel * pixels_of(id);
     work.pixels = std::max(work.pixels, pixels_of(id));
+    if (const auto task = graph[id].task(); task && task->network() != nullptr) {
+      for (const network::Step& step : task->network()->steps) {
+        const Size size = (*task->network())[step.result].size;
+        work.operations +=
+            frames * size.width * size.height * static_cast<double>(weight_count(step));
+        ++work.passes;
+      }
+    }
     for (const graph::StageId input : graph[id].inputs()) {
       work.operations += task_operations * pixels_of(input) * std::ssize(graph[input].channels);
       work.passes += 2;

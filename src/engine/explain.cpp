@@ -7,6 +7,7 @@
 
 #include "backend/cuda/compile.hpp"
 #include "backend/cuda/inspect.hpp"
+#include "backend/cuda/network/loaded_network.hpp"
 #include "backend/cuda/tasks/pass.hpp"
 #include "backend/gl/emit.hpp"
 #include "backend/gl/probe.hpp"
@@ -14,6 +15,7 @@
 #include "engine/backends.hpp"
 #include "engine/build_graph.hpp"
 #include "graph/history.hpp"
+#include "tasks/host.hpp"
 
 namespace gaso::engine {
 namespace {
@@ -62,22 +64,80 @@ std::string describe_schedule(const lower::Kernel& kernel, Device device) {
   return text + (kernel.phases.back().channelwise ? " samples" : " pixels");
 }
 
-MachineCodeReport inspect(const lower::Kernel& kernel, cuda::Architecture architecture) {
-  const auto [resources, widest_load, widest_store] = gpu::inspect(kernel, architecture);
-  const std::int64_t at_launch = kernel.task || kernel.external ? 0 : gpu::shared_bytes(kernel, {});
+// One launch, before it is compiled.
+struct Launch {
+  std::string source;
+  std::function<gpu::CompiledKernel()> compile;
+  int threads = 0;
+  std::int64_t shared_bytes = 0;
+};
+
+std::vector<Launch> launches_of(const lower::Plan& plan, cuda::Architecture architecture) {
+  std::vector<Launch> launches;
+  for (const lower::Kernel& kernel : plan.kernels) {
+    if (kernel.network() == nullptr) {
+      launches.push_back(
+          {gpu::source_of(kernel),
+           [&kernel, architecture] { return gpu::compile_kernel(kernel, architecture); },
+           kernel.task ? gpu::pass_kernel(kernel).threads : kernel.threads,
+           kernel.task || kernel.external ? 0 : gpu::shared_bytes(kernel, {})});
+      continue;
+    }
+    const gpu::TensorFormats formats(*kernel.network(), gpu::tensor_cores_of(architecture));
+    for (const network::Step& step : kernel.network()->steps) {
+      const gpu::StepKernel own = gpu::step_kernel(formats, step);
+      launches.push_back({own.source,
+                          [source = own.source, architecture] {
+                            return gpu::compile_kernel(source, architecture);
+                          },
+                          own.threads, own.shared_bytes});
+    }
+  }
+  return launches;
+}
+
+MachineCodeReport inspect(const Launch& launch, cuda::Architecture architecture) {
+  const auto [resources, widest_load, widest_store] = gpu::inspect(launch.compile());
   MachineCodeReport report{architecture.name(),
                            resources.registers,
                            static_cast<std::int64_t>(resources.spill_store_bytes),
-                           static_cast<std::int64_t>(resources.shared_bytes) + at_launch,
+                           static_cast<std::int64_t>(resources.shared_bytes) + launch.shared_bytes,
                            widest_load,
                            widest_store};
-  const int threads = kernel.task ? gpu::pass_kernel(kernel).threads : kernel.threads;
   try {
-    report.occupancy = cuda::occupancy(architecture, resources, threads, at_launch).fraction();
+    report.occupancy =
+        cuda::occupancy(architecture, resources, launch.threads, launch.shared_bytes).fraction();
   } catch (const Error&) {
     report.occupancy = std::nullopt;  // The card is newer than the table of limits.
   }
   return report;
+}
+
+// A report for each step. Returns the scratch memory that they take.
+std::int64_t report_on_network(const tasks::Task& task, Device device,
+                               std::vector<KernelReport>& reports) {
+  const network::Network& network = *task.network();
+  const bool on_gpu = device.kind == Device::Kind::cuda;
+  const gpu::TensorFormats formats(
+      network, on_gpu ? gpu::tensor_cores_of(architecture_of(device)) : gpu::TensorCores::none);
+  const auto bytes_of = [&](network::TensorId id) {
+    const auto [size, channels, holds_halves] = network[id];
+    return std::int64_t{size.width} * size.height * task.result.frames *
+           (on_gpu ? formats.pixel_bytes(id) : 4 * channels);
+  };
+  for (const network::Step& step : network.steps) {
+    const network::Tensor& result = network[step.result];
+    const bool has_cores = gpu::runs_on_tensor_cores(formats, step);
+    KernelReport& report = reports.emplace_back(KernelReport{
+        .stages = {{step.name, result.size.width, result.size.height, result.channels,
+                    "temporary"}},
+        .schedule =
+            fmt::format("{} of a network: {}{}", weight_count(step) > 0 ? "a layer" : "a step",
+                        describe(network, step), has_cores ? ", on tensor cores" : ""),
+        .bytes_written = bytes_of(step.result)});
+    for (const network::TensorId id : operands_of(step)) report.bytes_read += bytes_of(id);
+  }
+  return on_gpu ? gpu::plan_tiles(formats).bytes : tasks::host_scratch_bytes(task);
 }
 
 KernelReport report_on(const graph::Graph& graph, const lower::Kernel& kernel, Device device) {
@@ -116,18 +176,26 @@ Explanation explain(const Pipeline& pipeline, const Layout& input, Device device
   const lower::Plan plan = plan_for(graph, device, options);
   Explanation explanation{device, plan.input,           plan.output,
                           {},     plan.temporary_bytes, reports.passes};
-  for (const lower::Kernel& kernel : plan.kernels)
-    explanation.kernels.push_back(report_on(graph, kernel, device));
+  std::int64_t tensor_bytes = 0;
+  for (const lower::Kernel& kernel : plan.kernels) {
+    if (kernel.network() == nullptr) {
+      explanation.kernels.push_back(report_on(graph, kernel, device));
+    } else {
+      tensor_bytes =
+          std::max(tensor_bytes, report_on_network(*kernel.task, device, explanation.kernels));
+    }
+  }
+  explanation.temporary_bytes += tensor_bytes;
   if (device.kind == Device::Kind::gl) {
     explanation.temporary_bytes += gl::TexturePlan(plan, gl_features()).bytes();
   }
   if (device.kind != Device::Kind::cuda || !gpu::has_machine_code_for(architecture_of(device)))
     return explanation;
   std::map<std::string, MachineCodeReport> by_source;  // A long chain may repeat its kernels.
-  for (std::size_t index = 0; index < plan.kernels.size(); ++index) {
-    const auto [known, is_new] = by_source.try_emplace(gpu::source_of(plan.kernels[index]));
-    if (is_new) known->second = inspect(plan.kernels[index], architecture_of(device));
-    explanation.kernels[index].machine_code = known->second;
+  for (std::size_t index = 0; const Launch& launch : launches_of(plan, architecture_of(device))) {
+    const auto [known, is_new] = by_source.try_emplace(launch.source);
+    if (is_new) known->second = inspect(launch, architecture_of(device));
+    explanation.kernels[index++].machine_code = known->second;
   }
   return explanation;
 }
@@ -141,10 +209,10 @@ std::string emit(const Pipeline& pipeline, const Layout& input, Device device,
   if (code == Code::glsl)
     return gl::emit_glsl(plan_for(graph, Device::gl(), options), gl_features());
   std::string text;
-  for (const lower::Kernel& kernel : plan_for(graph, Device::cuda(device.index), options).kernels) {
-    text +=
-        (text.empty() ? "" : "\n// The next kernel, compiled apart.\n") + gpu::source_of(kernel);
-  }
+  const Device card = Device::cuda(device.index);
+  const lower::Plan plan = plan_for(graph, card, options);
+  for (const Launch& launch : launches_of(plan, architecture_of(card)))
+    text += (text.empty() ? "" : "\n// The next kernel, compiled apart.\n") + launch.source;
   return text;
 }
 

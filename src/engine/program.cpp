@@ -87,8 +87,10 @@ const std::map<std::string, Layout>& Program::further_outputs() const {
 
 int Program::launches() const {
   const lower::Plan& plan = state_->compiled->plan;
-  return static_cast<int>(plan.kernels.size()) +
-         (plan.target.runs_cuda && !plan.table_slots.empty() ? 1 : 0);
+  std::size_t count = plan.target.runs_cuda && !plan.table_slots.empty() ? 1 : 0;
+  for (const lower::Kernel& kernel : plan.kernels)
+    count += kernel.network() != nullptr ? kernel.network()->steps.size() : 1;
+  return static_cast<int>(count);
 }
 
 std::size_t Program::scratch_bytes() const {

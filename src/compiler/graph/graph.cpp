@@ -54,6 +54,16 @@ std::span<const StageId> Stage::inputs() const {
   return as<Opaque>() != nullptr ? as<Opaque>()->inputs : std::span<const StageId>();
 }
 
+std::vector<StageId> Stage::sources() const {
+  std::set<StageId> found(inputs().begin(), inputs().end());
+  for (const ir::Function* code : {&body, shader_body ? &*shader_body : &gpu_body}) {
+    for (const ir::Node& node : code->nodes) {
+      if (node.op == ir::Op::load) found.insert(node.immediate);
+    }
+  }
+  return {found.begin(), found.end()};
+}
+
 std::shared_ptr<const tasks::Task> Stage::task() const { return work_of<tasks::Task>(*this); }
 std::shared_ptr<const External> Stage::external() const { return work_of<External>(*this); }
 

@@ -58,6 +58,8 @@ struct Stage {
   }
   // Of an opaque stage or a choice.
   std::span<const StageId> inputs() const;
+  // Those, or the stages that any of its bodies loads.
+  std::vector<StageId> sources() const;
   // These are null unless the stage is opaque.
   std::shared_ptr<const tasks::Task> task() const;
   std::shared_ptr<const External> external() const;
@@ -72,6 +74,8 @@ struct Stage {
   // If it has results, they are the body's in a form that suits a GPU: bit for bit, unless the
   // graph allowed estimates. See also Target::has_dot_pairs.
   ir::Function gpu_body;
+  // If `body` only fetches what a network has made, this is how the shader itself computes it.
+  std::optional<ir::Function> shader_body;
   bool ends_filter = false;   // Unfused, exactly these stages are written to memory.
   bool holds_halves = false;  // Every value is an f16.
   std::optional<WindowPart> window_part;
@@ -203,6 +207,11 @@ class Graph {
   bool allows_estimates() const { return allows_estimates_; }
   void allow_estimates(bool allowed) { allows_estimates_ = allowed; }
   void set_gpu_body(StageId id, ir::Function body);
+  // Gives a stage a body that loads the same values from a network. That may be a later stage,
+  // until `sort_stages`.
+  void read_from_network(StageId id, ir::Function body);
+  // Puts each stage from `first` on after those that it reads. Returns every stage's new number.
+  std::vector<StageId> sort_stages(StageId first);
   // The levels of a stage of integer samples. Later stages may read the samples in their place.
   StageId add_levels(StageId samples, SampleType type);
   void set_window_part(StageId id, WindowPart part) { stages_[id].window_part = part; }

@@ -255,7 +255,9 @@ Summary summarise(const graph::Graph& graph, StageId own, const Target& target) 
           ? !stage.gpu_body.results.empty()
           : target.has_dot_pairs &&
                 std::ranges::count(stage.gpu_body.nodes, Op::dot_pair, &ir::Node::op) > 0;
-  const ir::Function& body = takes_gpu_body ? stage.gpu_body : stage.body;
+  const ir::Function& body = stage.shader_body && !target.runs_networks ? *stage.shader_body
+                             : takes_gpu_body                           ? stage.gpu_body
+                                                                        : stage.body;
   if (!stage.inputs().empty()) {
     Summary opaque{&body};
     for (const StageId input : stage.inputs()) opaque.accesses.push_back({.stage = input});

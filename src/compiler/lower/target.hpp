@@ -67,6 +67,7 @@ struct Target {
   bool has_wide_accesses = false;  // A thread moves whole words; see the passes in gpu/.
   bool slides = false;             // See gpu/sliding_window.hpp.
   bool runs_cuda = false;          // Users' kernels, the launches of a task, and Stage::gpu_body.
+  bool runs_networks = true;       // If not, a shader keeps its own passes; see Stage::shader_body.
   bool has_dot_pairs = false;      // It takes a Stage::gpu_body that has Op::dot_pair.
   bool paired_min_max = false;     // Whether Op::min_pair is one instruction.
   bool packs_bytes = false;        // Likewise Op::pack_bytes.

@@ -318,6 +318,7 @@ Picture play(const Context& context, const Picture& input, const Layout& output,
              std::vector<shader::mpv::File> files) {
   const shader::Source first = files.front().source;
   context.graph.pin(input.stage());
+  const graph::StageId first_stage = context.graph.size();
   const Display display(input.layout.tags);
   Hooks hooks(context.graph, context.cache, std::move(files),
               {.output = {output.width, output.height},
@@ -329,6 +330,7 @@ Picture play(const Context& context, const Picture& input, const Layout& output,
   if (std::ranges::none_of(hooks.reports(), &shader::PassReport::ran))
     reject_idle(hooks.reports(), size_of(input) == Size{output.width, output.height});
   hooks.finish();
+  shader::recognise_networks(context.graph, first_stage, hooks.loose_passes(), result);
   context.names.add_passes(hooks.reports());
   return result;
 }

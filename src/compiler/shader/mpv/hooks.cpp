@@ -26,6 +26,12 @@ bool can_be_resized(std::string_view point) {
   return std::ranges::count(points, point) > 0;
 }
 
+Size texels_of_a_thread(const Pass& pass) {
+  if (!pass.blocks) return {1, 1};
+  const auto [block, threads] = *pass.blocks;
+  return {std::max(block.width / threads.width, 1), std::max(block.height / threads.height, 1)};
+}
+
 Pair pair_of(Size size) { return {1.0 * size.width, 1.0 * size.height}; }
 
 // The block of that name in a pass's own file, or else in the first that has one.
@@ -140,6 +146,7 @@ void Hooks::run_pass(const Turn& turn) {
   Prologue prologue(file, pass, *size, player_.frames);
   for (const Binding& binding : pass.bindings) bind(turn, binding, prologue);
   add_globals(turn, prologue);
+  const graph::StageId first = graph_.size();
   ir::Builder builder;
   ir::Builder regrouped;
   const Call& call = prologue.call();
@@ -147,8 +154,11 @@ void Hooks::run_pass(const Turn& turn) {
   if (call.regroups_sums) {
     color = opt::regroup_sums(builder.finish(color), regrouped);
   }
+  const graph::StageId texture = graph_.size();
   planes_[name] = {add_half_texture(graph_, file.source.place(pass.line), *size, color),
                    area_after(pass, hooked, *size)};
+  if (call.regroups_sums && graph_.size() > texture)
+    loose_passes_.push_back({first, texture, texels_of_a_thread(pass)});
 
   const std::string made =
       fmt::format("at {}, {}x{} as {}", point, size->width, size->height, name);

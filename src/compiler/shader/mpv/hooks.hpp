@@ -5,6 +5,7 @@
 
 #include "shader/frame_counter.hpp"
 #include "shader/mpv/prologue.hpp"
+#include "shader/network/recognise.hpp"
 #include "shader/pass_report.hpp"
 
 namespace gaso::shader::mpv {
@@ -47,6 +48,8 @@ class Hooks {
 
   // For each pass, in the order of the files.
   const std::vector<PassReport>& reports() const { return reports_; }
+  // Those that ran, and whose sums may take another order.
+  const std::vector<PassStages>& loose_passes() const { return loose_passes_; }
 
  private:
   struct Turn {
@@ -80,6 +83,7 @@ class Hooks {
   std::map<std::pair<const File*, int>, Storage> storages_;  // By the line, to keep their order.
   std::map<const Parameter*, graph::Number> parameters_;
   std::vector<PassReport> reports_;
+  std::vector<PassStages> loose_passes_;
 };
 
 }  // namespace gaso::shader::mpv

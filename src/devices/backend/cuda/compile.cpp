@@ -27,8 +27,7 @@ CompiledKernel compile_external(const graph::External& external, const Card& car
 cuda::SourceOptions options_of_generated(std::string_view source, const Card& card) {
   cuda::SourceOptions options{
       .name = "gaso.cu", .flags = {flags.begin(), flags.end()}, .driver = card.driver};
-  // These instructions are not part of sm_90, since later cards lack them.
-  if (source.find("wgmma.") != std::string_view::npos) options.flags.emplace_back("-arch=sm_90a");
+  if (source.starts_with(only_for_hopper)) options.flags.emplace_back("-arch=sm_90a");
   return options;
 }
 

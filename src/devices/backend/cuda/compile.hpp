@@ -13,6 +13,9 @@ inline constexpr cuda::Architecture default_architecture{9, 0};
 // Older ones lack the dot products of bytes.
 inline constexpr cuda::Architecture oldest_architecture{6, 1};
 
+// Starts a source with instructions that sm_90 has but later cards lack.
+inline constexpr std::string_view only_for_hopper = "// For sm_90a.\n";
+
 // What code is compiled for.
 struct Card {
   Card(cuda::Architecture given) : architecture(given) {}

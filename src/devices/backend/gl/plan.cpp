@@ -68,6 +68,7 @@ lower::Target target() {
           .most_sources = most_sources,
           .most_planes = std::numeric_limits<int>::max(),
           .has_interior = false,
+          .runs_networks = false,
           // Drivers compile a shader of that length in about a second.
           .costs = {.byte = 2, .longest_pixel = 4000, .stores = stores}};
 }

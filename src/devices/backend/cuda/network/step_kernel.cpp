@@ -34,18 +34,22 @@ int TensorFormats::padded(network::TensorId id) const {
   return channels <= network::source_channels ? network::source_channels : round_up(channels, 8);
 }
 
-StepKernel step_kernel(const TensorFormats& formats, const network::Step& step) {
-  StepWriter writer(formats, step);
-  const network::Layer* layer = writer.layer;
-  if (layer == nullptr) return move_kernel(std::move(writer));
-  if (layer->inputs.empty()) return arithmetic_kernel(std::move(writer));
+bool runs_on_tensor_cores(const TensorFormats& formats, const network::Step& step) {
+  if (formats.cores() == TensorCores::none || weight_count(step) == 0) return false;
+  const auto& layer = std::get<network::Layer>(step.work);
   const auto fits_halves = [](const network::Input& input) {
     return std::ranges::all_of(input.weights, [](float one) { return std::abs(one) <= 65504; });
   };
-  const bool suits_cores = formats.cores() != TensorCores::none &&
-                           (formats.network().is_fast || layer->is_whole) &&
-                           std::ranges::all_of(layer->inputs, fits_halves);
-  return suits_cores ? tensor_kernel(std::move(writer)) : exact_kernel(std::move(writer));
+  return (formats.network().is_fast || layer.is_whole) &&
+         std::ranges::all_of(layer.inputs, fits_halves);
+}
+
+StepKernel step_kernel(const TensorFormats& formats, const network::Step& step) {
+  StepWriter writer(formats, step);
+  if (writer.layer == nullptr) return move_kernel(std::move(writer));
+  if (writer.layer->inputs.empty()) return arithmetic_kernel(std::move(writer));
+  return runs_on_tensor_cores(formats, step) ? tensor_kernel(std::move(writer))
+                                             : exact_kernel(std::move(writer));
 }
 
 }  // namespace gaso::gpu

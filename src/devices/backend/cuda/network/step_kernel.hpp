@@ -72,6 +72,7 @@ class TensorFormats {
   std::vector<bool> is_read_;
 };
 
+bool runs_on_tensor_cores(const TensorFormats& formats, const network::Step& step);
 StepKernel step_kernel(const TensorFormats& formats, const network::Step& step);
 
 }  // namespace gaso::gpu

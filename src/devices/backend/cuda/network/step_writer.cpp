@@ -230,10 +230,11 @@ std::string StepWriter::formula_type(const std::string& name, const network::For
 
 StepKernel StepWriter::finish(std::string_view code) {
   kernel.source = fmt::format(
-      "{}{}{}{}{}extern \"C\" __global__ void __launch_bounds__(threads, {}) {}(const IN_PLACE "
+      "{}{}{}{}{}{}extern \"C\" __global__ void __launch_bounds__(threads, {}) {}(const IN_PLACE "
       "Arguments a) {{ run(a); }}\n",
-      device_functions(), in_place_macro, constants({{"threads", kernel.threads}}), text_, code,
-      kernel.least_blocks, kernel_name);
+      kernel.cores == TensorCores::hopper ? only_for_hopper : "", device_functions(),
+      in_place_macro, constants({{"threads", kernel.threads}}), text_, code, kernel.least_blocks,
+      kernel_name);
   return std::move(kernel);
 }
 
