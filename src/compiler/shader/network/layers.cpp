@@ -127,7 +127,7 @@ bool LayerDraft::add(const PassStages& pass) {
   std::vector<Place> places;
   for (auto& [kind, channel] : channels) {
     auto layer = std::ranges::find_if(tensors_, [&, &wanted = kind](const Tensor& tensor) {
-      return !tensor.is_read && tensor.kind == wanted;
+      return !tensor.is_read && tensor.kind.covers(wanted);
     });
     if (layer == tensors_.end())
       layer = tensors_.insert(layer, {.kind = kind, .name = graph_[pass.texture].name});

@@ -1,6 +1,7 @@
 // Gathers the sums of consecutive passes into layers.
 #pragma once
 
+#include <algorithm>
 #include <set>
 
 #include "network/network.hpp"
@@ -54,12 +55,16 @@ class LayerDraft {
   };
   // What the channels of a layer have in common.
   struct Kind {
+    // A channel may lack some of its layer's features.
+    bool covers(const Kind& other) const {
+      return activation == other.activation && border == other.border &&
+             is_whole == other.is_whole && std::ranges::includes(features, other.features);
+    }
+
     std::set<int> features;
     std::vector<ir::Node> activation;
     ir::Border border = ir::Border::inside;
     bool is_whole = false;
-
-    bool operator==(const Kind&) const = default;
   };
   struct Channel {
     WeightedSum sum;
