@@ -19,7 +19,7 @@ include(cmake/Modules.cmake)
 # Each module may depend only on those before it.
 foreach(module base image colour devices/cuda devices/gl files/video files/pictures files/jpeg
                compiler/ir compiler/opt compiler/network compiler/tasks compiler/graph
-               compiler/shader filters chain
+               compiler/shader compiler/onnx filters chain
                compiler/lower devices/backend/cuda devices/backend/gl)
   add_subdirectory(src/${module})
 endforeach()

@@ -52,6 +52,10 @@ def _write(path: Path, size: Size) -> None:
     elif path.name == "look.cube":
         grid = np.stack(np.meshgrid(*[np.linspace(0, 1, 33)] * 3, indexing="ij")[::-1], -1)
         np.savetxt(path, grid.reshape(-1, 3) ** 0.9, "%.5f", header="LUT_3D_SIZE 33", comments="")
+    elif path.name == "denoiser.onnx":
+        import network_models
+
+        path.write_bytes(network_models.dncnn(width=8, depth=1).SerializeToString())
     elif steps := re.fullmatch(r"march(\d+)", path.stem):
         path.write_text(f"#define STEPS {steps[1]}\n{(BENCH / 'march.glsl').read_text()}")
     else:
@@ -62,6 +66,6 @@ def _write(path: Path, size: Size) -> None:
 
 def provide(text: str, size: Size, folder: Path) -> None:
     """Writes each file that the text names."""
-    for name in re.findall(r"\b\w+\.(?:npy|cube|glsl|cu)\b", text):
+    for name in re.findall(r"\b\w+\.(?:npy|cube|glsl|cu|onnx)\b", text):
         if not (folder / name).exists():
             _write(folder / name, size)

@@ -221,6 +221,7 @@ SHADERS = [
         "rgb8",
         "keep(sharp) | gaussian(2) | output($blurred) | keep(soft) | use(sharp) | blend(soft)",
     ),
+    Row("gray8", 'network("denoiser.onnx", fast=true)'),
     Row("rgb8", 'cuda_kernel("posterize.cu", "posterize", levels=4)', only_on="cuda"),
 ]
 

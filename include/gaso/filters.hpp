@@ -1062,6 +1062,16 @@ inline Pipeline expr(std::string_view expression,
   return detail::call("expr", {{"expression", expression}}, arguments);
 }
 
+struct NetworkOptions {
+  // Permits halves on tensor cores, so that devices may differ.
+  bool fast = false;
+};
+
+// Runs an image-to-image network, such as an upscaler, from an ONNX file.
+inline Pipeline network(const std::filesystem::path& file, const NetworkOptions& options = {}) {
+  return detail::call("network", {{"file", file}, {"fast", options.fast}});
+}
+
 // Runs a kernel written in CUDA C++, with a thread for each pixel of the result. Members of the
 // kernel's gaso::Values: a number, a $name, or a list of them.
 inline Pipeline cuda_kernel(const std::filesystem::path& file, std::string_view name,

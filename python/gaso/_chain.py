@@ -30,9 +30,12 @@ class Chain:
     def read(source: Source) -> "Chain":
         """Reads the files that `source` names and does not have yet."""
         native = _native.Chain.parse(source.text.encode(errors="surrogateescape"), source.folder)
-        names = native.files()
-        files = {name: source.files.get(name) or _files.read(Path(name)) for name in names}
-        native = native.holding([files[name].native for name in names])
+        files: dict[str, _files.Contents] = {}
+        # A file that is held may name others, as a model does those with its weights.
+        while not files.keys() >= set(names := native.files()):
+            for name in names:
+                files[name] = files.get(name) or source.files.get(name) or _files.read(Path(name))
+            native = native.holding([files[name].native for name in names])
         digests = "".join(files[name].digest for name in names)
         return Chain(native, [source._replace(files=files)], digests)
 

@@ -40,7 +40,7 @@ std::int64_t memory_here() {
 }
 
 Rule rule_of(Limit limit) {
-  constexpr std::array<Rule, 11> rules{{
+  constexpr std::array<Rule, 14> rules{{
       {"GASO_MAX_PIXELS", "pixels", 8 * gibi, vast},
       {"GASO_MAX_WINDOW", "pixels across", 8193, 8193},
       {"GASO_MAX_FILTERS", "filters", 1000, vast},
@@ -50,6 +50,9 @@ Rule rule_of(Limit limit) {
       {"GASO_MAX_TEXT_BYTES", "bytes", 128 * mebi, vast},
       {"GASO_MAX_OPERATIONS", "operations", 100'000, 10'000'000},
       {"GASO_MAX_PASSES", "passes", 1000, vast},
+      {"GASO_MAX_MODEL_BYTES", "bytes", 256 * mebi, 2 * gibi},
+      {"GASO_MAX_MODEL_NODES", "nodes", 10'000, 1'000'000},
+      {"GASO_MAX_MODEL_WEIGHTS", "numbers", 64 * mebi, 2 * gibi},
       {"GASO_MAX_MEMORY", "bytes", 0, vast},
       {"GASO_MAX_CACHE_BYTES", "bytes", 512 * mebi, vast},
   }};

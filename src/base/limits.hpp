@@ -16,6 +16,9 @@ enum class Limit : std::uint8_t {
   text_bytes,
   operations,
   passes,
+  model_bytes,
+  model_nodes,
+  model_weights,
   memory,
   cache,
 };

@@ -157,6 +157,8 @@ std::vector<std::string> files_of(const std::vector<Call>& calls) {
         files.push_back(call.source->folder.path_of(file.text));
       }
     }
+    if (const auto further = call.filter->further_files)
+      std::ranges::move(further(call.source->folder, call.arguments), std::back_inserter(files));
   }
   return files;
 }

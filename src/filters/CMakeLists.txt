@@ -1,1 +1,1 @@
-gaso_module(USES pictures shader)
+gaso_module(USES onnx pictures shader)

@@ -24,7 +24,7 @@ std::vector<Filter> gather() {
            contrast_filters,      canny_filters,     measure_filters,     composite_filters,
            deinterlace_filters,   telecine_filters,  frame_rate_filters,  lettering_filters,
            denoise_filters,       deband_filters,    choice_filters,      random_geometry_filters,
-           random_colour_filters, shader_filters,    cuda_kernel_filters, naming_filters,
+           random_colour_filters, shader_filters, network_filters,   cuda_kernel_filters, naming_filters,
            packing_filters,       patch_filters,
        }) {
     std::ranges::move(family(), std::back_inserter(filters));

@@ -71,6 +71,8 @@ struct Filter {
   std::optional<Array> array;
   // For a filter that looks ahead, retimes, or shows something that changes; see time.hpp.
   TimeUse (*time)(const Arguments& arguments) = nullptr;
+  // The paths of the files that its own file names, once the folder holds that one.
+  std::vector<std::string> (*further_files)(const Folder& folder, const Arguments& arguments) = nullptr;
 };
 
 // In the order of the reference.
@@ -124,6 +126,7 @@ std::vector<Filter> lettering_filters();
 std::vector<Filter> denoise_filters();
 std::vector<Filter> deband_filters();
 std::vector<Filter> shader_filters();
+std::vector<Filter> network_filters();
 std::vector<Filter> cuda_kernel_filters();
 std::vector<Filter> naming_filters();
 

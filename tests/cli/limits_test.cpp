@@ -1,4 +1,5 @@
 #include "shell.hpp"
+#include "support/models.hpp"
 
 namespace gaso::test {
 namespace {
@@ -16,6 +17,7 @@ class Limits : public Cli {
         "two.glsl",
         repeated("//!HOOK MAIN\n//!BIND HOOKED\nvec4 hook() { return HOOKED_texOff(1); }\n", 2));
     work.write("a.cube", "LUT_3D_SIZE 2\n" + repeated("0 0 0\n", 8));
+    work.write("a.onnx", upscaler_onnx(1));
     work.write("a.chain", "invert");
   }
 };
@@ -34,6 +36,8 @@ TEST_F(Limits, EachRefusesWhatIsJustOverItAndNamesItsVariable) {
       {"CHAIN_BYTES", 6, "@a.chain"},
       {"SHADER_BYTES", sharpen_glsl.size(), R"(shader("sharpen.glsl"))"},
       {"TEXT_BYTES", 62, R"(lut3d("a.cube"))"},
+      {"MODEL_BYTES", upscaler_onnx(1).size(), R"(network("a.onnx"))"},
+      {"MODEL_NODES", 6, R"(network("a.onnx"))"},
       {"PASSES", 2, R"(shader("two.glsl"))"}};
   for (const auto& [name, needed, chain] : cases) {
     const auto with = [&](int limit) {

@@ -7,6 +7,7 @@
 #include "gaso/io.hpp"
 #include "support/files.hpp"
 #include "sweep.hpp"
+#include "support/models.hpp"
 
 namespace gaso::test {
 namespace {
@@ -34,6 +35,9 @@ std::string chain_for(const filters::Filter& filter, const TemporaryFolder& fold
            file("same.cube",
                 "LUT_3D_SIZE 2\n0 0 0\n1 0 0\n0 1 0\n1 1 0\n0 0 1\n1 0 1\n0 1 1\n1 1 1\n") +
            ")";
+  }
+  if (name == "network") {
+    return "network(" + file("luma.onnx", upscaler_onnx(1)) + ") | network(" + file("rgb.onnx", upscaler_onnx(3)) + ")";
   }
   if (name == "shader") {
     return "shader(" +

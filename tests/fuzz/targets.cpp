@@ -19,6 +19,8 @@
 #include "support/random.hpp"
 #include "video/byte_source.hpp"
 #include "video/y4m.hpp"
+#include "onnx/import.hpp"
+#include "support/models.hpp"
 
 namespace gaso::test {
 namespace {
@@ -223,6 +225,13 @@ void read_cache_entry(std::string_view bytes) {
 
 Examples cache_entries() { return {read_file(cache_entry_in(TemporaryFolder()))}; }
 
+void read_onnx(std::string_view bytes) {
+  static const TemporaryFolder folder;
+  const onnx::DataFolder home{folder.path()};
+  onnx::data_files_of(bytes, home);
+  onnx::network_of(onnx::read_model(bytes, home), {12, 8}, bytes.size() % 2 == 0);
+}
+
 Examples jpeg_files() {
   Random random(1);
   Examples examples(40);
@@ -244,7 +253,7 @@ bool FuzzTarget::accepts(std::string_view bytes) const {
 }
 
 std::span<const FuzzTarget> fuzz_targets() {
-  static constexpr std::array<FuzzTarget, 10> all{{{"chain", read_chain, chains},
+  static constexpr std::array<FuzzTarget, 11> all{{{"chain", read_chain, chains},
                                                    {"mpv", read_mpv, mpv_files},
                                                    {"npy", read_npy, npy_files},
                                                    {"pnm", read_pnm, pnm_files},
@@ -253,7 +262,8 @@ std::span<const FuzzTarget> fuzz_targets() {
                                                    {"exif", read_exif, exif_blocks},
                                                    {"picture", read_and_carry, annotated_pictures},
                                                    {"jpeg", check_jpeg_kernels, jpeg_files},
-                                                   {"cache", read_cache_entry, cache_entries}}};
+                                                   {"cache", read_cache_entry, cache_entries},
+{"onnx", read_onnx, varied_onnx_files}}};
   return all;
 }
 

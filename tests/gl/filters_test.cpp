@@ -5,6 +5,7 @@
 #include "on_gl.hpp"
 #include "support/random.hpp"
 #include "support/shaders.hpp"
+#include "support/models.hpp"
 
 namespace gaso::test {
 namespace {
@@ -23,6 +24,7 @@ class Filters : public OnGl, public testing::WithParamInterface<int> {
  protected:
   void write_files(const Layout& layout) const {
     folder.write("sharpen.glsl", sharpen_glsl);
+    folder.write("upscaler.onnx", upscaler_onnx(3));
     folder.write("film.cube",
                  "LUT_3D_SIZE 2\n0 0 .1\n1 .2 0\n0 .9 0\n1 1 0\n.3 0 1\n1 0 .8\n0 1 1\n.9 1 1\n");
     save(noise_image(layout_of(16, 16, "rgba8"), 1), folder / "logo.png");

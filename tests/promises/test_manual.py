@@ -65,6 +65,9 @@ def shell(script, folder):
 def originals(tmp_path_factory):
     folder = tmp_path_factory.mktemp("originals")
     sharpen = (ROOT / "examples/shaders/sharpen.glsl").read_text()
+    pytest.importorskip("onnx")
+    import network_models
+
     texts = {
         "sharpen.glsl": sharpen,
         "grain.glsl": sharpen.replace("gain", "strength"),
@@ -76,6 +79,7 @@ def originals(tmp_path_factory):
     }
     for name, text in texts.items():
         (folder / name).write_text(text)
+    (folder / "upscaler.onnx").write_bytes(network_models.compact(8, 1).SerializeToString())
     (folder / "examples").symlink_to(ROOT / "examples")
     shutil.copy(MODEL, folder / "chair.glb")
     shell(

@@ -8,12 +8,10 @@ import sys
 from pathlib import Path
 
 import gaso
+import survey_rows
 
 ROOT = Path(__file__).parents[2]
 BIN = Path(gaso.__file__).parents[2] / "bin"
-sys.path.append(str(ROOT / "bench"))
-
-import survey_rows  # noqa: E402
 
 
 def survey(*words, folder):

@@ -1,4 +1,5 @@
-add_library(gaso_test_support STATIC clips.cpp files.cpp images.cpp random.cpp)
+add_library(gaso_test_support STATIC clips.cpp files.cpp images.cpp models.cpp random.cpp)
+target_include_directories(gaso_test_support SYSTEM PRIVATE ${GASO_PROTOZERO_INCLUDE})
 target_include_directories(gaso_test_support PUBLIC ${PROJECT_SOURCE_DIR}/tests)
 target_link_libraries(gaso_test_support PUBLIC gaso_image gaso_ir GTest::gmock)
 
