@@ -14,19 +14,22 @@ namespace {
 using graph::StageId;
 using ir::Value;
 
-// With fewer weights, ordinary stages compile quickly, and gain more from fusing.
+// With fewer of either, ordinary stages compile quickly and run faster.
 constexpr std::int64_t fewest_weights = 1500;
+constexpr int fewest_channels = 8;  // In the widest layer.
 
 // Filters of single channels, such as a row of blurs, would be layers of mostly zeros.
 bool is_worth_it(const network::Network& network) {
   std::int64_t all = 0;
   std::int64_t zeros = 0;
+  int widest = 0;
   for (const network::Step& step : network.steps) {
     all += weight_count(step);
+    widest = std::max(widest, network[step.result].channels);
     for (const network::Input& input : std::get<network::Layer>(step.work).inputs)
       zeros += std::ranges::count(input.weights, 0.0F);
   }
-  return all - zeros >= fewest_weights && 2 * zeros < all;
+  return all - zeros >= fewest_weights && widest >= fewest_channels && 2 * zeros < all;
 }
 
 // The passes whose textures some other stage reads.

@@ -12,7 +12,10 @@ namespace {
 constexpr int group_channels = 4;
 constexpr int group_vectors = 3;
 constexpr int group_width = group_vectors * most_lanes;
-constexpr std::int64_t cached_floats = 56 << 10;  // Of a patch, in a core's second-level cache.
+constexpr std::int64_t cached_floats =
+    64 << 10;  // Of a ring and its sums, in a core's second-level cache.
+
+constexpr int block_rows = 32;
 
 constexpr int winograd_rows = 4;
 constexpr int winograd_points = 6;
@@ -55,8 +58,8 @@ void points_to_rows(float* lines, std::int64_t stride, int count) {
 }
 
 template <class Kind>
-void add_taps(const float* patch, std::span<const std::int32_t> offsets, const float* weights,
-              const std::array<float, group_channels>& bias, float* sums, int sum_stride) {
+void add_taps(const float* ring, std::span<const std::int32_t> offsets, const float* weights,
+              const float* bias, float* sums, int sum_stride) {
   using Vector = typename Kind::Vector;
   std::array<std::array<Vector, group_vectors>, group_channels> held;
 #pragma GCC unroll 4
@@ -68,7 +71,7 @@ void add_taps(const float* patch, std::span<const std::int32_t> offsets, const f
     std::array<Vector, group_vectors> samples;
 #pragma GCC unroll 3
     for (int i = 0; i < group_vectors; ++i)
-      std::memcpy(&samples[i], patch + offset + i * Kind::lanes, sizeof(Vector));
+      std::memcpy(&samples[i], ring + offset + i * Kind::lanes, sizeof(Vector));
 #pragma GCC unroll 12
     for (int i = 0; i < group_channels * group_vectors; ++i) {
       const int channel = i / group_vectors;
@@ -90,10 +93,14 @@ void add_taps(const float* patch, std::span<const std::int32_t> offsets, const f
 struct HostLayer::Work {
   std::span<const HostTensor> tensors;
   network::Area area;
-  float* patch;
-  float* sums;
-  float* line;
-  float* room;
+  float* ring = nullptr;
+  float* sums = nullptr;  // By point and channel.
+  float* line = nullptr;
+  std::int32_t* offsets = nullptr;  // Of each tap in the ring, for the present row.
+  const float** ahead = nullptr;
+  float* activation_room = nullptr;
+  float* feature_room = nullptr;
+  std::int64_t bytes = 0;
 };
 
 HostLayer::HostLayer(const network::Network& network, const network::Step& step, Vectors vectors)
@@ -103,15 +110,14 @@ HostLayer::HostLayer(const network::Network& network, const network::Step& step,
       input_size_(input_size(network, step)),
       vectors_(vectors),
       activation_(layer_.activation, network[result_].holds_halves, vectors),
-      block_{16 * group_width, 4},
-      formula_room_(activation_.room()) {
+      block_{8 * group_width, block_rows} {
   if (layer_.inputs.empty()) return;
   reach_ = {reach_of(layer_, 0), reach_of(layer_, 1)};
   for (const network::Input& input : layer_.inputs) {
-    formula_room_ =
-        std::max(formula_room_, features_.emplace_back(input.feature, false, vectors).room());
+    features_.emplace_back(input.feature, false, vectors);
     lines_ += input_channels_.emplace_back(network.channels_of(input)) * layer_.stride[0];
   }
+  tap_count_ = static_cast<int>(weight_count(step) / channels_);
   const auto has_three_rows = [&](const network::Input& input) {
     return input.taps[1] == network::Taps{3, reach_[1][0], 1};
   };
@@ -119,22 +125,39 @@ HostLayer::HostLayer(const network::Network& network, const network::Step& step,
                     std::min(lines_, channels_) >= 8 &&
                     std::ranges::all_of(layer_.inputs, has_three_rows);
 
-  const int halo = reach_[1][1] - reach_[1][0];
-  const int height = is_transformed_ ? winograd_rows : halo == 0 ? 1 : 8;
-  patch_rows_ = (height - 1) * layer_.stride[1] + halo + 1;
+  ring_rows_ = reach_[1][1] - reach_[1][0] + band_rows();
   const std::int64_t columns =
-      cached_floats / (std::int64_t{lines_} * patch_rows_ + std::int64_t{channels_} * points());
-  block_ = {group_width * std::clamp<int>(columns / group_width, 1, 8), height};
+      cached_floats / (std::int64_t{lines_} * ring_rows_ + std::int64_t{channels_} * points());
+  block_.width = group_width * std::clamp<int>(columns / group_width, 1, 8 / layer_.stride[0]);
   pitch_ = block_.width + round_up(reach_[0][1] - reach_[0][0], most_lanes);
 }
 
 int HostLayer::points() const { return is_transformed_ ? winograd_points : 1; }
+int HostLayer::band_rows() const { return is_transformed_ ? winograd_rows : 1; }
 
-std::int64_t HostLayer::sum_floats() const {
-  return std::int64_t{points()} * round_up(channels_, group_channels) * block_.width;
+HostLayer::Work HostLayer::work_in(std::byte* room) const {
+  Work work;
+  const auto take = [&]<class T>(T*& part, std::int64_t count) {
+    if (room != nullptr) part = reinterpret_cast<T*>(room + work.bytes);
+    work.bytes += round_up(count * std::int64_t{sizeof(T)}, 64);
+  };
+  std::int64_t feature_room = 0;
+  std::int64_t runs = channels_ * (1 + std::ssize(layer_.activation.operands));
+  for (std::size_t input = 0; input < features_.size(); ++input) {
+    feature_room += features_[input].room();
+    runs += input_channels_[input] * std::ssize(layer_.inputs[input].feature.operands);
+  }
+  take(work.ring, row_floats() * ring_rows_);
+  take(work.sums, std::int64_t{points()} * round_up(channels_, group_channels) * block_.width);
+  take(work.line, line_floats());
+  take(work.offsets, tap_count_);
+  take(work.ahead, runs * band_rows());
+  take(work.activation_room, activation_.room());
+  take(work.feature_room, feature_room);
+  return work;
 }
 
-std::int64_t HostLayer::line_floats() const { return std::int64_t{pitch_} * layer_.stride[0]; }
+std::int64_t HostLayer::room_bytes() const { return work_in(nullptr).bytes; }
 
 void HostLayer::arrange() const {
   const int stride = layer_.stride[0];
@@ -151,9 +174,8 @@ void HostLayer::arrange() const {
       for (int x = 0; x < across.count; ++x) {
         for (int y = 0; y < (is_transformed_ ? 1 : down.count); ++y) {
           const int column = across.at(x) - reach_[0][0];
-          arranged_.offsets.push_back(
-              ((down.at(y) - reach_[1][0]) * lines_ + line + column % stride) * pitch_ +
-              column / stride);
+          arranged_.taps.push_back(
+              {down.at(y) - reach_[1][0], (line + column % stride) * pitch_ + column / stride});
           sources.push_back({&input.weights[(channel * down.count + y) * across.count + x],
                              std::ssize(input.weights) / channels_, across.count});
         }
@@ -164,9 +186,13 @@ void HostLayer::arrange() const {
   const int groups = ceil_div(channels_, group_channels);
   arranged_.weights.resize(std::size_t{group_channels} * points() * groups * taps);
   arranged_.ranges.resize(groups);
+  arranged_.biases.resize(std::size_t{group_channels} * points() * groups);
   for (int channel = 0; channel < channels_; ++channel) {
     const int group = channel / group_channels;
     ir::Span& range = arranged_.ranges[group];
+    // Point 1 goes into each of the four rows once. A sum that does not start as -0 never is.
+    arranged_.biases[(is_transformed_ ? group_channels * groups : 0) + channel] =
+        layer_.bias[channel] + 0.0F;
     for (int tap = 0; tap < taps; ++tap) {
       const auto [first, channel_stride, row_stride] = sources[tap];
       const float* column = first + channel * channel_stride;
@@ -194,14 +220,13 @@ void HostLayer::read_line(const Work& work, std::size_t input, int channel, int 
   const int y = row > (work.area[1].end - 1) * layer_.stride[1] + reach_[1][1]
                     ? -1
                     : ir::apply_border(layer_.border, row, input_size_.height);
-  // The last vector goes beyond the block, and should meet no slow denormals there.
-  const std::int64_t padded = std::min<std::int64_t>(
-      line_floats(), end - first + std::int64_t{group_width} * layer_.stride[0]);
-  std::fill(line + (y < 0 ? 0 : end - first), line + padded, 0.0F);
+  // The last vectors go beyond a narrow block, and should meet no slow denormals there.
+  if (y < 0 || work.area[0].size() < block_.width)
+    std::fill(line + (y < 0 ? 0 : end - first), line + line_floats(), 0.0F);
   if (y < 0) return;
   const auto read = [&](int x, int count, int to) {
     features_[input].compute(work.tensors, {channel, x, y, count}, nullptr, line + (to - first),
-                             work.room);
+                             work.feature_room);
   };
   for (int x = first; x < end; ++x) {
     if (x >= 0 && x < input_size_.width) {
@@ -216,86 +241,122 @@ void HostLayer::read_line(const Work& work, std::size_t input, int channel, int 
   }
 }
 
-void HostLayer::fill_patch(const Work& work) const {
+void HostLayer::fill_ring(const Work& whole, ir::Span rows) const {
+  Work work = whole;
   const int stride = layer_.stride[0];
-  const int top = work.area[1].begin * layer_.stride[1] + reach_[1][0];
-  float* lines = work.patch;
+  float* lines = work.ring;
   for (std::size_t input = 0; input < features_.size(); ++input) {
     for (int channel = 0; channel < input_channels_[input]; ++channel) {
-      for (int row = 0; row < patch_rows_; ++row) {
-        float* line = lines + row * row_floats();
-        read_line(work, input, channel, top + row, stride == 1 ? line : work.line);
+      for (int row = rows.begin; row < rows.end; ++row) {
+        const int place = is_transformed_ ? row - rows.begin : floor_mod(row, ring_rows_);
+        float* line = lines + place * row_floats();
+        read_line(work, input, channel, row, stride == 1 ? line : work.line);
         for (int x = 0; stride > 1 && x < line_floats(); ++x)
           line[x % stride * pitch_ + x / stride] = work.line[x];
       }
-      if (is_transformed_) {
-        with_vectors(vectors_, [&](auto) {
-          rows_to_points(lines, row_floats(), static_cast<int>(line_floats()));
-        });
-      }
+      if (is_transformed_)
+        with_vectors(vectors_, [&](auto) { rows_to_points(lines, row_floats(), line_floats()); });
       lines += line_floats();
     }
+    work.feature_room += features_[input].room();
   }
 }
 
-void HostLayer::add_up(const Work& work, const float* patch, int point) const {
+// The runs that the band at `y` will write, and those that the next will read.
+std::span<const float* const> HostLayer::runs_ahead(const Work& work, int y) const {
+  std::size_t count = 0;
+  const auto add = [&](network::TensorId id, int channels, int x, int top) {
+    const HostTensor& tensor = work.tensors[id];
+    const auto [columns, rows] = tensor.area;
+    for (int row = std::max(top, rows.begin); row < std::min(top + band_rows(), rows.end); ++row) {
+      for (int channel = 0; channel < channels; ++channel)
+        work.ahead[count++] =
+            tensor.at(channel, std::clamp(x, columns.begin, columns.end - 1), row);
+    }
+  };
+  add(result_, channels_, work.area[0].begin, y);
+  for (const network::TensorId id : layer_.activation.operands)
+    add(id, channels_, work.area[0].begin, y);
+  for (std::size_t input = 0; input < features_.size(); ++input) {
+    const std::vector<network::TensorId>& operands = layer_.inputs[input].feature.operands;
+    if (input > 0 && operands == layer_.inputs[input - 1].feature.operands) continue;
+    for (const network::TensorId id : operands) {
+      add(id, input_channels_[input], work.area[0].begin * layer_.stride[0],
+          (y + band_rows()) * layer_.stride[1] + reach_[1][1]);
+    }
+  }
+  return {work.ahead, count};
+}
+
+// Memory is idle meanwhile, so each turn also fetches its share of `ahead`.
+void HostLayer::add_up(const Work& work, int first_row, std::span<const float* const> ahead) const {
   const int groups = ceil_div(channels_, group_channels);
-  const std::int64_t taps = std::ssize(arranged_.offsets);
-  // Point 1 goes into each of the four rows once.
-  const bool has_bias = !is_transformed_ || point == 1;
+  const std::span offsets(work.offsets, arranged_.taps.size());
+  const int turn = is_transformed_ ? 0 : floor_mod(first_row, ring_rows_);
+  std::ranges::transform(arranged_.taps, offsets.begin(), [&](Tap tap) {
+    const int row = turn + tap.row;
+    return (row < ring_rows_ ? row : row - ring_rows_) * lines_ * pitch_ + tap.offset;
+  });
+  const std::size_t share = ceil_div<std::size_t>(ahead.size(), std::size_t{1} * points() * groups);
   with_vectors(vectors_, [&]<class Kind>(Kind) {
-    for (int x = 0; x < work.area[0].size(); x += group_vectors * Kind::lanes) {
-      for (int group = 0; group < groups; ++group) {
-        const int first = group * group_channels;
-        std::array<float, group_channels> bias{};
-        for (int i = 0; has_bias && i < group_channels && first + i < channels_; ++i)
-          bias[i] = layer_.bias[first + i] + 0.0F;
-        const ir::Span range = arranged_.ranges[group];
-        const std::int64_t place = std::int64_t{point} * groups + group;
-        add_taps<Kind>(patch + x, std::span(arranged_.offsets).subspan(range.begin, range.size()),
-                       arranged_.weights.data() + (place * taps + range.begin) * group_channels,
-                       bias, work.sums + place * group_channels * block_.width + x, block_.width);
+    constexpr int width = group_vectors * Kind::lanes;
+    for (int point = 0; point < points(); ++point) {
+      for (int x = 0; x < work.area[0].size(); x += width) {
+        for (int group = 0; group < groups; ++group) {
+          const std::size_t place = std::size_t{1} * point * groups + group;
+          for (std::size_t i = place * share; i < std::min((place + 1) * share, ahead.size());
+               ++i) {
+            for (int at = round_up(x, 16); at < x + width; at += 16)
+              __builtin_prefetch(ahead[i] + at, 0, 2);
+          }
+          const ir::Span range = arranged_.ranges[group];
+          add_taps<Kind>(
+              work.ring + point * row_floats() + x, offsets.subspan(range.begin, range.size()),
+              arranged_.weights.data() + (place * offsets.size() + range.begin) * group_channels,
+              &arranged_.biases[place * group_channels],
+              work.sums + place * group_channels * block_.width + x, block_.width);
+        }
       }
     }
   });
 }
 
-void HostLayer::finish_row(const Work& work, int channel, int y, const float* sums) const {
-  const Run run{channel, work.area[0].begin, y, work.area[0].size()};
-  activation_.compute(work.tensors, run, sums, work.tensors[result_].at(channel, run.x, y),
-                      work.room);
-}
-
-void HostLayer::finish_points(const Work& work) const {
-  const std::int64_t stride = sum_floats() / winograd_points;
+void HostLayer::finish_band(const Work& work, int y) const {
+  const std::int64_t stride = std::int64_t{round_up(channels_, group_channels)} * block_.width;
+  const ir::Span columns = work.area[0];
   for (int channel = 0; channel < channels_; ++channel) {
     float* sums = work.sums + std::int64_t{channel} * block_.width;
-    with_vectors(vectors_, [&](auto) { points_to_rows(sums, stride, work.area[0].size()); });
-    for (int row = 0; row < work.area[1].size(); ++row)
-      finish_row(work, channel, work.area[1].begin + row, sums + row * stride);
+    if (is_transformed_)
+      with_vectors(vectors_, [&](auto) { points_to_rows(sums, stride, columns.size()); });
+    for (int row = y; row < std::min(y + band_rows(), work.area[1].end); ++row, sums += stride) {
+      activation_.compute(work.tensors, {channel, columns.begin, row, columns.size()}, sums,
+                          work.tensors[result_].at(channel, columns.begin, row),
+                          work.activation_room);
+    }
   }
 }
 
 void HostLayer::compute(std::span<const HostTensor> tensors, const network::Area& area,
-                        float* room) const {
-  Work work{tensors, area, room, room + patch_floats()};
-  work.line = work.sums + sum_floats();
-  work.room = work.line + line_floats();
-  if (!layer_.inputs.empty()) {
-    std::call_once(is_arranged_, [this] { arrange(); });
-    fill_patch(work);
+                        std::byte* room) const {
+  Work work = work_in(room);
+  work.tensors = tensors;
+  work.area = area;
+  activation_.prepare(work.activation_room);
+  for (float* own = work.feature_room; const RowFormula& feature : features_) {
+    feature.prepare(own);
+    own += feature.room();
   }
-  if (is_transformed_) {
-    for (int point = 0; point < winograd_points; ++point)
-      add_up(work, work.patch + point * row_floats(), point);
-    return finish_points(work);
-  }
-  for (int row = 0; row < area[1].size(); ++row) {
-    if (!layer_.inputs.empty()) add_up(work, work.patch + row_floats() * row * layer_.stride[1], 0);
-    for (int channel = 0; channel < channels_; ++channel) {
-      finish_row(work, channel, area[1].begin + row,
-                 work.sums + std::int64_t{channel} * block_.width);
+  if (!layer_.inputs.empty()) std::call_once(is_arranged_, [this] { arrange(); });
+  for (int y = area[1].begin; y < area[1].end; y += band_rows()) {
+    if (!layer_.inputs.empty()) {
+      const int top = y * layer_.stride[1] + reach_[1][0];
+      // Points take the places of their rows, so a band cannot keep any for the next.
+      const int kept =
+          is_transformed_ || y == area[1].begin ? 0 : std::max(ring_rows_ - layer_.stride[1], 0);
+      fill_ring(work, {top + kept, top + ring_rows_});
+      add_up(work, top, runs_ahead(work, y));
     }
+    finish_band(work, y);
   }
 }
 

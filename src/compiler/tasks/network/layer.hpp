@@ -1,8 +1,8 @@
 // One layer on the host, a block of pixels at a time.
 //
-// A block first copies what it reads into a patch, with features computed and borders written out.
-// Every tap is then a fixed distance from its pixel, and the sums of four channels over three
-// vectors of pixels stay in registers while all the taps go by.
+// A block slides down, and copies the rows that it reads into a ring, with features computed and
+// borders written out. Every tap is then a fixed distance from its pixel, and the sums of four
+// channels over three vectors of pixels stay in registers while all the taps go by.
 #pragma once
 
 #include <mutex>
@@ -16,34 +16,39 @@ class HostLayer {
   HostLayer(const network::Network& network, const network::Step& step, Vectors vectors);
 
   Size block() const { return block_; }
-  // The floats that `compute` needs for its own.
-  std::int64_t room() const {
-    return patch_floats() + sum_floats() + line_floats() + formula_room_;
-  }
+  // What `compute` needs for its own.
+  std::int64_t room_bytes() const;
   // `area` is no larger than a block, and `room` starts on a cache line.
-  void compute(std::span<const HostTensor> tensors, const network::Area& area, float* room) const;
+  void compute(std::span<const HostTensor> tensors, const network::Area& area,
+               std::byte* room) const;
 
  private:
+  struct Tap {
+    int row = 0;     // From the first that a result reads.
+    int offset = 0;  // Within a row of the ring.
+  };
   // Weights in the order in which they are used. They are arranged at the first run.
   struct Arranged {
-    std::vector<std::int32_t> offsets;  // Of each tap in the patch.
-    std::vector<float> weights;         // By point, group of channels, tap and channel.
-    std::vector<ir::Span> ranges;       // For each group, the taps outside which all are 0.
+    std::vector<Tap> taps;
+    std::vector<float> weights;    // By point, group of channels, tap and channel.
+    std::vector<float> biases;     // By point and channel.
+    std::vector<ir::Span> ranges;  // For each group, the taps outside which all are 0.
   };
   struct Work;
 
   std::int64_t row_floats() const { return std::int64_t{lines_} * pitch_; }
-  std::int64_t patch_floats() const { return row_floats() * patch_rows_; }
-  std::int64_t sum_floats() const;
-  std::int64_t line_floats() const;
+  int line_floats() const { return pitch_ * layer_.stride[0]; }
   int points() const;
+  int band_rows() const;
+  // Shares out the room. Without any, it only measures.
+  Work work_in(std::byte* room) const;
 
   void arrange() const;
   void read_line(const Work& work, std::size_t input, int channel, int row, float* line) const;
-  void fill_patch(const Work& work) const;
-  void add_up(const Work& work, const float* patch, int point) const;
-  void finish_row(const Work& work, int channel, int y, const float* sums) const;
-  void finish_points(const Work& work) const;
+  void fill_ring(const Work& work, ir::Span rows) const;
+  std::span<const float* const> runs_ahead(const Work& work, int y) const;
+  void add_up(const Work& work, int first_row, std::span<const float* const> ahead) const;
+  void finish_band(const Work& work, int y) const;
 
   const network::Layer& layer_;
   network::TensorId result_;
@@ -58,10 +63,10 @@ class HostLayer {
   // nine. It rounds differently, so only a fast network has it.
   bool is_transformed_ = false;
   Size block_;
-  int lines_ = 0;  // In a row of the patch. A stride of n makes n of each channel.
+  int lines_ = 0;  // In a row of the ring. A stride of n makes n of each channel.
   int pitch_ = 0;
-  int patch_rows_ = 0;
-  std::int64_t formula_room_ = 0;
+  int ring_rows_ = 0;
+  int tap_count_ = 0;
   mutable std::once_flag is_arranged_;
   mutable Arranged arranged_;
 };

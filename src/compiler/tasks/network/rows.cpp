@@ -2,9 +2,7 @@
 
 #include <algorithm>
 #include <bit>
-#include <cstring>
 
-#include "base/arithmetic.hpp"
 #include "ir/interpreter.hpp"
 #include "opt/passes.hpp"
 
@@ -127,43 +125,46 @@ RowFormula::RowFormula(const network::Formula& formula, bool rounds_to_halves, V
   }
 }
 
+void RowFormula::prepare(float* room) const {
+  for (const ir::Node& node : code_.nodes) {
+    if (node.op == Op::constant)
+      std::fill_n(room, longest_run, std::bit_cast<float>(node.immediate));
+    room += longest_run;
+  }
+}
+
 void RowFormula::compute(std::span<const HostTensor> tensors, const Run& run, const float* sums,
                          float* results, float* room) const {
-  const auto row_of = [&](ir::Id id, int first) -> const float* {
-    if (code_[id].op == Op::uniform) {
-      const auto [kind, index] = leaves_[id];
-      if (kind == network::Leaf::sum) return sums + first;
-      if (kind == network::Leaf::operand)
-        return tensors[formula_.operands[index]].at(run.channel, run.x + first, run.y);
-    }
-    return room + std::int64_t{id} * piece;
+  const auto row_of = [&](ir::Id id) -> const float* {
+    const auto [kind, index] = leaves_[id];
+    if (code_[id].op != Op::uniform || kind == network::Leaf::constant)
+      return room + std::int64_t{id} * longest_run;
+    if (kind == network::Leaf::sum) return sums;
+    return tensors[formula_.operands[index]].at(run.channel, run.x, run.y);
   };
+  const ir::Id last = code_.results[0];
+  const int count = run.count;
   with_vectors(vectors_, [&]<class Kind>(Kind) {
-    for (int first = 0; first < run.count; first += piece) {
-      const int count = std::min(piece, run.count - first);
-      for (ir::Id id = 0; id < code_.size(); ++id) {
-        const ir::Node& node = code_[id];
-        float* own = room + std::int64_t{id} * piece;
-        if (node.op == Op::constant) {
-          if (first == 0) std::fill_n(own, piece, std::bit_cast<float>(node.immediate));
-        } else if (node.op != Op::uniform) {
-          const auto operand = [&](int i) {
-            return row_of(node.args[node.args[i] == ir::none ? 0 : i], first);
-          };
-          compute_node(code_, node, {own, operand(0), operand(1), operand(2), count});
-        } else if (first == 0 && leaves_[id].first == network::Leaf::constant) {
-          std::fill_n(own, piece, formula_.constants[leaves_[id].second][run.channel]);
-        }
-      }
-      const float* values = row_of(code_.results[0], first);
-      if (rounds_to_halves_) {
-        float* rounded = room + std::int64_t{code_.size()} * piece;
-        std::memcpy(rounded, values, sizeof(float) * count);
-        for (int i = 0; i < count; i += Kind::lanes) Kind::round_to_halves(rounded + i);
-        values = rounded;
-      }
-      std::memcpy(results + first, values, sizeof(float) * count);
+    for (ir::Id id = 0; id < code_.size(); ++id) {
+      const ir::Node& node = code_[id];
+      float* own = room + std::int64_t{id} * longest_run;
+      if (node.op == Op::uniform && leaves_[id].first == network::Leaf::constant)
+        std::fill_n(own, count, formula_.constants[leaves_[id].second][run.channel]);
+      if (node.op == Op::uniform || node.op == Op::constant) continue;
+      const auto operand = [&](int i) {
+        return row_of(node.args[node.args[i] == ir::none ? 0 : i]);
+      };
+      const bool is_final = id == last && !rounds_to_halves_;
+      compute_node(code_, node,
+                   {is_final ? results : own, operand(0), operand(1), operand(2), count});
+      if (is_final) return;
     }
+    const float* values = row_of(last);
+    if (!rounds_to_halves_) return static_cast<void>(std::copy_n(values, count, results));
+    int i = 0;
+    for (; i + Kind::lanes <= count; i += Kind::lanes)
+      Kind::round_to_halves(values + i, results + i);
+    for (; i < count; ++i) results[i] = static_cast<_Float16>(values[i]);
   });
 }
 

@@ -32,15 +32,17 @@ class RowFormula {
  public:
   RowFormula(const network::Formula& formula, bool rounds_to_halves, Vectors vectors);
 
+  static constexpr int longest_run = 512;
+
   // The floats that `compute` needs for its own.
-  std::int64_t room() const { return std::int64_t{code_.size() + 1} * piece; }
+  std::int64_t room() const { return std::int64_t{code_.size()} * longest_run; }
+  // Puts the formula's own constants in that room, where they serve any number of runs.
+  void prepare(float* room) const;
   // `tensors` are all of the network's, and `sums` may be null if the formula has none.
   void compute(std::span<const HostTensor> tensors, const Run& run, const float* sums,
                float* results, float* room) const;
 
  private:
-  static constexpr int piece = 96;
-
   const network::Formula& formula_;
   ir::Function code_;
   std::vector<std::pair<network::Leaf, int>> leaves_;  // For each node.

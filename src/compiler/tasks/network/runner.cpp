@@ -90,8 +90,7 @@ HostNetwork::HostNetwork(std::shared_ptr<const network::Network> network, std::i
     input_sizes_.push_back(input_size(*network_, step));
     std::optional<HostLayer>& layer = layers_.emplace_back();
     if (!std::holds_alternative<network::Layer>(step.work)) continue;
-    const std::int64_t room = layer.emplace(*network_, step, vectors).room();
-    room_bytes_ = std::max(room_bytes_, round_up(room * std::int64_t{sizeof(float)}, 64));
+    room_bytes_ = std::max(room_bytes_, layer.emplace(*network_, step, vectors).room_bytes());
   }
 }
 
@@ -113,20 +112,15 @@ void HostNetwork::run_step(const network::Step& step, std::span<const HostTensor
   const Size block = layer.block();
   const int across = ceil_div(area[0].size(), block.width);
   const std::int64_t blocks = std::int64_t{across} * ceil_div(area[1].size(), block.height);
-  // A thread takes several blocks in a row, since they lie side by side in memory.
-  const std::int64_t batch = std::clamp<std::int64_t>(blocks / (8 * workers_), 1, across);
   std::atomic<std::int64_t> next = 0;
   const auto work = [&](std::int64_t worker) {
-    auto* room = reinterpret_cast<float*>(rooms + worker * room_bytes_);
-    for (std::int64_t first = 0; (first = next.fetch_add(batch)) < blocks;) {
-      for (std::int64_t at = first; at < std::min(first + batch, blocks); ++at) {
-        const int x = area[0].begin + static_cast<int>(at % across) * block.width;
-        const int y = area[1].begin + static_cast<int>(at / across) * block.height;
-        layer.compute(tensors,
-                      {{{x, std::min(x + block.width, area[0].end)},
-                        {y, std::min(y + block.height, area[1].end)}}},
-                      room);
-      }
+    for (std::int64_t at = 0; (at = next++) < blocks;) {
+      const int x = area[0].begin + static_cast<int>(at % across) * block.width;
+      const int y = area[1].begin + static_cast<int>(at / across) * block.height;
+      layer.compute(tensors,
+                    {{{x, std::min(x + block.width, area[0].end)},
+                      {y, std::min(y + block.height, area[1].end)}}},
+                    rooms + worker * room_bytes_);
     }
   };
   for_each(std::min(workers_, blocks), std::cref(work));

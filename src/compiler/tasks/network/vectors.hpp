@@ -31,8 +31,8 @@ struct Portable {
     for (int lane = 0; lane < lanes; ++lane)
       sum[lane] = std::fma(samples[lane], *weight, sum[lane]);
   }
-  static void round_to_halves(float* values) {
-    for (int lane = 0; lane < lanes; ++lane) values[lane] = static_cast<_Float16>(values[lane]);
+  static void round_to_halves(const float* from, float* to) {
+    for (int lane = 0; lane < lanes; ++lane) to[lane] = static_cast<_Float16>(from[lane]);
   }
   template <class Body>
   [[gnu::flatten]] static void run(const Body& body) {
@@ -49,8 +49,8 @@ struct Avx2 {
                                                            const float* weight) {
     sum = _mm256_fmadd_ps(samples, _mm256_set1_ps(*weight), sum);
   }
-  [[gnu::target("avx2,fma,f16c")]] static void round_to_halves(float* values) {
-    _mm256_storeu_ps(values, _mm256_cvtph_ps(_mm256_cvtps_ph(_mm256_loadu_ps(values), 0)));
+  [[gnu::target("avx2,fma,f16c")]] static void round_to_halves(const float* from, float* to) {
+    _mm256_storeu_ps(to, _mm256_cvtph_ps(_mm256_cvtps_ph(_mm256_loadu_ps(from), 0)));
   }
   template <class Body>
   [[gnu::target("avx2,fma,f16c"), gnu::flatten]] static void run(const Body& body) {
@@ -67,9 +67,9 @@ struct Avx512 {
                                                                        const float* weight) {
     sum = _mm512_fmadd_ps(samples, _mm512_set1_ps(*weight), sum);
   }
-  static void round_to_halves(float* values) {
-    Avx2::round_to_halves(values);
-    Avx2::round_to_halves(values + Avx2::lanes);
+  static void round_to_halves(const float* from, float* to) {
+    Avx2::round_to_halves(from, to);
+    Avx2::round_to_halves(from + Avx2::lanes, to + Avx2::lanes);
   }
   template <class Body>
   [[gnu::target("avx512f,avx512vl,fma,f16c"), gnu::flatten]] static void run(const Body& body) {
