@@ -6,6 +6,7 @@
 #include "base/arithmetic.hpp"
 #include "base/error.hpp"
 #include "chain/call.hpp"
+#include "engine/advice.hpp"
 #include "engine/build_graph.hpp"
 #include "engine/chain_time.hpp"
 #include "engine/host_link.hpp"
@@ -356,6 +357,13 @@ ClipRunner::~ClipRunner() = default;
 const Layout& ClipRunner::input() const { return state_->input; }
 const Layout& ClipRunner::output() const { return state_->output; }
 const filters::Timing& ClipRunner::output_timing() const { return state_->timing; }
+
+std::optional<std::string> ClipRunner::advice() const {
+  for (const auto& part : state_->parts) {
+    if (auto text = part.first_program ? advice_on(*part.first_program) : std::nullopt) return text;
+  }
+  return std::nullopt;
+}
 
 bool ClipRunner::treats_frames_apart() const {
   return state_->parts.size() == 1 &&

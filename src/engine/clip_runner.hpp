@@ -6,6 +6,8 @@
 #pragma once
 
 #include <memory>
+#include <optional>
+#include <string>
 #include <vector>
 
 #include "filters/time.hpp"
@@ -42,6 +44,8 @@ class ClipRunner {
   const filters::Timing& output_timing() const;
   // Whether each frame gives one result, which depends on no other.
   bool treats_frames_apart() const;
+  // See advice_on.
+  std::optional<std::string> advice() const;
 
   // Copies the values for the frames from now on.
   void set(Variables variables);

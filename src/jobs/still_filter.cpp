@@ -6,6 +6,7 @@
 #include "base/files.hpp"
 #include "base/in_place.hpp"
 #include "base/lists.hpp"
+#include "engine/advice.hpp"
 #include "engine/backends.hpp"
 #include "engine/chain_time.hpp"
 #include "engine/saving.hpp"
@@ -150,6 +151,8 @@ void StillFilter::filter(Picture& picture) {
     return program_for(source.layout(), source.shrunk(), picture.index, source.is_on_gpu(),
                        picture.name);
   });
+  if (const auto advice = engine::advice_on(program); advice && !has_advised_.exchange(true))
+    request_.note({*advice});
   std::vector<Variable> variables = job_.variables();
   std::array chance = job_.chance.numbers();
   chance.back() = static_cast<double>(picture.index);

@@ -64,6 +64,7 @@ class StillFilter {
   GpuLanes lanes_;
   StageTimes times_;
   std::atomic<bool> is_warm_ = false;  // The GPU has a program, and nothing has failed on it.
+  std::atomic<bool> has_advised_ = false;
   std::once_flag warming_starts_;
   std::future<void> warming_;  // Last, since it uses the rest.
 };

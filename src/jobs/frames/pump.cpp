@@ -127,6 +127,8 @@ class Pump {
     runner_.emplace(pipeline, layout, lane_.device(), std::move(clip));
     runner_->set({options_.variables.data(), options_.variables.size()});
     add_time("compile", watch);
+    if (const auto advice = runner_->advice(); advice && count == 0 && options_.note)
+      options_.note(*advice);
   }
 
   void write_all() {

@@ -13,9 +13,11 @@ constexpr int group_channels = 4;
 constexpr int group_vectors = 3;
 constexpr int group_width = group_vectors * most_lanes;
 constexpr std::int64_t cached_floats =
-    64 << 10;  // Of a ring and its sums, in a core's second-level cache.
+    96 << 10;  // Of a ring and its sums, in a core's second-level cache.
 
 constexpr int block_rows = 32;
+constexpr int widest_groups = 16;
+static_assert(widest_groups * group_width + network::longest_reach <= RowFormula::longest_run);
 
 constexpr int winograd_rows = 4;
 constexpr int winograd_points = 6;
@@ -110,7 +112,7 @@ HostLayer::HostLayer(const network::Network& network, const network::Step& step,
       input_size_(input_size(network, step)),
       vectors_(vectors),
       activation_(layer_.activation, network[result_].holds_halves, vectors),
-      block_{8 * group_width, block_rows} {
+      block_{widest_groups * group_width, block_rows} {
   if (layer_.inputs.empty()) return;
   reach_ = {reach_of(layer_, 0), reach_of(layer_, 1)};
   for (const network::Input& input : layer_.inputs) {
@@ -128,7 +130,8 @@ HostLayer::HostLayer(const network::Network& network, const network::Step& step,
   ring_rows_ = reach_[1][1] - reach_[1][0] + band_rows();
   const std::int64_t columns =
       cached_floats / (std::int64_t{lines_} * ring_rows_ + std::int64_t{channels_} * points());
-  block_.width = group_width * std::clamp<int>(columns / group_width, 1, 8 / layer_.stride[0]);
+  block_.width =
+      group_width * std::clamp<int>(columns / group_width, 1, widest_groups / layer_.stride[0]);
   pitch_ = block_.width + round_up(reach_[0][1] - reach_[0][0], most_lanes);
 }
 

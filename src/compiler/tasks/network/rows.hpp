@@ -32,7 +32,7 @@ class RowFormula {
  public:
   RowFormula(const network::Formula& formula, bool rounds_to_halves, Vectors vectors);
 
-  static constexpr int longest_run = 512;
+  static constexpr int longest_run = 816;
 
   // The floats that `compute` needs for its own.
   std::int64_t room() const { return std::int64_t{code_.size()} * longest_run; }

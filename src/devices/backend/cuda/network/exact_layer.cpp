@@ -17,6 +17,11 @@ constexpr std::string_view add_in_floats = R"cu(
 constexpr int block_channels = groups * own_channels, block_rows = bands * own_rows;
 typedef float Sums[own_rows][own_channels];
 
+DEVICE void add_four(float* sum, float sample, float4 weights) {
+  sum[0] = __fmaf_rn(sample, weights.x, sum[0]), sum[1] = __fmaf_rn(sample, weights.y, sum[1]);
+  sum[2] = __fmaf_rn(sample, weights.z, sum[2]), sum[3] = __fmaf_rn(sample, weights.w, sum[3]);
+}
+
 // Its weights are by slice, channel, column, row and result channel.
 template <template <int> class Feature, int count, int chunk, int offset,
           int across, int first_x, int gap_x, int down, int first_y, int gap_y>
@@ -27,6 +32,32 @@ DEVICE void add_input(const Arguments& a, int left, int top, Sums& sums) {
   extern __shared__ float4 weights[];
   float* const patch = (float*)(weights + chunk * quads);
   const int warp = threadIdx.x / 32;
+  if constexpr (across * down == 1 && groups == 1) {
+    // No other thread needs these samples.
+    const int x = (left + threadIdx.x % 32) * stride_x + first_x;
+    constexpr int n = chunk < 4 ? chunk : 4;
+#pragma unroll 1
+    for (int first = 0; first < count; first += n) {
+      Feature<n> features[own_rows];
+      bool is_inside[own_rows];
+#pragma unroll
+      for (int row = 0; row < own_rows; ++row) {
+        const int y = (top + warp * own_rows + row) * stride_y + first_y;
+        features[row].load(a, place_of(a, 0, x), place_of(a, 1, y), first);
+        is_inside[row] = counts(a, 0, x) && counts(a, 1, y);
+      }
+#pragma unroll
+      for (int i = 0; i < n * quads; ++i) {
+        if (count % n != 0 && first + i / quads >= count) break;
+        const float4 four = __ldg((const float4*)(a.data + offset) + (blockIdx.y * count + first) * quads + i);
+#pragma unroll
+        for (int row = 0; row < own_rows; ++row) {
+          add_four(sums[row] + i % quads * 4, is_inside[row] ? features[row].at(i / quads) : 0, four);
+        }
+      }
+    }
+    return;
+  }
 #pragma unroll 1
   for (int first = 0; first < count; first += chunk) {
     const int present = count % chunk == 0 ? chunk : min(chunk, count - first);
@@ -57,10 +88,7 @@ DEVICE void add_input(const Arguments& a, int left, int top, Sums& sums) {
             const float4 four = own[((i * down + k) * block_channels + q) / 4];
 #pragma unroll
             for (int row = 0; row < own_rows; ++row) {
-              const float sample = samples[(row * stride_y + k * gap_y) * columns + i * gap_x];
-              float* sum = sums[row] + q;
-              sum[0] = __fmaf_rn(sample, four.x, sum[0]), sum[1] = __fmaf_rn(sample, four.y, sum[1]);
-              sum[2] = __fmaf_rn(sample, four.z, sum[2]), sum[3] = __fmaf_rn(sample, four.w, sum[3]);
+              add_four(sums[row] + q, samples[(row * stride_y + k * gap_y) * columns + i * gap_x], four);
             }
           }
         }
@@ -131,6 +159,9 @@ ExactShape exact_shape(const StepWriter& writer) {
   const int all_groups = ceil_div(writer.channels, shape.own_channels);
   for (shape.groups = 8; all_groups % shape.groups != 0;) --shape.groups;
   shape.bands = ceil_div(4, shape.groups);
+  // Without taps that share samples, tall columns gain nothing, and crowd the cache.
+  if (reach_of(*writer.layer, 1)[0] == reach_of(*writer.layer, 1)[1] && shape.groups == 1)
+    shape.own_rows = 4;
   while (shared_bytes_for(writer, shape) > comfortable_shared_bytes) {
     if (shape.chunk > 1) {
       shape.chunk /= 2;
@@ -182,7 +213,8 @@ StepKernel exact_kernel(StepWriter writer) {
   kernel.block = {warp_columns, shape.bands * shape.own_rows};
   kernel.slices = ceil_div(writer.channels, shape.block_channels());
   kernel.threads = warp_columns * shape.groups * shape.bands;
-  kernel.least_blocks = std::max(1, (shape.own_channels == 12 ? 384 : 512) / kernel.threads);
+  kernel.least_blocks =
+      std::max(1, (shape.own_channels * shape.own_rows > 64 ? 384 : 512) / kernel.threads);
   kernel.shared_bytes = shared_bytes_for(writer, shape);
   return writer.finish(fmt::format(
       "{}{}DEVICE void add_inputs(const Arguments& a, int left, int top, Sums& sums) {{\n{}}}\n{}",

@@ -1,9 +1,11 @@
 #include "backend/cuda/network/loaded_network.hpp"
 
 #include <algorithm>
+#include <limits>
 #include <map>
 
 #include "base/arithmetic.hpp"
+#include "base/error.hpp"
 #include "gaso/cuda/copy.hpp"
 
 namespace gaso::gpu {
@@ -19,7 +21,12 @@ network::Tiling plan_tiles(const TensorFormats& formats, std::int64_t budget) {
   const auto bytes_of = [&](network::TensorId id, Size size) {
     return formats.is_kept(id) ? row_bytes(formats, id, size.width) * size.height : 0;
   };
-  return plan_tiles(formats.network(), bytes_of, budget);
+  network::Tiling tiling = plan_tiles(formats.network(), bytes_of, budget);
+  for (network::TensorId id = 0; const Size size : tiling.largest) {
+    if (row_bytes(formats, id++, size.width) > std::numeric_limits<std::int32_t>::max())
+      fail("the picture is too wide for this network on a GPU; use --device cpu");
+  }
+  return tiling;
 }
 
 LoadedNetwork::LoadedNetwork(const cuda::Context& context, const network::Network& network,

@@ -39,8 +39,8 @@ struct StepKernel {
 // What the device's `Arguments` holds, but that has only the step's own operands.
 struct StepArguments {
   struct View {
-    std::byte* data = nullptr;  // Where pixel (0, 0) would be.
-    std::int64_t row_stride = 0;
+    std::byte* data = nullptr;    // Where pixel (0, 0) would be.
+    std::int64_t row_stride = 0;  // It fits in 31 bits, and the device reads only those.
   };
 
   const std::uint32_t* data = nullptr;

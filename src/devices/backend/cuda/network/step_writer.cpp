@@ -17,7 +17,7 @@ namespace {
 constexpr std::string_view step_helpers = R"cu(
 #define METHOD __device__ __forceinline__
 typedef long long i64;
-struct View { byte* data; i64 row_stride; };
+struct View { byte* data; int row_stride; };
 struct Span { int begin, end; };
 struct Arguments {
   const byte* data;
@@ -60,7 +60,7 @@ template <bool halves, int all, int n> struct Samples {
   u32 words[count];
 
   static METHOD byte* address(const View& view, int x, int y, int channel) {
-    return view.data + y * view.row_stride + (i64(x) * (all * size) + channel * size);
+    return in_row(view.data + (i64(x) * (all * size) + channel * size), y, view.row_stride);
   }
   METHOD void load(const View& view, int x, int y, int channel) {
     const u32* from = (const u32*)address(view, x, y, channel);

@@ -24,7 +24,7 @@ struct Columns { int at[column_count]; bool counts[column_count]; };
 
 // A warp's 16 pixels of one operand.
 template <int pixel_bytes, int stride> DEVICE void prefetch_row(const View& view, int x, int y) {
-  const byte* row = view.data + y * view.row_stride + i64(x) * (stride * pixel_bytes);
+  const byte* row = view.data + i64(y) * view.row_stride + i64(x) * (stride * pixel_bytes);
 #pragma unroll
   for (int i = 0; i < 16 * stride * pixel_bytes; i += 32 * 64) {
     const int offset = i + threadIdx.x % 32 * 64;
