@@ -206,6 +206,20 @@ TEST(Sampling, AFractionAgreesWithItsPixel) {
   EXPECT_TRUE(identical(file.interpret(in), in));
 }
 
+// As AMD's CAS and NVIDIA's scaler do it.
+TEST(Sampling, AGatherAtTheCentreOfAComputedTexelStartsThere) {
+  const Image in = noise_image(layout_of(1001, 47, "gray32f"));
+  for (const std::string_view texel :
+       {"floor(uv * size * 0.37)", "vec2(uvec2(at) / 3u * 2u - 1u + 1u)"}) {
+    const auto result = [&](std::string_view read) {
+      return ShaderFile(shader_with(fmt::format("vec2 c = {}; color = vec4({});", texel, read)))
+          .interpret(in);
+    };
+    EXPECT_TRUE(identical(result("textureGather(image, (c + 0.5) * texel).w"),
+                          result("texelFetch(image, ivec2(c), 0).r")));
+  }
+}
+
 TEST(Sampling, ComputedCoordinatesAreBilinearOnTheirAxisAlone) {
   const ShaderFile file(shader_with("color = texture(image, uv + vec2(p.r - 0.5, 0));"));
   const Image in = gray_noise();

@@ -20,6 +20,9 @@ struct Geometry {
   std::function<std::optional<Levels>(int image)> levels = [](int) { return std::nullopt; };
 };
 
+// The `immediate` of a floor that only picks the texels of a textureGather.
+inline constexpr int gather_corner = 1;
+
 // Replaces every `sample` by loads. Coordinates that miss a whole pixel, or a simple fraction of
 // one, only by the rounding of floats are moved onto it: that is part of a shader's meaning.
 ir::Function resolve_samples(ir::Function function, const Geometry& geometry);

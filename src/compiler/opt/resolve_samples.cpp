@@ -67,7 +67,8 @@ class Snapper {
   // Only values up to about `span` matter, since a read beyond them gives the edge either way.
   std::optional<Ratio> ratio_of(const LinearForm& form, double span) const {
     const auto is_whole = [&](Id atom) {
-      return function_[atom].type == ir::Type::i32 || rounds(function_[atom]);
+      const ir::Node& node = function_[atom];
+      return node.type == ir::Type::i32 || rounds(node) || node.op == Op::unsigned_to_float;
     };
     if (!std::ranges::all_of(form.terms, is_whole, &Term::atom)) return std::nullopt;
     for (int denominator = 1; denominator <= largest_denominator; ++denominator) {
@@ -235,12 +236,27 @@ class Rewriter {
     return std::nullopt;
   }
 
+  // Shaders gather at the very centre of a texel, where the least error in `uv * size` would pick
+  // other texels. A GPU's sampler rounds that error away.
+  std::optional<LinearForm> with_exact_corner(const LinearForm& position, int extent) const {
+    for (const auto [atom, factor] : position.terms) {
+      const ir::Node& node = function_[atom];
+      if (node.op != Op::floor || node.immediate != gather_corner) continue;
+      const std::optional<Ratio> ratio = snapper_.ratio_of(snapper_.form(node.args[0]), extent);
+      if (!ratio || ratio->denominator != 1) continue;
+      const LinearForm exact{ratio->terms, 1.0 * ratio->constant};
+      return position + LinearForm{{{atom, -factor}}} + exact * factor;
+    }
+    return std::nullopt;
+  }
+
   Taps taps_along(int axis, Id sample) {
     const ir::Node& node = function_[sample];
     const int extent = geometry_.input(node.immediate)[axis];
     LinearForm position = snapper_.form(node.args[axis]) * extent + LinearForm{{}, -0.5};
-    std::optional<Ratio> ratio = snapper_.ratio_of(position, extent);
-    while (node.border == ir::Border::clamp) {
+    const std::optional<LinearForm> gathered = with_exact_corner(position, extent);
+    std::optional<Ratio> ratio = snapper_.ratio_of(gathered.value_or(position), extent);
+    while (node.border == ir::Border::clamp && !gathered) {
       // The whole factor is put back, since 1 / extent · extent may be a hair off.
       if (ratio && ratio->is_whole()) position = {ratio->terms, 1.0 * ratio->constant};
       const auto inner = unclamped(position, extent);

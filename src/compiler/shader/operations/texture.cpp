@@ -4,6 +4,7 @@
 #include <bit>
 
 #include "base/error.hpp"
+#include "opt/passes.hpp"
 #include "shader/operations.hpp"
 #include "shader/operations/scalars.hpp"
 
@@ -78,7 +79,11 @@ class Sampler {
   // The upper left of the four pixels that a bilinear sample would blend.
   Values corner_of(const Values& uv) const {
     const auto corner = [](Value u, Value extent) {
-      return ir::floor(u * ir::to_float(extent) - 0.5);
+      const Value position = u * ir::to_float(extent) - 0.5;
+      return u.builder->make({.op = ir::Op::floor,
+                              .type = ir::Type::f32,
+                              .immediate = opt::gather_corner,
+                              .args = {position.id, ir::none, ir::none}});
     };
     return each(corner, uv, size());
   }
