@@ -82,6 +82,20 @@ TEST_P(Tiles, MayBeFetchedBeyondTheEdge) {
         });
 }
 
+TEST_P(Tiles, MayBeReadInLoops) {
+  std::string text = pass_with_tile("float", "HOOKED_tex((p + 0.5) * HOOKED_pt).r", "top");
+  text.insert(text.find("  imageStore"), R"(float top = 0.0;
+    for (int j = -1; j <= 1; j++)
+      for (int i = -1; i <= j; i++) top = max(top, near(i, j));)");
+  check(text, [](const Image& in, int x, int y, int) {
+    double top = 0;
+    for (int j = -1; j <= 1; ++j) {
+      for (int i = -1; i <= j; ++i) top = std::max(top, clamped(in, x + i, y + j, 0));
+    }
+    return top;
+  });
+}
+
 TEST_P(Tiles, MayHoldGatheredTexelsAsBytes) {
   const auto byte = [](std::string_view channel) {
     return fmt::format(
@@ -102,6 +116,32 @@ TEST_P(Tiles, MayHoldGatheredTexelsAsBytes) {
       });
   EXPECT_EQ(count_of(threads, ir::Op::bit_or), 0);
   EXPECT_EQ(count_of(threads, ir::Op::load), 4);
+}
+
+// One row of 8 threads fills a block of 4×6 pixels, two rows at a time.
+TEST_P(Tiles, MayBelongToOneLongRowOfThreads) {
+  const ir::Function threads =
+      check(R"(//!HOOK MAIN
+//!BIND HOOKED
+//!COMPUTE 4 6 8 1
+shared float tile[8][6];
+void hook() {
+  ivec2 corner = ivec2(gl_WorkGroupID) * ivec2(4, 6);
+  for (uint i = gl_LocalInvocationID.x; i < 48; i += 8)
+    tile[i / 6][i % 6] = HOOKED_tex((corner + vec2(i % 6, i / 6) - 0.5) * HOOKED_pt).r;
+  barrier();
+  for (uint i = gl_LocalInvocationIndex; i < 24; i += 8) {
+    ivec2 at = ivec2(i % 4, i / 4);
+    uvec3 ids = gl_GlobalInvocationID;
+    imageStore(out_image, corner + at, vec4(tile[at.y + 2][at.x], ids.x, ids.y, 1));
+  }
+})",
+            [](const Image& in, int x, int y, int c) -> double {
+              const int thread = x / 4 * 8 + y % 2 * 4 + x % 4;
+              const int group = y / 6;
+              return c == 0 ? clamped(in, x - 1, y + 1, 0) : c == 1 ? thread : group;
+            });
+  EXPECT_EQ(count_of(threads, ir::Op::load), 3);
 }
 
 // At this width, rounding can make a fetch miss its texel's centre, and blend it with the next.

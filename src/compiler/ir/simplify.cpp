@@ -47,6 +47,7 @@ Found integer_sum(Value a, Value b) {
 Found integer_difference(Value a, Value b) {
   if (a.same_as(b)) return a.builder->integer(0);
   if (a.constant() || b.constant()) return a + b * -1;
+  if (a.op() == Op::add && a.arg(0).same_as(b)) return a.arg(1);
   if (has_constant(a, Op::add)) return (a.arg(0) - b) + a.arg(1);
   if (has_constant(b, Op::add)) return (a - b.arg(0)) - b.arg(1);
   return {};
@@ -65,7 +66,15 @@ Found integer_quotient(Value a, int divisor) {
   if (divisor == 1) return a;
   const bool has_offset = has_constant(a, Op::add);
   const Value term = has_offset ? a.arg(0) : a;
-  if (!has_constant(term, Op::mul) || !never_wraps(term) || !never_wraps(a)) return {};
+  if (!never_wraps(term) || !never_wraps(a)) return {};
+  if (term.op() == Op::add && (!has_offset || integer_of(a.arg(1)) % divisor == 0)) {
+    // A row's number times its width, plus a column, gives the row's number back.
+    const Value rows = term.arg(0);
+    const bool splits = has_constant(rows, Op::mul) && is(rows.arg(1), divisor) &&
+                        never_wraps(rows) && term.arg(1).bounds().within(0, divisor - 1);
+    if (splits) return has_offset ? rows.arg(0) + floor_div(a.arg(1), divisor) : rows.arg(0);
+  }
+  if (!has_constant(term, Op::mul)) return {};
   const int factor = integer_of(term.arg(1));
   if (factor % divisor != 0) return {};
   const int offset = has_offset ? gaso::floor_div(integer_of(a.arg(1)), divisor) : 0;

@@ -99,6 +99,7 @@ class LoopRunner {
 
   void repeat(Path path, bool all_entered) {
     if (written().contains(seen_by_other_threads)) return unroll_for_all_threads(std::move(path));
+    const int tile_reads = context_.tile_reads_in_trials;
     const Trial trial = try_round(path);
     const LoopFacts& facts = trial.facts;
     if (facts.kind == LoopFacts::Kind::endless) {
@@ -110,7 +111,7 @@ class LoopRunner {
                              "its test and its step",
                              most_counted_rounds));
     }
-    if (should_unroll(facts)) {
+    if (should_unroll(facts, context_.tile_reads_in_trials > tile_reads)) {
       unroll(std::move(path), facts.rounds);
     } else if (facts.kind != LoopFacts::Kind::unbounded || !all_entered || !try_to_unroll(path)) {
       roll(std::move(path), trial);
@@ -119,14 +120,17 @@ class LoopRunner {
 
   ir::Id code_size() const { return builder_.function().size() - context_.trial_nodes; }
 
-  bool should_unroll(const LoopFacts& facts) const {
+  bool should_unroll(const LoopFacts& facts, bool reads_a_tile) const {
     if (facts.rounds == 0 || facts.rounds > most_unrolled_rounds) return false;
     const std::int64_t added = std::int64_t{facts.rounds} * facts.size;
     // A loop over the channels of a pixel is hardly larger unrolled, and its indices fold.
     const bool small = facts.rounds == 1 || (facts.rounds <= 4 && added <= 100);
     // Unrolled, every pixel would pay for the rounds that it leaves out.
     const bool may_leave_much = facts.kind == LoopFacts::Kind::bounded && added > most_idle_nodes;
-    return small || (!may_leave_much && code_size() + added <= unrolling_budget);
+    // Rolled, it would need its tile in memory; see compute/cached_reads.hpp.
+    const bool saves_a_tile =
+        reads_a_tile && facts.kind == LoopFacts::Kind::counted && added <= unrolling_budget / 4;
+    return small || saves_a_tile || (!may_leave_much && code_size() + added <= unrolling_budget);
   }
 
   void unroll(std::optional<Path> path, int rounds) {

@@ -14,6 +14,7 @@ class CachedReads {
   // `stores` are all that were made to one variable, whose elements have that many scalars.
   CachedReads(Threads& threads, std::span<const Store> stores, std::size_t scalars);
 
+  bool has_entries() const { return !entries_.empty(); }
   // What an element holds; nothing unless every thread's is the same kind of read.
   std::optional<ir::Values> at(ir::Value element) const;
 

@@ -18,28 +18,57 @@ struct Writer {
   Value y;
 };
 
-// Most often each thread owns a small rectangle, and a store fills the same corner of each. That
-// needs no table.
+// Along one axis, thread i of a group writes the place `first + i * step` of its block.
+struct Spacing {
+  int first = 0;
+  int step = 1;
+  int block = 1;
+  int threads = 1;
+
+  int thread_at(int place) const {
+    const bool is_written = place >= first && (place - first) % step == 0;
+    return is_written && (place - first) / step < threads ? (place - first) / step : nobody;
+  }
+
+  // Whether a thread writes at this coordinate, and its number among those of all groups.
+  std::array<Value, 2> writer_at(Value coordinate) const {
+    if (step * threads == block)
+      return {equal(floor_mod(coordinate, step), first), floor_div(coordinate, step)};
+    const Value place = floor_mod(coordinate, block);
+    const Value first_of_group = floor_div(coordinate, block) * threads;
+    return {equal(floor_div(place, threads), first / threads),
+            first_of_group + floor_mod(coordinate, threads)};
+  }
+};
+
+// Most often a store fills the same corner of a small rectangle that each thread owns, or else one
+// rectangle that has a place for each thread. Neither needs a table.
 std::optional<Writer> regular_writer(ir::Builder& stage, std::span<const std::int32_t> writers,
                                      Size block, Size threads) {
   if (block.width % threads.width != 0 || block.height % threads.height != 0) return std::nullopt;
   if (std::ssize(writers) != std::int64_t{block.width} * block.height) return std::nullopt;
-  const Size owned{block.width / threads.width, block.height / threads.height};
-  const auto first = static_cast<int>(std::ranges::find(writers, 0) - writers.begin());
-  const int column = first % block.width;
-  const int row = first / block.width;
+  const auto place_of = [&](int thread) {
+    return static_cast<int>(std::ranges::find(writers, thread) - writers.begin());
+  };
+  const int first = place_of(0);
+  const auto spacing = [&](int start, int next, int length, int count) {
+    const bool is_dense = count > 1 && next == start + 1 && start % count == 0;
+    return Spacing{start, is_dense ? 1 : length / count, length, count};
+  };
+  const Spacing across =
+      spacing(first % block.width, place_of(1) % block.width, block.width, threads.width);
+  const Spacing down = spacing(first / block.width, place_of(threads.width) / block.width,
+                               block.height, threads.height);
+  if (place_of(threads.width * threads.height - 1) == std::ssize(writers)) return std::nullopt;
   for (int i = 0; i < std::ssize(writers); ++i) {
-    const int x = i % block.width;
-    const int y = i / block.width;
-    const bool written = x % owned.width == column && y % owned.height == row;
-    const int owner = y / owned.height * threads.width + x / owned.width;
-    if (writers[i] != (written ? owner : nobody)) return std::nullopt;
+    const int x = across.thread_at(i % block.width);
+    const int y = down.thread_at(i / block.width);
+    if (writers[i] != (x == nobody || y == nobody ? nobody : y * threads.width + x))
+      return std::nullopt;
   }
-  const Value x = stage.x();
-  const Value y = stage.y();
-  const Value in_column = equal(floor_mod(x, owned.width), column);
-  return Writer{in_column & equal(floor_mod(y, owned.height), row), floor_div(x, owned.width),
-                floor_div(y, owned.height)};
+  const auto [in_column, x] = across.writer_at(stage.x());
+  const auto [in_row, y] = down.writer_at(stage.y());
+  return Writer{in_column & in_row, x, y};
 }
 
 Writer listed_writer(ir::Builder& stage, const std::vector<std::int32_t>& writers,

@@ -112,6 +112,12 @@ class Evaluator {
 
 }  // namespace
 
+Dispatch::Dispatch(const Blocks& blocks, Size result)
+    : Blocks(blocks), image(result), declared_threads(blocks.threads) {
+  if (threads.height == 1 && threads.width % block.width == 0)
+    threads = {block.width, threads.width / block.width};
+}
+
 Size Dispatch::groups() const {
   return {ceil_div(image.width, block.width), ceil_div(image.height, block.height)};
 }

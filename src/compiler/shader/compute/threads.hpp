@@ -11,8 +11,13 @@
 
 namespace gaso::shader {
 
+// `threads` need not lie as the shader declares them. One long row of them is folded to the width
+// of its block, since it nearly always takes its pixels in that order.
 struct Dispatch : Blocks {
+  Dispatch(const Blocks& blocks, Size result);
+
   Size image;
+  Size declared_threads;
 
   Size groups() const;
   int group_threads() const { return threads.width * threads.height; }

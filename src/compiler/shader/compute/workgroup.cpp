@@ -32,6 +32,17 @@ std::vector<int> options_of(Value component, std::span<const Scalar> scalars, Sc
   return options;
 }
 
+// Values of which nothing is known but that they follow the element.
+Values placeholders(std::span<const Scalar> scalars, Value element) {
+  Values values;
+  for (int index = 0; const Scalar scalar : scalars) {
+    const ir::Type type = scalar == Scalar::real ? ir::Type::f32 : ir::Type::i32;
+    values.push_back(
+        element.builder->load({-1, index++, type}, element, element, ir::Border::clamp));
+  }
+  return values;
+}
+
 // Ranges of elements that do not overlap, each with all that some of the code's stores can reach.
 std::vector<std::pair<int, int>> ranges_of(std::span<const Store> stores) {
   std::map<const Instruction*, std::pair<int, int>> by_site;
@@ -75,16 +86,15 @@ Workgroup::Workgroup(Context& context)
 
 Values Workgroup::input(std::string_view name) const {
   const Value zero = builder_.integer(0);
-  const Size threads = threads_.dispatch().threads;
+  const Size threads = threads_.dispatch().declared_threads;
+  const Value index = threads_.local(1) * threads_.dispatch().threads.width + threads_.local(0);
+  const Value x = threads.height == 1 ? index : threads_.local(0);
+  const Value y = threads.height == 1 ? zero : threads_.local(1);
   if (name == "gl_WorkGroupID") return {threads_.group(0), threads_.group(1), zero};
-  if (name == "gl_LocalInvocationID") return {threads_.local(0), threads_.local(1), zero};
-  if (name == "gl_LocalInvocationIndex") {
-    return {threads_.local(1) * threads.width + threads_.local(0)};
-  }
-  if (name == "gl_GlobalInvocationID") {
-    return {threads_.group(0) * threads.width + threads_.local(0),
-            threads_.group(1) * threads.height + threads_.local(1), zero};
-  }
+  if (name == "gl_LocalInvocationID") return {x, y, zero};
+  if (name == "gl_LocalInvocationIndex") return {index};
+  if (name == "gl_GlobalInvocationID")
+    return {threads_.group(0) * threads.width + x, threads_.group(1) * threads.height + y, zero};
   if (name != "gl_NumWorkGroups") return {};
   const Size groups = threads_.dispatch().groups();
   return {builder_.extent(0, groups.width), builder_.extent(1, groups.height), builder_.integer(1)};
@@ -241,6 +251,11 @@ Values Workgroup::load_element(Shared& shared, Value element, const Instruction&
   if (shared.layers.empty()) {
     if (!shared.reads) shared.reads.emplace(threads_, shared.pending, shared.scalars.size());
     if (std::optional<Values> values = shared.reads->at(element)) return std::move(*values);
+    // A loop's trial round is thrown away, and once the loop is unrolled the element may be known.
+    if (context_.trials > 0 && shared.reads->has_entries()) {
+      ++context_.tile_reads_in_trials;
+      return placeholders(shared.scalars, element);
+    }
   }
   settle(shared);
   return element_of(shared, element, threads_.group(0), threads_.group(1));
