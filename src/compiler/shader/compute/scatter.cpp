@@ -36,7 +36,8 @@ struct Spacing {
       return {equal(floor_mod(coordinate, step), first), floor_div(coordinate, step)};
     const Value place = floor_mod(coordinate, block);
     const Value first_of_group = floor_div(coordinate, block) * threads;
-    return {equal(floor_div(place, threads), first / threads),
+    const int rectangle = first / threads;
+    return {equal(floor_div(place, threads), rectangle),
             first_of_group + floor_mod(coordinate, threads)};
   }
 };
