@@ -144,7 +144,7 @@ std::vector<Filter> network_filters() {
            .apply = run_network,
            .takes_yuv = true,
            .mixes_fields = true,
- .further_files = files_of_weights}};
+           .further_files = files_of_weights}};
 }
 
 }  // namespace gaso::filters

@@ -17,15 +17,15 @@ namespace {
 std::vector<Filter> gather() {
   std::vector<Filter> filters;
   for (const auto family : {
-           linear_filters,        bilateral_filters, edge_filters,        rank_filters,
-           morphology_filters,    resize_filters,    thumbnail_filters,   geometry_filters,
-           warp_filters,          format_filters,    tone_filters,        photo_filters,
-           colour_filters,        light_filters,     adjusting_filters,   dither_filters,
-           contrast_filters,      canny_filters,     measure_filters,     composite_filters,
-           deinterlace_filters,   telecine_filters,  frame_rate_filters,  lettering_filters,
-           denoise_filters,       deband_filters,    choice_filters,      random_geometry_filters,
-           random_colour_filters, shader_filters, network_filters,   cuda_kernel_filters, naming_filters,
-           packing_filters,       patch_filters,
+           linear_filters,        bilateral_filters, edge_filters,       rank_filters,
+           morphology_filters,    resize_filters,    thumbnail_filters,  geometry_filters,
+           warp_filters,          format_filters,    tone_filters,       photo_filters,
+           colour_filters,        light_filters,     adjusting_filters,  dither_filters,
+           contrast_filters,      canny_filters,     measure_filters,    composite_filters,
+           deinterlace_filters,   telecine_filters,  frame_rate_filters, lettering_filters,
+           denoise_filters,       deband_filters,    choice_filters,     random_geometry_filters,
+           random_colour_filters, shader_filters,    network_filters,    cuda_kernel_filters,
+           naming_filters,        packing_filters,   patch_filters,
        }) {
     std::ranges::move(family(), std::back_inserter(filters));
   }

@@ -72,7 +72,8 @@ struct Filter {
   // For a filter that looks ahead, retimes, or shows something that changes; see time.hpp.
   TimeUse (*time)(const Arguments& arguments) = nullptr;
   // The paths of the files that its own file names, once the folder holds that one.
-  std::vector<std::string> (*further_files)(const Folder& folder, const Arguments& arguments) = nullptr;
+  std::vector<std::string> (*further_files)(const Folder& folder,
+                                            const Arguments& arguments) = nullptr;
 };
 
 // In the order of the reference.

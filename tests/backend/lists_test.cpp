@@ -213,7 +213,7 @@ TEST_P(Lists, GoThroughEveryFilter) {
       {"stats", "stats"}};
   const std::set<std::string_view> left_out{"cuda_kernel", "lut3d",    "output", "denoise",
                                             "deinterlace", "integral", "fps",    "inverse_telecine",
-                                            "subtitles", "network"};
+                                            "subtitles",   "network"};
   int turn = 0;
   for (const filters::Filter& filter : filters::all_filters()) {
     // Compiling for the host takes long, so the emitted code is tried on a third of them.

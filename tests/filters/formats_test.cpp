@@ -6,8 +6,8 @@
 #include "filters/registry.hpp"
 #include "gaso/io.hpp"
 #include "support/files.hpp"
-#include "sweep.hpp"
 #include "support/models.hpp"
+#include "sweep.hpp"
 
 namespace gaso::test {
 namespace {
@@ -37,7 +37,8 @@ std::string chain_for(const filters::Filter& filter, const TemporaryFolder& fold
            ")";
   }
   if (name == "network") {
-    return "network(" + file("luma.onnx", upscaler_onnx(1)) + ") | network(" + file("rgb.onnx", upscaler_onnx(3)) + ")";
+    return "network(" + file("luma.onnx", upscaler_onnx(1)) + ") | network(" +
+           file("rgb.onnx", upscaler_onnx(3)) + ")";
   }
   if (name == "shader") {
     return "shader(" +

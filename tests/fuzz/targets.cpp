@@ -8,6 +8,7 @@
 #include "filters/cube.hpp"
 #include "filters/registry.hpp"
 #include "image/samples.hpp"
+#include "onnx/import.hpp"
 #include "pictures/carry.hpp"
 #include "pictures/exif.hpp"
 #include "pictures/formats.hpp"
@@ -16,11 +17,10 @@
 #include "support/images.hpp"
 #include "support/jpeg_files.hpp"
 #include "support/jpeg_on_host.hpp"
+#include "support/models.hpp"
 #include "support/random.hpp"
 #include "video/byte_source.hpp"
 #include "video/y4m.hpp"
-#include "onnx/import.hpp"
-#include "support/models.hpp"
 
 namespace gaso::test {
 namespace {
@@ -263,7 +263,7 @@ std::span<const FuzzTarget> fuzz_targets() {
                                                    {"picture", read_and_carry, annotated_pictures},
                                                    {"jpeg", check_jpeg_kernels, jpeg_files},
                                                    {"cache", read_cache_entry, cache_entries},
-{"onnx", read_onnx, varied_onnx_files}}};
+                                                   {"onnx", read_onnx, varied_onnx_files}}};
   return all;
 }
 

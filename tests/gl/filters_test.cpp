@@ -3,9 +3,9 @@
 #include "filters/registry.hpp"
 #include "gaso/io.hpp"
 #include "on_gl.hpp"
+#include "support/models.hpp"
 #include "support/random.hpp"
 #include "support/shaders.hpp"
-#include "support/models.hpp"
 
 namespace gaso::test {
 namespace {

@@ -1,6 +1,5 @@
 """Models that are made here, against ONNX Runtime."""
 
-import itertools
 import os
 import pickle
 import re
@@ -209,14 +208,16 @@ def test_conv_transpose(case):
     check(around(body))
 
 
+PLAIN_CURVES = """
+    Relu LeakyRelu Sigmoid HardSigmoid Tanh HardSwish Mish Gelu Erf Elu Celu Selu Softplus Softsign
+    Neg Abs Sin Cos Floor Ceil Round Identity Dropout
+"""
 CURVES = [
-    *((name, {}) for name in "Relu LeakyRelu Sigmoid HardSigmoid Tanh HardSwish Mish".split()),
-    *((name, {}) for name in "Gelu Erf Elu Celu Selu Softplus Softsign Neg Abs Sin Cos".split()),
-    *((name, {"alpha": 0.3}) for name in "LeakyRelu Elu Celu Selu HardSigmoid".split()),
+    *((name, {}) for name in PLAIN_CURVES.split()),
+    *((name, {"alpha": 0.3}) for name in ["LeakyRelu", "Elu", "Celu", "Selu", "HardSigmoid"]),
     ("Gelu", {"approximate": "tanh"}),
     ("Swish", {"alpha": 1.5}),
     ("ThresholdedRelu", {"alpha": 0.5}),
-    *((name, {}) for name in "Floor Ceil Round Identity Dropout".split()),
 ]
 
 
@@ -273,6 +274,11 @@ def shuffled_channels(g, x):
     return g("Reshape", g("Transpose", groups, perm=[0, 2, 1, 3, 4]), g("Shape", x))
 
 
+def repeated_channels(g, x):
+    pairs = g("Tile", g("Unsqueeze", x, [2]), [1, 1, 2, 1, 1])
+    return g("Reshape", pairs, g("Mul", g("Shape", x), [1, 2, 1, 1]))
+
+
 def gated(g, x):
     return g("Concat", g("Mul", *g.several(2, "Split", x, axis=1, num_outputs=2)), x, axis=1)
 
@@ -288,6 +294,10 @@ PARTS = {
     "steps": (4, lambda g, x: g("Slice", x, [0, 2, 1, 0], [1, 6, 99, -2], "", [1, 1, 2, 7])),
     "gather": (4, lambda g, x: g("Gather", x, [5, -6, 2, 2], axis=1)),
     "one channel": (1, lambda g, x: g("Unsqueeze", g("Gather", x, 4, axis=1), [1])),
+    "tile": (12, lambda g, x: g("Tile", x, [1, 2, 1, 1])),
+    "tile of one channel": (3, lambda g, x: g("Tile", g.conv(x, 6, 1), [1, 3, 1, 1])),
+    "tile of weights": (6, lambda g, x: g("Conv", x, g("Tile", g.noise(2, 3, 1, 2), [3, 2, 2, 1]))),
+    "each channel twice": (12, repeated_channels),
     "channel shuffle": (6, shuffled_channels),
     "few of many": (2, lambda g, x: g("Slice", g.conv(x, 6, 64), [7], [9], [1])),
     "pad of axes": (6, lambda g, x: g("Pad", x, [2, 5], 0.5, [-1])),
@@ -485,7 +495,7 @@ def random_model(seed):
             case _:
                 x, count = g.conv(x, count, results, int(dice.choice([1, 3, 5]))), results
         tensors.append((x, count, scale))
-    last = [item for item in tensors if item[2] == tensors[-1][2]]
+    last = [item for item in tensors if item[2] == tensors[-1][2]][-4:]
     joined = g("Concat", *(x for x, _, _ in last), axis=1)
     return g.model(g.conv(joined, sum(count for _, count, _ in last), 3, 1))
 
@@ -567,7 +577,8 @@ def test_rgb_goes_through_a_model_of_luma_as_ycbcr():
     assert_close(network(small(1))(image), wanted @ np.linalg.inv(matrix).T)
 
 
-@pytest.mark.parametrize(("channels", "colours"), itertools.product([1, 3], [1, 3]))
+@pytest.mark.parametrize("channels", [1, 3])
+@pytest.mark.parametrize("colours", [1, 3])
 def test_alpha_is_scaled_to_match(channels, colours, noise):
     image, pipeline = noise(9, 14, colours + 1), network(small(channels))
     found = (gaso.assume(alpha="straight") | pipeline)(image)

@@ -61,7 +61,8 @@ class ModelWriter {
       protozero::pbf_writer type(port, 2), tensor(type, 1);
       tensor.add_int32(1, 1);
       protozero::pbf_writer shape(tensor, 2);
-      for (const int length : {1, channels, 0, 0}) protozero::pbf_writer(shape, 1).add_int64(1, length);
+      for (const int length : {1, channels, 0, 0})
+        protozero::pbf_writer(shape, 1).add_int64(1, length);
     }
     std::string bytes;
     protozero::pbf_writer model(bytes);
@@ -103,9 +104,12 @@ std::string model_of_shapes() {
 std::string model_of_windows() {
   ModelWriter m;
   const ModelWriter::Attributes pool{{"kernel_shape", Wholes{3, 2}}, {"pads", Wholes{1, 1, 1, 0}}};
-  std::string x = m.node("Concat", {m.node("MaxPool", {"image"}, pool), m.node("AveragePool", {"image"}, pool)});
-  x = m.node("SpaceToDepth", {m.node("Clip", {x, m.reals({}, {0.25F})})}, {{"blocksize", Wholes{2}}});
-  x = m.node("ConvTranspose", {m.node("Split", {x}), m.weights({8, 1, 2, 3})}, {{"strides", Wholes{2, 2}}});
+  std::string x = m.node(
+      "Concat", {m.node("MaxPool", {"image"}, pool), m.node("AveragePool", {"image"}, pool)});
+  x = m.node("SpaceToDepth", {m.node("Clip", {x, m.reals({}, {0.25F})})},
+             {{"blocksize", Wholes{2}}});
+  x = m.node("ConvTranspose", {m.node("Split", {x}), m.weights({8, 1, 2, 3})},
+             {{"strides", Wholes{2, 2}}});
   x = m.node("Resize", {x, "", m.reals({4}, {1, 1, 1.5F, 2})}, {{"mode", "cubic"}});
   const std::string range = m.node("Range", {m.wholes({1}), m.wholes({2}), m.wholes({1})});
   const std::string ones = m.node("Cast", {range}, {{"to", Wholes{1}}});
@@ -122,7 +126,8 @@ std::string upscaler_onnx(int channels) {
   x = m.node("PRelu", {x, m.weights({4, 1, 1})});
   x = m.node("Conv", {x, m.weights({std::int64_t{4} * channels, 4, 1, 1})});
   x = m.node("DepthToSpace", {x}, {{"blocksize", Wholes{2}}, {"mode", "CRD"}});
-  return m.finish(channels, m.node("Add", {x, m.node("Resize", {"image", "", m.reals({4}, {1, 1, 2, 2})})}));
+  return m.finish(channels,
+                  m.node("Add", {x, m.node("Resize", {"image", "", m.reals({4}, {1, 1, 2, 2})})}));
 }
 
 std::vector<std::string> varied_onnx_files() {

@@ -43,10 +43,9 @@ void give_range(Call& call) {
   const double start = scalar(0), step = scalar(2);
   const double count = std::ceil((scalar(1) - start) / step);
   if (!std::isfinite(count)) fail("its range has no end");
-  call.give(
-      Array(call.budget(), call.constant(0).element(),
-            {static_cast<std::int64_t>(std::clamp(count, 0.0, 0x1p53))},
-            [&](std::int64_t index) { return start + static_cast<double>(index) * step; }));
+  call.give(Array(call.budget(), call.constant(0).element(),
+                  {static_cast<std::int64_t>(std::clamp(count, 0.0, 0x1p53))},
+                  [&](std::int64_t index) { return start + static_cast<double>(index) * step; }));
 }
 
 }  // namespace

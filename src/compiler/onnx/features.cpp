@@ -3,6 +3,7 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <ranges>
 
 #include "base/error.hpp"
 
@@ -10,9 +11,10 @@ namespace gaso::onnx {
 namespace {
 
 [[noreturn]] void reject_arrangement(const Shape& shape) {
-  fail("its input of shape {} is not one picture; gaso reshapes and transposes only to shuffle "
-       "pixels or channels",
-       shape);
+  fail(
+      "its input of shape {} is not one picture; gaso reshapes and transposes only to shuffle "
+      "pixels or channels",
+      shape);
 }
 
 }  // namespace
@@ -88,6 +90,20 @@ Features Features::transposed(const Shape& axes) const {
   return result;
 }
 
+Features Features::tiled(const Shape& times) const {
+  const auto digits = digits_by_axis();
+  if (!digits) reject_arrangement(shape_);
+  Features result = *this;
+  result.digits_.clear();
+  for (std::size_t axis = 0; axis < times.size(); ++axis) {
+    result.shape_[axis] *= within(times[axis], 1, network::most_channels, "a number of copies");
+    count_of(result.shape_);
+    if (times[axis] > 1) result.digits_.push_back({channels, 0, times[axis]});
+    std::ranges::copy((*digits)[axis], std::back_inserter(result.digits_));
+  }
+  return result;
+}
+
 Planes& Features::planes(Steps& steps, const Order& order) {
   auto axes = digits_by_axis();
   if (!axes || axes->size() != 4 || shape_[order[batch]] != 1) reject_arrangement(shape_);
@@ -111,10 +127,9 @@ Planes& Features::planes(Steps& steps, const Order& order) {
     std::array<int, 3> place{};
     for (auto [role, index] :
          {std::pair{columns, phase[0]}, std::pair{rows, phase[1]}, std::pair{channels, channel}}) {
-      const Digits& digits = (*axes)[order[role]];
-      for (auto digit = digits.rbegin(); digit != digits.rend(); ++digit) {
-        place.at(digit->role) += static_cast<int>(index % digit->length * digit->step);
-        index /= static_cast<int>(digit->length);
+      for (const Digit& digit : std::views::reverse((*axes)[order[role]])) {
+        place.at(digit.role) += static_cast<int>(index % digit.length * digit.step);
+        index /= static_cast<int>(digit.length);
       }
     }
     return std::pair{place[channels], Pair{place[columns], place[rows]}};
@@ -123,8 +138,8 @@ Planes& Features::planes(Steps& steps, const Order& order) {
   Planes result = planes_;
   if (size != planes_.size || move.period != Pair{1, 1}) {
     result = steps.move(planes_, size, count, move, pick);
-  } else if ((*axes)[order[channels]].size() > 1) {
-    result.unpadded.reset();
+  } else if ((*axes)[order[channels]].size() > 1 || count != planes_.channels()) {
+    result = {size, std::vector<Plane>(count)};
     for (int channel = 0; channel < count; ++channel)
       result.list[channel] = planes_.list[pick({}, channel).first];
   }

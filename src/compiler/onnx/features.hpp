@@ -27,12 +27,15 @@ class Features {
   Features reshaped(Shape shape) const;
   // `axes` is a permutation.
   Features transposed(const Shape& axes) const;
+  // With each axis repeated as a whole, that many times.
+  Features tiled(const Shape& times) const;
   // Its planes if the axes have that order. Any move that this takes is added only once.
   Planes& planes(Steps& steps, const Order& order);
 
  private:
   // An element's index is written in mixed radix. Each of its digits counts along one axis of the
   // planes: the upper digit of a row that is split in 2 has a `step` of 2, and the lower one of 1.
+  // One that only repeats has a step of 0.
   struct Digit {
     Role role = columns;
     std::int64_t step = 1;

@@ -39,9 +39,10 @@ void check_operators(const Model& model) {
   }
   for (const Node& node : model.nodes) {
     if (all_operators().contains(node.operation)) continue;
-    fail("node '{}' has the operator {}, which gaso does not run; docs/networks.md lists those "
-         "that it does",
-         name_of(node), shown(node.operation));
+    fail(
+        "node '{}' has the operator {}, which gaso does not run; docs/networks.md lists those "
+        "that it does",
+        name_of(node), shown(node.operation));
   }
 }
 
@@ -57,7 +58,8 @@ Order order_of(const Port& input) {
 // For a model that leaves even its channels open.
 std::int64_t channels_that_are_convolved(const Model& model) {
   for (const Node& node : model.nodes) {
-    if (node.operation != "Conv" || node.inputs.size() < 2 || node.inputs[0] != model.inputs[0].name)
+    if (node.operation != "Conv" || node.inputs.size() < 2 ||
+        node.inputs[0] != model.inputs[0].name)
       continue;
     const auto weights = model.weights.find(node.inputs[1]);
     if (weights != model.weights.end()) return with_rank(weights->second.shape(), 4)[1];
@@ -131,7 +133,8 @@ network::Network network_of(const Model& model, Size size, bool is_fast) {
   const Order order = result->order();
   const Shape& shape = result->shape();
   if (shape.size() != 4 || shape[order[batch]] != 1 || shape[order[channels]] != count)
-    fail("it gives the shape {}, and must give one picture of {} channels, as it takes", shape, count);
+    fail("it gives the shape {}, and must give one picture of {} channels, as it takes", shape,
+         count);
   Planes planes = result->planes(steps, order);
   return std::move(steps).finish(std::move(planes));
 }

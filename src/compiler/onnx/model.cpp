@@ -82,8 +82,9 @@ struct Storage {
 };
 
 template <class Number>
-constexpr Storage stored_as{
-    sizeof(Number), [](const void* place) { return static_cast<double>(stored_at<Number>(place)); }};
+constexpr Storage stored_as{sizeof(Number), [](const void* place) {
+                              return static_cast<double>(stored_at<Number>(place));
+                            }};
 
 Storage storage_of(std::int64_t data_type) {
   constexpr Storage half{
@@ -91,13 +92,23 @@ Storage storage_of(std::int64_t data_type) {
   constexpr Storage brain{2, [](const void* at) -> double {
                             return std::bit_cast<float>(stored_at<std::uint16_t>(at) * 0x10000U);
                           }};
-  constexpr std::array<Storage, 17> storages{
-      Storage{},                stored_as<float>,         stored_as<std::uint8_t>,
-      stored_as<std::int8_t>,   stored_as<std::uint16_t>, stored_as<std::int16_t>,
-      stored_as<std::int32_t>,  stored_as<std::int64_t>,  Storage{},
-      stored_as<std::uint8_t>,  half,                     stored_as<double>,
-      stored_as<std::uint32_t>, stored_as<std::uint64_t>, Storage{},
-      Storage{},                brain};
+  constexpr std::array<Storage, 17> storages{Storage{},
+                                             stored_as<float>,
+                                             stored_as<std::uint8_t>,
+                                             stored_as<std::int8_t>,
+                                             stored_as<std::uint16_t>,
+                                             stored_as<std::int16_t>,
+                                             stored_as<std::int32_t>,
+                                             stored_as<std::int64_t>,
+                                             Storage{},
+                                             stored_as<std::uint8_t>,
+                                             half,
+                                             stored_as<double>,
+                                             stored_as<std::uint32_t>,
+                                             stored_as<std::uint64_t>,
+                                             Storage{},
+                                             Storage{},
+                                             brain};
   return storages.at(data_type);
 }
 
@@ -137,9 +148,7 @@ class ModelReader {
   }
 
  private:
-  void count_tensor() {
-    check_limit(Limit::model_nodes, ++tensors_ / tensors_per_node, "a model");
-  }
+  void count_tensor() { check_limit(Limit::model_nodes, ++tensors_ / tensors_per_node, "a model"); }
 
   Node read_node(std::string_view bytes) {
     Node node{std::string(part_of(bytes, 3)), std::string(part_of(bytes, 4))};
@@ -210,7 +219,8 @@ class ModelReader {
       raw = copy;
     }
     if (std::ssize(raw) != length) {
-      reject_damage(fmt::format("the data of '{}' does not fit its shape", shown(part_of(bytes, 8))));
+      reject_damage(
+          fmt::format("the data of '{}' does not fit its shape", shown(part_of(bytes, 8))));
     }
     return {budget_, element, shape,
             [&](std::int64_t index) { return storage.read(raw.data() + index * storage.size); }};

@@ -53,9 +53,9 @@ Value part(const Call& call, const std::vector<Run>& runs) {
   for (std::int64_t i = 0; i < deep.count; ++i)
     planes.list.push_back(all.list[deep.first + i * deep.step]);
   if (const Size size = checked_size(across.count, down.count); size != all.size) {
-    planes =
-        call.steps.shift(planes, size, {static_cast<int>(across.first), static_cast<int>(down.first)},
-                         {.stride = {static_cast<int>(across.step), static_cast<int>(down.step)}});
+    planes = call.steps.shift(
+        planes, size, {static_cast<int>(across.first), static_cast<int>(down.first)},
+        {.stride = {static_cast<int>(across.step), static_cast<int>(down.step)}});
   }
   return Features(std::move(planes), order);
 }
@@ -104,7 +104,8 @@ void split(Call& call) {
 void gather(Call& call) {
   Shape shape = call.shape(0);
   const int axis = axis_among(call.whole("axis", 0), shape.size());
-  const std::int64_t length = shape[axis], inner = count_of({shape.begin() + axis + 1, shape.end()});
+  const std::int64_t length = shape[axis],
+                     inner = count_of({shape.begin() + axis + 1, shape.end()});
   call.budget().spend(call.constant(1).size());
   Shape indices = call.constant(1).wholes();
   for (std::int64_t& index : indices) {
@@ -151,7 +152,8 @@ void concatenate(Call& call) {
       shape[axis] += other[axis];
       other[axis] = shape[axis];
     }
-    if (other != shape) fail("the shapes {} and {} cannot be joined", call.shape(0), call.shape(input));
+    if (other != shape)
+      fail("the shapes {} and {} cannot be joined", call.shape(0), call.shape(input));
     count_of(shape);
   }
   if (call.is_constant(0)) return concatenate_constants(call, shape, axis);
@@ -212,8 +214,11 @@ void pad(Call& call) {
 }  // namespace
 
 Operators part_operators() {
-  return {
-      {"Concat", concatenate}, {"Gather", gather}, {"Pad", pad}, {"Slice", slice}, {"Split", split}};
+  return {{"Concat", concatenate},
+          {"Gather", gather},
+          {"Pad", pad},
+          {"Slice", slice},
+          {"Split", split}};
 }
 
 }  // namespace gaso::onnx

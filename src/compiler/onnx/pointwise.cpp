@@ -217,15 +217,14 @@ void apply_rule(const Rule& rule, Call& call) {
 }
 
 void clip(Call& call) {
-  static constexpr Rule rule{"Clip", 3,
-                             [](const Terms& t) {
-                               const auto is_open = [&](int index, double end) {
-                                 return t[index].constant() == end;
-                               };
-                               const ir::Value raised = is_open(1, -INFINITY) ? t.x : max(t.x, t[1]);
-                               return is_open(2, INFINITY) ? raised : min(raised, t[2]);
-                             },
-                             [](const Numbers& n) { return std::min(std::max(n.a, n.b), n.c); }};
+  static constexpr Rule rule{
+      "Clip", 3,
+      [](const Terms& t) {
+        const auto is_open = [&](int index, double end) { return t[index].constant() == end; };
+        const ir::Value raised = is_open(1, -INFINITY) ? t.x : max(t.x, t[1]);
+        return is_open(2, INFINITY) ? raised : min(raised, t[2]);
+      },
+      [](const Numbers& n) { return std::min(std::max(n.a, n.b), n.c); }};
   const Element element = call.is_constant(0) ? call.constant(0).element() : Element::f32;
   const auto bound = [&](std::string_view name, int input, double otherwise) -> Value {
     const Array* given = call.find(name, input);
@@ -278,7 +277,8 @@ Features pointwise(Steps& steps, std::span<Value* const> operands, const Compute
   const Size size = first.planes(steps, order).size;
   const Shape shape = common_shape(operands);
   if (shape.size() != 4 || shape[order[batch]] != 1) fail("{} is not one picture", shape);
-  const int count = within(shape[order[channels]], 1, network::most_channels, "a number of channels");
+  const int count =
+      within(shape[order[channels]], 1, network::most_channels, "a number of channels");
 
   ir::Builder builder;
   network::Formula formula;
@@ -318,14 +318,14 @@ Planes pointwise(Steps& steps, const std::vector<Planes>& operands, const Comput
 }
 
 Operators pointwise_operators() {
-  Operators operators{
-      {"BatchNormalization", normalise_batch},
-      {"Cast", [](Call& call) { cast_to(call, element_of(call.whole("to", 0))); }},
-      {"CastLike",
-       [](Call& call) {
-         cast_to(call, call.is_constant(1) ? call.constant(1).element() : Element::f32);
-       }},
-      {"Clip", clip}};
+  Operators operators{{"BatchNormalization", normalise_batch},
+                      {"Cast", [](Call& call) { cast_to(call, element_of(call.whole("to", 0))); }},
+                      {"CastLike",
+                       [](Call& call) {
+                         cast_to(call,
+                                 call.is_constant(1) ? call.constant(1).element() : Element::f32);
+                       }},
+                      {"Clip", clip}};
   for (const auto family : {arithmetic_rules, truth_rules, activation_rules}) {
     for (const Rule& rule : family()) operators[rule.name] = std::bind_front(apply_rule, rule);
   }

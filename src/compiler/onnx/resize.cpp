@@ -23,14 +23,16 @@ std::array<Scaling, 2> scalings_of(const Call& call, const Order& order) {
   if (given == nullptr || given->size() != std::ssize(axes))
     fail("it lacks a scale or a size for each axis");
   const std::string_view policy = call.text("keep_aspect_ratio_policy", "stretch");
-  if (scales == nullptr && policy != "stretch") reject_attribute("keep_aspect_ratio_policy", policy);
+  if (scales == nullptr && policy != "stretch")
+    reject_attribute("keep_aspect_ratio_policy", policy);
   std::array<Scaling, 4> all;
   for (int axis = 0; axis < 4; ++axis) all.at(axis) = {shape[axis], shape[axis]};
   for (int index = 0; index < std::ssize(axes); ++index) {
     Scaling& scaling = all.at(axis_among(axes[index], 4));
     const auto from = static_cast<double>(scaling.from);
     // The product is rounded to an f32 first, so that a scale of 1/3 does what it means.
-    const double to = scales != nullptr ? static_cast<float>(from * (*given)[index]) : (*given)[index];
+    const double to =
+        scales != nullptr ? static_cast<float>(from * (*given)[index]) : (*given)[index];
     if (!(to >= 0 && to <= max_extent)) fail("it would give a length of {}", to);
     scaling.to = static_cast<std::int64_t>(to);
     scaling.scale = scales != nullptr ? (*given)[index] : to / from;
@@ -92,9 +94,11 @@ std::vector<Phases::Term> terms_at(const Call& call, double place, double scale)
 
 // From 12 pixels to 23, the nearest ones are those of a plain doubling. A U-Net does that to meet
 // its other branch at an odd size.
-std::optional<Phases> repeating_nearest(const Call& call, const Scaling& axis, const Mapping& mapping) {
+std::optional<Phases> repeating_nearest(const Call& call, const Scaling& axis,
+                                        const Mapping& mapping) {
   const auto source_of = [&](std::int64_t index) {
-    const double place = (static_cast<double>(index) + mapping.shift) / mapping.scale + mapping.start;
+    const double place =
+        (static_cast<double>(index) + mapping.shift) / mapping.scale + mapping.start;
     return static_cast<int>(nearest_to(call, place, mapping.scale));
   };
   const double ratio = std::round(mapping.scale);
@@ -125,9 +129,10 @@ Phases phases_of(const Call& call, const Scaling& axis) {
   if (call.text("mode", "nearest") == "nearest") {
     if (const auto phases = repeating_nearest(call, axis, mapping)) return *phases;
   }
-  fail("it scales {} pixels to {}, and gaso takes only ratios of whole numbers up to {}; pad or "
-       "crop the picture to a multiple of the model's scale",
-       axis.from, axis.to, longest_period);
+  fail(
+      "it scales {} pixels to {}, and gaso takes only ratios of whole numbers up to {}; pad or "
+      "crop the picture to a multiple of the model's scale",
+      axis.from, axis.to, longest_period);
 }
 
 Planes resample(const Call& call, const Planes& input, Size size,

@@ -84,14 +84,28 @@ void transpose(Call& call) {
 void expand(Call& call) {
   const Shape shape = broadcast(call.shape(0), call.list("shape", 1).value_or(Shape{}));
   if (call.is_constant(0)) return call.give(call.constant(0).expanded(call.budget(), shape));
-  const Order order = call.features(0).order();
-  Planes planes = call.planes(0, order);
-  Shape allowed = call.shape(0);
-  if (shape.size() == 4) allowed[order[channels]] = shape[order[channels]];
-  if (shape != allowed) fail("gaso expands the picture's features only along their channels");
-  const int count = within(shape[order[channels]], 1, network::most_channels, "a number of channels");
-  if (count != planes.channels()) planes = {planes.size, std::vector(count, planes.list[0])};
-  call.give(planes, order);
+  const Shape from = with_rank(call.shape(0), shape.size());
+  Shape times = shape;
+  for (std::size_t axis = 0; axis < times.size(); ++axis) times[axis] /= from[axis];
+  count_of(shape);
+  call.give(call.features(0).reshaped(from).tiled(times));
+}
+
+void tile(Call& call) {
+  const Shape& from = call.shape(0);
+  const Shape times = call.list_like("repeats", 1, Shape(from.size(), 1));
+  if (!call.is_constant(0)) return call.give(call.features(0).tiled(times));
+  Array array = call.constant(0);
+  for (std::size_t axis = 0; axis < from.size(); ++axis) {
+    Shape shape = array.shape();
+    const std::int64_t inner = count_of({shape.begin() + axis, shape.end()});
+    const std::int64_t outer = count_of({shape.begin(), shape.begin() + axis});
+    shape[axis] = count_of({shape[axis], times[axis]});
+    array = array.reshaped({outer, 1, inner})
+                .expanded(call.budget(), {outer, times[axis], inner})
+                .reshaped(shape);
+  }
+  call.give(array);
 }
 
 // Both are defined as these very reshapes and transposes.
@@ -106,8 +120,9 @@ void shuffle_pixels(Call& call, bool to_space) {
   Features result(planes, channels_first);
   if (to_space) {
     if (count % area != 0) fail("{} channels do not fill blocks of {}", count, area);
-    result = result.reshaped(is_crd ? Shape{count / area, block, block, height, width}
-                                    : Shape{block, block, count / area, height, width})
+    result = result
+                 .reshaped(is_crd ? Shape{count / area, block, block, height, width}
+                                  : Shape{block, block, count / area, height, width})
                  .transposed(is_crd ? Shape{0, 3, 1, 4, 2} : Shape{2, 3, 0, 4, 1})
                  .reshaped({1, count / area, height * block, width * block});
   } else {
@@ -131,6 +146,7 @@ Operators shape_operators() {
           {"Reshape", reshape},
           {"SpaceToDepth", [](Call& call) { shuffle_pixels(call, false); }},
           {"Squeeze", squeeze},
+          {"Tile", tile},
           {"Transpose", transpose},
           {"Unsqueeze", unsqueeze}};
 }

@@ -1,6 +1,7 @@
 #include "onnx/steps.hpp"
 
 #include <algorithm>
+#include <ranges>
 
 #include "base/error.hpp"
 #include "base/limits.hpp"
@@ -117,9 +118,11 @@ Planes Steps::convolve(Planes input, Convolution convolution) {
     for (const TensorId id : tensors) count += network_[id].channels;
     return count;
   };
-  // Channels that are not read get weights of 0. Where they are many, a copy of the rest is cheaper.
+  // Channels that are not read get weights of 0. Where they are many, a copy of the rest is
+  // cheaper.
   constexpr int free_channels = 16;
-  if (2 * count_channels() > 3 * std::max(input.channels(), free_channels)) tensor_of(input);
+  if (2 * count_channels() > std::int64_t{3} * std::max(input.channels(), free_channels))
+    tensor_of(input);
   absorb_padding(input, convolution);
   const std::size_t area = std::size_t{1} * convolution.taps[0].count * convolution.taps[1].count;
   budget_.spend(count_channels() * results * static_cast<std::int64_t>(area));
@@ -171,8 +174,8 @@ network::Network Steps::finish(Planes result) && {
   const TensorId last = tensor_of(result);
   std::vector<bool> is_needed(network_.tensors.size());
   is_needed[last] = true;
-  for (auto step = network_.steps.rbegin(); step != network_.steps.rend(); ++step) {
-    if (is_needed[step->result]) for_each_operand(*step, [&](TensorId id) { is_needed[id] = true; });
+  for (network::Step& step : std::views::reverse(network_.steps)) {
+    if (is_needed[step.result]) for_each_operand(step, [&](TensorId id) { is_needed[id] = true; });
   }
   network::Network kept{.is_fast = network_.is_fast};
   std::vector<TensorId> renamed(network_.tensors.size());

@@ -13,6 +13,9 @@
 namespace gaso::onnx {
 namespace {
 
+// A transposed convolution shares its kernel out among its phases.
+constexpr int longest_kernel = 4 * network::most_taps;
+
 // The attributes of a window along one axis.
 struct Span {
   int extent() const { return (count - 1) * dilation + 1; }
@@ -32,7 +35,7 @@ Spans spans_of(const Call& call, const Shape& kernel) {
   const Shape dilations = call.list_like("dilations", -1, {1, 1});
   const Shape pads = call.list_like("pads", -1, {0, 0, 0, 0});
   const auto along = [&](int index) {
-    return Span{within(kernel[index], 1, 4 * network::most_taps, "a kernel size"),
+    return Span{within(kernel[index], 1, longest_kernel, "a kernel size"),
                 within(strides[index], 1, longest_period, "a stride"),
                 within(dilations[index], 1, network::longest_reach, "a dilation"),
                 within(pads[index], 0, network::longest_reach, "a padding"),
@@ -75,7 +78,8 @@ Size windows_in(const Call& call, Size input, Spans& spans) {
 const Array& weights_of(const Call& call) {
   const Array& weights = call.constant(1);
   if (weights.shape().size() != 4 || weights.size() == 0)
-    fail("its weights have the shape {}, and gaso convolves only in two dimensions", weights.shape());
+    fail("its weights have the shape {}, and gaso convolves only in two dimensions",
+         weights.shape());
   return weights;
 }
 
@@ -84,7 +88,8 @@ std::vector<float> bias_of(const Call& call, std::int64_t count) {
   if (!call.has(2)) return bias;
   const Array& given = call.constant(2);
   if (given.size() != count) fail("it has {} biases for {} channels", given.size(), count);
-  for (int channel = 0; channel < count; ++channel) bias[channel] = static_cast<float>(given[channel]);
+  for (int channel = 0; channel < count; ++channel)
+    bias[channel] = static_cast<float>(given[channel]);
   return bias;
 }
 
@@ -148,7 +153,8 @@ void convolve_transposed(Call& call) {
     const std::int64_t full = (length - 1) * span.stride + span.extent() +
                               within(more[1 - axis], 0, network::longest_reach, "a padding");
     if (wanted[1 - axis] > 0 || keeps_size(call))
-      share_padding(call, full - (wanted[1 - axis] > 0 ? wanted[1 - axis] : length * span.stride), span);
+      share_padding(call, full - (wanted[1 - axis] > 0 ? wanted[1 - axis] : length * span.stride),
+                    span);
     lengths[axis] = wanted[1 - axis] > 0 ? wanted[1 - axis] : full - span.before - span.after;
     within(span.before, 0, network::longest_reach, "a padding");
     sum.axes[axis] = transposed_phases(span);
@@ -156,7 +162,8 @@ void convolve_transposed(Call& call) {
   sum.size = checked_size(lengths[0], lengths[1]);
   sum.kernel = [&](int result, int channel, Pair tap) {
     if (result / shape[1] != channel / (shape[0] / groups)) return 0.0;
-    return weights[((channel * shape[1] + result % shape[1]) * shape[2] + tap[1]) * shape[3] + tap[0]];
+    return weights[((channel * shape[1] + result % shape[1]) * shape[2] + tap[1]) * shape[3] +
+                   tap[0]];
   };
   call.give(polyphase(call.steps, input, sum), channels_first);
 }
@@ -275,8 +282,9 @@ Planes mean_within_edges(Steps& steps, const Planes& input, Size size,
     return polyphase(steps, planes,
                      {.size = size, .axes = axes, .bias = std::vector<float>(planes.channels())});
   };
-  const Planes ones = pointwise(steps, {Planes{input.size, {input.list[0]}}},
-                                [](const ir::Values& values) { return values[0].builder->real(1); });
+  const Planes ones =
+      pointwise(steps, {Planes{input.size, {input.list[0]}}},
+                [](const ir::Values& values) { return values[0].builder->real(1); });
   return pointwise(steps, {summed(input), summed(ones)},
                    [](const ir::Values& values) { return values[0] / values[1]; });
 }
