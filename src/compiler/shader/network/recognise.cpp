@@ -14,8 +14,9 @@ namespace {
 using graph::StageId;
 using ir::Value;
 
-// With fewer of either, ordinary stages compile quickly and run faster.
+// With fewer of these, ordinary stages compile quickly and run faster.
 constexpr std::int64_t fewest_weights = 1500;
+constexpr std::int64_t fewest_exact_weights = 5000;
 constexpr int fewest_channels = 8;  // In the widest layer.
 
 // Filters of single channels, such as a row of blurs, would be layers of mostly zeros.
@@ -23,13 +24,16 @@ bool is_worth_it(const network::Network& network) {
   std::int64_t all = 0;
   std::int64_t zeros = 0;
   int widest = 0;
+  bool has_tensor_cores = network.is_fast;
   for (const network::Step& step : network.steps) {
     all += weight_count(step);
+    has_tensor_cores = has_tensor_cores || std::get<network::Layer>(step.work).is_whole;
     widest = std::max(widest, network[step.result].channels);
     for (const network::Input& input : std::get<network::Layer>(step.work).inputs)
       zeros += std::ranges::count(input.weights, 0.0F);
   }
-  return all - zeros >= fewest_weights && widest >= fewest_channels && 2 * zeros < all;
+  return all - zeros >= (has_tensor_cores ? fewest_weights : fewest_exact_weights) &&
+         widest >= fewest_channels && 2 * zeros < all;
 }
 
 // The passes whose textures some other stage reads.

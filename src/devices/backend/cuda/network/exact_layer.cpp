@@ -64,6 +64,11 @@ DEVICE void add_input(const Arguments& a, int left, int top, Sums& sums) {
     const float4* given = (const float4*)(a.data + offset) + (blockIdx.y * count + first) * quads;
     __syncthreads();
 #pragma unroll 5
+    for (int turn = 0; turn < (chunk * quads + threads - 1) / threads; ++turn) {
+      const int i = min(turn * threads + threadIdx.x, present * quads - 1);
+      weights[i] = __ldg(given + i);
+    }
+#pragma unroll 10
     for (int turn = 0; turn < (places + threads - 1) / threads; ++turn) {
       const u32 i = min(turn * threads + threadIdx.x, places - 1);
       const int x = left * stride_x + first_x + i % columns, y = top * stride_y + first_y + i / columns;
@@ -73,7 +78,6 @@ DEVICE void add_input(const Arguments& a, int left, int top, Sums& sums) {
 #pragma unroll
       for (int c = 0; c < chunk; ++c) patch[c * places + i] = is_inside ? feature.at(c) : 0;
     }
-    for (int i = threadIdx.x; i < present * quads; i += threads) weights[i] = __ldg(given + i);
     __syncthreads();
     const float* samples = patch + warp / groups * own_rows * stride_y * columns + threadIdx.x % 32 * stride_x;
     const float4* own = weights + warp % groups * (own_channels / 4);
@@ -119,7 +123,7 @@ DEVICE void run(const Arguments& a) {
     float values[own_channels == 12 ? 16 : own_channels] = {};
 #pragma unroll
     for (int i = 0; i < own_channels; ++i) values[i] = activation.at(i, sums[row][i]);
-    if (x < a.area[0].end && y < a.area[1].end) store(a, x, y, channel, values);
+    store(x < a.area[0].end && y < a.area[1].end, a, x, y, channel, values);
   }
 }
 )cu";
@@ -159,9 +163,8 @@ ExactShape exact_shape(const StepWriter& writer) {
   const int all_groups = ceil_div(writer.channels, shape.own_channels);
   for (shape.groups = 8; all_groups % shape.groups != 0;) --shape.groups;
   shape.bands = ceil_div(4, shape.groups);
-  // Without taps that share samples, tall columns gain nothing, and crowd the cache.
-  if (reach_of(*writer.layer, 1)[0] == reach_of(*writer.layer, 1)[1] && shape.groups == 1)
-    shape.own_rows = 4;
+  // With one group, copying the patch is much of the work, and smaller blocks overlap it better.
+  if (shape.groups == 1 && (shape.own_channels == 12 || writer.layer->inputs.size() > 1)) shape.own_rows = 4;
   while (shared_bytes_for(writer, shape) > comfortable_shared_bytes) {
     if (shape.chunk > 1) {
       shape.chunk /= 2;
@@ -214,7 +217,7 @@ StepKernel exact_kernel(StepWriter writer) {
   kernel.slices = ceil_div(writer.channels, shape.block_channels());
   kernel.threads = warp_columns * shape.groups * shape.bands;
   kernel.least_blocks =
-      std::max(1, (shape.own_channels * shape.own_rows > 64 ? 384 : 512) / kernel.threads);
+      std::max(1, 512 / kernel.threads);
   kernel.shared_bytes = shared_bytes_for(writer, shape);
   return writer.finish(fmt::format(
       "{}{}DEVICE void add_inputs(const Arguments& a, int left, int top, Sums& sums) {{\n{}}}\n{}",

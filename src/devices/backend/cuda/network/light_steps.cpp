@@ -17,7 +17,7 @@ DEVICE void run(const Arguments& a) {
     if (x >= a.area[0].end) return;
     float values[n];
     compute(a, x, y, channel, values);
-    store(a, x, y, channel, values);
+    store(true, a, x, y, channel, values);
   }
 }
 )cu";

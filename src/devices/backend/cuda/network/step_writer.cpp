@@ -82,18 +82,18 @@ template <bool halves, int all, int n> struct Samples {
   }
   METHOD u32 pair(int i) const { return halves ? words[i] : pack_halves(at(2 * i), at(2 * i + 1)); }
 
-  static METHOD void store(const View& view, int x, int y, int channel, const float* values) {
+  static METHOD void store(bool wanted, const View& view, int x, int y, int channel, const float* values) {
     u32 w[count];
 #pragma unroll
     for (int i = 0; i < count; ++i) {
       w[i] = halves ? pack_halves(values[2 * i], values[2 * i + 1]) : __float_as_uint(values[i]);
     }
-    u32* to = (u32*)address(view, x, y, channel);
+    byte* to = address(view, x, y, channel);
 #pragma unroll
     for (int i = 0; i < count; i += piece) {
-      if constexpr (piece == 4) __stwb((uint4*)(to + i), uint4{w[i], w[i + 1], w[i + 2], w[i + 3]});
-      if constexpr (piece == 2) __stwb((uint2*)(to + i), uint2{w[i], w[i + 1]});
-      if constexpr (piece == 1) __stwb(to + i, w[i]);
+      if constexpr (piece == 4) store_if(wanted, to + 4 * i, uint4{w[i], w[i + 1], w[i + 2], w[i + 3]});
+      if constexpr (piece == 2) store_if(wanted, to + 4 * i, uint2{w[i], w[i + 1]});
+      if constexpr (piece == 1) store_if(wanted, to + 4 * i, w[i]);
     }
   }
 };
@@ -105,20 +105,20 @@ template <int n> struct Numbers : Samples<false, 0, n> {
   }
 };
 
-template <int n> DEVICE void store(const Arguments& a, int x, int y, int channel, float (&values)[n]) {
+template <int n>
+DEVICE void store(bool wanted, const Arguments& a, int x, int y, int channel, float (&values)[n]) {
 #pragma unroll
   for (int i = 0; i < n; ++i) {
     if (channels < padded && channel + i >= channels) values[i] = 0;
     if (rounds && is_result && !result_has_halves) values[i] = half_to_float(float_to_half(values[i]));
   }
-  if (is_kept) Samples<own_has_halves, padded, n>::store(a.own, x, y, channel, values);
+  if (is_kept) Samples<own_has_halves, padded, n>::store(wanted, a.own, x, y, channel, values);
   constexpr int piece = n < 4 ? n : 4;
 #pragma unroll
   for (int i = 0; is_result && i < n; i += piece) {
     const View plane{a.result.data + (channel + i) / 4 * a.plane_stride, a.result.row_stride};
-    if ((channel + i) / 4 * 4 < channels) {
-      Samples<result_has_halves, 4, piece>::store(plane, x, y, (channel + i) % 4, values + i);
-    }
+    const bool is_there = channels == padded || (channel + i) / 4 * 4 < channels;
+    Samples<result_has_halves, 4, piece>::store(wanted && is_there, plane, x, y, (channel + i) % 4, values + i);
   }
 }
 )cu";

@@ -16,7 +16,7 @@ constexpr int strip_width = 64;
 constexpr int rows_ahead = 4;
 
 constexpr std::string_view tensor_types = R"cu(
-constexpr int row_sums = width / 2, step_bytes = rows * width * 32;
+constexpr int row_sums = width / 2, step_bytes = (rows + turns - 1) * width * 32;
 typedef float Sums[rows * row_sums];
 extern __shared__ uint4 shared_weights[];
 
@@ -65,7 +65,7 @@ template <int word, int rest = width / 8 - word> struct Results {
       float values[n];
 #pragma unroll
       for (int i = 0; i < n; ++i) values[i] = pixels[pixel].at(i, sums[4 * (word + i / 2) + 2 * pixel + i % 2]);
-      if (x + pixel < a.area[0].end && (padded > 4 || channel() < 4)) store(a, x + pixel, y, channel(), values);
+      store(x + pixel < a.area[0].end && (padded > 4 || channel() < 4), a, x + pixel, y, channel(), values);
     }
     others.finish(a, x, y, sums);
   }
@@ -80,11 +80,11 @@ template <int word> struct Results<word, 0> {
 
 constexpr std::string_view multiply_in_warps = R"cu(
 template <int steps>
-DEVICE void multiply(Sums& sums, u32 (&f)[steps][4], const byte* weights, int first_step) {
+DEVICE void multiply(Sums& sums, u32 (&f)[steps][4], const byte* weights, int first) {
   const int lane = threadIdx.x % 32;
 #pragma unroll
   for (int i = 0; i < steps * rows * width / 8; ++i) {
-    const int offset = first_step * step_bytes + i * 256;
+    const int offset = first + i * 256;
     const u32* a = f[i / (rows * width / 8)];
     float* d = sums + i % (rows * width / 8) * 4;
     // Volatile, or all the weights would be loaded once, into registers that are not there.
@@ -120,7 +120,7 @@ DEVICE void pin(Sums& sums) {
   for (float& sum : sums) asm volatile("" : "+f"(sum) :: "memory");
 }
 template <int steps>
-DEVICE void multiply(Sums& sums, u32 (&f)[steps][4], const byte*, int first_step) {
+DEVICE void multiply(Sums& sums, u32 (&f)[steps][4], const byte*, int first) {
 #pragma unroll
   for (int i = 0; i < 4 * steps; ++i) asm volatile("" : "+r"(f[i / 4][i % 4]));
   pin(sums);
@@ -128,7 +128,7 @@ DEVICE void multiply(Sums& sums, u32 (&f)[steps][4], const byte*, int first_step
   // In units of 16 bytes: the address, and the distances between 8x8 matrices in depth and in width.
   const i64 matrices = (u32(__cvta_generic_to_shared(shared_weights)) >> 4 & 0x3fff | 8 << 16) + (16LL << 32);
 #pragma unroll
-  for (int i = 0; i < steps; ++i) start_product(sums, f[i], matrices + (first_step + i) * (step_bytes / 16));
+  for (int i = 0; i < steps; ++i) start_product(sums, f[i], matrices + (first + i * step_bytes) / 16);
   asm volatile("wgmma.commit_group.sync.aligned; wgmma.wait_group.sync.aligned 0;" ::: "memory");
   pin(sums);
 }
@@ -162,13 +162,17 @@ DEVICE void run(const Arguments& a) {
     Batch0 first;
     first.load(a, columns, top - (rows - 1));
 #pragma unroll 1
-    for (int y = top - (rows - 1); y < bottom; ++y) {
-      if (y + rows_ahead < bottom) prefetch_rows(a, left, y + rows_ahead);
-      add_row(a, columns, weights, y, first, sums, [&] { results.load(a, x, max(y, top)); });
-      if (y >= top) results.finish(a, x, y, sums);
+    for (int y = top - (rows - 1); y < bottom;) {
 #pragma unroll
-      for (int i = 0; i < (rows - 1) * row_sums; ++i) sums[i] = sums[i + row_sums];
-      results.start(sums + (rows - 1) * row_sums);
+      for (int turn = 0; turn < turns && y < bottom; ++turn, ++y) {
+        if (y + rows_ahead < bottom) prefetch_rows(a, left, y + rows_ahead);
+        add_row(a, columns, weights, (turns - turn) % turns * width * 32, y, first, sums,
+                [&] { results.load(a, x, max(y, top)); });
+        if (y >= top) results.finish(a, x, y, sums + turn * row_sums);
+#pragma unroll
+        for (int i = 0; i < (rows - turns) * row_sums; ++i) sums[i] = sums[i + row_sums];
+        results.start(sums + (rows - turns + turn) * row_sums);
+      }
     }
   }
 }
@@ -239,14 +243,15 @@ std::string batch_type(const StepWriter& writer, const Batch& batch, int index,
 std::string add_row(const TensorShape& shape) {
   std::string text =
       "template <class Last> DEVICE void add_row(const Arguments& a, const Columns& columns, "
-      "const byte* weights, int y, Batch0& batch0, Sums& sums, Last load_last) {\n";
+      "const byte* weights, int first, int y, Batch0& batch0, Sums& sums, Last load_last) {\n";
   for (int index = 0, first_step = 0; const Batch& batch : shape.batches) {
     text += fmt::format("  u32 f{0}[{1}][4];\n  batch{0}.unpack(a, columns, y, f{0});\n", index,
                         batch.steps());
     text += &batch == &shape.batches.back()
                 ? "  load_last();\n  batch0.load(a, columns, y + 1);\n"
                 : fmt::format("  Batch{0} batch{0};\n  batch{0}.load(a, columns, y);\n", index + 1);
-    text += fmt::format("  multiply(sums, f{}, weights, {});\n", index++, first_step);
+    text += fmt::format("  multiply(sums, f{}, weights, first + {} * step_bytes);\n", index++,
+                        first_step);
     first_step += batch.steps();
   }
   return text + "}\n";
@@ -312,6 +317,7 @@ StepKernel tensor_kernel(StepWriter writer) {
   std::string code =
       constants({{"rows", shape.rows},
                  {"width", shape.width},
+                 {"turns", shape.turns},
                  {"rows_ahead", rows_ahead},
                  {"column_count", std::ssize(columns)},
                  {"slice_bytes", shape.slice_bytes()},

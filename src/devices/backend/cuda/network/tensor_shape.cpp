@@ -119,12 +119,17 @@ TensorShape tensor_shape(const StepWriter& writer) {
   // Each slice loads all the input again, so narrow ones are worse than weights in the cache.
   shape.has_shared_weights = take_widest(16, shared_limit(writer.formats.cores()));
   if (!shape.has_shared_weights) take_widest(8, std::numeric_limits<int>::max());
+  // Hopper multiplies so quickly that moving the sums would slow it. Each turn has its own code.
+  if (writer.formats.cores() == TensorCores::hopper && shape.rows == 3) {
+    shape.turns = shape.rows;
+    if (shape.slice_bytes() > shared_limit(TensorCores::hopper)) shape.turns = 1;
+  }
   return shape;
 }
 
 std::vector<std::uint32_t> tensor_weights(const StepWriter& writer, const TensorShape& shape) {
   const std::vector<int> results = result_channels(shape.width);
-  const std::size_t columns = std::size_t{1} * shape.rows * shape.width;
+  const std::size_t columns = shape.columns();
   std::vector<std::uint32_t> words(std::size_t{1} * shape.slices * shape.slice_bytes() / 4);
   const auto add_word = [&](const Piece& piece, const Word& word, std::size_t step, int half) {
     const network::Input& input = writer.layer->inputs[piece.input];
@@ -136,7 +141,8 @@ std::vector<std::uint32_t> tensor_weights(const StepWriter& writer, const Tensor
       const std::size_t result = slice * shape.width + results[column % shape.width];
       // Row 0 of the sums is the one that this row of the input completes.
       const int row =
-          (piece.row - static_cast<int>(column / shape.width) - down.first) / down.dilation;
+          (piece.row - static_cast<int>(column / shape.width % shape.rows) - down.first) /
+          down.dilation;
       if (row < 0 || row >= down.count || std::cmp_greater_equal(result, writer.channels)) continue;
       std::uint32_t* to = &words[(slice * shape.steps() + step) * columns * 8 + column / 8 * 64 +
                                  half * 32 + column % 8 * 4];

@@ -47,11 +47,16 @@ struct Batch {
 
 struct TensorShape {
   int steps() const;
-  int slice_bytes() const { return steps() * rows * width * 32; }  // Of weights.
+  int columns() const { return (rows + turns - 1) * width; }    // Of the weights for one step.
+  int slice_bytes() const { return steps() * columns() * 32; }  // Of weights.
 
   int rows = 1;   // Of sums. If it is 1, each row of taps is a piece of its own.
   int width = 8;  // A slice's channels.
   int slices = 1;
+  // If this is 1, the sums move up a row after each step. If it is `rows`, they stay where they are
+  // and take turns to be complete. The rows of weights are then repeated, as in 0 1 2 0 1, and each
+  // turn starts at another of them.
+  int turns = 1;
   bool has_shared_weights = true;
   std::vector<Batch> batches;
 };
