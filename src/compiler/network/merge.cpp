@@ -1,10 +1,12 @@
 #include "network/merge.hpp"
 
 #include <algorithm>
+#include <bit>
 #include <ranges>
 #include <set>
 
 #include "base/lists.hpp"
+#include "ir/interpreter.hpp"
 #include "ir/rewrite.hpp"
 
 namespace gaso::network {
@@ -39,6 +41,36 @@ Formula composed(const Formula& outer, TensorId replaced, const Formula& inner) 
       outer, builder, joined, [&](TensorId id) { return id == replaced ? value : kept(id); });
   joined.code = builder.finish(std::array{result});
   return joined;
+}
+
+// Works out beforehand what depends only on the constants, such as `1 - slope`.
+Formula with_constants_folded(const Formula& formula, int channels) {
+  const ir::Function& code = formula.code;
+  Formula folded{.operands = formula.operands};
+  std::vector<bool> is_fixed(code.nodes.size());
+  for (ir::Id id = 0; id < code.size(); ++id) {
+    const auto operands = std::span(code[id].args).first(operand_count(code[id].op));
+    is_fixed[id] = code[id].op == ir::Op::uniform
+                       ? leaf_of(code, code[id]).first == Leaf::constant
+                       : std::ranges::all_of(operands, [&](ir::Id one) { return is_fixed[one]; });
+  }
+  ir::Builder builder;
+  const auto rule = [&](ir::Id id, const ir::Node& node) -> std::optional<ir::Value> {
+    if (!is_fixed[id] || node.op == ir::Op::constant || node.type != ir::Type::f32)
+      return std::nullopt;
+    const ir::Function part = ir::slice(code, std::array{id});
+    std::vector<float> numbers;
+    for (int channel = 0; channel < channels; ++channel) {
+      std::vector<std::uint32_t> leaves;
+      for (const ir::Uniform& uniform : part.uniforms)
+        leaves.push_back(
+            std::bit_cast<std::uint32_t>(formula.constants[uniform.component][channel]));
+      numbers.push_back(std::bit_cast<float>(ir::Interpreter(part, leaves, {}).run(0, 0)[0]));
+    }
+    return leaf(builder, Leaf::constant, find_or_add(folded.constants, numbers));
+  };
+  folded.code = builder.finish(ir::replay(code, builder, rule));
+  return folded;
 }
 
 void rename(Step& step, const std::vector<TensorId>& ids) {
@@ -134,6 +166,10 @@ Network without_unused_steps(Network network) {
 
 Network merge_steps(Network network) {
   network = without_unused_steps(std::move(network));
+  for (Step& step : network.steps) {
+    if (auto* layer = std::get_if<Layer>(&step.work))
+      layer->activation = with_constants_folded(layer->activation, network[step.result].channels);
+  }
   Merger merger(network);
   for (Step& step : std::views::reverse(network.steps)) {
     while (merger.grow(step)) {

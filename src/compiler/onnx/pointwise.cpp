@@ -48,7 +48,9 @@ struct Rule {
   bool gives_truth = false;
 };
 
-ir::Value leaky(ir::Value x, ir::Operand slope) {
+ir::Value leaky(const Terms& t, ir::Value slope) {
+  const ir::Value x = t.x;
+  if (t.curves.is_fast) return fma(max(-x, 0), 1 - slope, x);  // Two instructions, and not three.
   const ir::Value scaled = x * slope;
   return select(x < 0, scaled, x);
 }
@@ -141,9 +143,10 @@ std::vector<Rule> activation_rules() {
       {"HardSigmoid", 1,
        [](T t) { return clamp(fma(t.x, t.number("alpha", 0.2), t.number("beta", 0.5)), 0, 1); }},
       {"HardSwish", 1, [](T t) { return t.x * clamp(fma(t.x, 1.0 / 6, 0.5), 0, 1); }},
-      {"LeakyRelu", 1, [](T t) { return leaky(t.x, t.number("alpha", 0.01)); }},
+      {"LeakyRelu", 1,
+       [](T t) { return leaky(t, t.x.builder->constant(ir::Type::f32, t.number("alpha", 0.01))); }},
       {"Mish", 1, [](T t) { return t.curves.mish(t.x); }},
-      {"PRelu", 2, [](T t) { return leaky(t.x, t[1]); }},
+      {"PRelu", 2, [](T t) { return leaky(t, t[1]); }},
       {"Relu", 1, [](T t) { return max(t.x, 0); }},
       {"Selu", 1,
        [](T t) {
