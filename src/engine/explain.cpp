@@ -80,7 +80,9 @@ std::vector<Launch> launches_of(const lower::Plan& plan, cuda::Architecture arch
           {gpu::source_of(kernel),
            [&kernel, architecture] { return gpu::compile_kernel(kernel, architecture); },
            kernel.task ? gpu::pass_kernel(kernel).threads : kernel.threads,
-           kernel.task || kernel.external ? 0 : gpu::shared_bytes(kernel, {})});
+           kernel.task || kernel.external
+               ? 0
+               : static_cast<std::int64_t>(gpu::shared_bytes(kernel, {}))});
       continue;
     }
     const gpu::TensorFormats formats(*kernel.network(), gpu::tensor_cores_of(architecture));

@@ -65,7 +65,8 @@ struct Input {
 };
 
 // A sum starts as its bias, and takes one FMA for each weight: input by input, then channel by
-// channel, column by column and row by row. A layer without inputs only computes its activation.
+// channel, column by column and row by row; but see row_pairs.hpp. A layer without inputs only
+// computes its activation.
 struct Layer {
   std::vector<Input> inputs;  // They are alike in size.
   std::array<int, 2> stride{1, 1};

@@ -2,9 +2,11 @@
 
 #include <algorithm>
 #include <cstring>
+#include <deque>
 
 #include "base/arithmetic.hpp"
 #include "ir/interpreter.hpp"
+#include "network/row_pairs.hpp"
 
 namespace gaso::tasks {
 namespace {
@@ -19,30 +21,21 @@ constexpr int block_rows = 32;
 constexpr int widest_groups = 16;
 static_assert(widest_groups * group_width + network::longest_reach <= RowFormula::longest_run);
 
-constexpr int winograd_rows = 4;
-constexpr int winograd_points = 6;
-// What each point, 0, 1, -1, 2, -2 and infinity, takes of the three weights in a column.
-constexpr std::array<std::array<double, 3>, winograd_points> weight_shares{{
-    {1. / 4, 0, 0},
-    {-1. / 6, -1. / 6, -1. / 6},
-    {-1. / 6, 1. / 6, -1. / 6},
-    {1. / 24, 1. / 12, 1. / 6},
-    {1. / 24, -1. / 12, 1. / 6},
-    {0, 0, 1},
-}};
+// The ring of a layer that pairs its rows has the points, and then the two rows that are kept.
+constexpr int paired_ring_rows = network::pair_points + 2;
 
-// Both work in place, on lines that lie `stride` apart.
+// These work in place, on lines that lie `stride` apart. The two new rows are in lines 0 and 1.
 void rows_to_points(float* lines, std::int64_t stride, int count) {
 #pragma GCC ivdep
   for (int x = 0; x < count; ++x) {
     const auto at = [&](int line) -> float& { return lines[line * stride + x]; };
-    const float r0 = at(0), r1 = at(1), r2 = at(2), r3 = at(3), r4 = at(4), r5 = at(5);
-    at(0) = 4 * r0 - 5 * r2 + r4;
-    at(1) = (r4 - 4 * r2) + (r3 - 4 * r1);
-    at(2) = (r4 - 4 * r2) - (r3 - 4 * r1);
-    at(3) = (r4 - r2) + 2 * (r3 - r1);
-    at(4) = (r4 - r2) - 2 * (r3 - r1);
-    at(5) = 4 * r1 - 5 * r3 + r5;
+    const float d0 = at(4), d1 = at(5), d2 = at(0), d3 = at(1);
+    at(0) = d0 - d2;
+    at(1) = d1 + d2;
+    at(2) = d2 - d1;
+    at(3) = d1 - d3;
+    at(4) = d2;
+    at(5) = d3;
   }
 }
 
@@ -50,12 +43,8 @@ void points_to_rows(float* lines, std::int64_t stride, int count) {
 #pragma GCC ivdep
   for (int x = 0; x < count; ++x) {
     const auto at = [&](int line) -> float& { return lines[line * stride + x]; };
-    const float even1 = at(1) + at(2), odd1 = at(1) - at(2);
-    const float even2 = at(3) + at(4), odd2 = at(3) - at(4);
-    at(0) = at(0) + even1 + even2;
-    at(1) = odd1 + 2 * odd2;
-    at(2) = even1 + 4 * even2;
-    at(3) = odd1 + 8 * odd2 + at(5);
+    at(0) = at(0) + at(1) + at(2);
+    at(1) = at(1) - at(2) - at(3);
   }
 }
 
@@ -112,6 +101,7 @@ HostLayer::HostLayer(const network::Network& network, const network::Step& step,
       input_size_(input_size(network, step)),
       vectors_(vectors),
       activation_(layer_.activation, network[result_].holds_halves, vectors),
+      pairs_rows_(pairs_rows(network, step)),
       block_{widest_groups * group_width, block_rows} {
   if (layer_.inputs.empty()) return;
   reach_ = {reach_of(layer_, 0), reach_of(layer_, 1)};
@@ -120,14 +110,7 @@ HostLayer::HostLayer(const network::Network& network, const network::Step& step,
     lines_ += input_channels_.emplace_back(network.channels_of(input)) * layer_.stride[0];
   }
   tap_count_ = static_cast<int>(weight_count(step) / channels_);
-  const auto has_three_rows = [&](const network::Input& input) {
-    return input.taps[1] == network::Taps{3, reach_[1][0], 1};
-  };
-  is_transformed_ = network.is_fast && !layer_.is_whole && layer_.stride[1] == 1 &&
-                    std::min(lines_, channels_) >= 8 &&
-                    std::ranges::all_of(layer_.inputs, has_three_rows);
-
-  ring_rows_ = reach_[1][1] - reach_[1][0] + band_rows();
+  ring_rows_ = pairs_rows_ ? paired_ring_rows : reach_[1][1] - reach_[1][0] + 1;
   const std::int64_t columns =
       cached_floats / (std::int64_t{lines_} * ring_rows_ + std::int64_t{channels_} * points());
   block_.width =
@@ -135,8 +118,8 @@ HostLayer::HostLayer(const network::Network& network, const network::Step& step,
   pitch_ = block_.width + round_up(reach_[0][1] - reach_[0][0], most_lanes);
 }
 
-int HostLayer::points() const { return is_transformed_ ? winograd_points : 1; }
-int HostLayer::band_rows() const { return is_transformed_ ? winograd_rows : 1; }
+int HostLayer::points() const { return pairs_rows_ ? network::pair_points : 1; }
+int HostLayer::band_rows() const { return pairs_rows_ ? 2 : 1; }
 
 HostLayer::Work HostLayer::work_in(std::byte* room) const {
   Work work;
@@ -170,17 +153,21 @@ void HostLayer::arrange() const {
     int row_stride;
   };
   std::vector<Source> sources;
+  std::deque<std::vector<float>> of_points;
   for (int line = 0, index = 0; const network::Input& input : layer_.inputs) {
     const auto [across, down] = input.taps;
     const int channels = input_channels_[index++];
+    const std::vector<float>& weights =
+        pairs_rows_ ? of_points.emplace_back(point_weights(input)) : input.weights;
+    const int rows = pairs_rows_ ? network::pair_points : down.count;
     for (int channel = 0; channel < channels; ++channel, line += stride) {
       for (int x = 0; x < across.count; ++x) {
-        for (int y = 0; y < (is_transformed_ ? 1 : down.count); ++y) {
+        for (int y = 0; y < (pairs_rows_ ? 1 : down.count); ++y) {
           const int column = across.at(x) - reach_[0][0];
           arranged_.taps.push_back(
               {down.at(y) - reach_[1][0], (line + column % stride) * pitch_ + column / stride});
-          sources.push_back({&input.weights[(channel * down.count + y) * across.count + x],
-                             std::ssize(input.weights) / channels_, across.count});
+          sources.push_back({&weights[(channel * rows + y) * across.count + x],
+                             std::ssize(weights) / channels_, across.count});
         }
       }
     }
@@ -193,22 +180,17 @@ void HostLayer::arrange() const {
   for (int channel = 0; channel < channels_; ++channel) {
     const int group = channel / group_channels;
     ir::Span& range = arranged_.ranges[group];
-    // Point 1 goes into each of the four rows once. A sum that does not start as -0 never is.
-    arranged_.biases[(is_transformed_ ? group_channels * groups : 0) + channel] =
+    // A sum that does not start as -0 never is.
+    arranged_.biases[(pairs_rows_ ? group_channels * groups : 0) + channel] =
         layer_.bias[channel] + 0.0F;
     for (int tap = 0; tap < taps; ++tap) {
       const auto [first, channel_stride, row_stride] = sources[tap];
       const float* column = first + channel * channel_stride;
       for (int point = 0; point < points(); ++point) {
-        double weight = column[0];
-        if (is_transformed_) {
-          const auto [top, middle, bottom] = weight_shares[point];
-          weight = top * weight + middle * column[row_stride] + bottom * column[2L * row_stride];
-        }
+        const float weight = column[std::int64_t{point} * row_stride];
         if (weight == 0) continue;
         const std::int64_t place = (std::int64_t{point} * groups + group) * taps + tap;
-        arranged_.weights[place * group_channels + channel % group_channels] =
-            static_cast<float>(weight);
+        arranged_.weights[place * group_channels + channel % group_channels] = weight;
         widen_to(range, {tap, tap + 1});
       }
     }
@@ -220,9 +202,9 @@ void HostLayer::read_line(const Work& work, std::size_t input, int channel, int 
                           float* line) const {
   const int first = work.area[0].begin * layer_.stride[0] + reach_[0][0];
   const int end = (work.area[0].end - 1) * layer_.stride[0] + reach_[0][1] + 1;
-  const int y = row > (work.area[1].end - 1) * layer_.stride[1] + reach_[1][1]
-                    ? -1
-                    : ir::apply_border(layer_.border, row, input_size_.height);
+  const bool is_needed = row >= work.area[1].begin * layer_.stride[1] + reach_[1][0] &&
+                         row <= (work.area[1].end - 1) * layer_.stride[1] + reach_[1][1];
+  const int y = is_needed ? ir::apply_border(layer_.border, row, input_size_.height) : -1;
   // The last vectors go beyond a narrow block, and should meet no slow denormals there.
   if (y < 0 || work.area[0].size() < block_.width)
     std::fill(line + (y < 0 ? 0 : end - first), line + line_floats(), 0.0F);
@@ -244,20 +226,19 @@ void HostLayer::read_line(const Work& work, std::size_t input, int channel, int 
   }
 }
 
-void HostLayer::fill_ring(const Work& whole, ir::Span rows) const {
+void HostLayer::fill_ring(const Work& whole, ir::Span rows, int first_place) const {
   Work work = whole;
   const int stride = layer_.stride[0];
   float* lines = work.ring;
   for (std::size_t input = 0; input < features_.size(); ++input) {
     for (int channel = 0; channel < input_channels_[input]; ++channel) {
       for (int row = rows.begin; row < rows.end; ++row) {
-        const int place = is_transformed_ ? row - rows.begin : floor_mod(row, ring_rows_);
-        float* line = lines + place * row_floats();
+        float* line = lines + (first_place + row - rows.begin) % ring_rows_ * row_floats();
         read_line(work, input, channel, row, stride == 1 ? line : work.line);
         for (int x = 0; stride > 1 && x < line_floats(); ++x)
           line[x % stride * pitch_ + x / stride] = work.line[x];
       }
-      if (is_transformed_)
+      if (pairs_rows_)
         with_vectors(vectors_, [&](auto) { rows_to_points(lines, row_floats(), line_floats()); });
       lines += line_floats();
     }
@@ -295,7 +276,7 @@ std::span<const float* const> HostLayer::runs_ahead(const Work& work, int y) con
 void HostLayer::add_up(const Work& work, int first_row, std::span<const float* const> ahead) const {
   const int groups = ceil_div(channels_, group_channels);
   const std::span offsets(work.offsets, arranged_.taps.size());
-  const int turn = is_transformed_ ? 0 : floor_mod(first_row, ring_rows_);
+  const int turn = pairs_rows_ ? 0 : floor_mod(first_row, ring_rows_);
   std::ranges::transform(arranged_.taps, offsets.begin(), [&](Tap tap) {
     const int row = turn + tap.row;
     return (row < ring_rows_ ? row : row - ring_rows_) * lines_ * pitch_ + tap.offset;
@@ -329,9 +310,10 @@ void HostLayer::finish_band(const Work& work, int y) const {
   const ir::Span columns = work.area[0];
   for (int channel = 0; channel < channels_; ++channel) {
     float* sums = work.sums + std::int64_t{channel} * block_.width;
-    if (is_transformed_)
+    if (pairs_rows_)
       with_vectors(vectors_, [&](auto) { points_to_rows(sums, stride, columns.size()); });
     for (int row = y; row < std::min(y + band_rows(), work.area[1].end); ++row, sums += stride) {
+      if (row < work.area[1].begin) continue;
       activation_.compute(work.tensors, {channel, columns.begin, row, columns.size()}, sums,
                           work.tensors[result_].at(channel, columns.begin, row),
                           work.activation_room);
@@ -350,15 +332,16 @@ void HostLayer::compute(std::span<const HostTensor> tensors, const network::Area
     own += feature.room();
   }
   if (!layer_.inputs.empty()) std::call_once(is_arranged_, [this] { arrange(); });
-  for (int y = area[1].begin; y < area[1].end; y += band_rows()) {
-    if (!layer_.inputs.empty()) {
-      const int top = y * layer_.stride[1] + reach_[1][0];
-      // Points take the places of their rows, so a band cannot keep any for the next.
-      const int kept =
-          is_transformed_ || y == area[1].begin ? 0 : std::max(ring_rows_ - layer_.stride[1], 0);
-      fill_ring(work, {top + kept, top + ring_rows_});
-      add_up(work, top, runs_ahead(work, y));
+  for (int y = round_down(area[1].begin, band_rows()); y < area[1].end; y += band_rows()) {
+    const int top = y * layer_.stride[1] + reach_[1][0];
+    const bool is_first = y <= area[1].begin;
+    if (pairs_rows_) {
+      fill_ring(work, {is_first ? top : top + 2, top + 4}, is_first ? network::pair_points : 0);
+    } else {
+      const int first = top + (is_first ? 0 : std::max(ring_rows_ - layer_.stride[1], 0));
+      fill_ring(work, {first, top + ring_rows_}, floor_mod(first, ring_rows_));
     }
+    if (!layer_.inputs.empty()) add_up(work, top, runs_ahead(work, y));
     finish_band(work, y);
   }
 }

@@ -45,7 +45,7 @@ class HostLayer {
 
   void arrange() const;
   void read_line(const Work& work, std::size_t input, int channel, int row, float* line) const;
-  void fill_ring(const Work& work, ir::Span rows) const;
+  void fill_ring(const Work& work, ir::Span rows, int first_place) const;
   std::span<const float* const> runs_ahead(const Work& work, int y) const;
   void add_up(const Work& work, int first_row, std::span<const float* const> ahead) const;
   void finish_band(const Work& work, int y) const;
@@ -59,13 +59,11 @@ class HostLayer {
   std::vector<RowFormula> features_;
   std::vector<int> input_channels_;
   std::array<std::array<int, 2>, 2> reach_{};
-  // Winograd's F(4, 3) down the columns: four rows take six sums of three taps each, not four of
-  // nine. It rounds differently, so only a fast network has it.
-  bool is_transformed_ = false;
+  bool pairs_rows_;
   Size block_;
   int lines_ = 0;  // In a row of the ring. A stride of n makes n of each channel.
   int pitch_ = 0;
-  int ring_rows_ = 0;
+  int ring_rows_ = 1;
   int tap_count_ = 0;
   mutable std::once_flag is_arranged_;
   mutable Arranged arranged_;

@@ -69,32 +69,32 @@ bool compute_floats(Op op, const Rows& rows) {
 }
 
 bool compute_integers(Op op, const Rows& rows) {
-  using Bits = std::uint32_t;
-  const auto each = [&](const auto& function) { return rows.each<Bits>(function), true; };
+  using Word = std::uint32_t;
+  const auto each = [&](const auto& function) { return rows.each<Word>(function), true; };
   const auto each_signed = [&](const auto& function) { return rows.each<int>(function), true; };
   switch (op) {
     case Op::add:
-      return each([](Bits a, Bits b, Bits) { return a + b; });
+      return each([](Word a, Word b, Word) { return a + b; });
     case Op::sub:
-      return each([](Bits a, Bits b, Bits) { return a - b; });
+      return each([](Word a, Word b, Word) { return a - b; });
     case Op::bit_and:
-      return each([](Bits a, Bits b, Bits) { return a & b; });
+      return each([](Word a, Word b, Word) { return a & b; });
     case Op::bit_or:
-      return each([](Bits a, Bits b, Bits) { return a | b; });
+      return each([](Word a, Word b, Word) { return a | b; });
     case Op::bit_xor:
-      return each([](Bits a, Bits b, Bits) { return a ^ b; });
+      return each([](Word a, Word b, Word) { return a ^ b; });
     case Op::shift_left:
-      return each([](Bits a, Bits b, Bits) { return a << (b & 31); });
+      return each([](Word a, Word b, Word) { return a << (b & 31); });
     case Op::shift_right:
       return each_signed([](int a, int b, int) { return a >> (b & 31); });
     case Op::select:
-      return each([](Bits a, Bits b, Bits c) { return a != 0 ? b : c; });
+      return each([](Word a, Word b, Word c) { return a != 0 ? b : c; });
     case Op::bitcast:
-      return each([](Bits a, Bits, Bits) { return a; });
+      return each([](Word a, Word, Word) { return a; });
     case Op::to_float:
       return each_signed([](int a, int, int) { return static_cast<float>(a); });
     case Op::half_to_float:
-      return each([](Bits a, Bits, Bits) {
+      return each([](Word a, Word, Word) {
         return static_cast<float>(std::bit_cast<_Float16>(static_cast<std::uint16_t>(a)));
       });
     default:

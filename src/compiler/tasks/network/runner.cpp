@@ -109,17 +109,22 @@ void HostNetwork::run_step(const network::Step& step, std::span<const HostTensor
     });
   }
   const HostLayer& layer = *layers_[index];
-  const Size block = layer.block();
+  Size block = layer.block();
   const int across = ceil_div(area[0].size(), block.width);
-  const std::int64_t blocks = std::int64_t{across} * ceil_div(area[1].size(), block.height);
+  const int top = round_down(area[1].begin, 2);  // So that no block cuts a pair of rows.
+  const auto count_blocks = [&] {
+    return std::int64_t{across} * ceil_div(area[1].end - top, block.height);
+  };
+  while (block.height > 4 && count_blocks() < 12 * workers_) block.height /= 2;
+  const std::int64_t blocks = count_blocks();
   std::atomic<std::int64_t> next = 0;
   const auto work = [&](std::int64_t worker) {
     for (std::int64_t at = 0; (at = next++) < blocks;) {
       const int x = area[0].begin + static_cast<int>(at % across) * block.width;
-      const int y = area[1].begin + static_cast<int>(at / across) * block.height;
+      const int y = top + static_cast<int>(at / across) * block.height;
       layer.compute(tensors,
                     {{{x, std::min(x + block.width, area[0].end)},
-                      {y, std::min(y + block.height, area[1].end)}}},
+                      {std::max(y, area[1].begin), std::min(y + block.height, area[1].end)}}},
                     rooms + worker * room_bytes_);
     }
   };

@@ -6,6 +6,7 @@
 #include "backend/cuda/network/step_writer.hpp"
 #include "backend/cuda/tasks/operations.hpp"
 #include "base/arithmetic.hpp"
+#include "network/row_pairs.hpp"
 
 namespace gaso::gpu {
 namespace {
@@ -15,7 +16,7 @@ constexpr int comfortable_shared_bytes = 44 << 10;
 
 constexpr std::string_view add_in_floats = R"cu(
 constexpr int block_channels = groups * own_channels, block_rows = bands * own_rows;
-typedef float Sums[own_rows][own_channels];
+typedef float Sums[own_rows * (pairs_rows ? 2 : 1)][own_channels];
 
 DEVICE void add_four(float* sum, float sample, float4 weights) {
   sum[0] = __fmaf_rn(sample, weights.x, sum[0]), sum[1] = __fmaf_rn(sample, weights.y, sum[1]);
@@ -28,7 +29,7 @@ template <template <int> class Feature, int count, int chunk, int offset,
 DEVICE void add_input(const Arguments& a, int left, int top, Sums& sums) {
   constexpr int columns = 31 * stride_x + (across - 1) * gap_x + 1;
   constexpr int places = columns * ((block_rows - 1) * stride_y + (down - 1) * gap_y + 1);
-  constexpr int quads = across * down * block_channels / 4;
+  constexpr int depth = pairs_rows ? 4 : down, quads = across * depth * block_channels / 4;
   extern __shared__ float4 weights[];
   float* const patch = (float*)(weights + chunk * quads);
   const int warp = threadIdx.x / 32;
@@ -86,13 +87,20 @@ DEVICE void add_input(const Arguments& a, int left, int top, Sums& sums) {
 #pragma unroll(across * down <= 9 ? across : 1)
       for (int i = 0; i < across; ++i) {
 #pragma unroll
-        for (int k = 0; k < down; ++k) {
+        for (int k = 0; k < depth; ++k) {
 #pragma unroll
           for (int q = 0; q < own_channels; q += 4) {
-            const float4 four = own[((i * down + k) * block_channels + q) / 4];
+            const float4 four = own[((i * depth + k) * block_channels + q) / 4];
+            const auto at = [&](int row) { return samples[row * columns + i * gap_x]; };
 #pragma unroll
-            for (int row = 0; row < own_rows; ++row) {
-              add_four(sums[row] + q, samples[(row * stride_y + k * gap_y) * columns + i * gap_x], four);
+            for (int row = 0; row < own_rows; row += pairs_rows ? 2 : 1) {
+              if constexpr (pairs_rows) {
+                const float point = k == 0 ? at(row) - at(row + 2) : k == 1 ? at(row + 1) + at(row + 2)
+                                    : k == 2 ? at(row + 2) - at(row + 1) : at(row + 1) - at(row + 3);
+                add_four(sums[2 * row + k] + q, point, four);
+              } else {
+                add_four(sums[row] + q, at(row * stride_y + k * gap_y), four);
+              }
             }
           }
         }
@@ -106,24 +114,30 @@ constexpr std::string_view run_in_floats = R"cu(
 DEVICE void run(const Arguments& a) {
   const int across = (a.area[0].end - a.area[0].begin + 31) / 32, warp = threadIdx.x / 32;
   const int left = a.area[0].begin + blockIdx.x % across * 32;
-  const int top = a.area[1].begin + blockIdx.x / across * block_rows;
+  const int top = (a.area[1].begin & ~pairs_rows) + blockIdx.x / across * block_rows;
   const int channel = blockIdx.y * block_channels + warp % groups * own_channels;
   Numbers<own_channels> bias;
   bias.load(a, bias_offset, channel);
   Sums sums;
 #pragma unroll
-  for (int i = 0; i < own_rows * own_channels; ++i) sums[i / own_channels][i % own_channels] = bias.at(i % own_channels);
+  for (int i = 0; i < sizeof(Sums) / 4; ++i) {
+    sums[i / own_channels][i % own_channels] = !pairs_rows || i / own_channels % 4 == 1 ? bias.at(i % own_channels) : 0;
+  }
   add_inputs(a, left, top, sums);
   const int x = left + threadIdx.x % 32;
 #pragma unroll
   for (int row = 0; row < own_rows; ++row) {
     const int y = top + warp / groups * own_rows + row;
     Activation<own_channels> activation;
-    activation.load(a, min(x, a.area[0].end - 1), min(y, a.area[1].end - 1), channel);
+    activation.load(a, min(x, a.area[0].end - 1), min(max(y, a.area[1].begin), a.area[1].end - 1), channel);
     float values[own_channels == 12 ? 16 : own_channels] = {};
 #pragma unroll
-    for (int i = 0; i < own_channels; ++i) values[i] = activation.at(i, sums[row][i]);
-    store(x < a.area[0].end && y < a.area[1].end, a, x, y, channel, values);
+    for (int i = 0; i < own_channels; ++i) {
+      const auto point = [&](int k) { return sums[pairs_rows ? row / 2 * 4 + k : row][i]; };
+      const float sum = !pairs_rows ? point(0) : row % 2 == 0 ? point(0) + point(1) + point(2) : point(1) - point(2) - point(3);
+      values[i] = activation.at(i, sum);
+    }
+    store(x < a.area[0].end && y >= a.area[1].begin && y < a.area[1].end, a, x, y, channel, values);
   }
 }
 )cu";
@@ -131,7 +145,11 @@ DEVICE void run(const Arguments& a) {
 // A block has a warp for each group of channels in each band of rows.
 struct ExactShape {
   int block_channels() const { return groups * own_channels; }
+  int rows_of_weights(const network::Input& input) const {
+    return pairs_rows ? network::pair_points : input.taps[1].count;
+  }
 
+  bool pairs_rows = false;
   int own_channels = 8;
   int own_rows = 8;
   int groups = 1;
@@ -151,7 +169,7 @@ int shared_bytes_for(const StepWriter& writer, const ExactShape& shape) {
       return (results - 1) * writer.layer->stride[axis] + taps.last() - taps.first + 1;
     };
     const int floats = length(0, warp_columns) * length(1, shape.bands * shape.own_rows) +
-                       input.taps[0].count * input.taps[1].count * shape.block_channels();
+                       input.taps[0].count * shape.rows_of_weights(input) * shape.block_channels();
     most = std::max(most, 4 * chunk_of(writer, input, shape) * floats);
   }
   return most;
@@ -159,12 +177,15 @@ int shared_bytes_for(const StepWriter& writer, const ExactShape& shape) {
 
 ExactShape exact_shape(const StepWriter& writer) {
   const int quads = round_up(writer.channels, 4);
-  ExactShape shape{.own_channels = quads == 4 || quads == 12 ? quads : 8};
+  ExactShape shape{.pairs_rows = pairs_rows(writer.network, writer.step),
+                   .own_channels = quads == 4 || quads == 12 ? quads : 8};
   const int all_groups = ceil_div(writer.channels, shape.own_channels);
-  for (shape.groups = 8; all_groups % shape.groups != 0;) --shape.groups;
+  for (shape.groups = shape.pairs_rows ? 6 : 8; all_groups % shape.groups != 0;) --shape.groups;
   shape.bands = ceil_div(4, shape.groups);
   // With one group, copying the patch is much of the work, and smaller blocks overlap it better.
-  if (shape.groups == 1 && (shape.own_channels == 12 || writer.layer->inputs.size() > 1)) shape.own_rows = 4;
+  if (shape.groups == 1 && (shape.own_channels == 12 || writer.layer->inputs.size() > 1))
+    shape.own_rows = 4;
+  if (shape.pairs_rows) shape.own_rows = getenv("ROWS") ? atoi(getenv("ROWS")) : 6;
   while (shared_bytes_for(writer, shape) > comfortable_shared_bytes) {
     if (shape.chunk > 1) {
       shape.chunk /= 2;
@@ -180,20 +201,22 @@ ExactShape exact_shape(const StepWriter& writer) {
 }
 
 std::vector<float> weights_by_slice(const StepWriter& writer, const network::Input& input,
-                                    int block_channels) {
+                                    const ExactShape& shape) {
+  const int block_channels = shape.block_channels();
+  const std::vector<float> given = shape.pairs_rows ? point_weights(input) : input.weights;
   const int count = writer.network.channels_of(input);
   const int across = input.taps[0].count;
-  const int down = input.taps[1].count;
+  const int down = shape.rows_of_weights(input);
   std::vector<float> weights(std::size_t{1} * round_up(writer.channels, block_channels) * count *
                              across * down);
-  for (std::size_t index = 0; index < input.weights.size(); ++index) {
+  for (std::size_t index = 0; index < given.size(); ++index) {
     const std::size_t column = index % across;
     const std::size_t row = index / across % down;
     const std::size_t channel = index / across / down % count;
     const std::size_t result = index / across / down / count;
     const std::size_t tap =
         ((result / block_channels * count + channel) * across + column) * down + row;
-    weights[tap * block_channels + result % block_channels] = input.weights[index];
+    weights[tap * block_channels + result % block_channels] = given[index];
   }
   return weights;
 }
@@ -204,7 +227,7 @@ StepKernel exact_kernel(StepWriter writer) {
   const ExactShape shape = exact_shape(writer);
   std::string calls;
   for (int index = 0; const network::Input& input : writer.layer->inputs) {
-    const std::vector<float> weights = weights_by_slice(writer, input, shape.block_channels());
+    const std::vector<float> weights = weights_by_slice(writer, input, shape);
     const auto [across, down] = input.taps;
     calls += fmt::format(
         "  add_input<Feature{}, {}, {}, {}, {}, {}, {}, {}, {}, {}>(a, left, top, sums);\n",
@@ -217,12 +240,14 @@ StepKernel exact_kernel(StepWriter writer) {
   kernel.slices = ceil_div(writer.channels, shape.block_channels());
   kernel.threads = warp_columns * shape.groups * shape.bands;
   kernel.least_blocks =
-      std::max(1, 512 / kernel.threads);
+      std::max(1, (shape.pairs_rows && shape.own_rows > 4 ? 384 : 512) / kernel.threads);
+  kernel.row_multiple = shape.pairs_rows ? 2 : 1;
   kernel.shared_bytes = shared_bytes_for(writer, shape);
   return writer.finish(fmt::format(
       "{}{}DEVICE void add_inputs(const Arguments& a, int left, int top, Sums& sums) {{\n{}}}\n{}",
       constants({{"own_channels", shape.own_channels},
                  {"own_rows", shape.own_rows},
+                 {"pairs_rows", shape.pairs_rows},
                  {"groups", shape.groups},
                  {"bands", shape.bands},
                  {"stride_x", writer.layer->stride[0]},

@@ -69,8 +69,9 @@ std::vector<std::function<void()>> LoadedNetwork::loading_jobs(const Load& load)
 
 std::size_t LoadedNetwork::blocks_for(const LoadedStep& loaded, const network::Area& area) const {
   const StepKernel& shape = loaded.shape;
-  const std::size_t blocks = std::size_t{1} * ceil_div(area[0].size(), shape.block.width) *
-                             ceil_div(area[1].size(), shape.block.height);
+  const std::size_t blocks =
+      std::size_t{1} * ceil_div(area[0].size(), shape.block.width) *
+      ceil_div(area[1].end - round_down(area[1].begin, shape.row_multiple), shape.block.height);
   if (shape.cores == TensorCores::none) return blocks;
   return std::min<std::size_t>(blocks, std::max(1, loaded.slots / shape.slices));
 }

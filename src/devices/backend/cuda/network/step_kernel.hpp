@@ -30,7 +30,8 @@ struct StepKernel {
   // The pixels of a block. On tensor cores there are only as many blocks as run at once, and each
   // 128 threads take an equal share of strips that are this wide.
   Size block;
-  int slices = 1;  // Of the result's channels. Each has its own row of blocks.
+  int row_multiple = 1;  // Of the first row of the first block.
+  int slices = 1;        // Of the result's channels. Each has its own row of blocks.
   int threads = 128;
   int least_blocks = 1;  // On a multiprocessor, which limits its registers.
   int shared_bytes = 0;
