@@ -6,6 +6,23 @@
 #include "ir/math.hpp"
 
 namespace gaso::onnx {
+namespace {
+
+// 1 + exp(x * factor), within 3e-7 of itself and in half the operations, since neither end matters.
+ir::Value one_more_than_exp(ir::Value x, double factor) {
+  constexpr double rounder = 0x1.8p23;  // Adding it leaves a whole number in the low bits.
+  const ir::Value power = clamp(x * (factor * std::numbers::log2e), -120, 120);
+  const ir::Value whole = power + rounder;
+  const ir::Value scale =
+      bitcast(ir::Type::f32, (bitcast(ir::Type::i32, whole) << 23) + (127 << 23));
+  const ir::Value rest = power - (whole - rounder);
+  ir::Value series = fma(rest, 0.00132186773, 0.00967170722);
+  for (const double term : {0.0555089306, 0.240222379, 0.693146856, 1.0})
+    series = fma(series, rest, term);
+  return fma(series, scale, 1);
+}
+
+}  // namespace
 
 ir::Value Curves::reciprocal(ir::Value x) const {
   return is_fast ? ir::estimated::of(ir::Estimate::reciprocal, x) : 1 / x;
@@ -18,10 +35,12 @@ ir::Value Curves::exp(ir::Value x, double factor) const {
 
 ir::Value Curves::log(ir::Value x) const { return is_fast ? ir::estimated::log(x) : ir::log(x); }
 
-ir::Value Curves::sigmoid(ir::Value x) const { return reciprocal(exp(x, -1) + 1); }
+ir::Value Curves::sigmoid(ir::Value x) const {
+  return reciprocal(is_fast ? exp(x, -1) + 1 : one_more_than_exp(x, -1));
+}
 
 ir::Value Curves::tanh(ir::Value x) const {
-  return is_fast ? fma(reciprocal(exp(x, 2) + 1), -2, 1) : ir::tanh(x);
+  return fma(reciprocal(is_fast ? exp(x, 2) + 1 : one_more_than_exp(x, 2)), -2, 1);
 }
 
 ir::Value Curves::softplus(ir::Value x) const {

@@ -15,11 +15,11 @@ constexpr int group_channels = 4;
 constexpr int group_vectors = 3;
 constexpr int group_width = group_vectors * most_lanes;
 constexpr std::int64_t cached_floats =
-    96 << 10;  // Of a ring and its sums, in a core's second-level cache.
+    144 << 10;  // Of a ring and its sums, in a core's second-level cache.
 
 constexpr int block_rows = 32;
-constexpr int widest_groups = 16;
-static_assert(widest_groups * group_width + network::longest_reach <= RowFormula::longest_run);
+constexpr int widest_pieces = 8;
+static_assert(RowFormula::piece % group_width == 0);
 
 // The ring of a layer that pairs its rows has the points, and then the two rows that are kept.
 constexpr int paired_ring_rows = network::pair_points + 2;
@@ -55,7 +55,8 @@ void add_taps(const float* ring, std::span<const std::int32_t> offsets, const fl
   std::array<std::array<Vector, group_vectors>, group_channels> held;
 #pragma GCC unroll 4
   for (int channel = 0; channel < group_channels; ++channel) {
-    const Vector start = bias[channel] - Vector{};
+    Vector start;
+    Kind::spread(start, bias[channel]);
     held[channel] = {start, start, start};
   }
   for (const std::int32_t offset : offsets) {
@@ -65,9 +66,10 @@ void add_taps(const float* ring, std::span<const std::int32_t> offsets, const fl
       std::memcpy(&samples[i], ring + offset + i * Kind::lanes, sizeof(Vector));
 #pragma GCC unroll 12
     for (int i = 0; i < group_channels * group_vectors; ++i) {
-      const int channel = i / group_vectors;
-      Kind::add_product(held[channel][i % group_vectors], samples[i % group_vectors],
-                        weights + channel);
+      Vector& sum = held[i / group_vectors][i % group_vectors];
+      Vector weight;
+      Kind::spread(weight, weights[i / group_vectors]);
+      Kind::fused(sum, samples[i % group_vectors], weight, sum);
     }
     weights += group_channels;
   }
@@ -102,7 +104,7 @@ HostLayer::HostLayer(const network::Network& network, const network::Step& step,
       vectors_(vectors),
       activation_(layer_.activation, network[result_].holds_halves, vectors),
       pairs_rows_(pairs_rows(network, step)),
-      block_{widest_groups * group_width, block_rows} {
+      block_{widest_pieces * RowFormula::piece, block_rows} {
   if (layer_.inputs.empty()) return;
   reach_ = {reach_of(layer_, 0), reach_of(layer_, 1)};
   for (const network::Input& input : layer_.inputs) {
@@ -111,10 +113,10 @@ HostLayer::HostLayer(const network::Network& network, const network::Step& step,
   }
   tap_count_ = static_cast<int>(weight_count(step) / channels_);
   ring_rows_ = pairs_rows_ ? paired_ring_rows : reach_[1][1] - reach_[1][0] + 1;
-  const std::int64_t columns =
-      cached_floats / (std::int64_t{lines_} * ring_rows_ + std::int64_t{channels_} * points());
-  block_.width =
-      group_width * std::clamp<int>(columns / group_width, 1, widest_groups / layer_.stride[0]);
+  const std::int64_t columns = cached_floats / (std::int64_t{lines_} * ring_rows_ +
+                                                             std::int64_t{channels_} * points());
+  block_.width = RowFormula::piece *
+                 std::clamp<int>(columns / RowFormula::piece, 1, widest_pieces / layer_.stride[0]);
   pitch_ = block_.width + round_up(reach_[0][1] - reach_[0][0], most_lanes);
 }
 

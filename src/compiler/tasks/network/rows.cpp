@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <cstring>
 
 #include "ir/interpreter.hpp"
 #include "opt/passes.hpp"
@@ -11,160 +12,208 @@ namespace {
 
 using ir::Op;
 
-// Values of every type lie in floats, as their bits.
-struct Rows {
-  template <class Operand, class Function>
-  void each(const Function& function) const {
-    const auto as = [](float bits) { return std::bit_cast<Operand>(bits); };
-    for (int i = 0; i < count; ++i)
-      result[i] = std::bit_cast<float>(function(as(a[i]), as(b[i]), as(c[i])));
-  }
+constexpr int on_floats(Op op) { return 2 * static_cast<int>(op); }
+constexpr int on_integers(Op op) { return 2 * static_cast<int>(op) + 1; }
+// Operations that formulas lack stand for these.
+constexpr int round_to_half = on_floats(Op::read);
+constexpr int only_load = on_floats(Op::bitcast);
 
-  float* __restrict result;
-  const float* __restrict a;
-  const float* __restrict b;
-  const float* __restrict c;
-  int count;
-};
+constexpr std::uint32_t sign_bit = 0x80000000;
 
-// These two cover what activations are made of, in loops that become vectors.
-bool compute_floats(Op op, const Rows& rows) {
-  const auto each = [&](const auto& function) { return rows.each<float>(function), true; };
-  switch (op) {
-    case Op::add:
-      return each([](float a, float b, float) { return a + b; });
-    case Op::sub:
-      return each([](float a, float b, float) { return a - b; });
-    case Op::mul:
-      return each([](float a, float b, float) { return a * b; });
-    case Op::div:
-      return each([](float a, float b, float) { return a / b; });
-    case Op::fma:
-      return each([](float a, float b, float c) { return std::fma(a, b, c); });
-    case Op::min:
-      return each([](float a, float b, float) { return a < b ? a : b; });
-    case Op::max:
-      return each([](float a, float b, float) { return a > b ? a : b; });
-    case Op::less:
-      return each([](float a, float b, float) { return a < b ? 1 : 0; });
-    case Op::less_equal:
-      return each([](float a, float b, float) { return a <= b ? 1 : 0; });
-    case Op::equal:
-      return each([](float a, float b, float) { return a == b ? 1 : 0; });
-    case Op::negate:
-      return each([](float a, float, float) { return -a; });
-    case Op::abs:
-      return each([](float a, float, float) { return std::abs(a); });
-    case Op::round_even:
-      return each([](float a, float, float) { return std::nearbyint(a); });
-    case Op::bitcast:
-      return each([](float a, float, float) { return a; });
-    case Op::float_to_half:
-      return each([](float a, float, float) {
-        return int{std::bit_cast<std::uint16_t>(static_cast<_Float16>(a))};
-      });
-    default:
-      return false;
+bool commutes(Op op) { return op == Op::add || op == Op::mul || op == Op::fma; }
+
+// Whether something other than its conversion back reads a half.
+bool is_read_as_bits(const ir::Function& code, ir::Id half) {
+  return std::ranges::any_of(code.nodes, [&](const ir::Node& node) {
+    return node.op != Op::half_to_float && std::ranges::count(node.args, half) > 0;
+  });
+}
+
+template <class Kind>
+void copy_piece(const float* from, float* to) {
+#pragma GCC unroll 24
+  for (int i = 0; i < RowFormula::piece; i += Kind::lanes) {
+    typename Kind::Vector values;
+    std::memcpy(&values, from + i, sizeof values);
+    std::memcpy(to + i, &values, sizeof values);
   }
 }
 
-bool compute_integers(Op op, const Rows& rows) {
-  using Word = std::uint32_t;
-  const auto each = [&](const auto& function) { return rows.each<Word>(function), true; };
-  const auto each_signed = [&](const auto& function) { return rows.each<int>(function), true; };
-  switch (op) {
-    case Op::add:
-      return each([](Word a, Word b, Word) { return a + b; });
-    case Op::sub:
-      return each([](Word a, Word b, Word) { return a - b; });
-    case Op::bit_and:
-      return each([](Word a, Word b, Word) { return a & b; });
-    case Op::bit_or:
-      return each([](Word a, Word b, Word) { return a | b; });
-    case Op::bit_xor:
-      return each([](Word a, Word b, Word) { return a ^ b; });
-    case Op::shift_left:
-      return each([](Word a, Word b, Word) { return a << (b & 31); });
-    case Op::shift_right:
-      return each_signed([](int a, int b, int) { return a >> (b & 31); });
-    case Op::select:
-      return each([](Word a, Word b, Word c) { return a != 0 ? b : c; });
-    case Op::bitcast:
-      return each([](Word a, Word, Word) { return a; });
-    case Op::to_float:
-      return each_signed([](int a, int, int) { return static_cast<float>(a); });
-    case Op::half_to_float:
-      return each([](Word a, Word, Word) {
-        return static_cast<float>(std::bit_cast<_Float16>(static_cast<std::uint16_t>(a)));
-      });
-    default:
-      return false;
-  }
+template <class Kind>
+void round_to_even(typename Kind::Vector& values) {
+  using Floats = typename Kind::Vector;
+  using Words = typename Kind::Words;
+  const auto size = Floats(Words(values) & ~sign_bit);
+  const auto rounded = Floats(Words(size + 0x1p23F - 0x1p23F) | (Words(values) & sign_bit));
+  values = size < 0x1p23F ? rounded : values;
 }
 
-void compute_node(const ir::Function& code, const ir::Node& node, const Rows& rows) {
-  const ir::Type type = code[node.args[0]].type;
-  if (node.op == Op::to_int && code.bounds[node.args[0]].within(-0x1p30, 0x1p30))
-    return rows.each<float>([](float a, float, float) { return static_cast<int>(a); });
-  if (type == ir::Type::f32 ? compute_floats(node.op, rows) : compute_integers(node.op, rows))
-    return;
-  rows.each<std::uint32_t>(
-      [&](auto a, auto b, auto c) { return ir::compute(node, type, a, b, c); });
+template <class Kind>
+void to_saturated_int(typename Kind::Vector& values) {
+  using Floats = typename Kind::Vector;
+  using Integers = typename Kind::Integers;
+  const Floats safe = values > -0x1p31F && values < 0x1p31F ? values : 0;
+  const Integers whole = __builtin_convertvector(safe, Integers);
+  values = Floats(values >= 0x1p31F ? INT32_MAX : values <= -0x1p31F ? INT32_MIN : whole);
+}
+
+// For the rare operations that have no vectors here.
+[[gnu::noinline]] void compute_one_by_one(const ir::Function& code, ir::Id id, float* room) {
+  const ir::Node& node = code[id];
+  for (int i = 0; i < RowFormula::piece; ++i) {
+    const auto at = [&](ir::Id one) -> float& {
+      return room[std::max(one, 0) * RowFormula::piece + i];
+    };
+    const auto bits = [&](int index) { return std::bit_cast<std::uint32_t>(at(node.args[index])); };
+    at(id) =
+        std::bit_cast<float>(ir::compute(node, code[node.args[0]].type, bits(0), bits(1), bits(2)));
+  }
 }
 
 }  // namespace
 
 RowFormula::RowFormula(const network::Formula& formula, bool rounds_to_halves, Vectors vectors)
-    : formula_(formula),
-      code_(opt::without_estimates(formula.code)),
-      leaves_(code_.nodes.size()),
-      rounds_to_halves_(rounds_to_halves),
-      vectors_(vectors) {
+    : formula_(formula), code_(opt::without_estimates(formula.code)), vectors_(vectors) {
+  ir::Id latest = ir::none;
+  std::vector<bool> is_loaded(code_.nodes.size());
+  const auto add = [&](int action, ir::Id id, std::array<ir::Id, 3> operands) {
+    Instruction& made =
+        instructions_.emplace_back(Instruction{action, id, {}, operands[0] != latest});
+    for (int i = 0; i < 3 && operands[i] != ir::none; ++i) {
+      made.operands[i] = operands[i] * piece;
+      if (i > 0 || made.loads) is_loaded[operands[i]] = true;
+    }
+    latest = id;
+  };
   for (ir::Id id = 0; id < code_.size(); ++id) {
-    if (code_[id].op == Op::uniform) leaves_[id] = network::leaf_of(code_, code_[id]);
+    ir::Node node = code_[id];
+    if (node.op == Op::uniform) {
+      const auto [kind, index] = network::leaf_of(code_, node);
+      leaves_.push_back({id, kind, index});
+    } else if (node.op == Op::half_to_float && code_[node.args[0]].op == Op::float_to_half) {
+      add(round_to_half, id, code_[node.args[0]].args);
+    } else if (node.op != Op::constant &&
+               (node.op != Op::float_to_half || is_read_as_bits(code_, id))) {
+      if (node.args[1] == latest && commutes(node.op)) std::swap(node.args[0], node.args[1]);
+      add(code_[node.args[0]].type == ir::Type::f32 ? on_floats(node.op) : on_integers(node.op), id,
+          node.args);
+    }
   }
+  const ir::Id result = code_.results[0];
+  if (rounds_to_halves || latest != result)
+    add(rounds_to_halves ? round_to_half : only_load, ir::none, {result, ir::none, ir::none});
+  for (Instruction& one : instructions_) one.stores = one.node != ir::none && is_loaded[one.node];
 }
 
 void RowFormula::prepare(float* room) const {
   for (const ir::Node& node : code_.nodes) {
-    if (node.op == Op::constant)
-      std::fill_n(room, longest_run, std::bit_cast<float>(node.immediate));
-    room += longest_run;
+    // A short run leaves the ends of the other pieces as they are.
+    std::fill_n(room, piece, node.op == Op::constant ? std::bit_cast<float>(node.immediate) : 0);
+    room += piece;
   }
+}
+
+template <class Kind>
+void RowFormula::compute_piece(float* room, float* results) const {
+  using Floats = typename Kind::Vector;
+  using Integers = typename Kind::Integers;
+  using Words = typename Kind::Words;
+  constexpr int count = piece / Kind::lanes;
+  std::array<Floats, count> held{};
+  const auto for_each_vector = [&](const auto& body) {
+#pragma GCC unroll 24
+    for (int i = 0; i < count; ++i) body(held[i], i * Kind::lanes);
+  };
+  const auto load = [&](const float* from) {
+    for_each_vector([&](Floats& value, int at) { std::memcpy(&value, from + at, sizeof value); });
+  };
+  const auto store = [&](float* to) {
+    for_each_vector([&](Floats& value, int at) { std::memcpy(to + at, &value, sizeof value); });
+  };
+  for (const Instruction& one : instructions_) {
+    // `change` makes its first operand the result. Truth is 1, as in the IR.
+    const auto as = [&]<class Type>(const Type&, const auto& change) {
+      for_each_vector([&](Floats& value, int at) {
+        Type a, b, c;
+        std::memcpy(&a, &value, sizeof a);
+        std::memcpy(&b, room + one.operands[1] + at, sizeof b);
+        std::memcpy(&c, room + one.operands[2] + at, sizeof c);
+        change(a, b, c);
+        std::memcpy(&value, &a, sizeof a);
+      });
+    };
+    if (one.loads) load(room + one.operands[0]);
+    switch (one.action) {
+        // clang-format off
+      case only_load:
+      case on_integers(Op::bitcast): break;
+      case round_to_half: as(Floats{}, [](auto& a, auto&, auto&) { Kind::round_to_halves(a); }); break;
+      case on_floats(Op::add): as(Floats{}, [](auto& a, auto& b, auto&) { a += b; }); break;
+      case on_floats(Op::sub): as(Floats{}, [](auto& a, auto& b, auto&) { a -= b; }); break;
+      case on_floats(Op::mul): as(Floats{}, [](auto& a, auto& b, auto&) { a *= b; }); break;
+      case on_floats(Op::div): as(Floats{}, [](auto& a, auto& b, auto&) { a /= b; }); break;
+      case on_floats(Op::fma): as(Floats{}, [](auto& a, auto& b, auto& c) { Kind::fused(a, a, b, c); }); break;
+      case on_floats(Op::min): as(Floats{}, [](auto& a, auto& b, auto&) { a = a < b ? a : b; }); break;
+      case on_floats(Op::max): as(Floats{}, [](auto& a, auto& b, auto&) { a = a > b ? a : b; }); break;
+      case on_floats(Op::less): as(Floats{}, [](auto& a, auto& b, auto&) { a = Floats(a < b ? Integers{} + 1 : 0); }); break;
+      case on_floats(Op::less_equal): as(Floats{}, [](auto& a, auto& b, auto&) { a = Floats(a <= b ? Integers{} + 1 : 0); }); break;
+      case on_floats(Op::equal): as(Floats{}, [](auto& a, auto& b, auto&) { a = Floats(a == b ? Integers{} + 1 : 0); }); break;
+      case on_floats(Op::negate): as(Floats{}, [](auto& a, auto&, auto&) { a = -a; }); break;
+      case on_floats(Op::abs): as(Words{}, [](auto& a, auto&, auto&) { a &= ~sign_bit; }); break;
+      case on_floats(Op::round_even): as(Floats{}, [](auto& a, auto&, auto&) { round_to_even<Kind>(a); }); break;
+      case on_floats(Op::to_int): as(Floats{}, [](auto& a, auto&, auto&) { to_saturated_int<Kind>(a); }); break;
+      case on_integers(Op::add): as(Words{}, [](auto& a, auto& b, auto&) { a += b; }); break;
+      case on_integers(Op::sub): as(Words{}, [](auto& a, auto& b, auto&) { a -= b; }); break;
+      case on_integers(Op::mul): as(Words{}, [](auto& a, auto& b, auto&) { a *= b; }); break;
+      case on_integers(Op::bit_and): as(Words{}, [](auto& a, auto& b, auto&) { a &= b; }); break;
+      case on_integers(Op::bit_or): as(Words{}, [](auto& a, auto& b, auto&) { a |= b; }); break;
+      case on_integers(Op::bit_xor): as(Words{}, [](auto& a, auto& b, auto&) { a ^= b; }); break;
+      case on_integers(Op::shift_left): as(Words{}, [](auto& a, auto& b, auto&) { a <<= b & 31; }); break;
+      case on_integers(Op::shift_right): as(Integers{}, [](auto& a, auto& b, auto&) { a >>= b & 31; }); break;
+      case on_integers(Op::select): as(Integers{}, [](auto& a, auto& b, auto& c) { a = a != 0 ? b : c; }); break;
+      case on_integers(Op::to_float):
+        as(Integers{}, [](auto& a, auto&, auto&) { a = Integers(__builtin_convertvector(a, Floats)); });
+        break;
+      // clang-format on
+      default:
+        store(room + one.operands[0]);
+        compute_one_by_one(code_, one.node, room);
+        load(room + std::int64_t{one.node} * piece);
+    }
+    if (one.stores) store(room + std::int64_t{one.node} * piece);
+  }
+  store(results);
 }
 
 void RowFormula::compute(std::span<const HostTensor> tensors, const Run& run, const float* sums,
                          float* results, float* room) const {
-  const auto row_of = [&](ir::Id id) -> const float* {
-    const auto [kind, index] = leaves_[id];
-    if (code_[id].op != Op::uniform || kind == network::Leaf::constant)
-      return room + std::int64_t{id} * longest_run;
-    if (kind == network::Leaf::sum) return sums;
-    return tensors[formula_.operands[index]].at(run.channel, run.x, run.y);
+  const auto row_of = [&](const Leaf& leaf) -> const float* {
+    if (leaf.kind == network::Leaf::sum) return sums;
+    return tensors[formula_.operands[leaf.index]].at(run.channel, run.x, run.y);
   };
-  const ir::Id last = code_.results[0];
-  const int count = run.count;
+  if (formula_.is_leaf() && instructions_[0].action == only_load &&
+      leaves_[0].kind != network::Leaf::constant) {
+    std::copy_n(row_of(leaves_[0]), run.count, results);
+    return;
+  }
   with_vectors(vectors_, [&]<class Kind>(Kind) {
-    for (ir::Id id = 0; id < code_.size(); ++id) {
-      const ir::Node& node = code_[id];
-      float* own = room + std::int64_t{id} * longest_run;
-      if (node.op == Op::uniform && leaves_[id].first == network::Leaf::constant)
-        std::fill_n(own, count, formula_.constants[leaves_[id].second][run.channel]);
-      if (node.op == Op::uniform || node.op == Op::constant) continue;
-      const auto operand = [&](int i) {
-        return row_of(node.args[node.args[i] == ir::none ? 0 : i]);
-      };
-      const bool is_final = id == last && !rounds_to_halves_;
-      compute_node(code_, node,
-                   {is_final ? results : own, operand(0), operand(1), operand(2), count});
-      if (is_final) return;
+    for (int next = 0; next < run.count; next += piece) {
+      // The last piece overlaps the one before.
+      const int first = std::max(std::min(next, run.count - piece), 0);
+      for (const Leaf& leaf : leaves_) {
+        float* own = room + std::int64_t{leaf.node} * piece;
+        if (leaf.kind == network::Leaf::constant) {
+          if (next == 0) std::fill_n(own, piece, formula_.constants[leaf.index][run.channel]);
+        } else if (const float* row = row_of(leaf); run.count < piece) {
+          std::copy_n(row, run.count, own);
+        } else {
+          copy_piece<Kind>(row + first, own);
+        }
+      }
+      std::array<float, piece> whole;
+      compute_piece<Kind>(room, run.count < piece ? whole.data() : results + first);
+      if (run.count < piece) std::copy_n(whole.begin(), run.count, results);
     }
-    const float* values = row_of(last);
-    if (!rounds_to_halves_) return static_cast<void>(std::copy_n(values, count, results));
-    int i = 0;
-    for (; i + Kind::lanes <= count; i += Kind::lanes)
-      Kind::round_to_halves(values + i, results + i);
-    for (; i < count; ++i) results[i] = static_cast<_Float16>(values[i]);
   });
 }
 

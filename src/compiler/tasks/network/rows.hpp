@@ -26,16 +26,16 @@ struct Run {
   int count = 0;
 };
 
-// Interprets a formula one operation at a time, each on a whole run. Beside a layer's sums that
-// costs little, and so a network needs no compiling.
+// Interprets a formula on pieces of a row, so that a network needs no compiling. The latest value
+// stays in registers, and is most often the next operation's first operand.
 class RowFormula {
  public:
+  static constexpr int piece = 96;
+
   RowFormula(const network::Formula& formula, bool rounds_to_halves, Vectors vectors);
 
-  static constexpr int longest_run = 816;
-
-  // The floats that `compute` needs for its own.
-  std::int64_t room() const { return std::int64_t{code_.size()} * longest_run; }
+  // The floats that `compute` needs for its own: a piece for each node.
+  std::int64_t room() const { return std::int64_t{code_.size()} * piece; }
   // Puts the formula's own constants in that room, where they serve any number of runs.
   void prepare(float* room) const;
   // `tensors` are all of the network's, and `sums` may be null if the formula has none.
@@ -43,10 +43,26 @@ class RowFormula {
                float* results, float* room) const;
 
  private:
+  struct Instruction {
+    int action = 0;
+    ir::Id node = 0;
+    std::array<int, 3> operands{};  // Their places in the room, as is the node's.
+    bool loads = true;              // If not, the first operand is the latest value.
+    bool stores = true;
+  };
+  struct Leaf {
+    ir::Id node = 0;
+    network::Leaf kind = network::Leaf::sum;
+    int index = 0;
+  };
+
+  template <class Kind>
+  void compute_piece(float* room, float* results) const;
+
   const network::Formula& formula_;
   ir::Function code_;
-  std::vector<std::pair<network::Leaf, int>> leaves_;  // For each node.
-  bool rounds_to_halves_;
+  std::vector<Leaf> leaves_;
+  std::vector<Instruction> instructions_;
   Vectors vectors_;
 };
 

@@ -111,6 +111,8 @@ void HostNetwork::run_step(const network::Step& step, std::span<const HostTensor
   const HostLayer& layer = *layers_[index];
   Size block = layer.block();
   const int across = ceil_div(area[0].size(), block.width);
+  block.width =
+      std::min(block.width, round_up(ceil_div(area[0].size(), across), RowFormula::piece));
   const int top = round_down(area[1].begin, 2);  // So that no block cuts a pair of rows.
   const auto count_blocks = [&] {
     return std::int64_t{across} * ceil_div(area[1].end - top, block.height);

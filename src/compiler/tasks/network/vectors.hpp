@@ -26,13 +26,15 @@ inline Vectors widest_vectors() {
 struct Portable {
   static constexpr int lanes = 4;
   using Vector = float __attribute__((vector_size(16)));
+  using Integers = int __attribute__((vector_size(16)));
+  using Words = unsigned __attribute__((vector_size(16)));
 
-  static void add_product(Vector& sum, const Vector& samples, const float* weight) {
-    for (int lane = 0; lane < lanes; ++lane)
-      sum[lane] = std::fma(samples[lane], *weight, sum[lane]);
+  static void spread(Vector& result, float value) { result = value - Vector{}; }
+  static void fused(Vector& result, const Vector& a, const Vector& b, const Vector& c) {
+    for (int lane = 0; lane < lanes; ++lane) result[lane] = std::fma(a[lane], b[lane], c[lane]);
   }
-  static void round_to_halves(const float* from, float* to) {
-    for (int lane = 0; lane < lanes; ++lane) to[lane] = static_cast<_Float16>(from[lane]);
+  static void round_to_halves(Vector& values) {
+    for (int lane = 0; lane < lanes; ++lane) values[lane] = static_cast<_Float16>(values[lane]);
   }
   template <class Body>
   [[gnu::flatten]] static void run(const Body& body) {
@@ -44,13 +46,18 @@ struct Portable {
 struct Avx2 {
   static constexpr int lanes = 8;
   using Vector = float __attribute__((vector_size(32)));
+  using Integers = int __attribute__((vector_size(32)));
+  using Words = unsigned __attribute__((vector_size(32)));
 
-  [[gnu::target("avx2,fma,f16c")]] static void add_product(Vector& sum, const Vector& samples,
-                                                           const float* weight) {
-    sum = _mm256_fmadd_ps(samples, _mm256_set1_ps(*weight), sum);
+  [[gnu::target("avx2,fma,f16c")]] static void spread(Vector& result, float value) {
+    result = _mm256_set1_ps(value);
   }
-  [[gnu::target("avx2,fma,f16c")]] static void round_to_halves(const float* from, float* to) {
-    _mm256_storeu_ps(to, _mm256_cvtph_ps(_mm256_cvtps_ph(_mm256_loadu_ps(from), 0)));
+  [[gnu::target("avx2,fma,f16c")]] static void fused(Vector& result, const Vector& a,
+                                                     const Vector& b, const Vector& c) {
+    result = _mm256_fmadd_ps(a, b, c);
+  }
+  [[gnu::target("avx2,fma,f16c")]] static void round_to_halves(Vector& values) {
+    values = _mm256_cvtph_ps(_mm256_cvtps_ph(values, 0));
   }
   template <class Body>
   [[gnu::target("avx2,fma,f16c"), gnu::flatten]] static void run(const Body& body) {
@@ -61,15 +68,18 @@ struct Avx2 {
 struct Avx512 {
   static constexpr int lanes = 16;
   using Vector = float __attribute__((vector_size(64)));
+  using Integers = int __attribute__((vector_size(64)));
+  using Words = unsigned __attribute__((vector_size(64)));
 
-  [[gnu::target("avx512f,avx512vl,fma,f16c")]] static void add_product(Vector& sum,
-                                                                       const Vector& samples,
-                                                                       const float* weight) {
-    sum = _mm512_fmadd_ps(samples, _mm512_set1_ps(*weight), sum);
+  [[gnu::target("avx512f")]] static void spread(Vector& result, float value) {
+    result = _mm512_set1_ps(value);
   }
-  static void round_to_halves(const float* from, float* to) {
-    Avx2::round_to_halves(from, to);
-    Avx2::round_to_halves(from + Avx2::lanes, to + Avx2::lanes);
+  [[gnu::target("avx512f")]] static void fused(Vector& result, const Vector& a, const Vector& b,
+                                               const Vector& c) {
+    result = _mm512_fmadd_ps(a, b, c);
+  }
+  [[gnu::target("avx512f")]] static void round_to_halves(Vector& values) {
+    values = _mm512_maskz_cvtph_ps(0xFFFF, _mm512_maskz_cvtps_ph(0xFFFF, values, 0));
   }
   template <class Body>
   [[gnu::target("avx512f,avx512vl,fma,f16c"), gnu::flatten]] static void run(const Body& body) {

@@ -185,7 +185,7 @@ ExactShape exact_shape(const StepWriter& writer) {
   // With one group, copying the patch is much of the work, and smaller blocks overlap it better.
   if (shape.groups == 1 && (shape.own_channels == 12 || writer.layer->inputs.size() > 1))
     shape.own_rows = 4;
-  if (shape.pairs_rows) shape.own_rows = getenv("ROWS") ? atoi(getenv("ROWS")) : 6;
+  if (shape.pairs_rows) shape.own_rows = 6;
   while (shared_bytes_for(writer, shape) > comfortable_shared_bytes) {
     if (shape.chunk > 1) {
       shape.chunk /= 2;
