@@ -30,6 +30,7 @@ struct GpuLanes::Filter {
       compiled;  // The runner takes every size that this serves.
   cuda::Stream stream;
   Runner runner;
+  bool is_heavy = false;
 };
 
 void GpuLanes::start_decoder(Device device) {
@@ -71,13 +72,19 @@ std::optional<pictures::Decoded> GpuLanes::decode(const jpeg::Header& header,
 
 void GpuLanes::run(const Program& program, const ConstView& input, const View& output,
                    Variables variables) {
+  // Such as a network. It fills the card by itself, and a copy for each thread might not fit there.
+  constexpr std::size_t heavy_bytes = 256 << 20;
+  const bool is_heavy = program.scratch_bytes() >= heavy_bytes;
+  const auto turn = is_heavy ? std::unique_lock(heavy_turn_) : std::unique_lock<std::mutex>();
   std::list<std::shared_ptr<Filter>> own;
   std::unique_lock lock(mutex_);
   const auto idle = std::ranges::find(filters_, program.state().compiled, &Filter::compiled);
   if (idle != filters_.end()) own.splice(own.begin(), filters_, idle);
+  if (is_heavy) std::erase_if(filters_, [](const auto& other) { return other->is_heavy; });
   lock.unlock();
   if (own.empty()) own.push_back(std::make_shared<Filter>(program));
   Filter& lane = *own.front();
+  lane.is_heavy = is_heavy;
   engine::Staging staging(program, variables);
   try {
     lane.runner.reset();

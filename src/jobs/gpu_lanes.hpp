@@ -36,6 +36,7 @@ class GpuLanes {
   Device device_;
   std::shared_future<jpeg::Kernels> kernels_;
   std::mutex mutex_;
+  std::mutex heavy_turn_;
   std::list<std::shared_ptr<Decoder>> decoders_;  // Those that are idle.
   std::list<std::shared_ptr<Filter>> filters_;    // Likewise, with the latest first.
 };

@@ -125,7 +125,6 @@ Value NetworkStage::load(ir::Builder& builder, std::size_t index, int channel, V
   const int top = plane * network[network.results[index]].size.height;
   // As an argument, so that other sizes have the same code.
   const ir::Uniform first_row{.component = -3 - 2 * stage_,
-                              .components = plane + 1,
                               .bits = static_cast<std::uint32_t>(top)};
   return builder.load(graph_[stage_].channels[channel % network::plane_channels], x,
                       plane == 0 ? y : y + builder.uniform(first_row, {0, max_extent}),

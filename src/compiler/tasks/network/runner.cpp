@@ -6,6 +6,7 @@
 #include <thread>
 
 #include "base/arithmetic.hpp"
+#include "base/limits.hpp"
 #include "ir/interpreter.hpp"
 #include "tasks/job.hpp"
 
@@ -14,6 +15,8 @@ namespace {
 
 using network::Area;
 using network::TensorId;
+
+std::int64_t core_count() { return std::max(1U, std::thread::hardware_concurrency()); }
 
 // An odd number of cache lines, so that the same pixel of all channels is spread over the cache.
 std::int64_t plane_floats(Size size) {
@@ -79,9 +82,13 @@ void move_row(const network::Move& move, const network::Tensor& shape, Size inpu
 
 }  // namespace
 
+std::int64_t HostNetwork::usual_budget() {
+  return std::clamp<std::int64_t>(limit_of(Limit::memory) / (2 * core_count()), 256 << 20, 1 << 30);
+}
+
 HostNetwork::HostNetwork(std::shared_ptr<const network::Network> network, std::int64_t budget,
                          Vectors vectors)
-    : network_(std::move(network)), workers_(std::max(1U, std::thread::hardware_concurrency())) {
+    : network_(std::move(network)), workers_(core_count()) {
   const auto bytes_of = [&](TensorId id, Size size) {
     return std::int64_t{sizeof(float)} * (*network_)[id].channels * plane_floats(size);
   };

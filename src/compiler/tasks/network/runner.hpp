@@ -11,11 +11,12 @@ namespace gaso::tasks {
 
 class HostNetwork {
  public:
-  static constexpr std::int64_t usual_budget = std::int64_t{1} << 30;
+  // Each core may be at work on a picture of its own.
+  static std::int64_t usual_budget();
 
   // `budget` is for its tensors; see network::plan_tiles.
   explicit HostNetwork(std::shared_ptr<const network::Network> network,
-                       std::int64_t budget = usual_budget, Vectors vectors = widest_vectors());
+                       std::int64_t budget = usual_budget(), Vectors vectors = widest_vectors());
 
   int tiles() const { return tiling_.count(); }
   std::int64_t scratch_bytes() const {
