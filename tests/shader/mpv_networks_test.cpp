@@ -107,11 +107,15 @@ std::vector<std::string> operator+(std::vector<std::string> a, const std::vector
 
 constexpr std::string_view near = "{0}{1}_texOff(vec2(x, y))";
 
-NetworkText with_first_layer() {
+// Two layers with enough weights to make a network, of which the second saves a0, a1 and a2.
+NetworkText with_first_layers() {
   NetworkText network;
-  network.add_layer("a", 3, {"MAIN"}, {"MAIN_texOff(vec2(x, y))"}, "r");
+  network.add_layer("wide", 4, {"MAIN"}, {"MAIN_texOff(vec2(x, y))"}, "r * 0.2");
+  network.add_layer("a", 3, each_of("wide", 4), each_of("wide", 4, near), "r", 2);
   return network;
 }
+
+const std::vector<std::string> first_layers{"3x3, 3 to 16 channels", "5x5, 16 to 12 channels"};
 
 std::string as_written(std::string text) {
   for (std::size_t at = 0; (at = text.find("hook() {", at)) != std::string::npos; at += 8)
@@ -119,10 +123,11 @@ std::string as_written(std::string text) {
   return text;
 }
 
-std::vector<std::string> layers_of(const std::string& text, Device device = Device::cpu()) {
+std::vector<std::string> layers_of(const std::string& text, Device device = Device::cpu(),
+                                   std::string_view arguments = {}) {
   std::vector<std::string> layers;
-  const auto plan =
-      engine::explain(ShaderFile(text).pipeline(), layout_of(40, 30, "rgb16f"), device, {});
+  const auto plan = engine::explain(ShaderFile(text).pipeline(arguments),
+                                    layout_of(40, 30, "rgb16f"), device, {});
   for (const engine::KernelReport& kernel : plan.kernels) {
     if (const std::size_t at = kernel.schedule.find("network: "); at != std::string::npos)
       layers.push_back(kernel.schedule.substr(at + 9));
@@ -154,17 +159,18 @@ class MpvNetworks : public OnEveryDevice {
 GASO_ON_EVERY_BACK_END(MpvNetworks);
 
 TEST_P(MpvNetworks, PassesOfFourChannelsJoinIntoLayers) {
-  NetworkText network = with_first_layer();
+  NetworkText network = with_first_layers();
   network.add_layer("b", 3, each_of("a", 3), each_of("a", 3, near),
                     "max(r, 0) + slope * min(r, 0)");
   network.add_layer("c", 1, each_of("a", 3) + each_of("b", 3),
                     each_of("", 3, "(a{1}_texOff(vec2(x, y)) + b{1}_texOff(vec2(x, y)))"), "r");
   network.add_last_pass({"c0", "b1"}, "c0_texOff(0) * b1_texOff(1)");
-  check(network.text, {"3x3, 3 to 12 channels", "3x3, 12 to 12 channels", "3x3, 12 to 4 channels"});
+  check(network.text,
+        first_layers + std::vector<std::string>{"3x3, 12 to 12 channels", "3x3, 12 to 4 channels"});
 }
 
 TEST_P(MpvNetworks, BothSignsOfEarlierLayersAreFeatures) {
-  NetworkText network = with_first_layer();
+  NetworkText network = with_first_layers();
   const auto both_signs = [](std::string_view name, int count) {
     return each_of(name, count, "max({0}{1}_texOff(vec2(x, y)), 0.0)") +
            each_of(name, count, "max(-{0}{1}_texOff(vec2(x, y)), 0.0)");
@@ -173,7 +179,8 @@ TEST_P(MpvNetworks, BothSignsOfEarlierLayersAreFeatures) {
   network.add_layer("c", 1, each_of("a", 3) + each_of("b", 2) + std::vector<std::string>{"MAIN"},
                     both_signs("a", 3) + both_signs("b", 2), "r + MAIN_texOff(0)", 0);
   network.add_last_pass({"c0"}, "c0_texOff(0)");
-  check(network.text, {"3x3, 3 to 12 channels", "3x3, 24 to 8 channels", "1x1, 43 to 4 channels"});
+  check(network.text,
+        first_layers + std::vector<std::string>{"3x3, 24 to 8 channels", "1x1, 43 to 4 channels"});
 }
 
 TEST_P(MpvNetworks, ComputePassesMayPackLayersAndTakeDotProducts) {
@@ -188,29 +195,39 @@ TEST_P(MpvNetworks, ComputePassesMayPackLayersAndTakeDotProducts) {
 }
 
 TEST_P(MpvNetworks, AnotherPassMayLieBetweenTwoNetworks) {
-  NetworkText network = with_first_layer();
+  NetworkText network = with_first_layers();
   network.add_layer("b", 3, each_of("a", 3), each_of("a", 3, near), "r");
   network.add_last_pass({"b0", "b2"}, "b0_texOff(0) * b2_tex(b2_pos.yx)");
-  network.add_layer("c", 3, each_of("b", 3) + std::vector<std::string>{"MAIN"},
+  network.add_layer("c", 4, each_of("b", 3) + std::vector<std::string>{"MAIN"},
                     each_of("b", 3, near) + std::vector<std::string>{"MAIN_texOff(vec2(x, y))"},
-                    "r");
+                    "r * 0.2", 2);
   network.add_last_pass({"c1"}, "c1_texOff(0)");
-  check(network.text, {"3x3, 3 to 12 channels", "3x3, 12 to 12 channels", "3x3, 16 to 12 channels"},
+  check(network.text,
+        first_layers + std::vector<std::string>{"3x3, 12 to 12 channels", "5x5, 16 to 16 channels"},
         4e-3);
 }
 
 TEST(MpvNetworkPlans, SumsThatDependOnThePlaceStayAsWritten) {
-  NetworkText network = with_first_layer();
+  NetworkText network = with_first_layers();
   network.add_layer("b", 3, each_of("a", 3), each_of("a", 3, near), "r * a0_pos.x");
   network.add_last_pass({"b0"}, "b0_texOff(0)");
+  EXPECT_EQ(layers_of(network.text), first_layers);
+}
+
+TEST(MpvNetworkPlans, ASmallOneStaysAsWrittenUnlessItIsFast) {
+  NetworkText network;
+  network.add_layer("a", 4, {"MAIN"}, {"MAIN_texOff(vec2(x, y))"}, "r");
+  network.add_layer("b", 2, each_of("a", 4), each_of("a", 4, near), "r");
+  network.add_last_pass({"b0"}, "b0_texOff(0)");
   EXPECT_THAT(layers_of(network.text), testing::IsEmpty());
+  EXPECT_THAT(layers_of(network.text, Device::cpu(), "fast=true"), testing::SizeIs(2));
 }
 
 TEST(MpvNetworkPlans, OpenGlKeepsTheShadersOwnPasses) {
-  NetworkText network = with_first_layer();
+  NetworkText network = with_first_layers();
   network.add_layer("b", 3, each_of("a", 3), each_of("a", 3, near), "r");
   network.add_last_pass({"b0"}, "b0_texOff(0)");
-  EXPECT_THAT(layers_of(network.text), testing::SizeIs(2));
+  EXPECT_THAT(layers_of(network.text), testing::SizeIs(3));
   EXPECT_THAT(layers_of(network.text, Device::gl()), testing::IsEmpty());
 }
 

@@ -71,8 +71,7 @@ ir::Values moved(StageBuilder& stage, const network::Move& move, int count, cons
     if (move.border == ir::Border::zero && move.fill != 0)
       value = select(is_inside, value, move.fill);
     const int phase = static_cast<int>(index) / count;
-    const Value is_here = equal(floor_mod(place[0], move.period[0]), phase % move.period[0]) &
-                          equal(floor_mod(place[1], move.period[1]), phase / move.period[0]);
+    const Value is_here = is_in_phase(place[0], place[1], {move.period[0], move.period[1]}, phase);
     Value& sample = pixel[index % count];
     sample = phase == 0 ? value : select(is_here, value, sample);
   }
@@ -98,6 +97,12 @@ ir::Values computed(StageBuilder& stage, const network::Formula& formula, int co
 }
 
 }  // namespace
+
+Value is_in_phase(Value x, Value y, Size period, int phase) {
+  const int row = phase / period.width;
+  const Value in_column = equal(floor_mod(x, period.width), phase % period.width);
+  return in_column & equal(floor_mod(y, period.height), row);
+}
 
 NetworkStage::NetworkStage(Graph& graph, const std::string& name, network::Network network,
                            const Source& source)
@@ -143,6 +148,7 @@ StageId add_network(Graph& graph, const std::string& name, network::Network netw
   const std::vector<TensorId> results = network.results;
   const std::vector<network::Tensor> shapes = network.tensors;
   std::vector<network::Step> later;
+  later.reserve(tail.size());
   for (const TensorId id : tail) later.push_back(network.step_of(id));
 
   Channels known;

@@ -14,7 +14,10 @@ namespace gaso::graph {
 StageId add_network(Graph& graph, const std::string& name, network::Network network,
                     std::span<const StageId> sources);
 
-// The parts of that, for a network whose steps are final.
+// Whether a pixel has that place, in reading order, in its block of `period`.
+ir::Value is_in_phase(ir::Value x, ir::Value y, Size period, int phase);
+
+// The parts of add_network, for a network whose steps are final.
 class NetworkStage {
  public:
   // `source` gives the channels of each source at a stage's own pixel.

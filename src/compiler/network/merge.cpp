@@ -62,6 +62,7 @@ Formula with_constants_folded(const Formula& formula, int channels) {
     std::vector<float> numbers;
     for (int channel = 0; channel < channels; ++channel) {
       std::vector<std::uint32_t> leaves;
+      leaves.reserve(part.uniforms.size());
       for (const ir::Uniform& uniform : part.uniforms)
         leaves.push_back(
             std::bit_cast<std::uint32_t>(formula.constants[uniform.component][channel]));

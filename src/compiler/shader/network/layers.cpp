@@ -199,6 +199,7 @@ std::optional<LayerDraft::Finished> LayerDraft::finish() const {
     activation.code = function_of(tensor.kind.activation, [&](ir::Builder& builder, int leaf) {
       if (leaf >= 0) return network::leaf(builder, network::Leaf::sum);
       std::vector<float> numbers;
+      numbers.reserve(tensor.channels.size());
       for (const Channel& channel : tensor.channels)
         numbers.push_back(channel.constants[-1 - leaf]);
       if (std::ranges::count(numbers, numbers[0]) == std::ssize(numbers))

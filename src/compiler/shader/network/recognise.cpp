@@ -71,8 +71,7 @@ ir::Function texture_body(const graph::Graph& graph, const PassStages& pass,
   const Value row = floor_div(y, down);
   ir::Values texel(graph[pass.texture].channels.size());
   for (int phase = 0; phase < across * down; ++phase) {
-    const Value in_column = equal(floor_mod(x, across), phase % across);
-    const Value is_here = in_column & equal(floor_mod(y, down), phase / across);
+    const Value is_here = graph::is_in_phase(x, y, pass.period, phase);
     Signal signal{pass.texture, {{{across, phase % across}, {down, phase / across}}}};
     for (Value& sample : texel) {
       const Value own = value(signal, column, row);

@@ -50,7 +50,7 @@ void points_to_rows(float* lines, std::int64_t stride, int count) {
 
 template <class Kind>
 void add_taps(const float* ring, std::span<const std::int32_t> offsets, const float* weights,
-              const float* bias, float* sums, int sum_stride) {
+              const float* bias, float* sums, std::int64_t sum_stride) {
   using Vector = typename Kind::Vector;
   std::array<std::array<Vector, group_vectors>, group_channels> held;
 #pragma GCC unroll 4
@@ -113,8 +113,8 @@ HostLayer::HostLayer(const network::Network& network, const network::Step& step,
   }
   tap_count_ = static_cast<int>(weight_count(step) / channels_);
   ring_rows_ = pairs_rows_ ? paired_ring_rows : reach_[1][1] - reach_[1][0] + 1;
-  const std::int64_t columns = cached_floats / (std::int64_t{lines_} * ring_rows_ +
-                                                             std::int64_t{channels_} * points());
+  const std::int64_t columns =
+      cached_floats / (std::int64_t{lines_} * ring_rows_ + std::int64_t{channels_} * points());
   block_.width = RowFormula::piece *
                  std::clamp<int>(columns / RowFormula::piece, 1, widest_pieces / layer_.stride[0]);
   pitch_ = block_.width + round_up(reach_[0][1] - reach_[0][0], most_lanes);
@@ -228,8 +228,7 @@ void HostLayer::read_line(const Work& work, std::size_t input, int channel, int 
   }
 }
 
-void HostLayer::fill_ring(const Work& whole, ir::Span rows, int first_place) const {
-  Work work = whole;
+void HostLayer::fill_ring(Work work, ir::Span rows, int first_place) const {
   const int stride = layer_.stride[0];
   float* lines = work.ring;
   for (std::size_t input = 0; input < features_.size(); ++input) {

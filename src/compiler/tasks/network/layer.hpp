@@ -45,7 +45,7 @@ class HostLayer {
 
   void arrange() const;
   void read_line(const Work& work, std::size_t input, int channel, int row, float* line) const;
-  void fill_ring(const Work& work, ir::Span rows, int first_place) const;
+  void fill_ring(Work work, ir::Span rows, int first_place) const;
   std::span<const float* const> runs_ahead(const Work& work, int y) const;
   void add_up(const Work& work, int first_row, std::span<const float* const> ahead) const;
   void finish_band(const Work& work, int y) const;

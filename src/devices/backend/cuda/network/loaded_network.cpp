@@ -52,6 +52,7 @@ std::vector<std::function<void()>> LoadedNetwork::loading_jobs(const Load& load)
   std::map<std::string_view, std::vector<LoadedStep*>> by_source;
   for (LoadedStep& step : steps_) by_source[step.shape.source].push_back(&step);
   std::vector<std::function<void()>> jobs;
+  jobs.reserve(by_source.size());
   for (const auto& entry : by_source) {
     jobs.emplace_back([this, load, alike = entry.second] {
       const StepKernel& shape = alike.front()->shape;

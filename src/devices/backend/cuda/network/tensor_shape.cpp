@@ -131,7 +131,8 @@ std::vector<std::uint32_t> tensor_weights(const StepWriter& writer, const Tensor
   const std::vector<int> results = result_channels(shape.width);
   const std::size_t columns = shape.columns();
   std::vector<std::uint32_t> words(std::size_t{1} * shape.slices * shape.slice_bytes() / 4);
-  const auto add_word = [&](const Piece& piece, const Word& word, std::size_t step, int half) {
+  const auto add_word = [&](const Piece& piece, const Word& word, std::size_t step,
+                            std::size_t half) {
     const network::Input& input = writer.layer->inputs[piece.input];
     const int count = writer.network.channels_of(input);
     const auto [across, down] = input.taps;
