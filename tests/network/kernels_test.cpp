@@ -127,7 +127,7 @@ TEST(NetworkKernels, AreSharedBetweenLayersAndSizesAndDoNotSpill) {
     if (!gpu::has_machine_code_for(card)) continue;
     for (const bool is_fast : {false, true}) {
       const auto source_of = [&](Size size, int step) {
-        Network network = plain_network(size, {64, 64, 64, 3});
+        Network network = plain_network(size, {48, 48, 48, 3});
         network.is_fast = is_fast;
         return step_kernel(gpu::TensorFormats(network, gpu::tensor_cores_of(card)),
                            network.steps[step])
@@ -204,6 +204,10 @@ TEST_P(NetworksOnCuda, AgreeWithTheHostWholeAndInTiles) {
 
 TEST_P(NetworksOnCuda, TakeMoreWeightsThanSharedMemoryHolds) {
   check(plain_network({21, 11}, {192, 64, 1024, 24}), 0);
+}
+
+TEST_P(NetworksOnCuda, PairTheRowsOfWideLayers) {
+  check(plain_network({75, 67}, {64, 64, 32, 128, 3}), 0);
 }
 
 TEST_P(NetworksOnCuda, ShareALargePictureAmongAllTheirBlocks) {

@@ -30,7 +30,7 @@ DEVICE void add_input(const Arguments& a, int left, int top, Sums& sums) {
   constexpr int columns = 31 * stride_x + (across - 1) * gap_x + 1;
   constexpr int places = columns * ((block_rows - 1) * stride_y + (down - 1) * gap_y + 1);
   constexpr int depth = pairs_rows ? 4 : down, quads = across * depth * block_channels / 4;
-  extern __shared__ float4 weights[];
+  float4* const weights = (float4*)shared_memory;
   float* const patch = (float*)(weights + chunk * quads);
   const int warp = threadIdx.x / 32;
   if constexpr (across * down == 1 && groups == 1) {

@@ -17,6 +17,7 @@ namespace {
 constexpr std::string_view step_helpers = R"cu(
 #define METHOD __device__ __forceinline__
 typedef long long i64;
+extern __shared__ uint4 shared_memory[];
 struct View { byte* data; int row_stride; };
 struct Span { int begin, end; };
 struct Arguments {
@@ -101,7 +102,14 @@ template <bool halves, int all, int n> struct Samples {
 // A number for each channel, among the step's data.
 template <int n> struct Numbers : Samples<false, 0, n> {
   METHOD void load(const Arguments& a, int offset, int channel) {
-    Samples<false, 0, n>::load({(byte*)a.data + offset, 0}, 0, 0, channel);
+    if constexpr (shared_numbers_offset < 0) {
+      Samples<false, 0, n>::load({(byte*)a.data + offset, 0}, 0, 0, channel);
+    } else {
+      struct __align__(n * 4 < 16 ? n * 4 : 16) Words { u32 at[n]; };
+      const Words own = *(const Words*)((byte*)shared_memory + shared_numbers_offset + offset + 4 * channel);
+#pragma unroll
+      for (int i = 0; i < n; ++i) this->words[i] = own.at[i];
+    }
   }
 };
 
@@ -233,8 +241,9 @@ StepKernel StepWriter::finish(std::string_view code) {
       "{}{}{}{}{}{}extern \"C\" __global__ void __launch_bounds__(threads, {}) {}(const IN_PLACE "
       "Arguments a) {{ run(a); }}\n",
       kernel.cores == TensorCores::hopper ? only_for_hopper : "", device_functions(),
-      in_place_macro, constants({{"threads", kernel.threads}}), text_, code, kernel.least_blocks,
-      kernel_name);
+      in_place_macro,
+      constants({{"threads", kernel.threads}, {"shared_numbers_offset", shared_numbers_offset}}),
+      text_, code, kernel.least_blocks, kernel_name);
   return std::move(kernel);
 }
 

@@ -12,6 +12,7 @@ namespace gaso::gpu {
 struct StepWriter {
   StepWriter(const TensorFormats& all, const network::Step& own);
 
+  int data_bytes() const { return static_cast<int>(4 * kernel.data.size()); }
   // Returns its offset in bytes, which is a multiple of 16.
   int add_data(std::span<const std::uint32_t> words);
   int add_floats(std::vector<float> floats, std::size_t length);
@@ -29,6 +30,7 @@ struct StepWriter {
   int channels;
   int padded;
   StepKernel kernel;
+  int shared_numbers_offset = -1;  // Of the biases and constants, if shared memory has a copy.
 
  private:
   std::string formula_type(const std::string& name, const network::Formula& formula);

@@ -1,6 +1,8 @@
 #include "backend/cuda/network/tensor_shape.hpp"
 
 #include <algorithm>
+#include <limits>
+#include <utility>
 
 #include "base/arithmetic.hpp"
 #include "base/half.hpp"
@@ -105,6 +107,7 @@ TensorShape tensor_shape(const StepWriter& writer) {
   const bool slides = layer.stride[1] == 1 && bottom - top < network::most_taps &&
                       std::ranges::all_of(layer.inputs, has_no_gaps);
   TensorShape shape{.rows = slides ? bottom - top + 1 : 1, .batches = batches_of(writer, slides)};
+  const int room = shared_limit(writer.formats.cores()) - writer.data_bytes();
   const int all = round_up(writer.padded, 8);
   const auto take_widest = [&](int least, int most_bytes) {
     for (shape.width = 64; shape.width >= std::min(least, all); shape.width -= 8) {
@@ -116,13 +119,24 @@ TensorShape tensor_shape(const StepWriter& writer) {
     }
     return false;
   };
+  // Tensor cores draw so much power that the card slows down, so it pays to multiply less. Narrower
+  // layers gain nothing, and three rows of a larger batch would not fit in registers.
+  const bool is_one_small_batch = shape.batches.size() == 1 && shape.batches[0].registers <= 32;
+  if (pairs_rows(writer.network, writer.step) && all % 64 == 0 && is_one_small_batch &&
+      shape.steps() >= 6) {
+    const int rows = std::exchange(shape.rows, 1);
+    shape.pairs_rows = true;
+    if (take_widest(64, room)) return shape;
+    shape.pairs_rows = false;
+    shape.rows = rows;
+  }
   // Each slice loads all the input again, so narrow ones are worse than weights in the cache.
-  shape.has_shared_weights = take_widest(16, shared_limit(writer.formats.cores()));
+  shape.has_shared_weights = take_widest(16, room);
   if (!shape.has_shared_weights) take_widest(8, std::numeric_limits<int>::max());
   // Hopper multiplies so quickly that moving the sums would slow it. Each turn has its own code.
   if (writer.formats.cores() == TensorCores::hopper && shape.rows == 3) {
     shape.turns = shape.rows;
-    if (shape.slice_bytes() > shared_limit(TensorCores::hopper)) shape.turns = 1;
+    if (shape.slice_bytes() > room) shape.turns = 1;
   }
   return shape;
 }
@@ -131,9 +145,14 @@ std::vector<std::uint32_t> tensor_weights(const StepWriter& writer, const Tensor
   const std::vector<int> results = result_channels(shape.width);
   const std::size_t columns = shape.columns();
   std::vector<std::uint32_t> words(std::size_t{1} * shape.slices * shape.slice_bytes() / 4);
+  const std::vector<network::Input>& inputs = writer.layer->inputs;
+  std::vector<std::vector<float>> of_points(inputs.size());
+  if (shape.pairs_rows) std::ranges::transform(inputs, of_points.begin(), network::point_weights);
   const auto add_word = [&](const Piece& piece, const Word& word, std::size_t step,
                             std::size_t half) {
-    const network::Input& input = writer.layer->inputs[piece.input];
+    const network::Input& input = inputs[piece.input];
+    const std::vector<float>& weights = shape.pairs_rows ? of_points[piece.input] : input.weights;
+    const int rows = shape.pairs_rows ? network::pair_points : input.taps[1].count;
     const int count = writer.network.channels_of(input);
     const auto [across, down] = input.taps;
     for (std::size_t place = 0; place < shape.slices * columns; ++place) {
@@ -141,18 +160,17 @@ std::vector<std::uint32_t> tensor_weights(const StepWriter& writer, const Tensor
       const std::size_t column = place % columns;
       const std::size_t result = slice * shape.width + results[column % shape.width];
       // Row 0 of the sums is the one that this row of the input completes.
+      const auto block = static_cast<int>(column / shape.width);
       const int row =
-          (piece.row - static_cast<int>(column / shape.width % shape.rows) - down.first) /
-          down.dilation;
-      if (row < 0 || row >= down.count || std::cmp_greater_equal(result, writer.channels)) continue;
+          shape.pairs_rows ? block : (piece.row - block % shape.rows - down.first) / down.dilation;
+      if (row < 0 || row >= rows || std::cmp_greater_equal(result, writer.channels)) continue;
       std::uint32_t* to = &words[(slice * shape.steps() + step) * columns * 8 + column / 8 * 64 +
                                  half * 32 + column % 8 * 4];
       for (int k = 0; k < 8; ++k) {
         const int channel = piece.chunk.channel(word.word, k / 2) + k % 2;
         if (channel >= count) continue;
         const float weight =
-            input
-                .weights[((result * count + channel) * down.count + row) * across.count + word.tap];
+            weights[((result * count + channel) * rows + row) * across.count + word.tap];
         to[k / 2] |= std::uint32_t{float_to_half(weight)} << k % 2 * 16;
       }
     }
