@@ -8,7 +8,7 @@ bool pairs_rows(const Network& network, const Step& step) {
   // Narrower layers would lose more in making points than they save.
   constexpr int fewest_channels = 16;
   const auto* layer = std::get_if<Layer>(&step.work);
-  if (layer == nullptr || layer->is_whole || layer->stride[1] != 1) return false;
+  if (layer == nullptr || layer->is_whole || layer->stride != std::array{1, 1}) return false;
   int channels = 0;
   for (const Input& input : layer->inputs) {
     if (input.taps[1] != Taps{3, reach_of(*layer, 1)[0], 1}) return false;

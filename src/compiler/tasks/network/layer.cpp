@@ -15,27 +15,22 @@ constexpr int group_channels = 4;
 constexpr int group_vectors = 3;
 constexpr int group_width = group_vectors * most_lanes;
 constexpr std::int64_t cached_floats =
-    144 << 10;  // Of a ring and its sums, in a core's second-level cache.
+    100 << 10;  // Of a ring and its sums, in a core's second-level cache.
 
 constexpr int block_rows = 32;
 constexpr int widest_pieces = 8;
 static_assert(RowFormula::piece % group_width == 0);
 
-// The ring of a layer that pairs its rows has the points, and then the two rows that are kept.
-constexpr int paired_ring_rows = network::pair_points + 2;
+using PairRows = std::array<const float*, network::pair_points>;
 
-// These work in place, on lines that lie `stride` apart. The two new rows are in lines 0 and 1.
-void rows_to_points(float* lines, std::int64_t stride, int count) {
+// The points go to lines that lie `stride` apart. A row may be in its point's line.
+void rows_to_points(const PairRows& rows, float* lines, std::int64_t stride, ir::Span places) {
+  const auto [d0, d1, d2, d3] = rows;
 #pragma GCC ivdep
-  for (int x = 0; x < count; ++x) {
-    const auto at = [&](int line) -> float& { return lines[line * stride + x]; };
-    const float d0 = at(4), d1 = at(5), d2 = at(0), d3 = at(1);
-    at(0) = d0 - d2;
-    at(1) = d1 + d2;
-    at(2) = d2 - d1;
-    at(3) = d1 - d3;
-    at(4) = d2;
-    at(5) = d3;
+  for (int x = places.begin; x < places.end; ++x) {
+    const std::array points{d0[x] - d2[x], d1[x] + d2[x], d2[x] - d1[x], d1[x] - d3[x]};
+    for (int point = 0; point < network::pair_points; ++point)
+      lines[point * stride + x] = points[point];
   }
 }
 
@@ -86,6 +81,8 @@ void add_taps(const float* ring, std::span<const std::int32_t> offsets, const fl
 struct HostLayer::Work {
   std::span<const HostTensor> tensors;
   network::Area area;
+  ir::Span columns;  // That it reads,
+  ir::Span inside;   // and those of them that exist.
   float* ring = nullptr;
   float* sums = nullptr;  // By point and channel.
   float* line = nullptr;
@@ -112,7 +109,7 @@ HostLayer::HostLayer(const network::Network& network, const network::Step& step,
     lines_ += input_channels_.emplace_back(network.channels_of(input)) * layer_.stride[0];
   }
   tap_count_ = static_cast<int>(weight_count(step) / channels_);
-  ring_rows_ = pairs_rows_ ? paired_ring_rows : reach_[1][1] - reach_[1][0] + 1;
+  ring_rows_ = pairs_rows_ ? network::pair_points : reach_[1][1] - reach_[1][0] + 1;
   const std::int64_t columns =
       cached_floats / (std::int64_t{lines_} * ring_rows_ + std::int64_t{channels_} * points());
   block_.width = RowFormula::piece *
@@ -199,49 +196,66 @@ void HostLayer::arrange() const {
   }
 }
 
-// The columns that the block reads, in a row that may lie beyond the image.
-void HostLayer::read_line(const Work& work, std::size_t input, int channel, int row,
-                          float* line) const {
-  const int first = work.area[0].begin * layer_.stride[0] + reach_[0][0];
-  const int end = (work.area[0].end - 1) * layer_.stride[0] + reach_[0][1] + 1;
+// The columns that the block reads, in a row that may lie beyond the image. If `may_lend`, those
+// inside it may be left where they are, and the result then stands for `line` in those places.
+const float* HostLayer::read_line(const Work& work, std::size_t input, int channel, int row,
+                                  float* line, bool may_lend) const {
+  const auto [first, end] = work.columns;
   const bool is_needed = row >= work.area[1].begin * layer_.stride[1] + reach_[1][0] &&
                          row <= (work.area[1].end - 1) * layer_.stride[1] + reach_[1][1];
   const int y = is_needed ? ir::apply_border(layer_.border, row, input_size_.height) : -1;
-  // The last vectors go beyond a narrow block, and should meet no slow denormals there.
-  if (y < 0 || work.area[0].size() < block_.width)
-    std::fill(line + (y < 0 ? 0 : end - first), line + line_floats(), 0.0F);
-  if (y < 0) return;
+  if (y < 0) {
+    std::fill_n(line, end - first, 0.0F);
+    return line;
+  }
   const auto read = [&](int x, int count, int to) {
     features_[input].compute(work.tensors, {channel, x, y, count}, nullptr, line + (to - first),
                              work.feature_room);
   };
-  for (int x = first; x < end; ++x) {
-    if (x >= 0 && x < input_size_.width) {
-      const int count = std::min(end, input_size_.width) - x;
-      read(x, count, x);
-      x += count - 1;
-    } else if (const int from = ir::apply_border(layer_.border, x, input_size_.width); from >= 0) {
-      read(from, 1, x);
-    } else {
-      line[x - first] = 0;
+  for (const ir::Span edge : {ir::Span{first, work.inside.begin}, ir::Span{work.inside.end, end}}) {
+    for (int x = edge.begin; x < edge.end; ++x) {
+      const int from = ir::apply_border(layer_.border, x, input_size_.width);
+      from < 0 ? static_cast<void>(line[x - first] = 0) : read(from, 1, x);
     }
   }
+  if (work.inside.empty()) return line;
+  const network::Formula& feature = layer_.inputs[input].feature;
+  if (may_lend && feature.is_leaf()) return work.tensors[feature.operands[0]].at(channel, first, y);
+  read(work.inside.begin, work.inside.size(), work.inside.begin);
+  return line;
 }
 
-void HostLayer::fill_ring(Work work, ir::Span rows, int first_place) const {
+void HostLayer::fill_points(const Work& work, std::size_t input, int channel, int top,
+                            float* lines) const {
+  PairRows own{};
+  PairRows lent{};
+  for (int row = 0; row < network::pair_points; ++row) {
+    float* line = lines + row * row_floats();
+    own[row] = line;
+    lent[row] = read_line(work, input, channel, top + row, line, true);
+  }
+  const ir::Span inside{work.inside.begin - work.columns.begin,
+                        work.inside.end - work.columns.begin};
+  rows_to_points(own, lines, row_floats(), {0, inside.begin});
+  rows_to_points(own, lines, row_floats(), {inside.end, work.columns.size()});
+  with_vectors(vectors_, [&](auto) { rows_to_points(lent, lines, row_floats(), inside); });
+}
+
+void HostLayer::fill_ring(Work work, ir::Span rows) const {
   const int stride = layer_.stride[0];
   float* lines = work.ring;
   for (std::size_t input = 0; input < features_.size(); ++input) {
-    for (int channel = 0; channel < input_channels_[input]; ++channel) {
+    for (int channel = 0; channel < input_channels_[input]; ++channel, lines += line_floats()) {
+      if (pairs_rows_) {
+        fill_points(work, input, channel, rows.begin, lines);
+        continue;
+      }
       for (int row = rows.begin; row < rows.end; ++row) {
-        float* line = lines + (first_place + row - rows.begin) % ring_rows_ * row_floats();
-        read_line(work, input, channel, row, stride == 1 ? line : work.line);
-        for (int x = 0; stride > 1 && x < line_floats(); ++x)
+        float* line = lines + floor_mod(row, ring_rows_) * row_floats();
+        read_line(work, input, channel, row, stride == 1 ? line : work.line, false);
+        for (int x = 0; stride > 1 && x < work.columns.size(); ++x)
           line[x % stride * pitch_ + x / stride] = work.line[x];
       }
-      if (pairs_rows_)
-        with_vectors(vectors_, [&](auto) { rows_to_points(lines, row_floats(), line_floats()); });
-      lines += line_floats();
     }
     work.feature_room += features_[input].room();
   }
@@ -327,6 +341,13 @@ void HostLayer::compute(std::span<const HostTensor> tensors, const network::Area
   Work work = work_in(room);
   work.tensors = tensors;
   work.area = area;
+  work.columns = {area[0].begin * layer_.stride[0] + reach_[0][0],
+                  (area[0].end - 1) * layer_.stride[0] + reach_[0][1] + 1};
+  const auto within = [&](int x) { return std::clamp(x, work.columns.begin, work.columns.end); };
+  work.inside = {within(0), within(input_size_.width)};
+  // The last vectors may go beyond the block, and should meet no slow denormals there.
+  for (int line = 0; area[0].size() % group_width != 0 && line < lines_ * ring_rows_; ++line)
+    std::fill_n(work.ring + std::int64_t{line} * pitch_, pitch_, 0.0F);
   activation_.prepare(work.activation_room);
   for (float* own = work.feature_room; const RowFormula& feature : features_) {
     feature.prepare(own);
@@ -335,13 +356,9 @@ void HostLayer::compute(std::span<const HostTensor> tensors, const network::Area
   if (!layer_.inputs.empty()) std::call_once(is_arranged_, [this] { arrange(); });
   for (int y = round_down(area[1].begin, band_rows()); y < area[1].end; y += band_rows()) {
     const int top = y * layer_.stride[1] + reach_[1][0];
-    const bool is_first = y <= area[1].begin;
-    if (pairs_rows_) {
-      fill_ring(work, {is_first ? top : top + 2, top + 4}, is_first ? network::pair_points : 0);
-    } else {
-      const int first = top + (is_first ? 0 : std::max(ring_rows_ - layer_.stride[1], 0));
-      fill_ring(work, {first, top + ring_rows_}, floor_mod(first, ring_rows_));
-    }
+    const bool keeps_rows = !pairs_rows_ && y > area[1].begin;
+    fill_ring(work, {top + (keeps_rows ? std::max(ring_rows_ - layer_.stride[1], 0) : 0),
+                     top + ring_rows_});
     if (!layer_.inputs.empty()) add_up(work, top, runs_ahead(work, y));
     finish_band(work, y);
   }

@@ -44,8 +44,10 @@ class HostLayer {
   Work work_in(std::byte* room) const;
 
   void arrange() const;
-  void read_line(const Work& work, std::size_t input, int channel, int row, float* line) const;
-  void fill_ring(Work work, ir::Span rows, int first_place) const;
+  const float* read_line(const Work& work, std::size_t input, int channel, int row, float* line,
+                         bool may_lend) const;
+  void fill_points(const Work& work, std::size_t input, int channel, int top, float* lines) const;
+  void fill_ring(Work work, ir::Span rows) const;
   std::span<const float* const> runs_ahead(const Work& work, int y) const;
   void add_up(const Work& work, int first_row, std::span<const float* const> ahead) const;
   void finish_band(const Work& work, int y) const;

@@ -126,15 +126,24 @@ void HostNetwork::run_step(const network::Step& step, std::span<const HostTensor
   };
   while (block.height > 4 && count_blocks() < 12 * workers_) block.height /= 2;
   const std::int64_t blocks = count_blocks();
-  std::atomic<std::int64_t> next = 0;
+  const auto compute = [&](std::int64_t at, std::int64_t worker) {
+    const int x = area[0].begin + static_cast<int>(at % across) * block.width;
+    const int y = top + static_cast<int>(at / across) * block.height;
+    layer.compute(tensors,
+                  {{{x, std::min(x + block.width, area[0].end)},
+                    {std::max(y, area[1].begin), std::min(y + block.height, area[1].end)}}},
+                  rooms + worker * room_bytes_);
+  };
+  // A worker starts with the same band in every layer, which is in its cache, and then helps
+  // others.
+  std::array<std::atomic<std::int64_t>, 64> taken{};
+  const std::int64_t bands = std::min(workers_, std::ssize(taken));
   const auto work = [&](std::int64_t worker) {
-    for (std::int64_t at = 0; (at = next++) < blocks;) {
-      const int x = area[0].begin + static_cast<int>(at % across) * block.width;
-      const int y = top + static_cast<int>(at / across) * block.height;
-      layer.compute(tensors,
-                    {{{x, std::min(x + block.width, area[0].end)},
-                      {std::max(y, area[1].begin), std::min(y + block.height, area[1].end)}}},
-                    rooms + worker * room_bytes_);
+    for (std::int64_t turn = 0; turn < bands; ++turn) {
+      const std::int64_t band = (worker + turn) % bands;
+      for (std::int64_t at = 0;
+           (at = blocks * band / bands + taken[band]++) < blocks * (band + 1) / bands;)
+        compute(at, worker);
     }
   };
   for_each(std::min(workers_, blocks), std::cref(work));
