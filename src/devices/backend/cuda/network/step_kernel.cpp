@@ -5,6 +5,7 @@
 
 #include "backend/cuda/network/step_writer.hpp"
 #include "base/arithmetic.hpp"
+#include "base/half.hpp"
 
 namespace gaso::gpu {
 
@@ -37,8 +38,12 @@ int TensorFormats::padded(network::TensorId id) const {
 bool runs_on_tensor_cores(const TensorFormats& formats, const network::Step& step) {
   if (formats.cores() == TensorCores::none || weight_count(step) == 0) return false;
   const auto& layer = std::get<network::Layer>(step.work);
-  const auto fits_halves = [](const network::Input& input) {
-    return std::ranges::all_of(input.weights, [](float one) { return std::abs(one) <= 65504; });
+  const auto fits_a_half = [&](float weight) {
+    const float rounded = half_to_float(float_to_half(weight));
+    return formats.network().is_fast ? std::isfinite(rounded) : rounded == weight;
+  };
+  const auto fits_halves = [&](const network::Input& input) {
+    return std::ranges::all_of(input.weights, fits_a_half);
   };
   return (formats.network().is_fast || layer.is_whole) &&
          std::ranges::all_of(layer.inputs, fits_halves);
