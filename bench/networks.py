@@ -46,34 +46,14 @@ class Case:
         return self.path.suffix != ".onnx"
 
     def pipeline(self, fast: bool) -> gaso.Pipeline:
-        if self.is_shader:
-            return gaso.shader(self.path, scale=2, fast=fast)
-        return gaso.network(self.path, fast=fast)
-
-
-def case_of(path: Path) -> Case:
-    if path.suffix == ".onnx":
-        model = onnx.load(path)
-        return Case(path, network_peers.layout_of(model)[0], model)
-    channels = 1 if re.search(r"^//!HOOK LUMA", path.read_text(), re.MULTILINE) else 3
-    shape = re.fullmatch(r"ArtCNN_C(\d+)F(\d+)(_D[NS])?", path.stem)
-    return Case(
-        path, channels, network_models.artcnn(int(shape[2]), int(shape[1])) if shape else None
-    )
-
-
-def picture(photo: Path, size: str, channels: int) -> Any:
-    """Mirrored copies fill the size, so that its detail stays as fine as it was."""
-    width, height = map(int, size.split("x"))
-    image = np.atleast_3d(gaso.load(photo, format="gray32f" if channels == 1 else "rgb32f"))
-    more = [(0, max(height - image.shape[0], 0)), (0, max(width - image.shape[1], 0)), (0, 0)]
-    return np.pad(np.asarray(image), more, "symmetric")[:height, :width].copy()
+        call = f'shader("{self.path}", scale=2' if self.is_shader else f'network("{self.path}"'
+        return gaso.parse(f"{call}, fast={str(fast).lower()})")
 
 
 def first_call_seconds(case: Case, image: Any, device: str, fast: bool) -> float:
     with tempfile.TemporaryDirectory() as cache:
         os.environ.update(GASO_CACHE_DIR=cache, CUDA_CACHE_DISABLE="1")
-        gaso.invert()(image, device=device)  # This starts the device and loads its compiler.
+        gaso.parse("invert")(image, device=device)  # Starts the device and loads its compiler.
         pipeline, stamps = case.pipeline(fast), [time.perf_counter()]
         for _ in range(2):
             pipeline(image, device=device)
