@@ -50,6 +50,25 @@ class Case:
         return gaso.parse(f"{call}, fast={str(fast).lower()})")
 
 
+def case_of(path: Path) -> Case:
+    if path.suffix == ".onnx":
+        model = onnx.load(path)
+        return Case(path, network_peers.layout_of(model)[0], model)
+    channels = 1 if re.search(r"^//!HOOK LUMA", path.read_text(), re.MULTILINE) else 3
+    shape = re.fullmatch(r"ArtCNN_C(\d+)F(\d+)(_D[NS])?", path.stem)
+    return Case(
+        path, channels, network_models.artcnn(int(shape[2]), int(shape[1])) if shape else None
+    )
+
+
+def picture(photo: Path, size: str, channels: int) -> Any:
+    """Mirrored copies fill the size, so that its detail stays as fine as it was."""
+    width, height = map(int, size.split("x"))
+    image = np.atleast_3d(gaso.load(photo, format="gray32f" if channels == 1 else "rgb32f"))
+    more = [(0, max(height - image.shape[0], 0)), (0, max(width - image.shape[1], 0)), (0, 0)]
+    return np.pad(np.asarray(image), more, "symmetric")[:height, :width].copy()
+
+
 def first_call_seconds(case: Case, image: Any, device: str, fast: bool) -> float:
     with tempfile.TemporaryDirectory() as cache:
         os.environ.update(GASO_CACHE_DIR=cache, CUDA_CACHE_DISABLE="1")
