@@ -7,8 +7,10 @@ find_path(GASO_SPIRV_INCLUDE spirv/unified1/spirv.hpp REQUIRED)
 gaso_module(USES graph
             PRIVATE glslang::SPIRV glslang::glslang-default-resource-limits SPIRV-Tools-static)
 target_include_directories(gaso_shader SYSTEM PUBLIC ${GASO_SPIRV_INCLUDE})
-# The headers of glslang's tree have macros and global names of their own.
-set_source_files_properties(many_constants.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+# The headers of glslang's tree have macros and global names of their own, and its classes have no
+# type information.
+set_source_files_properties(many_constants.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON
+                                                          COMPILE_OPTIONS -fno-rtti)
 # Makes spirv.hpp define HasResultAndType.
 target_compile_definitions(gaso_shader PRIVATE SPV_ENABLE_UTILITY_CODE)
 
