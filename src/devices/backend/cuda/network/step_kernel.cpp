@@ -39,8 +39,8 @@ bool runs_on_tensor_cores(const TensorFormats& formats, const network::Step& ste
   if (formats.cores() == TensorCores::none || weight_count(step) == 0) return false;
   const auto& layer = std::get<network::Layer>(step.work);
   const auto fits_a_half = [&](float weight) {
-    const float rounded = half_to_float(float_to_half(weight));
-    return formats.network().is_fast ? std::isfinite(rounded) : rounded == weight;
+    return formats.network().is_fast ? std::abs(weight) <= 65504
+                                     : half_to_float(float_to_half(weight)) == weight;
   };
   const auto fits_halves = [&](const network::Input& input) {
     return std::ranges::all_of(input.weights, fits_a_half);

@@ -52,7 +52,7 @@ std::vector<Batch> batches_of(const StepWriter& writer, bool slides) {
   for (const Piece& piece : pieces_of(writer, slides)) {
     const network::Input& input = writer.layer->inputs[piece.input];
     const int words = input.taps[0].count * piece.chunk.words();
-    // Features of the same tensors, such as its two signs, share their loads.
+    // Features of the same tensors, such as their two signs, share their loads.
     const auto is_loaded = [&](const Piece& other) {
       return writer.layer->inputs[other.input].feature.operands == input.feature.operands &&
              other.chunk.first == piece.chunk.first && other.row == piece.row &&
