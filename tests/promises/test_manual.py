@@ -76,6 +76,7 @@ def originals(tmp_path_factory):
         "ripple.glsl": TOY,
         "clouds.glsl": TOY,
         "look.chain": "gamma(2)",
+        "words.srt": "1\n00:00:00,000 --> 00:03:00,000\nA line of subtitles\n",
     }
     for name, text in texts.items():
         (folder / name).write_text(text)
@@ -83,17 +84,18 @@ def originals(tmp_path_factory):
     (folder / "examples").symlink_to(ROOT / "examples")
     shutil.copy(MODEL, folder / "chair.glb")
     shell(
-        """mkdir photos shots
+        """mkdir photos season shots
         for name in in.png in.jpg photo.png photo.jpg logo.png noise.png scan.tif photos/a.JPG; do
           gaso run noise:64x48:rgb8 $name
         done
         gaso run noise:64x48:gray32f depth.npy
         gaso run depth.npy depth.png -f 'pack24(0, 100)'
         make() { ffmpeg -v error -f lavfi -i "testsrc=s=64x48:r=0.02:d=200" "$@"; }
-        for name in in.mp4 in.mkv sd.mkv; do make -pix_fmt yuv420p $name; done
+        for name in in.mp4 sd.mkv season/1.mp4; do make -pix_fmt yuv420p $name; done
+        make -i words.srt -pix_fmt yuv420p in.mkv
+        ffmpeg -v error -f lavfi -i testsrc=s=64x48:r=24000/1001:d=0.5 -vf telecine dvd.vob
         make -pix_fmt yuv420p10le -vf setparams=color_trc=smpte2084:color_primaries=bt2020 \
             -color_trc smpte2084 -color_primaries bt2020 -c:v ffv1 hdr.mkv
-        make shots/f%04d.exr
         make shots/f%04d.png""",
         folder,
     )
@@ -111,8 +113,8 @@ def folder(originals, tmp_path, monkeypatch):
 def test_a_command_succeeds(line, folder):
     if ("--device cuda" in line or "cuda_kernel" in line) and not HAS_CUDA:
         pytest.skip("there is no CUDA device")
-    if "x264" in line and not shutil.which("x264"):
-        pytest.skip("x264 is not installed")
+    if not shutil.which("x264"):  # FFmpeg then shows that an encoder can read the pipe.
+        line = re.sub(r"\| x264 .*", "| ffmpeg -f yuv4mpegpipe -i - out.264", line)
     if line.startswith("gaso view"):
         pytest.skip("it waits for its user; tests/viewer drives it")
     # One example's input is another's output, and a long turntable is slow without a GPU.
@@ -168,6 +170,7 @@ def test_python_runs(source, folder):
     names |= dict.fromkeys(["xs", "ys", "widths", "heights"], (8, 9))
     names |= {"paths": ["in.jpg", "in.png"], "labels": [0, 1], "step": lambda *_: None}
     names |= {"masks": batch[..., 0], "boxes": [[[1, 2, 30, 40]]] * 2, "points": [[[5, 6]]] * 2}
+    names["upload"] = Path("in.jpg").read_bytes()
     if "zarr" in source:
         pytest.importorskip("zarr")
         names["dask"] = pytest.importorskip("dask")
