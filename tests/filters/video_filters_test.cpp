@@ -129,6 +129,19 @@ TEST(Denoise, GainsFromEarlierFramesWhereTheyAreStill) {
             0.9 * rms_difference(left_half("denoise(0.04, temporal=false)", 10), clean));
 }
 
+TEST_P(VideoFilters, DenoiseReadsFourEarlierFramesAndNoMore) {
+  for (const char* format : {"yuv420p", "rgba32f"}) {
+    const Image clip = moving_clip(layout_of(50, 22, format, 8), 6);
+    const auto last_of = [&](int frames) {
+      const Image result = run("denoise", frames_of(clip.view(), 8 - frames, frames));
+      return copy_to(Device::cpu(), frames_of(result.view(), frames - 1, 1));
+    };
+    const Image expected = last_of(8);
+    EXPECT_TRUE(identical(last_of(5), expected)) << format;
+    EXPECT_FALSE(identical(last_of(4), expected)) << format;
+  }
+}
+
 TEST(Denoise, LeavesDrawingsAloneAndNoGhostsAfterACut) {
   const Image drawing = gray_clip(layout_of(160, 100, "gray8", 2), [](int x, int y, int frame) {
     return (x + 9 * frame) / 90 == y / 60 ? 200 : 40;

@@ -78,6 +78,8 @@ def test_frames_are_those_of_a_call(device, format, name):
     [
         "deinterlace",
         "deinterlace(rate=field, ahead=true) | deinterlace",
+        "denoise",
+        "deinterlace(rate=field) | denoise | fps(20)",
         "fps(12)",
         "deinterlace | fps(50) | text('{frame}')",
         "inverse_telecine",
@@ -99,12 +101,13 @@ def test_a_chain_that_follows_time_gives_a_streams_frames_in_any_order(device, c
     assert Fraction(properties["_DurationDen"], properties["_DurationNum"]) == filtered.fps
 
 
-def test_denoise_gives_the_same_frame_whatever_the_order(device):
-    clip = moving_clip()
-    in_order = [samples(frame) for frame in core.gaso.Filter(clip, "denoise", device).frames(1)]
-    assert np.array_equal(in_any_order(core.gaso.Filter(clip, "denoise", device), 3), in_order)
-    alone = core.gaso.Filter(clip[20], "denoise", device)
-    assert not np.array_equal(samples(alone.get_frame(0)), in_order[20])
+def test_a_shader_that_counts_frames_gives_the_same_frame_whatever_the_order(device, tmp_path):
+    path = tmp_path / "count.glsl"
+    path.write_text("void mainImage(out vec4 c, vec2 p) { c = vec4(float(iFrame) / 255.0); }")
+    clip, chain = moving_clip(vs.RGB24), f'shader("{path}")'
+    in_order = [samples(frame) for frame in core.gaso.Filter(clip, chain, device).frames(1)]
+    assert np.array_equal(in_any_order(core.gaso.Filter(clip, chain, device), 3), in_order)
+    assert [frame[0] for frame in in_order] == [*range(32), *range(16, 27)]
 
 
 @pytest.mark.parametrize("format", [vs.YUV444P8, vs.YUV444PS])
