@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, Generic, Literal, TypeVar
 
 from gaso import _calls, _devices, _io, _native, _views
-from gaso._libraries import library_named, library_of
+from gaso._libraries import library_named, library_of, pillow_in_rgb
 from gaso._recent import Recent
 
 if TYPE_CHECKING:
@@ -196,7 +196,7 @@ class Job:
             return _io.path_or_bytes(item)
         try:
             if getattr(item, "mode", None) in ("1", "P", "PA", "CMYK", "YCbCr"):
-                item = item.convert("RGBA" if item.has_transparency_data else "RGB")
+                item = pillow_in_rgb(item)
             library = library_of(item)
             view = _views.to_read(library, library.readable(item), "", None)
         except (TypeError, ValueError) as error:

@@ -8,7 +8,7 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 from gaso import _augment, _calls, _devices, _io, _lists, _native, _plans
-from gaso._libraries import Library, library_named
+from gaso._libraries import Library, library_named, pillow_in_rgb
 from gaso._pipeline import Pipeline, parse
 from gaso._runners import Runners
 
@@ -163,7 +163,7 @@ class _SizedRunners(Runners):
 
 def _opaque_rgb(image: Any, drops_alpha: bool) -> Any:
     if getattr(image, "mode", "RGB") not in ("RGB", "L") and hasattr(image, "convert"):
-        image = image.convert("RGBA" if image.has_transparency_data else "RGB")
+        image = pillow_in_rgb(image)
     if hasattr(image, "convert"):
         image = library_named("numpy").on_host(image)
     if image.ndim == 3 and image.shape[2] not in (1, 2, 3, 4):

@@ -90,6 +90,11 @@ class Library:
         return self.numpy.asarray(array)
 
 
+def pillow_in_rgb(image: Any) -> Any:
+    """Expands a palette or any other mode, and keeps its transparency as alpha."""
+    return image.convert("RGBA" if image.has_transparency_data else "RGB")
+
+
 class Pillow(Library):
     name = "Pillow"
     can_be_written = False

@@ -45,11 +45,11 @@ bool any_call(const Pipeline& pipeline, bool (*holds)(const chain::Call&)) {
   return std::ranges::any_of(chain::flattened(pipeline.calls().list), holds);
 }
 
-}  // namespace
-
 bool changes_time(const Pipeline& pipeline) {
   return any_call(pipeline, [](const chain::Call& call) { return time_of(call).cuts_chain(); });
 }
+
+}  // namespace
 
 bool needs_clip(const Pipeline& pipeline) {
   return changes_time(pipeline) ||

@@ -9,11 +9,9 @@
 
 namespace gaso::engine {
 
-// Whether it looks ahead or retimes.
-bool changes_time(const Pipeline& pipeline);
-// Whether it does that, or cannot run on a frame by itself for another reason.
+// Whether it looks ahead or retimes, or cannot run on a frame by itself for another reason.
 bool needs_clip(const Pipeline& pipeline);
-// Whether it does either, or shows something that changes, such as a video or the time.
+// Whether it looks ahead, retimes, or shows something that changes, such as a video or the time.
 bool follows_time(const Pipeline& pipeline);
 // Throws UsageError if only a ClipRunner can run it, unless it is a part that one has cut.
 void check_runs_frame_by_frame(const Pipeline& pipeline, bool is_part);

@@ -108,12 +108,6 @@ Values transformed(const Values& rgb, const colour::Rows& rows) {
 
 double hlg_gamma(double peak) { return 1.2 + 0.42 * std::log10(peak / 1000); }
 
-// What HLG's display makes of the scene's light, as a share of its peak.
-Values displayed(const Values& scene, double gamma) {
-  const Value luminance = max(weighted({0.2627, 0.678, 0.0593}, scene), 1e-12);
-  return scaled(scene, pow(luminance, luminance.builder->real(gamma - 1)));
-}
-
 bool is_identity(const colour::Rows& rows) {
   return rows == colour::Rows{{{1, 0, 0}, {0, 1, 0}, {0, 0, 1}}};
 }
@@ -185,7 +179,7 @@ Values hdr_lights_of(Values rgb, SampleType type, const HdrSource& source, bool 
 
 Values in_sdr(Values rgb, const HdrSource& source, bool is_rough) {
   for (Value& light : rgb) light = clamp(light, 0, 1e6);
-  if (source.curve == Transfer::hlg) rgb = displayed(rgb, hlg_gamma(source.peak));
+  if (source.curve == Transfer::hlg) rgb = hlg_displayed(rgb, hlg_gamma(source.peak));
   rgb = in_bt709(rgb, source.space);
   // One factor for all three keeps the hue, and taking it from the largest keeps them in range.
   const Value largest = max(max(max(rgb[0], rgb[1]), rgb[2]), 1e-20);
@@ -230,7 +224,8 @@ Picture tonemap(const Context& context, const Picture& input, const Arguments& a
 Values in_hdr(const Values& rgb, Transfer coding) {
   ir::Builder& builder = *rgb[0].builder;
   if (coding == Transfer::pq) return scaled(rgb, builder.real(sdr_white / pq_white));
-  return displayed(scaled(rgb, builder.real(sdr_white / usual_peak)), 1 / hlg_gamma(usual_peak));
+  return hlg_displayed(scaled(rgb, builder.real(sdr_white / usual_peak)),
+                       1 / hlg_gamma(usual_peak));
 }
 
 Tags target_of(const Context& context, const Literal& profile) {

@@ -99,6 +99,14 @@ Value from_light(Value light, Transfer transfer) {
   return transfer == Transfer::pq ? light_to_pq(light) : mirrored(light, transfer, encoded);
 }
 
+ir::Values hlg_displayed(ir::Values scene, double gamma) {
+  const Value luminance =
+      max(fma(scene[0], 0.2627, fma(scene[1], 0.678, scene[2] * 0.0593)), 1e-12);
+  const Value gain = pow(luminance, luminance.builder->real(gamma - 1));
+  for (int c = 0; c < 3; ++c) scene[c] = scene[c] * gain;
+  return scene;
+}
+
 Value sample_to_light(Value sample, SampleType type, Transfer transfer) {
   if (type != SampleType::u8 || transfer == Transfer::linear) {
     return to_light(graph::to_level(sample, type), transfer);

@@ -20,6 +20,11 @@ using colour::transfer_of;
 ir::Value to_light(ir::Value level, Transfer transfer);
 ir::Value from_light(ir::Value light, Transfer transfer);
 
+// Scales BT.2020's red, green and blue alike, so that their luminance is raised to the power
+// `gamma`. That is what HLG's display makes of the scene's light, as a share of its peak. Alpha is
+// left alone.
+ir::Values hlg_displayed(ir::Values scene, double gamma);
+
 // `to_light` of a stored sample.
 ir::Value sample_to_light(ir::Value sample, SampleType type, Transfer transfer);
 

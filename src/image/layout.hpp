@@ -16,6 +16,9 @@ struct Size {
   int width = 0;
   int height = 0;
 
+  // Axis 0 is across, and axis 1 is down.
+  int operator[](int axis) const { return axis == 0 ? width : height; }
+  int& operator[](int axis) { return axis == 0 ? width : height; }
   bool operator==(const Size&) const = default;
 };
 

@@ -1,5 +1,4 @@
 #include <fmt/format.h>
-#include <sched.h>
 
 #include <algorithm>
 #include <atomic>
@@ -7,6 +6,7 @@
 #include <thread>
 #include <vector>
 
+#include "base/cores.hpp"
 #include "base/error.hpp"
 #include "jobs/branches.hpp"
 #include "jobs/files/file_plan.hpp"
@@ -21,12 +21,6 @@
 
 namespace gaso::jobs {
 namespace {
-
-int core_count() {
-  cpu_set_t cores;
-  if (sched_getaffinity(0, sizeof cores, &cores) == 0) return CPU_COUNT(&cores);
-  return std::max(1U, std::thread::hardware_concurrency());
-}
 
 // Each thread takes whole files, since decoding and encoding one use a single core.
 void run_pictures(const Request& request, const FilePlan& plan,

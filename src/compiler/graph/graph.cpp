@@ -1,7 +1,6 @@
 #include "graph/graph.hpp"
 
 #include <algorithm>
-#include <bit>
 #include <set>
 
 #include "base/error.hpp"
@@ -350,54 +349,6 @@ void reject_varying_result(const std::string& port) {
       "the size of {} is not the same at every call; bring it to one size with resize, crop, "
       "center_crop, letterbox or a warp",
       port.empty() ? "the result" : "$" + port);
-}
-
-StageBuilder::StageBuilder(Graph& graph, std::string name, Extent extent)
-    : graph_(graph), name_(std::move(name)), extent_(std::move(extent)) {}
-
-ir::Value StageBuilder::load(StageId from, int channel, ir::Value x, ir::Value y,
-                             ir::Border border) {
-  return Builder::load(graph_[from].channels.at(channel), x, y, border);
-}
-
-ir::Value StageBuilder::argument(ir::Type type, const Number& number, ir::Interval bounds,
-                                 int axis) {
-  if (!number.is_constant()) return value_of(*this, number, type, bounds);
-  const auto bits = type == ir::Type::f32
-                        ? std::bit_cast<std::uint32_t>(static_cast<float>(number.value))
-                        : static_cast<std::uint32_t>(number.whole());
-  // Each stage has a component of its own, or numbers that happen to be equal would change the
-  // code.
-  return uniform({.type = type, .component = -3 - 2 * graph_.size() - axis, .bits = bits}, bounds);
-}
-
-ir::Value StageBuilder::place(int axis, const Number& number) {
-  if (graph_.is_pinned() || !number.is_constant())
-    return argument(ir::Type::i32, number, {0, max_extent}, axis);
-  return axis == 0 || number.value == 0 ? integer(number.whole()) : extent(axis, number.whole());
-}
-
-ir::Values StageBuilder::pixel(StageId from, ir::Value x, ir::Value y, ir::Border border) {
-  ir::Values values;
-  for (const ir::Channel& channel : graph_[from].channels) {
-    values.push_back(load(from, channel.index, x, y, border));
-  }
-  return values;
-}
-
-ir::Values StageBuilder::pixel(StageId from) {
-  const ir::Value column = x();
-  return pixel(from, column, y(), ir::Border::inside);
-}
-
-StageId StageBuilder::finish(std::span<const ir::Value> channels) {
-  return graph_.add_stage(name_, extent_, Builder::finish(channels));
-}
-
-StageId map_pixels(Graph& graph, std::string name, StageId from,
-                   const std::function<ir::Values(const ir::Values&)>& function) {
-  StageBuilder stage(graph, std::move(name), graph[from].extent);
-  return stage.finish(function(stage.pixel(from)));
 }
 
 std::string print(const Graph& graph) {

@@ -252,6 +252,10 @@ class Graph {
   bool allows_estimates_ = false;
 };
 
+// A known number that is kept out of the code. Each stage and axis has a uniform of its own, or
+// numbers that happen to be equal would change the code.
+ir::Uniform stage_argument(StageId stage, int axis, ir::Type type, std::uint32_t bits);
+
 // Writes one stage.
 class StageBuilder : public ir::Builder {
  public:

@@ -129,8 +129,7 @@ Value NetworkStage::load(ir::Builder& builder, std::size_t index, int channel, V
   const int plane = first_plane(network, index) + channel / network::plane_channels;
   const int top = plane * network[network.results[index]].size.height;
   // As an argument, so that other sizes have the same code.
-  const ir::Uniform first_row{.component = -3 - 2 * stage_,
-                              .bits = static_cast<std::uint32_t>(top)};
+  const ir::Uniform first_row = stage_argument(stage_, 0, ir::Type::i32, top);
   return builder.load(graph_[stage_].channels[channel % network::plane_channels], x,
                       plane == 0 ? y : y + builder.uniform(first_row, {0, max_extent}),
                       ir::Border::inside);

@@ -16,7 +16,7 @@
 namespace gaso::graph {
 
 // The numbers that the host works out for each frame lie in slots. Formulas' results follow these.
-enum Slot : std::uint8_t { width_slot, height_slot, time_slot, first_free_slot };
+enum Slot : std::uint8_t { width_slot, height_slot, time_slot };
 
 // A constant, one component of a chain's `$name`, or the number in a slot.
 struct Number {

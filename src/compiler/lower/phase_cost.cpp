@@ -58,7 +58,7 @@ Footprint through(Footprint footprint, const Access& access, Size consumer, Size
     const Coordinate& at = access.axes[index].coordinate;
     const bool exact = at.kind == Coordinate::Kind::affine && at.divisor == 1;
     const double ratio = at.kind == Coordinate::Kind::table
-                             ? along(producer, index) / static_cast<double>(along(consumer, index))
+                             ? producer[index] / static_cast<double>(consumer[index])
                              : std::abs(at.scale) / static_cast<double>(at.divisor);
     footprint.density[index] *= ratio;
     footprint.halo[index] =

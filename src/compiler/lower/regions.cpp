@@ -23,7 +23,7 @@ Span read_by(const Access& access, int axis, Span span, int extent, Edges edges,
 }
 
 void trace_block(const Shapes& shapes, Kernel& kernel, int axis, int block) {
-  const int length = along(kernel.block, axis);
+  const int length = kernel.block[axis];
   // A call should not allocate, and a few dozen stages fit in this.
   std::array<std::byte, 8192> room;
   std::pmr::monotonic_buffer_resource memory(room.data(), room.size());
@@ -34,8 +34,7 @@ void trace_block(const Shapes& shapes, Kernel& kernel, int axis, int block) {
     const int period = axis == 0 ? phase->shape.width : phase->row_period;
     Span span = tiles.at(buffer.stage);
     span.begin = round_down(span.begin, period);
-    span.end =
-        std::min(axis == 0 ? round_up(span.end, period) : span.end, along(buffer.size, axis));
+    span.end = std::min(axis == 0 ? round_up(span.end, period) : span.end, buffer.size[axis]);
     if (buffer.home == Buffer::Home::tile)
       (axis == 0 ? phase->columns : phase->rows).push_back(span);
     const bool reads_tiles = &*phase != &kernel.phases.front();
@@ -74,7 +73,7 @@ std::array<Span, 2> input_required(const Plan& plan, graph::Slots slots) {
     for (const Kernel& kernel : plan.kernels) {
       const Buffer& result = kernel.result();
       if (result.home == Buffer::Home::output)
-        wanted[result.stage] = {0, along(slots[result.extent], axis)};
+        wanted[result.stage] = {0, slots[result.extent][axis]};
     }
     const Regions read = region_required({*plan.dependences, slots}, std::move(wanted), axis,
                                          [](StageId, Span&) { return true; });
@@ -91,7 +90,7 @@ void find_regions(const Shapes& shapes, Kernel& kernel) {
     for (HaloCopy& halo : phase.halo_copies) halo.rows.clear();
   }
   for (int axis = 0; axis < 2; ++axis) {
-    for (int block = 0; block < along(kernel.grid, axis); ++block) {
+    for (int block = 0; block < kernel.grid[axis]; ++block) {
       trace_block(shapes, kernel, axis, block);
     }
   }

@@ -217,7 +217,7 @@ Access describe_loads(const graph::Graph& graph, const graph::Stage& stage,
       continue;
     }
     const int extent = length.whole();
-    const Reach reach = axis.coordinate.reach({0, along(stage.size, index)});
+    const Reach reach = axis.coordinate.reach({0, stage.size[index]});
     // What stays inside only at this size must not change the code.
     const bool follows_size = axis.coordinate.table != nullptr || !axis.coordinate.compiled_in;
     axis.leaves = !reach.inside(extent) || (graph.is_pinned() && follows_size);

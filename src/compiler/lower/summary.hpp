@@ -8,8 +8,6 @@
 
 namespace gaso::lower {
 
-inline int along(Size size, int axis) { return axis == 0 ? size.width : size.height; }
-
 // All the loads of one stage from another, under one border.
 struct Access {
   struct Axis {

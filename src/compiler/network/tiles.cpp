@@ -10,8 +10,6 @@
 namespace gaso::network {
 namespace {
 
-int along(Size size, int axis) { return axis == 0 ? size.width : size.height; }
-
 std::vector<Span> spans_for(const Network& network, int axis, Span of_results) {
   std::vector<Span> needed(network.tensors.size());
   for (const TensorId id : network.results) needed[id] = of_results;
@@ -60,13 +58,12 @@ Tiling cut_up(const Network& network, std::array<int, 2> counts,
               const std::function<std::int64_t(TensorId, Size)>& bytes_of) {
   Tiling tiling{.largest = std::vector<Size>(network.tensors.size(), {0, 0})};
   for (int axis = 0; axis < 2; ++axis) {
-    const std::int64_t length = along(network[network.results[0]].size, axis);
+    const std::int64_t length = network[network.results[0]].size[axis];
     const auto edge = [&](int cut) { return static_cast<int>(length * cut / counts[axis]); };
     for (int cut = 0; cut < counts[axis]; ++cut) {
       tiling.cuts[axis].push_back(spans_for(network, axis, {edge(cut), edge(cut + 1)}));
       for (std::size_t id = 0; const Span span : tiling.cuts[axis].back()) {
-        Size& size = tiling.largest[id++];
-        int& side = axis == 0 ? size.width : size.height;
+        int& side = tiling.largest[id++][axis];
         side = std::max(side, span.size());
       }
     }
@@ -78,7 +75,7 @@ Tiling cut_up(const Network& network, std::array<int, 2> counts,
 }  // namespace
 
 Span span_read(const Network& network, const Step& step, int axis, Span made) {
-  const int length = along(input_size(network, step), axis);
+  const int length = input_size(network, step)[axis];
   if (const auto* layer = std::get_if<Layer>(&step.work)) {
     if (layer->inputs.empty()) return made;
     const auto [first, last] = reach_of(*layer, axis);
@@ -106,7 +103,7 @@ Tiling plan_tiles(const Network& network,
     // Rows are read in long runs, so tiles stay twice as wide as they are high.
     const int axis = size.width / counts[0] > 2 * (size.height / counts[1]) ? 0 : 1;
     counts[axis] += ceil_div(counts[axis], 2);
-    if (counts[axis] > along(size, axis)) break;
+    if (counts[axis] > size[axis]) break;
     Tiling smaller = cut_up(network, counts, bytes_of);
     if (smaller.bytes > tiling.bytes - tiling.bytes / 8) break;
     tiling = std::move(smaller);

@@ -4,8 +4,6 @@
 #include <span>
 
 #include "filters/transfer.hpp"
-#include "filters/yuv/coding.hpp"
-#include "ir/math.hpp"
 
 namespace gaso::filters::mpv {
 namespace {
@@ -21,15 +19,6 @@ ir::Value raised(ir::Value x, double black) { return fma(x, 1 - black, black); }
 ir::Value lowered(ir::Value x, double black) { return (x - black) * (1 / (1 - black)); }
 
 std::span<ir::Value> colours_in(ir::Values& pixel) { return std::span(pixel).first(3); }
-
-// Scales the colours alike, so that their luminance is raised to a power.
-void bend_luminance(ir::Values& pixel, double power) {
-  const auto weights = yuv::rgb_to_yuv(Matrix::bt2020)[0];
-  const ir::Value luminance =
-      fma(pixel[0], weights[0], fma(pixel[1], weights[1], pixel[2] * weights[2]));
-  const ir::Value gain = pow(max(luminance, 1e-12), luminance.builder->real(power - 1));
-  for (ir::Value& colour : colours_in(pixel)) colour = colour * gain;
-}
 
 }  // namespace
 
@@ -51,7 +40,7 @@ ir::Values Display::light_of(ir::Values levels) const {
     colour = to_light(colour, transfer_);
     if (transfer_ == Transfer::srgb) colour = raised(colour, display_black);
   }
-  if (transfer_ == Transfer::hlg) bend_luminance(levels, hlg_gamma());
+  if (transfer_ == Transfer::hlg) levels = hlg_displayed(levels, hlg_gamma());
   for (ir::Value& colour : colours_in(levels)) colour = colour * brightest_;
   return levels;
 }
@@ -62,7 +51,7 @@ ir::Values Display::levels_of(ir::Values light) const {
     if (transfer_ == Transfer::srgb) colour = lowered(colour, display_black);
     colour = max(colour * (1 / brightest_), 0);
   }
-  if (transfer_ == Transfer::hlg) bend_luminance(light, 1 / hlg_gamma());
+  if (transfer_ == Transfer::hlg) light = hlg_displayed(light, 1 / hlg_gamma());
   for (ir::Value& colour : colours_in(light)) {
     colour = from_light(colour, transfer_);
     if (transfer_ == Transfer::bt1886) colour = lowered(colour, black_level());

@@ -59,7 +59,7 @@ constexpr Size patch_step{2, 4};
 // Where the layer lies in the image, or else where the patch around it does.
 Value corner_of(const Call& call, StageBuilder& stage, StageId layer, int axis, bool of_patch) {
   const Value corner = layer_corner(stage, call.arguments, layer, call.input.stage())[axis];
-  const int step = axis == 0 ? patch_step.width : patch_step.height;
+  const int step = patch_step[axis];
   return of_patch ? floor_div(corner, step) * step : corner;
 }
 

@@ -4,8 +4,8 @@
 #include <deque>
 #include <functional>
 #include <future>
-#include <thread>
 
+#include "base/cores.hpp"
 #include "base/error.hpp"
 #include "image/samples.hpp"
 #include "jobs/files/file_list.hpp"
@@ -96,7 +96,7 @@ class PictureReader final : public video::Reader {
  private:
   // A picture is decoded on one core, so several are under way. Returns whether any is.
   bool look_ahead() {
-    const int depth = static_cast<int>(std::clamp(std::thread::hardware_concurrency(), 1U, 8U));
+    const int depth = std::min(core_count(), 8);
     while (std::ssize(ahead_) < std::min<std::int64_t>(depth, end_ - next_)) {
       ahead_.push_back(std::async(std::launch::async, pictures_.make, next_ + std::ssize(ahead_)));
     }

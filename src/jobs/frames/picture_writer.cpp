@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <deque>
 #include <future>
-#include <thread>
 
+#include "base/cores.hpp"
 #include "base/error.hpp"
 #include "base/files.hpp"
 #include "gaso/io.hpp"
@@ -53,7 +53,7 @@ class SequenceWriter final : public video::Writer {
     fs::path path = names_.path(++count_);
     if (skip_existing_ && would_replace(path)) return;
     // A picture is encoded on one core, so several are under way.
-    wait_until(std::clamp(std::thread::hardware_concurrency(), 1U, 16U) - 1);
+    wait_until(std::min(core_count(), 16) - 1);
     saving_.push_back(std::async(std::launch::async, [frame, path = std::move(path), this] {
       save(frame.view, path, options_);
     }));

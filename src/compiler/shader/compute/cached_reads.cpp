@@ -198,7 +198,7 @@ Value CachedReads::evenly_spaced(const Step& step, double first,
   const Size threads = threads_.dispatch().threads;
   std::map<ir::Id, double> rest(step.of_group.begin(), step.of_group.end());
   for (int axis = 0; axis < 2; ++axis) {
-    const int count = axis == 0 ? threads.width : threads.height;
+    const int count = threads[axis];
     add(threads_.group(axis) * count + threads_.local(axis), strides[axis]);
     rest[threads_.group(axis).id] -= strides[axis] * count;
   }

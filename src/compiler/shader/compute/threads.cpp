@@ -24,8 +24,6 @@ constexpr std::uint8_t on_group = 1;
 constexpr std::uint8_t on_local = 2;
 constexpr std::uint8_t on_data = 4;
 
-int along(Size size, int axis) { return axis == 0 ? size.width : size.height; }
-
 std::uint8_t own_dependency(const ir::Function& function, const ir::Node& node) {
   if (node.op == Op::uniform) {
     const std::string& variable = function.uniforms[node.immediate].variable;
@@ -129,8 +127,8 @@ Threads::Threads(ir::Builder& builder, const Dispatch& dispatch)
       return builder.uniform({ir::Type::i32, std::string(variable), axis, 2}, {0, count - 1.0});
     };
     // A lone group's number stays open too, so that a small image gets the same kind of code.
-    group_[axis] = number(group_variable, std::max(along(dispatch.groups(), axis), 2));
-    local_[axis] = number(local_variable, along(dispatch.threads, axis));
+    group_[axis] = number(group_variable, std::max(dispatch.groups()[axis], 2));
+    local_[axis] = number(local_variable, dispatch.threads[axis]);
   }
 }
 
@@ -172,7 +170,7 @@ Census Threads::census(const ir::Values& values) const {
 Value Threads::within_block(Value coordinate, int axis) const {
   const std::vector<opt::LinearForm> forms = opt::linear_forms(builder_.function());
   const opt::LinearForm form =
-      forms[coordinate.id] + forms[group_[axis].id] * -along(dispatch_.block, axis);
+      forms[coordinate.id] + forms[group_[axis].id] * -dispatch_.block[axis];
   // Only a factor of something that is always 0 can be too large, so wrapping it does no harm.
   const auto whole = [&](double number) {
     return builder_.integer(static_cast<std::int32_t>(static_cast<std::int64_t>(number)));
@@ -188,7 +186,7 @@ ir::Values Threads::for_each_thread(const ir::Function& function, ir::Builder& s
     const ir::Uniform& uniform = function.uniforms[node.immediate];
     if (uniform.variable != group_variable && uniform.variable != local_variable) return {};
     const Value thread = uniform.component == 0 ? stage.x() : stage.y();
-    const int count = along(dispatch_.threads, uniform.component);
+    const int count = dispatch_.threads[uniform.component];
     const Value group = floor_div(thread, count);
     // As a difference, it cancels where a coordinate is made from the global number.
     return uniform.variable == group_variable ? group : thread - group * count;

@@ -68,7 +68,7 @@ class SumFinder::StageReader {
   }
 
  private:
-  int pixels(int axis) const { return axis == 0 ? finder_.pixels_.width : finder_.pixels_.height; }
+  int pixels(int axis) const { return finder_.pixels_[axis]; }
 
   static Meaning known(std::vector<std::uint32_t> bits, int axis = 0) {
     if (std::ranges::count(bits, bits[0]) < std::ssize(bits)) return {std::move(bits), axis};
@@ -138,7 +138,7 @@ class SumFinder::StageReader {
     for (int axis = 0; axis < 2; ++axis) {
       const Meaning& place = meanings_[load.args[axis]];
       if (!place.is_known() || (!place.is_constant() && place.axis != axis)) return {};
-      const int length = axis == 0 ? size.width : size.height;
+      const int length = size[axis];
       const auto [entry, is_new] =
           neighbours_.try_emplace({load.args[axis], axis, load.border, length});
       if (is_new) entry->second = neighbour_at(place.bits, pixels(axis), load.border, length);

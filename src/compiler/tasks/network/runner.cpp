@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <atomic>
 #include <cstring>
-#include <thread>
 
 #include "base/arithmetic.hpp"
+#include "base/cores.hpp"
 #include "base/limits.hpp"
 #include "ir/interpreter.hpp"
 #include "tasks/job.hpp"
@@ -15,8 +15,6 @@ namespace {
 
 using network::Area;
 using network::TensorId;
-
-std::int64_t core_count() { return std::max(1U, std::thread::hardware_concurrency()); }
 
 // An odd number of cache lines, so that the same pixel of all channels is spread over the cache.
 std::int64_t plane_floats(Size size) {
@@ -83,7 +81,7 @@ void move_row(const network::Move& move, const network::Tensor& shape, Size inpu
 }  // namespace
 
 std::int64_t HostNetwork::usual_budget() {
-  return std::clamp<std::int64_t>(limit_of(Limit::memory) / (2 * core_count()), 256 << 20, 1 << 30);
+  return std::clamp<std::int64_t>(limit_of(Limit::memory) / 2 / core_count(), 256 << 20, 1 << 30);
 }
 
 HostNetwork::HostNetwork(std::shared_ptr<const network::Network> network, std::int64_t budget,

@@ -6,7 +6,6 @@
 #include <future>
 #include <mutex>
 #include <optional>
-#include <thread>
 
 #include "backend/cuda/arguments.hpp"
 #include "backend/cuda/compile.hpp"
@@ -14,6 +13,7 @@
 #include "backend/cuda/network/loaded_network.hpp"
 #include "backend/cuda/tables.hpp"
 #include "backend/cuda/tasks/pass.hpp"
+#include "base/cores.hpp"
 #include "base/hash.hpp"
 #include "base/recent.hpp"
 #include "cuda/capture.hpp"
@@ -261,7 +261,7 @@ class CudaExecutable final : public lower::Executable {
       const cuda::detail::RelaxedCapture relaxed(context_.device());
       for (std::size_t index = 0; (index = next++) < count;) jobs[index]();
     };
-    const std::size_t threads = std::min<std::size_t>(count, std::thread::hardware_concurrency());
+    const std::size_t threads = std::min<std::size_t>(count, core_count());
     std::vector<std::future<void>> others;
     while (others.size() + 1 < threads) others.push_back(std::async(std::launch::async, work));
     work();
