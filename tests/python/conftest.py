@@ -91,6 +91,18 @@ def cuda():
     need("cuda")
 
 
+@pytest.fixture(params=["cpu", "cuda"])
+def device(request):
+    if request.param == "cuda":
+        need("cuda")
+    return request.param
+
+
+@pytest.fixture
+def in_own_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
 @pytest.fixture
 def torch_cuda():
     return make_place("torch-cuda").module
