@@ -68,6 +68,24 @@ def test_fast_is_near_the_exact_result(kind, device):
         assert decibels(fast, expected(model, image)) >= 55
 
 
+@pytest.mark.parametrize("value", [np.nan, np.inf])
+@pytest.mark.parametrize("width", [6, 64])
+def test_a_weight_of_0_passes_on_a_sample_that_is_not_finite(value, width, device):
+    g = Graph()
+    weights = np.zeros((width, width, 3, 3), np.float32)
+    weights[:, 2, 1, 1] = 1
+    wide = g.conv("image", 3, width, 1)
+    model = g.model(g.conv(g("Conv", wide, weights, pads=[1] * 4), width, 3, 1))
+    image = picture(61, 46)
+    image[21, 33, 0] = image[0, 0, 1] = value
+    found, wanted = network(model)(image, device=device), expected(model, image)
+    is_finite = np.isfinite(wanted)
+    assert np.count_nonzero(~is_finite) == 3 * (9 + 4)
+    np.testing.assert_array_equal(np.isfinite(found), is_finite)
+    assert_close(found[is_finite], wanted[is_finite])
+    np.testing.assert_array_equal(found, network(model)(image))
+
+
 def test_each_frame_of_a_batch_is_its_own(device):
     model = KINDS["compact"]()
     frames = np.stack([picture(20, 33)[start : start + 11] for start in (0, 11, 22)])

@@ -1,6 +1,7 @@
 #include "tasks/network/layer.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <cstring>
 #include <deque>
 
@@ -41,6 +42,12 @@ void points_to_rows(float* lines, std::int64_t stride, int count) {
     at(0) = at(0) + at(1) + at(2);
     at(1) = at(1) - at(2) - at(3);
   }
+}
+
+bool are_finite(const float* samples, int count) {
+  int others = 0;
+  for (int x = 0; x < count; ++x) others += std::abs(samples[x]) < INFINITY ? 0 : 1;
+  return others == 0;
 }
 
 template <class Kind>
@@ -91,6 +98,8 @@ struct HostLayer::Work {
   float* activation_room = nullptr;
   float* feature_room = nullptr;
   std::int64_t bytes = 0;
+  // A weight of 0 adds nothing to a sum, unless its sample is NaN or infinite.
+  bool skips_zeros = false;
 };
 
 HostLayer::HostLayer(const network::Network& network, const network::Step& step, Vectors vectors)
@@ -194,6 +203,8 @@ void HostLayer::arrange() const {
       }
     }
   }
+  arranged_.has_short_range =
+      std::ranges::any_of(arranged_.ranges, [&](ir::Span range) { return range.size() < taps; });
 }
 
 // The columns that the block reads, in a row that may lie beyond the image. If `may_lend`, those
@@ -241,24 +252,31 @@ void HostLayer::fill_points(const Work& work, std::size_t input, int channel, in
   with_vectors(vectors_, [&](auto) { rows_to_points(lent, lines, row_floats(), inside); });
 }
 
-void HostLayer::fill_ring(Work work, ir::Span rows) const {
+// Returns whether zeros may still be skipped.
+bool HostLayer::fill_ring(Work work, ir::Span rows) const {
   const int stride = layer_.stride[0];
+  const auto inspect = [&](const float* line) {
+    if (!work.skips_zeros) return;
+    with_vectors(vectors_, [&](auto) { work.skips_zeros = are_finite(line, work.columns.size()); });
+  };
   float* lines = work.ring;
   for (std::size_t input = 0; input < features_.size(); ++input) {
     for (int channel = 0; channel < input_channels_[input]; ++channel, lines += line_floats()) {
       if (pairs_rows_) {
         fill_points(work, input, channel, rows.begin, lines);
+        for (int point = 0; point < points(); ++point) inspect(lines + point * row_floats());
         continue;
       }
       for (int row = rows.begin; row < rows.end; ++row) {
         float* line = lines + floor_mod(row, ring_rows_) * row_floats();
-        read_line(work, input, channel, row, stride == 1 ? line : work.line, false);
+        inspect(read_line(work, input, channel, row, stride == 1 ? line : work.line, false));
         for (int x = 0; stride > 1 && x < work.columns.size(); ++x)
           line[x % stride * pitch_ + x / stride] = work.line[x];
       }
     }
     work.feature_room += features_[input].room();
   }
+  return work.skips_zeros;
 }
 
 // The runs that the band at `y` will write, and those that the next will read.
@@ -291,6 +309,7 @@ std::span<const float* const> HostLayer::runs_ahead(const Work& work, int y) con
 void HostLayer::add_up(const Work& work, int first_row, std::span<const float* const> ahead) const {
   const int groups = ceil_div(channels_, group_channels);
   const std::span offsets(work.offsets, arranged_.taps.size());
+  const ir::Span all_taps{0, static_cast<int>(offsets.size())};
   const int turn = pairs_rows_ ? 0 : floor_mod(first_row, ring_rows_);
   std::ranges::transform(arranged_.taps, offsets.begin(), [&](Tap tap) {
     const int row = turn + tap.row;
@@ -308,7 +327,7 @@ void HostLayer::add_up(const Work& work, int first_row, std::span<const float* c
             for (int at = round_up(x, 16); at < x + width; at += 16)
               __builtin_prefetch(ahead[i] + at, 0, 2);
           }
-          const ir::Span range = arranged_.ranges[group];
+          const ir::Span range = work.skips_zeros ? arranged_.ranges[group] : all_taps;
           add_taps<Kind>(
               work.ring + point * row_floats() + x, offsets.subspan(range.begin, range.size()),
               arranged_.weights.data() + (place * offsets.size() + range.begin) * group_channels,
@@ -354,11 +373,13 @@ void HostLayer::compute(std::span<const HostTensor> tensors, const network::Area
     own += feature.room();
   }
   if (!layer_.inputs.empty()) std::call_once(is_arranged_, [this] { arrange(); });
+  work.skips_zeros = arranged_.has_short_range;
   for (int y = round_down(area[1].begin, band_rows()); y < area[1].end; y += band_rows()) {
     const int top = y * layer_.stride[1] + reach_[1][0];
     const bool keeps_rows = !pairs_rows_ && y > area[1].begin;
-    fill_ring(work, {top + (keeps_rows ? std::max(ring_rows_ - layer_.stride[1], 0) : 0),
-                     top + ring_rows_});
+    work.skips_zeros = fill_ring(
+        work,
+        {top + (keeps_rows ? std::max(ring_rows_ - layer_.stride[1], 0) : 0), top + ring_rows_});
     if (!layer_.inputs.empty()) add_up(work, top, runs_ahead(work, y));
     finish_band(work, y);
   }

@@ -33,6 +33,7 @@ class HostLayer {
     std::vector<float> weights;    // By point, group of channels, tap and channel.
     std::vector<float> biases;     // By point and channel.
     std::vector<ir::Span> ranges;  // For each group, the taps outside which all are 0.
+    bool has_short_range = false;
   };
   struct Work;
 
@@ -47,7 +48,7 @@ class HostLayer {
   const float* read_line(const Work& work, std::size_t input, int channel, int row, float* line,
                          bool may_lend) const;
   void fill_points(const Work& work, std::size_t input, int channel, int top, float* lines) const;
-  void fill_ring(Work work, ir::Span rows) const;
+  bool fill_ring(Work work, ir::Span rows) const;
   std::span<const float* const> runs_ahead(const Work& work, int y) const;
   void add_up(const Work& work, int first_row, std::span<const float* const> ahead) const;
   void finish_band(const Work& work, int y) const;
