@@ -162,8 +162,6 @@ class Augmenter:
             Shared(_native.BatchPrograms(chain.native, decoded, self.device, capacity)),
             MOST_CHAINS,
         )
-        if _devices.is_cuda(self.device):
-            _devices.note_cuda_started()
         self.result = self.shared.programs.output
         format_made = self.result.format
         # Patches are a table, and gray pictures keep their channel, as models expect.

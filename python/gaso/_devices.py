@@ -23,17 +23,13 @@ class Device(NamedTuple):
 
 
 class _Cuda:
-    started = False
     lost = False
 
 
 def devices() -> list[Device]:
     """Lists the CPU, every CUDA GPU or why there is none, and gl. Starts CUDA and OpenGL."""
-    if _Cuda.lost:
-        raise _lost_error()
-    found = [Device(*entry) for entry in _native.devices()]
-    _Cuda.started |= any(device.description for device in found if device.name.startswith("cuda"))
-    return found
+    check_cuda()
+    return [Device(*entry) for entry in _native.devices()]
 
 
 def set_threads(count: int | None) -> None:
@@ -78,25 +74,18 @@ def is_cuda(number: int) -> bool:
     return number >= 0
 
 
-def note_cuda_started() -> None:
-    _Cuda.started = True
-
-
 def check_cuda() -> None:
     if _Cuda.lost:
-        raise _lost_error()
-
-
-def _lost_error() -> Exception:
-    return _native.Error(
-        "CUDA cannot be used in a process forked from one that had started it; start workers with "
-        "'spawn', as in DataLoader(..., multiprocessing_context='spawn'), or run on the CPU"
-    )
+        raise _native.Error(
+            "CUDA cannot be used in a process forked from one that had started it; start workers "
+            "with 'spawn', as in DataLoader(..., multiprocessing_context='spawn'), "
+            "or run on the CPU"
+        )
 
 
 def _start_as_child() -> None:
     _native.resume_work()
-    _Cuda.lost = _Cuda.started
+    _Cuda.lost = _native.has_started_cuda()
     # Forked workers come several at a time, and would fight over the cores.
     _native.limit_threads(1)
 

@@ -112,8 +112,6 @@ def _compile(
         _devices.check_cuda()
     programs = _programs_for(request, source, layout, planar)
     program = programs.get(layout, values or {})
-    if _devices.is_cuda(request.device):
-        _devices.note_cuda_started()
     further = {name: _result(source, at, axes) for name, at in program.further_outputs.items()}
     result = _result(source, program.output, axes)
     return Plan(

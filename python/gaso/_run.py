@@ -98,7 +98,6 @@ def run(
     number = None if device == "auto" else _devices.number_of(device)
     if number is not None and _devices.is_cuda(number):
         _devices.check_cuda()
-        _devices.note_cuda_started()
     job = _native.Job()
     job.values, job.ext, job.codec, job.preset, job.start = numbers, ext, codec, preset, start
     job.replace, job.skip_existing, job.accept_loss = replace, skip_existing, accept_loss

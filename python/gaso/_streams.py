@@ -99,8 +99,6 @@ class FrameStream:
 
     def _open(self, request: _plans.Request, source: _native.View) -> _native.Stream:
         chain = _plans.with_packing(request, source, source.layout, "chw" in source.axes or None)
-        if _devices.is_cuda(request.device):
-            _devices.note_cuda_started()
         return _native.Stream(chain, self._rate, request.device, self._source)
 
     def _allocate(

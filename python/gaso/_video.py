@@ -61,11 +61,10 @@ def _checked(
     return chain.native, {name: _calls.numbers_of(name, value) for name, value in values.items()}
 
 
-def _started(device: object) -> int:
+def _usable_device(device: object) -> int:
     number = _devices.number_of(device)
     if _devices.is_cuda(number):
         _devices.check_cuda()
-        _devices.note_cuda_started()
     return number
 
 
@@ -107,7 +106,7 @@ def frames(
         raise ValueError(f"expected a start of 0 seconds or more, but got {start}")
     if count is not None and not 1 <= (count := operator.index(count)) < 2**63:
         raise ValueError(f"expected a count of at least 1, but got {count}")
-    number = _started(device)
+    number = _usable_device(device)
     file = Path(path)
     if str(file) != "-":
         file.stat()  # For Python's usual errors.
@@ -198,7 +197,7 @@ class Video:
         """
         chain, numbers = _checked(pipeline, values)
         wanted = [self._place_of(index) for index in indices]
-        number = _started(self._device if device is None else device)
+        number = _usable_device(self._device if device is None else device)
         maker = library_named(library or self._library)
         home = number if _devices.is_cuda(number) and maker.name != "NumPy" else _devices.CPU
         lock, native = self._open()

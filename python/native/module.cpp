@@ -15,6 +15,7 @@
 
 #ifdef GASO_CPU
 #include "backend/cpu/threads.hpp"
+#include "cuda/driver.hpp"
 #include "engine/backends.hpp"
 #endif
 
@@ -148,6 +149,7 @@ void bind(nb::module_& module) {
     if (device == Device::gl()) return -2;
     return device == Device::cpu() ? -1 : device.index;
   });
+  module.def("has_started_cuda", cuda::detail::has_started_driver);
   module.def("run_command", run_command);
   module.def("limit_threads", limit_threads);
   module.def("pause_work", pause_work);

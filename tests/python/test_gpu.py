@@ -168,6 +168,23 @@ def test_cuda_after_a_fork_names_spawn(torch_cuda, run_script, starter):
     assert run_script(script, starter) == "255 True"
 
 
+def test_a_fork_knows_that_auto_started_cuda(cuda, run_script, tmp_path):
+    script = """
+        import multiprocessing, sys, gaso
+
+        def work():
+            try:
+                gaso.devices()
+            except gaso.Error as error:
+                return "multiprocessing_context" in str(error)
+
+        gaso.run("noise:4096x4096:rgb8", sys.argv[1], " | ".join(["bilateral(8, 0.1)"] * 4))
+        with multiprocessing.get_context("fork").Pool(1) as pool:
+            print(pool.apply(work))
+    """
+    assert run_script(script, str(tmp_path / "out.npy")) == "True"
+
+
 def test_a_clean_exit_after_profiling(torch_cuda, run_script):
     script = """
         import torch, gaso

@@ -1,5 +1,7 @@
 #include "cuda/driver.hpp"
 
+#include <atomic>
+
 #include "base/error.hpp"
 #include "base/shared_library.hpp"
 
@@ -7,12 +9,18 @@ namespace gaso::cuda {
 namespace detail {
 namespace {
 
+std::atomic<bool>& is_started() {
+  static std::atomic<bool> started = false;
+  return started;
+}
+
 struct SystemDriver {
   SystemDriver() {
     try {
       bind_driver(table, "libcuda.so.1");
       start_driver(table);
       table.keep_primary_contexts = true;
+      is_started() = true;
     } catch (const Error& error) {
       fmt::format_to_n(failure.data(), failure.size() - 1, "{}", error.what());
     }
@@ -70,6 +78,8 @@ void start_driver(const Driver& driver) {
   driver.device_count(&count);
   if (count == 0) driver.device_count.check(Result::no_device);
 }
+
+bool has_started_driver() { return is_started(); }
 
 const Driver& system_driver() {
   if (const auto reason = why_unavailable()) throw Error(*reason);

@@ -162,5 +162,7 @@ Version version_of(const Driver& driver);
 
 // The started libcuda.so.1. Throws if there is none.
 const Driver& system_driver();
+// Whether this process, or one that it was forked from, has started that. Asking starts nothing.
+bool has_started_driver();
 
 }  // namespace gaso::cuda::detail
