@@ -33,7 +33,7 @@ class Video {
   // On a GPU, NVDEC decodes them if it can, and the batch stays there.
   Image read(std::span<const std::int64_t> indices, const Pipeline& pipeline = {},
              Device device = {}, Variables variables = {});
-  // The damage that has been found since the last call.
+  // What has been found since the last call: damage, and what cannot be read as it was meant.
   std::vector<std::string> take_problems();
 
  private:

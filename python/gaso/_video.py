@@ -92,7 +92,9 @@ def frames(
     device: object = "cpu",
     **values: Any,
 ) -> Frames:
-    """Iterates over a video's frames, upright, as NumPy arrays. Damage gives a warning at the end.
+    """Iterates over a video's frames, upright, as NumPy arrays.
+
+    What cannot be read as it was meant gives a warning at once, and damage gives one at the end.
 
     Args:
         pipeline: Runs on each frame as it was decoded. YUV results become RGB of 8 or 16 bits.
@@ -110,7 +112,10 @@ def frames(
     file = Path(path)
     if str(file) != "-":
         file.stat()  # For Python's usual errors.
-    return Frames(file, _native.VideoReader(file, float(start), count, chain, number, numbers))
+    reader = _native.VideoReader(file, float(start), count, chain, number, numbers)
+    for note in reader.notes():
+        warnings.warn(f"{file}: {note}", stacklevel=2)
+    return Frames(file, reader)
 
 
 class Video:

@@ -84,6 +84,8 @@ class VideoReader {
     return nb::make_tuple(memory, layout, Traits{layout.format, layout.tags, {}}, seconds);
   }
 
+  nb::list notes() const { return as_messages(reader_->notes()); }
+
   nb::list problems() const {
     nb::list list;
     for (const std::string& damage : reader_->problems().damage) list.append(as_message(damage));
@@ -244,6 +246,7 @@ void bind_video(nb::module_& module) {
                     const Pipeline&, int, NamedNumbers>(),
            nb::arg(), nb::arg(), nb::arg().none(), nb::arg(), nb::arg(), nb::arg())
       .def("read", &VideoReader::read)
+      .def("notes", &VideoReader::notes)
       .def("problems", &VideoReader::problems)
       .def_prop_ro("rate",
                    [](const VideoReader& self) { return self.stream().frame_rate.value(); });

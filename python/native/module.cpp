@@ -180,6 +180,7 @@ nb::str as_message(std::string_view text) {
        {"--layout", "layout"},
        {"--device", "device"},
        {"--quality", "quality"},
+       {"--bilevel", "bilevel"},
        {"--codec", "codec"},
        {"--crf", "crf"},
        {"--preset", "preset"},

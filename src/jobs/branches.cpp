@@ -8,6 +8,7 @@
 #include "base/in_place.hpp"
 #include "chain/call.hpp"
 #include "jobs/files/file_plan.hpp"
+#include "jobs/run.hpp"
 #include "jobs/video_job.hpp"
 
 namespace gaso::jobs {
@@ -55,6 +56,17 @@ void withhold_encoder_options(std::vector<Branch>& branches) {
   }
 }
 
+// Likewise, --ext is for the folders and not for a table beside them.
+void withhold_extension(std::vector<Branch>& branches) {
+  const auto is_table = [](const Branch& branch) {
+    return is_table_job(branch.request, branch.job);
+  };
+  if (std::ranges::all_of(branches, is_table)) return;
+  for (Branch& branch : branches) {
+    if (is_table(branch)) branch.request.extension.clear();
+  }
+}
+
 }  // namespace
 
 void check_further_outputs(const Request& request, const Job& job) {
@@ -81,6 +93,7 @@ std::vector<Branch> branches_of(const Request& request, const Job& job) {
   for (const auto& [name, file] : request.all_outputs())
     branches.push_back(branch_for(request, job, name, file));
   withhold_encoder_options(branches);
+  withhold_extension(branches);
   std::ranges::stable_partition(branches, [](const Branch& branch) {
     return !is_in_place(branch.request.input, branch.request.output);
   });

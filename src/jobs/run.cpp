@@ -15,12 +15,13 @@ bool is_streamed(const Branch& branch) {
 }
 
 void run_together(const Request& request, const Job& job) {
-  if (is_table_job(request, job)) return run_table(request, job);
-  const bool is_video = is_video_job(request, job);
-  if (!is_video && is_files_job(request)) return run_files(request, job);
+  const bool is_table = is_table_job(request, job);
+  const bool is_video = !is_table && is_video_job(request, job);
+  if (!is_table && !is_video && is_files_job(request)) return run_files(request, job);
   if (!request.extension.empty()) {
     fail<UsageError>("--ext is for an OUTPUT that is a folder; end its name in / if it is one");
   }
+  if (is_table) return run_table(request, job);
   is_video ? run_video(request, job) : run_still(request, job);
 }
 

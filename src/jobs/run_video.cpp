@@ -71,6 +71,7 @@ class VideoRun {
       take_notes ? take_notes(*notes) : request_.note(*notes);
     }
     if (request_.quality && to_video_) request_.note({"--quality is for pictures; use --crf"});
+    if (request_.bilevel && to_video_) request_.note({"--bilevel has no effect on a video"});
     const auto early_notes = std::ssize(writer->notes());
     try {
       filter_into(*writer);

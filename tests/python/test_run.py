@@ -82,3 +82,19 @@ def test_a_size_has_the_same_pixels_however_often_it_comes(photos):
     pipeline(photos[0])
     results = [pipeline(photos[1]) for _ in range(20)]
     assert all(np.array_equal(result, results[0]) for result in results)
+
+
+def test_ext_is_for_a_folder_and_not_for_a_table(photos, tmp_path):
+    table = tmp_path / "stats.csv"
+    with pytest.raises(gaso.UsageError, match="ext is for an OUTPUT that is a folder"):
+        gaso.run(tmp_path / "in", table, "stats", ext="tif")
+    assert not table.exists()
+    chain = "keep(whole) | stats | output($table) | use(whole)"
+    gaso.run(tmp_path / "in", f"{tmp_path}/out/", chain, ext="tif", table=table)
+    assert len(list(tmp_path.glob("out/*.tif"))) == len(photos)
+    assert len(table.read_text().splitlines()) == 1 + 3 * len(photos)
+
+
+def test_bilevel_on_a_video_gives_a_warning(tmp_path):
+    with pytest.warns(UserWarning, match="^bilevel has no effect on a video"):
+        gaso.run("noise:8x8x2:gray8", tmp_path / "out.y4m", "threshold(0.5)", bilevel=True)

@@ -27,6 +27,14 @@ def clip(tmp_path_factory):
     return make(tmp_path_factory.mktemp("clip") / "a.mp4", "-g 16")
 
 
+@pytest.mark.parametrize("open_video", [gaso.frames, gaso.Video])
+def test_a_matrix_that_is_not_known_gives_a_warning(open_video, tmp_path):
+    path = make(tmp_path / "a.mkv", "-frames:v 2 -c:v ffv1 -colorspace ycgco")
+    with pytest.warns(UserWarning, match="a.mkv: gaso does not know the matrix ycgco") as caught:
+        assert len(list(open_video(path))) == 2
+    assert len(caught) == 1
+
+
 def check_any_order(path, **options):
     expected = np.array(list(gaso.frames(path)))
     video = gaso.Video(path, **options)

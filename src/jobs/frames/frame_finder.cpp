@@ -16,6 +16,7 @@ FrameFinder::FrameFinder(video::Source source) : source_(std::move(source)) {
   stream_ = reader->stream();
   stream_.origin = nullptr;
   index_ = reader->index();
+  problems_ = reader->notes();
   note_problems(reader->problems());
   if (reader->problems().cut_off) problems_.emplace_back("it is cut off");
 }
