@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.25)
-project(gaso VERSION 0.1.0 LANGUAGES C CXX
+project(gaso VERSION 0.2.0 LANGUAGES C CXX
         DESCRIPTION "Compiles chains of image filters and shaders for CUDA, the CPU or OpenGL")
 
 option(GASO_CPU "Build the CPU back end, which needs LLVM and oneTBB" ON)
@@ -11,6 +11,7 @@ option(GASO_INSTALL "Install the command and the libraries, and not the Python p
 option(GASO_PYTHON "Build the Python package, for the interpreter that Python_EXECUTABLE names" OFF)
 option(GASO_PORTABLE "Make binaries that run on a host without the build's packages" OFF)
 option(GASO_WERROR "Treat warnings as errors" OFF)
+set(GASO_FFMPEG_ROOTS "" CACHE STRING "Prefixes of the FFmpeg releases to build modules for, newest first")
 set(GASO_SANITIZED "" CACHE STRING "Targets to build with the address and undefined-behaviour sanitizers")
 
 include(cmake/Toolchain.cmake)

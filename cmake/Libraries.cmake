@@ -28,7 +28,7 @@ function(gaso_public_library name file)
 endfunction()
 
 gaso_public_library(cuda gaso_cuda MODULES base cuda)
-set(modules image colour gl video pictures jpeg ir opt network tasks graph shader filters chain lower backend_cuda backend_gl)
+set(modules image colour gl video pictures jpeg ir opt network tasks graph shader onnx filters chain lower backend_cuda backend_gl)
 if(GASO_CPU)
   list(APPEND modules backend_cpu)
 endif()

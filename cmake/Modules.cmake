@@ -13,6 +13,7 @@ function(gaso_module)
   file(CREATE_LINK ${CMAKE_CURRENT_SOURCE_DIR} ${root}/${folder} SYMBOLIC)
 
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
+  list(FILTER sources EXCLUDE REGEX "/main\\.cpp$")
   add_library(gaso_${name} STATIC ${sources})
   list(TRANSFORM arg_USES PREPEND gaso_)
   target_include_directories(gaso_${name} PUBLIC ${root} ${PROJECT_SOURCE_DIR}/include)

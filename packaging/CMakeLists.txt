@@ -4,15 +4,16 @@ include(CMakePackageConfigHelpers)
 set(private ${CMAKE_INSTALL_LIBDIR}/gaso)
 set(package ${CMAKE_INSTALL_LIBDIR}/cmake/gaso)
 
-# The command finds its module and its second program in the folder that it really is in.
-foreach(target gaso gaso-scene gaso_ffmpeg)
+file(RELATIVE_PATH libraries ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR})
+set_target_properties(gaso PROPERTIES INSTALL_RPATH $ORIGIN/${libraries})
+install(TARGETS gaso)
+# The libraries look for their modules and helper programs in this folder.
+foreach(target gaso-scene gaso-try-model ${GASO_FFMPEG_MODULES})
   if(TARGET ${target})
+    set_target_properties(${target} PROPERTIES INSTALL_RPATH $ORIGIN/..)
     install(TARGETS ${target} DESTINATION ${private})
   endif()
 endforeach()
-file(RELATIVE_PATH command ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR}/gaso/gaso)
-file(CREATE_LINK ${command} ${CMAKE_CURRENT_BINARY_DIR}/gaso SYMBOLIC)
-install(FILES ${CMAKE_CURRENT_BINARY_DIR}/gaso TYPE BIN)
 
 file(RELATIVE_PATH pc_include ${CMAKE_INSTALL_FULL_LIBDIR} ${CMAKE_INSTALL_FULL_INCLUDEDIR})
 function(gaso_install_library name pc_name pc_description pc_requires)
@@ -39,7 +40,16 @@ add_custom_command(OUTPUT gaso.1 DEPENDS gaso write_manual.cmake gaso.1.in
 add_custom_target(gaso_manual ALL DEPENDS gaso.1)
 install(FILES ${CMAKE_CURRENT_BINARY_DIR}/gaso.1 DESTINATION ${CMAKE_INSTALL_MANDIR}/man1)
 install(FILES completion.bash RENAME gaso DESTINATION ${CMAKE_INSTALL_DATADIR}/bash-completion/completions)
-install(FILES ${PROJECT_SOURCE_DIR}/README.md ${PROJECT_SOURCE_DIR}/LICENSE TYPE DOC)
+install(FILES ${PROJECT_SOURCE_DIR}/README.md ${PROJECT_SOURCE_DIR}/CHANGELOG.md
+              ${PROJECT_SOURCE_DIR}/LICENSE TYPE DOC)
+# These are compiled in, so their notices go with the binaries.
+foreach(part llvm-19-dev glslang-dev spirv-tools spirv-headers libcli11-dev nlohmann-json3-dev
+                libprotozero-dev libfmt-dev libglm-dev libimgui-dev)
+  if(EXISTS /usr/share/doc/${part}/copyright)
+    file(REAL_PATH /usr/share/doc/${part}/copyright notice)
+    install(FILES ${notice} RENAME ${part} DESTINATION ${CMAKE_INSTALL_DOCDIR}/notices)
+  endif()
+endforeach()
 install(DIRECTORY ${PROJECT_SOURCE_DIR}/docs ${PROJECT_SOURCE_DIR}/examples TYPE DOC)
 
 set(CPACK_GENERATOR DEB)

@@ -3,7 +3,7 @@ if(GASO_PORTABLE)
   message(FATAL_ERROR "A Python module cannot link Debian's static libraries; use the preset "
                       "gpu-python, which carries the shared ones")
 endif()
-find_package(Python 3.11 REQUIRED COMPONENTS Interpreter Development.Module)
+find_package(Python 3.11 REQUIRED COMPONENTS Interpreter Development.Module ${SKBUILD_SABI_COMPONENT})
 execute_process(COMMAND ${Python_EXECUTABLE} -m nanobind --cmake_dir OUTPUT_VARIABLE nanobind_ROOT
                 OUTPUT_STRIP_TRAILING_WHITESPACE COMMAND_ERROR_IS_FATAL ANY)
 find_package(nanobind CONFIG REQUIRED)
@@ -17,8 +17,11 @@ foreach(file IN LISTS files)
 endforeach()
 
 file(GLOB sources CONFIGURE_DEPENDS native/*.cpp)
-nanobind_add_module(gaso_native NB_SUPPRESS_WARNINGS NOMINSIZE PROTECT_STACK ${sources})
-target_compile_options(nanobind-static-ps PRIVATE -w)
+# A wheel that Python 3.12 or later builds has the stable ABI, and so serves every later Python.
+nanobind_add_module(gaso_native STABLE_ABI NB_SUPPRESS_WARNINGS NOMINSIZE PROTECT_STACK ${sources})
+get_target_property(nanobind_library gaso_native LINK_LIBRARIES)
+list(FILTER nanobind_library INCLUDE REGEX "^nanobind")
+target_compile_options(${nanobind_library} PRIVATE -w)
 target_link_libraries(gaso_native PRIVATE gaso_cli gaso_video)
 set_target_properties(gaso_native PROPERTIES OUTPUT_NAME _native LIBRARY_OUTPUT_DIRECTORY ${package})
 set_property(SOURCE native/module.cpp PROPERTY COMPILE_DEFINITIONS
@@ -30,11 +33,11 @@ add_custom_command(OUTPUT ${package}/filters.py
   DEPENDS gaso_native write_filters.py)
 add_custom_target(gaso_python ALL DEPENDS ${package}/filters.py)
 
-if(GASO_FFMPEG)
-  add_dependencies(gaso_python gaso_ffmpeg)
+foreach(module IN LISTS GASO_FFMPEG_MODULES)
+  add_dependencies(gaso_python ${module})
   add_custom_command(TARGET gaso_python POST_BUILD
-    COMMAND ${CMAKE_COMMAND} -E copy_if_different $<TARGET_FILE:gaso_ffmpeg> ${package})
-endif()
+    COMMAND ${CMAKE_COMMAND} -E copy_if_different $<TARGET_FILE:${module}> ${package})
+endforeach()
 
 if(GASO_INSTALL)
   return()
@@ -47,6 +50,4 @@ install(FILES ${package}/filters.py DESTINATION gaso COMPONENT python)
 install(FILES ${files} DESTINATION gaso COMPONENT standalone)
 install(RUNTIME_DEPENDENCY_SET needed DESTINATION gaso COMPONENT standalone
         PRE_EXCLUDE_REGEXES "^ld-linux" "^lib(c|m|gcc_s|stdc..)[.]so")
-if(GASO_FFMPEG)
-  install(TARGETS gaso_ffmpeg LIBRARY DESTINATION gaso COMPONENT python)
-endif()
+install(TARGETS ${GASO_FFMPEG_MODULES} LIBRARY DESTINATION gaso COMPONENT python)

@@ -59,7 +59,9 @@ fs::path SharedLibrary::own_folder() {
   // The program itself has no name among the loader's entries.
   const std::string_view name = entry != nullptr ? static_cast<link_map*>(entry)->l_name : "";
   std::error_code unknown;
-  return fs::canonical(name.empty() ? "/proc/self/exe" : name, unknown).parent_path();
+  const fs::path folder =
+      fs::canonical(name.empty() ? "/proc/self/exe" : name, unknown).parent_path();
+  return fs::is_directory(folder / "gaso", unknown) ? folder / "gaso" : folder;
 }
 
 void* SharedLibrary::address_of(const char* symbol) const { return dlsym(handle_, symbol); }

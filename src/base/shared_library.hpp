@@ -17,7 +17,8 @@ class SharedLibrary {
   // The file that the loader's search path holds under `name`, found without loading it.
   static std::optional<std::filesystem::path> locate(std::string_view name);
 
-  // The folder of the program or library that this code is linked into.
+  // The folder of gaso's own modules and helper programs. It is that of the program or library that
+  // this code is linked into, or, once installed, the folder `gaso` in it.
   static std::filesystem::path own_folder();
 
   // Sets `function` to null and returns false if the library has no such symbol.

@@ -7,3 +7,8 @@ find_package(glm REQUIRED)
 
 gaso_module(USES engine PRIVATE gaso_gl gaso_pictures PkgConfig::scene_libraries)
 target_link_libraries(gaso_scene PUBLIC glm::glm)
+
+add_executable(gaso-try-model model/trial/main.cpp model/assimp_reader.cpp)
+target_include_directories(gaso-try-model PRIVATE $<TARGET_PROPERTY:gaso_scene,INCLUDE_DIRECTORIES>)
+target_link_libraries(gaso-try-model PRIVATE gaso_base PkgConfig::scene_libraries)
+add_dependencies(gaso_scene gaso-try-model)

@@ -169,9 +169,10 @@ TEST_P(Y4mCli, AClosedPipeEndsTheRun) {
 }
 
 TEST_F(Cli, WithoutItsModuleGasoSaysWhatNeedsFfmpeg) {
+  // The module is sought beside the lowest library, or beside a program that has none.
   const std::string alone = fmt::format(
-      "cp \"$(command -v gaso)\" '{0}'; LD_LIBRARY_PATH=\"$(dirname \"$(command -v gaso)\")\" "
-      "'{0}/gaso' run noise:8x8x2:yuv420p ",
+      "bin=$(dirname \"$(command -v gaso)\"); cp \"$bin/gaso\" \"$bin\"/libgaso_cuda.so.* '{0}' "
+      "2>/dev/null; LD_LIBRARY_PATH='{0}':$bin '{0}/gaso' run noise:8x8x2:yuv420p ",
       scratch.path().string());
   output_of(alone + "out.y4m");
   expect_error(alone + "out.mkv", 1, "needs FFmpeg's libraries");

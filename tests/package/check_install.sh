@@ -12,6 +12,9 @@ PATH=$work/prefix/bin:$PATH
 cp -r "$here/outside" .
 mv outside/project.cmake outside/CMakeLists.txt
 
+# LLVM is most of the size, and only one file may hold it.
+[[ $(grep --recursive --files-with-matches 'LLVM ERROR' prefix/bin prefix/lib* | wc --lines) == 1 ]]
+
 # Reading this type shows that the library finds its module for FFmpeg.
 picture=in.png components=cuda
 ((!FFMPEG)) || picture=in.bmp

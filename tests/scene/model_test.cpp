@@ -1,10 +1,11 @@
+#include <pthread.h>
 #include <algorithm>
+#include <atomic>
 #include <random>
 
 #include "base/files.hpp"
 #include "drawing.hpp"
 #include "gaso/io.hpp"
-#include "scene/model/trial.hpp"
 #include "support/files.hpp"
 
 namespace gaso::scene {
@@ -131,10 +132,13 @@ TEST_F(SampleModels, DamageIsAnErrorAndNeverACrash) {
   EXPECT_GT(refused, 10);
 }
 
-TEST(Trial, OutlivesACrashAndPassesOnAnError) {
-  EXPECT_TRUE(Trial::survives([](Trial&) {}));
-  EXPECT_FALSE(Trial::survives([](Trial&) { std::abort(); }));
-  EXPECT_THAT([] { Trial::survives([](Trial&) { throw Error("mine"); }); }, fails_with("mine"));
+// A fork would run the handlers of every library in the program, and copy its page tables.
+TEST_F(SampleModels, LoadingDoesNotFork) {
+  static std::atomic<int> forks = 0;
+  pthread_atfork([] { ++forks; }, nullptr, nullptr);
+  EXPECT_THAT(Model(graphics, samples / "FBX/box.fbx").instance()->children(),
+              testing::Not(testing::IsEmpty()));
+  EXPECT_EQ(forks, 0);
 }
 
 TEST_F(SampleModels, AllThatAreValidRender) {

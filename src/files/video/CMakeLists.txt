@@ -4,6 +4,5 @@ find_library(GASO_LIBRARY_webp webp REQUIRED)
 find_path(GASO_LIBASS_INCLUDE ass/ass.h REQUIRED)
 gaso_module(USES image PRIVATE ${GASO_LIBRARY_webpdemux} ${GASO_LIBRARY_webp})
 target_include_directories(gaso_video SYSTEM PRIVATE ${GASO_LIBASS_INCLUDE})
-if(GASO_FFMPEG)
-  set_property(SOURCE module.cpp PROPERTY COMPILE_DEFINITIONS GASO_FFMPEG)
-endif()
+set_property(SOURCE module.cpp PROPERTY COMPILE_DEFINITIONS
+             "GASO_FFMPEG_RELEASES=$<JOIN:$<TARGET_PROPERTY:FFMPEG_RELEASES>,$<COMMA>>")

@@ -1,39 +1,44 @@
 #include "video/module.hpp"
 
+#include <fmt/ranges.h>
+
 #include "base/error.hpp"
-#include "base/files.hpp"
 #include "base/shared_library.hpp"
 
 namespace gaso::video {
 namespace {
-
-#ifdef GASO_FFMPEG
-constexpr bool built_with_ffmpeg = true;
-#else
-constexpr bool built_with_ffmpeg = false;
-#endif
 
 struct Loaded {
   const Module* module = nullptr;
   std::string problem;
 };
 
+// FFmpeg's structures change with each release, so each has a module. A build from source has one.
 Loaded load() {
-  if (!built_with_ffmpeg) return {.problem = "this gaso was built with GASO_FFMPEG off"};
-  std::filesystem::path file = SharedLibrary::own_folder() / "libgaso_ffmpeg.so";
-  // An installed library has it in a folder of gaso's own.
-  const std::filesystem::path installed = file.parent_path() / "gaso" / file.filename();
-  if (is_file(installed)) file = installed;
-  try {
-    const Module* (*entry)() = nullptr;
-    if (SharedLibrary(file).bind("gaso_ffmpeg_module", entry) &&
-        entry()->version == module_version) {
+  const std::vector<int> newest_first{GASO_FFMPEG_RELEASES};
+  if (newest_first.empty()) return {.problem = "this gaso was built with GASO_FFMPEG off"};
+  std::string problem;
+  for (const int release : newest_first) {
+    const std::string file =
+        SharedLibrary::own_folder() / fmt::format("libgaso_ffmpeg{}.so", release);
+    try {
+      const Module* (*entry)() = nullptr;
+      if (!SharedLibrary(file).bind("gaso_ffmpeg_module", entry) ||
+          entry()->version != module_version)
+        fail("'{}' belongs to another version of gaso", file);
       return {entry()};
+    } catch (const Error& error) {
+      // The loader names the first library that is missing.
+      if (!std::string_view(error.what()).starts_with("libavformat.so"))
+        problem = fmt::format("those of FFmpeg {} could not be loaded ({})", release, error.what());
     }
-    return {.problem = fmt::format("'{}' belongs to another version of gaso", file.string())};
-  } catch (const Error& error) {
-    return {.problem = fmt::format("they could not be loaded ({})", error.what())};
   }
+  if (!problem.empty()) return {.problem = problem};
+  return {
+      .problem = fmt::format(
+          "no release that this gaso can use ({}) is installed; install your system's or conda's "
+          "package ffmpeg, since a static ffmpeg program has no libraries",
+          fmt::join(newest_first, ", "))};
 }
 
 const Loaded& loaded() {

@@ -1,5 +1,5 @@
-// What libgaso_ffmpeg.so offers. It is loaded when first needed, because FFmpeg brings a hundred
-// libraries with it, which would slow every start, and may not be installed at all.
+// What the module for FFmpeg offers. It is loaded when first needed, because FFmpeg brings a
+// hundred libraries with it, which would slow every start, and may not be installed at all.
 #pragma once
 
 #include "video/byte_source.hpp"

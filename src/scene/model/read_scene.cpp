@@ -1,99 +1,66 @@
-#include <assimp/DefaultIOSystem.h>
-#include <assimp/MemoryIOWrapper.h>
-#include <assimp/config.h>
-#include <assimp/postprocess.h>
+#include <fcntl.h>
+#include <spawn.h>
+#include <sys/wait.h>
+#include <unistd.h>
 
-#include <assimp/Importer.hpp>
-#include <list>
-#include <span>
+#include <array>
+#include <cerrno>
+#include <system_error>
 
 #include "base/error.hpp"
 #include "base/files.hpp"
-#include "base/text.hpp"
+#include "base/shared_library.hpp"
+#include "scene/model/assimp_reader.hpp"
 #include "scene/model/import.hpp"
-#include "scene/model/trial.hpp"
 
 namespace gaso::scene {
 namespace {
 
-namespace fs = std::filesystem;
+// What the helper in trial/ prints, which is nothing if it crashes or runs out of time.
+std::string answer_of_trial(std::string model) {
+  std::string helper = SharedLibrary::own_folder() / "gaso-try-model";
+  const auto check = [&](int error) {
+    if (error != 0) fail("cannot start '{}': {}", helper, std::generic_category().message(error));
+  };
+  std::array<int, 2> ends{};
+  check(pipe2(ends.data(), O_CLOEXEC) == 0 ? 0 : errno);
+  const Descriptor from(ends[0]);
+  Descriptor to(ends[1]);
 
-class ModelFiles : public Assimp::DefaultIOSystem {
- public:
-  explicit ModelFiles(Trial* trial) : trial_(trial) {}
+  posix_spawn_file_actions_t actions;
+  posix_spawn_file_actions_init(&actions);
+  posix_spawn_file_actions_adddup2(&actions, to.get(), STDOUT_FILENO);
+  posix_spawn_file_actions_addopen(&actions, STDERR_FILENO, "/dev/null", O_WRONLY, 0);
+  const std::array<char*, 3> words{helper.data(), model.data(), nullptr};
+  pid_t child = 0;
+  const int error = posix_spawn(&child, helper.c_str(), &actions, nullptr, words.data(), environ);
+  posix_spawn_file_actions_destroy(&actions);
+  check(error);
+  to = Descriptor();
 
-  Assimp::IOStream* Open(const char* name, const char* mode) override {
-    std::unique_ptr<Assimp::IOStream> stream(DefaultIOSystem::Open(name, mode));
-    if (stream && trial_ != nullptr) trial_->allow_for(stream->FileSize());
-    const bool is_materials = lower_case(name).ends_with(".mtl");
-    // It tries several names for each library.
-    if (is_materials && (stream || missing_materials.empty()))
-      missing_materials = stream ? "" : fs::path(name).filename();
-    if (!stream || !(is_materials || format_of(name) == ModelFormat::obj)) return stream.release();
-
-    // Its reader of OBJ knows no byte-order mark.
-    unsigned char first = 0;
-    stream->Read(&first, 1, 1);
-    stream->Seek(0, aiOrigin_SET);
-    if (first < 0xEF) return stream.release();
-    const std::string& text = texts_.emplace_back(read_text_file(name, Limit::memory));
-    return new Assimp::MemoryIOStream(reinterpret_cast<const std::uint8_t*>(text.data()),
-                                      text.size());
+  std::string answer;
+  std::array<char, 256> part{};
+  while (const ssize_t length = TEMP_FAILURE_RETRY(::read(from.get(), part.data(), part.size()))) {
+    if (length < 0) break;
+    answer.append(part.data(), length);
   }
-
-  // assimp goes on without them, and says so only in its log.
-  std::string missing_materials;
-
- private:
-  Trial* trial_;
-  std::list<std::string> texts_;
-};
-
-// assimp reads a cloud of points as a mesh without faces, which its own later steps refuse.
-void give_points_faces(const aiScene& scene) {
-  for (aiMesh* mesh : std::span(scene.mMeshes, scene.mNumMeshes)) {
-    if (mesh == nullptr || mesh->mFaces != nullptr || !mesh->HasPositions()) continue;
-    mesh->mPrimitiveTypes = aiPrimitiveType_POINT;
-    mesh->mFaces = new aiFace[mesh->mNumVertices];
-    mesh->mNumFaces = mesh->mNumVertices;
-    for (unsigned i = 0; i < mesh->mNumFaces; ++i) {
-      mesh->mFaces[i].mIndices = new unsigned[1]{i};
-      mesh->mFaces[i].mNumIndices = 1;
-    }
-  }
-}
-
-std::unique_ptr<aiScene> read(Import& import, Trial* trial) {
-  Assimp::Importer importer;
-  auto* files = new ModelFiles(trial);  // The importer owns it.
-  importer.SetIOHandler(files);
-  importer.SetPropertyBool(AI_CONFIG_IMPORT_FBX_PRESERVE_PIVOTS, false);
-  importer.SetPropertyBool(AI_CONFIG_IMPORT_NO_SKELETON_MESHES, true);
-#ifdef AI_CONFIG_IMPORT_FBX_IGNORE_UP_DIRECTION
-  importer.SetPropertyBool(AI_CONFIG_IMPORT_FBX_IGNORE_UP_DIRECTION, true);
-#endif
-  const aiScene* result = nullptr;
-  if (const aiScene* scene = importer.ReadFile(import.file.string(), 0)) {
-    give_points_faces(*scene);
-    result = importer.ApplyPostProcessing(aiProcess_ValidateDataStructure | aiProcess_Triangulate |
-                                          aiProcess_SortByPType | aiProcess_GenUVCoords);
-  }
-  if (result == nullptr) fail("it is damaged or incomplete ({})", importer.GetErrorString());
-  if (!files->missing_materials.empty()) {
-    import.note(fmt::format("is drawn without its materials: '{}' was not found",
-                            files->missing_materials));
-  }
-  return std::unique_ptr<aiScene>(importer.GetOrphanedScene());
+  // Its status is of no use: a program that reaps children itself would take it first.
+  TEMP_FAILURE_RETRY(waitpid(child, nullptr, 0));
+  return answer;
 }
 
 }  // namespace
 
 std::unique_ptr<aiScene> read_scene(Import& import) {
-  // Some damage makes assimp crash, or take all the memory that there is.
-  if (!Trial::survives([&](Trial& trial) { read(import, &trial); })) {
-    fail("it is damaged in a way that the reader cannot survive");
+  const std::string answer = answer_of_trial(import.file);
+  if (answer.empty()) fail("it is damaged in a way that the reader cannot survive");
+  if (answer != "!") throw Error(answer.substr(1));
+  ReadScene read = read_with_assimp(import.file);
+  if (!read.missing_materials.empty()) {
+    import.note(
+        fmt::format("is drawn without its materials: '{}' was not found", read.missing_materials));
   }
-  return read(import, nullptr);
+  return std::move(read.scene);
 }
 
 }  // namespace gaso::scene
