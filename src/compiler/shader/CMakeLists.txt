@@ -4,8 +4,9 @@ find_package(SPIRV-Tools-opt REQUIRED GLOBAL)
 find_package(SPIRV-Tools-link REQUIRED GLOBAL)
 find_package(glslang REQUIRED GLOBAL)
 find_path(GASO_SPIRV_INCLUDE spirv/unified1/spirv.hpp REQUIRED)
-gaso_module(USES graph
-            PRIVATE glslang::SPIRV glslang::glslang-default-resource-limits SPIRV-Tools-static)
+# Debian builds SPIRV-Tools as an archive, and others as a shared library.
+gaso_module(USES graph PRIVATE glslang::SPIRV glslang::glslang-default-resource-limits
+                               $<IF:$<TARGET_EXISTS:SPIRV-Tools-static>,SPIRV-Tools-static,SPIRV-Tools>)
 target_include_directories(gaso_shader SYSTEM PUBLIC ${GASO_SPIRV_INCLUDE})
 # The headers of glslang's tree have macros and global names of their own, and its classes have no
 # type information.
