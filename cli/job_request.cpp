@@ -78,7 +78,8 @@ std::vector<double> numbers_between(std::string_view text, std::string_view sepa
 
 double seconds_in(const std::string& text, std::string_view option) {
   const std::vector<double> parts = numbers_between(text, ":");
-  if (parts.empty() || parts.size() > 3) {
+  const auto overflows = [](double part) { return part >= 60; };
+  if (parts.empty() || parts.size() > 3 || std::any_of(parts.begin() + 1, parts.end(), overflows)) {
     fail<UsageError>("{} takes seconds or [HOURS:]MINUTES:SECONDS, such as 90.5, not '{}'", option,
                      text);
   }

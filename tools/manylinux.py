@@ -24,7 +24,12 @@ PYTHONS = ["3.11", "3.12"]
 COMPILED_IN = ["llvmdev", "spirv-headers", "cli11", "nlohmann_json"]
 # It is headers alone, and conda-forge has no package of it.
 PROTOZERO = Path("/usr/include/protozero")
-PROTOZERO_NOTICE = Path("/usr/share/doc/libprotozero-dev/copyright")
+# conda-forge's packages lack these texts.
+NOTICES_FROM_DEBIAN = {
+    "protozero": "/usr/share/doc/libprotozero-dev/copyright",
+    "pugixml": "/usr/share/doc/libpugixml-dev/copyright",
+    "libstdcxx": "/usr/share/common-licenses/GPL-3",
+}
 # Every Linux has these, and auditwheel checks that theirs are new enough.
 OF_THE_SYSTEM = {"libgcc_s.so.1", "libz.so.1"}
 RUNTIME, PRIVATE_RUNTIME = "libstdc++.so.6", "libgaso_stdc++.so.6"
@@ -54,7 +59,15 @@ def prepare() -> list[Path]:
     pythons = []
     for version in PYTHONS:
         python = install(HOME / f"python-{version}", f"python={version}", "pip") / "bin/python"
-        output_of(python, "-m", "pip", "install", "--root-user-action=ignore", "nanobind==3.1.*", "scikit-build-core")
+        output_of(
+            python,
+            "-m",
+            "pip",
+            "install",
+            "--root-user-action=ignore",
+            "nanobind==3.1.*",
+            "scikit-build-core",
+        )
         pythons.append(python)
     return pythons
 
@@ -66,6 +79,8 @@ def build_settings() -> dict[str, str]:
         # Nothing may come from the system, whose glibc is newer.
         "CMAKE_PREFIX_PATH": str(TOOLCHAIN),
         "CMAKE_IGNORE_PREFIX_PATH": "/;/usr;/usr/local",
+        # An old libgcc_s has no conversions of _Float16.
+        "CMAKE_CXX_STANDARD_LIBRARIES": "-lgcc",
         "GASO_MOLD": "OFF",
         "GASO_FFMPEG_ROOTS": ";".join(str(HOME / f"ffmpeg-{version}") for version in FFMPEGS),
     }
@@ -91,7 +106,7 @@ def gather_libraries(modules: list[Path], folder: Path) -> list[Path]:
 
 
 def make_runtime_private(runtime: Path, files: list[Path]) -> None:
-    """Gives the C++ runtime, and each of its symbols, a name that nothing else in a process has.
+    """Gives the C++ runtime, its symbols and their versions names that nothing else has.
 
     conda-forge's libraries need a newer runtime than an old Linux has, so the wheel brings one.
     Under its usual names, the loader would mix it with the system's, which NumPy or PyTorch loads.
@@ -105,6 +120,9 @@ def make_runtime_private(runtime: Path, files: list[Path]) -> None:
         if file == runtime or RUNTIME in needed_by(file):
             output_of("patchelf", "--rename-dynamic-symbols", renames, file)
             output_of("patchelf", "--replace-needed", RUNTIME, PRIVATE_RUNTIME, file)
+            # Under these names, auditwheel takes the versions for demands on the system.
+            content = file.read_bytes().replace(b"\0GLIBCXX_3.", b"\0GASOCXX_3.")
+            file.write_bytes(content.replace(b"\0CXXABI_1.", b"\0GSOABI_1."))
     output_of("patchelf", "--set-soname", PRIVATE_RUNTIME, runtime)
     runtime.rename(runtime.with_name(PRIVATE_RUNTIME))
 
@@ -120,8 +138,11 @@ def copy_notices(libraries: list[Path], folder: Path) -> None:
             (notices / "SPDX").write_text(f"{package['license']}\n")
             if texts.exists():
                 shutil.copytree(texts, notices, dirs_exist_ok=True)
-    (folder / "protozero").mkdir()
-    shutil.copy(PROTOZERO_NOTICE, folder / "protozero")
+            for name in package["files"]:
+                if name.startswith("share/licenses/"):
+                    shutil.copy(TOOLCHAIN / name, notices)
+    for name, text in NOTICES_FROM_DEBIAN.items():
+        shutil.copy(text, folder / f"{name}.txt")
 
 
 def complete(tree: Path, folder: Path) -> None:

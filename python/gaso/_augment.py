@@ -48,6 +48,11 @@ class Batch(Generic[Array]):
     keypoints: list[Array] | None = None
     skipped: dict[int, str] = field(default_factory=dict)
 
+    if not TYPE_CHECKING:  # A checker should still see that a batch cannot be unpacked.
+
+        def __iter__(self):
+            raise TypeError("a Batch is no tuple; use its attributes, such as images and labels")
+
 
 @dataclass(frozen=True)
 class Data:

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any, Generic, Literal, overload
 
 from gaso import _native
 from gaso._augment import Array, Augmenter, Batch, Data, Job, OnError, checked_seed
-from gaso._pipeline import Pipeline
+from gaso._pipeline import Pipeline, as_pipeline
 
 if TYPE_CHECKING:
     from concurrent.futures import Future
@@ -60,7 +60,7 @@ class Loader(Generic[Array]):
 
     Args:
         items: Paths, encoded bytes or arrays, in anything with a length and an index.
-        pipeline: It must bring them to one size.
+        pipeline: A pipeline or a chain's text. It must bring them to one size.
         labels, masks, boxes, keypoints: One for each item; see `Batch`.
         drop_last: Whether an epoch leaves out a last batch that would be short.
         device: With "cuda", JPEG files are decoded there too.
@@ -81,7 +81,7 @@ class Loader(Generic[Array]):
     def __init__(
         self: Loader[NDArray[Any]],
         items: Sequence[Any],
-        pipeline: Pipeline,
+        pipeline: Pipeline | str,
         *,
         library: Literal["numpy"] = "numpy",
         **options: Unpack[Options],
@@ -89,13 +89,18 @@ class Loader(Generic[Array]):
 
     @overload
     def __init__(
-        self, items: Sequence[Any], pipeline: Pipeline, *, library: str, **options: Unpack[Options]
+        self,
+        items: Sequence[Any],
+        pipeline: Pipeline | str,
+        *,
+        library: str,
+        **options: Unpack[Options],
     ) -> None: ...
 
     def __init__(
         self,
         items: Sequence[Any],
-        pipeline: Pipeline,
+        pipeline: Pipeline | str,
         *,
         labels: Any = None,
         masks: Sequence[Any] | None = None,
@@ -116,8 +121,7 @@ class Loader(Generic[Array]):
         min_visible: float = 0.1,
         values: Mapping[str, Any] | None = None,
     ) -> None:
-        if not isinstance(pipeline, Pipeline):
-            raise TypeError(f"expected a gaso.Pipeline, but got {type(pipeline).__name__}")
+        pipeline = as_pipeline(pipeline)
         for name, count in (("batch_size", batch_size), ("workers", workers)):
             if count is not None and operator.index(count) < 1:
                 raise ValueError(f"expected {name} to be at least 1, but got {count}")

@@ -461,3 +461,9 @@ def parse(chain: str, *, folder: str | os.PathLike[str] = "") -> Pipeline:
     if not isinstance(chain, str):
         raise TypeError(f"expected the chain as a string, but got {type(chain).__name__}")
     return Pipeline._of(Chain.read(Source(chain, os.fsdecode(folder), {})))
+
+
+def as_pipeline(given: Pipeline | str) -> Pipeline:
+    if not isinstance(given, (Pipeline, str)):
+        raise TypeError(f"expected a gaso.Pipeline or a chain, but got {type(given).__name__}")
+    return parse(given) if isinstance(given, str) else given

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any, Literal
 from gaso import _calls, _devices, _native
 from gaso._augment import checked_seed
 from gaso._io import policy_named
-from gaso._pipeline import Pipeline, parse
+from gaso._pipeline import Pipeline, as_pipeline
 
 if TYPE_CHECKING:
     from fractions import Fraction
@@ -79,9 +79,7 @@ def run(
         encoder: Further options of the video's encoder or muxer, such as `{"tune": "film"}`.
         **values: For each `$name` in the chain: numbers, or a path to read or to write.
     """
-    pipeline = parse(pipeline) if isinstance(pipeline, str) else pipeline
-    if not isinstance(pipeline, Pipeline):
-        raise TypeError(f"expected a gaso.Pipeline or a chain, but got {type(pipeline).__name__}")
+    pipeline = as_pipeline(pipeline)
     chain = pipeline._chain
     inputs: dict[str, str] = {}
     outputs: dict[str, str] = {}

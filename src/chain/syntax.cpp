@@ -38,7 +38,7 @@ class Reader {
     calls = joined_calls(0);
     if (at_end()) return calls;
     const bool bare = calls.back().place.end == read_until_;
-    if (bare && !starts_word(text_[at_])) {
+    if (bare && text_[at_] != ',' && !starts_word(text_[at_])) {
       expected("'(' or '|'",
                fmt::format("; arguments go in parentheses, as in {}(...)", calls.back().name));
     }

@@ -101,6 +101,10 @@ Picture random_crop(const Context& context, const Picture& input, const Argument
                arguments);
   }
   const auto sampler = [size](Draws& draws, Size image, auto rectangle) {
+    if (image.width < size.width || image.height < size.height) {
+      fail<UsageError>("{}x{} does not fit in an image of {}x{}; resize it first, or add pad_if_needed=true",
+                       size.width, size.height, image.width, image.height);
+    }
     place_anywhere(draws, image, size, rectangle);
   };
   std::vector<Argument> rectangle = as_rectangle(graph, drawn(context, whole, 4, sampler));

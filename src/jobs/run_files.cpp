@@ -148,10 +148,7 @@ void run_files(const Request& request, const Job& job) {
   request.note(reports.notes());
 
   if (request.is_stopped()) fail("interrupted");
-  reports.throw_if_any_failed(count);
-  if (!list.errors.empty()) fail("not every folder could be read");
-  if (!list.unreadable.empty())
-    fail("{}; convert those first, or name only the others with a glob", list.unreadable.front());
+  reports.throw_if_any_failed(count, list);
 }
 
 }  // namespace gaso::jobs

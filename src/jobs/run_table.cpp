@@ -178,12 +178,11 @@ void run_table(const Request& request, const Job& job) {
   const bool has_files = !is_noise(request.input) && names_many_files(request.input);
   Table table(request, job, has_files);
   FileReports reports(request);
-  std::size_t count = 0;
+  const FileList list = has_files ? list_files(request.input) : FileList{};
+  const std::size_t count = list.files.size();
   if (has_files) {
-    const FileList list = list_files(request.input);
     if (!list.errors.empty()) throw Error(list.errors.front());
     request.note(list.notes);
-    count = list.files.size();
     for (const ListedFile& file : list.files) {
       if (request.is_stopped()) fail("interrupted");
       const std::string path = as_file_name(list.root / file.name);
@@ -197,7 +196,7 @@ void run_table(const Request& request, const Job& job) {
     table.add_file(request.input, "", reads_video(request));
   }
   if (reports.failures() == 0 || reports.failures() < count) table.finish();
-  reports.throw_if_any_failed(count);
+  reports.throw_if_any_failed(count, list);
 }
 
 }  // namespace gaso::jobs

@@ -179,6 +179,9 @@ def test_a_slow_fade_leaves_no_pixel_of_a_gif_behind():
         ("-f yadif", "deinterlace"),
         ("-f scale=1280:720", "resize"),
         ("-f hflip,vflip", "flip.x"),
+        ("-f denoise,unsharp", "between filters"),
+        ("--codec copy", "always encodes"),
+        ("--start 1:99", "MINUTES:SECONDS"),
         ("-f crop=8:8", "arguments go in parentheses"),
     ],
 )

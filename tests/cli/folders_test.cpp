@@ -162,6 +162,10 @@ TEST_P(Folders, FailAfterTheRestIfAPictureIsOfAKindThatIsNotRead) {
   work.write("from/raw.NEF", std::string("II*\0", 4) + std::string(99, 'x'));
   EXPECT_THAT(messages("from out", 1), HasSubstr("that gaso cannot read: 'from/raw.NEF'"));
   EXPECT_EQ(files_in("out"), (Names{"a.png"}));
+  EXPECT_THAT(messages("from out.csv -f stats", 1), HasSubstr("cannot read: 'from/raw.NEF'"));
+  work.write("from/cut.png", read_file(work / "from/a.png", 40));
+  EXPECT_THAT(messages("from again", 1),
+              testing::AllOf(HasSubstr("1 of 2 failed"), HasSubstr("'from/raw.NEF'")));
 }
 
 TEST_P(Folders, LeaveOutWhatIsNoPictureAndSaySo) {

@@ -343,3 +343,13 @@ def test_a_filter_takes_the_bytes_of_its_other_picture(wrap):
     other = picture(1, 20, 10)
     pipeline = gaso.blend(wrap(encoded(other, "PNG")), 1)
     assert_array_equal(pickle.loads(pickle.dumps(pipeline))(picture(2, 20, 10)), other)
+
+
+def test_a_newcomers_mistakes_are_explained():
+    pictures = [numpy.zeros((8, 9, 3), numpy.uint8)]
+    [batch] = gaso.Loader(pictures, "random_crop(4, 5)", labels=[1])
+    assert batch.images.shape == (1, 5, 4, 3)
+    with pytest.raises(TypeError, match="images and labels"):
+        _images, _labels = batch
+    with pytest.raises(gaso.UsageError, match=r"(?s)4x20 does not fit.*9x8.*pad_if_needed"):
+        list(gaso.Loader(pictures, "random_crop(4, 20)"))

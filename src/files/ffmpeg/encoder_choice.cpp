@@ -176,6 +176,8 @@ const AVCodec& find_encoder(const std::string& name) {
       avcodec_descriptor_get_by_name(name == "h265" ? "hevc" : name.c_str());
   if (codec == nullptr && family != nullptr) codec = avcodec_find_encoder(family->id);
   if (codec != nullptr && codec->type == AVMEDIA_TYPE_VIDEO) return *codec;
+  if (name == "copy")
+    fail<UsageError>("gaso always encodes the picture; to copy it unchanged, use 'ffmpeg -c copy'");
   std::vector<std::string_view> names;
   void* place = nullptr;
   while (const AVCodec* each = av_codec_iterate(&place)) {

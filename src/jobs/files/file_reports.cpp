@@ -1,5 +1,7 @@
 #include "jobs/files/file_reports.hpp"
 
+#include <fmt/ranges.h>
+
 #include <algorithm>
 #include <new>
 #include <utility>
@@ -33,11 +35,16 @@ void FileReports::add_notes(const std::string& file, const std::vector<std::stri
   }
 }
 
-void FileReports::throw_if_any_failed(std::size_t files) const {
-  if (failures_ == 0) return;
-  const std::string summary = fmt::format("{} of {} failed", failures_, files);
+void FileReports::throw_if_any_failed(std::size_t files, const FileList& list) const {
+  std::vector<std::string> causes;
+  if (failures_ > 0) causes.push_back(fmt::format("{} of {} failed", failures_, files));
+  if (!list.errors.empty()) causes.emplace_back("not every folder could be read");
+  for (const std::string& left_out : list.unreadable)
+    causes.push_back(left_out + "; convert those first, or name only the others with a glob");
+  if (causes.empty()) return;
+  const std::string summary = fmt::to_string(fmt::join(causes, "; "));
   // Then it is the command that is wrong, and not the files.
-  if (failures_ == files && only_usage_) throw UsageError(summary);
+  if (failures_ > 0 && failures_ == files && only_usage_) throw UsageError(summary);
   throw Error(summary);
 }
 

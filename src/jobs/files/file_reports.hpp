@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "jobs/request.hpp"
+#include "jobs/files/file_list.hpp"
 
 namespace gaso::jobs {
 
@@ -23,7 +24,7 @@ class FileReports {
 
   std::vector<std::string> notes() const;
   std::size_t failures() const { return failures_; }
-  void throw_if_any_failed(std::size_t files) const;
+  void throw_if_any_failed(std::size_t files, const FileList& list) const;
 
  private:
   struct Files {
