@@ -60,8 +60,6 @@ def try_out(python: Path, wheel: Path, folder: Path) -> None:
     programs = folder / "venv/bin"
     run(programs / "python", *PIP, "install", wheel, PYTHONPATH="")
     run(programs / "gaso", "run", "noise:640x480:rgb8", "photo.png", folder=folder, PYTHONPATH="")
-    (folder / "photos").mkdir()
-    shutil.copy(folder / "photo.png", folder / "photos")
     [example] = re.findall(r"```python\n(.*?)```", (ROOT / "README.md").read_text(), re.DOTALL)
     run(programs / "python", "-I", "-c", example, folder=folder)
 

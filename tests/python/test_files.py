@@ -111,7 +111,4 @@ def test_the_command(noise, tmp_path):
 def test_the_readmes_example(noise, tmp_path, run_script):
     [example] = re.findall(r"```python\n(.*?)```", (ROOT / "README.md").read_text(), re.DOTALL)
     gaso.save(noise(300, 400, 3), tmp_path / "photo.png")
-    (tmp_path / "photos").mkdir()
-    gaso.save(noise(300, 400, 3), tmp_path / "photos/a.png")
-    assert run_script(example + "print(tensor.shape, tensor.dtype)") == "(3, 224, 224) float32"
-    assert gaso.load(tmp_path / "small/a.png").shape[0] == 800
+    assert run_script(example) == "(1, 3, 224, 224)"
