@@ -22,7 +22,7 @@ from numpy.typing import NDArray
 THREADS = len(os.sched_getaffinity(0))
 FFMPEG = f"ffmpeg -v error -nostdin -y -filter_threads {THREADS} -filter_complex_threads {THREADS}"
 CLIPS = ("cockatoo.mp4", "Megamind.avi", "vtest.avi", "realshort.mp4")
-DVD_CODING = "-c:v mpeg2video -b:v 6M -flags +ilme+ildct -top 1 -aspect 16:9"
+DVD_CODING = "-c:v mpeg2video -b:v 6M -flags +ilme+ildct -aspect 16:9"
 HDR_CODING = (
     "-pix_fmt yuv420p10 -color_primaries bt2020 -color_trc smpte2084 -colorspace bt2020nc "
     "-c:v libx265 -preset ultrafast -x265-params log-level=0"
@@ -142,7 +142,10 @@ class Bench:
                 noisy = (video + noise).round().clip(0, 255).astype(np.uint8)
                 chroma = np.full((len(video), 240, 720), 128, np.uint8)
                 raw = "-f rawvideo -pix_fmt yuv420p -s 720x480 -r ntsc -i -"
-                run(f"{FFMPEG} {raw} {DVD_CODING} cut.vob", np.hstack([noisy, chroma]).tobytes())
+                run(
+                    f"{FFMPEG} {raw} -vf setfield=tff {DVD_CODING} cut.vob",
+                    np.hstack([noisy, chroma]).tobytes(),
+                )
                 run(f"{self.gaso} cut.vob film.y4m -f inverse_telecine")
                 ours = count_recovered(film, luma("-i film.y4m", 720, 480))
                 theirs = count_recovered(film, luma("-i cut.vob", 720, 480, "fieldmatch,decimate"))
@@ -151,7 +154,7 @@ class Bench:
     def chains(self) -> None:
         source = f"-stream_loop 9 -i {self.clips / CLIPS[0]} -an"
         telecine = "setpts=N*1001/24000/TB,fps=24000/1001,scale=720:480,format=yuv420p,telecine"
-        run(f"{FFMPEG} {source} -vf {telecine} -frames:v 1500 {DVD_CODING} dvd.vob")
+        run(f"{FFMPEG} {source} -vf {telecine},setfield=tff -frames:v 1500 {DVD_CODING} dvd.vob")
         to_hdr = "zscale=3840:2160:tin=709:pin=709:min=709:t=smpte2084:p=2020:m=2020_ncl:npl=300"
         run(f"{FFMPEG} {source} -vf {to_hdr},format=yuv420p10 -frames:v 48 {HDR_CODING} hdr.mkv")
         Path("words.srt").write_text("1\n00:00:00,000 --> 00:01:00,000\nA line of subtitles\n")

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 #include <atomic>
+#include <map>
+#include <ranges>
 #include <span>
 #include <thread>
 #include <vector>
@@ -21,6 +23,28 @@
 
 namespace gaso::jobs {
 namespace {
+
+int core_count() {
+  cpu_set_t cores;
+  if (sched_getaffinity(0, sizeof cores, &cores) == 0) return CPU_COUNT(&cores);
+  return std::max(1U, std::thread::hardware_concurrency());
+}
+
+std::int64_t bytes_in(const std::filesystem::path& file) {
+  std::error_code unknown;
+  const std::uintmax_t bytes = std::filesystem::file_size(file, unknown);
+  return unknown ? 0 : static_cast<std::int64_t>(bytes);
+}
+
+// A large file at the very end would keep one thread busy while all the others wait.
+void end_with_the_smallest(const FilePlan& plan, std::span<std::size_t> pending,
+                           std::size_t threads) {
+  if (threads == 1) return;
+  const std::span last = pending.last(std::min(pending.size(), 3 * threads));
+  std::multimap<std::int64_t, std::size_t, std::greater<>> by_size;
+  for (const std::size_t index : last) by_size.emplace(bytes_in(plan.input(index)), index);
+  std::ranges::copy(by_size | std::views::values, last.begin());
+}
 
 // Each thread takes whole files, since decoding and encoding one use a single core.
 void run_pictures(const Request& request, const FilePlan& plan,
@@ -52,10 +76,8 @@ StillWork work_in(const FilePlan& plan, std::span<const std::size_t> pending, in
   for (const std::size_t index : pending) {
     const std::filesystem::path path = plan.input(index);
     if (pictures::find_codec_for_name(path) != &pictures::jpeg_codec) continue;
-    std::error_code unknown;
-    const std::uintmax_t bytes = std::filesystem::file_size(path, unknown);
     work.jpeg_files += 1;
-    work.jpeg_bytes += unknown ? 0 : static_cast<std::int64_t>(bytes);
+    work.jpeg_bytes += bytes_in(path);
   }
   return work;
 }
@@ -138,6 +160,7 @@ void run_files(const Request& request, const Job& job) {
   if (!pictures.empty()) {
     const int threads = request.jobs.value_or(core_count());
     StillFilter filter(request, job, work_in(plan, pictures, threads));
+    end_with_the_smallest(plan, pictures, threads);
     run_pictures(request, plan, pictures, threads, filter, reports);
     const auto lossy = [&](std::size_t index) { return has_a_lossy_file(plan.outputs(index)); };
     request.note(filter.idle_options(std::ranges::any_of(pictures, lossy)));

@@ -99,8 +99,9 @@ std::optional<Image> ThumbnailLoader::load(std::string_view file, const std::fil
   const jpeg::Header whole = naming_file("read", name, [&] { return jpeg::read_header(file); });
   const int factor = shrinking_.factor_for(whole.size);
   if (factor == 1) return {};
-  const Image shrunk = pictures::load_bytes(
-      file, name, options, [&](std::string_view) { return pictures::decode_jpeg(file, factor); });
+  const Image shrunk = pictures::load_bytes(file, name, options, [&](std::string_view) {
+    return pictures::decode_jpeg(file, factor, options.upright);
+  });
   const engine::Variants::Values values{
       {std::string(filters::shrunk_variable), Shrinking::numbers(whole, factor)}};
   return programs_.general(shrunk.layout(), values)(shrunk, engine::variables_of(values));

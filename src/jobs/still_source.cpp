@@ -46,7 +46,7 @@ std::optional<pictures::Decoded> StillSource::decode(const LoadOptions& options,
     }
     if (decoded_bytes >= least_bytes_in_strips && !ways.is_in_place && header.orientation == 1)
       opened = pictures::open_jpeg(file, factor);
-    if (!opened.rows) return pictures::decode_jpeg(bytes, factor);
+    if (!opened.rows) return pictures::decode_jpeg(bytes, factor, options.upright);
   } else if (codec.open != nullptr) {
     opened = codec.open(file, options, engine::in_parallel);
   }

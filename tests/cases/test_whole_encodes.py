@@ -18,8 +18,8 @@ def test_a_telecined_anamorphic_dvd_becomes_a_progressive_square_mp4_with_aac():
     film = (
         f"color=s=720x480:r=24:d=6[a];color=gray:64x200[b];[a][b]overlay=x=n*4:shortest=1,{FLASHES}"
     )
-    coding = "-c:v mpeg2video -q:v 2 -flags +ilme+ildct -top 1 -aspect 16:9 -c:a ac3 -ac 2"
-    ffmpeg(f"""-f lavfi -i "{film},telecine" {beeps(6)} {coding} dvd.vob""")
+    coding = "-c:v mpeg2video -q:v 2 -flags +ilme+ildct -aspect 16:9 -c:a ac3 -ac 2"
+    ffmpeg(f"""-f lavfi -i "{film},telecine,setfield=tff" {beeps(6)} {coding} dvd.vob""")
     command("dvd.vob film.mp4 -f 'inverse_telecine | resize(854, 480)' --preset ultrafast")
     video = video_of("film.mp4")
     assert kinds_in("film.mp4") == ["h264", "aac"]
@@ -83,8 +83,8 @@ def test_sound_stays_with_frames_that_get_a_new_clock(source, chain):
 
 def test_sound_stays_with_recovered_film_for_ten_minutes():
     film = f"color=s=32x32:r=24:d=600,noise=c0s=9:c0f=t,{FLASHES},telecine"
-    coding = "-c:v mpeg2video -q:v 2 -flags +ilme+ildct -top 1 -c:a mp2"
-    ffmpeg(f"""-f lavfi -i "{film}" {beeps(600, 16000)} {coding} dvd.vob""")
+    coding = "-c:v mpeg2video -q:v 2 -flags +ilme+ildct -c:a mp2"
+    ffmpeg(f"""-f lavfi -i "{film},setfield=tff" {beeps(600, 16000)} {coding} dvd.vob""")
     command("dvd.vob film.mp4 -f inverse_telecine --preset ultrafast aac_coder:a=fast")
     offsets = sound_offsets("film.mp4")
     assert len(offsets) == 599

@@ -91,7 +91,8 @@ constinit const Codec jpeg_codec{
     .extensions = jpeg_extensions,
     .lossy = true,
     .recognises = [](std::string_view start) { return has_signature(start, "\xFF\xD8\xFF"); },
-    .decode = [](std::string_view bytes, const LoadOptions&) { return decode_jpeg(bytes); },
+    .decode = [](std::string_view bytes,
+                 const LoadOptions& options) { return decode_jpeg(bytes, 1, options.upright); },
     .storage_for = jpeg_storage,
     .encode = encode_with<JpegWriter>,
     .start = start_with<JpegWriter>};

@@ -85,15 +85,44 @@ void note_unlisted_data(std::string_view rest, std::size_t further_bytes, Decode
   note_trailing_data(rest.substr(std::min(listed, rest.size())), decoded);
 }
 
-// Into a new image of that size, which is gray or RGB.
-void read_image(JpegReading& reading, const Rectangle& part, Decoded& decoded) {
+View part_of(View view, const Rectangle& part) {
+  const std::ptrdiff_t pixel_bytes = view.layout.format.channel_count();
+  view.planes[0].data = view.planes[0].row(part.y) + part.x * pixel_bytes;
+  view.layout.width = part.width;
+  view.layout.height = part.height;
+  return view;
+}
+
+// Reads the stored `part` to its place in `upright`, which is the whole picture. A photograph on
+// its side is turned a few rows at a time, while they are in the cache.
+std::string_view read_upright(JpegReading& reading, const JpegShape& shape, const Rectangle& part,
+                              const View& upright, Decoded& decoded) {
+  if (shape.orientation == 1) return read_rows(reading, part_of(upright, part), decoded);
+  constexpr int band_height = 64;
+  Image band({part.width, std::min(band_height, part.height), upright.layout.format});
+  std::string_view rest;
+  for (int top = 0; top < part.height; top += band_height) {
+    const Rectangle stored{part.x, part.y + top, part.width,
+                           std::min(band_height, part.height - top)};
+    const View rows = rows_of(band.view(), 0, stored.height);
+    rest = read_rows(reading, rows, decoded);
+    copy_upright(rows, shape.orientation, part_of(upright, upright_part(shape, stored)));
+  }
+  return rest;
+}
+
+// Into a new image of just that part, which is gray or RGB.
+void read_image(JpegReading& reading, int orientation, const Rectangle& part, Decoded& decoded) {
   const jpeg_decompress_struct& jpeg = reading.jpeg;
   const std::size_t further_bytes = read_jpeg_metadata(jpeg, decoded);
-  decoded.image = Image({.width = part.width,
-                         .height = part.height,
-                         .format = {channels_by_count.at(jpeg.output_components - 1)}});
+  const Rectangle stored = all_of({part.width, part.height});
+  JpegShape own{
+      {part.width, part.height}, channels_by_count.at(jpeg.output_components - 1), orientation};
+  if (turn_of(orientation).transposes) std::swap(own.size.width, own.size.height);
+  decoded.image = Image(own.layout());
+  decoded.is_upright = orientation != 1;
   const View view = decoded.image.view();
-  note_unlisted_data(read_rows(reading, view, decoded), further_bytes, decoded);
+  note_unlisted_data(read_upright(reading, own, stored, view, decoded), further_bytes, decoded);
   if (jpeg.out_color_space == JCS_CMYK) {
     // Files with Adobe's marker store what the ink leaves white, not the ink.
     if (jpeg.saw_Adobe_marker != FALSE) {
@@ -101,14 +130,6 @@ void read_image(JpegReading& reading, const Rectangle& part, Decoded& decoded) {
     }
     convert_cmyk(decoded);
   }
-}
-
-View part_of(View view, const Rectangle& part) {
-  const std::ptrdiff_t pixel_bytes = view.layout.format.channel_count();
-  view.planes[0].data = view.planes[0].row(part.y) + part.x * pixel_bytes;
-  view.layout.width = part.width;
-  view.layout.height = part.height;
-  return view;
 }
 
 class JpegRows final : public RowReader {
@@ -167,10 +188,12 @@ Opened open_jpeg(const FileBytes& file, int shrink) {
   return {std::move(decoded), std::move(rows)};
 }
 
-Decoded decode_jpeg(std::string_view file, int shrink) {
+Decoded decode_jpeg(std::string_view file, int shrink, bool upright) {
   JpegReading reading(file, shrink);
   Decoded decoded;
-  read_image(reading, start_reading(reading, all_of(reading.shape(false).size), decoded), decoded);
+  const int orientation = reading.shape(upright).orientation;
+  const Rectangle whole = start_reading(reading, all_of(reading.shape(false).size), decoded);
+  read_image(reading, orientation, whole, decoded);
   return decoded;
 }
 
@@ -193,13 +216,12 @@ void decode_jpeg_into(std::string_view file, const JpegTarget& target, bool upri
   }
   Decoded decoded;
   const Rectangle part = start_reading(reading, wanted, decoded);
-  const View to = part_of(target.view, upright_part(shape, part));
-  if (shape.orientation == 1 && !has_inks) {
-    read_rows(reading, to, decoded);
-    return;
+  if (has_inks) {
+    read_image(reading, shape.orientation, part, decoded);
+    copy_on_host(decoded.image, part_of(target.view, upright_part(shape, part)));
+  } else {
+    read_upright(reading, shape, part, target.view, decoded);
   }
-  read_image(reading, part, decoded);
-  copy_on_host(turn_upright(std::move(decoded.image), shape.orientation), to);
 }
 
 }  // namespace gaso::pictures

@@ -10,7 +10,7 @@ namespace gaso::pictures {
 
 // `shrink` is 1, 2, 4 or 8. Each pixel is then about the mean of a square of that side, and the
 // last stored column and row may stand for less.
-Decoded decode_jpeg(std::string_view file, int shrink = 1);
+Decoded decode_jpeg(std::string_view file, int shrink = 1, bool upright = false);
 // What follows the picture in its file is noted only at the end.
 Opened open_jpeg(const FileBytes& file, int shrink = 1);
 // For a sound file of one scan, whose pixels have been decoded elsewhere.

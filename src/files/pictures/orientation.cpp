@@ -30,6 +30,11 @@ void follow(const Walk& walk, const View& upright) {
       for (int y = 0; y < layout.height; ++y) {
         const std::byte* from = walk.stored.planes[0].row(0, frame) + walk.start + y * walk.down;
         std::byte* to = upright.planes[0].row(y, frame);
+        // The processor foresees no stores that are a row apart.
+        const std::byte* later = upright.planes[0].row(std::min(y + 8, layout.height - 1), frame);
+        for (std::ptrdiff_t at = left * pixel_bytes; at < right * pixel_bytes; at += 48)
+          __builtin_prefetch(later + at, 1);
+#pragma GCC unroll 4
         for (int x = left; x < right; ++x) {
           std::memcpy(to + x * pixel_bytes, from + x * across, pixel_bytes);
         }
@@ -52,11 +57,10 @@ Turn turn_of(int orientation) {
           .transposes = orientation >= 5};
 }
 
-Image turn_upright(Image image, int orientation) {
-  if (orientation == 1) return image;
-  Layout layout = image.layout();
+void copy_upright(const ConstView& stored, int orientation, const View& upright) {
+  const Layout& layout = stored.layout;
   const std::ptrdiff_t pixel_bytes = plane_row_bytes(layout, 0) / layout.width;
-  Walk walk{.stored = image, .across = pixel_bytes, .down = image.view().planes[0].row_stride};
+  Walk walk{.stored = stored, .across = pixel_bytes, .down = stored.planes[0].row_stride};
   const Turn turn = turn_of(orientation);
   if (turn.mirrors_x) {
     walk.start += (layout.width - 1) * walk.across;
@@ -66,12 +70,16 @@ Image turn_upright(Image image, int orientation) {
     walk.start += (layout.height - 1) * walk.down;
     walk.down = -walk.down;
   }
-  if (turn.transposes) {
-    std::swap(walk.across, walk.down);
-    std::swap(layout.width, layout.height);
-  }
-  Image upright(layout);
+  if (turn.transposes) std::swap(walk.across, walk.down);
   follow_any<1, 2, 3, 4, 6, 8, 12, 16>(pixel_bytes, walk, upright);
+}
+
+Image turn_upright(Image image, int orientation) {
+  if (orientation == 1) return image;
+  Layout layout = image.layout();
+  if (turn_of(orientation).transposes) std::swap(layout.width, layout.height);
+  Image upright(layout);
+  copy_upright(image, orientation, upright);
   return upright;
 }
 

@@ -14,6 +14,7 @@ struct Turn {
 Turn turn_of(int orientation);
 
 // For interleaved samples. `orientation` is as in EXIF, from 1 to 8.
+void copy_upright(const ConstView& stored, int orientation, const View& upright);
 Image turn_upright(Image image, int orientation);
 
 }  // namespace gaso::pictures
