@@ -65,7 +65,7 @@ struct Input {
 };
 
 // A sum starts as its bias, and takes one FMA for each weight: input by input, then channel by
-// channel, column by column and row by row; but see row_pairs.hpp. A layer without inputs only
+// channel, column by column and row by row; but see winograd.hpp. A layer without inputs only
 // computes its activation.
 struct Layer {
   std::vector<Input> inputs;  // They are alike in size.

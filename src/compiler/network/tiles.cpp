@@ -6,6 +6,7 @@
 
 #include "base/arithmetic.hpp"
 #include "base/limits.hpp"
+#include "network/winograd.hpp"
 
 namespace gaso::network {
 namespace {
@@ -78,6 +79,7 @@ Span span_read(const Network& network, const Step& step, int axis, Span made) {
   const int length = input_size(network, step)[axis];
   if (const auto* layer = std::get_if<Layer>(&step.work)) {
     if (layer->inputs.empty()) return made;
+    if (axis == 1) made = rows_involved(band_rows_of(network, step), made);
     const auto [first, last] = reach_of(*layer, axis);
     const std::int64_t stride = layer->stride[axis];
     return after_border(ir::Reach{made.begin * stride + first, (made.end - 1) * stride + last},

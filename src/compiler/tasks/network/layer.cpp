@@ -7,7 +7,7 @@
 
 #include "base/arithmetic.hpp"
 #include "ir/interpreter.hpp"
-#include "network/row_pairs.hpp"
+#include "network/winograd_transforms.hpp"
 
 namespace gaso::tasks {
 namespace {
@@ -22,25 +22,30 @@ constexpr int block_rows = 32;
 constexpr int widest_pieces = 8;
 static_assert(RowFormula::piece % group_width == 0);
 
-using PairRows = std::array<const float*, network::pair_points>;
+using BandRows = std::array<const float*, network::points_for(network::most_band_rows)>;
 
 // The points go to lines that lie `stride` apart. A row may be in its point's line.
-void rows_to_points(const PairRows& rows, float* lines, std::int64_t stride, ir::Span places) {
-  const auto [d0, d1, d2, d3] = rows;
+template <int band_rows>
+void lines_to_points(const BandRows rows, float* lines, std::int64_t stride, ir::Span places) {
+  constexpr int count = network::points_for(band_rows);
 #pragma GCC ivdep
   for (int x = places.begin; x < places.end; ++x) {
-    const std::array points{d0[x] - d2[x], d1[x] + d2[x], d2[x] - d1[x], d1[x] - d3[x]};
-    for (int point = 0; point < network::pair_points; ++point)
-      lines[point * stride + x] = points[point];
+    std::array<float, count> samples, points;
+    for (int row = 0; row < count; ++row) samples[row] = rows[row][x];
+    network::rows_to_points<band_rows>(samples.data(), points.data());
+    for (int point = 0; point < count; ++point) lines[point * stride + x] = points[point];
   }
 }
 
-void points_to_rows(float* lines, std::int64_t stride, int count) {
+template <int band_rows>
+void sums_to_lines(float* lines, std::int64_t stride, int count) {
 #pragma GCC ivdep
   for (int x = 0; x < count; ++x) {
-    const auto at = [&](int line) -> float& { return lines[line * stride + x]; };
-    at(0) = at(0) + at(1) + at(2);
-    at(1) = at(1) - at(2) - at(3);
+    std::array<float, network::points_for(band_rows)> sums;
+    std::array<float, band_rows> rows;
+    for (int point = 0; point < std::ssize(sums); ++point) sums[point] = lines[point * stride + x];
+    network::sums_to_rows<band_rows>(sums.data(), rows.data());
+    for (int row = 0; row < band_rows; ++row) lines[row * stride + x] = rows[row];
   }
 }
 
@@ -88,7 +93,8 @@ void add_taps(const float* ring, std::span<const std::int32_t> offsets, const fl
 struct HostLayer::Work {
   std::span<const HostTensor> tensors;
   network::Area area;
-  ir::Span columns;  // That it reads,
+  ir::Span rows;     // That it reads.
+  ir::Span columns;  // Likewise,
   ir::Span inside;   // and those of them that exist.
   float* ring = nullptr;
   float* sums = nullptr;  // By point and channel.
@@ -109,7 +115,7 @@ HostLayer::HostLayer(const network::Network& network, const network::Step& step,
       input_size_(input_size(network, step)),
       vectors_(vectors),
       activation_(layer_.activation, network[result_].holds_halves, vectors),
-      pairs_rows_(pairs_rows(network, step)),
+      band_rows_(band_rows_of(network, step)),
       block_{widest_pieces * RowFormula::piece, block_rows} {
   if (layer_.inputs.empty()) return;
   reach_ = {reach_of(layer_, 0), reach_of(layer_, 1)};
@@ -118,16 +124,13 @@ HostLayer::HostLayer(const network::Network& network, const network::Step& step,
     lines_ += input_channels_.emplace_back(network.channels_of(input)) * layer_.stride[0];
   }
   tap_count_ = static_cast<int>(weight_count(step) / channels_);
-  ring_rows_ = pairs_rows_ ? network::pair_points : reach_[1][1] - reach_[1][0] + 1;
+  ring_rows_ = has_bands() ? points() : reach_[1][1] - reach_[1][0] + 1;
   const std::int64_t columns =
       cached_floats / (std::int64_t{lines_} * ring_rows_ + std::int64_t{channels_} * points());
   block_.width = RowFormula::piece *
                  std::clamp<int>(columns / RowFormula::piece, 1, widest_pieces / layer_.stride[0]);
   pitch_ = block_.width + round_up(reach_[0][1] - reach_[0][0], most_lanes);
 }
-
-int HostLayer::points() const { return pairs_rows_ ? network::pair_points : 1; }
-int HostLayer::band_rows() const { return pairs_rows_ ? 2 : 1; }
 
 HostLayer::Work HostLayer::work_in(std::byte* room) const {
   Work work;
@@ -145,7 +148,7 @@ HostLayer::Work HostLayer::work_in(std::byte* room) const {
   take(work.sums, std::int64_t{points()} * round_up(channels_, group_channels) * block_.width);
   take(work.line, line_floats());
   take(work.offsets, tap_count_);
-  take(work.ahead, runs * band_rows());
+  take(work.ahead, runs * band_rows_);
   take(work.activation_room, activation_.room());
   take(work.feature_room, feature_room);
   return work;
@@ -166,11 +169,11 @@ void HostLayer::arrange() const {
     const auto [across, down] = input.taps;
     const int channels = input_channels_[index++];
     const std::vector<float>& weights =
-        pairs_rows_ ? of_points.emplace_back(point_weights(input)) : input.weights;
-    const int rows = pairs_rows_ ? network::pair_points : down.count;
+        has_bands() ? of_points.emplace_back(point_weights(input, band_rows_)) : input.weights;
+    const int rows = has_bands() ? points() : down.count;
     for (int channel = 0; channel < channels; ++channel, line += stride) {
       for (int x = 0; x < across.count; ++x) {
-        for (int y = 0; y < (pairs_rows_ ? 1 : down.count); ++y) {
+        for (int y = 0; y < (has_bands() ? 1 : down.count); ++y) {
           const int column = across.at(x) - reach_[0][0];
           arranged_.taps.push_back(
               {down.at(y) - reach_[1][0], (line + column % stride) * pitch_ + column / stride});
@@ -189,7 +192,7 @@ void HostLayer::arrange() const {
     const int group = channel / group_channels;
     ir::Span& range = arranged_.ranges[group];
     // A sum that does not start as -0 never is.
-    arranged_.biases[(pairs_rows_ ? group_channels * groups : 0) + channel] =
+    arranged_.biases[(has_bands() ? group_channels * groups : 0) + channel] =
         layer_.bias[channel] + 0.0F;
     for (int tap = 0; tap < taps; ++tap) {
       const auto [first, channel_stride, row_stride] = sources[tap];
@@ -212,8 +215,7 @@ void HostLayer::arrange() const {
 const float* HostLayer::read_line(const Work& work, std::size_t input, int channel, int row,
                                   float* line, bool may_lend) const {
   const auto [first, end] = work.columns;
-  const bool is_needed = row >= work.area[1].begin * layer_.stride[1] + reach_[1][0] &&
-                         row <= (work.area[1].end - 1) * layer_.stride[1] + reach_[1][1];
+  const bool is_needed = row >= work.rows.begin && row < work.rows.end;
   const int y = is_needed ? ir::apply_border(layer_.border, row, input_size_.height) : -1;
   if (y < 0) {
     std::fill_n(line, end - first, 0.0F);
@@ -238,18 +240,24 @@ const float* HostLayer::read_line(const Work& work, std::size_t input, int chann
 
 void HostLayer::fill_points(const Work& work, std::size_t input, int channel, int top,
                             float* lines) const {
-  PairRows own{};
-  PairRows lent{};
-  for (int row = 0; row < network::pair_points; ++row) {
+  BandRows own{};
+  BandRows lent{};
+  for (int row = 0; row < points(); ++row) {
     float* line = lines + row * row_floats();
     own[row] = line;
     lent[row] = read_line(work, input, channel, top + row, line, true);
   }
   const ir::Span inside{work.inside.begin - work.columns.begin,
                         work.inside.end - work.columns.begin};
-  rows_to_points(own, lines, row_floats(), {0, inside.begin});
-  rows_to_points(own, lines, row_floats(), {inside.end, work.columns.size()});
-  with_vectors(vectors_, [&](auto) { rows_to_points(lent, lines, row_floats(), inside); });
+  with_vectors(vectors_, [&](auto) {
+    const auto transform = [&](const BandRows& rows, ir::Span places) {
+      band_rows_ == 2 ? lines_to_points<2>(rows, lines, row_floats(), places)
+                      : lines_to_points<4>(rows, lines, row_floats(), places);
+    };
+    transform(own, {0, inside.begin});
+    transform(own, {inside.end, work.columns.size()});
+    transform(lent, inside);
+  });
 }
 
 // Returns whether zeros may still be skipped.
@@ -262,7 +270,7 @@ bool HostLayer::fill_ring(Work work, ir::Span rows) const {
   float* lines = work.ring;
   for (std::size_t input = 0; input < features_.size(); ++input) {
     for (int channel = 0; channel < input_channels_[input]; ++channel, lines += line_floats()) {
-      if (pairs_rows_) {
+      if (has_bands()) {
         fill_points(work, input, channel, rows.begin, lines);
         for (int point = 0; point < points(); ++point) inspect(lines + point * row_floats());
         continue;
@@ -285,7 +293,7 @@ std::span<const float* const> HostLayer::runs_ahead(const Work& work, int y) con
   const auto add = [&](network::TensorId id, int channels, int x, int top) {
     const HostTensor& tensor = work.tensors[id];
     const auto [columns, rows] = tensor.area;
-    for (int row = std::max(top, rows.begin); row < std::min(top + band_rows(), rows.end); ++row) {
+    for (int row = std::max(top, rows.begin); row < std::min(top + band_rows_, rows.end); ++row) {
       for (int channel = 0; channel < channels; ++channel)
         work.ahead[count++] =
             tensor.at(channel, std::clamp(x, columns.begin, columns.end - 1), row);
@@ -299,7 +307,7 @@ std::span<const float* const> HostLayer::runs_ahead(const Work& work, int y) con
     if (input > 0 && operands == layer_.inputs[input - 1].feature.operands) continue;
     for (const network::TensorId id : operands) {
       add(id, input_channels_[input], work.area[0].begin * layer_.stride[0],
-          (y + band_rows()) * layer_.stride[1] + reach_[1][1]);
+          (y + band_rows_) * layer_.stride[1] + reach_[1][1]);
     }
   }
   return {work.ahead, count};
@@ -310,7 +318,7 @@ void HostLayer::add_up(const Work& work, int first_row, std::span<const float* c
   const int groups = ceil_div(channels_, group_channels);
   const std::span offsets(work.offsets, arranged_.taps.size());
   const ir::Span all_taps{0, static_cast<int>(offsets.size())};
-  const int turn = pairs_rows_ ? 0 : floor_mod(first_row, ring_rows_);
+  const int turn = has_bands() ? 0 : floor_mod(first_row, ring_rows_);
   std::ranges::transform(arranged_.taps, offsets.begin(), [&](Tap tap) {
     const int row = turn + tap.row;
     return (row < ring_rows_ ? row : row - ring_rows_) * lines_ * pitch_ + tap.offset;
@@ -344,9 +352,11 @@ void HostLayer::finish_band(const Work& work, int y) const {
   const ir::Span columns = work.area[0];
   for (int channel = 0; channel < channels_; ++channel) {
     float* sums = work.sums + std::int64_t{channel} * block_.width;
-    if (pairs_rows_)
-      with_vectors(vectors_, [&](auto) { points_to_rows(sums, stride, columns.size()); });
-    for (int row = y; row < std::min(y + band_rows(), work.area[1].end); ++row, sums += stride) {
+    with_vectors(vectors_, [&](auto) {
+      if (band_rows_ == 2) sums_to_lines<2>(sums, stride, columns.size());
+      if (band_rows_ == 4) sums_to_lines<4>(sums, stride, columns.size());
+    });
+    for (int row = y; row < std::min(y + band_rows_, work.area[1].end); ++row, sums += stride) {
       if (row < work.area[1].begin) continue;
       activation_.compute(work.tensors, {channel, columns.begin, row, columns.size()}, sums,
                           work.tensors[result_].at(channel, columns.begin, row),
@@ -360,8 +370,12 @@ void HostLayer::compute(std::span<const HostTensor> tensors, const network::Area
   Work work = work_in(room);
   work.tensors = tensors;
   work.area = area;
-  work.columns = {area[0].begin * layer_.stride[0] + reach_[0][0],
-                  (area[0].end - 1) * layer_.stride[0] + reach_[0][1] + 1};
+  const auto read_for = [&](int axis, ir::Span made) {
+    return ir::Span{made.begin * layer_.stride[axis] + reach_[axis][0],
+                    (made.end - 1) * layer_.stride[axis] + reach_[axis][1] + 1};
+  };
+  work.columns = read_for(0, area[0]);
+  work.rows = read_for(1, network::rows_involved(band_rows_, area[1]));
   const auto within = [&](int x) { return std::clamp(x, work.columns.begin, work.columns.end); };
   work.inside = {within(0), within(input_size_.width)};
   // The last vectors may go beyond the block, and should meet no slow denormals there.
@@ -374,9 +388,9 @@ void HostLayer::compute(std::span<const HostTensor> tensors, const network::Area
   }
   if (!layer_.inputs.empty()) std::call_once(is_arranged_, [this] { arrange(); });
   work.skips_zeros = arranged_.has_short_range;
-  for (int y = round_down(area[1].begin, band_rows()); y < area[1].end; y += band_rows()) {
+  for (int y = round_down(area[1].begin, band_rows_); y < area[1].end; y += band_rows_) {
     const int top = y * layer_.stride[1] + reach_[1][0];
-    const bool keeps_rows = !pairs_rows_ && y > area[1].begin;
+    const bool keeps_rows = !has_bands() && y > area[1].begin;
     work.skips_zeros = fill_ring(
         work,
         {top + (keeps_rows ? std::max(ring_rows_ - layer_.stride[1], 0) : 0), top + ring_rows_});

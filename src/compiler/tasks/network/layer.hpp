@@ -7,6 +7,7 @@
 
 #include <mutex>
 
+#include "network/winograd.hpp"
 #include "tasks/network/rows.hpp"
 
 namespace gaso::tasks {
@@ -39,8 +40,8 @@ class HostLayer {
 
   std::int64_t row_floats() const { return std::int64_t{lines_} * pitch_; }
   int line_floats() const { return pitch_ * layer_.stride[0]; }
-  int points() const;
-  int band_rows() const;
+  bool has_bands() const { return band_rows_ > 1; }
+  int points() const { return network::points_for(band_rows_); }
   // Shares out the room. Without any, it only measures.
   Work work_in(std::byte* room) const;
 
@@ -62,7 +63,7 @@ class HostLayer {
   std::vector<RowFormula> features_;
   std::vector<int> input_channels_;
   std::array<std::array<int, 2>, 2> reach_{};
-  bool pairs_rows_;
+  int band_rows_;
   Size block_;
   int lines_ = 0;  // In a row of the ring. A stride of n makes n of each channel.
   int pitch_ = 0;

@@ -8,6 +8,7 @@
 #include "base/cores.hpp"
 #include "base/limits.hpp"
 #include "ir/interpreter.hpp"
+#include "network/winograd.hpp"
 #include "tasks/job.hpp"
 
 namespace gaso::tasks {
@@ -118,11 +119,12 @@ void HostNetwork::run_step(const network::Step& step, std::span<const HostTensor
   const int across = ceil_div(area[0].size(), block.width);
   block.width =
       std::min(block.width, round_up(ceil_div(area[0].size(), across), RowFormula::piece));
-  const int top = round_down(area[1].begin, 2);  // So that no block cuts a pair of rows.
+  const int top = round_down(area[1].begin, network::most_band_rows);  // No block cuts a band.
   const auto count_blocks = [&] {
     return std::int64_t{across} * ceil_div(area[1].end - top, block.height);
   };
-  while (block.height > 4 && count_blocks() < 12 * workers_) block.height /= 2;
+  while (block.height > network::most_band_rows && count_blocks() < 12 * workers_)
+    block.height /= 2;
   const std::int64_t blocks = count_blocks();
   const auto compute = [&](std::int64_t at, std::int64_t worker) {
     const int x = area[0].begin + static_cast<int>(at % across) * block.width;

@@ -6,7 +6,7 @@
 #include "backend/cuda/network/step_writer.hpp"
 #include "backend/cuda/tasks/operations.hpp"
 #include "base/arithmetic.hpp"
-#include "network/row_pairs.hpp"
+#include "network/winograd.hpp"
 
 namespace gaso::gpu {
 namespace {
@@ -14,9 +14,14 @@ namespace {
 constexpr int warp_columns = 32;
 constexpr int comfortable_shared_bytes = 44 << 10;
 
+constexpr std::string_view winograd_source =
+#include "winograd_transforms.hpp.text"
+    ;
+
 constexpr std::string_view add_in_floats = R"cu(
-constexpr int block_channels = groups * own_channels, block_rows = bands * own_rows;
-typedef float Sums[own_rows * (pairs_rows ? 2 : 1)][own_channels];
+constexpr int block_channels = groups * own_channels, block_rows = strips * own_rows;
+constexpr int own_bands = own_rows / band_rows;
+typedef float Sums[own_bands * points][own_channels];
 
 DEVICE void add_four(float* sum, float sample, float4 weights) {
   sum[0] = __fmaf_rn(sample, weights.x, sum[0]), sum[1] = __fmaf_rn(sample, weights.y, sum[1]);
@@ -29,7 +34,7 @@ template <template <int> class Feature, int count, int chunk, int offset,
 DEVICE void add_input(const Arguments& a, int left, int top, Sums& sums) {
   constexpr int columns = 31 * stride_x + (across - 1) * gap_x + 1;
   constexpr int places = columns * ((block_rows - 1) * stride_y + (down - 1) * gap_y + 1);
-  constexpr int depth = pairs_rows ? 4 : down, quads = across * depth * block_channels / 4;
+  constexpr int depth = band_rows > 1 ? points : down, quads = across * depth * block_channels / 4;
   float4* const weights = (float4*)shared_memory;
   float* const patch = (float*)(weights + chunk * quads);
   const int warp = threadIdx.x / 32;
@@ -86,20 +91,26 @@ DEVICE void add_input(const Arguments& a, int left, int top, Sums& sums) {
     for (int c = 0; c < present; ++c, samples += places, own += quads) {
 #pragma unroll(across * down <= 9 ? across : 1)
       for (int i = 0; i < across; ++i) {
+        const auto at = [&](int row) { return samples[row * columns + i * gap_x]; };
+        float made[own_bands][points];
+        if constexpr (band_rows > 1) {
+          float rows[own_rows + 2];
+#pragma unroll
+          for (int row = 0; row < own_rows + 2; ++row) rows[row] = at(row);
+#pragma unroll
+          for (int band = 0; band < own_bands; ++band) gaso::network::rows_to_points<band_rows>(rows + band * band_rows, made[band]);
+        }
 #pragma unroll
         for (int k = 0; k < depth; ++k) {
 #pragma unroll
           for (int q = 0; q < own_channels; q += 4) {
             const float4 four = own[((i * depth + k) * block_channels + q) / 4];
-            const auto at = [&](int row) { return samples[row * columns + i * gap_x]; };
 #pragma unroll
-            for (int row = 0; row < own_rows; row += pairs_rows ? 2 : 1) {
-              if constexpr (pairs_rows) {
-                const float point = k == 0 ? at(row) - at(row + 2) : k == 1 ? at(row + 1) + at(row + 2)
-                                    : k == 2 ? at(row + 2) - at(row + 1) : at(row + 1) - at(row + 3);
-                add_four(sums[2 * row + k] + q, point, four);
+            for (int band = 0; band < own_bands; ++band) {
+              if constexpr (band_rows > 1) {
+                add_four(sums[band * points + k] + q, made[band][k], four);
               } else {
-                add_four(sums[row] + q, at(row * stride_y + k * gap_y), four);
+                add_four(sums[band] + q, at(band * stride_y + k * gap_y), four);
               }
             }
           }
@@ -114,14 +125,14 @@ constexpr std::string_view run_in_floats = R"cu(
 DEVICE void run(const Arguments& a) {
   const int across = (a.area[0].end - a.area[0].begin + 31) / 32, warp = threadIdx.x / 32;
   const int left = a.area[0].begin + blockIdx.x % across * 32;
-  const int top = (a.area[1].begin & ~pairs_rows) + blockIdx.x / across * block_rows;
+  const int top = (a.area[1].begin & -band_rows) + blockIdx.x / across * block_rows;
   const int channel = blockIdx.y * block_channels + warp % groups * own_channels;
   Numbers<own_channels> bias;
   bias.load(a, bias_offset, channel);
   Sums sums;
 #pragma unroll
   for (int i = 0; i < sizeof(Sums) / 4; ++i) {
-    sums[i / own_channels][i % own_channels] = !pairs_rows || i / own_channels % 4 == 1 ? bias.at(i % own_channels) : 0;
+    sums[i / own_channels][i % own_channels] = band_rows == 1 || i / own_channels % points == 1 ? bias.at(i % own_channels) : 0;
   }
   add_inputs(a, left, top, sums);
   const int x = left + threadIdx.x % 32;
@@ -133,27 +144,29 @@ DEVICE void run(const Arguments& a) {
     float values[own_channels == 12 ? 16 : own_channels] = {};
 #pragma unroll
     for (int i = 0; i < own_channels; ++i) {
-      const auto point = [&](int k) { return sums[pairs_rows ? row / 2 * 4 + k : row][i]; };
-      const float sum = !pairs_rows ? point(0) : row % 2 == 0 ? point(0) + point(1) + point(2) : point(1) - point(2) - point(3);
-      values[i] = activation.at(i, sum);
+      float of_band[points], rows[band_rows];
+#pragma unroll
+      for (int k = 0; k < points; ++k) of_band[k] = sums[row / band_rows * points + k][i];
+      gaso::network::sums_to_rows<band_rows>(of_band, rows);
+      values[i] = activation.at(i, rows[row % band_rows]);
     }
     store(x < a.area[0].end && y >= a.area[1].begin && y < a.area[1].end, a, x, y, channel, values);
   }
 }
 )cu";
 
-// A block has a warp for each group of channels in each band of rows.
+// A block has a warp for each group of channels in each strip of rows.
 struct ExactShape {
   int block_channels() const { return groups * own_channels; }
   int rows_of_weights(const network::Input& input) const {
-    return pairs_rows ? network::pair_points : input.taps[1].count;
+    return band_rows > 1 ? network::points_for(band_rows) : input.taps[1].count;
   }
 
-  bool pairs_rows = false;
+  int band_rows = 1;  // See network/winograd.hpp.
   int own_channels = 8;
   int own_rows = 8;
   int groups = 1;
-  int bands = 1;
+  int strips = 1;
   int chunk = 8;  // The most channels that are in shared memory at once.
 };
 
@@ -168,7 +181,7 @@ int shared_bytes_for(const StepWriter& writer, const ExactShape& shape) {
       const network::Taps& taps = input.taps[axis];
       return (results - 1) * writer.layer->stride[axis] + taps.last() - taps.first + 1;
     };
-    const int floats = length(0, warp_columns) * length(1, shape.bands * shape.own_rows) +
+    const int floats = length(0, warp_columns) * length(1, shape.strips * shape.own_rows) +
                        input.taps[0].count * shape.rows_of_weights(input) * shape.block_channels();
     most = std::max(most, 4 * chunk_of(writer, input, shape) * floats);
   }
@@ -177,20 +190,22 @@ int shared_bytes_for(const StepWriter& writer, const ExactShape& shape) {
 
 ExactShape exact_shape(const StepWriter& writer) {
   const int quads = round_up(writer.channels, 4);
-  ExactShape shape{.pairs_rows = pairs_rows(writer.network, writer.step),
+  ExactShape shape{.band_rows = band_rows_of(writer.network, writer.step),
                    .own_channels = quads == 4 || quads == 12 ? quads : 8};
   const int all_groups = ceil_div(writer.channels, shape.own_channels);
-  for (shape.groups = shape.pairs_rows ? 6 : 8; all_groups % shape.groups != 0;) --shape.groups;
-  shape.bands = ceil_div(4, shape.groups);
+  for (shape.groups = shape.band_rows > 1 ? 6 : 8; all_groups % shape.groups != 0;) --shape.groups;
+  shape.strips = ceil_div(4, shape.groups);
   // With one group, copying the patch is much of the work, and smaller blocks overlap it better.
   if (shape.groups == 1 && (shape.own_channels == 12 || writer.layer->inputs.size() > 1))
     shape.own_rows = 4;
-  if (shape.pairs_rows) shape.own_rows = 6;
+  // A thread then has twelve sums for each channel.
+  if (shape.band_rows > 1)
+    shape.own_rows = shape.band_rows * 12 / network::points_for(shape.band_rows);
   while (shared_bytes_for(writer, shape) > comfortable_shared_bytes) {
     if (shape.chunk > 1) {
       shape.chunk /= 2;
-    } else if (shape.bands > 1 || shape.groups > 1) {
-      (shape.bands > 1 ? shape.bands : shape.groups) = 1;
+    } else if (shape.strips > 1 || shape.groups > 1) {
+      (shape.strips > 1 ? shape.strips : shape.groups) = 1;
     } else if (shape.own_rows > 1) {
       shape.own_rows /= 2;
     } else {
@@ -203,7 +218,8 @@ ExactShape exact_shape(const StepWriter& writer) {
 std::vector<float> weights_by_slice(const StepWriter& writer, const network::Input& input,
                                     const ExactShape& shape) {
   const int block_channels = shape.block_channels();
-  const std::vector<float> given = shape.pairs_rows ? point_weights(input) : input.weights;
+  const std::vector<float> given =
+      shape.band_rows > 1 ? point_weights(input, shape.band_rows) : input.weights;
   const int count = writer.network.channels_of(input);
   const int across = input.taps[0].count;
   const int down = shape.rows_of_weights(input);
@@ -236,23 +252,25 @@ StepKernel exact_kernel(StepWriter writer) {
         down.count, down.first, down.dilation);
   }
   StepKernel& kernel = writer.kernel;
-  kernel.block = {warp_columns, shape.bands * shape.own_rows};
+  kernel.block = {warp_columns, shape.strips * shape.own_rows};
   kernel.slices = ceil_div(writer.channels, shape.block_channels());
-  kernel.threads = warp_columns * shape.groups * shape.bands;
-  kernel.least_blocks =
-      std::max(1, (shape.pairs_rows && shape.own_rows > 4 ? 384 : 512) / kernel.threads);
-  kernel.row_multiple = shape.pairs_rows ? 2 : 1;
+  kernel.threads = warp_columns * shape.groups * shape.strips;
+  kernel.least_blocks = std::max(1, (shape.band_rows > 1 ? 384 : 512) / kernel.threads);
+  kernel.row_multiple = shape.band_rows;
   kernel.shared_bytes = shared_bytes_for(writer, shape);
-  return writer.finish(fmt::format(
-      "{}{}DEVICE void add_inputs(const Arguments& a, int left, int top, Sums& sums) {{\n{}}}\n{}",
-      constants({{"own_channels", shape.own_channels},
-                 {"own_rows", shape.own_rows},
-                 {"pairs_rows", shape.pairs_rows},
-                 {"groups", shape.groups},
-                 {"bands", shape.bands},
-                 {"stride_x", writer.layer->stride[0]},
-                 {"stride_y", writer.layer->stride[1]}}),
-      add_in_floats, calls, run_in_floats));
+  return writer.finish(
+      fmt::format("{}{}{}DEVICE void add_inputs(const Arguments& a, int left, int top, Sums& sums) "
+                  "{{\n{}}}\n{}",
+                  winograd_source,
+                  constants({{"own_channels", shape.own_channels},
+                             {"own_rows", shape.own_rows},
+                             {"band_rows", shape.band_rows},
+                             {"points", network::points_for(shape.band_rows)},
+                             {"groups", shape.groups},
+                             {"strips", shape.strips},
+                             {"stride_x", writer.layer->stride[0]},
+                             {"stride_y", writer.layer->stride[1]}}),
+                  add_in_floats, calls, run_in_floats));
 }
 
 }  // namespace gaso::gpu

@@ -122,7 +122,7 @@ TensorShape tensor_shape(const StepWriter& writer) {
   // Tensor cores draw so much power that the card slows down, so it pays to multiply less. Narrower
   // layers gain nothing, and three rows of a larger batch would not fit in registers.
   const bool is_one_small_batch = shape.batches.size() == 1 && shape.batches[0].registers <= 32;
-  if (pairs_rows(writer.network, writer.step) && all % 64 == 0 && is_one_small_batch &&
+  if (band_rows_of(writer.network, writer.step) > 1 && all % 64 == 0 && is_one_small_batch &&
       shape.steps() >= 6) {
     const int rows = std::exchange(shape.rows, 1);
     shape.pairs_rows = true;
@@ -147,12 +147,13 @@ std::vector<std::uint32_t> tensor_weights(const StepWriter& writer, const Tensor
   std::vector<std::uint32_t> words(std::size_t{1} * shape.slices * shape.slice_bytes() / 4);
   const std::vector<network::Input>& inputs = writer.layer->inputs;
   std::vector<std::vector<float>> of_points(inputs.size());
-  if (shape.pairs_rows) std::ranges::transform(inputs, of_points.begin(), network::point_weights);
+  for (std::size_t i = 0; shape.pairs_rows && i < inputs.size(); ++i)
+    of_points[i] = point_weights(inputs[i], 2);
   const auto add_word = [&](const Piece& piece, const Word& word, std::size_t step,
                             std::size_t half) {
     const network::Input& input = inputs[piece.input];
     const std::vector<float>& weights = shape.pairs_rows ? of_points[piece.input] : input.weights;
-    const int rows = shape.pairs_rows ? network::pair_points : input.taps[1].count;
+    const int rows = shape.pairs_rows ? network::points_for(2) : input.taps[1].count;
     const int count = writer.network.channels_of(input);
     const auto [across, down] = input.taps;
     for (std::size_t place = 0; place < shape.slices * columns; ++place) {

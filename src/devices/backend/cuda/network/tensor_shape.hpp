@@ -9,7 +9,7 @@
 #pragma once
 
 #include "backend/cuda/network/step_writer.hpp"
-#include "network/row_pairs.hpp"
+#include "network/winograd.hpp"
 
 namespace gaso::gpu {
 
@@ -49,7 +49,7 @@ struct Batch {
 struct TensorShape {
   int steps() const;
   int columns() const {
-    return (pairs_rows ? network::pair_points : rows + turns - 1) * width;
+    return (pairs_rows ? network::points_for(2) : rows + turns - 1) * width;
   }  // Of the weights for one step.
   int slice_bytes() const { return steps() * columns() * 32; }  // Of weights.
 
@@ -60,7 +60,7 @@ struct TensorShape {
   // and take turns to be complete. The rows of weights are then repeated, as in 0 1 2 0 1, and each
   // turn starts at another of them.
   int turns = 1;
-  bool pairs_rows = false;  // See network/row_pairs.hpp. It then has one batch, and `rows` is 1.
+  bool pairs_rows = false;  // See network/winograd.hpp. It then has one batch, and `rows` is 1.
   bool has_shared_weights = true;
   std::vector<Batch> batches;
 };
