@@ -3,23 +3,22 @@
 # Joins the objects of MODULES into a shared library, which takes all else from those in ABOVE.
 function(gaso_public_library name file)
   cmake_parse_arguments(PARSE_ARGV 2 arg "" "" "MODULES;ABOVE")
-  list(TRANSFORM arg_MODULES PREPEND gaso_)
-  list(GET arg_MODULES -1 top)
   if(GASO_PORTABLE)
     # Debian's static libraries cannot go into a shared one.
-    add_library(gaso::${name} ALIAS ${top})
+    list(GET arg_MODULES -1 top)
+    add_library(gaso::${name} ALIAS gaso_${top})
     return()
   endif()
   set(target gaso_public_${name})
-  list(TRANSFORM arg_MODULES REPLACE ".+" "$<TARGET_OBJECTS:\\0>" OUTPUT_VARIABLE objects)
-  add_library(${target} SHARED ${objects})
+  add_library(${target} SHARED)
+  gaso_include_modules(${target} ${arg_MODULES})
   add_library(gaso::${name} ALIAS ${target})
   # Beside the module for FFmpeg. Releases keep source compatible, and not binaries.
   set_target_properties(${target} PROPERTIES
     OUTPUT_NAME ${file} EXPORT_NAME ${name} LINKER_LANGUAGE CXX VERSION ${PROJECT_VERSION}
     SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR} INSTALL_RPATH $ORIGIN
     LIBRARY_OUTPUT_DIRECTORY ${CMAKE_RUNTIME_OUTPUT_DIRECTORY})
-  target_link_libraries(${target} PUBLIC ${arg_ABOVE} PRIVATE ${top})
+  target_link_libraries(${target} PUBLIC ${arg_ABOVE})
   target_link_options(${target} PRIVATE LINKER:--version-script=${PROJECT_SOURCE_DIR}/cmake/exports.map)
   # Its threads and exit handlers outlive a dlclose.
   target_link_options(${target} PRIVATE LINKER:-z,nodelete)

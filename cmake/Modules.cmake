@@ -18,6 +18,22 @@ function(gaso_module)
   list(TRANSFORM arg_USES PREPEND gaso_)
   target_include_directories(gaso_${name} PUBLIC ${root} ${PROJECT_SOURCE_DIR}/include)
   target_link_libraries(gaso_${name} PUBLIC ${arg_USES} PRIVATE ${arg_PRIVATE})
+
+  list(FILTER arg_PRIVATE EXCLUDE REGEX ^gaso_)
+  add_library(gaso_${name}_third_parties INTERFACE)
+  target_link_libraries(gaso_${name}_third_parties INTERFACE ${arg_PRIVATE})
+endfunction()
+
+# Puts these modules in the target, without the modules that they use, which it must get from shared
+# libraries. Given the archives too, a linker may take a second copy of the compiler and of LLVM.
+function(gaso_include_modules target)
+  foreach(module IN LISTS ARGN)
+    target_sources(${target} PRIVATE $<TARGET_OBJECTS:gaso_${module}>)
+    target_include_directories(${target} PRIVATE $<TARGET_PROPERTY:gaso_${module},INTERFACE_INCLUDE_DIRECTORIES>)
+    target_link_options(${target} PRIVATE $<TARGET_PROPERTY:gaso_${module},INTERFACE_LINK_OPTIONS>)
+    target_link_libraries(${target} PRIVATE $<TARGET_NAME_IF_EXISTS:gaso_${module}_third_parties>)
+  endforeach()
+  target_link_libraries(${target} PRIVATE fmt::fmt Threads::Threads)
 endfunction()
 
 # Lets the target include NAME.text, which is the file's text as a string literal.

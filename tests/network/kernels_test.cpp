@@ -12,6 +12,7 @@
 #include "random_network.hpp"
 #include "support/images.hpp"
 #include "tasks/network/runner.hpp"
+#include "network/winograd.hpp"
 
 namespace gaso::test {
 namespace {
@@ -61,7 +62,7 @@ Samples on_host(const Network& network, std::int64_t budget = no_limit,
 }
 
 // Layers from one source of three channels.
-Network plain_network(Size size, std::initializer_list<int> widths) {
+Network plain_network(Size size, const std::vector<int>& widths) {
   Random random(1);
   Network network;
   network::TensorId last = network.add_source({size, 3});
@@ -100,6 +101,18 @@ TEST(NetworksOnTheHost, HaveTheSameBitsInTiles) {
     EXPECT_EQ(on_host(network, little_memory), on_host(network)) << seed;
   }
   EXPECT_GT(tiled, 20);
+}
+
+// A shallow network has bands of four rows, and a deep one of two.
+TEST(NetworksOnTheHost, HaveTheSameBitsWhereverATileCutsABand) {
+  for (const auto& [depth, band_rows] : {std::pair{4, 4}, {70, 2}}) {
+    const Network network = plain_network({5, depth * 19 + 3}, std::vector(depth, 16));
+    ASSERT_EQ(band_rows_of(network, network.steps[1]), band_rows);
+    EXPECT_GT(tasks::HostNetwork(std::make_shared<Network>(network), little_memory).tiles(), 1);
+    const Samples whole = on_host(network);
+    EXPECT_LE(worst_error(whole, defined_results(network, sources_for(network))), 1e-5);
+    EXPECT_EQ(on_host(network, little_memory), whole);
+  }
 }
 
 TEST(NetworksOnTheHost, HaveTheSameBitsWithTheirStepsMerged) {
@@ -206,8 +219,9 @@ TEST_P(NetworksOnCuda, TakeMoreWeightsThanSharedMemoryHolds) {
   check(plain_network({21, 11}, {192, 64, 1024, 24}), 0);
 }
 
-TEST_P(NetworksOnCuda, PairTheRowsOfWideLayers) {
+TEST_P(NetworksOnCuda, TakeTheRowsOfWideLayersInBands) {
   check(plain_network({75, 67}, {64, 64, 32, 128, 3}), 0);
+  check(plain_network({35, 291}, std::vector(70, 16)), 1);
 }
 
 TEST_P(NetworksOnCuda, ShareALargePictureAmongAllTheirBlocks) {
