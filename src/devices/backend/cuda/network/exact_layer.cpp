@@ -89,7 +89,9 @@ DEVICE void add_input(const Arguments& a, int left, int top, Sums& sums) {
     const float4* own = weights + warp % groups * (own_channels / 4);
 #pragma unroll 1
     for (int c = 0; c < present; ++c, samples += places, own += quads) {
-#pragma unroll(across * down <= 9 ? across : 1)
+      // Written out, the points of three columns would not fit in Blackwell's registers.
+      constexpr bool is_tight = band_rows == 4 && __CUDA_ARCH__ >= 1000;
+#pragma unroll(across * down <= 9 && !is_tight ? across : 1)
       for (int i = 0; i < across; ++i) {
         const auto at = [&](int row) { return samples[row * columns + i * gap_x]; };
         float made[own_bands][points];
