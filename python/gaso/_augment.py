@@ -50,7 +50,7 @@ class Batch(Generic[Array]):
 
     if not TYPE_CHECKING:  # A checker should still see that a batch cannot be unpacked.
 
-        def __iter__(self):
+        def __iter__(self) -> None:
             raise TypeError("a Batch is no tuple; use its attributes, such as images and labels")
 
 

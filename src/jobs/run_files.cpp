@@ -24,12 +24,6 @@
 namespace gaso::jobs {
 namespace {
 
-int core_count() {
-  cpu_set_t cores;
-  if (sched_getaffinity(0, sizeof cores, &cores) == 0) return CPU_COUNT(&cores);
-  return std::max(1U, std::thread::hardware_concurrency());
-}
-
 std::int64_t bytes_in(const std::filesystem::path& file) {
   std::error_code unknown;
   const std::uintmax_t bytes = std::filesystem::file_size(file, unknown);
