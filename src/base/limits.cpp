@@ -40,7 +40,7 @@ std::int64_t memory_here() {
 }
 
 Rule rule_of(Limit limit) {
-  constexpr std::array<Rule, 14> rules{{
+  constexpr auto rules = std::to_array<Rule>({
       {"GASO_MAX_PIXELS", "pixels", 8 * gibi, vast},
       {"GASO_MAX_WINDOW", "pixels across", 8193, 8193},
       {"GASO_MAX_FILTERS", "filters", 1000, vast},
@@ -53,9 +53,15 @@ Rule rule_of(Limit limit) {
       {"GASO_MAX_MODEL_BYTES", "bytes", 256 * mebi, 2 * gibi},
       {"GASO_MAX_MODEL_NODES", "nodes", 10'000, 1'000'000},
       {"GASO_MAX_MODEL_WEIGHTS", "numbers", 64 * mebi, 2 * gibi},
+      {"GASO_MAX_METADATA_BYTES", "bytes of metadata", 64 * mebi, gibi},
+      {"GASO_MAX_PARTS", "parts", 10'000, vast},
+      {"GASO_MAX_SCANS", "scans", 500, vast},
+      {"GASO_MAX_PAGES", "pages", 100'000, 1'000'000},
+      {"GASO_MAX_SUBTITLES", "subtitles", 500'000, vast},
+      {"GASO_MAX_REPEATS", "copies", 1'000'000, vast},
       {"GASO_MAX_MEMORY", "bytes", 0, vast},
       {"GASO_MAX_CACHE_BYTES", "bytes", 512 * mebi, vast},
-  }};
+  });
   Rule rule = rules.at(static_cast<std::size_t>(limit));
   if (limit == Limit::memory) rule.usual = memory_here();
   return rule;

@@ -19,6 +19,12 @@ enum class Limit : std::uint8_t {
   model_bytes,
   model_nodes,
   model_weights,
+  metadata_bytes,
+  parts,
+  scans,
+  pages,
+  subtitles,
+  repeats,
   memory,
   cache,
 };

@@ -88,7 +88,7 @@ void Recipe::check_results_keep_their_size(const graph::Graph& graph, bool is_li
 graph::Graph build_graph(const Pipeline& pipeline, const Layout& input, const DiskCache& cache,
                          const std::map<std::string, Layout>& further_inputs,
                          ShaderReports* reports, const graph::Example& example) {
-  check_limit(Limit::filters, std::ssize(pipeline.calls().list), "a chain");
+  check_limit(Limit::filters, std::ssize(chain::flattened(pipeline.calls().list)), "a chain");
   const Recipe recipe{pipeline, cache, further_inputs, example.masks};
   const bool is_list = input.width == any_size && input.height == any_size;
   graph::Graph graph =

@@ -57,11 +57,42 @@ TEST_F(Limits, EachRefusesWhatIsJustOverItAndNamesItsVariable) {
 }
 
 TEST_F(Limits, HoldForEveryKindOfInput) {
-  for (const std::string type : {"png", "jpg", "tif", "webp", "ppm", "npy", "bmp", "y4m", "mkv"}) {
+  for (const std::string type :
+       {"png", "jpg", "tif", "webp", "ppm", "npy", "bmp", "exr", "heic", "avif", "y4m", "mkv"}) {
     if (shell("gaso run in.png big." + type).status != 0)
       continue;  // This build has no writer for it.
     const Outcome outcome = shell("GASO_MAX_PIXELS=2K gaso run big." + type + " out.y4m");
     EXPECT_THAT(outcome.err, testing::HasSubstr("GASO_MAX_PIXELS")) << type;
+  }
+}
+
+TEST_F(Limits, OnPagesSubtitlesAndRepeatedFrames) {
+  if (!has_device("cpu")) GTEST_SKIP() << "there is no cpu device";
+  const auto expect_needs = [&](const std::string& name, int needed, std::string_view arguments) {
+    const auto with = [&](int limit) {
+      return shell(
+          fmt::format("GASO_MAX_{}={} gaso run -y --device cpu {}", name, limit, arguments));
+    };
+    EXPECT_EQ(with(needed).status, 0) << arguments;
+    EXPECT_THAT(with(needed - 1).err, testing::HasSubstr("set GASO_MAX_" + name)) << arguments;
+  };
+  save(noise_image(layout_of(4, 4, "gray8", 3)), work / "pages.tif");
+  expect_needs("PAGES", 3, "pages.tif out.npy");
+  work.write("slow.y4m", "YUV4MPEG2 W8 H8 F1:2 Cmono\nFRAME\n" + std::string(64, 'a'));
+  expect_needs("REPEATS", 20, "slow.y4m out.y4m -f 'fps(10)'");
+  if (shell("command -v ffmpeg && gaso run slow.y4m slow.mkv").status != 0)
+    GTEST_SKIP() << "there is no FFmpeg";
+  work.write("a.srt",
+             "1\n00:00:00,000 --> 00:00:01,000\nOne\n\n2\n00:00:01,000 --> 00:00:02,000\nTwo\n");
+  expect_needs("SUBTITLES", 2, R"(slow.y4m out.y4m -f 'subtitles("a.srt")')");
+  // Its last frame comes a week late.
+  output_of(
+      "ffmpeg -v error -f lavfi -i testsrc=s=16x16:r=25 -frames:v 40 -vf "
+      "'setpts=PTS+eq(N\\,39)*604800/TB' "
+      "-fps_mode passthrough -c:v ffv1 gap.mkv");
+  for (const std::string chain : {"copy", "fps(25)"}) {
+    EXPECT_THAT(shell("gaso run -y gap.mkv out.y4m --device cpu -f '" + chain + "'").err,
+                testing::HasSubstr("set GASO_MAX_REPEATS"));
   }
 }
 

@@ -178,5 +178,23 @@ TEST_F(Cli, WithoutItsModuleGasoSaysWhatNeedsFfmpeg) {
   expect_error(alone + "out.mkv", 1, "needs FFmpeg's libraries");
 }
 
+TEST_F(VideoCli, AColourCodeThatMeansNothingCountsAsNone) {
+  make("a.mp4", 0.08,
+       "-an -c:v mpeg4 -color_primaries bt709 -color_trc bt709 -movflags write_colr");
+  std::string file = read_file(work / "a.mp4");
+  ASSERT_THAT(file, testing::HasSubstr("nclx"));
+  work.write("a.mp4", file.replace(file.rfind("nclx") + 4, 4, "\x01\xCD\x01\xCD"));
+  const Tags tags = video::open_reader(work / "a.mp4")->stream().layout.tags;
+  EXPECT_EQ(tags.primaries, Primaries::unspecified);
+  EXPECT_EQ(tags.transfer, Transfer::unspecified);
+}
+
+TEST_F(VideoCli, AnAbsurdTimeIsDamage) {
+  make("a.mkv", 0.12, R"(-an -c:v ffv1 -vf 'setpts=PTS+eq(N\,2)*5e9/TB' -fps_mode passthrough)");
+  const auto reader = video::open_reader(work / "a.mkv");
+  EXPECT_THAT(reader->video::Reader::index().times, testing::ElementsAre(0, 40, 80));
+  EXPECT_THAT(reader->problems().damage, testing::Contains(testing::HasSubstr("absurd")));
+}
+
 }  // namespace
 }  // namespace gaso::test

@@ -283,6 +283,7 @@ void copy_chapters(const video::Origin& origin, std::int64_t zero, Muxer& muxer)
   to.chapters =
       static_cast<AVChapter**>(allocated(av_calloc(from.nb_chapters + 1, sizeof(AVChapter*))));
   for (const AVChapter* chapter : std::span(from.chapters, from.nb_chapters)) {
+    if (!is_believable(chapter->start, chapter->time_base)) continue;
     const auto local = [&](std::int64_t time) {
       return av_rescale_q(time, microseconds, chapter->time_base);
     };

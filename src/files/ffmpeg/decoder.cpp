@@ -2,11 +2,13 @@
 
 extern "C" {
 #include <libavutil/hwcontext.h>
+#include <libavutil/pixdesc.h>
 }
 
 #include <string_view>
 #include <utility>
 
+#include "base/bytes.hpp"
 #include "base/error.hpp"
 #include "base/limits.hpp"
 #include "gpu_frames.hpp"
@@ -36,6 +38,18 @@ const AVCodec* find_decoder(const AVStream& stream, bool on_gpu) {
 // Many webcams write a segment that the JPEG decoder skips with this complaint.
 bool is_harmless(std::string_view complaint) {
   return complaint.starts_with("unable to decode APP fields");
+}
+
+// FFmpeg passes on whatever number a file gives, even one that its enumerations cannot hold.
+void forget_unknown_colours(AVFrame& frame) {
+  const auto forget = []<class Code>(Code& code, const char* (*name_of)(Code), Code unknown) {
+    if (name_of(static_cast<Code>(stored_at<int>(&code))) == nullptr) code = unknown;
+  };
+  forget(frame.color_primaries, av_color_primaries_name, AVCOL_PRI_UNSPECIFIED);
+  forget(frame.color_trc, av_color_transfer_name, AVCOL_TRC_UNSPECIFIED);
+  forget(frame.colorspace, av_color_space_name, AVCOL_SPC_RESERVED);
+  forget(frame.color_range, av_color_range_name, AVCOL_RANGE_UNSPECIFIED);
+  forget(frame.chroma_location, av_chroma_location_name, AVCHROMA_LOC_UNSPECIFIED);
 }
 
 }  // namespace
@@ -107,6 +121,7 @@ Owned<AVFrame> Decoder::receive() {
       if (frame->decode_error_flags != 0 || (frame->flags & AV_FRAME_FLAG_CORRUPT) != 0) {
         complaint_ = "part of a frame was guessed";
       }
+      forget_unknown_colours(*frame);
       return frame;
     }
     if (result == AVERROR(ENOMEM)) check(result);

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cmath>
 #include <string_view>
 
 #include "base/bytes.hpp"
@@ -47,7 +48,25 @@ bool box_overruns(video::ByteSource& bytes) {
   return false;
 }
 
+// Returns whether there were any.
+bool forget_absurd_times(AVPacket& packet, AVRational unit) {
+  const bool has_absurd_duration = !is_believable(packet.duration, unit);
+  if (has_absurd_duration) packet.duration = 0;
+  bool found = false;
+  for (std::int64_t* stamp : {&packet.pts, &packet.dts}) {
+    if (*stamp == AV_NOPTS_VALUE || is_believable(*stamp, unit)) continue;
+    *stamp = AV_NOPTS_VALUE;
+    found = true;
+  }
+  return found || has_absurd_duration;
+}
+
 }  // namespace
+
+bool is_believable(std::int64_t time, AVRational unit) {
+  const double ticks = std::abs(static_cast<double>(time));
+  return ticks < 0x1p61 && ticks * av_q2d(unit) < 4e9;
+}
 
 Demuxer::Demuxer(video::ByteSource& bytes)
     : bytes_(bytes), io_(std::bind_front(&video::ByteSource::read, &bytes), false, bytes.size()) {
@@ -94,7 +113,7 @@ AVStream& Demuxer::main_video() const {
 }
 
 std::int64_t Demuxer::start_time() const {
-  if (format_->start_time == AV_NOPTS_VALUE) return 0;
+  if (!is_believable(format_->start_time, microseconds)) return 0;
   // Elsewhere, what comes before 0 only primes a decoder.
   return is_broadcast() ? format_->start_time : std::max<std::int64_t>(format_->start_time, 0);
 }
@@ -160,6 +179,10 @@ Owned<AVPacket> Demuxer::read(video::Problems& problems) {
     if (result < 0 && result != AVERROR_EOF) complaints.push_back(error_text(result));
     if (result >= 0 && (packet->flags & AV_PKT_FLAG_CORRUPT) != 0) {
       complaints.emplace_back("a packet is incomplete");
+    }
+    if (result >= 0 &&
+        forget_absurd_times(*packet, format_->streams[packet->stream_index]->time_base)) {
+      complaints.emplace_back("a packet's time is absurd");
     }
     if (!complaints.empty() && at_end && (result < 0 || packet->flags & AV_PKT_FLAG_CORRUPT)) {
       problems.cut_off = true;

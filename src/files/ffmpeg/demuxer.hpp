@@ -8,6 +8,9 @@
 
 namespace gaso::ffmpeg {
 
+// No clock has run for much over a century. A few such times can be added without overflow.
+bool is_believable(std::int64_t time, AVRational unit);
+
 // The packets of one file. FFmpeg never sees its name, and can open nothing that it refers to.
 class Demuxer {
  public:

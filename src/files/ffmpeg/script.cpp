@@ -3,9 +3,11 @@
 
 #include "base/bytes.hpp"
 #include "base/error.hpp"
+#include "base/limits.hpp"
 #include "base/text.hpp"
 #include "demuxer.hpp"
 #include "entries.hpp"
+#include "image/memory.hpp"
 
 namespace gaso::ffmpeg {
 namespace {
@@ -35,6 +37,7 @@ Owned<AVCodecContext> decoder_of_text(const AVStream& stream) {
 
 std::vector<video::Script::Font> attached_fonts(const AVFormatContext& format) {
   std::vector<video::Script::Font> fonts;
+  std::size_t bytes = 0;
   for (const AVStream* stream : streams_of(format)) {
     const AVCodecParameters& file = *stream->codecpar;
     const char* name = tag_of(stream->metadata, "filename");
@@ -42,6 +45,7 @@ std::vector<video::Script::Font> attached_fonts(const AVFormatContext& format) {
     if (file.codec_type != AVMEDIA_TYPE_ATTACHMENT || name == nullptr) continue;
     if (has_any_part(lower_case(name), {".ttf", ".otf", ".ttc"}) ||
         (type != nullptr && has_any_part(type, {"font", "opentype"}))) {
+      check_host_memory(bytes += file.extradata_size);
       fonts.push_back({name, std::string(as_text(file.extradata, file.extradata_size))});
     }
   }
@@ -65,6 +69,7 @@ video::Script read_subtitles(video::ByteSource& bytes, int stream) {
     if (other != &source) other->discard = AVDISCARD_ALL;
   }
   video::Problems problems;
+  std::int64_t text_bytes = 0;
   while (const Owned<AVPacket> packet = demuxer.read(problems)) {
     if (packet->stream_index != source.index || packet->pts == AV_NOPTS_VALUE) continue;
     const auto milliseconds = [&](std::int64_t time) {
@@ -81,6 +86,9 @@ video::Script read_subtitles(video::ByteSource& bytes, int stream) {
       if (part->ass == nullptr) continue;
       script.events.push_back(
           {part->ass, milliseconds(packet->pts) - zero, milliseconds(packet->duration)});
+      check_limit(Limit::subtitles, std::ssize(script.events), "a file");
+      check_limit(Limit::text_bytes, text_bytes += std::ssize(script.events.back().line),
+                  "a file's subtitles");
     }
   }
   return script;

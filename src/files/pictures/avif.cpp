@@ -95,6 +95,7 @@ Image shown_part(const avifImage& image, Image rgb) {
 }
 
 Decoded decode_avif(std::string_view bytes, const LoadOptions& /*options*/) {
+  check_heif_parts(bytes);
   const Libavif& avif = libavif();
   const std::unique_ptr<avifDecoder, decltype(avif.avifDecoderDestroy)> decoder(
       avif.avifDecoderCreate(), avif.avifDecoderDestroy);
@@ -113,6 +114,9 @@ Decoded decode_avif(std::string_view bytes, const LoadOptions& /*options*/) {
   check(avif.avifDecoderParse(decoder.get()));
   const avifImage& image = *decoder->image;
   check_layout({static_cast<int>(image.width), static_cast<int>(image.height)});
+  // For frames that are larger than the container says. A grid's tiles may reach past its edge.
+  decoder->imageSizeLimit =
+      std::min<std::int64_t>(decoder->imageSizeLimit, limit_of(Limit::pixels) + (1 << 20));
   check(avif.avifDecoderNextImage(decoder.get()));
   Image rgb = room_for_picture(static_cast<int>(image.width), static_cast<int>(image.height),
                                image.alphaPlane != nullptr ? 4 : 3, image.depth > 8);

@@ -19,6 +19,8 @@
 #include <set>
 #include "base/privacy.hpp"
 #include "colour/profiles.hpp"
+#include "image/memory.hpp"
+#include "pictures/exr_headers.hpp"
 #include "pictures/picture.hpp"
 
 namespace gaso::pictures {
@@ -92,6 +94,17 @@ Layout layout_of_window(const Imath::Box2i& window, int channels, std::string_vi
   if (std::max(width, height) > max_extent) fail_too_short_for(width, height);
   check_is_long_enough(file, width, height);
   return picture_layout(width, height, channels, SampleType::f32);
+}
+
+// The library unpacks a tile, or up to 256 rows, with all of its channels.
+void check_block_size(const Imf::Header& header, const Layout& layout) {
+  double pixels = 1.0 * layout.width * std::min(layout.height, 256);
+  if (header.hasTileDescription())
+    pixels = 1.0 * header.tileDescription().xSize * header.tileDescription().ySize;
+  double bytes = 0;
+  for (auto channel = header.channels().begin(); channel != header.channels().end(); ++channel)
+    bytes += pixels * (channel.channel().type == Imf::HALF ? 2 : 4);
+  check_host_memory(static_cast<std::size_t>(std::min(bytes, 1e18)));
 }
 
 Imf::FrameBuffer buffer_of(const ConstView& image, const ChannelNames& names,
@@ -200,6 +213,7 @@ Decoded read_exr(ExrBytes& stream, std::string_view bytes) {
 
   const Imath::Box2i& window = header.dataWindow();
   Image stored(layout_of_window(window, names.size(), bytes));
+  check_block_size(header, stored.layout());
   if (has_chroma) {
     read_luminance_and_chroma(bytes, stored);
   } else {
@@ -221,6 +235,7 @@ Decoded read_exr(ExrBytes& stream, std::string_view bytes) {
 }
 
 Decoded decode_exr(std::string_view bytes, const LoadOptions& /*options*/) {
+  check_exr_headers(bytes);
   ExrBytes stream(bytes);
   try {
     return read_exr(stream, bytes);
@@ -241,8 +256,8 @@ Storage exr_storage(const Layout& layout) {
 
 // The attributes that describe the shot, such as its owner and time code.
 void copy_attributes(const Imf::Header& from, MetadataPolicy policy, Imf::Header& to) {
-  constexpr std::array structural{"tiles",      "type",           "name",     "version",
-                                  "chunkCount", "chromaticities", "multiView"};
+  constexpr std::array structural{"tiles",      "type",           "name",      "version",
+                                  "chunkCount", "chromaticities", "multiView", bands_attribute};
   for (auto each = from.begin(); each != from.end(); ++each) {
     const std::string_view name = each.name();
     if (to.find(each.name()) != to.end() || std::ranges::count(structural, name) > 0 ||
@@ -297,7 +312,6 @@ void write_exr(const ConstView& image, OutputFile& file, const Encoding& encodin
   const bool has_bands =
       format.has_alpha() && tags.alpha == Alpha::independent &&
       (tags.transfer == Transfer::unspecified || encoding.metadata.source.has_bands);
-  header.erase(bands_attribute);
   if (has_bands) header.insert(bands_attribute, Imf::IntAttribute(1));
   const Image samples =
       format.has_alpha() && !has_bands ? premultiplied(image) : convert_picture(image, format);

@@ -182,6 +182,7 @@ void read_heic_metadata(const heif_image_handle* handle, Decoded& decoded) {
 }
 
 Decoded decode_heic(std::string_view bytes, const LoadOptions& /*options*/) {
+  check_heif_parts(bytes);
   const Libheif& heif = libheif();
   const HeifObject file(heif.heif_context_free, heif.heif_context_alloc());
   check_heic_reading(heif.heif_context_read_from_memory_without_copy(file.object, bytes.data(),

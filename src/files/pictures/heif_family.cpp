@@ -2,11 +2,50 @@
 
 #include <climits>
 
+#include "base/limits.hpp"
 #include "base/naming_file.hpp"
 #include "pictures/bytes.hpp"
 #include "pictures/picture.hpp"
 
 namespace gaso::pictures {
+namespace {
+
+// Calls `visit` with each one's type and content.
+template <class Visit>
+void for_each_box(std::string_view boxes, Visit visit) {
+  while (boxes.size() >= 8) {
+    const std::size_t stated = number_at(boxes, 0, 4), start = stated == 1 ? 16 : 8;
+    const std::string_view box = boxes.substr(0, stated == 0   ? boxes.size()
+                                                 : stated == 1 ? number_at(boxes, 8, 8)
+                                                               : stated);
+    if (box.size() < start) return;
+    visit(box.substr(4, 4), box.substr(start));
+    boxes.remove_prefix(box.size());
+  }
+}
+
+// The boxes within one that starts with a version and flags.
+std::string_view inner_boxes(std::string_view content) {
+  return content.substr(std::min<std::size_t>(4, content.size()));
+}
+
+}  // namespace
+
+void check_heif_parts(std::string_view file) {
+  std::int64_t items = 0, uses = 0;
+  const auto count = [&](std::string_view type, std::string_view content) {
+    const std::size_t width = number_at(content, 0, 1) == 0 ? 2 : 4;
+    if (type == "iinf") items += static_cast<std::int64_t>(number_at(content, 4, width));
+    if (type != "iref") return;
+    for_each_box(inner_boxes(content), [&](std::string_view, std::string_view references) {
+      uses += static_cast<std::int64_t>(number_at(references, width, 2));
+    });
+  };
+  for_each_box(file, [&](std::string_view type, std::string_view content) {
+    if (type == "meta") for_each_box(inner_boxes(content), count);
+  });
+  check_limit(Limit::parts, std::max(items, uses), "a HEIC or AVIF file");
+}
 
 bool has_brand(std::string_view start, std::initializer_list<std::string_view> brands) {
   if (start.size() < 12 || start.substr(4, 4) != "ftyp") return false;

@@ -9,6 +9,8 @@ namespace gaso::pictures {
 // Whether the file's first box names one of these as its kind, or as a kind that it is compatible
 // with.
 bool has_brand(std::string_view start, std::initializer_list<std::string_view> brands);
+// Of its items, and of the uses of them: a grid may name one tile many times.
+void check_heif_parts(std::string_view file);
 // Of a picture that is 8 bits deep or, at `deep_bits`, more.
 Storage heif_storage(const Layout& layout, std::string_view format, int deep_bits);
 // The pixels of a file that says how large it is, which may be far more than it holds.

@@ -29,6 +29,8 @@ std::string_view finish_reading(JpegReading& reading, Decoded& decoded) {
   jpeg_decompress_struct& jpeg = reading.jpeg;
   try {
     jpeg_finish_decompress(&jpeg);
+  } catch (const UsageError&) {
+    throw;
   } catch (const Error&) {
     if (reading.lost_step) throw;
     reading.has_stray_bytes = true;  // They looked like a marker.

@@ -8,6 +8,7 @@
 #include <jerror.h>
 
 #include "base/arithmetic.hpp"
+#include "base/limits.hpp"
 #include "pictures/bytes.hpp"
 #include "pictures/exif.hpp"
 #include "pictures/jpeg_markers.hpp"
@@ -53,15 +54,28 @@ bool are_harmless(const jpeg_decompress_struct& jpeg, JpegReading& reading) {
   return !reading.lost_step;
 }
 
+// Each scan is a pass over all blocks, and libjpeg walks its list of markers for each new one.
+void count_marker(int code, JpegReading& reading) {
+  constexpr std::array kept{JTRC_MISC_MARKER,   JTRC_APP0,       JTRC_APP14,
+                            JTRC_ADOBE,         JTRC_JFIF,       JTRC_JFIF_EXTENSION,
+                            JTRC_THUMB_PALETTE, JTRC_THUMB_JPEG, JTRC_THUMB_RGB};
+  if (code == JTRC_SOS)
+    check_limit(Limit::scans, reading.jpeg.input_scan_number + 1, "a JPEG file");
+  if (std::ranges::count(kept, code) > 0)
+    check_limit(Limit::parts, ++reading.kept_markers, "a JPEG file's metadata");
+}
+
 // After most warnings libjpeg goes on with invented pixels. These few leave them right.
 void on_message(j_common_ptr jpeg, int level) {
   const int code = jpeg->err->msg_code;
+  JpegReading* reading = reading_of(jpeg);
+  if (level >= 0 && reading != nullptr) count_marker(code, *reading);
   if (level >= 0 || code == JWRN_JFIF_MAJOR || code == JWRN_NOT_SEQUENTIAL ||
       code == JWRN_ADOBE_XFORM) {
     return;
   }
-  if (JpegReading* reading = reading_of(jpeg)) {
-    const jpeg_decompress_struct& state = *reinterpret_cast<j_decompress_ptr>(jpeg);
+  if (reading != nullptr) {
+    const jpeg_decompress_struct& state = reading->jpeg;
     reading->ran_out |= code == JWRN_JPEG_EOF;
     // Arithmetic coding goes on past the end without a word.
     if (code == JWRN_JPEG_EOF && state.arith_code == FALSE) return;

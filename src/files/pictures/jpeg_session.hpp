@@ -39,6 +39,7 @@ struct JpegReading : JpegSession<jpeg_decompress_struct> {
   bool ran_out = false;  // libjpeg then makes up an end marker, and complains if it needed more.
   bool has_stray_bytes = false;
   bool lost_step = false;
+  std::int64_t kept_markers = 0;
 };
 
 }  // namespace gaso::pictures

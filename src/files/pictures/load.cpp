@@ -1,9 +1,11 @@
 #include "pictures/load.hpp"
 
+#include "base/limits.hpp"
 #include "base/naming_file.hpp"
 #include "colour/profiles.hpp"
 #include "gaso/io.hpp"
 #include "image/layout.hpp"
+#include "image/memory.hpp"
 #include "pictures/exif.hpp"
 #include "pictures/formats.hpp"
 #include "pictures/orientation.hpp"
@@ -11,6 +13,13 @@
 
 namespace gaso {
 namespace {
+
+void check_metadata_size(const Metadata::Content& metadata) {
+  std::size_t bytes =
+      metadata.icc.size() + metadata.exif.size() + metadata.xmp.size() + metadata.iptc.size();
+  for (const pictures::Text& text : metadata.texts) bytes += text.key.size() + text.value.size();
+  check_limit(Limit::metadata_bytes, static_cast<std::int64_t>(bytes), "a picture");
+}
 
 void apply_orientation(pictures::Decoded& decoded) {
   Metadata::Content& metadata = decoded.metadata;
@@ -73,13 +82,26 @@ int pictures::orientation_of(const Decoded& decoded) {
   return decoded.orientation != 0 ? decoded.orientation : exif_orientation(decoded.metadata.exif);
 }
 
-Image load(const std::filesystem::path& path, const LoadOptions& options) {
+void pictures::read_picture_file(const std::filesystem::path& path, std::string& bytes) {
   InputFile file(path);
+  const std::int64_t size = file.size().value_or(0);
+  bytes.clear();
+  file.append_to(bytes, signature_bytes);
+  const auto check = [&](std::int64_t needed) {
+    naming_file("read", path, [&] {
+      codec_for_content(bytes);
+      check_host_memory(needed);
+    });
+  };
+  check(size);
+  // A pipe may never end.
+  file.append_to(bytes, limit_of(Limit::memory));
+  if (size == 0) check(std::ssize(bytes));
+}
+
+Image load(const std::filesystem::path& path, const LoadOptions& options) {
   std::string bytes;
-  // The start comes first, so that a large file of another kind is not read in vain.
-  file.append_to(bytes, pictures::signature_bytes);
-  naming_file("read", path, [&] { return &pictures::codec_for_content(bytes); });
-  file.append_to(bytes);
+  pictures::read_picture_file(path, bytes);
   return pictures::load_bytes(bytes, path, options);
 }
 
@@ -92,7 +114,9 @@ Image pictures::load_bytes(std::string_view bytes, const std::filesystem::path& 
   const Codec* codec = naming_file("read", path, [&] { return &codec_for_content(bytes); });
   pictures::Decoded decoded = naming_file("read", path, [&] {
     std::optional<Decoded> found = other ? other(bytes) : std::nullopt;
-    return found ? std::move(*found) : codec->decode(bytes, options);
+    if (!found) found = codec->decode(bytes, options);
+    check_metadata_size(found->metadata);
+    return std::move(*found);
   });
   if (options.palette_indices && codec != &png_codec && codec != &npy_codec &&
       decoded.image.layout().format.channel_count() > 1)

@@ -12,6 +12,7 @@
 #include <fmt/ranges.h>
 #include <charconv>
 #include <set>
+#include "base/limits.hpp"
 #include "base/text.hpp"
 #include "colour/profiles.hpp"
 #include "pictures/bytes.hpp"
@@ -26,7 +27,6 @@ namespace {
 using namespace std::string_literals;
 using namespace std::string_view_literals;
 
-constexpr std::size_t most_unpacked_bytes = std::size_t{32} << 20;
 constexpr std::string_view xmp_keyword = "XML:com.adobe.xmp";
 constexpr std::string_view raw_keyword = "Raw profile type ";
 constexpr double metres_an_inch = 0.0254;
@@ -131,6 +131,7 @@ class PngTextReader {
   }
 
   void read(std::string_view name, std::string_view data) {
+    check_limit(Limit::parts, ++count_, "a PNG file's text");
     const std::string_view key = data.substr(0, data.find('\0'));
     std::string_view text = after_text(data);
     if (key.empty() || text.size() < (name == "iTXt" ? 2 : 1)) return;
@@ -186,7 +187,8 @@ class PngTextReader {
   }
 
   Decoded& decoded_;
-  std::size_t budget_ = most_unpacked_bytes;
+  std::size_t budget_ = limit_of(Limit::metadata_bytes);
+  std::int64_t count_ = 0;
 };
 
 std::string text_chunk(const Text& text) {

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include <fmt/ranges.h>
+#include "base/limits.hpp"
 #include "image/samples.hpp"
 #include "pictures/cmyk.hpp"
 #include "pictures/exif.hpp"
@@ -99,8 +100,9 @@ void read_metadata(std::string_view bytes, const TiffFile& file, Decoded& decode
 template <class Visit>
 bool for_each_page(TiffFile& file, Visit visit) {
   bool skipped = false;
-  for (bool first = true;; first = false) {
-    if (first || !is_reduced(file)) {
+  for (int page = 1;; ++page) {
+    check_limit(Limit::pages, page, "a TIFF file");
+    if (page == 1 || !is_reduced(file)) {
       visit(describe_tiff_page(file));
     } else {
       skipped = true;

@@ -5,6 +5,7 @@
 #include <mutex>
 
 #include "base/arithmetic.hpp"
+#include "image/memory.hpp"
 #include "image/samples.hpp"
 
 namespace gaso::pictures {
@@ -83,6 +84,7 @@ void check_blocks_are_there(TiffFile& tiff, std::uint64_t file_bytes) {
     if (start <= file_bytes && TIFFGetStrileByteCount(tiff.get(), left) <= file_bytes - start)
       continue;
     const tmsize_t size = (tiled ? TIFFTileSize : TIFFStripSize)(tiff.get());
+    check_host_memory(size);
     const auto block = std::make_unique_for_overwrite<std::uint8_t[]>(size);
     const auto read = tiled ? TIFFReadEncodedTile : TIFFReadEncodedStrip;
     tiff.check_decoding([&] { return read(tiff.get(), left, block.get(), size) > 0; });

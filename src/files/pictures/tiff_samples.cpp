@@ -7,6 +7,7 @@
 #include "base/arithmetic.hpp"
 #include "base/bytes.hpp"
 #include "image/layout.hpp"
+#include "image/memory.hpp"
 #include "image/samples.hpp"
 #include "pictures/tiff_page.hpp"
 
@@ -131,6 +132,7 @@ void read_blocks(TiffFile& file, const TiffPage& page, const Rectangle& part, co
   const Rectangle held = in_whole_blocks(page, {across, down}, part);
   const std::size_t row_bytes = stored_row_bytes(page, across);
   const std::ptrdiff_t pixel_bytes = pixel_bytes_of(page);
+  check_host_memory(row_bytes * down);
   const auto block = std::make_unique_for_overwrite<std::uint8_t[]>(row_bytes * down);
   for (int plane = 0; plane < (page.planar ? samples_read(page) : 1); ++plane) {
     for (int top = held.y; top < held.y + held.height; top += down) {
@@ -154,6 +156,7 @@ void read_other_colours(TiffFile& file, const TiffPage& page, const Rectangle& p
                         const View& to) {
   const Rectangle held = in_whole_blocks(page, tiff_block_size(file, page), part);
   const std::size_t width = held.width;
+  check_host_memory(sizeof(std::uint32_t) * width * held.height);
   const auto pixels = std::make_unique_for_overwrite<std::uint32_t[]>(width * held.height);
   file.check_decoding([&] {
     TIFFRGBAImage image{};

@@ -13,11 +13,13 @@ namespace {
 constexpr std::string_view declaration = "xmlns:";
 constexpr const char* rdf_space = "http://www.w3.org/1999/02/22-rdf-syntax-ns#";
 
-// Nesting is bounded before anything recurses.
-bool is_too_deep(pugi::xml_node node, int depth = 0) {
-  constexpr int deepest = 64;
-  return depth > deepest || std::any_of(node.begin(), node.end(),
-                                        [&](auto child) { return is_too_deep(child, depth + 1); });
+// Nesting is bounded before anything recurses. Removing an attribute walks those before it.
+bool is_too_intricate(pugi::xml_node node, int depth = 0) {
+  constexpr int deepest = 64, most_attributes = 2000;
+  return depth > deepest ||
+         std::distance(node.attributes_begin(), node.attributes_end()) > most_attributes ||
+         std::any_of(node.begin(), node.end(),
+                     [&](auto child) { return is_too_intricate(child, depth + 1); });
 }
 
 // `visit` may remove the element that it is given, and then returns false.
@@ -65,7 +67,7 @@ Xmp::Xmp(std::string_view packet)
   is_damaged_ = !document_->load_buffer(
                     packet.data(), packet.size(),
                     pugi::parse_default | pugi::parse_pi | pugi::parse_ws_pcdata_single) ||
-                is_too_deep(*document_);
+                is_too_intricate(*document_);
   if (is_damaged_) {
     document_->reset();
     packet_.clear();
@@ -73,8 +75,11 @@ Xmp::Xmp(std::string_view packet)
   for_each_element(*document_, [&](pugi::xml_node node) {
     for (const pugi::xml_attribute attribute : node.attributes()) {
       const std::string_view name = attribute.name();
+      // An address is searched for each name in its space.
+      constexpr std::size_t longest = 256;
       if (name.starts_with(declaration))
-        spaces_.emplace(name.substr(declaration.size()), attribute.value());
+        spaces_.emplace(name.substr(declaration.size()),
+                        std::string_view(attribute.value()).substr(0, longest));
     }
     return true;
   });

@@ -8,6 +8,7 @@
 #include <climits>
 #include "base/error.hpp"
 #include "image/layout.hpp"
+#include "image/memory.hpp"
 
 namespace gaso::video {
 namespace {
@@ -15,8 +16,10 @@ namespace {
 std::string all_of(ByteSource& source) {
   std::string bytes;
   std::string part(1 << 16, '\0');
-  while (const std::size_t count = source.read(std::ssize(bytes), part))
+  while (const std::size_t count = source.read(std::ssize(bytes), part)) {
+    check_host_memory(std::max<std::size_t>(source.size().value_or(0), bytes.size() + count));
     bytes.append(part, 0, count);
+  }
   return bytes;
 }
 
@@ -30,6 +33,8 @@ class WebpReader final : public Reader {
     stream_.layout = {
         features.width, features.height, {Channels::rgba}, 1, {.alpha = Alpha::straight}};
     if (features.width > 0) check_layout(stream_.layout, "a frame");
+    // The library keeps two canvases.
+    if (features.width > 0) check_host_memory(2 * packed_size(stream_.layout));
     decoder_.reset(WebPAnimDecoderNew(&data, nullptr));
     if (!decoder_) fail("the WebP data is cut off or damaged");
     describe(*WebPAnimDecoderGetDemuxer(decoder_.get()), std::llround(options.start * 1000),

@@ -1,6 +1,8 @@
 // Each frame of the result is the last of the input whose time rounds to that frame's, or to less.
+#include <algorithm>
 #include <cmath>
 
+#include "base/limits.hpp"
 #include "filters/names.hpp"
 #include "filters/time.hpp"
 
@@ -19,7 +21,8 @@ class RateChanger final : public Retimer {
     return std::max<std::int64_t>(slot_of(input_.start_time + frames * std::llround(period)), 1);
   }
   int memory() const override {
-    return static_cast<int>(std::ceil(input_.frame_rate.value() / rate_.value())) + 1;
+    return static_cast<int>(std::min(std::ceil(input_.frame_rate.value() / rate_.value()), 1e9)) +
+           1;
   }
   void start(const Workshop& /*workshop*/) override { held_.reset(); }
 
@@ -45,6 +48,7 @@ class RateChanger final : public Retimer {
   }
 
   void fill_until(std::int64_t slot, const EmitFrame& emit) {
+    if (held_) check_limit(Limit::repeats, slot - next_, "a frame at this rate");
     for (; held_ && next_ < slot; ++next_) {
       emit({held_->view, held_->owner, next_, 1, std::exchange(held_->native, nullptr),
             held_->is_film});

@@ -1,6 +1,5 @@
 #include "jobs/batches/item.hpp"
 
-#include "base/files.hpp"
 #include "base/naming_file.hpp"
 #include "pictures/formats.hpp"
 #include "pictures/jpeg_decode.hpp"
@@ -20,8 +19,7 @@ void OpenItem::open(Item& item, const BatchPrograms& programs) {
     view_ = *samples;
   } else {
     if (const auto* path = std::get_if<std::filesystem::path>(&item.source)) {
-      file_.clear();
-      InputFile(*path).append_to(file_);
+      pictures::read_picture_file(*path, file_);
       bytes_ = file_;
     } else {
       bytes_ = std::get<std::string_view>(item.source);

@@ -1,4 +1,5 @@
 #include "jobs/frames/frame_clock.hpp"
+#include "base/limits.hpp"
 
 #include <algorithm>
 #include <climits>
@@ -58,6 +59,8 @@ void FrameClock::fill_slot(video::Frame frame, const Emit& emit) {
 }
 
 void FrameClock::repeat_until(double slot, const Emit& emit) {
+  const double copies = std::clamp(slot - static_cast<double>(filled_), 0.0, 1e18);
+  check_limit(Limit::repeats, std::llround(copies), "a frame at a constant rate");
   while (last_ && slot - static_cast<double>(filled_) >= slack) {
     has_repeated_or_dropped_ = true;
     fill_slot(*last_, emit);

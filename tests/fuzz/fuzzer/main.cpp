@@ -13,7 +13,11 @@ const gaso::test::FuzzTarget* target = nullptr;
 
 }  // namespace
 
-// NOLINTBEGIN(readability-identifier-naming)
+// NOLINTBEGIN(readability-identifier-naming, bugprone-reserved-identifier)
+extern "C" const char* __lsan_default_options() {
+  return "print_suppressions=0:suppressions='" GASO_LEAKS "'";
+}
+
 extern "C" int LLVMFuzzerInitialize(int* count, char*** words) {
   const std::filesystem::path last = (*words)[*count - 1];
   const bool is_finding = std::filesystem::is_regular_file(last);
@@ -38,4 +42,4 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
   target->accepts({reinterpret_cast<const char*>(data), size});
   return 0;
 }
-// NOLINTEND(readability-identifier-naming)
+// NOLINTEND(readability-identifier-naming, bugprone-reserved-identifier)
