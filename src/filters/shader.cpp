@@ -173,7 +173,7 @@ Picture run_mpv(const Context& context, const Picture& input, const Arguments& a
         fmt::format("{} has no parameter '{}'{}", sources.size() == 1 ? sources[0].name : "the set",
                     other.name, advice));
   }
-  return mpv::play(context, input, scaled_layout(input, arguments, scale), std::move(files));
+  return mpv::play(context, input, scaled_layout(input, arguments, scale), files);
 }
 
 Picture add_stages(const Context& context, const shader::Call& call, const Arguments& arguments) {

@@ -2,6 +2,7 @@
 // before rounding. Image sizes count as the numbers that they are.
 #pragma once
 
+#include <algorithm>
 #include <vector>
 
 #include "ir/function.hpp"
@@ -23,6 +24,10 @@ struct LinearForm {
 
 LinearForm operator*(LinearForm form, double factor);
 LinearForm operator+(LinearForm a, const LinearForm& b);
+
+// How far a value that reaches `span` may be moved: four roundings of a float, but never more
+// than the 1/256 of a pixel that a GPU's samplers resolve.
+inline double tolerance_for(double span) { return std::clamp(0x1p-22 * span, 0x1p-17, 0x1p-8); }
 
 // A form for each node. One that is no sum of others is its own atom.
 std::vector<LinearForm> linear_forms(const ir::Function& function);

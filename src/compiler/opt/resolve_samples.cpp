@@ -21,10 +21,6 @@ constexpr int largest_denominator = 64;
 // Whole terms stay below this, so that their sum cannot wrap.
 constexpr double largest_term = 0x1p28;
 
-// How far a value that reaches `span` may be moved: four roundings of a float, but never more
-// than the 1/256 of a pixel that a GPU's samplers resolve.
-double tolerance_for(double span) { return std::clamp(0x1p-22 * span, 0x1p-17, 0x1p-8); }
-
 // (Σ factor · atom + constant + fraction) / denominator, all whole but the fraction, from 0 to 1.
 struct Ratio {
   std::vector<Term> terms;

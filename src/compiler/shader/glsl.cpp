@@ -8,9 +8,9 @@
 #include <algorithm>
 #include <array>
 #include <cstring>
-#include <mutex>
 
 #include <set>
+
 #include "base/error.hpp"
 #include "base/text.hpp"
 #include "shader/diagnostics.hpp"
@@ -145,9 +145,6 @@ std::optional<std::string> try_language(const Source& source, Language language,
 
 std::string compile(const Source& source) {
   check_lengths(source);
-  // glslang's tables are shared by the process, and a compilation may add to them.
-  static std::mutex mutex;
-  const std::scoped_lock lock(mutex);
   static const bool started = glslang::InitializeProcess();
   ensure(started, "glslang starts");
 

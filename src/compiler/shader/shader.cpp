@@ -52,8 +52,7 @@ ir::Values run_shader(Context& context, graph::Graph& graph, const Call& call) {
 }  // namespace
 
 ir::Values color_of(ir::Builder& builder, graph::Graph& graph, const Call& call,
-                    const DiskCache& cache) {
-  const Spirv spirv = compile_glsl(call.source, cache);
+                    const Spirv& spirv) {
   const Module module = read_module(spirv);
   Context context(call.source, module, builder);
   Invocations invocations(context, graph, call);
@@ -68,7 +67,7 @@ ir::Values color_of(ir::Builder& builder, graph::Graph& graph, const Call& call,
 graph::Picture add_stages(graph::Graph& graph, const Call& call, const DiskCache& cache) {
   if (!call.source.generated) check_is_fragment_shader(call.source);
   graph::StageBuilder stage(graph, call.source.name, {call.output.width, call.output.height});
-  const ir::Values color = color_of(stage, graph, call, cache);
+  const ir::Values color = color_of(stage, graph, call, compile_glsl(call.source, cache));
   return {call.output, {stage.finish(samples_of(color, call.output.format))}};
 }
 

@@ -10,6 +10,7 @@
 #include "base/disk_cache.hpp"
 #include "gaso/error.hpp"
 #include "graph/graph.hpp"
+#include "shader/glsl.hpp"
 #include "shader/setting.hpp"
 #include "shader/source.hpp"
 #include "shader/texture.hpp"
@@ -66,7 +67,7 @@ struct Call {
 
 // Red, green, blue and alpha of the result, at the builder's pixel.
 ir::Values color_of(ir::Builder& builder, graph::Graph& graph, const Call& call,
-                    const DiskCache& cache);
+                    const Spirv& spirv);
 
 // Runs a plain fragment shader.
 graph::Picture add_stages(graph::Graph& graph, const Call& call, const DiskCache& cache);

@@ -123,7 +123,7 @@ graph::Picture apply_shadertoy(graph::Graph& graph, Call call, const DiskCache& 
   };
 
   graph::StageBuilder stage(graph, call.source.name, size);
-  Values color = color_of(stage, graph, call, cache);
+  Values color = color_of(stage, graph, call, compile_glsl(call.source, cache));
   // The site ignores alpha, so shaders leave anything in it.
   color[3] = stage.real(1);
   if (const auto& alpha = channels[0]->rgba[3]; alpha && reads_input) {

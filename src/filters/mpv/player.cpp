@@ -312,19 +312,42 @@ class Player {
       by_size ? "; OUTPUT is the size that scale=, or width= and height=, ask for" : "");
 }
 
+// The sources of the passes that will run, if they are long enough to be worth compiling ahead.
+// Which those are, and what each is given, is known only by going through the hook points.
+std::vector<shader::Source> rehearse(const graph::Graph& graph, const Picture& input,
+                                     const Layout& output,
+                                     const std::vector<shader::mpv::File>& files,
+                                     const shader::mpv::Player& player) {
+  constexpr std::size_t least_bytes = 100'000;
+  std::size_t bytes = 0;
+  for (const shader::mpv::File& file : files) {
+    for (const shader::mpv::Pass& pass : file.passes) bytes += pass.code.size();
+  }
+  if (bytes < least_bytes) return {};
+  graph::Graph rehearsal = graph;
+  Hooks hooks(rehearsal, nullptr, files, player);
+  try {
+    Player(rehearsal, hooks, input, output).run();
+  } catch (const Error&) {
+    return {};  // The real run may meet an earlier mistake.
+  }
+  return hooks.rehearsed();
+}
+
 }  // namespace
 
 Picture play(const Context& context, const Picture& input, const Layout& output,
-             std::vector<shader::mpv::File> files) {
+             const std::vector<shader::mpv::File>& files) {
   const shader::Source first = files.front().source;
   context.graph.pin(input.stage());
   const graph::StageId first_stage = context.graph.size();
   const Display display(input.layout.tags);
-  Hooks hooks(context.graph, context.cache, std::move(files),
-              {.output = {output.width, output.height},
-               .frames = input.layout.frames,
-               .linearize = std::bind_front(&Display::light_of, display),
-               .delinearize = std::bind_front(&Display::levels_of, display)});
+  const shader::mpv::Player player{.output = {output.width, output.height},
+                                   .frames = input.layout.frames,
+                                   .linearize = std::bind_front(&Display::light_of, display),
+                                   .delinearize = std::bind_front(&Display::levels_of, display)};
+  shader::CompileAhead compiler(rehearse(context.graph, input, output, files, player), context.cache);
+  Hooks hooks(context.graph, &compiler, files, player);
   if (hooks.reports().empty()) first.reject(0, "there is no pass with a //!HOOK");
   Picture result = Player(context.graph, hooks, input, output).run();
   if (std::ranges::none_of(hooks.reports(), &shader::PassReport::ran))

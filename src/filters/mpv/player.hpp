@@ -9,6 +9,6 @@ namespace gaso::filters::mpv {
 
 // Reports each pass to the context's names. Throws UsageError if none ran.
 graph::Picture play(const Context& context, const graph::Picture& input, const Layout& output,
-                    std::vector<shader::mpv::File> files);
+                    const std::vector<shader::mpv::File>& files);
 
 }  // namespace gaso::filters::mpv

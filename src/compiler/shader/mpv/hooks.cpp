@@ -72,12 +72,14 @@ ir::Value random_number(ir::Value frame, int line) {
 
 }  // namespace
 
-Hooks::Hooks(graph::Graph& graph, const DiskCache& cache, std::vector<File> files, Player player)
+Hooks::Hooks(graph::Graph& graph, CompileAhead* compiler, const std::vector<File>& files,
+             Player player)
     : graph_(graph),
-      cache_(cache),
-      files_(std::move(files)),
+      compiler_(compiler),
+      files_(files),
       player_(std::move(player)),
-      counter_(graph, player_.frames) {
+      counter_(graph, player_.frames),
+      enlargements_(graph) {
   for (const File& file : files_) {
     for (const Parameter& parameter : file.parameters) {
       parameters_[&parameter] = number_of(graph, parameter);
@@ -146,24 +148,38 @@ void Hooks::run_pass(const Turn& turn) {
   Prologue prologue(file, pass, *size, player_.frames);
   for (const Binding& binding : pass.bindings) bind(turn, binding, prologue);
   add_globals(turn, prologue);
-  const graph::StageId first = graph_.size();
-  ir::Builder builder;
-  ir::Builder regrouped;
-  const Call& call = prologue.call();
-  ir::Values color = color_of(builder, graph_, call, cache_);
-  if (call.regroups_sums) {
-    color = opt::regroup_sums(builder.finish(color), regrouped);
-  }
-  const graph::StageId texture = graph_.size();
-  planes_[name] = {add_half_texture(graph_, file.source.place(pass.line), *size, color),
-                   area_after(pass, hooked, *size)};
-  if (call.regroups_sums && graph_.size() > texture)
-    loose_passes_.push_back({first, texture, texels_of_a_thread(pass)});
+  planes_[name] = {result_of(turn, prologue.call()), area_after(pass, hooked, *size)};
 
   const std::string made =
       fmt::format("at {}, {}x{} as {}", point, size->width, size->height, name);
   report.detail = report.ran ? report.detail + "; " + made : made;
   report.ran = true;
+}
+
+Texture Hooks::result_of(const Turn& turn, const Call& call) {
+  const Size size{call.output.width, call.output.height};
+  if (compiler_ == nullptr) {
+    rehearsed_.push_back(call.source);
+    return {size};
+  }
+  graph::StageId first = graph_.size();
+  ir::Builder builder;
+  ir::Builder regrouped;
+  ir::Values color = color_of(builder, graph_, call, compiler_->compile(call.source));
+  if (call.regroups_sums) {
+    ir::Function body = builder.finish(color);
+    if (graph_.size() == first) {
+      body = enlargements_.used_in(std::move(body), size);
+      first = graph_.size();
+    }
+    color = opt::regroup_sums(body, regrouped);
+  }
+  const graph::StageId last = graph_.size();
+  const Texture texture =
+      add_half_texture(graph_, turn.file.source.place(turn.pass.line), size, color);
+  if (call.regroups_sums && graph_.size() > last)
+    loose_passes_.push_back({first, last, texels_of_a_thread(turn.pass)});
+  return texture;
 }
 
 std::optional<float> Hooks::evaluate(const Turn& turn, const Expression& expression) const {

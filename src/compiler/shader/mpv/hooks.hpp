@@ -3,8 +3,10 @@
 
 #include <map>
 
+#include "shader/compile_ahead.hpp"
 #include "shader/frame_counter.hpp"
 #include "shader/mpv/prologue.hpp"
+#include "shader/network/enlargements.hpp"
 #include "shader/network/recognise.hpp"
 #include "shader/pass_report.hpp"
 
@@ -31,7 +33,8 @@ struct Player {
 
 class Hooks {
  public:
-  Hooks(graph::Graph& graph, const DiskCache& cache, std::vector<File> files, Player player);
+  // Without a compiler it only rehearses: passes give blank textures, and their sources are kept.
+  Hooks(graph::Graph& graph, CompileAhead* compiler, const std::vector<File>& files, Player player);
 
   bool has_pass_at(std::string_view point) const;
   // Whether some file is written for the planes of YUV, and offers nothing in their place for RGB.
@@ -48,6 +51,7 @@ class Hooks {
 
   // For each pass, in the order of the files.
   const std::vector<PassReport>& reports() const { return reports_; }
+  const std::vector<Source>& rehearsed() const { return rehearsed_; }
   // Those that ran, and whose sums may take another order.
   const std::vector<PassStages>& loose_passes() const { return loose_passes_; }
 
@@ -62,6 +66,7 @@ class Hooks {
   };
 
   void run_pass(const Turn& turn);
+  Texture result_of(const Turn& turn, const Call& call);
   std::optional<float> evaluate(const Turn& turn, const Expression& expression) const;
   std::optional<float> value_of(const Turn& turn, const std::string& word, int line) const;
   std::optional<Size> size_of_result(const Turn& turn) const;
@@ -73,16 +78,18 @@ class Hooks {
   Area area_after(const Pass& pass, const Plane& hooked, Size size) const;
 
   graph::Graph& graph_;
-  const DiskCache& cache_;
-  std::vector<File> files_;
+  CompileAhead* compiler_;
+  const std::vector<File>& files_;
   Player player_;
   FrameCounter counter_;
+  Enlargements enlargements_;
   Area source_;
   std::map<std::string, Plane> planes_;  // Of hook points, and those that passes have saved.
   std::map<const TextureBlock*, Texture> tables_;
   std::map<std::pair<const File*, int>, Storage> storages_;  // By the line, to keep their order.
   std::map<const Parameter*, graph::Number> parameters_;
   std::vector<PassReport> reports_;
+  std::vector<Source> rehearsed_;
   std::vector<PassStages> loose_passes_;
 };
 

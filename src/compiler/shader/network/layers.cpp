@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <numeric>
 
 #include "base/lists.hpp"
 #include "ir/ops.hpp"
@@ -55,7 +56,10 @@ std::optional<LayerDraft::Pattern> LayerDraft::pattern_of(ir::Id root, bool keep
 
 std::optional<LayerDraft::Place> LayerDraft::place_of(const Signal& signal) {
   if (const auto own = origins_.find(signal); own != origins_.end()) return own->second.place;
-  if ((!passes_.empty() && signal.stage >= passes_.front().first) ||
+  // A source must not depend on the draft.
+  const auto is_later = [&](graph::StageId id) { return !passes_.empty() && id >= passes_.front().first; };
+  if (std::ranges::any_of(graph_[signal.stage].sources(), is_later) ||
+      (is_later(signal.stage) && graph_[signal.stage].as<graph::Stage::PerPixel>() == nullptr) ||
       std::ssize(graph_[signal.stage].channels) > network::source_channels ||
       std::ranges::count(graph_[signal.stage].channels, ir::Type::i32, &ir::Channel::type) > 0) {
     return std::nullopt;
@@ -159,14 +163,25 @@ network::Input LayerDraft::input_of(const Tensor& layer, int feature,
     for (int axis = 0; axis < 2; ++axis)
       widen_to(window[axis], {term.offset[axis], term.offset[axis] + 1});
   });
-  const auto [across, down] = window;
+  std::array<int, 2> dilation{};
+  for_each_term([&](std::size_t, int, const Term& term) {
+    for (int axis = 0; axis < 2; ++axis)
+      dilation[axis] = std::gcd(dilation[axis], term.offset[axis] - window[axis].begin);
+  });
+  network::Input input;
+  for (int axis = 0; axis < 2; ++axis) {
+    const int gap = std::max(dilation[axis], 1);
+    input.taps[axis] = {(window[axis].size() - 1) / gap + 1, window[axis].begin, gap};
+  }
   const int channels = channel_count(features_[feature].tensors[0]);
-  network::Input input{.taps = {{{across.size(), across.begin}, {down.size(), down.begin}}}};
-  input.weights.resize(layer.channels.size() * channels * down.size() * across.size());
+  const int across = input.taps[0].count;
+  const int down = input.taps[1].count;
+  input.weights.resize(layer.channels.size() * channels * down * across);
   for_each_term([&](std::size_t result, int channel, const Term& term) {
-    const std::size_t row =
-        (result * channels + channel) * down.size() + (term.offset[1] - down.begin);
-    input.weights[row * across.size() + (term.offset[0] - across.begin)] += term.weight;
+    const auto tap = [&](int axis) {
+      return (term.offset[axis] - input.taps[axis].first) / input.taps[axis].dilation;
+    };
+    input.weights[((result * channels + channel) * down + tap(1)) * across + tap(0)] += term.weight;
   });
   input.feature.code = function_of(features_[feature].nodes, [](ir::Builder& builder, int index) {
     return network::leaf(builder, network::Leaf::operand, index);

@@ -69,12 +69,12 @@ DEVICE void add_input(const Arguments& a, int left, int top, Sums& sums) {
     const int present = count % chunk == 0 ? chunk : min(chunk, count - first);
     const float4* given = (const float4*)(a.data + offset) + (blockIdx.y * count + first) * quads;
     __syncthreads();
-#pragma unroll 5
+#pragma unroll(has_many_inputs ? 1 : 5)
     for (int turn = 0; turn < (chunk * quads + threads - 1) / threads; ++turn) {
       const int i = min(turn * threads + threadIdx.x, present * quads - 1);
       weights[i] = __ldg(given + i);
     }
-#pragma unroll 10
+#pragma unroll(has_many_inputs ? 3 : 10)
     for (int turn = 0; turn < (places + threads - 1) / threads; ++turn) {
       const u32 i = min(turn * threads + threadIdx.x, places - 1);
       const int x = left * stride_x + first_x + i % columns, y = top * stride_y + first_y + i / columns;
@@ -90,7 +90,7 @@ DEVICE void add_input(const Arguments& a, int left, int top, Sums& sums) {
 #pragma unroll 1
     for (int c = 0; c < present; ++c, samples += places, own += quads) {
       // Written out, the points of three columns would not fit in Blackwell's registers.
-      constexpr bool is_tight = band_rows == 4 && __CUDA_ARCH__ >= 1000;
+      constexpr bool is_tight = has_many_inputs || (band_rows == 4 && __CUDA_ARCH__ >= 1000);
 #pragma unroll(across * down <= 9 && !is_tight ? across : 1)
       for (int i = 0; i < across; ++i) {
         const auto at = [&](int row) { return samples[row * columns + i * gap_x]; };
@@ -260,19 +260,21 @@ StepKernel exact_kernel(StepWriter writer) {
   kernel.least_blocks = std::max(1, (shape.band_rows > 1 ? 384 : 512) / kernel.threads);
   kernel.row_multiple = shape.band_rows;
   kernel.shared_bytes = shared_bytes_for(writer, shape);
-  return writer.finish(
-      fmt::format("{}{}{}DEVICE void add_inputs(const Arguments& a, int left, int top, Sums& sums) "
-                  "{{\n{}}}\n{}",
-                  winograd_source,
-                  constants({{"own_channels", shape.own_channels},
-                             {"own_rows", shape.own_rows},
-                             {"band_rows", shape.band_rows},
-                             {"points", network::points_for(shape.band_rows)},
-                             {"groups", shape.groups},
-                             {"strips", shape.strips},
-                             {"stride_x", writer.layer->stride[0]},
-                             {"stride_y", writer.layer->stride[1]}}),
-                  add_in_floats, calls, run_in_floats));
+  return writer.finish(fmt::format(
+      "{}{}{}DEVICE void add_inputs(const Arguments& a, int left, int top, Sums& sums) "
+      "{{\n{}}}\n{}",
+      winograd_source,
+      constants({{"own_channels", shape.own_channels},
+                 {"own_rows", shape.own_rows},
+                 {"band_rows", shape.band_rows},
+                 {"points", network::points_for(shape.band_rows)},
+                 // Each input has its own copy of the loops, which takes time to compile.
+                 {"has_many_inputs", writer.layer->inputs.size() > 6},
+                 {"groups", shape.groups},
+                 {"strips", shape.strips},
+                 {"stride_x", writer.layer->stride[0]},
+                 {"stride_y", writer.layer->stride[1]}}),
+      add_in_floats, calls, run_in_floats));
 }
 
 }  // namespace gaso::gpu
