@@ -1,7 +1,5 @@
 #include "video/module.hpp"
 
-#include <fmt/ranges.h>
-
 #include "base/error.hpp"
 #include "base/shared_library.hpp"
 
@@ -34,11 +32,9 @@ Loaded load() {
     }
   }
   if (!problem.empty()) return {.problem = problem};
-  return {
-      .problem = fmt::format(
-          "no release that this gaso can use ({}) is installed; install your system's or conda's "
-          "package ffmpeg, since a static ffmpeg program has no libraries",
-          fmt::join(newest_first, ", "))};
+  const std::string releases = newest_first.size() == 1 ? fmt::to_string(newest_first.front())
+      : fmt::format("{} to {}", newest_first.back(), newest_first.front());
+  return {.problem = fmt::format("no shared libraries of FFmpeg {} were found; install the package ffmpeg of your system or of conda-forge", releases)};
 }
 
 const Loaded& loaded() {
