@@ -92,6 +92,8 @@ void check_heic_reading(const heif_error& error) {
 
 void check_heic_writing(const heif_error& error) {
   if (error.code == heif_error_Ok) return;
+  if (error.code == heif_error_Unsupported_filetype)
+    fail("libheif has no encoder for it; install libheif-plugin-x265, or write an .avif file");
   fail("libheif cannot encode it ({}); write a .jpg or an .avif file, as with --ext",
        error.message);
 }
