@@ -117,7 +117,7 @@ Planes& Features::planes(Steps& steps, const Order& order) {
     Digits& digits = (*axes)[order[role]];
     if (std::ranges::count(digits, role == rows ? columns : rows, &Digit::role) > 0)
       reject_arrangement(shape_);
-    move.period[role] = length_along(size, role);
+    move.period[role] = size[role];
     if (digits.empty() || digits[0].role != role) continue;
     move.period[role] /= static_cast<int>(digits[0].length);
     move.stride[role] = static_cast<int>(digits[0].step);

@@ -33,8 +33,8 @@ void check_window(const Convolution& convolution) {
 bool stays_inside(const Convolution& convolution, Size size) {
   return std::ranges::all_of(std::array{0, 1}, [&](int axis) {
     const network::Taps& taps = convolution.taps[axis];
-    const int last = (length_along(convolution.size, axis) - 1) * convolution.stride[axis];
-    return taps.first >= 0 && last + taps.last() < length_along(size, axis);
+    const int last = (convolution.size[axis] - 1) * convolution.stride[axis];
+    return taps.first >= 0 && last + taps.last() < size[axis];
   });
 }
 

@@ -18,7 +18,6 @@ using Pair = std::array<int, 2>;
 int within(std::int64_t value, std::int64_t low, std::int64_t high, std::string_view what);
 // Throws unless a picture may be that large.
 Size checked_size(std::int64_t width, std::int64_t height);
-inline int length_along(Size size, int axis) { return axis == 0 ? size.width : size.height; }
 
 // One channel of one tensor.
 struct Plane {

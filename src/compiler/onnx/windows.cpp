@@ -62,7 +62,7 @@ Size windows_in(const Call& call, Size input, Spans& spans) {
   Pair counts{};
   for (int axis = 0; axis < 2; ++axis) {
     Span& span = spans[axis];
-    const int length = length_along(input, axis);
+    const int length = input[axis];
     if (keeps_size(call))
       share_padding(call, round_down(length - 1, span.stride) + span.extent() - length, span);
     const int room = length + span.before + span.after - span.extent();
@@ -149,7 +149,7 @@ void convolve_transposed(Call& call) {
   std::array<std::int64_t, 2> lengths{};
   for (int axis = 0; axis < 2; ++axis) {
     Span& span = spans[axis];
-    const std::int64_t length = length_along(input.size, axis);
+    const std::int64_t length = input.size[axis];
     const std::int64_t full = (length - 1) * span.stride + span.extent() +
                               within(more[1 - axis], 0, network::longest_reach, "a padding");
     if (wanted[1 - axis] > 0 || keeps_size(call))
@@ -181,8 +181,8 @@ void pool_means(Call& call) {
     for (int tap = 0; tap < span.count; ++tap)
       sum.axes[axis].terms[0].push_back({tap * span.dilation - span.before, 1.0 / span.count});
     is_padded = is_padded || span.before + span.after > 0;
-    overhangs = overhangs || (length_along(sum.size, axis) - 1) * span.stride + span.extent() >
-                                 length_along(input.size, axis) + span.before + span.after;
+    overhangs = overhangs || (sum.size[axis] - 1) * span.stride + span.extent() >
+                                 input.size[axis] + span.before + span.after;
   }
   if (overhangs && is_padded && counts_padding)
     fail("ceil_mode=1 with count_include_pad=1 is not supported");

@@ -1,8 +1,8 @@
 #include <avif/avif.h>
 
 #include <cstring>
-#include <thread>
 
+#include "base/cores.hpp"
 #include "base/limits.hpp"
 #include "image/samples.hpp"
 #include "pictures/bytes.hpp"
@@ -43,9 +43,7 @@ const Libavif& libavif() {
   return functions;
 }
 
-int avif_threads() {
-  return static_cast<int>(std::clamp(std::thread::hardware_concurrency(), 1U, 8U));
-}
+int avif_threads() { return std::min(core_count(), 8); }
 
 avifRGBImage avif_pixels(const avifImage& image, const ConstView& view) {
   avifRGBImage rgb{};
