@@ -21,8 +21,12 @@ struct Work {
   int passes = 1;     // About how many kernels it takes.
 };
 
+// For a sample. The host's tasks have few vectors, so this is far more than they really do.
+double operations_in(const tasks::Task& task) {
+  return std::holds_alternative<tasks::Median>(task.operation) ? 300 : 40;
+}
+
 Work work_in(const graph::Graph& graph) {
-  constexpr double task_operations = 40;  // For a sample; the host's tasks have few vectors.
   const lower::Analysis analysis(graph, lower::cpu_target());
   const double frames = graph.output().layout.frames;
   const auto pixels_of = [&](graph::StageId id) {
@@ -37,7 +41,8 @@ Work work_in(const graph::Graph& graph) {
     }
     work.operations += for_a_pixel * pixels_of(id);
     work.pixels = std::max(work.pixels, pixels_of(id));
-    if (const auto task = graph[id].task(); task && task->network() != nullptr) {
+    const auto task = graph[id].task();
+    if (task && task->network() != nullptr) {
       for (const network::Step& step : task->network()->steps) {
         const Size size = (*task->network())[step.result].size;
         work.operations +=
@@ -46,7 +51,9 @@ Work work_in(const graph::Graph& graph) {
       }
     }
     for (const graph::StageId input : graph[id].inputs()) {
-      work.operations += task_operations * pixels_of(input) * std::ssize(graph[input].channels);
+      if (task)
+        work.operations +=
+            operations_in(*task) * pixels_of(input) * std::ssize(graph[input].channels);
       work.passes += 2;
     }
   }

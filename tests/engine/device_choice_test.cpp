@@ -30,7 +30,7 @@ TEST_F(Auto, KeepsSmallWorkOnTheCpuAndSaysWhy) {
 }
 
 TEST_F(Auto, TakesHeavyWorkToCudaIfItIsThere) {
-  const DeviceChoice heavy = choice("median(31)", 16384);
+  const DeviceChoice heavy = choice("bilateral(8, 0.1)", 16384);
   EXPECT_TRUE(heavy.balance.favours_gpu());
   const std::string problem = engine::problem_with(Device::cuda());
   EXPECT_EQ(heavy.device, problem.empty() ? Device::cuda() : Device::cpu());
@@ -41,6 +41,11 @@ TEST_F(Auto, ManyRunsRepayTheStartButNotTheCopies) {
   EXPECT_FALSE(choice("median(15)", 128).balance.favours_gpu());
   EXPECT_TRUE(choice("median(15)", 128, {.runs = 10000}).balance.favours_gpu());
   EXPECT_FALSE(choice("invert", 4096, {.runs = 10000}).balance.favours_gpu());
+}
+
+TEST_F(Auto, KnowsThatAWideMedianCostsFarMoreThanAHistogram) {
+  EXPECT_GT(choice("median(31)", 4096).balance.on_cpu,
+            2 * choice("histogram", 4096).balance.on_cpu);
 }
 
 TEST_F(Auto, WeighsWhereTheDataIs) {
