@@ -79,10 +79,14 @@ def test_a_weight_of_0_passes_on_a_sample_that_is_not_finite(value, width, devic
     image = picture(61, 46)
     image[21, 33, 0] = image[0, 0, 1] = value
     found, wanted = network(model)(image, device=device), expected(model, image)
-    is_finite = np.isfinite(wanted)
-    assert np.count_nonzero(~is_finite) == 3 * (9 + 4)
-    np.testing.assert_array_equal(np.isfinite(found), is_finite)
-    assert_close(found[is_finite], wanted[is_finite])
+    must_be_lost = ~np.isfinite(wanted)
+    assert np.count_nonzero(must_be_lost) == 3 * (9 + 4)
+    # A wide layer makes a band of four rows together.
+    may_be_lost = must_be_lost.copy()
+    for top in range(0, len(image), 4) if width >= 16 else ():
+        may_be_lost[top : top + 4] = must_be_lost[top : top + 4].any(axis=0)
+    assert not np.isfinite(found[must_be_lost]).any()
+    assert_close(found[~may_be_lost], wanted[~may_be_lost])
     np.testing.assert_array_equal(found, network(model)(image))
 
 
