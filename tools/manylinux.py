@@ -1,4 +1,4 @@
-"""What a wheel for old and new Linux needs: conda-forge's compiler and libraries, for glibc 2.28."""
+"""What a wheel for any Linux needs: conda-forge's compiler and libraries, for glibc 2.28."""
 
 import json
 import re
@@ -11,11 +11,35 @@ PLATFORM = "manylinux_2_28_x86_64"
 HOME = Path(__file__).resolve().parent.parent / "build/manylinux"
 TOOLCHAIN = HOME / "toolchain"
 TOOL_PREFIX = f"{TOOLCHAIN}/bin/x86_64-conda-linux-gnu-"
-PACKAGES = """
-    gxx_linux-64=14 sysroot_linux-64=2.28 llvmdev=19 glslang=16 spirv-tools spirv-headers tbb-devel
-    fmt xxhash cli11 nlohmann_json pugixml lcms2 zlib zstd libdeflate libjpeg-turbo libpng libtiff
-    libwebp-base openexr giflib=5 libavif libheif libass libegl-devel libgles-devel
-""".split()
+PACKAGES = [
+    "gxx_linux-64=14",
+    "sysroot_linux-64=2.28",
+    "llvmdev=19",
+    "glslang=16",
+    "spirv-tools",
+    "spirv-headers",
+    "tbb-devel",
+    "fmt",
+    "xxhash",
+    "cli11",
+    "nlohmann_json",
+    "pugixml",
+    "lcms2",
+    "zlib",
+    "zstd",
+    "libdeflate",
+    "libjpeg-turbo",
+    "libpng",
+    "libtiff",
+    "libwebp-base",
+    "openexr",
+    "giflib=5",
+    "libavif",
+    "libheif",
+    "libass",
+    "libegl-devel",
+    "libgles-devel",
+]
 # The oldest of each release, since a module also runs with the later ones of its number.
 FFMPEGS = ["9.0", "8.0", "7.0", "6.0", "5.1"]
 # The second has the stable ABI, which serves every later Python.

@@ -102,8 +102,9 @@ Picture random_crop(const Context& context, const Picture& input, const Argument
   }
   const auto sampler = [size](Draws& draws, Size image, auto rectangle) {
     if (image.width < size.width || image.height < size.height) {
-      fail<UsageError>("{}x{} does not fit in an image of {}x{}; resize it first, or add pad_if_needed=true",
-                       size.width, size.height, image.width, image.height);
+      fail<UsageError>(
+          "{}x{} does not fit in an image of {}x{}; resize it first, or add pad_if_needed=true",
+          size.width, size.height, image.width, image.height);
     }
     place_anywhere(draws, image, size, rectangle);
   };

@@ -9,10 +9,10 @@
 #include "gaso/cuda/module.hpp"
 #include "image/memory.hpp"
 #include "network/merge.hpp"
+#include "network/winograd.hpp"
 #include "random_network.hpp"
 #include "support/images.hpp"
 #include "tasks/network/runner.hpp"
-#include "network/winograd.hpp"
 
 namespace gaso::test {
 namespace {

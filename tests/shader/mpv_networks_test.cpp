@@ -14,7 +14,7 @@ class NetworkText {
   // `count` passes, which save NAME0, NAME1 and so on. Each input is GLSL in x and y.
   void add_layer(std::string_view name, int count, const std::vector<std::string>& binds,
                  const std::vector<std::string>& inputs, std::string_view result, int radius = 1,
- int scale = 1) {
+                 int scale = 1) {
     for (int index = 0; index < count; ++index) {
       text += fmt::format("//!HOOK MAIN\n//!BIND {}\n//!SAVE {}{}\n",
                           fmt::join(binds, "\n//!BIND "), name, index);
@@ -213,12 +213,14 @@ TEST_P(MpvNetworks, ALayerMayEnlargeWhatItSamples) {
   NetworkText network = with_first_layers();
   const std::vector<std::string> binds = each_of("a", 3);
   network.add_layer("b", 4, binds,
-                    each_of("a", 3, "max({0}{1}_texOff(vec2(x, y) * 0.6666666666), 0.0)"), "r", 2, 3);
-  network.add_layer("c", 1, each_of("b", 4) + std::vector<std::string>{"MAIN"}, each_of("b", 4, near),
-                    "r + MAIN_tex(MAIN_pos)", 1, 3);
+                    each_of("a", 3, "max({0}{1}_texOff(vec2(x, y) * 0.6666666666), 0.0)"), "r", 2,
+                    3);
+  network.add_layer("c", 1, each_of("b", 4) + std::vector<std::string>{"MAIN"},
+                    each_of("b", 4, near), "r + MAIN_tex(MAIN_pos)", 1, 3);
   network.add_last_pass({"c0"}, "c0_texOff(0)");
   check(network.text,
-        first_layers + std::vector<std::string>{"5x5, 12 to 16 channels", "3x3, 19 to 4 channels"}, 4e-3);
+        first_layers + std::vector<std::string>{"5x5, 12 to 16 channels", "3x3, 19 to 4 channels"},
+        4e-3);
 }
 
 TEST(MpvNetworkPlans, TheFirstMistakeInALongFileIsTheOneReported) {

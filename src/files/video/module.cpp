@@ -32,9 +32,12 @@ Loaded load() {
     }
   }
   if (!problem.empty()) return {.problem = problem};
-  const std::string releases = newest_first.size() == 1 ? fmt::to_string(newest_first.front())
-      : fmt::format("{} to {}", newest_first.back(), newest_first.front());
-  return {.problem = fmt::format("no shared libraries of FFmpeg {} were found; install the package ffmpeg of your system or of conda-forge", releases)};
+  const std::string releases =
+      newest_first.size() == 1 ? fmt::to_string(newest_first.front())
+                               : fmt::format("{} to {}", newest_first.back(), newest_first.front());
+  return {.problem = fmt::format("no shared libraries of FFmpeg {} were found; install the package "
+                                 "ffmpeg of your system or of conda-forge",
+                                 releases)};
 }
 
 const Loaded& loaded() {

@@ -346,7 +346,8 @@ Picture play(const Context& context, const Picture& input, const Layout& output,
                                    .frames = input.layout.frames,
                                    .linearize = std::bind_front(&Display::light_of, display),
                                    .delinearize = std::bind_front(&Display::levels_of, display)};
-  shader::CompileAhead compiler(rehearse(context.graph, input, output, files, player), context.cache);
+  shader::CompileAhead compiler(rehearse(context.graph, input, output, files, player),
+                                context.cache);
   Hooks hooks(context.graph, &compiler, files, player);
   if (hooks.reports().empty()) first.reject(0, "there is no pass with a //!HOOK");
   Picture result = Player(context.graph, hooks, input, output).run();

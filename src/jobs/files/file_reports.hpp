@@ -7,8 +7,8 @@
 #include <string>
 #include <vector>
 
-#include "jobs/request.hpp"
 #include "jobs/files/file_list.hpp"
+#include "jobs/request.hpp"
 
 namespace gaso::jobs {
 

@@ -36,7 +36,8 @@ ir::Function Enlargements::used_in(ir::Function pass, Size size) {
     return from != size && size.width % from.width == 0 && size.height % from.height == 0;
   };
   if (std::ranges::count(pass.nodes, ir::Op::sample, &ir::Node::op) < fewest_samples ||
- std::ranges::none_of(pass.nodes, enlarges)) return pass;
+      std::ranges::none_of(pass.nodes, enlarges))
+    return pass;
 
   const std::vector<opt::LinearForm> forms = opt::linear_forms(pass);
   std::map<ir::Id, std::array<int, 2>> offsets;

@@ -18,8 +18,8 @@ class Enlargements {
  public:
   explicit Enlargements(graph::Graph& graph) : graph_(graph) {}
 
-  // Rewrites a pass of that size, if it has enough samples to be a layer. Passes share the stages that it
-  // adds.
+  // Rewrites a pass of that size, if it has enough samples to be a layer. Passes share the stages
+  // that it adds.
   ir::Function used_in(ir::Function pass, Size size);
 
  private:

@@ -57,7 +57,9 @@ std::optional<LayerDraft::Pattern> LayerDraft::pattern_of(ir::Id root, bool keep
 std::optional<LayerDraft::Place> LayerDraft::place_of(const Signal& signal) {
   if (const auto own = origins_.find(signal); own != origins_.end()) return own->second.place;
   // A source must not depend on the draft.
-  const auto is_later = [&](graph::StageId id) { return !passes_.empty() && id >= passes_.front().first; };
+  const auto is_later = [&](graph::StageId id) {
+    return !passes_.empty() && id >= passes_.front().first;
+  };
   if (std::ranges::any_of(graph_[signal.stage].sources(), is_later) ||
       (is_later(signal.stage) && graph_[signal.stage].as<graph::Stage::PerPixel>() == nullptr) ||
       std::ssize(graph_[signal.stage].channels) > network::source_channels ||
