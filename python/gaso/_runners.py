@@ -43,7 +43,8 @@ class Runners:
         try:
             return idle.pop(), idle
         except IndexError:
-            return program.runner(stream), idle
+            pass  # An error in making a runner should not be shown as following from this one.
+        return program.runner(stream), idle
 
     def _release_one_graph(self) -> None:
         """Looks at each in turn, one for each call."""

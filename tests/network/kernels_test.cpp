@@ -4,6 +4,7 @@
 
 #include "backend/cuda/inspect.hpp"
 #include "backend/cuda/network/loaded_network.hpp"
+#include "base/cores.hpp"
 #include "engine/devices.hpp"
 #include "gaso/cuda/copy.hpp"
 #include "gaso/cuda/module.hpp"
@@ -101,6 +102,14 @@ TEST(NetworksOnTheHost, HaveTheSameBitsInTiles) {
     EXPECT_EQ(on_host(network, little_memory), on_host(network)) << seed;
   }
   EXPECT_GT(tiled, 20);
+}
+
+TEST(NetworksOnTheHost, UseFewerWorkersWhereMemoryIsShort) {
+  if (core_count() == 1) GTEST_SKIP() << "there is one core";
+  const auto network = std::make_shared<Network>(plain_network({8, 8}, {64, 64}));
+  const tasks::HostNetwork cramped(network, 64 << 10);
+  ASSERT_EQ(cramped.tiles(), 1);
+  EXPECT_LT(cramped.scratch_bytes(), tasks::HostNetwork(network, no_limit).scratch_bytes());
 }
 
 // A shallow network has bands of four rows, and a deep one of two.

@@ -87,7 +87,7 @@ std::int64_t HostNetwork::usual_budget() {
 
 HostNetwork::HostNetwork(std::shared_ptr<const network::Network> network, std::int64_t budget,
                          Vectors vectors)
-    : network_(std::move(network)), workers_(core_count()) {
+    : network_(std::move(network)) {
   const auto bytes_of = [&](TensorId id, Size size) {
     return std::int64_t{sizeof(float)} * (*network_)[id].channels * plane_floats(size);
   };
@@ -98,6 +98,10 @@ HostNetwork::HostNetwork(std::shared_ptr<const network::Network> network, std::i
     if (!std::holds_alternative<network::Layer>(step.work)) continue;
     room_bytes_ = std::max(room_bytes_, layer.emplace(*network_, step, vectors).room_bytes());
   }
+  // Each worker has a room of its own, so where memory is short not every core can work.
+  const std::int64_t for_rooms = std::min(budget, limit_of(Limit::memory) / 2) / 2;
+  workers_ =
+      std::clamp<std::int64_t>(for_rooms / std::max<std::int64_t>(room_bytes_, 1), 1, core_count());
 }
 
 std::int64_t HostNetwork::table_bytes() const {

@@ -14,7 +14,7 @@ class HostNetwork {
   // Each core may be at work on a picture of its own.
   static std::int64_t usual_budget();
 
-  // `budget` is for its tensors; see network::plan_tiles.
+  // `budget` is for its tensors; see network::plan_tiles. Its workers take at most half as much.
   explicit HostNetwork(std::shared_ptr<const network::Network> network,
                        std::int64_t budget = usual_budget(), Vectors vectors = widest_vectors());
 
@@ -34,7 +34,7 @@ class HostNetwork {
   network::Tiling tiling_;
   std::deque<std::optional<HostLayer>> layers_;  // For each step.
   std::vector<Size> input_sizes_;                // Likewise.
-  std::int64_t workers_;
+  std::int64_t workers_ = 1;
   std::int64_t room_bytes_ = 0;  // For each of them.
 };
 
