@@ -53,9 +53,13 @@ Viewer::Viewer(scene::Screen& screen, Options options)
   if (!options_.clip) turntable_.emplace(screen.graphics(), options_.model);
   playing_ = options_.clip && !options_.clip->is_still() && !options_.clip->is_album();
   stage_.is_split = false;
+  worker_ = std::jthread([this] {
+    while (auto task = tasks_.pop()) (*task)();
+  });
 }
 
 Viewer::~Viewer() {
+  tasks_.close();
   if (options_.clip) options_.clip->stop();
 }
 
@@ -167,7 +171,9 @@ void Viewer::order_work() {
     shot_.emplace(pose_, area);
     order.frame = video::frame_of(turntable_->shoot({area.width, area.height}, pose_));
   }
-  work_ = std::async(std::launch::async, &Previewer::preview, &previewer_, std::move(order));
+  std::packaged_task task([this, order = std::move(order)] { return previewer_.preview(order); });
+  work_ = task.get_future();
+  tasks_.push(task);
   is_stale_ = false;
   busy_seconds_ = 0;
 }

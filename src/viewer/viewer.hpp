@@ -2,7 +2,9 @@
 
 #include <functional>
 #include <future>
+#include <thread>
 
+#include "jobs/frames/channel.hpp"
 #include "viewer/gui.hpp"
 #include "viewer/steering.hpp"
 
@@ -78,7 +80,10 @@ class Viewer {
   int redraws_ = 0;
 
   Previewer previewer_;
-  std::future<Result> work_;  // It uses the previewer, so it ends first.
+  std::future<Result> work_;
+  jobs::Channel<std::packaged_task<Result()>> tasks_{1};
+  // One thread does all work, since glibc keeps freed pictures in a heap for each thread.
+  std::jthread worker_;
 };
 
 }  // namespace gaso::viewer

@@ -1,6 +1,8 @@
 // The viewer in a real window. Its stage is 400x400, or 40 less high above a time line.
 #include "viewer/viewer.hpp"
 
+#include <atomic>
+
 #include "base/error.hpp"
 #include "base/files.hpp"
 #include "in_window.hpp"
@@ -144,6 +146,28 @@ TEST_F(Viewing, ReloadsAndShowsAnErrorOverTheLastGoodPicture) {
   EXPECT_TRUE(comes_to_show({310, 100}, 240));
   EXPECT_EQ(viewer->error(), "");
   EXPECT_THAT(reported, ElementsAre(HasSubstr("mistake"), HasSubstr("another")));
+}
+
+// A new thread for each would leave freed pictures in as many heaps as the machine has cores.
+TEST_F(Viewing, DoesAllWorkOnOneThread) {
+  const std::filesystem::path file = folder.write("a.chain", "invert");
+  const std::filesystem::path ramp = folder.write("ramp.y4m", ramp_y4m(1));
+  std::atomic<int> reads = 0;
+  std::atomic<int> threads = 0;
+  const auto read_chain = [&] {
+    thread_local int reads_here = 0;
+    ++reads;
+    threads += reads_here++ == 0 ? 1 : 0;
+    return Pipeline::from_file(file);
+  };
+  Viewer own(*screen, {.clip = std::make_shared<Clip>(Footage{
+                           [&](auto& options) { return video::open_reader(ramp, options); }}),
+                       .recipe = {.read_chain = read_chain, .chain_file = file}});
+  loop = own.loop();
+  ASSERT_TRUE(runs_until([&] { return own.is_at_rest(); }));
+  folder.write("a.chain", "gamma(2)");
+  ASSERT_TRUE(runs_until([&] { return reads > 1 && own.is_at_rest(); }));
+  EXPECT_EQ(threads, 1);
 }
 
 TEST_F(Viewing, PlaysPausesStepsAndSeeks) {
