@@ -80,14 +80,14 @@ Values weighted_in_turn(StageBuilder& stage, StageId from, const Rounds& rounds,
   });
 }
 
-// A loop takes `step` taps in each round. More than one make windows longer, with weights of 0.
+// A loop takes `step` taps in each round. More than one make windows longer, with weights of 0, and
+// the input must be as long as that.
 Sums plain_sums(graph::Graph& graph, int axis, const Stretch& stretch, const graph::Number& outputs,
                 bool rolled, int step) {
   const Rounds rounds(graph, stretch, rolled, step, [step](const Resampling& plan) {
     return WeightTable{plan, Order::by_tap, 1, round_up(plan.taps, step)};
   });
-  const Border border = step > 1 ? Border::clamp : Border::inside;
-  return [axis, rounds, outputs, step, border](StageBuilder& stage, StageId from) {
+  return [axis, rounds, outputs, step](StageBuilder& stage, StageId from) {
     const Value x = stage.x();
     const Value y = stage.y();
     const Value output = axis == 0 ? x : y;
@@ -97,8 +97,8 @@ Sums plain_sums(graph::Graph& graph, int axis, const Stretch& stretch, const gra
       const Value input = first + k;
       const Value weight =
           stage.table(rounds.tables.weights, k * length_of(stage, axis, outputs) + output);
-      return std::pair{stage.pixel(from, axis == 0 ? input : x, axis == 0 ? y : input, border),
-                       weight};
+      return std::pair{
+          stage.pixel(from, axis == 0 ? input : x, axis == 0 ? y : input, Border::inside), weight};
     };
     if (rounds.is_loop || rounds.tables.weights->type == ir::Type::i32)
       return weighted_in_turn(stage, from, rounds, tap);
@@ -219,9 +219,15 @@ SumPass resampling_pass(graph::Graph& graph, std::string name, int axis, const g
                                   (!whole && plan.taps > longest_written_line));
   // Its images are mostly small, so their windows are too short to gain from being widened.
   const bool is_of_a_list = stretch.varies() && graph.input().layout.frames > 1;
+  const auto holds_whole_quads = [resampling = stretch.resampling](int from, int to) {
+    const Resampling other = resampling(from, to);
+    return round_up(other.taps, quad) <= other.inputs();
+  };
   // A CPU then loads the taps of a round at once.
   const bool in_quads = rolled && axis == 0 && samples == Samples::finite && !is_of_a_list &&
-                        plan.is_pillows == 0 && plan.inputs() > plan.outputs() && plan.taps > quad;
+                        plan.is_pillows == 0 && plan.inputs() > plan.outputs() &&
+                        plan.taps > quad &&
+                        graph.decide(holds_whole_quads, stretch.from, stretch.to) != 0;
   SumPass pass{std::move(name), size,
                plain_sums(graph, axis, stretch, size[axis], rolled, in_quads ? quad : 1)};
   if (in_turn && axis == 1) {

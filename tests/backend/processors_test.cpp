@@ -2,6 +2,9 @@
 #include <gtest/gtest.h>
 
 #include "agreement.hpp"
+#include "engine/program_state.hpp"
+#include "support/devices.hpp"
+#include "support/images.hpp"
 
 #if defined(GASO_CPU) && defined(__x86_64__)
 #include "backend/cpu/backend.hpp"
@@ -25,6 +28,15 @@ TEST_P(OlderProcessor, AgreesWithTheInterpreter) {
     expect_random_chain_agrees(backend, 1000 + seed, true);
   for (unsigned seed = 0; seed < seeds(6); ++seed)
     expect_random_operations_agree(backend, 1000 + seed);
+  // Only a kernel for many sizes loops over a resize's taps.
+  const Image input = noise_image(layout_of(331, 97, "rgb8"), 1);
+  for (const char* chain : {"resize(70, 20) | center_crop(50, 16)", "letterbox(400, 150)"}) {
+    const Pipeline pipeline = Pipeline::parse(chain);
+    const auto variants = std::make_shared<engine::Variants>(pipeline, CompileOptions{}, backend);
+    const Program program =
+        engine::program_of(variants->find(input.layout()), variants, input.layout());
+    EXPECT_TRUE(identical(program(input), interpret(pipeline, input))) << chain;
+  }
 #else
   GTEST_SKIP() << "this build has no CPU back end for x86-64";
 #endif

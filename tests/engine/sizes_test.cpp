@@ -50,6 +50,24 @@ TEST_P(Sizes, GeometryHasTheSameBits) {
   expect_the_specialised_pixels(device(), "rotate(180) | letterbox(40, 40)", "nv12", sizes);
 }
 
+TEST_P(Sizes, AResizeThatIsCroppedOrPaddedHasTheSameBits) {
+  // Whichever comes first is the plan's example, and a plan for shrinking must also enlarge.
+  std::vector<Size> sizes{{400, 90}, {131, 97}, {97, 131}, {70, 20}, {5, 9}, {33, 34}};
+  for (int turn = 0; turn < 2; ++turn, std::ranges::reverse(sizes)) {
+    for (const char* chain : {"resize(short=48) | center_crop(40, 40) | normalize(0.4, 0.2)",
+                              "letterbox(90, 70) | cast(f16)"}) {
+      expect_the_specialised_pixels(device(), chain, "rgb8", sizes);
+    }
+  }
+}
+
+TEST_P(Sizes, AWindowThatIsWidenedStaysWithinItsRow) {
+  std::vector<Size> sizes{{200, 6}};
+  for (int width = 17; width < 42; ++width) sizes.push_back({width, 6});
+  for (const char* chain : {"resize(16, 4, method=lanczos)", "resize(2, 4, method=lanczos)"})
+    expect_the_specialised_pixels(device(), chain, "rgb8", sizes);
+}
+
 TEST_P(Sizes, InfinitiesReachOnlyTheirOwnWindow) {
   Image input = noise_image(layout_of(300, 200, "gray32f"), 1);
   write_sample(input, 150, 100, 0, 0, INFINITY);

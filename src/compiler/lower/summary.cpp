@@ -286,8 +286,9 @@ Summary summarise(const graph::Graph& graph, StageId own, const Target& target) 
     ends_early = ends_early || (body[id].op == Op::end_loop && !ir::ends_by_count(body, id));
   }
   // On the CPU, a row's pixels are lanes already, so only a column's have loads to share.
-  const auto reads_a_column = [](const Access& access) {
-    return access.axes[0].taps == 1 && access.axes[1].coordinate.regular();
+  const auto reads_a_column = [&](const Access& access) {
+    return access.axes[0].taps == 1 &&
+           (access.axes[1].coordinate.regular() || summary.row_block > 1);
   };
   const bool gains =
       target.has_wide_accesses || std::ranges::all_of(summary.accesses, reads_a_column);

@@ -191,9 +191,8 @@ struct WeightTable {
 
   GASO_PORTABLE int window(int index) const {
     const int first = resampling.first(index * rows);
-    if (order == Order::by_quad) return first / quad * quad;
-    return order == Order::by_tap ? first
-                                  : Resampling::clamped(first, 0, resampling.inputs() - span);
+    return order == Order::by_quad ? first / quad * quad
+                                   : Resampling::clamped(first, 0, resampling.inputs() - span);
   }
 
   // Writes all that belongs to one of the `outputs()`.

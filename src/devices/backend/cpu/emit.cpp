@@ -3,6 +3,7 @@
 #include <llvm/IR/Module.h>
 
 #include <algorithm>
+#include <map>
 #include <set>
 
 #include "backend/cpu/memory_access.hpp"
@@ -35,6 +36,9 @@ struct Loop {
   llvm::PHINode* iteration = nullptr;
   llvm::PHINode* running = nullptr;  // Null if all lanes leave together.
   Value* entered = nullptr;          // The lanes running in the loops around it; null for all.
+  // Its values are sums of bytes, and keep the order that those are added in.
+  bool is_unpacked = false;
+  std::map<Id, llvm::PHINode*> carried;
 };
 
 struct OpenBranch {
@@ -262,14 +266,16 @@ class RoutineEmitter {
   }
 
   // `value` in the form that the loop's value `carried` has.
-  Value* as_carried(const Lanes& value, Id carried) {
-    return shape_.lanes == 1 ? value.scalar
-                             : builder_.vector(value, bits_for(code_.bounds[carried]));
+  Value* as_carried(const Lanes& value, Id carried, const Loop& loop) {
+    if (shape_.lanes == 1) return value.scalar;
+    Value* vector = builder_.vector(value, bits_for(code_.bounds[carried]));
+    return loop.is_unpacked ? builder_.in_unpacked_order(vector) : vector;
   }
 
-  Lanes from_carried(Value* value, Id carried) const {
+  Lanes from_carried(Value* value, Id carried, const Loop& loop) {
     if (shape_.lanes == 1) return {nullptr, value};
-    return {value, nullptr, 0, code_.bounds[carried].low < 0};
+    return {loop.is_unpacked ? builder_.in_lane_order(value) : value, nullptr, 0,
+            code_.bounds[carried].low < 0};
   }
 
   Value* both(Value* a, Value* b) {
@@ -291,37 +297,43 @@ class RoutineEmitter {
 
   Lanes begin_loop(Id id) {
     const ir::LoopParts parts = ir::parts_of(code_, id);
-    Loop loop{.id = id};
+    const bool leave_together = shape_.lanes == 1 || lanes_leave_together(code_, id);
+    const auto adds_bytes = [&](Id carry) {
+      return code_[code_[carry].args[1]].op == Op::dot_pair;
+    };
+    Loop loop{.id = id,
+              .is_unpacked = leave_together && builder_.fills_registers_of(1) &&
+                             std::ranges::all_of(parts.carries, adds_bytes)};
     if (is_guarded_ && !in_open_loop()) builder_.CreateStore(builder_.getInt64(0), operations_);
     if (!loops_.empty()) loop.entered = both(loops_.back().entered, loops_.back().running);
     std::vector<Value*> initial;
     initial.reserve(parts.carried.size());
     for (const Id carried : parts.carried) {
-      initial.push_back(as_carried(values_[code_[carried].args[0]], carried));
+      initial.push_back(as_carried(values_[code_[carried].args[0]], carried, loop));
     }
     llvm::BasicBlock* before = enter_body();
     loop.body = builder_.GetInsertBlock();
     loop.iteration = starting_at(builder_.getInt32(0), before);
-    if (shape_.lanes > 1 && !lanes_leave_together(code_, id)) {
+    if (!leave_together) {
       loop.running = starting_at(
           llvm::Constant::getAllOnesValue(builder_.vector_of(builder_.getInt1Ty())), before);
     }
-    for (std::size_t index = 0; index < initial.size(); ++index) {
-      const Id carried = parts.carried[index];
-      values_[carried] = from_carried(starting_at(initial[index], before), carried);
-    }
+    for (std::size_t index = 0; index < initial.size(); ++index)
+      loop.carried[parts.carried[index]] = starting_at(initial[index], before);
+    for (const auto& [carried, value] : loop.carried)
+      values_[carried] = from_carried(value, carried, loop);
     loops_.push_back(loop);
     if (is_guarded_ && in_open_loop()) count_iteration(id);
     return {nullptr, loop.iteration};
   }
 
   Lanes carry(const ir::Node& node) {
-    auto* carried = llvm::cast<llvm::PHINode>(as_carried(values_[node.args[0]], node.args[0]));
-    Value* next = as_carried(values_[node.args[1]], node.args[0]);
-    if (Value* running = loops_.back().running)
-      next = builder_.CreateSelect(running, next, carried);
+    const Loop& loop = loops_.back();
+    llvm::PHINode* carried = loop.carried.at(node.args[0]);
+    Value* next = as_carried(values_[node.args[1]], node.args[0], loop);
+    if (loop.running != nullptr) next = builder_.CreateSelect(loop.running, next, carried);
     carried->addIncoming(next, builder_.GetInsertBlock());
-    return from_carried(next, node.args[0]);
+    return from_carried(next, node.args[0], loop);
   }
 
   void end_loop(const Lanes& condition) {

@@ -71,6 +71,14 @@ int vectors_at_once(const ir::Function& code, int copies, int bits, bool shuffle
   return carried == 1 && bits == 32 ? 8 : 2;
 }
 
+// Plus any offset. Unlike a lower::Coordinate, it may be of an x that a crop or a pad has shifted.
+bool is_table_of_x(const ir::Function& code, ir::Id column) {
+  while (code[column].op == Op::add) column = code[column].args[0];
+  if (code[column].op != Op::table) return false;
+  const lower::Coordinate index = lower::coordinate_of(code, code[column].args[0], 0);
+  return index.regular() && index.scale > 0;
+}
+
 // Rows that lie a power of two apart evict each other from the cache, so code that reads more rows
 // than a set holds takes a whole line of each at once.
 int lanes_for_whole_lines(const lower::Kernel& kernel, const ir::Function& code) {
@@ -98,8 +106,7 @@ bool lanes_leave_together(const ir::Function& code, ir::Id loop) {
 int lanes_for(const lower::Kernel& kernel, const lower::Phase& phase, const Processor& processor) {
   const ir::Function& code = phase.group.code;
   const bool permutes = std::ranges::any_of(code.nodes, [&](const ir::Node& node) {
-    return node.op == Op::read &&
-           lower::coordinate_of(code, node.args[0], 0).kind == lower::Coordinate::Kind::table;
+    return node.op == Op::read && is_table_of_x(code, node.args[0]);
   });
   // Narrow values fill a register even if a few wide ones then need several. Permutes take one.
   const std::map<int, double> work = work_by_width(code);

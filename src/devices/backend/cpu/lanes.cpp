@@ -179,14 +179,28 @@ Lanes LaneBuilder::dot_pair_of_bytes(Value* weights, Value* a, Value* b, Value* 
   Value* bytes = unpacked(a, b);
   Value* products =
       add_halves(unpacked(bytes, llvm::Constant::getNullValue(bytes->getType())), weights);
-  std::vector<int> to_order(lanes_), from_order(lanes_);
+  return {in_lane_order(CreateAdd(in_unpacked_order(sum), products))};
+}
+
+std::vector<int> LaneBuilder::unpacked_order() const {
+  const int length = processor_.vector_bytes;
+  std::vector<int> lanes(lanes_);
   for (int place = 0; place < lanes_; ++place) {
     const int within = place % (length / 4);
-    to_order[place] =
+    lanes[place] =
         place / length * length + within / 4 * 16 + place % length / (length / 4) * 4 + within % 4;
-    from_order[to_order[place]] = place;
   }
-  return {CreateShuffleVector(CreateAdd(CreateShuffleVector(sum, to_order), products), from_order)};
+  return lanes;
+}
+
+Value* LaneBuilder::in_unpacked_order(Value* words) {
+  return CreateShuffleVector(words, unpacked_order());
+}
+
+Value* LaneBuilder::in_lane_order(Value* words) {
+  std::vector<int> places(lanes_);
+  for (int place = 0; const int lane : unpacked_order()) places[lane] = place++;
+  return CreateShuffleVector(words, places);
 }
 
 Lanes LaneBuilder::dot_pair(const Lanes& weights, const std::array<Lanes, 2>& samples,

@@ -52,6 +52,9 @@ class LaneBuilder : public llvm::IRBuilder<> {
   }
   // Both are vectors of bytes, and there are 256 `entries`.
   llvm::Value* look_up_bytes(llvm::Value* entries, llvm::Value* indices);
+  // To and from the order in which unpacking registers of bytes leaves their lanes.
+  llvm::Value* in_unpacked_order(llvm::Value* words);
+  llvm::Value* in_lane_order(llvm::Value* words);
 
   // A pure node of `code`, given the values of all nodes before it.
   Lanes compute(const ir::Function& code, ir::Id id, const std::vector<Lanes>& values);
@@ -61,6 +64,7 @@ class LaneBuilder : public llvm::IRBuilder<> {
 
   llvm::Value* by_registers(llvm::Value* a, llvm::Value* b,
                             llvm::function_ref<llvm::Value*(llvm::Value*, llvm::Value*)> compute);
+  std::vector<int> unpacked_order() const;
   llvm::Value* add_halves(llvm::Value* pairs, llvm::Value* weights);
   Lanes dot_pair_of_bytes(llvm::Value* weights, llvm::Value* a, llvm::Value* b, llvm::Value* sum);
   Lanes dot_pair(const Lanes& weights, const std::array<Lanes, 2>& samples, const Lanes& sum);

@@ -196,6 +196,17 @@ Value* MemoryAccess::by_shuffle(const ir::Node& read, const std::vector<Lanes>& 
   return builder_.CreateShuffleVector(runs, picks);
 }
 
+// A sum as what differs between the lanes, and what they all add to that.
+std::pair<ir::Id, Value*> MemoryAccess::split_common_offset(ir::Id sum,
+                                                            const std::vector<Lanes>& values) {
+  Value* offset = builder_.getInt32(0);
+  for (; code_[sum].op == ir::Op::add && values[code_[sum].args[1]].same_in_all();
+       sum = code_[sum].args[0]) {
+    offset = builder_.CreateNSWAdd(offset, values[code_[sum].args[1]].scalar);
+  }
+  return {sum, offset};
+}
+
 // Resampling reads `table[x] + k`, which lie close together: a few whole vectors hold them all.
 Value* MemoryAccess::by_permute(const ir::Node& read, const std::vector<Lanes>& values) {
   const Buffer& buffer = kernel_.buffers[read.immediate];
@@ -203,13 +214,10 @@ Value* MemoryAccess::by_permute(const ir::Node& read, const std::vector<Lanes>& 
   if (!builder_.can_permute() || buffer.home != Buffer::Home::tile ||
       buffer.storage != Storage::bits32 || buffer.places[0].step > 1)
     return nullptr;
-  ir::Id entry = read.args[0];
-  Value* offset = builder_.getInt32(0);
-  for (; code_[entry].op == ir::Op::add && values[code_[entry].args[1]].same_in_all();
-       entry = code_[entry].args[0]) {
-    offset = builder_.CreateNSWAdd(offset, values[code_[entry].args[1]].scalar);
-  }
-  if (code_[entry].op != ir::Op::table || code_[code_[entry].args[0]].op != ir::Op::x)
+  const auto [entry, offset] = split_common_offset(read.args[0], values);
+  if (code_[entry].op != ir::Op::table) return nullptr;
+  if (const Lanes& index = values[code_[entry].args[0]];
+      index.vector != nullptr || index.stride != 1)
     return nullptr;
   const int lanes = builder_.lanes();
   const ir::Table& table = *code_.tables[code_[entry].immediate];
@@ -345,12 +353,17 @@ Value* MemoryAccess::by_runs(const ir::Node& read, const std::vector<Lanes>& val
   std::vector<Value*>& words =
       loaded_runs_[{builder_.GetInsertBlock(), {plane, read.args[1], run.base, run.first}}];
   if (std::ssize(words) < run.words) {
-    Value* columns = builder_.vector(values[run.base]);
-    const auto [base, offsets] = lane_addresses(
-        read,
-        builder_.CreateMul(columns,
-                           llvm::ConstantInt::get(columns->getType(), buffer.pixel_bytes())),
-        values);
+    // A loop over taps then takes its lanes' offsets apart only once.
+    const auto [own, common] = buffer.home == Buffer::Home::tile
+                                   ? split_common_offset(run.base, values)
+                                   : std::pair<ir::Id, Value*>{run.base, builder_.getInt32(0)};
+    const auto in_bytes = [&](Value* columns) {
+      return builder_.CreateMul(columns,
+                                llvm::ConstantInt::get(columns->getType(), buffer.pixel_bytes()));
+    };
+    const auto [row, offsets] =
+        lane_addresses(read, in_bytes(builder_.vector(values[own])), values);
+    Value* base = builder_.CreatePtrAdd(row, in_bytes(common));
     if (read.border == ir::Border::far_inside && loaded_runs_.size() == 1)
       prefetch_below(plane, builder_.CreatePtrAdd(
                                 base, builder_.CreateExtractElement(offsets, std::uint64_t{0})));

@@ -52,6 +52,7 @@ class MemoryAccess {
   llvm::Value* as_runs(const std::vector<llvm::Value*>& samples);
   // The first two give null if they cannot serve the read.
   llvm::Value* by_shuffle(const ir::Node& read, const std::vector<Lanes>& values);
+  std::pair<ir::Id, llvm::Value*> split_common_offset(ir::Id sum, const std::vector<Lanes>& values);
   llvm::Value* by_permute(const ir::Node& read, const std::vector<Lanes>& values);
   void prefetch_below(int plane, llvm::Value* at);
   llvm::Value* by_runs(const ir::Node& read, const std::vector<Lanes>& values);
