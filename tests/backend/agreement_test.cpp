@@ -280,6 +280,8 @@ TEST_P(Agreement, WarpsTablesAndPyramids) {
       {layout_of(131, 70, "rgba8"),
        "assume(alpha=straight) | rotate(100, method=nearest) | resize(40, 50)"},
       {layout_of(301, 45, "rgb8"), "gaussian(5, border=zero) | gamma(2.2)"},
+      {layout_of(301, 45, "rgb8"), "invert | gamma(2.2) | levels(0.1, 0.9)"},
+      {layout_of(301, 45, "gray8"), "gamma(0.6) | resize(scale=0.7) | gamma(2.2)"},
       {layout_of(200, 150, "gray8"), "unsharp(20, 0.5) | equalize"},
       {layout_of(131, 35, "p010"),
        "assume(transfer=pq, primaries=bt2020) | tonemap(1000) | dither(8)"},

@@ -51,6 +51,11 @@ TEST(Plan, DoesNotFuseWhereHalosWouldSwampTheBlock) {
       1);
 }
 
+TEST(Plan, DoesNotSumAWholePictureOnOneCore) {
+  const Plan plan = plan_of("autocontrast", layout_of(4000, 3000, "rgb8"), cpu_target());
+  EXPECT_GT(plan.kernels.front().grid.height, 8);
+}
+
 TEST(Plan, UsesNoTilesWhoseAddressesWouldOverflow) {
   setenv("GASO_MAX_PIXELS", "1T", 1);
   const auto tile_bytes = [](int height) {

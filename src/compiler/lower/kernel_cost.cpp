@@ -86,13 +86,15 @@ class Pricer {
     return group.per_margin_pixel * costs().margin_slowdown * columns / typical_width;
   }
 
-  // A stage that sums many pixels into a few leaves most of a GPU idle.
+  // A stage that sums many pixels into a few leaves most of a GPU idle, and all but one of a CPU's
+  // cores if they are one row.
   double busy_area(const PhaseDraft& phase) const {
+    const Size size = analysis_.graph[phase.stage].size;
     double largest = 0;
     for (const Footprint& read : phase.cost.footprints)
       largest = std::max(largest, area(analysis_.graph[read.stage].size));
-    return std::max(area(analysis_.graph[phase.stage].size),
-                    std::min(largest / 4, costs().pixels_at_once));
+    const double at_once = size.height == 1 ? size.width * costs().rows_at_once : 0;
+    return std::max(area(size), std::min(largest / 4, std::max(at_once, costs().pixels_at_once)));
   }
 
   PricedKernel without_tiles(const PhaseDraft& phase, double memory) const {

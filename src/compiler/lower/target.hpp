@@ -27,6 +27,7 @@ struct Costs {
   double margin_slowdown = 0;  // Of the routine for one pixel, beside a group's.
   double code_of_a_read = 1;
   double pixels_at_once = 1;     // Fewer take just as long.
+  double rows_at_once = 0;       // Likewise, where each core takes whole rows.
   bool overlaps_memory = false;  // It computes while it waits for memory.
   // More than the first slow a group, and more than the second rule it out.
   double comfortable_registers = INFINITY;

@@ -55,6 +55,7 @@ Target cpu_target(std::int64_t tile_bytes) {
           .has_dot_pairs = true,
           .costs = {.tile_byte = 1,
                     .margin_slowdown = 8,
+                    .rows_at_once = 64,
                     .reads = cpu_reads,
                     .stores = cpu_stores,
                     .longest_group = longest_cpu_group,

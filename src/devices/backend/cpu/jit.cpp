@@ -99,6 +99,7 @@ Processor Processor::host() {
   Processor processor{llvm::sys::getHostCPUName().str(), llvm::join(features, ",")};
   if (found.lookup("avx2")) processor.vector_bytes = found.lookup("avx512bw") ? 64 : 32;
   processor.has_permute = found.lookup("avx2");
+  processor.has_byte_permute = found.lookup("avx512vbmi");
   processor.has_fma = found.lookup("fma") || !llvm::Triple(llvm::sys::getProcessTriple()).isX86();
   return processor;
 }

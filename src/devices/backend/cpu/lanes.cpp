@@ -8,6 +8,7 @@
 #include <bit>
 #include <utility>
 
+#include "base/arithmetic.hpp"
 #include "base/error.hpp"
 
 namespace gaso::cpu {
@@ -219,9 +220,30 @@ Lanes LaneBuilder::dot_pair(const Lanes& weights, const std::array<Lanes, 2>& sa
   return lanes_ == 1 ? Lanes{nullptr, total} : Lanes{total};
 }
 
+// A permute looks up half of the entries. Lanes that fill no register are padded.
+Value* LaneBuilder::look_up_by_permutes(Value* entries, Value* indices) {
+  const int length = processor_.vector_bytes;
+  const auto part = [&](int index) {
+    return CreateShuffleVector(entries, llvm::createSequentialMask(index * length, length, 0));
+  };
+  Value* padded = CreateFreeze(CreateShuffleVector(
+      indices, llvm::createSequentialMask(0, lanes_, round_up(lanes_, length) - lanes_)));
+  Value* found = by_registers(padded, padded, [&](Value* some, Value*) {
+    const auto half = [&](int first) {
+      return CreateIntrinsic(llvm::Intrinsic::x86_avx512_vpermi2var_qi_512, {},
+                             {part(first), some, part(first + 1)});
+    };
+    Value* upper = half(2);
+    Value* lower = half(0);
+    return CreateSelect(CreateIsNeg(some), upper, lower);
+  });
+  return CreateShuffleVector(found, llvm::createSequentialMask(0, lanes_, 0));
+}
+
 // A shuffle looks up 16 bytes, or gives 0 for a negative index. So an index takes part in the steps
 // up to its own, and the differences of their tables cancel but for its own entry.
 Value* LaneBuilder::look_up_bytes(Value* entries, Value* indices) {
+  if (processor_.has_byte_permute) return look_up_by_permutes(entries, indices);
   constexpr int step = 16;
   constexpr int half = 128;
   return by_registers(indices, CreateXor(indices, half), [&](Value* lower, Value* upper) {

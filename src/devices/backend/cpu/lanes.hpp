@@ -50,6 +50,7 @@ class LaneBuilder : public llvm::IRBuilder<> {
   bool fills_registers_of(int bytes) const {
     return processor_.has_permute && bytes * lanes_ % processor_.vector_bytes == 0;
   }
+  bool can_look_up_bytes() const { return processor_.has_byte_permute || fills_registers_of(1); }
   // Both are vectors of bytes, and there are 256 `entries`.
   llvm::Value* look_up_bytes(llvm::Value* entries, llvm::Value* indices);
   // To and from the order in which unpacking registers of bytes leaves their lanes.
@@ -64,6 +65,7 @@ class LaneBuilder : public llvm::IRBuilder<> {
 
   llvm::Value* by_registers(llvm::Value* a, llvm::Value* b,
                             llvm::function_ref<llvm::Value*(llvm::Value*, llvm::Value*)> compute);
+  llvm::Value* look_up_by_permutes(llvm::Value* entries, llvm::Value* indices);
   std::vector<int> unpacked_order() const;
   llvm::Value* add_halves(llvm::Value* pairs, llvm::Value* weights);
   Lanes dot_pair_of_bytes(llvm::Value* weights, llvm::Value* a, llvm::Value* b, llvm::Value* sum);

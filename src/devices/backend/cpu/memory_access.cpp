@@ -29,7 +29,7 @@ Lanes MemoryAccess::table(Value* entries, const ir::Node& entry, const std::vect
   const auto [base, offset] = lower::split_offset(code_, entry.args[0]);
   const ir::Node& product = code_[base];
   const ir::Table& table = *code_.tables[entry.immediate];
-  if (index.vector != nullptr && builder_.fills_registers_of(1) && table.slot < 0 &&
+  if (index.vector != nullptr && builder_.can_look_up_bytes() && table.slot < 0 &&
       table.bits.size() == byte_values && entry.type == ir::Type::i32 &&
       table.bounds.within(0, 255)) {
     Value* words = argument(llvm::FixedVectorType::get(type, byte_values), entries, 0);
@@ -109,7 +109,7 @@ Lanes MemoryAccess::read(const ir::Node& read, const std::vector<Lanes>& values)
         address(buffer, place.plane, sample_at(buffer, column.scalar, place.offset), row.scalar);
     return {nullptr, decoded(builder_.CreateLoad(element_of(buffer), at), read)};
   }
-  if (row.same_in_all() && column.vector != nullptr && builder_.fills_registers_of(1) &&
+  if (row.same_in_all() && column.vector != nullptr && builder_.can_look_up_bytes() &&
       buffer.pixel_bytes() == 1 && buffer.home != Buffer::Home::tile &&
       buffer.extent.width == graph::Number{byte_values}) {
     Value* at =
