@@ -8,7 +8,7 @@ file(RELATIVE_PATH libraries ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_L
 set_target_properties(gaso PROPERTIES INSTALL_RPATH $ORIGIN/${libraries})
 install(TARGETS gaso)
 # The libraries look for their modules and helper programs in this folder.
-foreach(target gaso-scene gaso-try-model ${GASO_FFMPEG_MODULES})
+foreach(target gaso-scene gaso-read-model ${GASO_FFMPEG_MODULES})
   if(TARGET ${target})
     set_target_properties(${target} PROPERTIES INSTALL_RPATH $ORIGIN/..)
     install(TARGETS ${target} DESTINATION ${private})

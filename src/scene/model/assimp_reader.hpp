@@ -17,7 +17,7 @@ struct ReadScene {
 // Is told the size of each file before it is read.
 using OpenedFile = std::function<void(std::size_t bytes)>;
 
-// Some damage makes this crash, or take all the memory that there is.
-ReadScene read_with_assimp(const std::filesystem::path& file, const OpenedFile& opened = {});
+// Only for the helper: some damage makes this write out of bounds, or take all memory.
+ReadScene read_with_assimp(const std::filesystem::path& file, const OpenedFile& opened);
 
 }  // namespace gaso::scene

@@ -28,6 +28,8 @@ struct Import {
   std::filesystem::path file;
   ModelFormat format;
   const aiScene* scene = nullptr;
+  int up_axis = 1;  // Only FBX names another.
+  int up_sign = 1;
   std::vector<std::string> notes;
   std::map<std::string, Texture> textures;  // By the file's name for them; empty if unreadable.
 };

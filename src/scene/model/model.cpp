@@ -64,14 +64,7 @@ class TreeBuilder {
   std::map<unsigned, Part> parts_;
 };
 
-// FBX says which of its axes is up.
-glm::quat standing_up(const aiScene& scene) {
-  int axis = 1;
-  int sign = 1;
-  if (scene.mMetaData != nullptr) {
-    scene.mMetaData->Get("UpAxis", axis);
-    scene.mMetaData->Get("UpAxisSign", sign);
-  }
+glm::quat standing_up(int axis, int sign) {
   const float quarter = (sign < 0 ? -0.5F : 0.5F) * std::numbers::pi_v<float>;
   if (axis == 0) return glm::angleAxis(quarter, glm::vec3(0, 0, 1));
   return glm::angleAxis(axis == 2 ? -quarter : sign < 0 ? 2 * quarter : 0, glm::vec3(1, 0, 0));
@@ -84,9 +77,8 @@ std::unique_ptr<Node> read_tree(Import& import) {
 
   // The root is the user's to move, so the file's own is below it.
   auto tree = std::make_unique<Node>();
-  tree->offset = glm::mat4_cast(standing_up(*import.scene));
-  if (import.scene->mRootNode != nullptr)
-    TreeBuilder(import).fill(tree->add(), *import.scene->mRootNode);
+  tree->offset = glm::mat4_cast(standing_up(import.up_axis, import.up_sign));
+  TreeBuilder(import).fill(tree->add(), *import.scene->mRootNode);
   if (tree->bounds().empty()) fail("it has nothing to draw");
   return tree;
 }

@@ -4,21 +4,22 @@
 #include <unistd.h>
 
 #include <array>
+#include <assimp/Importer.hpp>
 #include <cerrno>
+#include <nlohmann/json.hpp>
 #include <system_error>
 
 #include "base/error.hpp"
 #include "base/files.hpp"
 #include "base/shared_library.hpp"
-#include "scene/model/assimp_reader.hpp"
 #include "scene/model/import.hpp"
 
 namespace gaso::scene {
 namespace {
 
-// What the helper in trial/ prints, which is nothing if it crashes or runs out of time.
-std::string answer_of_trial(std::string model) {
-  std::string helper = SharedLibrary::own_folder() / "gaso-try-model";
+// It is empty or cut short if the helper crashes or runs out of time.
+std::string output_of_helper(std::string model) {
+  std::string helper = SharedLibrary::own_folder() / "gaso-read-model";
   const auto check = [&](int error) {
     if (error != 0) fail("cannot start '{}': {}", helper, std::generic_category().message(error));
   };
@@ -39,7 +40,7 @@ std::string answer_of_trial(std::string model) {
   to = Descriptor();
 
   std::string answer;
-  std::array<char, 256> part{};
+  std::array<char, 1 << 16> part{};
   while (const ssize_t length = TEMP_FAILURE_RETRY(::read(from.get(), part.data(), part.size()))) {
     if (length < 0) break;
     answer.append(part.data(), length);
@@ -52,15 +53,22 @@ std::string answer_of_trial(std::string model) {
 }  // namespace
 
 std::unique_ptr<aiScene> read_scene(Import& import) {
-  const std::string answer = answer_of_trial(import.file);
-  if (answer.empty()) fail("it is damaged in a way that the reader cannot survive");
-  if (answer != "!") throw Error(answer.substr(1));
-  ReadScene read = read_with_assimp(import.file);
-  if (!read.missing_materials.empty()) {
-    import.note(
-        fmt::format("is drawn without its materials: '{}' was not found", read.missing_materials));
-  }
-  return std::move(read.scene);
+  const auto answer = nlohmann::json::from_cbor(output_of_helper(import.file), true, false);
+  if (answer.is_discarded()) fail("it is damaged in a way that the reader cannot survive");
+  if (answer.contains("error")) throw Error(answer["error"].get<std::string>());
+
+  const std::vector<std::uint8_t>& bytes = answer.at("scene").get_binary();
+  Assimp::Importer importer;
+  if (importer.ReadFileFromMemory(bytes.data(), bytes.size(), 0, "assbin") == nullptr)
+    fail("it is damaged or incomplete ({})", importer.GetErrorString());
+  std::unique_ptr<aiScene> scene(importer.GetOrphanedScene());
+  for (unsigned index = 0; index < scene->mNumTextures; ++index)
+    scene->mTextures[index]->mFilename = answer.at("texture_names").at(index).get<std::string>();
+  import.up_axis = answer.at("up_axis");
+  import.up_sign = answer.at("up_sign");
+  if (const std::string missing = answer.at("missing_materials"); !missing.empty())
+    import.note(fmt::format("is drawn without its materials: '{}' was not found", missing));
+  return scene;
 }
 
 }  // namespace gaso::scene
