@@ -1,6 +1,7 @@
 // A pipeline for one input layout: stages that each say what one of their pixels is.
 #pragma once
 
+#include <deque>
 #include <map>
 #include <memory>
 #include <optional>
@@ -239,7 +240,7 @@ class Graph {
                     const Extent& extent);
   bool can_be_stored_as(StageId id, const Format& format) const;
 
-  std::vector<Stage> stages_;
+  std::deque<Stage> stages_;  // Filters hold references to stages while they add more.
   std::vector<Port> inputs_;
   std::vector<Port> outputs_;
   std::vector<Formula> formulas_;

@@ -111,7 +111,7 @@ void Graph::pin(StageId id) {
 }
 
 void Graph::settle_sizes(StageId first, const Picture& input) {
-  const std::span added = std::span(stages_).subspan(first);
+  const std::ranges::subrange added(stages_.begin() + first, stages_.end());
   if (std::ranges::none_of(added, [](const Stage& stage) { return stage.extent.is_assumed; }))
     return;
   pin(input.stage());
