@@ -64,6 +64,23 @@ TEST_F(ThroughFfmpeg, JpegXlLosesNothingAtFullQuality) {
   }
 }
 
+TEST_F(ThroughFfmpeg, AJpegXlContainerMayEndAnywhere) {
+  using namespace std::string_literals;
+  const auto box = [](const std::string& type, const std::string& content) {
+    return "\0\0\0"s + static_cast<char>(8 + content.size()) + type + content;
+  };
+  const Image image = noise(4, 4, "rgb8");
+  const std::string stream = saved(image, "a.jxl", 100);
+  ASSERT_LT(stream.size(), 240);
+  const std::string whole = box("JXL ", "\r\n\x87\n") + box("ftyp", "jxl \0\0\0\0jxl "s) +
+                            box("jxlp", "\0\0\0\0"s + stream.substr(0, 20)) +
+                            box("jxlp", "\x80\0\0\1"s + stream.substr(20));
+  for (std::size_t size = 8; size < whole.size(); ++size)
+    EXPECT_THROW(load_bytes(whole.substr(0, size)), Error) << size;
+  for (const std::string& file : {whole, whole + "\0\0\0"s})
+    EXPECT_EQ(test::samples_of(load_bytes(file)), test::samples_of(image));
+}
+
 TEST_F(ThroughFfmpeg, DoNotBelieveAHugeSize) {
   const auto claims = [&](const char* name, std::size_t at, std::string_view size) {
     return loading(saved(noise(8, 8, "rgb8"), name).replace(at, size.size(), size));

@@ -6,7 +6,7 @@
 #include <utility>
 
 #include "colour/space.hpp"
-#include "pictures/bytes.hpp"
+#include "pictures/boxes.hpp"
 #include "pictures/picture.hpp"
 #include "video/module.hpp"
 #include "video/video.hpp"
@@ -104,10 +104,21 @@ void check_claimed_size(const Kind& kind, std::string_view file) {
   check_is_long_enough(file, extent(fields->width_at), extent(fields->height_at));
 }
 
+// FFmpeg 5.1 never returns from a JPEG XL file that ends in the first fields of a box.
+std::string_view without_stump(const Kind& kind, std::string_view file) {
+  if (kind.name != "JPEG XL" || !file.starts_with('\0')) return file;
+  std::size_t end = 0;
+  for_each_box(file, [&](std::string_view /*type*/, std::string_view content) {
+    if (content.size() >= 4) end = content.end() - file.begin();
+  });
+  if (end == 0) fail_cut_off();
+  return file.substr(0, end);
+}
+
 Decoded decode_as(const Kind& kind, std::string_view bytes) {
   if (is_cut_off(kind, bytes)) fail_cut_off();
   check_claimed_size(kind, bytes);
-  video::Still still = video::ffmpeg().decode_still(bytes);
+  video::Still still = video::ffmpeg().decode_still(without_stump(kind, bytes));
   Decoded decoded{std::move(still.image)};
   decoded.metadata.icc = std::move(still.icc);
   decoded.metadata.source.is_lossless = still.is_lossless;
