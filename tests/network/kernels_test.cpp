@@ -47,19 +47,22 @@ double tolerance_of(const Network& network) {
   return std::ranges::any_of(network.steps, rounds) ? 2e-3 : 1e-5;
 }
 
-Samples on_host(const Network& network, std::int64_t budget = no_limit,
-                tasks::Vectors vectors = tasks::widest_vectors()) {
+Samples on_host(const tasks::HostNetwork& runner, const Network& network) {
   verify(network);
   std::vector<Image> images = sources_for(network);
   images.push_back(noise_image(result_layout(network, 1)));
   std::vector<tasks::Plane> planes(images.size());
   std::ranges::transform(images, planes.begin(),
                          [](Image& image) { return image.view().planes[0]; });
-  const tasks::HostNetwork runner(std::make_shared<Network>(network), budget, vectors);
   const std::shared_ptr<void> scratch = allocate_on_host(runner.scratch_bytes());
   std::fill_n(static_cast<std::byte*>(scratch.get()), runner.scratch_bytes(), std::byte{0xFF});
   runner.run(planes, 0, static_cast<std::byte*>(scratch.get()), tasks::one_by_one);
   return results_in(network, images.back());
+}
+
+Samples on_host(const Network& network, std::int64_t budget = no_limit,
+                tasks::Vectors vectors = tasks::widest_vectors()) {
+  return on_host(tasks::HostNetwork(std::make_shared<Network>(network), budget, vectors), network);
 }
 
 // Layers from one source of three channels.
@@ -119,9 +122,33 @@ TEST(NetworksOnTheHost, HaveTheSameBitsWhereverATileCutsABand) {
     ASSERT_EQ(band_rows_of(network, network.steps[1]), band_rows);
     EXPECT_GT(tasks::HostNetwork(std::make_shared<Network>(network), little_memory).tiles(), 1);
     const Samples whole = on_host(network);
+    const network::Tiling strips = plan_strips(network, tasks::host_tensor_bytes(network), 7);
+    EXPECT_EQ(on_host(tasks::HostNetwork(std::make_shared<Network>(network), strips), network),
+              whole);
     EXPECT_LE(worst_error(whole, defined_results(network, sources_for(network))), 1e-5);
     EXPECT_EQ(on_host(network, little_memory), whole);
   }
+}
+
+TEST(NetworksOnTheHost, HaveTheSameBitsInStrips) {
+  int in_rings = 0;
+  for (unsigned seed = 0; seed < 80; ++seed) {
+    const Network network = network::without_unused_steps(random_network(seed));
+    const int height = network[network.results[0]].size.height;
+    const network::Tiling strips = plan_strips(network, tasks::host_tensor_bytes(network),
+                                               std::min<int>(height, 2 + seed % 9));
+    in_rings += strips.largest[network.results[0]].height < height ? 1 : 0;
+    EXPECT_EQ(on_host(tasks::HostNetwork(std::make_shared<Network>(network), strips), network),
+              on_host(network))
+        << seed;
+  }
+  EXPECT_GT(in_rings, 40);
+}
+
+TEST(NetworksOnTheHost, HoldOnlyAFewRowsOfATallPicture) {
+  const auto network = std::make_shared<Network>(plain_network({64, 400'000}, {16, 16, 16}));
+  const std::int64_t one_tensor = std::int64_t{64} * 400'000 * 16 * sizeof(float);
+  EXPECT_LT(tasks::HostNetwork(network, no_limit).scratch_bytes(), one_tensor);
 }
 
 TEST(NetworksOnTheHost, HaveTheSameBitsWithTheirStepsMerged) {

@@ -11,11 +11,13 @@
 namespace gaso::network {
 namespace {
 
-std::vector<Span> spans_for(const Network& network, int axis, Span of_results) {
+// What is needed of each tensor. `to_make` says what a step makes, when that much is needed of it.
+std::vector<Span> spans_for(const Network& network, int axis, Span of_results,
+                            const std::function<Span(TensorId, Span)>& to_make) {
   std::vector<Span> needed(network.tensors.size());
   for (const TensorId id : network.results) needed[id] = of_results;
   for (const Step& step : std::views::reverse(network.steps)) {
-    const Span made = needed[step.result];
+    const Span made = to_make(step.result, needed[step.result]);
     if (made.empty()) continue;
     const Span read = span_read(network, step, axis, made);
     if (const auto* layer = std::get_if<Layer>(&step.work)) {
@@ -30,9 +32,12 @@ std::vector<Span> spans_for(const Network& network, int axis, Span of_results) {
   return needed;
 }
 
+std::vector<Span> spans_for(const Network& network, int axis, Span of_results) {
+  return spans_for(network, axis, of_results, [](TensorId, Span needed) { return needed; });
+}
+
 // A tensor takes the first gap that is free from its step to its last reader.
-void place_tensors(const Network& network,
-                   const std::function<std::int64_t(TensorId, Size)>& bytes_of, Tiling& tiling) {
+void place_tensors(const Network& network, const BytesOf& bytes_of, Tiling& tiling) {
   std::vector<TensorId> last_reader(network.tensors.size());
   for (const Step& step : network.steps) {
     for (const TensorId id : operands_of(step)) last_reader[id] = step.result;
@@ -55,8 +60,7 @@ void place_tensors(const Network& network,
   }
 }
 
-Tiling cut_up(const Network& network, std::array<int, 2> counts,
-              const std::function<std::int64_t(TensorId, Size)>& bytes_of) {
+Tiling cut_up(const Network& network, std::array<int, 2> counts, const BytesOf& bytes_of) {
   Tiling tiling{.largest = std::vector<Size>(network.tensors.size(), {0, 0})};
   for (int axis = 0; axis < 2; ++axis) {
     const std::int64_t length = network[network.results[0]].size[axis];
@@ -94,9 +98,7 @@ Span span_read(const Network& network, const Step& step, int axis, Span made) {
                       length);
 }
 
-Tiling plan_tiles(const Network& network,
-                  const std::function<std::int64_t(TensorId, Size)>& bytes_of,
-                  std::int64_t budget) {
+Tiling plan_tiles(const Network& network, const BytesOf& bytes_of, std::int64_t budget) {
   budget = std::min(budget, limit_of(Limit::memory) / 2);
   const Size size = network[network.results[0]].size;
   std::array counts{1, 1};
@@ -109,6 +111,38 @@ Tiling plan_tiles(const Network& network,
     Tiling smaller = cut_up(network, counts, bytes_of);
     if (smaller.bytes > tiling.bytes - tiling.bytes / 8) break;
     tiling = std::move(smaller);
+  }
+  return tiling;
+}
+
+Tiling plan_strips(const Network& network, const BytesOf& bytes_of, int count) {
+  const Size size = network[network.results[0]].size;
+  const std::vector<Span> all = spans_for(network, 1, {0, size.height});
+  Tiling tiling{.cuts = {{{spans_for(network, 0, {0, size.width})}, {}}}};
+  std::vector<Span> made;
+  for (const Span rows : all) made.push_back({rows.begin, rows.begin});
+  std::vector<std::vector<Span>> needs;
+  const auto edge = [&](std::int64_t cut) { return static_cast<int>(size.height * cut / count); };
+  for (int strip = 0; strip < count; ++strip) {
+    // No strip cuts a band.
+    const auto go_on = [&](TensorId id, Span needed) {
+      const int end =
+          needed.empty() ? 0 : std::min(round_up(needed.end, most_band_rows), all[id].end);
+      return made[id] = {made[id].end, std::max(made[id].end, end)};
+    };
+    needs.push_back(spans_for(network, 1, {edge(strip), edge(strip + 1)}, go_on));
+    for (TensorId id = 0; id < network.source_count(); ++id) go_on(id, needs.back()[id]);
+    tiling.cuts[1].push_back(made);
+  }
+  for (TensorId id = 0; id < std::ssize(all); ++id) {
+    Size& held = tiling.largest.emplace_back(Size{tiling.cuts[0][0][id].size(), 0});
+    for (int strip = count - 1, oldest = all[id].end; strip >= 0; --strip) {
+      const Span rows = tiling.cuts[1][strip][id];
+      if (!needs[strip][id].empty()) oldest = std::min(oldest, needs[strip][id].begin);
+      held.height = std::max(held.height, rows.end - std::min(oldest, rows.begin));
+    }
+    tiling.offsets.push_back(tiling.bytes);
+    tiling.bytes += round_up(bytes_of(id, held), 256);
   }
   return tiling;
 }

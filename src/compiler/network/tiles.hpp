@@ -18,23 +18,28 @@ Span span_read(const Network& network, const Step& step, int axis, Span made);
 
 struct Tiling {
   int count() const { return static_cast<int>(cuts[0].size() * cuts[1].size()); }
-  // What that tile needs of the tensor. It may be empty.
+  // What that tile makes of the tensor. It may be empty.
   Area area_of(int tile, TensorId id) const {
     return {cuts[0][tile % cuts[0].size()][id], cuts[1][tile / cuts[0].size()][id]};
   }
 
   // For each column of tiles, and then for each row, a span for every tensor.
   std::array<std::vector<std::vector<Span>>, 2> cuts;
-  std::vector<Size> largest;  // Of each tensor's areas.
+  std::vector<Size> largest;  // The most that each tensor holds at once.
   std::vector<std::int64_t> offsets;
   std::int64_t bytes = 0;
 };
 
-// `bytes_of` gives the room for an area of a tensor. The tiles are as large as fit in `budget`, or
+// The room for an area of a tensor.
+using BytesOf = std::function<std::int64_t(TensorId, Size)>;
+
+// The tiles are as large as fit in `budget`, or
 // in a half of the limit on memory; but they stop shrinking where the overlap would be most of
 // them.
-Tiling plan_tiles(const Network& network,
-                  const std::function<std::int64_t(TensorId, Size)>& bytes_of, std::int64_t budget);
+Tiling plan_tiles(const Network& network, const BytesOf& bytes_of, std::int64_t budget);
+// Strips of whole rows, to be made from top to bottom. They do not overlap, since each tensor is a
+// ring that keeps the rows which later strips read: row `y` lies at `y % largest.height`.
+Tiling plan_strips(const Network& network, const BytesOf& bytes_of, int count);
 
 // A network's results lie in one image, in planes of four channels from top to bottom.
 inline constexpr int plane_channels = 4;

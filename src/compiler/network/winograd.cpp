@@ -8,7 +8,8 @@ namespace gaso::network {
 
 int band_rows_of(const Network& network, const Step& step) {
   // Narrower layers would lose more in making points than they save.
-  constexpr int fewest_channels = 16;
+  constexpr int fewest_inputs = 16;
+  constexpr int fewest_results = 8;
   // A GPU's shared memory must hold the columns of a whole band.
   constexpr int widest_window = 64;
   // Tiles overlap by a whole band for each layer, which a deeper network cannot afford.
@@ -21,7 +22,7 @@ int band_rows_of(const Network& network, const Step& step) {
     if (input.taps[0].last() - input.taps[0].first >= widest_window) return 1;
     channels += network.channels_of(input);
   }
-  if (std::min(channels, network[step.result].channels) < fewest_channels) return 1;
+  if (channels < fewest_inputs || network[step.result].channels < fewest_results) return 1;
   return network.steps.size() <= most_steps_for_four ? 4 : 2;
 }
 

@@ -11,7 +11,9 @@ namespace gaso::network {
 
 template <int band_rows>
 GASO_PORTABLE inline void rows_to_points(const float* d, float* points) {
-  if constexpr (band_rows == 2) {
+  if constexpr (band_rows == 1) {
+    points[0] = d[0];
+  } else if constexpr (band_rows == 2) {
     points[0] = d[0] - d[2];
     points[1] = d[1] + d[2];
     points[2] = d[2] - d[1];

@@ -24,14 +24,22 @@ static_assert(RowFormula::piece % group_width == 0);
 
 using BandRows = std::array<const float*, network::points_for(network::most_band_rows)>;
 
+// Calls `body` with a function that does what a simple feature does.
+template <class Body>
+void with_feature(SimpleFeature feature, const Body& body) {
+  if (feature == SimpleFeature::magnitude) return body([](float x) { return std::abs(x); });
+  body([](float x) { return x; });
+}
+
 // The points go to lines that lie `stride` apart. A row may be in its point's line.
 template <int band_rows>
-void lines_to_points(const BandRows rows, float* lines, std::int64_t stride, ir::Span places) {
+void lines_to_points(const BandRows rows, auto feature, float* lines, std::int64_t stride,
+                     ir::Span places) {
   constexpr int count = network::points_for(band_rows);
 #pragma GCC ivdep
   for (int x = places.begin; x < places.end; ++x) {
     std::array<float, count> samples, points;
-    for (int row = 0; row < count; ++row) samples[row] = rows[row][x];
+    for (int row = 0; row < count; ++row) samples[row] = feature(rows[row][x]);
     network::rows_to_points<band_rows>(samples.data(), points.data());
     for (int point = 0; point < count; ++point) lines[point * stride + x] = points[point];
   }
@@ -49,15 +57,25 @@ void sums_to_lines(float* lines, std::int64_t stride, int count) {
   }
 }
 
+SimpleFeature as_simple(const network::Formula& feature) {
+  if (feature.is_leaf()) return SimpleFeature::same;
+  const ir::Function& code = feature.code;
+  const ir::Node& last = code[code.results[0]];
+  const bool is_magnitude = last.op == ir::Op::abs && code[last.args[0]].op == ir::Op::uniform;
+  return is_magnitude && feature.operands.size() == 1 ? SimpleFeature::magnitude
+                                                      : SimpleFeature::none;
+}
+
 bool are_finite(const float* samples, int count) {
   int others = 0;
   for (int x = 0; x < count; ++x) others += std::abs(samples[x]) < INFINITY ? 0 : 1;
   return others == 0;
 }
 
-template <class Kind>
-void add_taps(const float* ring, std::span<const std::int32_t> offsets, const float* weights,
-              const float* bias, float* sums, std::int64_t sum_stride) {
+// `masks` is null, or points to the bits of each tap's samples that count.
+template <class Kind, class Masks>
+void add_taps(const float* ring, std::span<const std::ptrdiff_t> offsets, Masks masks,
+              const float* weights, const float* bias, float* sums, std::int64_t sum_stride) {
   using Vector = typename Kind::Vector;
   std::array<std::array<Vector, group_vectors>, group_channels> held;
 #pragma GCC unroll 4
@@ -66,11 +84,15 @@ void add_taps(const float* ring, std::span<const std::int32_t> offsets, const fl
     Kind::spread(start, bias[channel]);
     held[channel] = {start, start, start};
   }
-  for (const std::int32_t offset : offsets) {
+  for (const std::ptrdiff_t offset : offsets) {
     std::array<Vector, group_vectors> samples;
 #pragma GCC unroll 3
-    for (int i = 0; i < group_vectors; ++i)
+    for (int i = 0; i < group_vectors; ++i) {
       std::memcpy(&samples[i], ring + offset + i * Kind::lanes, sizeof(Vector));
+      if constexpr (std::is_pointer_v<Masks>)
+        samples[i] = Vector(typename Kind::Words(samples[i]) & *masks);
+    }
+    if constexpr (std::is_pointer_v<Masks>) ++masks;
 #pragma GCC unroll 12
     for (int i = 0; i < group_channels * group_vectors; ++i) {
       Vector& sum = held[i / group_vectors][i % group_vectors];
@@ -99,13 +121,14 @@ struct HostLayer::Work {
   float* ring = nullptr;
   float* sums = nullptr;  // By point and channel.
   float* line = nullptr;
-  std::int32_t* offsets = nullptr;  // Of each tap in the ring, for the present row.
+  std::ptrdiff_t* offsets = nullptr;  // Of each tap from the ring, for the present row.
   const float** ahead = nullptr;
-  float* activation_room = nullptr;
-  float* feature_room = nullptr;
+  RowFormula::Room activation_room;
+  RowFormula::Room feature_room;
   std::int64_t bytes = 0;
   // A weight of 0 adds nothing to a sum, unless its sample is NaN or infinite.
   bool skips_zeros = false;
+  bool reads_in_place = false;  // The taps are then in the tensors, and the ring is not filled.
 };
 
 HostLayer::HostLayer(const network::Network& network, const network::Step& step, Vectors vectors)
@@ -119,17 +142,27 @@ HostLayer::HostLayer(const network::Network& network, const network::Step& step,
       block_{widest_pieces * RowFormula::piece, block_rows} {
   if (layer_.inputs.empty()) return;
   reach_ = {reach_of(layer_, 0), reach_of(layer_, 1)};
-  for (const network::Input& input : layer_.inputs) {
-    features_.emplace_back(input.feature, false, vectors);
-    lines_ += input_channels_.emplace_back(network.channels_of(input)) * layer_.stride[0];
+  for (int nodes = 0; const network::Input& input : layer_.inputs) {
+    const Feature& feature = features_.emplace_back(Feature{{input.feature, false, vectors},
+                                                            as_simple(input.feature),
+                                                            input.feature.operands[0],
+                                                            network.channels_of(input),
+                                                            nodes});
+    nodes += feature.formula.nodes();
+    for (int channel = 0; channel < feature.channels; ++channel, lines_ += layer_.stride[0])
+      filling_order_.push_back({std::ssize(features_) - 1, channel, lines_});
   }
+  std::ranges::stable_sort(filling_order_, {}, [&](const Channel& one) {
+    return std::pair(features_[one.input].tensor, one.index);
+  });
   tap_count_ = static_cast<int>(weight_count(step) / channels_);
   ring_rows_ = has_bands() ? points() : reach_[1][1] - reach_[1][0] + 1;
   const std::int64_t columns =
       cached_floats / (std::int64_t{lines_} * ring_rows_ + std::int64_t{channels_} * points());
   block_.width = RowFormula::piece *
                  std::clamp<int>(columns / RowFormula::piece, 1, widest_pieces / layer_.stride[0]);
-  pitch_ = block_.width + round_up(reach_[0][1] - reach_[0][0], most_lanes);
+  // An odd number of cache lines, so that the same column of all lines is spread over the cache.
+  pitch_ = (ceil_div(block_.width + reach_[0][1] - reach_[0][0], most_lanes) | 1) * most_lanes;
 }
 
 HostLayer::Work HostLayer::work_in(std::byte* room) const {
@@ -138,19 +171,23 @@ HostLayer::Work HostLayer::work_in(std::byte* room) const {
     if (room != nullptr) part = reinterpret_cast<T*>(room + work.bytes);
     work.bytes += round_up(count * std::int64_t{sizeof(T)}, 64);
   };
-  std::int64_t feature_room = 0;
+  const auto take_room = [&](RowFormula::Room& part, std::int64_t nodes) {
+    take(part.pieces, nodes * RowFormula::piece);
+    take(part.places, nodes);
+  };
+  std::int64_t feature_nodes = 0;
   std::int64_t runs = channels_ * (1 + std::ssize(layer_.activation.operands));
   for (std::size_t input = 0; input < features_.size(); ++input) {
-    feature_room += features_[input].room();
-    runs += input_channels_[input] * std::ssize(layer_.inputs[input].feature.operands);
+    feature_nodes += features_[input].formula.nodes();
+    runs += features_[input].channels * std::ssize(layer_.inputs[input].feature.operands);
   }
   take(work.ring, row_floats() * ring_rows_);
   take(work.sums, std::int64_t{points()} * round_up(channels_, group_channels) * block_.width);
   take(work.line, line_floats());
   take(work.offsets, tap_count_);
   take(work.ahead, runs * band_rows_);
-  take(work.activation_room, activation_.room());
-  take(work.feature_room, feature_room);
+  take_room(work.activation_room, activation_.nodes());
+  take_room(work.feature_room, feature_nodes);
   return work;
 }
 
@@ -167,7 +204,7 @@ void HostLayer::arrange() const {
   std::deque<std::vector<float>> of_points;
   for (int line = 0, index = 0; const network::Input& input : layer_.inputs) {
     const auto [across, down] = input.taps;
-    const int channels = input_channels_[index++];
+    const int channels = features_[index++].channels;
     const std::vector<float>& weights =
         has_bands() ? of_points.emplace_back(point_weights(input, band_rows_)) : input.weights;
     const int rows = has_bands() ? points() : down.count;
@@ -208,12 +245,21 @@ void HostLayer::arrange() const {
   }
   arranged_.has_short_range =
       std::ranges::any_of(arranged_.ranges, [&](ir::Span range) { return range.size() < taps; });
+  const bool is_pointwise = reach_ == decltype(reach_){} && layer_.stride == std::array{1, 1};
+  if (is_pointwise && !arranged_.has_short_range &&
+      std::ranges::count(features_, SimpleFeature::none, &Feature::simple) == 0) {
+    for (const Feature& feature : features_) {
+      arranged_.masks.insert(arranged_.masks.end(), feature.channels,
+                             feature.simple == SimpleFeature::magnitude ? ~0U >> 1 : ~0U);
+    }
+  }
 }
 
-// The columns that the block reads, in a row that may lie beyond the image. If `may_lend`, those
-// inside it may be left where they are, and the result then stands for `line` in those places.
+// The columns that the block reads, in a row that may lie beyond the image. A simple feature is
+// left to the caller. The samples inside the image then stay where they are, and the result stands
+// for `line` in those places.
 const float* HostLayer::read_line(const Work& work, std::size_t input, int channel, int row,
-                                  float* line, bool may_lend) const {
+                                  float* line) const {
   const auto [first, end] = work.columns;
   const bool is_needed = row >= work.rows.begin && row < work.rows.end;
   const int y = is_needed ? ir::apply_border(layer_.border, row, input_size_.height) : -1;
@@ -221,42 +267,52 @@ const float* HostLayer::read_line(const Work& work, std::size_t input, int chann
     std::fill_n(line, end - first, 0.0F);
     return line;
   }
-  const auto read = [&](int x, int count, int to) {
-    features_[input].compute(work.tensors, {channel, x, y, count}, nullptr, line + (to - first),
-                             work.feature_room);
+  const bool is_simple = features_[input].simple != SimpleFeature::none;
+  const HostTensor& tensor = work.tensors[features_[input].tensor];
+  const auto compute = [&](int x, int count, int to) {
+    features_[input].formula.compute(work.tensors, {channel, x, y, count}, nullptr,
+                                     line + (to - first),
+                                     work.feature_room.from(features_[input].first_node));
   };
   for (const ir::Span edge : {ir::Span{first, work.inside.begin}, ir::Span{work.inside.end, end}}) {
     for (int x = edge.begin; x < edge.end; ++x) {
       const int from = ir::apply_border(layer_.border, x, input_size_.width);
-      from < 0 ? static_cast<void>(line[x - first] = 0) : read(from, 1, x);
+      if (from >= 0 && !is_simple) {
+        compute(from, 1, x);
+      } else {
+        line[x - first] = from < 0 ? 0 : *tensor.at(channel, from, y);
+      }
     }
   }
   if (work.inside.empty()) return line;
-  const network::Formula& feature = layer_.inputs[input].feature;
-  if (may_lend && feature.is_leaf()) return work.tensors[feature.operands[0]].at(channel, first, y);
-  read(work.inside.begin, work.inside.size(), work.inside.begin);
+  if (is_simple) return tensor.at(channel, first, y);
+  compute(work.inside.begin, work.inside.size(), work.inside.begin);
   return line;
 }
 
-void HostLayer::fill_points(const Work& work, std::size_t input, int channel, int top,
-                            float* lines) const {
+// Turns the rows from `top` into a band's points, or one row into a line.
+void HostLayer::fill_lines(const Work& work, std::size_t input, int channel, int top,
+                           float* lines) const {
   BandRows own{};
   BandRows lent{};
   for (int row = 0; row < points(); ++row) {
     float* line = lines + row * row_floats();
     own[row] = line;
-    lent[row] = read_line(work, input, channel, top + row, line, true);
+    lent[row] = read_line(work, input, channel, top + row, line);
   }
+  if (!has_bands() && features_[input].simple == SimpleFeature::none) return;
   const ir::Span inside{work.inside.begin - work.columns.begin,
                         work.inside.end - work.columns.begin};
   with_vectors(vectors_, [&](auto) {
-    const auto transform = [&](const BandRows& rows, ir::Span places) {
-      band_rows_ == 2 ? lines_to_points<2>(rows, lines, row_floats(), places)
-                      : lines_to_points<4>(rows, lines, row_floats(), places);
-    };
-    transform(own, {0, inside.begin});
-    transform(own, {inside.end, work.columns.size()});
-    transform(lent, inside);
+    with_feature(features_[input].simple, [&](auto feature) {
+      for (const auto& [rows, places] : {std::pair{&own, ir::Span{0, inside.begin}},
+                                         {&own, {inside.end, work.columns.size()}},
+                                         {&lent, inside}}) {
+        if (band_rows_ == 1) lines_to_points<1>(*rows, feature, lines, row_floats(), places);
+        if (band_rows_ == 2) lines_to_points<2>(*rows, feature, lines, row_floats(), places);
+        if (band_rows_ == 4) lines_to_points<4>(*rows, feature, lines, row_floats(), places);
+      }
+    });
   });
 }
 
@@ -267,22 +323,23 @@ bool HostLayer::fill_ring(Work work, ir::Span rows) const {
     if (!work.skips_zeros) return;
     with_vectors(vectors_, [&](auto) { work.skips_zeros = are_finite(line, work.columns.size()); });
   };
-  float* lines = work.ring;
-  for (std::size_t input = 0; input < features_.size(); ++input) {
-    for (int channel = 0; channel < input_channels_[input]; ++channel, lines += line_floats()) {
-      if (has_bands()) {
-        fill_points(work, input, channel, rows.begin, lines);
-        for (int point = 0; point < points(); ++point) inspect(lines + point * row_floats());
-        continue;
-      }
-      for (int row = rows.begin; row < rows.end; ++row) {
-        float* line = lines + floor_mod(row, ring_rows_) * row_floats();
-        inspect(read_line(work, input, channel, row, stride == 1 ? line : work.line, false));
-        for (int x = 0; stride > 1 && x < work.columns.size(); ++x)
-          line[x % stride * pitch_ + x / stride] = work.line[x];
-      }
+  const int first_turn = floor_mod(rows.begin, ring_rows_);
+  for (const auto [input, channel, first_line] : filling_order_) {
+    float* const lines = work.ring + std::int64_t{first_line} * pitch_;
+    if (has_bands()) {
+      fill_lines(work, input, channel, rows.begin, lines);
+      for (int point = 0; point < points(); ++point) inspect(lines + point * row_floats());
+      continue;
     }
-    work.feature_room += features_[input].room();
+    for (int row = rows.begin, turn = first_turn; row < rows.end; ++row) {
+      float* const line = lines + turn * row_floats();
+      float* const whole = stride == 1 ? line : work.line;
+      fill_lines(work, input, channel, row, whole);
+      inspect(whole);
+      for (int x = 0; stride > 1 && x < work.columns.size(); ++x)
+        line[x % stride * pitch_ + x / stride] = whole[x];
+      turn = turn + 1 == ring_rows_ ? 0 : turn + 1;
+    }
   }
   return work.skips_zeros;
 }
@@ -292,11 +349,11 @@ std::span<const float* const> HostLayer::runs_ahead(const Work& work, int y) con
   std::size_t count = 0;
   const auto add = [&](network::TensorId id, int channels, int x, int top) {
     const HostTensor& tensor = work.tensors[id];
-    const auto [columns, rows] = tensor.area;
-    for (int row = std::max(top, rows.begin); row < std::min(top + band_rows_, rows.end); ++row) {
+    const int column = std::clamp(x, tensor.columns.begin, tensor.columns.end - 1);
+    for (int row = std::max(top, 0); row < top + band_rows_; ++row) {
+      const float* const first = tensor.at(0, column, row);
       for (int channel = 0; channel < channels; ++channel)
-        work.ahead[count++] =
-            tensor.at(channel, std::clamp(x, columns.begin, columns.end - 1), row);
+        work.ahead[count++] = first + channel * tensor.plane_stride;
     }
   };
   add(result_, channels_, work.area[0].begin, y);
@@ -306,23 +363,33 @@ std::span<const float* const> HostLayer::runs_ahead(const Work& work, int y) con
     const std::vector<network::TensorId>& operands = layer_.inputs[input].feature.operands;
     if (input > 0 && operands == layer_.inputs[input - 1].feature.operands) continue;
     for (const network::TensorId id : operands) {
-      add(id, input_channels_[input], work.area[0].begin * layer_.stride[0],
+      add(id, features_[input].channels, work.area[0].begin * layer_.stride[0],
           (y + band_rows_) * layer_.stride[1] + reach_[1][1]);
     }
   }
   return {work.ahead, count};
 }
 
+void HostLayer::find_taps(const Work& work, int first_row) const {
+  if (work.reads_in_place) {
+    for (const auto [input, channel, tap] : filling_order_) {
+      const HostTensor& tensor = work.tensors[features_[input].tensor];
+      work.offsets[tap] = tensor.at(channel, work.area[0].begin, first_row) - work.ring;
+    }
+    return;
+  }
+  const int turn = has_bands() ? 0 : floor_mod(first_row, ring_rows_);
+  std::ranges::transform(arranged_.taps, work.offsets, [&](Tap tap) {
+    const int row = turn + tap.row;
+    return (row < ring_rows_ ? row : row - ring_rows_) * row_floats() + tap.offset;
+  });
+}
+
 // Memory is idle meanwhile, so each turn also fetches its share of `ahead`.
-void HostLayer::add_up(const Work& work, int first_row, std::span<const float* const> ahead) const {
+void HostLayer::add_up(const Work& work, std::span<const float* const> ahead) const {
   const int groups = ceil_div(channels_, group_channels);
   const std::span offsets(work.offsets, arranged_.taps.size());
   const ir::Span all_taps{0, static_cast<int>(offsets.size())};
-  const int turn = has_bands() ? 0 : floor_mod(first_row, ring_rows_);
-  std::ranges::transform(arranged_.taps, offsets.begin(), [&](Tap tap) {
-    const int row = turn + tap.row;
-    return (row < ring_rows_ ? row : row - ring_rows_) * lines_ * pitch_ + tap.offset;
-  });
   const std::size_t share = ceil_div<std::size_t>(ahead.size(), std::size_t{1} * points() * groups);
   with_vectors(vectors_, [&]<class Kind>(Kind) {
     constexpr int width = group_vectors * Kind::lanes;
@@ -336,11 +403,18 @@ void HostLayer::add_up(const Work& work, int first_row, std::span<const float* c
               __builtin_prefetch(ahead[i] + at, 0, 2);
           }
           const ir::Span range = work.skips_zeros ? arranged_.ranges[group] : all_taps;
-          add_taps<Kind>(
-              work.ring + point * row_floats() + x, offsets.subspan(range.begin, range.size()),
-              arranged_.weights.data() + (place * offsets.size() + range.begin) * group_channels,
-              &arranged_.biases[place * group_channels],
-              work.sums + place * group_channels * block_.width + x, block_.width);
+          const auto add = [&](int left, auto masks) {
+            add_taps<Kind>(
+                work.ring + point * row_floats() + left, offsets.subspan(range.begin, range.size()),
+                masks,
+                arranged_.weights.data() + (place * offsets.size() + range.begin) * group_channels,
+                &arranged_.biases[place * group_channels],
+                work.sums + place * group_channels * block_.width + left, block_.width);
+          };
+          // A tensor may end with the block, so the last vectors overlap those before.
+          work.reads_in_place
+              ? add(std::min(x, work.area[0].size() - width), arranged_.masks.data())
+              : add(x, nullptr);
         }
       }
     }
@@ -378,23 +452,25 @@ void HostLayer::compute(std::span<const HostTensor> tensors, const network::Area
   work.rows = read_for(1, network::rows_involved(band_rows_, area[1]));
   const auto within = [&](int x) { return std::clamp(x, work.columns.begin, work.columns.end); };
   work.inside = {within(0), within(input_size_.width)};
-  // The last vectors may go beyond the block, and should meet no slow denormals there.
-  for (int line = 0; area[0].size() % group_width != 0 && line < lines_ * ring_rows_; ++line)
-    std::fill_n(work.ring + std::int64_t{line} * pitch_, pitch_, 0.0F);
   activation_.prepare(work.activation_room);
-  for (float* own = work.feature_room; const RowFormula& feature : features_) {
-    feature.prepare(own);
-    own += feature.room();
-  }
+  for (const Feature& feature : features_)
+    feature.formula.prepare(work.feature_room.from(feature.first_node));
   if (!layer_.inputs.empty()) std::call_once(is_arranged_, [this] { arrange(); });
   work.skips_zeros = arranged_.has_short_range;
+  work.reads_in_place = !arranged_.masks.empty() && area[0].size() >= group_width;
+  // The last vectors may go beyond the block, and should meet no slow denormals there.
+  const bool overruns = !work.reads_in_place && area[0].size() % group_width != 0;
+  for (int line = 0; overruns && line < lines_ * ring_rows_; ++line)
+    std::fill_n(work.ring + std::int64_t{line} * pitch_, pitch_, 0.0F);
   for (int y = round_down(area[1].begin, band_rows_); y < area[1].end; y += band_rows_) {
     const int top = y * layer_.stride[1] + reach_[1][0];
     const bool keeps_rows = !has_bands() && y > area[1].begin;
-    work.skips_zeros = fill_ring(
-        work,
-        {top + (keeps_rows ? std::max(ring_rows_ - layer_.stride[1], 0) : 0), top + ring_rows_});
-    if (!layer_.inputs.empty()) add_up(work, top, runs_ahead(work, y));
+    const int kept = keeps_rows ? std::max(ring_rows_ - layer_.stride[1], 0) : 0;
+    if (!work.reads_in_place) work.skips_zeros = fill_ring(work, {top + kept, top + ring_rows_});
+    if (!layer_.inputs.empty()) {
+      find_taps(work, top);
+      add_up(work, runs_ahead(work, y));
+    }
     finish_band(work, y);
   }
 }

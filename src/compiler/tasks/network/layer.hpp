@@ -2,7 +2,8 @@
 //
 // A block slides down, and copies the rows that it reads into a ring, with features computed and
 // borders written out. Every tap is then a fixed distance from its pixel, and the sums of four
-// channels over three vectors of pixels stay in registers while all the taps go by.
+// channels over three vectors of pixels stay in registers while all the taps go by. A 1x1 layer
+// has no borders, and most often needs no copy.
 #pragma once
 
 #include <mutex>
@@ -11,6 +12,9 @@
 #include "tasks/network/rows.hpp"
 
 namespace gaso::tasks {
+
+// Features that cost less than a pass of their own, and so are computed while rows are copied.
+enum class SimpleFeature : std::uint8_t { none, same, magnitude };
 
 class HostLayer {
  public:
@@ -24,6 +28,18 @@ class HostLayer {
                std::byte* room) const;
 
  private:
+  struct Feature {
+    RowFormula formula;
+    SimpleFeature simple = SimpleFeature::none;
+    network::TensorId tensor = 0;  // Its first operand.
+    int channels = 0;
+    int first_node = 0;  // In the room that the features share.
+  };
+  struct Channel {
+    std::ptrdiff_t input = 0;
+    int index = 0;
+    int first_line = 0;
+  };
   struct Tap {
     int row = 0;     // From the first that a result reads.
     int offset = 0;  // Within a row of the ring.
@@ -35,6 +51,8 @@ class HostLayer {
     std::vector<float> biases;     // By point and channel.
     std::vector<ir::Span> ranges;  // For each group, the taps outside which all are 0.
     bool has_short_range = false;
+    // If the layer can read its tensors in place, the feature of each tap as bits to keep.
+    std::vector<std::uint32_t> masks;
   };
   struct Work;
 
@@ -46,12 +64,13 @@ class HostLayer {
   Work work_in(std::byte* room) const;
 
   void arrange() const;
-  const float* read_line(const Work& work, std::size_t input, int channel, int row, float* line,
-                         bool may_lend) const;
-  void fill_points(const Work& work, std::size_t input, int channel, int top, float* lines) const;
+  const float* read_line(const Work& work, std::size_t input, int channel, int row,
+                         float* line) const;
+  void fill_lines(const Work& work, std::size_t input, int channel, int top, float* lines) const;
   bool fill_ring(Work work, ir::Span rows) const;
   std::span<const float* const> runs_ahead(const Work& work, int y) const;
-  void add_up(const Work& work, int first_row, std::span<const float* const> ahead) const;
+  void find_taps(const Work& work, int first_row) const;
+  void add_up(const Work& work, std::span<const float* const> ahead) const;
   void finish_band(const Work& work, int y) const;
 
   const network::Layer& layer_;
@@ -60,8 +79,9 @@ class HostLayer {
   Size input_size_;
   Vectors vectors_;
   RowFormula activation_;
-  std::vector<RowFormula> features_;
-  std::vector<int> input_channels_;
+  std::vector<Feature> features_;  // For each input.
+  // Features of the same samples are neighbours, so the second finds them in the cache.
+  std::vector<Channel> filling_order_;
   std::array<std::array<int, 2>, 2> reach_{};
   int band_rows_;
   Size block_;

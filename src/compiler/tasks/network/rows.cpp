@@ -30,16 +30,6 @@ bool is_read_as_bits(const ir::Function& code, ir::Id half) {
 }
 
 template <class Kind>
-void copy_piece(const float* from, float* to) {
-#pragma GCC unroll 24
-  for (int i = 0; i < RowFormula::piece; i += Kind::lanes) {
-    typename Kind::Vector values;
-    std::memcpy(&values, from + i, sizeof values);
-    std::memcpy(to + i, &values, sizeof values);
-  }
-}
-
-template <class Kind>
 void round_to_even(typename Kind::Vector& values) {
   using Floats = typename Kind::Vector;
   using Words = typename Kind::Words;
@@ -58,14 +48,12 @@ void to_saturated_int(typename Kind::Vector& values) {
 }
 
 // For the rare operations that have no vectors here.
-[[gnu::noinline]] void compute_one_by_one(const ir::Function& code, ir::Id id, float* room) {
+[[gnu::noinline]] void compute_one_by_one(const ir::Function& code, ir::Id id,
+                                          std::array<const float*, 3> operands, float* results) {
   const ir::Node& node = code[id];
   for (int i = 0; i < RowFormula::piece; ++i) {
-    const auto at = [&](ir::Id one) -> float& {
-      return room[std::max(one, 0) * RowFormula::piece + i];
-    };
-    const auto bits = [&](int index) { return std::bit_cast<std::uint32_t>(at(node.args[index])); };
-    at(id) =
+    const auto bits = [&](int index) { return std::bit_cast<std::uint32_t>(operands[index][i]); };
+    results[i] =
         std::bit_cast<float>(ir::compute(node, code[node.args[0]].type, bits(0), bits(1), bits(2)));
   }
 }
@@ -80,7 +68,7 @@ RowFormula::RowFormula(const network::Formula& formula, bool rounds_to_halves, V
     Instruction& made =
         instructions_.emplace_back(Instruction{action, id, {}, operands[0] != latest});
     for (int i = 0; i < 3 && operands[i] != ir::none; ++i) {
-      made.operands[i] = operands[i] * piece;
+      made.operands[i] = operands[i];
       if (i > 0 || made.loads) is_loaded[operands[i]] = true;
     }
     latest = id;
@@ -105,16 +93,18 @@ RowFormula::RowFormula(const network::Formula& formula, bool rounds_to_halves, V
   for (Instruction& one : instructions_) one.stores = one.node != ir::none && is_loaded[one.node];
 }
 
-void RowFormula::prepare(float* room) const {
-  for (const ir::Node& node : code_.nodes) {
+void RowFormula::prepare(Room room) const {
+  for (ir::Id id = 0; const ir::Node& node : code_.nodes) {
     // A short run leaves the ends of the other pieces as they are.
-    std::fill_n(room, piece, node.op == Op::constant ? std::bit_cast<float>(node.immediate) : 0);
-    room += piece;
+    std::fill_n(room.piece_of(id), piece,
+                node.op == Op::constant ? std::bit_cast<float>(node.immediate) : 0);
+    room.places[id] = room.piece_of(id);
+    ++id;
   }
 }
 
 template <class Kind>
-void RowFormula::compute_piece(float* room, float* results) const {
+void RowFormula::compute_piece(Room room, float* results) const {
   using Floats = typename Kind::Vector;
   using Integers = typename Kind::Integers;
   using Words = typename Kind::Words;
@@ -131,18 +121,20 @@ void RowFormula::compute_piece(float* room, float* results) const {
     for_each_vector([&](Floats& value, int at) { std::memcpy(to + at, &value, sizeof value); });
   };
   for (const Instruction& one : instructions_) {
+    const float* const second = room.places[one.operands[1]];
+    const float* const third = room.places[one.operands[2]];
     // `change` makes its first operand the result. Truth is 1, as in the IR.
     const auto as = [&]<class Type>(const Type&, const auto& change) {
       for_each_vector([&](Floats& value, int at) {
         Type a, b, c;
         std::memcpy(&a, &value, sizeof a);
-        std::memcpy(&b, room + one.operands[1] + at, sizeof b);
-        std::memcpy(&c, room + one.operands[2] + at, sizeof c);
+        std::memcpy(&b, second + at, sizeof b);
+        std::memcpy(&c, third + at, sizeof c);
         change(a, b, c);
         std::memcpy(&value, &a, sizeof a);
       });
     };
-    if (one.loads) load(room + one.operands[0]);
+    if (one.loads) load(room.places[one.operands[0]]);
     switch (one.action) {
         // clang-format off
       case only_load:
@@ -176,17 +168,18 @@ void RowFormula::compute_piece(float* room, float* results) const {
         break;
       // clang-format on
       default:
-        store(room + one.operands[0]);
-        compute_one_by_one(code_, one.node, room);
-        load(room + std::int64_t{one.node} * piece);
+        float* const own = room.piece_of(one.node);
+        store(own);
+        compute_one_by_one(code_, one.node, {own, second, third}, own);
+        load(own);
     }
-    if (one.stores) store(room + std::int64_t{one.node} * piece);
+    if (one.stores) store(room.piece_of(one.node));
   }
   store(results);
 }
 
 void RowFormula::compute(std::span<const HostTensor> tensors, const Run& run, const float* sums,
-                         float* results, float* room) const {
+                         float* results, Room room) const {
   const auto row_of = [&](const Leaf& leaf) -> const float* {
     if (leaf.kind == network::Leaf::sum) return sums;
     return tensors[formula_.operands[leaf.index]].at(run.channel, run.x, run.y);
@@ -196,25 +189,32 @@ void RowFormula::compute(std::span<const HostTensor> tensors, const Run& run, co
     std::copy_n(row_of(leaves_[0]), run.count, results);
     return;
   }
+  const bool is_short = run.count < piece;
+  for (const Leaf& leaf : leaves_) {
+    float* const own = room.piece_of(leaf.node);
+    if (leaf.kind == network::Leaf::constant) {
+      std::fill_n(own, piece, formula_.constants[leaf.index][run.channel]);
+    } else if (is_short) {
+      std::copy_n(row_of(leaf), run.count, own);
+      room.places[leaf.node] = own;
+    } else {
+      room.places[leaf.node] = row_of(leaf);
+    }
+  }
+  std::array<float, piece> whole;
   with_vectors(vectors_, [&]<class Kind>(Kind) {
-    for (int next = 0; next < run.count; next += piece) {
+    for (int first = 0;;) {
+      compute_piece<Kind>(room, is_short ? whole.data() : results + first);
       // The last piece overlaps the one before.
-      const int first = std::max(std::min(next, run.count - piece), 0);
+      const int step = std::min(piece, run.count - piece - first);
+      if (step <= 0) break;
+      first += step;
       for (const Leaf& leaf : leaves_) {
-        float* own = room + std::int64_t{leaf.node} * piece;
-        if (leaf.kind == network::Leaf::constant) {
-          if (next == 0) std::fill_n(own, piece, formula_.constants[leaf.index][run.channel]);
-        } else if (const float* row = row_of(leaf); run.count < piece) {
-          std::copy_n(row, run.count, own);
-        } else {
-          copy_piece<Kind>(row + first, own);
-        }
+        if (leaf.kind != network::Leaf::constant) room.places[leaf.node] += step;
       }
-      std::array<float, piece> whole;
-      compute_piece<Kind>(room, run.count < piece ? whole.data() : results + first);
-      if (run.count < piece) std::copy_n(whole.begin(), run.count, results);
     }
   });
+  if (is_short) std::copy_n(whole.begin(), run.count, results);
 }
 
 }  // namespace gaso::tasks

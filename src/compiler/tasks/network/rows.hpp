@@ -6,16 +6,17 @@
 
 namespace gaso::tasks {
 
-// An area of a tensor, as a plane of floats for each channel.
+// Some columns of a tensor, as a ring of rows of floats for each channel.
 struct HostTensor {
   float* at(int channel, int x, int y) const {
-    return data + channel * plane_stride + (y - area[1].begin) * row_stride + (x - area[0].begin);
+    return data + channel * plane_stride + std::int64_t{y % rows} * columns.size() +
+           (x - columns.begin);
   }
 
   float* data = nullptr;
-  std::int64_t row_stride = 0;
   std::int64_t plane_stride = 0;
-  network::Area area;
+  ir::Span columns;
+  int rows = 1;
 };
 
 // Part of a row of one channel.
@@ -34,20 +35,28 @@ class RowFormula {
 
   RowFormula(const network::Formula& formula, bool rounds_to_halves, Vectors vectors);
 
-  // The floats that `compute` needs for its own: a piece for each node.
-  std::int64_t room() const { return std::int64_t{code_.size()} * piece; }
-  // Puts the formula's own constants in that room, where they serve any number of runs.
-  void prepare(float* room) const;
+  // What `compute` needs for its own: a piece and a place for each node.
+  struct Room {
+    float* piece_of(ir::Id node) const { return pieces + std::int64_t{node} * piece; }
+    Room from(ir::Id node) const { return {piece_of(node), places + node}; }
+
+    float* pieces = nullptr;
+    const float** places = nullptr;  // A leaf is read where it lies, and the rest from its piece.
+  };
+
+  int nodes() const { return code_.size(); }
+  // Puts the formula's own constants in the room, where they serve any number of runs.
+  void prepare(Room room) const;
   // `tensors` are all of the network's, and `sums` may be null if the formula has none.
   void compute(std::span<const HostTensor> tensors, const Run& run, const float* sums,
-               float* results, float* room) const;
+               float* results, Room room) const;
 
  private:
   struct Instruction {
     int action = 0;
     ir::Id node = 0;
-    std::array<int, 3> operands{};  // Their places in the room, as is the node's.
-    bool loads = true;              // If not, the first operand is the latest value.
+    std::array<ir::Id, 3> operands{};
+    bool loads = true;  // If not, the first operand is the latest value.
     bool stores = true;
   };
   struct Leaf {
@@ -57,7 +66,7 @@ class RowFormula {
   };
 
   template <class Kind>
-  void compute_piece(float* room, float* results) const;
+  void compute_piece(Room room, float* results) const;
 
   const network::Formula& formula_;
   ir::Function code_;

@@ -9,14 +9,18 @@
 
 namespace gaso::tasks {
 
+network::BytesOf host_tensor_bytes(const network::Network& network);
+
 class HostNetwork {
  public:
   // Each core may be at work on a picture of its own.
   static std::int64_t usual_budget();
 
   // `budget` is for its tensors; see network::plan_tiles. Its workers take at most half as much.
-  explicit HostNetwork(std::shared_ptr<const network::Network> network,
+  explicit HostNetwork(const std::shared_ptr<const network::Network>& network,
                        std::int64_t budget = usual_budget(), Vectors vectors = widest_vectors());
+  HostNetwork(std::shared_ptr<const network::Network> network, network::Tiling tiling,
+              std::int64_t budget = usual_budget(), Vectors vectors = widest_vectors());
 
   int tiles() const { return tiling_.count(); }
   std::int64_t scratch_bytes() const {
@@ -27,8 +31,8 @@ class HostNetwork {
 
  private:
   std::int64_t table_bytes() const;
-  void run_step(const network::Step& step, std::span<const HostTensor> tensors, std::byte* rooms,
-                ForEach for_each) const;
+  void run_step(const network::Step& step, const network::Area& area,
+                std::span<const HostTensor> tensors, std::byte* rooms, ForEach for_each) const;
 
   std::shared_ptr<const network::Network> network_;
   network::Tiling tiling_;

@@ -36,6 +36,9 @@ struct Portable {
   static void round_to_halves(Vector& values) {
     for (int lane = 0; lane < lanes; ++lane) values[lane] = static_cast<_Float16>(values[lane]);
   }
+  static void to_halves(const float* from, _Float16* to) {
+    for (int lane = 0; lane < lanes; ++lane) to[lane] = static_cast<_Float16>(from[lane]);
+  }
   template <class Body>
   [[gnu::flatten]] static void run(const Body& body) {
     body(Portable{});
@@ -59,6 +62,9 @@ struct Avx2 {
   [[gnu::target("avx2,fma,f16c")]] static void round_to_halves(Vector& values) {
     values = _mm256_cvtph_ps(_mm256_cvtps_ph(values, 0));
   }
+  [[gnu::target("avx2,fma,f16c")]] static void to_halves(const float* from, _Float16* to) {
+    _mm_storeu_si128(reinterpret_cast<__m128i*>(to), _mm256_cvtps_ph(_mm256_loadu_ps(from), 0));
+  }
   template <class Body>
   [[gnu::target("avx2,fma,f16c"), gnu::flatten]] static void run(const Body& body) {
     body(Avx2{});
@@ -80,6 +86,10 @@ struct Avx512 {
   }
   [[gnu::target("avx512f")]] static void round_to_halves(Vector& values) {
     values = _mm512_maskz_cvtph_ps(0xFFFF, _mm512_maskz_cvtps_ph(0xFFFF, values, 0));
+  }
+  [[gnu::target("avx512f")]] static void to_halves(const float* from, _Float16* to) {
+    _mm256_storeu_si256(reinterpret_cast<__m256i*>(to),
+                        _mm512_maskz_cvtps_ph(0xFFFF, _mm512_loadu_ps(from), 0));
   }
   template <class Body>
   [[gnu::target("avx512f,avx512vl,fma,f16c"), gnu::flatten]] static void run(const Body& body) {
