@@ -131,7 +131,7 @@ lower::Schedule Variants::schedule_for(const lower::Analysis& analysis,
     if (std::ranges::any_of(analysis.summaries, resamples)) {
       try {
         const graph::Graph graph = graph_for(typical, {graph::Sizes::general});
-        const lower::Analysis other(graph, analysis.target);
+        const lower::Analysis other(graph, analysis.target, options.fuse_filters);
         if (lower::structure_of(other) == structure) return lower::choose_schedule(other, options);
       } catch (const Error&) {  // NOLINT(bugprone-empty-catch): the chain may not take that size.
       }

@@ -22,6 +22,26 @@ Plan plan_of(std::string_view chain, const Layout& input, const Target& target, 
   return make_plan(engine::build_graph(Pipeline::parse(chain), input, {}), target, fuse);
 }
 
+TEST(Plan, CurvesOnBytesBecomeOneTable) {
+  const auto count = [](std::string_view chain, const char* format, ir::Op op, bool fuse = true) {
+    std::ptrdiff_t found = 0;
+    for (const Kernel& kernel : plan_of(chain, layout_of(640, 480, format), gpu, fuse).kernels)
+      found += std::ranges::count(kernel.phases.back().pixel.code.nodes, op, &ir::Node::op);
+    return found;
+  };
+  constexpr std::string_view curves = "invert | gamma(2.2) | levels(0.1, 0.9) | gamma(0.8)";
+  EXPECT_EQ(count(curves, "gray8", ir::Op::table), 1);
+  EXPECT_EQ(count(curves, "gray8", ir::Op::to_float), 0);
+  EXPECT_EQ(count(curves, "rgb8", ir::Op::table), 3);
+  EXPECT_EQ(count(curves, "gray8", ir::Op::table, false), 2);
+  for (const char* chain : {"exposure(0.5)", "linearize | gamma(1.2) | delinearize | cast(u8)"}) {
+    EXPECT_EQ(count(chain, "rgb8", ir::Op::table), 3) << chain;
+    EXPECT_EQ(count(chain, "rgb8", ir::Op::fma), 0) << chain;
+  }
+  EXPECT_EQ(count("invert | threshold(0.3)", "gray8", ir::Op::table), 0);
+  EXPECT_EQ(count("gamma(2.2) | flip(x) | gamma(0.8)", "gray8", ir::Op::table), 2);
+}
+
 TEST(Plan, FusedStagesHaveNoBufferBetweenThem) {
   const std::vector<std::pair<std::string_view, const char*>> cases{
       {preprocess, "nv12"},

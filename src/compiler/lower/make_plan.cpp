@@ -202,7 +202,7 @@ Plan make_plan(const graph::Graph& graph, const Target& target, bool fuse,
   if (const graph::Stage* stage = graph.external_stage(); stage != nullptr && !target.runs_cuda) {
     fail<UsageError>("the kernel '{}' runs only on a GPU; use --device cuda", stage->name);
   }
-  const Analysis analysis(graph, target);
+  const Analysis analysis(graph, target, fuse);
   const auto planned = [&](bool use_tiles) {
     const Schedule schedule = choose(analysis, {.fuse_filters = fuse, .use_tiles = use_tiles});
     return make_plan(analysis, with_windows(analysis, schedule, use_tiles));

@@ -8,6 +8,7 @@
 #include "ir/ops.hpp"
 #include "lower/buffers.hpp"
 #include "lower/cpu/channelwise.hpp"
+#include "lower/curves.hpp"
 
 namespace gaso::lower {
 namespace {
@@ -248,16 +249,19 @@ void find_branches_and_gathers(const graph::Graph& graph, StageId stage,
   });
 }
 
-Summary summarise(const graph::Graph& graph, StageId own, const Target& target) {
-  const graph::Stage& stage = graph[own];
+const ir::Function& body_for(const graph::Stage& stage, const Target& target) {
+  if (stage.shader_body && !target.runs_networks) return *stage.shader_body;
   const bool takes_gpu_body =
       target.runs_cuda
           ? !stage.gpu_body.results.empty()
           : target.has_dot_pairs &&
                 std::ranges::count(stage.gpu_body.nodes, Op::dot_pair, &ir::Node::op) > 0;
-  const ir::Function& body = stage.shader_body && !target.runs_networks ? *stage.shader_body
-                             : takes_gpu_body                           ? stage.gpu_body
-                                                                        : stage.body;
+  return takes_gpu_body ? stage.gpu_body : stage.body;
+}
+
+Summary summarise(const graph::Graph& graph, StageId own, const ir::Function& body,
+                  const Target& target) {
+  const graph::Stage& stage = graph[own];
   if (!stage.inputs().empty()) {
     Summary opaque{&body};
     for (const StageId input : stage.inputs()) opaque.accesses.push_back({.stage = input});
@@ -339,9 +343,10 @@ bool Summary::is_cheap_point(std::size_t channels) const {
          std::ranges::all_of(accesses, [](const Access& access) { return access.points == 1; });
 }
 
-Analysis::Analysis(const graph::Graph& source, const Target& device)
+Analysis::Analysis(const graph::Graph& source, const Target& device, bool fuse)
     : graph(source),
       target(device),
+      composed(fuse ? compose_curves(source) : decltype(composed){}),
       summaries(source.size()),
       live(source.size()),
       pinned(source.size()) {
@@ -350,7 +355,8 @@ Analysis::Analysis(const graph::Graph& source, const Target& device)
   }
   for (StageId id = graph.size() - 1; id >= 0; --id) {
     if (!live[id]) continue;
-    summaries[id] = summarise(graph, id, target);
+    summaries[id] = summarise(
+        graph, id, composed.contains(id) ? composed.at(id) : body_for(graph[id], target), target);
     for (const Access& access : summaries[id].accesses) live[access.stage] = true;
     if (graph[id].window_part) {
       pinned[id] = true;

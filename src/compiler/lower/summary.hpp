@@ -68,10 +68,13 @@ bool loops_over_weights(const ir::Function& code);
 
 // A graph, and what is known of it before any choice is made.
 struct Analysis {
-  Analysis(const graph::Graph& source, const Target& device);
+  Analysis(const graph::Graph& source, const Target& device, bool fuse = true);
+  Analysis(const Analysis&) = delete;
+  Analysis& operator=(const Analysis&) = delete;
 
   const graph::Graph& graph;
   Target target;
+  std::map<StageId, ir::Function> composed;  // Bodies that do the work of several filters.
   std::vector<Summary> summaries;
   std::shared_ptr<Dependences> dependences = std::make_shared<Dependences>();
   std::vector<bool> live;         // The output needs the stage.

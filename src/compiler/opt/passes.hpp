@@ -37,12 +37,16 @@ ir::Values regroup_sums(const ir::Function& function, ir::Builder& builder);
 //   (a / 255 + 2 · (b / 255) + c / 255) / 4    ->    float(a + 2·b + c) / 1020
 ir::Function add_whole_samples(ir::Function function, const Geometry& geometry);
 
+// A lookup takes about as long as this many operations, where neighbours look up other entries.
+inline constexpr int operations_of_a_lookup = 32;
+
 // Works out each costly function of one small integer for all of its values, and looks it up. One
 // that turns out to be a whole quotient becomes that. No bit changes.
 //
 //   int(pow(a / 255, 2.2) · 255 + 0.5)    ->    table[a]
 //   int(float(sum) / 2295 · 255 + 0.5)    ->    (sum + 4) / 9
-ir::Function tabulate(ir::Function function, const Geometry& geometry);
+ir::Function tabulate(ir::Function function, const Geometry& geometry,
+                      int least_operations = operations_of_a_lookup);
 
 // Makes a counted loop of a long run of alike work that differs only in its constants, which become
 // a table. Only the last repeat's values may be needed afterwards. No bit changes.

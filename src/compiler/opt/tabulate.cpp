@@ -17,8 +17,6 @@ using ir::Op;
 using ir::Value;
 
 constexpr int most_entries = 4096;
-// A lookup takes about as long as this many operations, where neighbours look up other entries.
-constexpr int least_operations = 32;
 // Each takes a pass over the entries, so these bound the time that a stage can cost.
 constexpr int most_operations = 1000;
 constexpr int most_functions = 32;
@@ -30,10 +28,18 @@ struct Follower {
   bool has_floats = false;
 };
 
+// A source's bounds may hold values that never occur, and whose index would lie beyond the table.
+std::uint32_t entry_at(const ir::Table& table, std::size_t index) {
+  return table.bits[std::min(index, table.bits.size() - 1)];
+}
+
 class Tabulator {
  public:
-  Tabulator(const ir::Function& function, const Geometry& geometry)
-      : function_(function), geometry_(geometry), followers_(function.size()) {
+  Tabulator(const ir::Function& function, const Geometry& geometry, int least_operations)
+      : function_(function),
+        geometry_(geometry),
+        least_operations_(least_operations),
+        followers_(function.size()) {
     std::vector<bool> from_loads(function.size());
     for (Id id = 0; id < function.size(); ++id) {
       const ir::Node& node = function[id];
@@ -59,9 +65,8 @@ class Tabulator {
     for (Id id = 0; id < function_.size() && std::ssize(found) < most_functions; ++id) {
       const Follower& follower = followers_[id];
       const ir::Type type = function_[id].type;
-      const bool may_gain = type == ir::Type::i32
-                                ? follower.has_floats
-                                : type == ir::Type::f32 && follower.operations >= least_operations;
+      const bool may_gain = (type == ir::Type::i32 && follower.has_floats) ||
+                            (type != ir::Type::boolean && follower.operations >= least_operations_);
       if (is_last[id] && may_gain) found.push_back(id);
     }
     return found;
@@ -100,7 +105,10 @@ class Tabulator {
   }
 
   Follower through_operands(const ir::Node& node) const {
-    if (!ir::info_of(node.op).pure || node.op == Op::estimate) return {};
+    const bool is_known = node.op == Op::table
+                              ? function_.tables[node.immediate]->slot < 0
+                              : ir::info_of(node.op).pure && node.op != Op::estimate;
+    if (!is_known) return {};
     Follower follower{.operations = 1, .has_floats = node.type == ir::Type::f32};
     for (const Id arg : node.args) {
       if (arg == ir::none || function_[arg].op == Op::constant) continue;
@@ -146,7 +154,9 @@ class Tabulator {
       for (const Id id : steps) {
         const auto [a, b, c] = function_[id].args;
         bits_[id] =
-            ir::compute(function_[id], function_[a].type, bits_of(a), bits_of(b), bits_of(c));
+            function_[id].op == Op::table
+                ? entry_at(*function_.tables[function_[id].immediate], bits_of(a))
+                : ir::compute(function_[id], function_[a].type, bits_of(a), bits_of(b), bits_of(c));
       }
       entries.push_back(bits_[steps.back()]);
     }
@@ -177,28 +187,35 @@ class Tabulator {
   std::optional<Value> shortened(Id id, Value source) {
     const std::vector<Id> steps = steps_to(id);
     const bool is_whole = function_[id].type == ir::Type::i32;
-    const bool is_long = std::ssize(steps) >= least_operations;
+    const bool is_long = std::ssize(steps) >= least_operations_;
     if (std::ssize(steps) > most_operations || !(is_long || is_whole)) return {};
     std::vector<std::uint32_t> entries = entries_of(followers_[id].source, steps);
     const Value index = source - range_of(followers_[id].source).low;
     if (const auto quotient = is_whole ? as_quotient(index, entries) : std::nullopt)
       return quotient;
     if (!is_long) return {};
-    return source.builder->table(std::make_shared<const ir::Table>(ir::Table{
-                                     function_[id].type, std::move(entries), function_.bounds[id]}),
-                                 index);
+    // Channels that share a table are seen to be alike.
+    auto& table = tables_[{function_[id].type, entries}];
+    if (!table) {
+      table = std::make_shared<const ir::Table>(
+          ir::Table{function_[id].type, std::move(entries), function_.bounds[id]});
+    }
+    return source.builder->table(table, index);
   }
 
   const ir::Function& function_;
   const Geometry& geometry_;
+  int least_operations_;
   std::vector<Follower> followers_;
+  std::map<std::pair<ir::Type, std::vector<std::uint32_t>>, std::shared_ptr<const ir::Table>>
+      tables_;
   std::vector<std::uint32_t> bits_ = std::vector<std::uint32_t>(function_.size());
 };
 
 }  // namespace
 
-ir::Function tabulate(ir::Function function, const Geometry& geometry) {
-  Tabulator tabulator(function, geometry);
+ir::Function tabulate(ir::Function function, const Geometry& geometry, int least_operations) {
+  Tabulator tabulator(function, geometry, least_operations);
   const std::vector<Id> candidates = tabulator.candidates();
   if (candidates.empty()) return function;
   return tabulator.rewrite(candidates);

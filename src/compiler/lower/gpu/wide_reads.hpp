@@ -9,6 +9,7 @@
 #include <optional>
 
 #include "lower/coordinates.hpp"
+#include "lower/plan.hpp"
 
 namespace gaso::lower {
 

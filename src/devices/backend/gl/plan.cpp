@@ -78,7 +78,7 @@ lower::Plan make_plan(const graph::Graph& graph, bool fuse) {
     fail<UsageError>("the kernel '{}' is CUDA, which gl cannot run; use --device cuda",
                      stage->name);
   }
-  const Analysis analysis(graph, target());
+  const Analysis analysis(graph, target(), fuse);
   std::vector<Kernel> kernels;
   for (const lower::KernelSchedule& kernel :
        lower::choose_schedule(analysis, {.fuse_filters = fuse})) {
