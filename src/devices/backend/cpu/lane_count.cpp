@@ -51,6 +51,28 @@ bool is_mostly_weighted_sums(const ir::Function& code) {
   return std::ssize(weights) >= std::max(fewest_weights, code.size() / 5);
 }
 
+// Code such as a polynomial is one long chain, of which a core sees too little to keep busy. More
+// vectors fill the gaps. This runs the code on a rough model of a core.
+bool waits_for_its_results(const ir::Function& code) {
+  constexpr int operations_in_view = 48;
+  constexpr int float_latency = 3;
+  constexpr double slow_cycles_an_operation = 0.75;
+  const std::vector<bool> is_vector = lower::differs_between_lanes(code);
+  std::vector<int> ready(code.size());
+  std::vector<int> retired(operations_in_view);
+  for (ir::Id id = 0; id < code.size(); ++id) {
+    if (!is_vector[id]) continue;
+    ready[id] = retired.end()[-operations_in_view];
+    for (const ir::Id arg : code[id].args) {
+      if (arg != ir::none) ready[id] = std::max(ready[id], ready[arg]);
+    }
+    ready[id] += code[id].type == ir::Type::f32 ? float_latency : 1;
+    retired.push_back(std::max(ready[id], retired.back()));
+  }
+  const std::ptrdiff_t operations = std::ssize(retired) - operations_in_view;
+  return operations > operations_in_view && retired.back() > slow_cycles_an_operation * operations;
+}
+
 // A counted loop waits on its own sums and finds its rows anew in each iteration, so it takes as
 // many vectors at once as registers allow.
 // Only one of the code's `copies` is emitted.
@@ -63,9 +85,11 @@ int vectors_at_once(const ir::Function& code, int copies, int bits, bool shuffle
     if (!lanes_leave_together(code, id)) return 1;
     carried = std::max(carried, parts.carried.size() / copies);
   }
+  // Longer code would only compile more slowly.
+  const int against_waiting = carried == 0 && length < 2000 && waits_for_its_results(code) ? 2 : 1;
   // With two vectors, short code packs its samples better and spends less on its own loop.
-  if (carried == 0 && length < 130) return shuffles ? 1 : 2;
-  if (carried == 0) return is_mostly_weighted_sums(code) ? 2 : 1;
+  if (carried == 0 && length < 130) return (shuffles ? 1 : 2) * against_waiting;
+  if (carried == 0) return is_mostly_weighted_sums(code) ? 2 : against_waiting;
   if (carried <= 4 && lower::loops_over_weights(code)) return 4;
   if (carried > 4 || length > 200) return 1;
   return carried == 1 && bits == 32 ? 8 : 2;
