@@ -65,27 +65,29 @@ struct Piece {
   }
 };
 
-std::vector<Piece> pieces_of(const ConstView& from, const View& to) {
+// Within those bounds, a piece has an eighth of the bytes before it. A core then copies it in about
+// the time that the bus needs for those.
+std::vector<Piece> pieces_of(const ConstView& from, const View& to, std::int64_t least_bytes,
+                             std::int64_t most_bytes) {
   std::vector<Piece> pieces;
   const Layout& layout = from.layout;
-  constexpr int wanted_pieces = 24;
-  const std::int64_t piece_bytes =
-      std::clamp<std::int64_t>(static_cast<std::int64_t>(packed_size(layout) / wanted_pieces),
-                               least_piece_bytes, most_piece_bytes);
+  std::int64_t done = 0;
+  const auto next_bytes = [&] { return std::clamp(done / 8, least_bytes, most_bytes); };
   for (int plane = 0; plane < layout.format.plane_count(); ++plane) {
     const auto& source = from.planes[plane];
     const auto& target = to.planes[plane];
     const std::int64_t bytes = plane_row_bytes(layout, plane);
     const std::int64_t longest =
         std::max({bytes, std::abs(source.row_stride), std::abs(target.row_stride)});
-    const int rows = plane_rows(layout, plane);
-    const int at_once = static_cast<int>(std::max<std::int64_t>(1, piece_bytes / longest));
+    const std::int64_t rows = plane_rows(layout, plane);
     for (int frame = 0; frame < layout.frames; ++frame) {
-      for (int y = 0; y < rows; y += at_once) {
-        for (std::int64_t start = 0; start < bytes; start += piece_bytes) {
+      for (int y = 0; y < rows; y += static_cast<int>(pieces.back().rows)) {
+        const std::int64_t at_once = std::clamp<std::int64_t>(next_bytes() / longest, 1, rows - y);
+        for (std::int64_t start = 0; start < bytes; start += pieces.back().row_bytes) {
+          const std::int64_t length = std::min(bytes - start, next_bytes());
           pieces.push_back({source.row(y, frame) + start, target.row(y, frame) + start,
-                            source.row_stride, target.row_stride,
-                            std::min(bytes - start, piece_bytes), std::min(at_once, rows - y)});
+                            source.row_stride, target.row_stride, length, at_once});
+          done += length * at_once;
         }
       }
     }
@@ -96,7 +98,11 @@ std::vector<Piece> pieces_of(const ConstView& from, const View& to) {
 }  // namespace
 
 void copy_for_upload(const ConstView& from, const View& to) {
-  const std::vector<Piece> pieces = pieces_of(from, to);
+  constexpr int wanted_pieces = 24;
+  const std::int64_t bytes =
+      std::clamp(static_cast<std::int64_t>(packed_size(from.layout) / wanted_pieces),
+                 least_piece_bytes, most_piece_bytes);
+  const std::vector<Piece> pieces = pieces_of(from, to, bytes, bytes);
   in_parallel(std::ssize(pieces), [&](std::int64_t index) { pieces[index].copy_to_pinned(); });
 }
 
@@ -200,10 +206,16 @@ std::unique_ptr<HostLink::Channel> HostLink::take_channel(std::int64_t pieces) {
 }
 
 void HostLink::copy(const ConstView& from, const View& to) {
-  const std::vector<Piece> pieces = pieces_of(from, to);
+  // The bus idles until the first piece of an upload is in its buffer, and after the last piece of
+  // a download. So those are the small ones.
+  const bool is_upload = to.device == device_;
+  const bool is_small = packed_size(from.layout) < 2 * least_piece_bytes;
+  std::vector<Piece> pieces =
+      pieces_of(from, to, is_small ? least_piece_bytes : least_piece_bytes / 4, most_piece_bytes);
+  if (!is_upload) std::ranges::reverse(pieces);
   in_parallel(std::ssize(pieces), [&](std::int64_t index) {
     std::unique_ptr<Channel> channel = take_channel(std::ssize(pieces));
-    to.device == device_ ? channel->upload(pieces[index]) : channel->download(pieces[index]);
+    is_upload ? channel->upload(pieces[index]) : channel->download(pieces[index]);
     const std::scoped_lock lock(mutex_);
     idle_channels_.push_back(std::move(channel));
   });
