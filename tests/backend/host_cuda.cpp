@@ -87,6 +87,16 @@ DEVICE int dot_pair0(u32 a, u32 b, u32 sum) { return sum + short(a) * byte(b) + 
 DEVICE int dot_pair1(u32 a, u32 b, u32 sum) { return dot_pair0(a, b >> 16, sum); }
 DEVICE int dot_pair2(u32 a, u32 b, u32 sum) { return sum + u16(a) * byte(b) + u16(a >> 16) * byte(b >> 8); }
 DEVICE int dot_pair3(u32 a, u32 b, u32 sum) { return dot_pair2(a, b >> 16, sum); }
+#define MIN(to, a, b) to = min(a, b)
+#define MAX(to, a, b) to = max(a, b)
+#define MIN_PAIR(to, a, b) to = __vminu2(a, b)
+#define MAX_PAIR(to, a, b) to = __vmaxu2(a, b)
+#define PERMUTE(to, a, b, picks) to = __byte_perm(a, b, picks)
+#define DOT_BYTES(to, a, b, sum) to = dot_bytes(a, b, sum)
+#define DOT_PAIR0(to, a, b, sum) to = dot_pair0(a, b, sum)
+#define DOT_PAIR1(to, a, b, sum) to = dot_pair1(a, b, sum)
+#define DOT_PAIR2(to, a, b, sum) to = dot_pair2(a, b, sum)
+#define DOT_PAIR3(to, a, b, sum) to = dot_pair3(a, b, sum)
 DEVICE byte* in_row(byte* at, long long row, int stride) { return at + row * stride; }
 DEVICE void prefetch(const byte*) {}
 // Threads run one after another here, so each stores its own part of a team's row.

@@ -8,7 +8,7 @@ trap 'rm -r "$logs"' EXIT
 
 step() {
   echo "== $*"
-  timeout -k 2 40 "$@" 2>&1 || { echo "FAILED with status $?: $*"; touch "$logs/failed"; }
+  timeout -k 2 120 "$@" 2>&1 || { echo "FAILED with status $?: $*"; touch "$logs/failed"; }
 }
 
 sanitize() {

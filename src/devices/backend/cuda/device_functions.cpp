@@ -41,16 +41,23 @@ DEVICE int pack_bytes(float a, float b, int rest) {
   asm("cvt.pack.sat.u8.s32.b32 %0, %1, %2, %0;" : "+r"(rest) : "r"(__float2int_rz(b)), "r"(__float2int_rz(a)));
   return rest;
 }
-#define DOT(name, instruction)                                        \
-  DEVICE int name(int a, int b, int sum) {                            \
-    asm(instruction " %0, %1, %2, %0;" : "+r"(sum) : "r"(a), "r"(b)); \
-    return sum;                                                       \
-  }
-DOT(dot_bytes, "dp4a.u32.s32")
-DOT(dot_pair0, "dp2a.lo.s32.u32")
-DOT(dot_pair1, "dp2a.hi.s32.u32")
-DOT(dot_pair2, "dp2a.lo.u32.u32")
-DOT(dot_pair3, "dp2a.hi.u32.u32")
+#define OF_TWO(name, to, a, b) asm(name " %0, %1, %2;" : "=r"(to) : "r"(a), "r"(b))
+#define OF_THREE(name, to, a, b, c) asm(name " %0, %1, %2, %3;" : "=r"(to) : "r"(a), "r"(b), "r"(c))
+#define MIN(to, a, b) OF_TWO("min.s32", to, a, b)
+#define MAX(to, a, b) OF_TWO("max.s32", to, a, b)
+#if __CUDA_ARCH__ >= 900 && __CUDACC_VER_MAJOR__ >= 12
+#define MIN_PAIR(to, a, b) OF_TWO("min.u16x2", to, a, b)
+#define MAX_PAIR(to, a, b) OF_TWO("max.u16x2", to, a, b)
+#else
+#define MIN_PAIR(to, a, b) to = __vminu2(a, b)
+#define MAX_PAIR(to, a, b) to = __vmaxu2(a, b)
+#endif
+#define PERMUTE(to, a, b, picks) OF_THREE("prmt.b32", to, a, b, picks & 0x7777)
+#define DOT_BYTES(to, a, b, sum) OF_THREE("dp4a.u32.s32", to, a, b, sum)
+#define DOT_PAIR0(to, a, b, sum) OF_THREE("dp2a.lo.s32.u32", to, a, b, sum)
+#define DOT_PAIR1(to, a, b, sum) OF_THREE("dp2a.hi.s32.u32", to, a, b, sum)
+#define DOT_PAIR2(to, a, b, sum) OF_THREE("dp2a.lo.u32.u32", to, a, b, sum)
+#define DOT_PAIR3(to, a, b, sum) OF_THREE("dp2a.hi.u32.u32", to, a, b, sum)
 #define ESTIMATE(name, instruction)                           \
   DEVICE float name(float a) {                                \
     asm(instruction ".approx.ftz.f32 %0, %0;" : "+f"(a));     \

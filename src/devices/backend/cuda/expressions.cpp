@@ -135,16 +135,6 @@ std::string_view integer_pattern(const ir::Function& code, Id id) {
       return "half_to_float({0})";
     case Op::select:
       return "{0} ? {1} : {2}";
-    case Op::permute:
-      return "__byte_perm({0}, {1}, {3:#06x})";
-    case Op::dot_bytes:
-      return "dot_bytes({0}, {1}, {2})";
-    case Op::dot_pair:
-      return "dot_pair{3}({0}, {1}, {2})";
-    case Op::min_pair:
-      return "__vminu2({0}, {1})";
-    case Op::max_pair:
-      return "__vmaxu2({0}, {1})";
     default:
       broken_invariant(fmt::format("the CUDA back end cannot compute '{}'", ir::name_of(node.op)));
   }
@@ -182,6 +172,34 @@ std::string name_of(const ir::Function& code, Id id) {
 
 std::string from_bits(ir::Type type, const std::string& bits) {
   return type == ir::Type::f32 ? fmt::format("__int_as_float({})", bits) : bits;
+}
+
+std::string instruction_for(const ir::Function& code, Id id, bool follows_from_pixels) {
+  const ir::Node& node = code[id];
+  const auto [a, b, c] = node.args;
+  const auto call = [&](std::string_view macro, const std::string& last = {}) {
+    return fmt::format("{}(v{}, {}, {}{}{});", macro, id, name_of(code, a), name_of(code, b),
+                       last.empty() ? "" : ", ", last);
+  };
+  switch (node.op) {
+    case Op::min:
+    case Op::max:
+      // The compiler gains from knowing the range of a coordinate.
+      if (node.type != ir::Type::i32 || !follows_from_pixels) return {};
+      return call(node.op == Op::min ? "MIN" : "MAX");
+    case Op::min_pair:
+      return call("MIN_PAIR");
+    case Op::max_pair:
+      return call("MAX_PAIR");
+    case Op::permute:
+      return call("PERMUTE", fmt::format("{:#06x}", node.immediate));
+    case Op::dot_bytes:
+      return call("DOT_BYTES", name_of(code, c));
+    case Op::dot_pair:
+      return call(fmt::format("DOT_PAIR{}", node.immediate), name_of(code, c));
+    default:
+      return {};
+  }
 }
 
 std::string expression_for(const ir::Function& code, Id id) {

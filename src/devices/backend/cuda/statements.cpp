@@ -20,6 +20,17 @@ bool has_variable(Op op) {
   return op != Op::constant && op != Op::end_loop && op != Op::read_bytes;
 }
 
+std::vector<bool> following_from_pixels(const ir::Function& code) {
+  std::vector<bool> follows(code.size());
+  for (Id id = 0; id < code.size(); ++id) {
+    const Op op = code[id].op;
+    follows[id] =
+        op == Op::read || op == Op::word || op == Op::previous ||
+        std::ranges::any_of(code[id].args, [&](Id arg) { return arg != ir::none && follows[arg]; });
+  }
+  return follows;
+}
+
 class RoutineWriter {
  public:
   RoutineWriter(const lower::Kernel& kernel, const lower::Phase& phase,
@@ -86,7 +97,14 @@ class RoutineWriter {
 
   void define(Id id, const std::string& value) {
     if (depth_ > 0) return lines_.add("v{} = {};", id, value);
-    lines_.add("const {} v{} = {};", type_name(code_[id].type), id, value);
+    // NVRTC would try to fold a `const` integer, all the way back through its operands.
+    lines_.add("{} v{} = {};", type_name(code_[id].type), id, value);
+  }
+
+  void compute(Id id) {
+    const std::string instruction = instruction_for(code_, id, follows_from_pixels_[id]);
+    if (instruction.empty()) return define(id, expression_for(code_, id));
+    lines_.add("{}{}", depth_ > 0 ? "" : fmt::format("int v{}; ", id), instruction);
   }
 
   bool is_whole(const Chain& chain) const {
@@ -127,7 +145,7 @@ class RoutineWriter {
       case Op::end_loop:
         return end_loop(node);
       default:
-        return define(id, expression_for(code_, id));
+        return compute(id);
     }
   }
 
@@ -217,6 +235,7 @@ class RoutineWriter {
   const lower::Routine& routine_;
   const ir::Function& code_;
   Chains chains_;
+  std::vector<bool> follows_from_pixels_ = following_from_pixels(code_);
   Lines lines_;
   MemoryAccess memory_;
   int depth_ = 0;

@@ -224,7 +224,7 @@ std::string StepWriter::formula_type(const std::string& name, const network::For
           fmt::format("{}{}.at(i)", kind == network::Leaf::operand ? "operand" : "constant", index);
     }
     statements +=
-        fmt::format("    const {} {} = {};\n", type_name(code[id].type), name_of(code, id), value);
+        fmt::format("    {} {} = {};\n", type_name(code[id].type), name_of(code, id), value);
   }
   const bool is_operand = formula.is_leaf() && formula.operands.size() == 1;
   return fmt::format(
