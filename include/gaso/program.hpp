@@ -36,9 +36,16 @@ struct Variable {
       : name(variable), image(view), writable(true) {}
   Variable(std::string_view variable, Image& given) : Variable(variable, given.view()) {}
 
+  // Those of `list`, or else of `chance`, or else `number`.
+  std::span<const double> numbers() const {
+    if (!list.empty()) return list;
+    return chance ? std::span<const double>(*chance) : std::span(&number, 1);
+  }
+
   std::string_view name;
   double number = 0;
-  std::span<const double> list;  // `number` counts when this is empty.
+  std::span<const double> list;
+  std::optional<std::array<double, 4>> chance;  // A copy, so that a Chance may be a temporary.
   std::optional<ConstView> image;
   bool writable = false;
 };
@@ -56,7 +63,11 @@ class Chance {
   static Chance fresh();
 
   const std::array<double, 4>& numbers() const { return numbers_; }
-  operator Variable() const { return {variable, numbers_}; }
+  operator Variable() const {
+    Variable made(variable, 0.0);
+    made.chance = numbers_;
+    return made;
+  }
 
  private:
   std::array<double, 4> numbers_;

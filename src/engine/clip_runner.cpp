@@ -382,11 +382,10 @@ void ClipRunner::set(Variables variables) {
           *state.images.emplace(variable.name, copy_to(state.device, *variable.image)).first;
       variable = {name, std::as_const(image)};
     } else {
+      const std::span numbers = variable.numbers();
       auto& [name, list] =
-          *state.numbers
-               .try_emplace(std::string(variable.name), variable.list.begin(), variable.list.end())
+          *state.numbers.try_emplace(std::string(variable.name), numbers.begin(), numbers.end())
                .first;
-      if (list.empty()) list = {variable.number};
       variable = {name, std::span<const double>(list)};
     }
     bool is_used = false;

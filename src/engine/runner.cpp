@@ -117,10 +117,10 @@ Variables Runner::State::with_draws(Variables variables) {
     if (!clips_chance || views.is_list()) clips_chance = Chance::fresh();
     given = completed.insert(completed.end(), *clips_chance);
   }
-  if (views.is_list() && given->list.size() == 4) {
+  if (const std::span first = given->numbers(); views.is_list() && first.size() == 4) {
     chances.clear();
     for (int frame = 0; frame < views.frames(); ++frame) {
-      chances.insert(chances.end(), given->list.begin(), given->list.end());
+      chances.insert(chances.end(), first.begin(), first.end());
       chances.back() += frame;
     }
     given->list = chances;

@@ -120,8 +120,7 @@ std::vector<Knob> find_knobs(const Pipeline& pipeline, const engine::ShaderRepor
   };
   for (const Variable& variable : variables) {
     if (variable.image || variable.name == Chance::variable) continue;
-    const std::span<const double> numbers =
-        variable.list.empty() ? std::span(&variable.number, 1) : variable.list;
+    const std::span<const double> numbers = variable.numbers();
     add({.name = std::string(variable.name), .values = {numbers.begin(), numbers.end()}}, -1,
         "variables");
   }

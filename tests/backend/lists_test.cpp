@@ -68,13 +68,12 @@ class Lists : public testing::TestWithParam<std::string> {
     const graph::Graph graph = engine::build_graph(pipeline, layout, DiskCache::from_environment());
     const Program program = engine::compile(pipeline, layout, graph, backend_, {.fuse = fuse});
     const auto values = random_values(sizes);
-    const Chance chance(7, 1, 100);
     std::vector<Variable> variables;
     const std::map<std::string, int> wanted = program.variables();
     for (const auto& [name, numbers] : values) {
       if (wanted.contains(name)) variables.emplace_back(name, numbers);
     }
-    variables.push_back(chance);
+    variables.push_back(Chance(7, 1, 100));
     const Image batch =
         noise_image(layout_of(sizes[0].width, sizes[0].height, given.format, count));
     std::vector<Image> images;
@@ -97,8 +96,7 @@ class Lists : public testing::TestWithParam<std::string> {
     for (int index = 0; index < count; ++index) {
       // The reference has every size compiled in.
       std::string chain = given.chain;
-      const Chance drawn(7, 1, as_list ? 100 + index : 100);
-      std::vector<Variable> own{drawn};
+      std::vector<Variable> own{Chance(7, 1, as_list ? 100 + index : 100)};
       for (const auto& [name, numbers] : wanted) {
         const std::span value =
             std::span(values.at(name)).subspan(std::size_t{1} * index * numbers, numbers);

@@ -41,6 +41,13 @@ testing::AssertionResult alike(const ConstView& actual, const ConstView& expecte
   return testing::AssertionFailure() << "the errors add up to " << drift;
 }
 
+TEST(AChance, IsCopiedIntoItsVariable) {
+  Chance chance(5, 2, 9);
+  const std::vector<Variable> variables{chance};
+  chance = Chance(6);
+  EXPECT_TRUE(std::ranges::equal(variables[0].numbers(), Chance(5, 2, 9).numbers()));
+}
+
 TEST(AnImageOfAnySize, IsResizedAsAtItsOwn) {
   for (const char* format : {"gray8", "gray16", "gray32f"}) {
     for (const Size size : {Size{1, 1}, {12, 9}, {24, 18}, {48, 36}, {61, 7}, {5, 83}, {4001, 2}}) {

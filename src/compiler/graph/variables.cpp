@@ -44,8 +44,7 @@ std::span<const double> numbers_for(const Signature::Numbers& wanted, Variables 
     fail<UsageError>("${0} has no value; give one with --set {0}=VALUE, or in the call", name);
   }
   if (given->image) fail<UsageError>("${} stands for numbers, but was given an image", name);
-  const std::span<const double> numbers =
-      given->list.empty() ? std::span(&given->number, 1) : given->list;
+  const std::span<const double> numbers = given->numbers();
   const std::int64_t for_each = std::int64_t{count} * frames;
   if (std::ssize(numbers) == count || std::ssize(numbers) == for_each) return numbers;
   fail<UsageError>(
