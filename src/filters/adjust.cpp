@@ -50,18 +50,30 @@ StageId totalled(graph::Graph& graph, const std::string& name, const Picture& in
       term = select(y < first.extent_of(input.stage(), 1), term, how.neutral);
     return joined(sums, terms);
   }));
-  for (const int axis : {1, 0}) {
-    const Number last = longer(graph, graph[from].extent[axis], -1);
-    StageBuilder stage(graph, name + (axis == 1 ? ".down" : ".across"),
-                       {axis == 1 ? size.width : one, one});
+  // Joins every `step`th pixel along the axis, so that `step` are left.
+  const auto fold = [&](const char* part, int axis, int step) {
+    graph::Extent left = graph[from].extent;
+    const Number last =
+        graph.derive([step](int length) { return ceil_div(length, step) - 1; }, left[axis]);
+    left[axis] = {1.0 * step};
+    StageBuilder stage(graph, name + part, left);
     const Values start(neutral.size(), stage.real(static_cast<float>(how.neutral)));
-    from = stage.finish(stage.repeat_until(
-        stage.argument(ir::Type::i32, last, {0, max_extent}), start,
-        [&](Value k, const Values& sums) {
-          return joined(sums, stage.pixel(from, axis == 1 ? stage.x() : k,
-                                          axis == 1 ? k : stage.integer(0), ir::Border::inside));
-        }));
-  }
+    const auto add = [&](Value k, const Values& sums) {
+      std::array at{stage.x(), stage.y()};
+      at[axis] = step == 1 ? k : k * step + at[axis];
+      if (step == 1) return joined(sums, stage.pixel(from, at[0], at[1], ir::Border::inside));
+      Values terms = stage.pixel(from, at[0], at[1], ir::Border::clamp);
+      for (Value& term : terms)
+        term = select(at[axis] < stage.extent_of(from, axis), term, how.neutral);
+      return joined(sums, terms);
+    };
+    from = stage.finish(
+        stage.repeat_until(stage.argument(ir::Type::i32, last, {0, max_extent}), start, add));
+  };
+  fold(".down", 1, 1);
+  // One thread would take long over a whole row.
+  fold(".across", 0, 32);
+  fold(".last", 0, 1);
   return from;
 }
 

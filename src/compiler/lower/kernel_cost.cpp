@@ -202,13 +202,23 @@ KernelCost estimate_kernel(const Analysis& analysis, std::span<const Placement> 
       return placements[read.stage] == Placement::tile;
     });
   };
+  // A single row has too few threads to take on the work of a stage that has many.
+  const auto is_one_row = [&](StageId id) {
+    const graph::Number& height = analysis.graph[id].extent.height;
+    return height.is_constant() && height.value == 1;
+  };
+  const auto starves_a_gpu = [&](StageId id) {
+    return analysis.target.runs_cuda && is_one_row(result) && !is_one_row(id) &&
+           analysis.summaries[id].shares_loops;
+  };
   // Tiles come earlier in the graph than their readers, so the loop reaches those that it adds.
   std::set<StageId, std::greater<>> phases{result};
   for (const StageId id : phases) {
     PhaseCost cost = estimate_phase(analysis, placements, id);
     feasible = feasible && !cost.groups.empty() &&
                (!is_heavy(id) || (id == result && !reads_tiles(cost))) &&
-               std::ranges::none_of(cost.inlined, is_heavy);
+               std::ranges::none_of(cost.inlined, is_heavy) && !starves_a_gpu(id) &&
+               std::ranges::none_of(cost.inlined, starves_a_gpu);
     kernel.sources.insert(kernel.sources.end(), cost.inlined.begin(), cost.inlined.end());
     for (const Footprint& read : cost.footprints) {
       kernel.sources.push_back(read.stage);
