@@ -65,6 +65,20 @@ Samples on_host(const Network& network, std::int64_t budget = no_limit,
   return on_host(tasks::HostNetwork(std::make_shared<Network>(network), budget, vectors), network);
 }
 
+// Up to `cuts` across and down.
+std::vector<tasks::NetworkPart> cut_in_parts(const Network& network, int cuts, int strips) {
+  const auto [width, height] = network[network.results[0]].size;
+  std::vector<tasks::NetworkPart> parts;
+  for (int index = 0; index < cuts * cuts; ++index) {
+    const int x = index % cuts, y = index / cuts;
+    const network::Area area{
+        {{width * x / cuts, width * (x + 1) / cuts}, {height * y / cuts, height * (y + 1) / cuts}}};
+    if (!area[0].empty() && !area[1].empty())
+      parts.push_back(tasks::part_in_strips(network, area, std::min(strips, area[1].size())));
+  }
+  return parts;
+}
+
 // Layers from one source of three channels.
 Network plain_network(Size size, const std::vector<int>& widths) {
   Random random(1);
@@ -122,9 +136,8 @@ TEST(NetworksOnTheHost, HaveTheSameBitsWhereverATileCutsABand) {
     ASSERT_EQ(band_rows_of(network, network.steps[1]), band_rows);
     EXPECT_GT(tasks::HostNetwork(std::make_shared<Network>(network), little_memory).tiles(), 1);
     const Samples whole = on_host(network);
-    const network::Tiling strips = plan_strips(network, tasks::host_tensor_bytes(network), 7);
-    EXPECT_EQ(on_host(tasks::HostNetwork(std::make_shared<Network>(network), strips), network),
-              whole);
+    const tasks::HostNetwork cut(std::make_shared<Network>(network), cut_in_parts(network, 2, 7));
+    EXPECT_EQ(on_host(cut, network), whole);
     EXPECT_LE(worst_error(whole, defined_results(network, sources_for(network))), 1e-5);
     EXPECT_EQ(on_host(network, little_memory), whole);
   }
@@ -134,15 +147,19 @@ TEST(NetworksOnTheHost, HaveTheSameBitsInStrips) {
   int in_rings = 0;
   for (unsigned seed = 0; seed < 80; ++seed) {
     const Network network = network::without_unused_steps(random_network(seed));
-    const int height = network[network.results[0]].size.height;
-    const network::Tiling strips = plan_strips(network, tasks::host_tensor_bytes(network),
-                                               std::min<int>(height, 2 + seed % 9));
-    in_rings += strips.largest[network.results[0]].height < height ? 1 : 0;
-    EXPECT_EQ(on_host(tasks::HostNetwork(std::make_shared<Network>(network), strips), network),
+    const std::vector parts = cut_in_parts(network, 1 + seed % 3, 2 + seed % 9);
+    const int rows = parts[0].results[1].size();
+    in_rings += parts[0].tiling.largest[network.results[0]].height < rows ? 1 : 0;
+    EXPECT_EQ(on_host(tasks::HostNetwork(std::make_shared<Network>(network), parts), network),
               on_host(network))
         << seed;
   }
-  EXPECT_GT(in_rings, 40);
+  EXPECT_GT(in_rings, 20);
+}
+
+TEST(NetworksOnTheHost, GiveEachWorkerPartsOfItsOwnUnlessTheyWouldOverlapMuch) {
+  EXPECT_GE(tasks::plan_parts(plain_network({1920, 1080}, {16, 16, 16}), no_limit, 8).size(), 8);
+  EXPECT_EQ(tasks::plan_parts(plain_network({96, 64}, std::vector(20, 16)), no_limit, 8).size(), 1);
 }
 
 TEST(NetworksOnTheHost, HoldOnlyAFewRowsOfATallPicture) {

@@ -12,8 +12,8 @@ namespace gaso::network {
 namespace {
 
 // What is needed of each tensor. `to_make` says what a step makes, when that much is needed of it.
-std::vector<Span> spans_for(const Network& network, int axis, Span of_results,
-                            const std::function<Span(TensorId, Span)>& to_make) {
+std::vector<Span> spans_by_rule(const Network& network, int axis, Span of_results,
+                                const std::function<Span(TensorId, Span)>& to_make) {
   std::vector<Span> needed(network.tensors.size());
   for (const TensorId id : network.results) needed[id] = of_results;
   for (const Step& step : std::views::reverse(network.steps)) {
@@ -30,10 +30,6 @@ std::vector<Span> spans_for(const Network& network, int axis, Span of_results,
     }
   }
   return needed;
-}
-
-std::vector<Span> spans_for(const Network& network, int axis, Span of_results) {
-  return spans_for(network, axis, of_results, [](TensorId, Span needed) { return needed; });
 }
 
 // A tensor takes the first gap that is free from its step to its last reader.
@@ -79,6 +75,10 @@ Tiling cut_up(const Network& network, std::array<int, 2> counts, const BytesOf& 
 
 }  // namespace
 
+std::vector<Span> spans_for(const Network& network, int axis, Span of_results) {
+  return spans_by_rule(network, axis, of_results, [](TensorId, Span needed) { return needed; });
+}
+
 Span span_read(const Network& network, const Step& step, int axis, Span made) {
   const int length = input_size(network, step)[axis];
   if (const auto* layer = std::get_if<Layer>(&step.work)) {
@@ -115,14 +115,16 @@ Tiling plan_tiles(const Network& network, const BytesOf& bytes_of, std::int64_t 
   return tiling;
 }
 
-Tiling plan_strips(const Network& network, const BytesOf& bytes_of, int count) {
-  const Size size = network[network.results[0]].size;
-  const std::vector<Span> all = spans_for(network, 1, {0, size.height});
-  Tiling tiling{.cuts = {{{spans_for(network, 0, {0, size.width})}, {}}}};
+Tiling plan_strips(const Network& network, const BytesOf& bytes_of, const Area& results,
+                   int count) {
+  const std::vector<Span> all = spans_for(network, 1, results[1]);
+  Tiling tiling{.cuts = {{{spans_for(network, 0, results[0])}, {}}}};
   std::vector<Span> made;
   for (const Span rows : all) made.push_back({rows.begin, rows.begin});
   std::vector<std::vector<Span>> needs;
-  const auto edge = [&](std::int64_t cut) { return static_cast<int>(size.height * cut / count); };
+  const auto edge = [&](std::int64_t cut) {
+    return results[1].begin + static_cast<int>(results[1].size() * cut / count);
+  };
   for (int strip = 0; strip < count; ++strip) {
     // No strip cuts a band.
     const auto go_on = [&](TensorId id, Span needed) {
@@ -130,7 +132,7 @@ Tiling plan_strips(const Network& network, const BytesOf& bytes_of, int count) {
           needed.empty() ? 0 : std::min(round_up(needed.end, most_band_rows), all[id].end);
       return made[id] = {made[id].end, std::max(made[id].end, end)};
     };
-    needs.push_back(spans_for(network, 1, {edge(strip), edge(strip + 1)}, go_on));
+    needs.push_back(spans_by_rule(network, 1, {edge(strip), edge(strip + 1)}, go_on));
     for (TensorId id = 0; id < network.source_count(); ++id) go_on(id, needs.back()[id]);
     tiling.cuts[1].push_back(made);
   }

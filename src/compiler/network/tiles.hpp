@@ -15,6 +15,8 @@ using Area = std::array<Span, 2>;  // Columns and rows.
 // The places along `axis` that a step's sums or picks read, for those of its result. A zero border
 // counts as reading the edge, so that a kernel may load first and discard later.
 Span span_read(const Network& network, const Step& step, int axis, Span made);
+// What that part of the results needs of each tensor.
+std::vector<Span> spans_for(const Network& network, int axis, Span of_results);
 
 struct Tiling {
   int count() const { return static_cast<int>(cuts[0].size() * cuts[1].size()); }
@@ -37,9 +39,10 @@ using BytesOf = std::function<std::int64_t(TensorId, Size)>;
 // in a half of the limit on memory; but they stop shrinking where the overlap would be most of
 // them.
 Tiling plan_tiles(const Network& network, const BytesOf& bytes_of, std::int64_t budget);
-// Strips of whole rows, to be made from top to bottom. They do not overlap, since each tensor is a
-// ring that keeps the rows which later strips read: row `y` lies at `y % largest.height`.
-Tiling plan_strips(const Network& network, const BytesOf& bytes_of, int count);
+// Strips of an area of the results, to be made from top to bottom. They do not overlap, since each
+// tensor is a ring that keeps the rows which later strips read: row `y` lies at `y %
+// largest.height`.
+Tiling plan_strips(const Network& network, const BytesOf& bytes_of, const Area& results, int count);
 
 // A network's results lie in one image, in planes of four channels from top to bottom.
 inline constexpr int plane_channels = 4;

@@ -13,14 +13,13 @@ namespace gaso::tasks {
 namespace {
 
 constexpr int group_channels = 4;
-constexpr int group_vectors = 3;
-constexpr int group_width = group_vectors * most_lanes;
+constexpr int group_vectors = HostLayer::group_width / most_lanes;
 constexpr std::int64_t cached_floats =
     100 << 10;  // Of a ring and its sums, in a core's second-level cache.
 
 constexpr int block_rows = 32;
 constexpr int widest_pieces = 8;
-static_assert(RowFormula::piece % group_width == 0);
+static_assert(RowFormula::piece % HostLayer::group_width == 0);
 
 using BandRows = std::array<const float*, network::points_for(network::most_band_rows)>;
 
@@ -461,7 +460,8 @@ void HostLayer::compute(std::span<const HostTensor> tensors, const network::Area
   // The last vectors may go beyond the block, and should meet no slow denormals there.
   const bool overruns = !work.reads_in_place && area[0].size() % group_width != 0;
   for (int line = 0; overruns && line < lines_ * ring_rows_; ++line)
-    std::fill_n(work.ring + std::int64_t{line} * pitch_, pitch_, 0.0F);
+    std::fill_n(work.ring + std::int64_t{line} * pitch_ + area[0].size(),
+                std::min(pitch_ - area[0].size(), group_width + reach_[0][1] - reach_[0][0]), 0.0F);
   for (int y = round_down(area[1].begin, band_rows_); y < area[1].end; y += band_rows_) {
     const int top = y * layer_.stride[1] + reach_[1][0];
     const bool keeps_rows = !has_bands() && y > area[1].begin;

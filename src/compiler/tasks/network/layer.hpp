@@ -18,6 +18,9 @@ enum class SimpleFeature : std::uint8_t { none, same, magnitude };
 
 class HostLayer {
  public:
+  // It sums this many columns at once, at most.
+  static constexpr int group_width = 3 * most_lanes;
+
   HostLayer(const network::Network& network, const network::Step& step, Vectors vectors);
 
   Size block() const { return block_; }
