@@ -62,6 +62,18 @@ double work_for(const network::Network& network, std::span<const Area> areas) {
   return work;
 }
 
+// As a share of the work. Wide layers do so much with each sample that sharing costs them little.
+double tolerable_overlap(const network::Network& network) {
+  constexpr double products_for_a_shared_sample = 12;
+  double products = 1;
+  double samples = 0;
+  for (const network::Step& step : network.steps) {
+    products += weight_count(step);
+    samples += network[step.result].channels;
+  }
+  return std::min(0.1, products_for_a_shared_sample * samples / products);
+}
+
 // The cheapest grid of so many areas, unless it takes over `most_work` times the work of the whole.
 std::vector<Area> cheap_grid(const network::Network& network, int count, double most_work) {
   const Size size = network[network.results[0]].size;
@@ -90,10 +102,11 @@ NetworkPart part_in_strips(const network::Network& network, const Area& results,
 
 std::vector<NetworkPart> plan_parts(const network::Network& network, std::int64_t budget,
                                     int workers) {
+  const double overlap = tolerable_overlap(network);
   // With more parts than workers, one that is held up matters less.
   std::vector<Area> areas;
-  if (workers > 1) areas = cheap_grid(network, 3 * workers, 1.04);
-  if (workers > 1 && areas.empty()) areas = cheap_grid(network, workers, 1.1);
+  if (workers > 1) areas = cheap_grid(network, 3 * workers, 1 + overlap / 3);
+  if (workers > 1 && areas.empty()) areas = cheap_grid(network, workers, 1 + overlap);
   std::vector<NetworkPart> parts;
   for (const Area& area : areas)
     parts.push_back(part_in_strips(network, area, strips_for(network, area, 1)));
