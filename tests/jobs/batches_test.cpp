@@ -4,6 +4,7 @@
 #include <thread>
 
 #include "base/files.hpp"
+#include "engine/devices.hpp"
 #include "gaso/io.hpp"
 #include "jobs/batches/feeder.hpp"
 #include "support/devices.hpp"
@@ -40,6 +41,9 @@ class Batches : public OnEveryDevice {
 GASO_ON_EVERY_BACK_END(Batches);
 
 TEST_P(Batches, HaveProgramsThatAreSharedByThreads) {
+  // Pictures of another format are converted on the host.
+  if (const std::string problem = engine::problem_with(Device::cpu()); !problem.empty())
+    GTEST_SKIP() << problem;
   std::vector<std::filesystem::path> files;
   for (const char* format : {"rgb8", "gray8", "rgba8"}) {
     for (const char* type : {"jpg", "png", "tif"}) {

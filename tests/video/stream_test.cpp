@@ -1,3 +1,4 @@
+#include "engine/devices.hpp"
 #include "gaso/video.hpp"
 
 #include "image/samples.hpp"
@@ -38,6 +39,8 @@ TEST_P(Streams, PassOnTheFramesThatFpsChooses) {
 }
 
 TEST_P(Streams, GiveTheSameFramesHoweverTheyArePushed) {
+  if (const std::string problem = engine::problem_with(Device::cpu()); !problem.empty())
+    GTEST_SKIP() << problem;
   for (const char* chain :
        {"inverse_telecine | text('{frame}')", "deinterlace(rate=field, ahead=true) | fps(45)"}) {
     const std::vector<TimedFrame> whole = all_of(chain, clip, Device::cpu(), 20);

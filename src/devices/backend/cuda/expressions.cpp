@@ -135,6 +135,8 @@ std::string_view integer_pattern(const ir::Function& code, Id id) {
       return "half_to_float({0})";
     case Op::select:
       return "{0} ? {1} : {2}";
+    case Op::permute:
+      return "__byte_perm({0}, {1}, {3:#06x})";
     default:
       broken_invariant(fmt::format("the CUDA back end cannot compute '{}'", ir::name_of(node.op)));
   }
@@ -192,6 +194,8 @@ std::string instruction_for(const ir::Function& code, Id id, bool follows_from_p
     case Op::max_pair:
       return call("MAX_PAIR");
     case Op::permute:
+      // And it needs fewer registers if it sees which bytes are known.
+      if (code[b].op == Op::constant) return {};
       return call("PERMUTE", fmt::format("{:#06x}", node.immediate));
     case Op::dot_bytes:
       return call("DOT_BYTES", name_of(code, c));
