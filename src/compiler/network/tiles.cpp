@@ -120,6 +120,7 @@ Tiling plan_strips(const Network& network, const BytesOf& bytes_of, const Area& 
   const std::vector<Span> all = spans_for(network, 1, results[1]);
   Tiling tiling{.cuts = {{{spans_for(network, 0, results[0])}, {}}}};
   std::vector<Span> made;
+  made.reserve(all.size());
   for (const Span rows : all) made.push_back({rows.begin, rows.begin});
   std::vector<std::vector<Span>> needs;
   const auto edge = [&](std::int64_t cut) {

@@ -108,6 +108,7 @@ std::vector<NetworkPart> plan_parts(const network::Network& network, std::int64_
   if (workers > 1) areas = cheap_grid(network, 3 * workers, 1 + overlap / 3);
   if (workers > 1 && areas.empty()) areas = cheap_grid(network, workers, 1 + overlap);
   std::vector<NetworkPart> parts;
+  parts.reserve(areas.size());
   for (const Area& area : areas)
     parts.push_back(part_in_strips(network, area, strips_for(network, area, 1)));
   const auto fits = [&](const NetworkPart& part) {
