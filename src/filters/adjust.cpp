@@ -33,7 +33,6 @@ StageId totalled(graph::Graph& graph, const std::string& name, const Picture& in
                  const Totalling& how) {
   constexpr int band = 16;
   const graph::Extent size = graph.extent_of(input);
-  const Number one{1};
   const auto joined = [&](Values sums, const Values& terms) {
     for (std::size_t index = 0; index < sums.size(); ++index)
       sums[index] = how.join(index, sums[index], terms[index]);

@@ -35,13 +35,12 @@ struct Tiling {
 // The room for an area of a tensor.
 using BytesOf = std::function<std::int64_t(TensorId, Size)>;
 
-// The tiles are as large as fit in `budget`, or
-// in a half of the limit on memory; but they stop shrinking where the overlap would be most of
-// them.
+// The tiles are as large as fit in `budget`, or in a half of the limit on memory; but they stop
+// shrinking where the overlap would be most of them.
 Tiling plan_tiles(const Network& network, const BytesOf& bytes_of, std::int64_t budget);
 // Strips of an area of the results, to be made from top to bottom. They do not overlap, since each
-// tensor is a ring that keeps the rows which later strips read: row `y` lies at `y %
-// largest.height`.
+// tensor is a ring that keeps the rows which later strips read.
+// Row `y` lies at `y % largest.height`.
 Tiling plan_strips(const Network& network, const BytesOf& bytes_of, const Area& results, int count);
 
 // A network's results lie in one image, in planes of four channels from top to bottom.
