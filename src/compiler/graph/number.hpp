@@ -28,6 +28,7 @@ struct Number {
   bool follows_names = false;  // The slot is worked out from a `$name`.
 
   bool is_constant() const { return variable.empty() && slot < 0; }
+  bool is_always(double number) const { return is_constant() && value == number; }
   bool needs_names() const { return follows_names || !variable.empty(); }
   int whole() const { return static_cast<int>(value); }
   bool operator==(const Number&) const = default;

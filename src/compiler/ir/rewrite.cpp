@@ -51,6 +51,16 @@ std::vector<bool> live_nodes(const Function& function, std::span<const Id> roots
   return live;
 }
 
+std::vector<bool> following_from(const Function& function, std::initializer_list<Op> sources) {
+  std::vector<bool> follows(function.size());
+  for (Id id = 0; id < function.size(); ++id) {
+    follows[id] =
+        std::ranges::count(sources, function[id].op) > 0 ||
+        std::ranges::any_of(function[id].args, [&](Id arg) { return arg != none && follows[arg]; });
+  }
+  return follows;
+}
+
 Function slice(const Function& function, std::span<const Id> roots) {
   const std::vector<bool> live = live_nodes(function, roots);
   std::vector<Id> places(function.nodes.size(), none);

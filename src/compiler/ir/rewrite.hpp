@@ -18,6 +18,8 @@ Values replay(const Function& source, Builder& target, const Rule& rule);
 
 // Marks what `roots` need, the machinery of their loops included.
 std::vector<bool> live_nodes(const Function& function, std::span<const Id> roots);
+// Marks the nodes of these kinds, and all that are computed from them.
+std::vector<bool> following_from(const Function& function, std::initializer_list<Op> sources);
 // Keeps only what `roots` need, and makes them the results.
 Function slice(const Function& function, std::span<const Id> roots);
 

@@ -203,10 +203,7 @@ KernelCost estimate_kernel(const Analysis& analysis, std::span<const Placement> 
     });
   };
   // A single row has too few threads to take on the work of a stage that has many.
-  const auto is_one_row = [&](StageId id) {
-    const graph::Number& height = analysis.graph[id].extent.height;
-    return height.is_constant() && height.value == 1;
-  };
+  const auto is_one_row = [&](StageId id) { return analysis.graph[id].extent.height.is_always(1); };
   const auto starves_a_gpu = [&](StageId id) {
     return analysis.target.runs_cuda && is_one_row(result) && !is_one_row(id) &&
            analysis.summaries[id].shares_loops;

@@ -238,15 +238,12 @@ double longest_group(const Analysis& analysis, StageId root, const Totals& pixel
 
 std::vector<Size> shapes_for(const Analysis& analysis, StageId root) {
   if (is_turned_in_groups(analysis, root)) return {{1, turned_rows(analysis.buffers[root])}};
-  const auto is_single = [&](int axis) {
-    const graph::Number& length = analysis.graph[root].extent[axis];
-    return length.is_constant() && length.value == 1;
-  };
+  const graph::Extent& extent = analysis.graph[root].extent;
   std::vector<Size> shapes;
   for (const int width : analysis.target.group_widths) {
-    if ((analysis.channelwise[root] || is_single(0)) && width > 1) break;
+    if ((analysis.channelwise[root] || extent.width.is_always(1)) && width > 1) break;
     for (const int height : analysis.target.group_heights) {
-      if (height == 1 || !is_single(1)) shapes.push_back({width, height});
+      if (height == 1 || !extent.height.is_always(1)) shapes.push_back({width, height});
     }
   }
   return shapes;

@@ -40,13 +40,9 @@ class Tabulator {
         geometry_(geometry),
         least_operations_(least_operations),
         followers_(function.size()) {
-    std::vector<bool> from_loads(function.size());
+    const std::vector<bool> from_loads = ir::following_from(function, {Op::load});
     for (Id id = 0; id < function.size(); ++id) {
-      const ir::Node& node = function[id];
-      from_loads[id] = node.op == Op::load || std::ranges::any_of(node.args, [&](Id arg) {
-                         return arg != ir::none && from_loads[arg];
-                       });
-      followers_[id] = through_operands(node);
+      followers_[id] = through_operands(function[id]);
       if (followers_[id].source == ir::none && from_loads[id] && is_small(id))
         followers_[id] = {id};
     }

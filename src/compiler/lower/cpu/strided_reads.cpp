@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/arithmetic.hpp"
+#include "ir/rewrite.hpp"
 #include "lower/coordinates.hpp"
 
 namespace gaso::lower {
@@ -17,14 +18,7 @@ std::optional<StridedRead> strided_read(const ir::Function& code, const ir::Node
 }
 
 std::vector<bool> differs_between_lanes(const ir::Function& code) {
-  std::vector<bool> differs(code.nodes.size());
-  for (ir::Id id = 0; id < code.size(); ++id) {
-    const ir::Node& node = code[id];
-    differs[id] =
-        node.op == ir::Op::x || node.op == ir::Op::read || node.op == ir::Op::carried ||
-        std::ranges::any_of(node.args, [&](ir::Id arg) { return arg != ir::none && differs[arg]; });
-  }
-  return differs;
+  return ir::following_from(code, {ir::Op::x, ir::Op::read, ir::Op::carried});
 }
 
 bool gathers_rows(const ir::Function& code) {

@@ -7,6 +7,7 @@
 #include "backend/cuda/long_routines.hpp"
 #include "backend/cuda/memory_access.hpp"
 #include "ir/ops.hpp"
+#include "ir/rewrite.hpp"
 #include "lower/runaway.hpp"
 
 namespace gaso::gpu {
@@ -18,17 +19,6 @@ using Row = std::span<const lower::Store>;
 
 bool has_variable(Op op) {
   return op != Op::constant && op != Op::end_loop && op != Op::read_bytes;
-}
-
-std::vector<bool> following_from_pixels(const ir::Function& code) {
-  std::vector<bool> follows(code.size());
-  for (Id id = 0; id < code.size(); ++id) {
-    const Op op = code[id].op;
-    follows[id] =
-        op == Op::read || op == Op::word || op == Op::previous ||
-        std::ranges::any_of(code[id].args, [&](Id arg) { return arg != ir::none && follows[arg]; });
-  }
-  return follows;
 }
 
 class RoutineWriter {
@@ -235,7 +225,8 @@ class RoutineWriter {
   const lower::Routine& routine_;
   const ir::Function& code_;
   Chains chains_;
-  std::vector<bool> follows_from_pixels_ = following_from_pixels(code_);
+  std::vector<bool> follows_from_pixels_ =
+      ir::following_from(code_, {Op::read, Op::word, Op::previous});
   Lines lines_;
   MemoryAccess memory_;
   int depth_ = 0;
