@@ -75,7 +75,7 @@ class Blender {
       if (pass.gpu_sums) {
         graph::StageBuilder other(graph, pass.name, pass.size);
         const Values sums = pass.gpu_sums(other, pass.gpu_reads_samples ? input_.stage() : from);
-        other.finish_for_gpu(made, results(other, sums));
+        other.finish_for_gpu(made, results(other, sums), pass.gpu_reads_samples);
       }
       from = made;
       layout.width = pass.size.width.whole();

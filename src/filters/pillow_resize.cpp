@@ -43,7 +43,7 @@ graph::StageId pillow_pass(graph::Graph& graph, graph::StageId from, int axis,
   const graph::StageId made = stage.finish(bytes(stage, pass.sums));
   if (pass.gpu_sums) {
     graph::StageBuilder other(graph, pass.name, size);
-    other.finish_for_gpu(made, bytes(other, pass.gpu_sums));
+    other.finish_for_gpu(made, bytes(other, pass.gpu_sums), pass.gpu_reads_samples);
   }
   return made;
 }

@@ -175,9 +175,10 @@ StageId Graph::add_levels(StageId samples, SampleType type) {
   return levels;
 }
 
-void Graph::set_gpu_body(StageId id, ir::Function body) {
+void Graph::set_gpu_body(StageId id, ir::Function body, bool sums_bytes) {
   ir::verify(body);
   stages_[id].gpu_body = std::move(body);
+  stages_[id].sums_bytes = sums_bytes;
 }
 
 Picture Graph::add_external(const std::shared_ptr<const External>& external, const Picture& input,

@@ -73,8 +73,9 @@ struct Stage {
 
   ir::Function body;  // It has a result for each channel, and loads earlier stages.
   // If it has results, they are the body's in a form that suits a GPU: bit for bit, unless the
-  // graph allowed estimates. See also Target::has_dot_pairs.
+  // graph allowed estimates.
   ir::Function gpu_body;
+  bool sums_bytes = false;  // That body does so in integers; see Target::has_dot_pairs.
   // If `body` only fetches what a network has made, this is how the shader itself computes it.
   std::optional<ir::Function> shader_body;
   bool ends_filter = false;   // Unfused, exactly these stages are written to memory.
@@ -207,7 +208,7 @@ class Graph {
   // While this holds, a new stage may have estimates, and differ between devices in its last bits.
   bool allows_estimates() const { return allows_estimates_; }
   void allow_estimates(bool allowed) { allows_estimates_ = allowed; }
-  void set_gpu_body(StageId id, ir::Function body);
+  void set_gpu_body(StageId id, ir::Function body, bool sums_bytes = false);
   // Gives a stage a body that loads the same values from a network. That may be a later stage,
   // until `sort_stages`.
   void read_from_network(StageId id, ir::Function body);
@@ -284,8 +285,8 @@ class StageBuilder : public ir::Builder {
   // Adds the stage to the graph.
   StageId finish(std::span<const ir::Value> channels);
   // Makes this the Stage::gpu_body of a stage that is there already.
-  void finish_for_gpu(StageId id, std::span<const ir::Value> channels) {
-    graph_.set_gpu_body(id, Builder::finish(channels));
+  void finish_for_gpu(StageId id, std::span<const ir::Value> channels, bool sums_bytes = false) {
+    graph_.set_gpu_body(id, Builder::finish(channels), sums_bytes);
   }
 
  private:

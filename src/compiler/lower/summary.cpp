@@ -251,11 +251,8 @@ void find_branches_and_gathers(const graph::Graph& graph, StageId stage,
 
 const ir::Function& body_for(const graph::Stage& stage, const Target& target) {
   if (stage.shader_body && !target.runs_networks) return *stage.shader_body;
-  const bool takes_gpu_body =
-      target.runs_cuda
-          ? !stage.gpu_body.results.empty()
-          : target.has_dot_pairs &&
-                std::ranges::count(stage.gpu_body.nodes, Op::dot_pair, &ir::Node::op) > 0;
+  const bool takes_gpu_body = !stage.gpu_body.results.empty() &&
+                              (target.runs_cuda || (target.has_dot_pairs && stage.sums_bytes));
   return takes_gpu_body ? stage.gpu_body : stage.body;
 }
 

@@ -69,7 +69,7 @@ struct Target {
   bool slides = false;             // See gpu/sliding_window.hpp.
   bool runs_cuda = false;          // Users' kernels, the launches of a task, and Stage::gpu_body.
   bool runs_networks = true;       // If not, a shader keeps its own passes; see Stage::shader_body.
-  bool has_dot_pairs = false;      // It takes a Stage::gpu_body that has Op::dot_pair.
+  bool has_dot_pairs = false;      // It takes a Stage::gpu_body that sums bytes.
   bool paired_min_max = false;     // Whether Op::min_pair is one instruction.
   bool packs_bytes = false;        // Likewise Op::pack_bytes.
   int argument_bytes = 4096;       // The most that a launch can carry.

@@ -88,8 +88,9 @@ bool treats_channels_alike(const Analysis& analysis, StageId id) {
 
 // Each lane then loads a run of whole pixels, for which planes would be no better.
 bool shrinks_rows(const graph::Graph& graph, StageId reader, const Access& access) {
-  return access.axes[0].coordinate.kind == Coordinate::Kind::table && access.points_in_code >= 4 &&
-         graph[access.stage].size.width > graph[reader].size.width;
+  const Coordinate& column = access.axes[0].coordinate;
+  return (column.kind == Coordinate::Kind::table || column.scale >= 4 * column.divisor) &&
+         access.points_in_code >= 4 && graph[access.stage].size.width > graph[reader].size.width;
 }
 
 }  // namespace

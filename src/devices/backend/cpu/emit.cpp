@@ -81,9 +81,13 @@ class RoutineEmitter {
     Value* first = builder_.CreateMul(function_->getArg(left), samples);
     Value* end = builder_.CreateMul(function_->getArg(right), samples);
     Value* last_vector = builder_.CreateSub(end, builder_.getInt32(shape_.lanes));
+    // Only the outermost vectors then straddle cache lines.
+    Value* aligned = builder_.CreateAnd(first, builder_.getInt32(-shape_.lanes));
     count(function_->getArg(top), function_->getArg(bottom), shape_.group.height, [&](Value* row) {
-      count(first, end, shape_.lanes, [&](Value* position) {
-        Value* x = shape_.lanes == 1 ? position : builder_.smaller(position, last_vector);
+      count(aligned, end, shape_.lanes, [&](Value* position) {
+        Value* x = shape_.lanes == 1
+                       ? position
+                       : builder_.smaller(builder_.larger(position, first), last_vector);
         step != nullptr ? call(step, {x, x, row, function_->getArg(bottom)})
                         : compute(result, x, row);
       });
@@ -269,12 +273,12 @@ class RoutineEmitter {
   Value* as_carried(const Lanes& value, Id carried, const Loop& loop) {
     if (shape_.lanes == 1) return value.scalar;
     Value* vector = builder_.vector(value, bits_for(code_.bounds[carried]));
-    return loop.is_unpacked ? builder_.in_unpacked_order(vector) : vector;
+    return loop.is_unpacked ? builder_.in_unpacked_order(vector, 1) : vector;
   }
 
   Lanes from_carried(Value* value, Id carried, const Loop& loop) {
     if (shape_.lanes == 1) return {nullptr, value};
-    return {loop.is_unpacked ? builder_.in_lane_order(value) : value, nullptr, 0,
+    return {loop.is_unpacked ? builder_.in_lane_order(value, 1) : value, nullptr, 0,
             code_.bounds[carried].low < 0};
   }
 
@@ -368,7 +372,10 @@ class RoutineEmitter {
       std::size_t next = places.size() * shape_.group.width * row;
       for (int column = 0; column < shape_.group.width; ++column) {
         for (const ChannelPlace& place : places) {
-          runs[place.plane][column * place.step + place.offset] = values_[code_.results[next++]];
+          const Id sample = code_.results[next++];
+          runs[place.plane][column * place.step + place.offset] =
+              run == 1 ? builder_.saturated(code_, sample, 8 * bytes_of(result.storage), values_)
+                       : values_[sample];
         }
       }
       Value* y = builder_.smaller(builder_.CreateNSWAdd(top_row, builder_.getInt32(row)), last_row);

@@ -6,6 +6,7 @@
 #include "backend/cpu/lanes.hpp"
 #include "backend/cpu/routine.hpp"
 #include "ir/ops.hpp"
+#include "ir/rewrite.hpp"
 #include "lower/coordinates.hpp"
 #include "lower/cpu/strided_reads.hpp"
 #include "lower/summary.hpp"
@@ -20,7 +21,7 @@ std::map<int, double> work_by_width(const ir::Function& code) {
   constexpr int guessed_iterations = 16;
   std::map<int, double> work{{8, 0}, {16, 0}, {32, 0}};
   // Coordinates stay in scalars, so only the integers that come from reads count.
-  std::vector<bool> from_reads(code.nodes.size());
+  const std::vector<bool> from_reads = ir::following_from(code, {Op::read});
   std::vector<double> repeats{1};
   for (ir::Id id = 0; id < code.size(); ++id) {
     const ir::Node& node = code[id];
@@ -28,9 +29,6 @@ std::map<int, double> work_by_width(const ir::Function& code) {
       repeats.push_back(repeats.back() *
                         (node.immediate > 0 ? node.immediate : guessed_iterations));
     if (node.op == Op::end_loop) repeats.pop_back();
-    from_reads[id] = node.op == Op::read || std::ranges::any_of(node.args, [&](ir::Id arg) {
-                       return arg != ir::none && from_reads[arg];
-                     });
     if (node.type == ir::Type::f32) work[32] += repeats.back();
     if (node.type == ir::Type::i32 && from_reads[id] && node.op != Op::end_loop)
       work[bits_for(code.bounds[id])] += repeats.back();
@@ -95,6 +93,15 @@ int vectors_at_once(const ir::Function& code, int copies, int bits, bool shuffle
   return carried == 1 && bits == 32 ? 8 : 2;
 }
 
+// They come from registers of 16-bit lanes.
+bool has_paired_products(const ir::Function& code) {
+  const std::vector<bool> from_reads = ir::following_from(code, {Op::read});
+  int products = 0;
+  for (ir::Id id = 0; id < code.size(); ++id)
+    products += from_reads[id] && is_short_product(code, id) ? 1 : 0;
+  return products > 1;
+}
+
 // Plus any offset. Unlike a lower::Coordinate, it may be of an x that a crop or a pad has shifted.
 bool is_table_of_x(const ir::Function& code, ir::Id column) {
   while (code[column].op == Op::add) column = code[column].args[0];
@@ -143,7 +150,9 @@ int lanes_for(const lower::Kernel& kernel, const lower::Phase& phase, const Proc
   const bool gathers = lower::gathers_rows(code);
   const int copies = phase.channelwise ? kernel.buffers[phase.buffer].places[0].step : 1;
   const int vectors = permutes || gathers ? 1 : vectors_at_once(code, copies, bits, shuffles);
-  const int lanes = std::max(8, processor.vector_bytes * 8 / bits * vectors);
+  const int least =
+      !shuffles && !gathers && has_paired_products(code) ? processor.vector_bytes / 2 : 0;
+  const int lanes = std::max({8, least, processor.vector_bytes * 8 / bits * vectors});
   const bool is_plain = phase.channelwise && code.size() < 200 * copies;
   return is_plain ? std::clamp(lanes_for_whole_lines(kernel, code), lanes, 4 * lanes) : lanes;
 }

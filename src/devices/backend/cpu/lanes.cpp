@@ -156,70 +156,6 @@ Value* LaneBuilder::by_registers(Value* a, Value* b,
   return parts.size() == 1 ? parts[0] : llvm::concatenateVectors(*this, parts);
 }
 
-Value* LaneBuilder::add_halves(Value* pairs, Value* weights) {
-  llvm::Type* halves = llvm::FixedVectorType::get(getInt16Ty(), 2 * lanes_);
-  const auto instruction = processor_.vector_bytes == 64 ? llvm::Intrinsic::x86_avx512_pmaddw_d_512
-                                                         : llvm::Intrinsic::x86_avx2_pmadd_wd;
-  return by_registers(CreateBitCast(pairs, halves), CreateBitCast(weights, halves),
-                      [&](Value* a, Value* b) { return CreateIntrinsic(instruction, {}, {a, b}); });
-}
-
-// Unpacking is quick only within 16 bytes, which leaves the lanes in another order. Between one sum
-// and the next, the shuffles to and from that order cancel.
-Lanes LaneBuilder::dot_pair_of_bytes(Value* weights, Value* a, Value* b, Value* sum) {
-  const int length = processor_.vector_bytes;
-  const auto unpacked = [&](Value* first, Value* second) {
-    return by_registers(first, second, [&](Value* low, Value* high) {
-      std::vector<int> picks(std::size_t{2} * length);
-      for (int byte = 0; byte < 2 * length; ++byte)
-        picks[byte] =
-            byte % 2 * length + byte % length / 16 * 16 + byte / length * 8 + byte % 16 / 2;
-      return CreateShuffleVector(low, high, picks);
-    });
-  };
-  Value* bytes = unpacked(a, b);
-  Value* products =
-      add_halves(unpacked(bytes, llvm::Constant::getNullValue(bytes->getType())), weights);
-  return {in_lane_order(CreateAdd(in_unpacked_order(sum), products))};
-}
-
-std::vector<int> LaneBuilder::unpacked_order() const {
-  const int length = processor_.vector_bytes;
-  std::vector<int> lanes(lanes_);
-  for (int place = 0; place < lanes_; ++place) {
-    const int within = place % (length / 4);
-    lanes[place] =
-        place / length * length + within / 4 * 16 + place % length / (length / 4) * 4 + within % 4;
-  }
-  return lanes;
-}
-
-Value* LaneBuilder::in_unpacked_order(Value* words) {
-  return CreateShuffleVector(words, unpacked_order());
-}
-
-Value* LaneBuilder::in_lane_order(Value* words) {
-  std::vector<int> places(lanes_);
-  for (int place = 0; const int lane : unpacked_order()) places[lane] = place++;
-  return CreateShuffleVector(words, places);
-}
-
-Lanes LaneBuilder::dot_pair(const Lanes& weights, const std::array<Lanes, 2>& samples,
-                            const Lanes& sum) {
-  if (fills_registers_of(1) && weights.same_in_all())
-    return dot_pair_of_bytes(vector(weights), vector(samples[0], 8), vector(samples[1], 8),
-                             vector(sum));
-  if (fills_registers_of(4)) {
-    Value* pairs = CreateOr(vector(samples[0]), CreateShl(vector(samples[1]), 16));
-    return {CreateAdd(vector(sum), add_halves(pairs, vector(weights)))};
-  }
-  const auto whole = [&](const Lanes& value) { return lanes_ == 1 ? value.scalar : vector(value); };
-  Value* low = CreateMul(CreateAShr(CreateShl(whole(weights), 16), 16), whole(samples[0]));
-  Value* high = CreateMul(CreateAShr(whole(weights), 16), whole(samples[1]));
-  Value* total = CreateAdd(whole(sum), CreateAdd(low, high));
-  return lanes_ == 1 ? Lanes{nullptr, total} : Lanes{total};
-}
-
 // A permute looks up half of the entries. Lanes that fill no register are padded.
 Value* LaneBuilder::look_up_by_permutes(Value* entries, Value* indices) {
   const int length = processor_.vector_bytes;
@@ -280,6 +216,7 @@ Lanes LaneBuilder::compute(const ir::Function& code, ir::Id id, const std::vecto
     };
     return dot_pair(values[node.args[0]], {sample(0), sample(1)}, values[node.args[2]]);
   }
+  if (const std::optional<Lanes> sum = add_paired(code, id, values)) return *sum;
   const int count = ir::operand_count(node.op);
   const std::optional<int> stride = stride_of(code, node, values);
   const bool in_scalars =
@@ -299,6 +236,26 @@ Lanes LaneBuilder::compute(const ir::Function& code, ir::Id id, const std::vecto
                       : on_integers(node.op, operands, width.is_signed);
   if (in_scalars) return {nullptr, result, stride.value_or(0)};
   return {result, nullptr, 0, code.bounds[id].low < 0};
+}
+
+// The instructions that narrow integers also clamp them, which saves clamping the floats.
+Lanes LaneBuilder::saturated(const ir::Function& code, ir::Id id, int bits,
+                             const std::vector<Lanes>& values) {
+  if (code[id].op != Op::to_int || values[id].vector == nullptr || bits > 16) return values[id];
+  const int top = (1 << bits) - 1;
+  ir::Id real = code[id].args[0];
+  const auto leave_out = [&](Op op, double limit) {
+    const auto [value, bound, unused] = code[real].args;
+    if (code[real].op == op && code.bounds[bound].within(limit, limit + 0.99) &&
+        code.bounds[value].within(-0x1p30, 0x1p30))
+      real = value;
+  };
+  leave_out(Op::min, top);
+  leave_out(Op::max, 0);
+  // AVX-512 can also narrow without clamping.
+  if (real == code[id].args[0] && processor_.vector_bytes == 64) return values[id];
+  Value* whole = to_int(vector(values[real]), code.bounds[real]);
+  return {smaller(larger(whole, integer_like(whole, 0)), integer_like(whole, top))};
 }
 
 Value* LaneBuilder::on_integers(Op op, const Operands& operands, bool is_signed) {

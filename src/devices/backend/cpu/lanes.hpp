@@ -3,6 +3,9 @@
 
 #include <llvm/IR/IRBuilder.h>
 
+#include <map>
+#include <optional>
+
 #include "backend/cpu/processor.hpp"
 #include "ir/function.hpp"
 
@@ -20,6 +23,9 @@ struct Lanes {
 
 // The narrowest of 8, 16 and 32 bits that hold every value within `bounds`.
 int bits_for(ir::Interval bounds);
+
+// Whether it is a wide product of 16 bits and a constant of 16, which can share an instruction.
+bool is_short_product(const ir::Function& code, ir::Id id);
 
 class LaneBuilder : public llvm::IRBuilder<> {
  public:
@@ -53,12 +59,14 @@ class LaneBuilder : public llvm::IRBuilder<> {
   bool can_look_up_bytes() const { return processor_.has_byte_permute || fills_registers_of(1); }
   // Both are vectors of bytes, and there are 256 `entries`.
   llvm::Value* look_up_bytes(llvm::Value* entries, llvm::Value* indices);
-  // To and from the order in which unpacking registers of bytes leaves their lanes.
-  llvm::Value* in_unpacked_order(llvm::Value* words);
-  llvm::Value* in_lane_order(llvm::Value* words);
+  // To and from the order in which unpacking registers of elements of this size leaves their lanes.
+  llvm::Value* in_unpacked_order(llvm::Value* words, int bytes);
+  llvm::Value* in_lane_order(llvm::Value* words, int bytes);
 
   // A pure node of `code`, given the values of all nodes before it.
   Lanes compute(const ir::Function& code, ir::Id id, const std::vector<Lanes>& values);
+  // The value of a node that is about to be stored in so many bits, in the form that packs best.
+  Lanes saturated(const ir::Function& code, ir::Id id, int bits, const std::vector<Lanes>& values);
 
  private:
   using Operands = std::array<llvm::Value*, 3>;
@@ -66,10 +74,13 @@ class LaneBuilder : public llvm::IRBuilder<> {
   llvm::Value* by_registers(llvm::Value* a, llvm::Value* b,
                             llvm::function_ref<llvm::Value*(llvm::Value*, llvm::Value*)> compute);
   llvm::Value* look_up_by_permutes(llvm::Value* entries, llvm::Value* indices);
-  std::vector<int> unpacked_order() const;
+  llvm::Value* unpacked(llvm::Value* first, llvm::Value* second);
+  std::vector<int> unpacked_order(int bytes) const;
   llvm::Value* add_halves(llvm::Value* pairs, llvm::Value* weights);
   Lanes dot_pair_of_bytes(llvm::Value* weights, llvm::Value* a, llvm::Value* b, llvm::Value* sum);
   Lanes dot_pair(const Lanes& weights, const std::array<Lanes, 2>& samples, const Lanes& sum);
+  std::optional<Lanes> add_paired(const ir::Function& code, ir::Id sum,
+                                  const std::vector<Lanes>& values);
   llvm::Value* on_integers(ir::Op op, const Operands& operands, bool is_signed);
   llvm::Value* on_floats(ir::Op op, const Operands& operands, ir::Interval first);
   llvm::Value* floor_div(llvm::Value* value, llvm::Value* divisor, bool is_signed);
@@ -80,6 +91,7 @@ class LaneBuilder : public llvm::IRBuilder<> {
 
   const Processor& processor_;
   int lanes_;
+  std::map<ir::Id, std::pair<ir::Id, ir::Id>> unpaired_;  // Sums, as a product and the rest.
 };
 
 }  // namespace gaso::cpu

@@ -18,7 +18,7 @@ struct HostPlane {
 };
 
 // Computes rows `top` to `bottom` for x from `left` to `right`, ends excluded. A group routine
-// needs at least a vector's worth of x, since its last vector overlaps the one before. Returns
+// needs at least a vector's worth of x, since its outer vectors overlap their neighbours. Returns
 // 0, or 1 if it gave up on a loop.
 using RoutineFunction = int (*)(const HostPlane* planes, const std::uint32_t* uniforms,
                                 const void* const* tables, int left, int right, int top,
