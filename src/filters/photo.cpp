@@ -7,6 +7,7 @@
 #include "filters/light.hpp"
 #include "filters/numbers.hpp"
 #include "filters/pictures.hpp"
+#include "filters/sliding.hpp"
 #include "filters/transfer.hpp"
 #include "filters/window.hpp"
 #include "graph/levels.hpp"
@@ -138,30 +139,43 @@ void check_curve_points(const Literal& points) {
   }
 }
 
-Picture adaptive_threshold(const Context& context, const Picture& input,
-                           const Arguments& arguments) {
-  graph::Graph& graph = context.graph;
+// The mean around each pixel, unrounded, as a stage and what to divide it by.
+std::pair<graph::StageId, double> local_sums(const Context& context, const Picture& input,
+                                             const Arguments& arguments) {
+  const int side = arguments.integer("size");
+  const double area = 1.0 * side * side;
   const SampleType type = input.layout.format.type;
-  // As floats, so that the mean is not rounded.
+  if (is_large({side, side}) && !is_float(type) && area * full_scale(type) < 0x1p31) {
+    const SlidingWindow window{"box", Reduction::sum, {side, side}, border_of(arguments)};
+    return {slide_rectangle(context.graph, input.stage(), window), area};
+  }
   Picture numbers = input;
   numbers.layout.format.type = SampleType::f32;
   numbers.layout.tags.alpha = Alpha::independent;
   numbers.stages = {
-      map_pixels(graph, "adaptive_threshold.samples", input.stage(), [](Values pixel) {
+      map_pixels(context.graph, "adaptive_threshold.samples", input.stage(), [](Values pixel) {
         std::ranges::transform(pixel, pixel.begin(), ir::to_float);
         return pixel;
       })};
   const Picture means = apply("box", context, numbers,
                               {{"size", arguments["size"]}, {"border", arguments["border"]}});
+  return {means.stage(), 1};
+}
+
+Picture adaptive_threshold(const Context& context, const Picture& input,
+                           const Arguments& arguments) {
+  graph::Graph& graph = context.graph;
+  const SampleType type = input.layout.format.type;
+  const auto [sums, divisor] = local_sums(context, input, arguments);
   graph::StageBuilder stage(graph, "adaptive_threshold", graph.extent_of(input));
   const double top = full_scale(type);
   const Value offset = number_value(stage, arguments["offset"]) * top;
   // A sample that equals its mean must not exceed it by the errors of a sum.
   const double hair = type == SampleType::u8 ? 0x1p-22 : 0x1p-20;
   Values pixel = stage.pixel(input.stage());
-  const Values mean = stage.pixel(means.stage());
   for (int c = 0; c < colours_of(input); ++c) {
-    const Value is_above = to_float(pixel[c]) - mean[c] + offset > abs(mean[c]) * hair;
+    const Value mean = divide_by_constant(to_float(stage.pixel(sums)[c]), divisor);
+    const Value is_above = to_float(pixel[c]) - mean + offset > abs(mean) * hair;
     pixel[c] = select(is_above, stage.constant(pixel[c].type(), top), 0);
   }
   return {input.layout, {stage.finish(pixel)}};

@@ -98,6 +98,10 @@ TEST_P(Agreement, ChainsOverManyBlocks) {
       {layout_of(300, 900, "graya8"), "resize(290, 41)"},
       {layout_of(1101, 33, "rgb8"), "box(3) | cast(f32)"},
       {layout_of(403, 61, "gray8"), "gaussian(7)"},
+      {layout_of(403, 61, "rgb8"), "gaussian(0.6) | unsharp(2, amount=3)"},
+      {layout_of(403, 21, "gray8"), "convolve([[-900, 32767, 700, -32768, 40000]], 1000, 0.1)"},
+      {layout_of(403, 21, "gray16"), "unsharp(1, amount=4)"},
+      {layout_of(803, 97, "rgb8"), "gaussian(25)"},
       {layout_of(150, 45, "rgb32f"), "gaussian(6, border=symmetric)"},
       {layout_of(70, 133, "rgba8"), "flip(x) | transpose"},
       {layout_of(130, 70, "rgba16"), "rotate(10) | resize(300, 40, method=nearest)"},
@@ -238,6 +242,13 @@ TEST_P(Agreement, LargeWindows) {
       {layout_of(2100, 3, "rgba32f"), "erode(1001)"},
       {layout_of(200, 30, "gray16"), "close(25, disk, zero)"},
       {layout_of(75, 9, "rgb8"), "median(11, reflect101)"},
+      {layout_of(700, 50, "gray8"), "threshold(0.02) | erode(15, border=zero) | invert"},
+      {layout_of(333, 70, "rgb8", 2),
+       "invert | box(31, border=wrap) | normalize(0.4, 0.2) | planar"},
+      {layout_of(333, 41, "gray8"), "cast(f32) | box(41, border=zero) | cast(u8)"},
+      {layout_of(301, 41, "rgba8"),
+       "dilate(15) | convert(gray8) | erode(41, shape=cross) | invert"},
+      {layout_of(301, 41, "rgb16"), "invert | adaptive_threshold(31, 0.01)"},
   };
   for (std::size_t index = part(); index < cases.size(); index += parts) {
     const auto& [layout, chain] = cases[index];

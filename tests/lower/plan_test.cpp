@@ -48,6 +48,9 @@ TEST(Plan, FusedStagesHaveNoBufferBetweenThem) {
       {"invert | cast(f32) | normalize(0.5, 0.2) | flip(y) | planar", "rgb8"},
       {"box(3) | invert | separable([1,2,1])", "gray8"},
       {"cast(f32) | resize(2400, 1400) | box(3) | cast(u8)", "gray8"},
+      {"threshold(0.5) | erode(15) | invert", "gray8"},
+      {"box(15) | normalize(0.4, 0.2) | planar", "rgb8"},
+      {"adaptive_threshold(21)", "rgb8"},
   };
   for (const auto& [chain, format] : cases) {
     for (const Target& target : {cpu_target(), gpu}) {
@@ -69,6 +72,17 @@ TEST(Plan, DoesNotFuseWhereHalosWouldSwampTheBlock) {
   EXPECT_GT(
       plan_of("gaussian(40) | gaussian(40)", layout_of(4000, 4000, "rgb32f"), gpu).kernels.size(),
       1);
+}
+
+TEST(Plan, ALargeWindowLeavesOutCostlyWorkAndWhatOthersRead) {
+  const auto kernels = [](std::string_view chain, bool fuse = true) {
+    return plan_of(chain, layout_of(1920, 1080, "gray32f"), gpu, fuse).kernels.size();
+  };
+  EXPECT_EQ(kernels("invert | erode(15) | invert"), 1);
+  EXPECT_EQ(kernels("invert | erode(15) | invert", false), 3);
+  EXPECT_EQ(kernels("gamma(2.2) | gamma(1.3) | erode(15)"), 2);
+  EXPECT_EQ(kernels("erode(15) | flip(x)"), 2);
+  EXPECT_EQ(kernels("erode(15) | output($eroded) | invert"), 2);
 }
 
 TEST(Plan, DoesNotSumAWholePictureOnOneCore) {

@@ -204,8 +204,8 @@ Plan make_plan(const graph::Graph& graph, const Target& target, bool fuse,
   }
   const Analysis analysis(graph, target, fuse);
   const auto planned = [&](bool use_tiles) {
-    const Schedule schedule = choose(analysis, {.fuse_filters = fuse, .use_tiles = use_tiles});
-    return make_plan(analysis, with_windows(analysis, schedule, use_tiles));
+    const ScheduleOptions options{.fuse_filters = fuse, .use_tiles = use_tiles};
+    return make_plan(analysis, with_windows(analysis, choose(analysis, options), options));
   };
   Plan plan = planned(true);
   if (!target.tiles_must_fit || std::ranges::all_of(plan.kernels, tiles_fit_a_gpu)) return plan;

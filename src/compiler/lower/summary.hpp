@@ -83,11 +83,12 @@ struct Analysis {
   std::vector<bool> channelwise;  // See Phase::channelwise.
   std::vector<Buffer> buffers;    // How each stage lies in memory, if it does.
 
-  // Whether a schedule may keep the stage out of memory.
-  bool can_fuse(StageId id) const {
-    return live[id] && !pinned[id] && buffers[id].home == Buffer::Home::temporary &&
-           !graph[id].stored_as;
+  // Whether nothing but later stages needs it, so that it may stay out of memory.
+  bool is_private(StageId id) const {
+    return live[id] && buffers[id].home == Buffer::Home::temporary && !graph[id].stored_as;
   }
+  // Whether the search may move it.
+  bool can_fuse(StageId id) const { return is_private(id) && !pinned[id]; }
   bool is_computed(StageId id) const { return graph[id].is_computed(); }
 };
 

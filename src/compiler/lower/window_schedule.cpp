@@ -6,6 +6,7 @@
 
 #include "base/arithmetic.hpp"
 #include "lower/regions.hpp"
+#include "lower/window_neighbours.hpp"
 
 namespace gaso::lower {
 namespace {
@@ -26,8 +27,8 @@ struct Needs {
 
 class WindowScheduler {
  public:
-  WindowScheduler(const Analysis& analysis, bool use_tiles)
-      : analysis_(analysis), use_tiles_(use_tiles) {}
+  WindowScheduler(const Analysis& analysis, const WindowParts& parts, bool use_tiles)
+      : analysis_(analysis), parts_(parts), use_tiles_(use_tiles) {}
 
   // Tiles that do not fit go to memory, the earliest first, in kernels of their own.
   void add_kernels(StageId result, Schedule& kernels) const {
@@ -43,10 +44,7 @@ class WindowScheduler {
  private:
   bool has_threads() const { return analysis_.target.block_threads > 1; }
 
-  Keep keep_of(StageId id) const {
-    const auto& part = analysis_.graph[id].window_part;
-    return part ? part->keep : Keep::image;
-  }
+  Keep keep_of(StageId id) const { return parts_[id] ? parts_[id]->keep : Keep::image; }
 
   // In running order.
   std::vector<PhaseSchedule> phases_of(StageId result) const {
@@ -70,14 +68,17 @@ class WindowScheduler {
   }
 
   Size shape_of(const PhaseSchedule& phase) const {
-    const graph::Stage& stage = analysis_.graph[phase.stage];
-    Size cell = stage.window_part->cell;
+    // What follows a window takes the shape of the window's own result.
+    StageId last = phase.stage;
+    Size cell = parts_[last]->cell;
     for (const StageId id : phase.inlined) {
-      cell.width = std::max(cell.width, analysis_.graph[id].window_part->cell.width);
+      if (!analysis_.graph[last].window_part) last = id;
+      cell.width = std::max(cell.width, parts_[id]->cell.width);
     }
+    cell.height = parts_[last]->cell.height;
     if (!has_threads()) return {1, cell.height};
-    if (cell.height > 1) return {width_of_cells(phase.stage), cell.height};
-    return {std::max(cell.width, width_of_row(phase.stage)), 1};
+    if (cell.height > 1) return {width_of_cells(last), cell.height};
+    return {std::max(cell.width, width_of_row(last)), 1};
   }
 
   // Every row of a cell is in registers at once, with narrow integers two to a register.
@@ -164,17 +165,20 @@ class WindowScheduler {
   }
 
   const Analysis& analysis_;
+  const WindowParts& parts_;
   bool use_tiles_;
 };
 
 }  // namespace
 
-Schedule with_windows(const Analysis& analysis, const Schedule& schedule, bool use_tiles) {
-  const WindowScheduler scheduler(analysis, use_tiles);
+Schedule with_windows(const Analysis& analysis, const Schedule& schedule,
+                      const ScheduleOptions& options) {
+  const WindowParts parts = window_parts(analysis, schedule, options.fuse_filters);
+  const WindowScheduler scheduler(analysis, parts, options.use_tiles);
   Schedule kernels;
   for (const KernelSchedule& kernel : schedule) {
     const StageId result = kernel.phases.back().stage;
-    const auto& part = analysis.graph[result].window_part;
+    const auto& part = parts[result];
     if (!part) {
       kernels.push_back(kernel);
     } else if (part->keep == Keep::image) {

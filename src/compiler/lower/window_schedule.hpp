@@ -5,7 +5,8 @@
 
 namespace gaso::lower {
 
-// Replaces the kernels of window parts.
-Schedule with_windows(const Analysis& analysis, const Schedule& schedule, bool use_tiles);
+// Replaces the kernels of window parts, and of the neighbours that join them.
+Schedule with_windows(const Analysis& analysis, const Schedule& schedule,
+                      const ScheduleOptions& options);
 
 }  // namespace gaso::lower
