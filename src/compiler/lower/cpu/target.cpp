@@ -18,8 +18,8 @@ ReadCost cpu_reads(const Reads& reads) {
   const int sample_bytes = bytes_of(reads.buffer.storage);
   const double stride =
       reads.analysis.channelwise[reads.root] ? 1 : across.step * reads.buffer.places[0].step;
-  if (across.in_order && same_row && stride <= 8)
-    return {reads.samples() * (stride + (sample_bytes < 4 ? 0.5 : 0))};
+  const double widening = reads.buffer.storage == Storage::f16 ? 2 : sample_bytes < 4 ? 0.5 : 0;
+  if (across.in_order && same_row && stride <= 8) return {reads.samples() * (stride + widening)};
   const bool permuted = same_row && reads.group_width == 1 && sample_bytes == 4 &&
                         reads.from_tile &&
                         reads.access.axes[0].coordinate.kind == Coordinate::Kind::table;
