@@ -82,6 +82,19 @@ TEST(Builder, SharesTheCoordinatesOfNeighbours) {
   EXPECT_EQ(floor_mod(left + 5, 4).constant(), 1);
 }
 
+TEST(Builder, KnowsThatSquaresAndMagnitudesAreNotNegative) {
+  Builder builder;
+  const Value change = builder.uniform({}, {-9, 5});
+  const Value real = to_float(change);
+  for (const auto& [value, low, high] : {std::tuple{abs(change), 0, 9},
+                                         {change * change, 0, 81},
+                                         {fma(real, real, 2), 2, 83},
+                                         {abs(change - 6), 1, 15}}) {
+    EXPECT_EQ(value.bounds().low, low);
+    EXPECT_EQ(value.bounds().high, high);
+  }
+}
+
 TEST(Builder, DropsAClampThatBoundsMakeIdle) {
   Builder builder;
   const Value sample =

@@ -117,6 +117,13 @@ Interval float_bounds(Op op, Interval a, Interval b, Interval c) {
   }
 }
 
+bool is_magnitude(const Function& function, const Node& node) {
+  if (node.op != Op::max || node.type != Type::i32) return false;
+  const Node& negated = function[node.args[1]];
+  return negated.op == Op::mul && negated.args[0] == node.args[0] &&
+         function.bounds[negated.args[1]].within(-1, -1);
+}
+
 }  // namespace
 
 Interval hull(Interval a, Interval b) { return {std::min(a.low, b.low), std::max(a.high, b.high)}; }
@@ -129,9 +136,13 @@ Interval derive_bounds(const Function& function, const Node& node) {
   const auto operand = [&](int index) {
     return node.args[index] == none ? Interval{0, 0} : function.bounds[node.args[index]];
   };
-  const Interval a = operand(0);
-  const Interval b = operand(1);
+  Interval a = operand(0);
+  Interval b = operand(1);
   const Interval c = operand(2);
+  // A square, and the larger of an integer and its negative, are those of its magnitude.
+  const bool is_square = (node.op == Op::mul || node.op == Op::fma) && node.args[0] == node.args[1];
+  if (a.finite() && (is_square || (is_magnitude(function, node) && a.low > INT32_MIN)))
+    a = b = float_bounds(Op::abs, a, b, c);
   switch (node.op) {
     case Op::select:
       return hull(b, c);

@@ -227,9 +227,15 @@ class Widener {
   Value read(Id id) {
     const Byte first = first_byte(id);
     const Storage storage = storage_of(id);
-    if (storage == Storage::bits32) return bitcast(code_[id].type, first.word);
-    if (storage != Storage::f16) return extract(first, bytes_of(storage), code_.bounds[id]);
-    return builder_.apply(Op::half_to_float, extract(first, 2, {0, 65535}));
+    if (storage == Storage::u8 || storage == Storage::u16)
+      return extract(first, bytes_of(storage), code_.bounds[id]);
+    if (code_[id].type == Type::i32) return first.word;
+    const bool is_half = storage == Storage::f16;
+    const Value bits = is_half ? extract(first, 2, {0, 65535}) : first.word;
+    return builder_.make({.op = is_half ? Op::half_to_float : Op::bitcast,
+                          .type = Type::f32,
+                          .args = {bits.id, ir::none, ir::none}},
+                         code_.bounds[id]);
   }
 
   Value packed(Pair pair) {
