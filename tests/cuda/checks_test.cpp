@@ -98,6 +98,21 @@ TEST_F(Kernels, GetTheirShape) {
   EXPECT_EQ(fake.count("cuLaunchKernel"), 1);
 }
 
+TEST_F(Kernels, LaunchEarlyOnlyWhereCardAndDriverCan) {
+  for (const auto& [major, version, launches] :
+       {std::tuple{8, 13000, 0}, {9, 12020, 0}, {9, 12030, 1}}) {
+    fake.attributes[static_cast<int>(detail::DeviceAttribute::capability_major)] = major;
+    fake.version = version;
+    const Context other = Context::create(fake.device());
+    const Kernel kernel = Module::load(other, compile(R"(extern "C" __global__ void idle() {})",
+                                                      context.properties().architecture))
+                              .kernel("idle");
+    kernel.launching_early().launch(cover({100}, {32}), other);
+    EXPECT_EQ(fake.launch.grid, (Extent{4}));
+    EXPECT_EQ(fake.count("cuLaunchKernelEx"), launches);
+  }
+}
+
 TEST_F(Kernels, LaunchWithoutAllocating) {
   const Kernel kernel = module->kernel("set");
   const std::array<std::byte, 12> packed{};

@@ -334,6 +334,18 @@ void install_kernels() {
     const std::size_t size = packed != nullptr ? *static_cast<std::size_t*>(packed[3]) : 0;
     the_fake->launch = {{gx, gy, gz}, {bx, by, bz}, shared, stream, size};
   });
+  on<&Driver::launch_with>(
+      [](const detail::LaunchConfig* config, CUfunc_st* function, void**, void**) {
+        check_alive(function, "module");
+        check_stream(config->stream);
+        EXPECT_EQ(config->attribute_count, 1);
+        EXPECT_EQ(config->attributes->id, detail::programmatic_stream_serialization);
+        const auto& [grid, block] = std::tie(config->grid, config->block);
+        the_fake->launch = {{grid[0], grid[1], grid[2]},
+                            {block[0], block[1], block[2]},
+                            config->shared_bytes,
+                            config->stream};
+      });
 }
 
 }  // namespace

@@ -239,6 +239,7 @@ void use_everything(const FakeDriver& fake) {
   copy(all.pitched, all.array, all.stream);
   check_fills(all.stream);
   all.kernel.launch({.shared_bytes = 100'000}, all.stream, all.buffer, 1);
+  all.kernel.launching_early().launch({}, all.stream, all.buffer, 1);
   all.kernel.occupancy(32);
   Kernel::borrow(context, all.kernel.native());
   Module::from_ptx(context, "").symbol<int>("table");

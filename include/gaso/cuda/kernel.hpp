@@ -53,6 +53,9 @@ class Kernel {
   // The same, with the arguments laid out as the members of a struct, padding included.
   void launch_packed(const Launch& shape, const StreamRef& stream,
                      std::span<const std::byte> arguments) const;
+  // A copy whose launches may begin while the kernel before them in the stream is ending. On sm_90
+  // and later, its code must run `griddepcontrol.wait` before it touches global memory.
+  Kernel launching_early() const;
 
   // The driver counts spills only as part of `stack_bytes`; read_resources() tells them apart.
   Resources resources() const;
@@ -76,6 +79,7 @@ class Kernel {
   const State& state() const;
 
   std::shared_ptr<const State> state_;
+  bool launches_early_ = false;
 };
 
 }  // namespace gaso::cuda

@@ -97,6 +97,7 @@
     unsigned, unsigned)                                                                            \
   X(graphics_memory, cuGraphicsResourceGetMappedPointer_v2, void**, std::size_t*,                  \
     CUgraphicsResource_st*)                                                                        \
+  X(launch_with, cuLaunchKernelEx, const LaunchConfig*, CUfunc_st*, void**, void**)                \
   X(launch, cuLaunchKernel, CUfunc_st*, unsigned, unsigned, unsigned, unsigned, unsigned,          \
     unsigned, unsigned, CUstream_st*, void**, void**)
 

@@ -115,6 +115,7 @@ constexpr unsigned graph_user_object_move = 1;
 constexpr int jit_input_ptx = 1;
 constexpr std::uintptr_t launch_buffer_pointer = 1;
 constexpr std::uintptr_t launch_buffer_size = 2;
+constexpr int programmatic_stream_serialization = 6;
 constexpr unsigned array_layered = 1;
 constexpr unsigned array_surface = 2;
 constexpr unsigned register_surface = 4;
@@ -169,5 +170,19 @@ struct TextureDescriptor {
 };
 
 using HostFunction = void (*)(void*);
+
+struct LaunchAttribute {
+  int id = 0;
+  alignas(8) std::array<int, 16> value{};
+};
+
+struct LaunchConfig {
+  std::array<unsigned, 3> grid{};
+  std::array<unsigned, 3> block{};
+  unsigned shared_bytes = 0;
+  CUstream_st* stream = nullptr;
+  const LaunchAttribute* attributes = nullptr;
+  unsigned attribute_count = 0;
+};
 
 }  // namespace gaso::cuda::detail

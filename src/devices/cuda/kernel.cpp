@@ -94,8 +94,21 @@ void allow_shared(const detail::Driver& driver, const State& kernel, std::size_t
   kernel.allowed_shared_bytes.store(most, std::memory_order_release);
 }
 
+Result start_early(const detail::Driver& driver, const State& kernel, const Launch& shape,
+                   const StreamRef& stream, void** pointers, void** packed) {
+  const auto sides = [](Extent extent) {
+    return std::array{static_cast<unsigned>(extent.width), static_cast<unsigned>(extent.height),
+                      static_cast<unsigned>(extent.depth)};
+  };
+  const detail::LaunchAttribute attribute{detail::programmatic_stream_serialization, {1}};
+  const detail::LaunchConfig config{
+      sides(shape.grid), sides(shape.block), static_cast<unsigned>(shape.shared_bytes),
+      stream.native(),   &attribute,         1};
+  return driver.launch_with.raw(&config, kernel.function.get(), pointers, packed);
+}
+
 void start(const State& kernel, const Launch& shape, const StreamRef& stream, void** pointers,
-           void** packed) {
+           void** packed, bool early) {
   if (kernel.context.native() != stream.context().native()) {
     detail::check_same_context(kernel.context, stream.context(), "kernel '" + kernel.name + "'");
   }
@@ -104,11 +117,14 @@ void start(const State& kernel, const Launch& shape, const StreamRef& stream, vo
   const In driver(kernel.context);
   allow_shared(*driver, kernel, shape.shared_bytes);
   const auto& [grid, block, shared_bytes] = shape;
-  const Result result = driver->launch.raw(kernel.function.get(), grid.width, grid.height,
-                                           grid.depth, block.width, block.height, block.depth,
-                                           shared_bytes, stream.native(), pointers, packed);
+  const Result result = early
+                            ? start_early(*driver, kernel, shape, stream, pointers, packed)
+                            : driver->launch.raw(kernel.function.get(), grid.width, grid.height,
+                                                 grid.depth, block.width, block.height, block.depth,
+                                                 shared_bytes, stream.native(), pointers, packed);
   if (result != Result::success) {
-    driver->launch.fail(result, fmt::format("kernel '{}' was not started", kernel.name));
+    detail::throw_driver_error(*driver, early ? driver->launch_with.symbol : driver->launch.symbol,
+                               result, fmt::format("kernel '{}' was not started", kernel.name));
   }
 }
 
@@ -153,7 +169,7 @@ Kernel Kernel::borrow(const Context& context, CUfunc_st* native, std::string nam
 void Kernel::launch_pointers(const Launch& shape, const StreamRef& stream,
                              std::span<const std::size_t> sizes, void** pointers) const {
   check_arguments(state(), sizes);
-  start(state(), shape, stream, pointers, nullptr);
+  start(state(), shape, stream, pointers, nullptr, launches_early_);
 }
 
 void Kernel::launch_packed(const Launch& shape, const StreamRef& stream,
@@ -169,7 +185,15 @@ void Kernel::launch_packed(const Launch& shape, const StreamRef& stream,
   std::array<void*, 5> packed{reinterpret_cast<void*>(detail::launch_buffer_pointer),
                               const_cast<std::byte*>(arguments.data()),
                               reinterpret_cast<void*>(detail::launch_buffer_size), &size, nullptr};
-  start(kernel, shape, stream, nullptr, size != 0 ? packed.data() : nullptr);
+  start(kernel, shape, stream, nullptr, size != 0 ? packed.data() : nullptr, launches_early_);
+}
+
+Kernel Kernel::launching_early() const {
+  const Properties& device = context().properties();
+  Kernel copy = *this;
+  // An older driver cannot capture such a launch in a graph.
+  copy.launches_early_ = device.architecture.major >= 9 && device.driver >= Version{12, 3};
+  return copy;
 }
 
 Occupancy Kernel::occupancy(int block_threads, std::size_t dynamic_shared_bytes) const {
