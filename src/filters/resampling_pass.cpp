@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "base/arithmetic.hpp"
+#include "filters/periodic_pass.hpp"
 #include "graph/weight_tables.hpp"
 
 namespace gaso::filters {
@@ -236,6 +237,16 @@ SumPass resampling_pass(graph::Graph& graph, std::string name, int axis, const g
   } else if (!is_of_a_list && (rolled || (in_turn && 2 * plan.inputs() >= 3 * plan.outputs() &&
                                           plan.taps >= quad))) {
     pass.gpu_sums = aligned_sums_across(graph, stretch, size[axis], samples, rolled);
+  }
+  if (axis != 0 || rolled || !in_turn || samples != Samples::finite) return pass;
+  if (const auto periodic = periodic_sums_across(plan)) {
+    pass.gpu_sums = periodic;
+    // A CPU's lanes would have to part the channels of every row that the pass before reads.
+    pass.sums = [periodic, by_table = pass.sums, shrinks = plan.from > plan.to](StageBuilder& stage,
+                                                                                StageId from) {
+      return shrinks && stage.pixel(from).size() > 2 ? by_table(stage, from)
+                                                     : periodic(stage, from);
+    };
   }
   return pass;
 }

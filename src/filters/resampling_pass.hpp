@@ -9,7 +9,7 @@ namespace gaso::filters {
 // What a pass reads.
 enum class Samples : std::uint8_t {
   bytes,   // The input's u8 samples, with whole weights. Only a pass down can.
-  finite,  // Floats that come from integers.
+  finite,  // Floats that come from integers, directly or through a table.
   floats,
 };
 

@@ -1,5 +1,6 @@
 #include "filters/resize.hpp"
 
+#include <bit>
 #include <cmath>
 #include <numeric>
 
@@ -93,9 +94,27 @@ std::array<int, 2> pass_order(graph::Graph& graph, const Extent& from, const Ext
   return across_first ? std::array{x_axis, y_axis} : std::array{y_axis, x_axis};
 }
 
+// As `linearize` gives for bytes. With no infinity or -0 among them, taps of weight 0 change no
+// bit.
+bool holds_table_entries(const graph::Stage& stage) {
+  const auto is_ordinary = [](std::uint32_t bits) {
+    const auto entry = std::bit_cast<float>(bits);
+    return bits == 0 || (entry > 0x1p-40 && entry < 0x1p40);
+  };
+  return std::ranges::all_of(stage.channels, [&](const ir::Channel& channel) {
+    if (stage.body.results.empty()) return false;
+    const ir::Node& result = stage.body[stage.body.results[channel.index]];
+    if (result.op != ir::Op::table) return false;
+    const ir::Table& table = *stage.body.tables[result.immediate];
+    return table.slot < 0 && std::ranges::all_of(table.bits, is_ordinary);
+  });
+}
+
 // A pass between lengths that happen to be equal changes no bit, so that needs no guard.
 Blend resize_recipe(graph::Graph& graph, const Stretches& axes, const Picture& input) {
   Blend recipe{.name = "resize", .is_a_plain_mean = true};
+  const bool is_finite = !is_float(input.layout.format.type) ||
+                         (!has_straight_alpha(input) && holds_table_entries(graph[input.stage()]));
   Extent size = graph.extent_of(input);
   for (const int axis :
        pass_order(graph, size, {outputs_of(axes[x_axis]), outputs_of(axes[y_axis])})) {
@@ -115,7 +134,7 @@ Blend resize_recipe(graph::Graph& graph, const Stretches& axes, const Picture& i
       recipe.divisor *= factor;
       continue;
     }
-    Samples samples = is_float(input.layout.format.type) ? Samples::floats : Samples::finite;
+    Samples samples = is_finite ? Samples::finite : Samples::floats;
     if (blends_bytes(input) && axis == y_axis && recipe.passes.empty() &&
         graph.fix(derived([](const Resampling& plan) { return plan.taps <= most_whole_taps; })) !=
             0) {

@@ -98,6 +98,7 @@ DEVICE int dot_pair3(u32 a, u32 b, u32 sum) { return dot_pair2(a, b >> 16, sum);
 #define DOT_PAIR2(to, a, b, sum) to = dot_pair2(a, b, sum)
 #define DOT_PAIR3(to, a, b, sum) to = dot_pair3(a, b, sum)
 DEVICE byte* in_row(byte* at, long long row, int stride) { return at + row * stride; }
+DEVICE byte* in_frame(byte* at, int frame, long long stride) { return at + frame * stride; }
 DEVICE void prefetch(const byte*) {}
 // Threads run one after another here, so each stores its own part of a team's row.
 struct Team {};

@@ -66,11 +66,15 @@ unsigned long long __brevll(unsigned long long a) {
   for (int i = 0; i < 64; ++i) result |= (a >> i & 1) << (63 - i);
   return result;
 }
-unsigned __funnelshift_r(unsigned low, unsigned high, int count) { return ((unsigned long long)high << 32 | low) >> count; }
+unsigned __funnelshift_r(unsigned low, unsigned high, int count) { return ((unsigned long long)high << 32 | low) >> (count & 31); }
 unsigned __vminu2(unsigned a, unsigned b) { return min(a & 65535, b & 65535) | min(a >> 16, b >> 16) << 16; }
 unsigned __vmaxu2(unsigned a, unsigned b) { return max(a & 65535, b & 65535) | max(a >> 16, b >> 16) << 16; }
 unsigned dot_bytes(unsigned a, unsigned b, unsigned sum) {
   for (int i = 0; i < 32; i += 8) sum += (a >> i & 255) * (b >> i & 255);
+  return sum;
+}
+unsigned add_distances(unsigned a, unsigned b, unsigned sum) {
+  for (int i = 0; i < 32; i += 8) sum += __builtin_abs(int(a >> i & 255) - int(b >> i & 255));
   return sum;
 }
 unsigned __byte_perm(unsigned a, unsigned b, unsigned picks) {

@@ -43,6 +43,19 @@ TEST_P(Sizes, AResizeHasTheSameBitsAtEveryRatio) {
   expect_the_specialised_pixels(device(), "resize(24, 24, method=area)", "gray16", sizes);
 }
 
+TEST_P(Sizes, AResizeByASimpleRatioHasTheSameBits) {
+  // Shrinking by 2, 3/2, 4/3, 3 and 8, and enlarging by 3/2, 2, 3 and 4.
+  const std::vector<Size> sizes{{768, 12}, {576, 9},  {512, 8},  {1152, 6}, {3072, 6},
+                                {256, 4},  {192, 12}, {128, 10}, {96, 6}};
+  expect_the_specialised_pixels(device(), "resize(384, 6, method=lanczos)", "yuv420p",
+                                {{768, 12}, {576, 8}, {256, 4}, {192, 12}});
+  expect_the_specialised_pixels(device(), "resize(384, 6)", "rgb8", sizes);
+  expect_the_specialised_pixels(device(), "resize(384, 6, method=bilinear) | flip(x)", "gray16",
+                                {{1152, 6}, {256, 4}, {96, 6}});
+  expect_the_specialised_pixels(device(), "linearize | resize(384, 6)", "gray8",
+                                {{768, 12}, {384, 6}, {256, 4}, {301, 7}});
+}
+
 TEST_P(Sizes, GeometryHasTheSameBits) {
   const std::vector<Size> sizes{{64, 48}, {37, 91}, {200, 201}, {641, 30}};
   expect_the_specialised_pixels(

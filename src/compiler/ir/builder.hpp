@@ -129,6 +129,8 @@ Value select(Value condition, Operand a, Operand b);
 Value select_seldom(Value condition, Value a, Value b);
 // As `select`, and promises what ir::near_window says.
 Value select_near_window(Value condition, Value a, Value b);
+// As `select`, and promises what ir::within_sides says.
+Value select_within_sides(Value condition, Value a, Value b);
 Value abs(Value a);
 Value fma(Operand a, Operand b, Operand c);
 Value sqrt(Value a);

@@ -74,6 +74,10 @@ Value select_near_window(Value condition, Value a, Value b) {
   return hinted(near_window, condition, a, b);
 }
 
+Value select_within_sides(Value condition, Value a, Value b) {
+  return hinted(within_sides, condition, a, b);
+}
+
 Value fma(Operand a, Operand b, Operand c) {
   const Value any = is_value(a) ? a.value : beside(c.value, is_value(b) ? b : c);
   const Value first = beside(any, a);

@@ -111,6 +111,9 @@ enum class Estimate : std::uint8_t { exp2, log2, sin, cos, reciprocal, root, inv
 inline constexpr int seldom_true = -1;
 // That of one whose condition holds wherever the stage's gathers lie inside their image.
 inline constexpr int near_window = -2;
+// That of one whose condition holds wherever the stage's loads, whose columns are evenly spaced but
+// not one for one, lie within the image's sides.
+inline constexpr int within_sides = -3;
 
 // Flags in the `immediate` of an Op::dot_pair.
 inline constexpr int upper_bytes = 1;

@@ -52,13 +52,13 @@ class Inliner {
   // Lets the group leave out the borders of gathers; see gathers.hpp.
   void allow_misses() { missed_ = builder_.boolean(false); }
 
-  Routine compute(StageId root, Size shape, int row_period) {
+  Routine compute(StageId root, Size shape, int row_period, int row_spacing = 1) {
     const Value left = builder_.x(max_extent / shape.width) * shape.width;
     const Value top = builder_.y(max_extent / row_period) * row_period;
     std::vector<Point> points;
     for (int row = 0; row < shape.height; ++row) {
       for (int column = 0; column < shape.width; ++column)
-        points.push_back({left + column, top + row});
+        points.push_back({left + column, top + row * row_spacing});
     }
     ir::Values results;
     const Summary& summary = analysis_.summaries[root];
@@ -160,6 +160,8 @@ class Inliner {
                                 !summary.gathers.empty() && made_in_loops_.empty();
     if (node.op == Op::select && node.immediate == ir::near_window && trusts_gathers)
       return Value{&builder_, node.args[1]};
+    if (node.op == Op::select && node.immediate == ir::within_sides && has_interior_at(point.x))
+      return Value{&builder_, node.args[1]};
     if (node.op == Op::select && summary.branch_marks[id] != 0) {
       node.immediate = summary.branch_marks[id];
       return builder_.make(node);
@@ -238,11 +240,15 @@ class Inliner {
     return sample;
   }
 
-  bool narrow_interior(Value column, const graph::Number& width) {
+  bool has_interior_at(Value column) const {
     if (phase_ == nullptr) return false;
     const Coordinate coordinate = coordinate_of(builder_.function(), column.id, 0);
-    if (coordinate.scale == 0 || coordinate.scattered) return false;
-    phase_->narrow_interior(coordinate, width);
+    return coordinate.scale != 0 && !coordinate.scattered;
+  }
+
+  bool narrow_interior(Value column, const graph::Number& width) {
+    if (!has_interior_at(column)) return false;
+    phase_->narrow_interior(coordinate_of(builder_.function(), column.id, 0), width);
     return true;
   }
 
@@ -284,7 +290,7 @@ void inline_stages(const Analysis& analysis, StageId root, std::span<const Buffe
   if (analysis.target.has_interior &&
       std::ranges::count(buffers, Buffer::Home::tile, &Buffer::home) == 0)
     group.allow_misses();
-  phase.group = group.compute(root, phase.shape, phase.row_period);
+  phase.group = group.compute(root, phase.shape, phase.row_period, phase.row_spacing);
   phase.pixel = pixel.compute(root, {1, 1}, 1);
 }
 

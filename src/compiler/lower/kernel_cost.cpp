@@ -43,6 +43,12 @@ class Pricer {
   const Target& target() const { return analysis_.target; }
   const Costs& costs() const { return analysis_.target.costs; }
 
+  // What the largest tiles add to a kernel's time. A launch for a single frame has few blocks, and
+  // large ones leave much of a GPU idle as it ends.
+  double crowding() const {
+    return analysis_.runs_frame_by_frame && target().tiles_must_fit ? 0.3 : 0;
+  }
+
   // A GPU computes while it waits for memory, though never perfectly. A core mostly just waits.
   double overlapped(double arithmetic, double memory) const {
     return costs().overlaps_memory ? std::hypot(arithmetic, memory) : arithmetic + memory;
@@ -115,8 +121,16 @@ class Pricer {
 
   std::optional<PricedKernel> with_tiles(const KernelDraft& draft, double memory) const {
     std::optional<PricedKernel> best;
-    for (const int width : target().tile_block_widths) {
-      for (const int height : {8, 16, 32, 64}) {
+    std::vector<int> widths = target().tile_block_widths;
+    const auto fits_no_block = [&](const GroupCost& group) {
+      return widths[0] % group.shape.width != 0;
+    };
+    if (std::ranges::any_of(draft[0].cost.groups, fits_no_block)) {
+      for (const int width : target().tile_block_widths) widths.push_back(width * 3 / 2);
+    }
+    for (const int width : widths) {
+      for (const int height : {4, 8, 16, 32, 64}) {
+        if (height == 4 && crowding() == 0) continue;
         std::optional<PricedKernel> kernel = with_block(draft, {width, height}, memory);
         if (kernel && (!best || kernel->cost < best->cost)) best = std::move(kernel);
       }
@@ -141,6 +155,7 @@ class Pricer {
       const auto cost_of = [&](const GroupCost& group) -> double {
         if (group.warm_up > 0)
           return INFINITY;  // A block of a tiled kernel is too short for a sliding window.
+        if (!is_tile && block.width % group.shape.width != 0) return INFINITY;
         const auto [width, height] = rounded(group.shape);
         return (group.per_pixel + margin_cost(phase.cost, group)) * width * height *
                costs().idleness(width, height, group.shape);
@@ -171,6 +186,7 @@ class Pricer {
     }
     const double blocks = std::max(area(analysis_.graph[draft[0].stage].size) / area(block),
                                    costs().pixels_at_once / target().block_threads);
+    kernel.cost *= 1 + crowding() * tile_bytes / target().tile_bytes;
     kernel.cost = overlapped(kernel.cost * blocks, memory);
     std::ranges::reverse(kernel.schedule.phases);
     return kernel;

@@ -17,6 +17,7 @@
 #include "lower/cpu/loop_bounds.hpp"
 #include "lower/cpu/strided_reads.hpp"
 #include "lower/cpu/turns.hpp"
+#include "lower/gpu/row_spacing.hpp"
 #include "lower/gpu/widen.hpp"
 #include "lower/inline_stages.hpp"
 #include "lower/regions.hpp"
@@ -91,6 +92,7 @@ Kernel make_kernel(const Analysis& analysis, const KernelSchedule& schedule) {
     Phase phase{.buffer = static_cast<int>(buffer - kernel.buffers.begin()),
                 .inlined = scheduled.inlined,
                 .shape = scheduled.shape,
+                .row_spacing = row_spacing_for(analysis, schedule),
                 .slides = scheduled.slides,
                 .channelwise = analysis.channelwise[scheduled.stage],
                 .needs_whole_groups = is_turned_in_groups(analysis, scheduled.stage),

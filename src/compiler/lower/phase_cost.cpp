@@ -171,6 +171,9 @@ class Estimator {
       double window = kept * to.axes[0].count * access.channels;
       if (keeps_window && access.channels > std::ssize(analysis_.graph[consumer].channels))
         window = std::min(window, analysis_.summaries[consumer].kept_values * from.axes[0].count);
+      // Rows that share a window add each row to their sums as it comes.
+      if (analysis_.summaries[consumer].row_block > 1)
+        window = std::min(window, 2 * from.evaluations * access.channels);
       const bool packs = analysis_.buffers[access.stage].storage <= Storage::u16;
       totals_.registers += packs ? window / 2 : window;
     }
@@ -236,11 +239,24 @@ double longest_group(const Analysis& analysis, StageId root, const Totals& pixel
                             : INFINITY;
 }
 
-std::vector<Size> shapes_for(const Analysis& analysis, StageId root) {
+std::vector<int> widths_for(const Analysis& analysis, StageId root, std::vector<StageId> stages) {
+  std::vector<int> widths = analysis.target.group_widths;
+  stages.push_back(root);
+  const auto has_thirds = [&](StageId id) {
+    return std::ranges::any_of(analysis.summaries[id].accesses, [](const Access& access) {
+      return access.axes[0].coordinate.regular() && access.axes[0].coordinate.divisor == 3;
+    });
+  };
+  if (std::ranges::any_of(stages, has_thirds))
+    std::ranges::copy(analysis.target.widths_for_thirds, std::back_inserter(widths));
+  return widths;
+}
+
+std::vector<Size> shapes_for(const Analysis& analysis, StageId root, const Totals& pixel) {
   if (is_turned_in_groups(analysis, root)) return {{1, turned_rows(analysis.buffers[root])}};
   const graph::Extent& extent = analysis.graph[root].extent;
   std::vector<Size> shapes;
-  for (const int width : analysis.target.group_widths) {
+  for (const int width : widths_for(analysis, root, pixel.inlined)) {
     if ((analysis.channelwise[root] || extent.width.is_always(1)) && width > 1) break;
     for (const int height : analysis.target.group_heights) {
       if (height == 1 || !extent.height.is_always(1)) shapes.push_back({width, height});
@@ -268,7 +284,7 @@ void add_groups(const Analysis& analysis, std::span<const Placement> placements,
                 const Totals& pixel, std::vector<GroupCost>& groups) {
   const Costs& costs = analysis.target.costs;
   const double longest = longest_group(analysis, root, pixel);
-  const std::vector<Size> shapes = shapes_for(analysis, root);
+  const std::vector<Size> shapes = shapes_for(analysis, root, pixel);
   for (const Size shape : shapes) {
     const Totals group =
         Estimator(analysis, placements, !analysis.target.has_interior, false).run(root, shape);

@@ -110,9 +110,10 @@ struct Phase {
   int buffer = 0;
   std::vector<StageId> inlined;
 
-  Size shape;          // Of a group. Its first column is `x * shape.width`,
-  int row_period = 1;  // and its first row `y * row_period`.
-  Routine group;       // Rows below the rectangle are computed harmlessly, and must not be kept.
+  Size shape;           // Of a group. Its first column is `x * shape.width`,
+  int row_period = 1;   // and its first row `y * row_period`.
+  int row_spacing = 1;  // Between its rows; see gpu/row_spacing.hpp.
+  Routine group;        // Rows below the rectangle are computed harmlessly, and must not be kept.
   Routine pixel;
   // If so, the routines compute one row, and a thread repeats them down a strip; see
   // gpu/sliding_window.hpp.

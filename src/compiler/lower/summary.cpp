@@ -5,6 +5,8 @@
 #include <set>
 
 #include "base/error.hpp"
+#include "graph/timeline.hpp"
+#include "graph/variables.hpp"
 #include "ir/ops.hpp"
 #include "lower/buffers.hpp"
 #include "lower/cpu/channelwise.hpp"
@@ -57,7 +59,12 @@ std::vector<bool> computed_nodes(const ir::Function& body, const Summary& summar
   for (Id id = body.size() - 1; id >= 0; --id) {
     const ir::Node& node = body[id];
     if (!computed[id] && !ir::is_loop_part(node.op)) continue;
-    computed[id] = true;
+    // The interior has only its first choice.
+    computed[id] = node.op != Op::select || node.immediate != ir::within_sides;
+    if (!computed[id]) {
+      computed[node.args[1]] = true;
+      continue;
+    }
     for (int index = 0; index < ir::operand_count(node.op); ++index) {
       if (node.op != Op::load || !summary.access(node).axes[index].coordinate.regular()) {
         computed[node.args[index]] = true;
@@ -364,6 +371,7 @@ Analysis::Analysis(const graph::Graph& source, const Target& device, bool fuse)
                     ? 1
                     : 0;
   }
+  runs_frame_by_frame = graph::has_history(graph::signature_of(graph));
   channelwise = find_channelwise(*this);
   for (StageId id = 0; id < graph.size(); ++id) {
     buffers.push_back(buffer_for(graph, id, target, channelwise[id]));

@@ -77,11 +77,12 @@ struct Analysis {
   std::map<StageId, ir::Function> composed;  // Bodies that do the work of several filters.
   std::vector<Summary> summaries;
   std::shared_ptr<Dependences> dependences = std::make_shared<Dependences>();
-  std::vector<bool> live;         // The output needs the stage.
-  std::vector<bool> pinned;       // It is a part of a window, or read by one.
-  int stencils = 0;               // Live stages that read several pixels for one.
-  std::vector<bool> channelwise;  // See Phase::channelwise.
-  std::vector<Buffer> buffers;    // How each stage lies in memory, if it does.
+  std::vector<bool> live;            // The output needs the stage.
+  std::vector<bool> pinned;          // It is a part of a window, or read by one.
+  int stencils = 0;                  // Live stages that read several pixels for one.
+  bool runs_frame_by_frame = false;  // It reads earlier frames.
+  std::vector<bool> channelwise;     // See Phase::channelwise.
+  std::vector<Buffer> buffers;       // How each stage lies in memory, if it does.
 
   // Whether nothing but later stages needs it, so that it may stay out of memory.
   bool is_private(StageId id) const {

@@ -50,6 +50,7 @@ struct Target {
   Device::Kind kind = Device::Kind::cpu;  // For the engine, to find the back end.
 
   std::vector<int> group_widths{1};
+  std::vector<int> widths_for_thirds;  // Further ones, where three columns read evenly spaced ones.
   std::vector<int> group_heights{1};
   int block_threads = 1;
   // The block of a kernel without tiles. If null, the back end cuts the image up itself.

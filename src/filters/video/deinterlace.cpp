@@ -1,6 +1,7 @@
 // Fills in the rows that a field lacks: from the fields beside it where nothing moves, and from the
 // field's own rows where something does. Unless it is asked to, it reads no later frame.
 #include <array>
+#include <functional>
 
 #include "base/arithmetic.hpp"
 #include "filters/call_numbers.hpp"
@@ -52,7 +53,18 @@ class Deinterlacer {
   StageId result() {
     const Sources sources{own_rows(0), missing_rows(1, 0), own_rows(1),
                           missing_rows(0, looks_ahead_ ? next_frame : 1)};
-    return interleaved(filled(sources, measures(sources)));
+    StageBuilder measuring(graph_, "deinterlace.measures", field_size_);
+    const StageId measured = measuring.finish(measures(measuring, sources, 0));
+    StageBuilder stage(graph_, "deinterlace.filled", field_size_);
+    const StageId missing = stage.finish(filled(stage, sources, [&](int right) {
+      return stage.pixel(measured, stage.x() + right, stage.y(), Border::clamp);
+    }));
+    // A GPU's thread has loaded nearly all that the measures need anyway.
+    StageBuilder on_gpu(graph_, "deinterlace.filled", field_size_);
+    on_gpu.finish_for_gpu(missing, filled(on_gpu, sources, [&](int right) {
+                            return measures(on_gpu, sources, right);
+                          }));
+    return interleaved(missing);
   }
 
  private:
@@ -110,14 +122,13 @@ class Deinterlacer {
                  {age_if_second, 1 - first_missing_row()});
   }
 
-  static Values row_of(StageBuilder& stage, StageId from, int down) {
-    return stage.pixel(from, stage.x(), stage.y() + down, Border::clamp);
+  static Values row_of(StageBuilder& stage, StageId from, int down, int right = 0) {
+    return stage.pixel(from, stage.x() + right, stage.y() + down, Border::clamp);
   }
 
   // For each channel the motion, and then for each the vertical detail. Integers stay narrow.
-  StageId measures(const Sources& from) const {
-    StageBuilder stage(graph_, "deinterlace.measures", field_size_);
-    const auto row = [&](StageId id, int down) { return row_of(stage, id, down); };
+  static Values measures(StageBuilder& stage, const Sources& from, int right) {
+    const auto row = [&](StageId id, int down) { return row_of(stage, id, down, right); };
     const Values above = row(from.own, 0), below = row(from.own, 1), other = row(from.other, 0);
     Values motion;
     Values detail;
@@ -130,17 +141,15 @@ class Deinterlacer {
       detail.push_back(abs(above[c] - below[c]) + abs(curvature));
     }
     motion.insert(motion.end(), detail.begin(), detail.end());
-    return stage.finish(motion);
+    return motion;
   }
 
-  StageId filled(const Sources& from, StageId measured) const {
-    StageBuilder stage(graph_, "deinterlace.filled", field_size_);
+  Values filled(StageBuilder& stage, const Sources& from,
+                const std::function<Values(int right)>& measured) const {
     const auto row = [&](StageId id, int down) { return row_of(stage, id, down); };
-    const auto of_three = [&](std::size_t channel) {
-      const auto at = [&](int right) {
-        return stage.load(measured, channel, stage.x() + right, stage.y(), Border::clamp);
-      };
-      return to_float(at(-1) + at(0) + at(1));
+    const std::array around{measured(-1), measured(0), measured(1)};
+    const auto of_three = [&](std::size_t c) {
+      return to_float(around[0][c] + around[1][c] + around[2][c]);
     };
     Values pixel = row(from.other, 0);
     for (std::size_t c = 0; c < pixel.size(); ++c) {
@@ -155,13 +164,13 @@ class Deinterlacer {
       const Value motion = of_three(c);
       const Value detail =
           fma(of_three(pixel.size() + c), detail_share, 3 * least_detail * plane_.span);
-      const Value moving = motion * motion / fma(detail, detail, motion * motion);
+      const Value moving = motion * motion * (1 / fma(detail, detail, motion * motion));
       // The comparison fails for NaN too, which then does not outlast its frame.
       const Value can_weave = (fields_before(stage) >= 2) & (moving < 1);
       pixel[c] = graph::quantize(select(can_weave, fma(spatial - woven, moving, woven), spatial),
                                  plane_.type());
     }
-    return stage.finish(pixel);
+    return pixel;
   }
 
   StageId interleaved(StageId missing) const {

@@ -103,11 +103,12 @@ std::optional<Value> DotProducts::with_computed_weights(Id sum, Terms terms, ir:
     const auto [second, second_weight, neither] = products[index + 1].args;
     const Value low = translate(first_weight);
     const Value high = translate(second_weight);
+    const Value weights =
+        builder.make({.op = Op::permute, .immediate = 0x5410, .args = {low.id, high.id, ir::none}});
     const std::array bytes{reads_.first_byte(first, translate),
                            reads_.first_byte(second, translate)};
-    total = builder.make(
-        dot_pair(assemble({{{low, 0}, {low, 1}, {high, 0}, {high, 1}}}), true, bytes, total),
-        index + 2 == products.size() ? code_.bounds[sum] : ir::Interval{});
+    total = builder.make(dot_pair(weights, true, bytes, total),
+                         index + 2 == products.size() ? code_.bounds[sum] : ir::Interval{});
   }
   return total;
 }

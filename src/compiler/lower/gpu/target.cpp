@@ -74,11 +74,12 @@ double gpu_memory_slowdown(const Buffer& result, Size shape) {
 double longest_gpu_group(const Analysis& analysis, StageId root, double longest_stage) {
   // Four pixels hide the loads of the weights, and more would crowd the registers.
   if (analysis.summaries[root].loops_over_weights) return 5.5 * longest_stage;
-  // The stages that read neighbours share a budget.
-  const double share = std::clamp(5000.0 / std::max(1, analysis.stencils), 500.0, 1500.0);
+  // The stages that read neighbours share a budget. Kernels for any size must be ready sooner.
+  const double share = std::clamp(5000.0 / std::max(1, analysis.stencils), 500.0, 1500.0) *
+                       (analysis.graph.is_general() ? 1 : 1.6);
   // A stage that is long for one pixel, as a network's layer is, may still have a few to a group.
-  const double usual =
-      std::clamp(5 * longest_stage, share, analysis.stencils == 1 ? 4200.0 : 2000.0);
+  const double usual = std::clamp(5 * longest_stage, share,
+                                  std::max(share, analysis.stencils == 1 ? 4200.0 : 2000.0));
   // A sorting network is twice as fast in a group that is wide enough to pair its bytes.
   const bool is_sorting =
       analysis.buffers[root].storage <= Storage::u16 && longest_stage > 250 &&
@@ -104,6 +105,7 @@ Size gpu_block(Size group, bool crosses_rows) {
 Target gpu_target() {
   return {.kind = Device::Kind::cuda,
           .group_widths = {1, 2, 4, 8, 16},
+          .widths_for_thirds = {3, 6, 12},
           .group_heights = {1, 2, 4, 8},
           .block_threads = gpu_block_threads,
           .plain_block = gpu_block,

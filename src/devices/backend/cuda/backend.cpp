@@ -45,6 +45,14 @@ class Library {
 
   const cuda::Context& context() const { return context_; }
 
+  // For one that begins with `await_earlier_kernels`, which an older NVRTC leaves out.
+  cuda::Kernel launching_early(const cuda::Kernel& kernel) const {
+    const cuda::Properties& card = context_.properties();
+    return cuda::nvrtc_version_for(card.architecture, card.driver).major >= 12
+               ? kernel.launching_early()
+               : kernel;
+  }
+
   cuda::Kernel load(const lower::Kernel& plan, Alignment alignment, const DiskCache& cache) {
     const std::string source = source_of(plan, alignment);
     // A user's file may have several kernels, and include others from its folder.
@@ -104,6 +112,7 @@ class LoadedKernel {
  private:
   Code load(Alignment alignment) const {
     Code code{library_->load(plan_, alignment, cache_)};
+    if (!plan_.external) code.kernel = library_->launching_early(code.kernel);
     if (plan_.phases.back().slides) {
       code.slots = code.kernel.occupancy(plan_.threads, shared_bytes(plan_, alignment)).blocks *
                    library_->context().properties().multiprocessors;
@@ -251,8 +260,10 @@ class CudaExecutable final : public lower::Executable {
     }
     if (!plan.table_slots.empty()) {
       loaded_.table_capacity = table_capacity(plan);
-      jobs.emplace_back(
-          [&] { loaded_.tables = library->load(table_source(loaded_.table_capacity), cache); });
+      jobs.emplace_back([&] {
+        loaded_.tables =
+            library->launching_early(library->load(table_source(loaded_.table_capacity), cache));
+      });
     }
     const std::size_t count = jobs.size();
     std::atomic<std::size_t> next = 0;

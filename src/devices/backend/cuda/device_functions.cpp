@@ -90,6 +90,13 @@ DEVICE byte* in_row(byte* at, int row, int stride) {
       "madc.hi.s32 high, %1, %2, high; mov.b64 %0, {low, high};}" : "+l"(at) : "r"(row), "r"(stride));
   return at;
 }
+// The compiler would multiply again for each address.
+DEVICE byte* in_frame(byte* at, int frame, long long stride) {
+  asm("{.reg .u32 low, high; mov.b64 {low, high}, %0; mad.lo.cc.u32 low, %1, %2, low;"
+      "madc.hi.u32 high, %1, %2, high; mad.lo.u32 high, %1, %3, high; mov.b64 %0, {low, high};}"
+      : "+l"(at) : "r"(frame), "r"(u32(stride)), "r"(u32(stride >> 32)));
+  return at;
+}
 DEVICE void prefetch(const byte* at) { asm volatile("prefetch.global.L2 [%0];" :: "l"(at)); }
 
 // The `count` threads of a warp that work side by side on one row. This one is number `rank`.

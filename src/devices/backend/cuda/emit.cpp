@@ -52,7 +52,8 @@ std::string declare_buffer(const Kernel& kernel, int index) {
     for (int plane = buffer.first_plane; plane < buffer.first_plane + buffer.plane_count();
          ++plane) {
       text += fmt::format(
-          "  byte* const p{0} = a.planes[{0}].data + frame * a.planes[{0}].frame_stride;\n", plane);
+          "  byte* const p{0} = in_frame(a.planes[{0}].data, frame, a.planes[{0}].frame_stride);\n",
+          plane);
     }
     return text;
   }
@@ -107,20 +108,30 @@ std::string open_tile_loop(const Kernel& kernel, const Phase& phase) {
 // In the last phase, threads keep their columns whatever the interior, so warps stay aligned.
 std::string open_block_loop(const Kernel& kernel, const Phase& phase, Alignment alignment) {
   const int across = kernel.block.width / phase.shape.width;
-  std::string text = fmt::format(R"(  #pragma unroll 1
-  for (u32 round = 0; round < {3}; round += {2}) {{
+  // A warp takes `spacing` rows of `side_by_side` groups.
+  const int spacing = phase.row_spacing;
+  const int side_by_side = std::min(across, 32 / spacing);
+  const std::string column =
+      spacing == 1 ? fmt::format("i % {}", across)
+                   : fmt::format("(i / 32 * {0} + i % {0}) % {1}", side_by_side, across);
+  const std::string row = spacing == 1
+                              ? fmt::format("i / {} * {}", across, group_height(phase))
+                              : fmt::format("i / {} * {} + i / {} % {}", across * spacing,
+                                            phase.shape.height * spacing, side_by_side, spacing);
+  std::string text =
+      fmt::format(R"(  #pragma unroll 1
+  for (u32 round = 0; round < {0}; round += {1}) {{
     const u32 i = round + place.thread;
-    const int x = {4} * {0} + i % {0}, top = rows.begin + i / {0} * {1};
+    const int x = {2} * {3} + {4}, top = rows.begin + {5};
     if (x < first || x >= last || top >= rows.end) continue;
 )",
-                                 across, group_height(phase), kernel.threads,
-                                 across * (kernel.block.height / phase.shape.height),
-                                 phase.slides ? "(place.column - 1)" : "place.column");
+                  across * (kernel.block.height / phase.shape.height), kernel.threads,
+                  phase.slides ? "(place.column - 1)" : "place.column", across, column, row);
   if (const int bytes = staged_bytes(kernel, alignment); bytes > 0) {
     text += fmt::format(R"(    const int leftmost = max(x & -{0}, first);
     const Team team = team_of(x - leftmost, min((x & -{0}) + {0}, last) - leftmost, place.thread, tiles + {1}, {2});
 )",
-                        std::min(across, 32), kernel.tile_bytes == 0 ? "0" : "a.tile_bytes", bytes);
+                        side_by_side, kernel.tile_bytes == 0 ? "0" : "a.tile_bytes", bytes);
   }
   return text;
 }
@@ -141,11 +152,11 @@ std::string open_margin_loop(const Kernel& kernel, const Phase& phase) {
 )";
   // A group that has missed comes first.
   constexpr std::string_view pixels_and_group = R"(  #pragma unroll 1
-  for (int n = missed.x < 0 ? 0 : -{0} * min({2}, rows.end - missed.top);; ++n) {{
+  for (int n = missed.x < 0 ? 0 : -{0} * min({2}, (rows.end - missed.top + {4} - 1) / {4});; ++n) {{
     const u32 i = place.thread + n * {1};
     if (n >= 0 && i >= margin * (rows.end - rows.begin)) break;
     const int x = n < 0 ? missed.x * {0} + u32(~n) % {0} : {3};
-    const int y = n < 0 ? missed.top + u32(~n) / {0} : rows.begin + i / margin, top = y;
+    const int y = n < 0 ? missed.top + u32(~n) / {0} * {4} : rows.begin + i / margin, top = y;
 )";
   const int width = phase.shape.width;
   const std::string_view loop = phase.slides           ? strips
@@ -157,7 +168,8 @@ std::string open_margin_loop(const Kernel& kernel, const Phase& phase) {
              "  const u32 left = first * {0} - columns.begin, "
              "margin = left + columns.end - last * {0};\n",
              width) +
-         fmt::format(fmt::runtime(loop), width, kernel.threads, phase.shape.height, column);
+         fmt::format(fmt::runtime(loop), width, kernel.threads, phase.shape.height, column,
+                     phase.row_spacing);
 }
 
 std::string emit_interior(const Kernel& kernel, std::size_t index, Alignment alignment) {
@@ -210,13 +222,12 @@ std::string emit_phases(const Kernel& kernel, Alignment alignment) {
 std::string emit_cuda(const Kernel& kernel, Alignment alignment) {
   std::string text = std::string(device_functions()) + emit_phases(kernel, alignment);
   text += fmt::format(
-      R"({}extern "C" __global__ void __launch_bounds__({}) {}(const IN_PLACE Batch batch) {{
-  extern __shared__ __align__(16) byte tiles[];
+      R"({}extern "C" __global__ void __launch_bounds__({}) {}(const IN_PLACE Batch batch) {{{}  extern __shared__ __align__(16) byte tiles[];
   const Arguments& a = for_frame(batch, blockIdx.z);
   const Place place = {{int(blockIdx.x), int(blockIdx.y) + a.first_block_row,
                        int(blockIdx.z) + a.first_frame, int(threadIdx.x)}};
 )",
-      in_place_macro, kernel.threads, kernel_name);
+      in_place_macro, kernel.threads, kernel_name, await_earlier_kernels);
   for (std::size_t index = 0; index < kernel.phases.size(); ++index) {
     text += fmt::format("{}  phase{}(a, place, tiles);\n", index == 0 ? "" : "  __syncthreads();\n",
                         index);

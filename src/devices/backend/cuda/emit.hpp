@@ -14,6 +14,13 @@ inline constexpr std::string_view in_place_macro = R"(
 #endif
 )";
 
+// The first statement of a kernel that is launched early; see cuda::Kernel::launching_early.
+inline constexpr std::string_view await_earlier_kernels = R"(
+#if __CUDA_ARCH__ >= 900
+  asm volatile("griddepcontrol.wait;" ::: "memory");
+#endif
+)";
+
 inline constexpr std::string_view kernel_name = "gaso_kernel";
 
 std::string emit_cuda(const lower::Kernel& kernel, Alignment alignment = {});

@@ -28,6 +28,7 @@ class RoutineWriter {
       : slides_(phase.slides),
         is_guarded_(!kernel.open_ended.empty()),
         unrolled_steps_(&routine == &phase.group ? 2 : 1),
+        row_spacing_(phase.row_spacing),
         routine_(routine),
         code_(routine.code),
         chains_(is_long(code_) ? fma_chains(code_) : Chains{}),
@@ -78,7 +79,7 @@ class RoutineWriter {
 
   void write_row(Row pieces) {
     if (slides_) return memory_.store(pieces, "y", "y >= top");
-    const int row = pieces[0].row;
+    const int row = pieces[0].row * row_spacing_;
     memory_.store(pieces, fmt::format("(top + {})", row),
                   row == 0 ? "true" : fmt::format("top + {} < rows.end", row));
   }
@@ -222,6 +223,7 @@ class RoutineWriter {
   bool slides_;
   bool is_guarded_;
   int unrolled_steps_;
+  int row_spacing_;
   const lower::Routine& routine_;
   const ir::Function& code_;
   Chains chains_;

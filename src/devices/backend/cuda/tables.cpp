@@ -28,13 +28,14 @@ std::string table_source(int capacity) {
   return fmt::format(R"cu({}
 struct Job {{ gaso::tasks::WeightTable layout; unsigned* memory; }};
 struct Jobs {{ Job at[{}]; }};
-{}extern "C" __global__ void {}(const IN_PLACE Jobs jobs) {{
+{}extern "C" __global__ void {}(const IN_PLACE Jobs jobs) {{{}
   const Job job = jobs.at[blockIdx.y];
   const int output = blockIdx.x * blockDim.x + threadIdx.x;
   if (output < job.layout.outputs()) job.layout.fill(output, job.memory);
 }}
 )cu",
-                     resampling_source, capacity, in_place_macro, kernel_name);
+                     resampling_source, capacity, in_place_macro, kernel_name,
+                     await_earlier_kernels);
 }
 
 void launch_tables(const cuda::Kernel& compiled, std::span<const lower::TableJob> jobs,

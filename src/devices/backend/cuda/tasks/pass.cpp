@@ -25,6 +25,11 @@ DEVICE unsigned dot_bytes(unsigned a, unsigned b, unsigned sum) {
   asm("dp4a.u32.u32 %0, %1, %2, %0;" : "+r"(sum) : "r"(a), "r"(b));
   return sum;
 }
+// Those between the bytes of `a` and `b`.
+DEVICE unsigned add_distances(unsigned a, unsigned b, unsigned sum) {
+  asm("vabsdiff4.u32.u32.u32.add %0, %1, %2, %0;" : "+r"(sum) : "r"(a), "r"(b));
+  return sum;
+}
 )cu";
 
 constexpr std::string_view pass_helpers = R"cu(typedef unsigned char byte;
@@ -147,11 +152,13 @@ std::string portable_source(const PassKernel& pass) {
 
 std::string cuda_source(const PassKernel& pass) {
   const std::string entry =
-      pass.records == 0 ? "(Arguments a) { run(a); }" : R"cu((const IN_PLACE Batch batch) {
+      fmt::format(fmt::runtime(pass.records == 0 ? "(Arguments a) {{{}  run(a);\n}}"
+                                                 : R"cu((const IN_PLACE Batch batch) {{{}
   // If the first has no blocks, it serves frames that lie a stride apart.
   const Record& own = batch.each[batch.each[0].blocks == 0 ? 0 : blockIdx.y];
   if (own.blocks == 0 || blockIdx.x < own.blocks) run(own.a);
-})cu";
+}})cu"),
+                  await_earlier_kernels);
   return fmt::format(
       "{}{}{}struct Record {{ Arguments a; i64 blocks; }};\nstruct Batch {{ Record each[{}]; }};\n"
       "extern \"C\" __global__ void __launch_bounds__(threads{}) {}{}\n",
