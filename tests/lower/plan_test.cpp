@@ -85,6 +85,14 @@ TEST(Plan, ALargeWindowLeavesOutCostlyWorkAndWhatOthersRead) {
   EXPECT_EQ(kernels("erode(15) | output($eroded) | invert"), 2);
 }
 
+TEST(Plan, AGpusTemporariesFollowThePixelsWhateverTheShape) {
+  const auto bytes_for = [](int width, int height) {
+    return plan_of("denoise", layout_of(width, height, "gray8"), gpu).temporary_bytes;
+  };
+  EXPECT_LT(bytes_for(1, 4'000'000), 2 * bytes_for(2000, 2000));
+  EXPECT_LT(bytes_for(4'000'000, 1), 2 * bytes_for(2000, 2000));
+}
+
 TEST(Plan, DoesNotSumAWholePictureOnOneCore) {
   const Plan plan = plan_of("autocontrast", layout_of(4000, 3000, "rgb8"), cpu_target());
   EXPECT_GT(plan.kernels.front().grid.height, 8);

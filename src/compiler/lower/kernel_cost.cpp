@@ -186,7 +186,10 @@ class Pricer {
     }
     const double blocks = std::max(area(analysis_.graph[draft[0].stage].size) / area(block),
                                    costs().pixels_at_once / target().block_threads);
-    kernel.cost *= 1 + crowding() * tile_bytes / target().tile_bytes;
+    // An image that is narrower than a block has smaller tiles.
+    const double filled =
+        std::min(1.0, 1.0 * analysis_.graph[draft[0].stage].size.width / block.width);
+    kernel.cost *= 1 + crowding() * filled * tile_bytes / target().tile_bytes;
     kernel.cost = overlapped(kernel.cost * blocks, memory);
     std::ranges::reverse(kernel.schedule.phases);
     return kernel;
