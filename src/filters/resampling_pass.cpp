@@ -202,6 +202,13 @@ Sums shared_sums_down(graph::Graph& graph, const Stretch& stretch, Samples sampl
   };
 }
 
+// Its lanes must be shuffled apart to read every few pixels, and together to write several. That
+// is quick only for short strides, and with three or more channels only for doubling.
+bool period_suits_a_cpu(const Resampling& plan, std::size_t channels) {
+  return channels <= 2 ? plan.from <= 2 * plan.to
+                       : plan.to == 2 * plan.from || plan.to == 4 * plan.from;
+}
+
 }  // namespace
 
 SumPass resampling_pass(graph::Graph& graph, std::string name, int axis, const graph::Extent& size,
@@ -241,11 +248,9 @@ SumPass resampling_pass(graph::Graph& graph, std::string name, int axis, const g
   if (axis != 0 || rolled || !in_turn || samples != Samples::finite) return pass;
   if (const auto periodic = periodic_sums_across(plan)) {
     pass.gpu_sums = periodic;
-    // A CPU's lanes would have to part the channels of every row that the pass before reads.
-    pass.sums = [periodic, by_table = pass.sums, shrinks = plan.from > plan.to](StageBuilder& stage,
-                                                                                StageId from) {
-      return shrinks && stage.pixel(from).size() > 2 ? by_table(stage, from)
-                                                     : periodic(stage, from);
+    pass.sums = [periodic, by_table = pass.sums, plan](StageBuilder& stage, StageId from) {
+      return (period_suits_a_cpu(plan, stage.pixel(from).size()) ? periodic : by_table)(stage,
+                                                                                        from);
     };
   }
   return pass;
