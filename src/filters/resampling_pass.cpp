@@ -203,10 +203,9 @@ Sums shared_sums_down(graph::Graph& graph, const Stretch& stretch, Samples sampl
 }
 
 // Its lanes must be shuffled apart to read every few pixels, and together to write several. That
-// is quick only for short strides, and with three or more channels only for doubling.
+// is quick only for short strides, and with three or more channels only to enlarge by half or more.
 bool period_suits_a_cpu(const Resampling& plan, std::size_t channels) {
-  return channels <= 2 ? plan.from <= 2 * plan.to
-                       : plan.to == 2 * plan.from || plan.to == 4 * plan.from;
+  return channels <= 2 ? plan.from <= 2 * plan.to : 3 * plan.from <= 2 * plan.to;
 }
 
 }  // namespace

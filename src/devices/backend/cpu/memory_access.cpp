@@ -153,22 +153,30 @@ Value* MemoryAccess::load_words(Value* at, int run_bytes) {
   return builder_.CreateBitCast(builder_.CreateShuffleVector(runs, picks), words);
 }
 
-// The reverse, from the samples of each lane.
-Value* MemoryAccess::as_runs(const std::vector<Value*>& samples) {
+// The reverse, from the samples of each lane, of which each `count` make a word.
+Value* MemoryAccess::as_runs(const std::vector<Value*>& samples, int count) {
   llvm::Type* type = builder_.vector_of(builder_.getInt32Ty());
   const std::uint64_t bits = samples[0]->getType()->getScalarSizeInBits();
-  Value* words = builder_.CreateZExt(samples[0], type);
-  for (std::size_t index = 1; index < samples.size(); ++index) {
-    words = builder_.CreateOr(
-        words, builder_.CreateShl(builder_.CreateZExt(samples[index], type), index * bits));
+  std::vector<Value*> words(samples.size() / count, llvm::Constant::getNullValue(type));
+  for (std::size_t index = 0; index < samples.size(); ++index) {
+    Value*& word = words[index / count];
+    word = builder_.CreateOr(
+        word, builder_.CreateShl(builder_.CreateZExt(samples[index], type), index % count * bits));
   }
-  if (samples.size() != 3) return words;
-  const int lanes = builder_.lanes();
-  std::vector<int> picks(std::size_t{3} * lanes);
-  for (int byte = 0; byte < 3 * lanes; ++byte) picks[byte] = byte / 3 * 4 + byte % 3;
+  Value* all = interleaved(words);
+  if (count != 3) return all;
+  const std::size_t runs = builder_.lanes() * words.size();
+  std::vector<int> picks(3 * runs);
+  for (int byte = 0; byte < std::ssize(picks); ++byte) picks[byte] = byte / 3 * 4 + byte % 3;
   return builder_.CreateShuffleVector(
-      builder_.CreateBitCast(words, llvm::FixedVectorType::get(builder_.getInt8Ty(), 4 * lanes)),
+      builder_.CreateBitCast(all, llvm::FixedVectorType::get(builder_.getInt8Ty(), 4 * runs)),
       picks);
+}
+
+Value* MemoryAccess::interleaved(const std::vector<Value*>& vectors) {
+  if (vectors.size() == 1) return vectors[0];
+  return builder_.CreateShuffleVector(llvm::concatenateVectors(builder_, vectors),
+                                      llvm::createInterleaveMask(builder_.lanes(), vectors.size()));
 }
 
 Value* MemoryAccess::by_shuffle(const ir::Node& read, const std::vector<Lanes>& values) {
@@ -435,13 +443,10 @@ void MemoryAccess::write(const Buffer& buffer, int plane, Value* first, Value* r
     }
     return;
   }
-  Value* all = stored[0];
-  if (takes_words(static_cast<int>(stored.size()), buffer)) {
-    all = as_runs(stored);
-  } else if (stored.size() > 1) {
-    all = builder_.CreateShuffleVector(llvm::concatenateVectors(builder_, stored),
-                                       llvm::createInterleaveMask(builder_.lanes(), stored.size()));
-  }
+  const int count = static_cast<int>(stored.size());
+  const int in_a_word = takes_words(count, buffer) ? count : buffer.places[0].step;
+  Value* all = count % in_a_word == 0 && takes_words(in_a_word, buffer) ? as_runs(stored, in_a_word)
+                                                                        : interleaved(stored);
   builder_.CreateAlignedStore(all, at, Align(bytes));
 }
 

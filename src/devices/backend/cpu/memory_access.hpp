@@ -49,7 +49,8 @@ class MemoryAccess {
   llvm::Value* sample_at(const lower::Buffer& buffer, llvm::Value* pixel, int offset);
   bool takes_words(int samples, const lower::Buffer& buffer) const;
   llvm::Value* load_words(llvm::Value* at, int run_bytes);
-  llvm::Value* as_runs(const std::vector<llvm::Value*>& samples);
+  llvm::Value* as_runs(const std::vector<llvm::Value*>& samples, int count);
+  llvm::Value* interleaved(const std::vector<llvm::Value*>& vectors);
   // The first two give null if they cannot serve the read.
   llvm::Value* by_shuffle(const ir::Node& read, const std::vector<Lanes>& values);
   std::pair<ir::Id, llvm::Value*> split_common_offset(ir::Id sum, const std::vector<Lanes>& values);
