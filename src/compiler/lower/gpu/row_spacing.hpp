@@ -1,8 +1,7 @@
 // Gives a warp of gathers two short rows in place of one long one, which a rotation would spread
 // over many lines of the cache. Four rows were slower, since their stores are scattered.
 //
-//   thread 0: rows 0 1 2 3, thread 16: the same      ->   thread 0: rows 0 2 4 6, thread 16: 1 3 5
-//   7
+//   threads 0 and 16: rows 0 1 2 3   ->   thread 0: rows 0 2 4 6, thread 16: rows 1 3 5 7
 #pragma once
 
 #include "lower/schedule.hpp"
