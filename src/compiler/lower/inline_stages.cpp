@@ -160,7 +160,8 @@ class Inliner {
                                 !summary.gathers.empty() && made_in_loops_.empty();
     if (node.op == Op::select && node.immediate == ir::near_window && trusts_gathers)
       return Value{&builder_, node.args[1]};
-    if (node.op == Op::select && node.immediate == ir::within_sides && has_interior_at(point.x))
+    if (node.op == Op::select && node.immediate == ir::within_sides &&
+        steps_through_interior(point.x))
       return Value{&builder_, node.args[1]};
     if (node.op == Op::select && summary.branch_marks[id] != 0) {
       node.immediate = summary.branch_marks[id];
@@ -240,15 +241,18 @@ class Inliner {
     return sample;
   }
 
-  bool has_interior_at(Value column) const {
+  // Only then are a stage's evenly spaced loads still so here, and sure to narrow the interior.
+  bool steps_through_interior(Value x) const {
     if (phase_ == nullptr) return false;
-    const Coordinate coordinate = coordinate_of(builder_.function(), column.id, 0);
-    return coordinate.scale != 0 && !coordinate.scattered;
+    const Coordinate coordinate = coordinate_of(builder_.function(), x.id, 0);
+    return coordinate.fixed() && coordinate.scale != 0;
   }
 
   bool narrow_interior(Value column, const graph::Number& width) {
-    if (!has_interior_at(column)) return false;
-    phase_->narrow_interior(coordinate_of(builder_.function(), column.id, 0), width);
+    if (phase_ == nullptr) return false;
+    const Coordinate coordinate = coordinate_of(builder_.function(), column.id, 0);
+    if (coordinate.scale == 0 || coordinate.scattered) return false;
+    phase_->narrow_interior(coordinate, width);
     return true;
   }
 
