@@ -113,22 +113,29 @@ bool is_table_of_x(const ir::Function& code, ir::Id column) {
 // Rows that lie a power of two apart evict each other from the cache, so code that reads more rows
 // than a set holds takes a whole line of each at once.
 int lanes_for_whole_lines(const lower::Kernel& kernel, const ir::Function& code) {
-  constexpr std::size_t most_rows = 8;
   constexpr int line_bytes = 64;
-  std::map<int, std::set<ir::Id>> rows;
-  for (const ir::Node& node : code.nodes) {
-    if (node.op == Op::read) rows[node.immediate].insert(node.args[1]);
-  }
   int lanes = 1;
-  for (const auto& [index, read] : rows) {
+  for (const int index : buffers_with_many_rows_read(code)) {
     const lower::Buffer& buffer = kernel.buffers[index];
-    if (buffer.home == lower::Buffer::Home::tile || read.size() <= most_rows) continue;
-    lanes = std::max(lanes, line_bytes / bytes_of(buffer.storage));
+    if (buffer.home != lower::Buffer::Home::tile)
+      lanes = std::max(lanes, line_bytes / bytes_of(buffer.storage));
   }
   return lanes;
 }
 
 }  // namespace
+
+std::set<int> buffers_with_many_rows_read(const ir::Function& code) {
+  constexpr std::size_t most_rows = 8;
+  std::map<int, std::set<ir::Id>> rows;
+  std::set<int> buffers;
+  for (const ir::Node& node : code.nodes) {
+    if (node.op != Op::read) continue;
+    rows[node.immediate].insert(node.args[1]);
+    if (rows[node.immediate].size() > most_rows) buffers.insert(node.immediate);
+  }
+  return buffers;
+}
 
 bool lanes_leave_together(const ir::Function& code, ir::Id loop) {
   return !lower::differs_between_lanes(code)[code[ir::parts_of(code, loop).end].args[1]];

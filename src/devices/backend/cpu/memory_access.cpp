@@ -2,7 +2,6 @@
 
 #include <llvm/Analysis/VectorUtils.h>
 
-#include "backend/cpu/routine.hpp"
 #include "lower/cpu/strided_reads.hpp"
 #include "lower/gathers.hpp"
 
@@ -188,6 +187,7 @@ Value* MemoryAccess::by_shuffle(const ir::Node& read, const std::vector<Lanes>& 
   const int lowest = std::min(0, strided->stride * (lanes - 1)) - strided->pick;
   Value* first = sample_at(buffer, values[read.args[0]].scalar, lowest * place.step);
   Value* at = address(buffer, place.plane, first, values[read.args[1]].scalar);
+  if (strided->stride > 0) prefetch_along(read, at);
   const int run = strided->stride * place.step;
   if (takes_words(run, buffer)) {
     const int shift = 8 * bytes_of(buffer.storage) * (place.offset - lowest * place.step);
@@ -343,15 +343,29 @@ std::pair<Value*, Value*> MemoryAccess::lane_addresses(const ir::Node& read, Val
   return from_row(first, builder_.CreateSub(held, in_each_lane(first)));
 }
 
+void MemoryAccess::prefetch(Value* at, Value* bytes_ahead) {
+  constexpr int into_every_cache = 3;
+  builder_.CreateIntrinsic(llvm::Intrinsic::prefetch, {builder_.getPtrTy()},
+                           {builder_.CreatePtrAdd(at, bytes_ahead), builder_.getInt32(0),
+                            builder_.getInt32(into_every_cache), builder_.getInt32(1)});
+}
+
 // The next rows of a warp mostly read below this one, where the processor does not expect it.
 void MemoryAccess::prefetch_below(int plane, Value* at) {
   constexpr int rows_ahead = 6;
-  constexpr int into_every_cache = 3;
   Value* stride = field(plane, builder_.getInt64Ty(), offsetof(HostPlane, row_stride));
-  builder_.CreateIntrinsic(
-      llvm::Intrinsic::prefetch, {builder_.getPtrTy()},
-      {builder_.CreatePtrAdd(at, builder_.CreateMul(stride, builder_.getInt64(rows_ahead))),
-       builder_.getInt32(0), builder_.getInt32(into_every_cache), builder_.getInt32(1)});
+  prefetch(at, builder_.CreateMul(stride, builder_.getInt64(rows_ahead)));
+}
+
+// A processor follows only a few rows by itself, and none if a loop's load goes from row to row.
+void MemoryAccess::prefetch_along(const ir::Node& read, Value* at) {
+  constexpr int bytes_ahead = 192;
+  const Buffer& buffer = kernel_.buffers[read.immediate];
+  if (buffer.home == Buffer::Home::tile) return;
+  if (!reads_many_rows_.contains(read.immediate) && !follows_from_loops_[read.args[1]]) return;
+  if (prefetched_.emplace(buffer.first_plane + buffer.places[read.channel].plane, read.args[1])
+          .second)
+    prefetch(at, builder_.getInt64(bytes_ahead));
 }
 
 Value* MemoryAccess::by_runs(const ir::Node& read, const std::vector<Lanes>& values) {
@@ -420,6 +434,7 @@ Lanes MemoryAccess::read_samples(const ir::Node& read, Value* sample, Value* pix
   Value* offset = builder_.CreateNSWMul(pixels, builder_.getInt32(buffer.places[0].step));
   Value* at = builder_.CreateGEP(
       element_of(buffer), address(buffer, buffer.places[read.channel].plane, sample, row), offset);
+  prefetch_along(read, at);
   Value* stored = builder_.CreateAlignedLoad(builder_.vector_of(element_of(buffer)), at,
                                              Align(bytes_of(buffer.storage)));
   return {decoded(stored, read), nullptr, 0, false};

@@ -2,10 +2,13 @@
 #pragma once
 
 #include <map>
+#include <set>
 
 #include "backend/cpu/lanes.hpp"
+#include "backend/cpu/routine.hpp"
 #include "backend/cpu/runs.hpp"
 #include "backend/cpu/shared_words.hpp"
+#include "ir/rewrite.hpp"
 #include "lower/plan.hpp"
 
 namespace gaso::cpu {
@@ -55,7 +58,9 @@ class MemoryAccess {
   llvm::Value* by_shuffle(const ir::Node& read, const std::vector<Lanes>& values);
   std::pair<ir::Id, llvm::Value*> split_common_offset(ir::Id sum, const std::vector<Lanes>& values);
   llvm::Value* by_permute(const ir::Node& read, const std::vector<Lanes>& values);
+  void prefetch(llvm::Value* at, llvm::Value* bytes_ahead);
   void prefetch_below(int plane, llvm::Value* at);
+  void prefetch_along(const ir::Node& read, llvm::Value* at);
   llvm::Value* by_runs(const ir::Node& read, const std::vector<Lanes>& values);
   llvm::Value* by_gather(const ir::Node& read, const std::vector<Lanes>& values);
   llvm::Value* with_further_vectors(llvm::Value* window, llvm::Value* indices, int start,
@@ -75,6 +80,9 @@ class MemoryAccess {
   std::map<std::pair<llvm::BasicBlock*, std::array<int, 4>>, std::vector<llvm::Value*>>
       loaded_runs_;
   std::map<const ir::Table*, int> vectors_spanned_;
+  std::set<int> reads_many_rows_ = buffers_with_many_rows_read(code_);
+  std::vector<bool> follows_from_loops_ = ir::following_from(code_, {ir::Op::loop});
+  std::set<std::pair<int, ir::Id>> prefetched_;  // Planes with a row.
 };
 
 }  // namespace gaso::cpu

@@ -3,6 +3,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <set>
 
 #include "backend/cpu/processor.hpp"
 #include "lower/plan.hpp"
@@ -32,5 +33,8 @@ bool lanes_leave_together(const ir::Function& code, ir::Id loop);
 
 // The lanes of the phase's group routine: groups or, if it is channelwise, samples.
 int lanes_for(const lower::Kernel& kernel, const lower::Phase& phase, const Processor& processor);
+
+// More than a set of the first cache holds, or than a prefetcher follows well.
+std::set<int> buffers_with_many_rows_read(const ir::Function& code);
 
 }  // namespace gaso::cpu
