@@ -7,6 +7,7 @@
 #include "base/error.hpp"
 #include "filters/blend.hpp"
 #include "filters/call_numbers.hpp"
+#include "filters/draws.hpp"
 #include "filters/fill.hpp"
 #include "filters/pictures.hpp"
 #include "filters/pillow_resize.hpp"
@@ -154,6 +155,10 @@ Blend resize_recipe(graph::Graph& graph, const Stretches& axes, const Picture& i
   return recipe;
 }
 
+bool is_same_size(int width, int height, int new_width, int new_height) {
+  return width == new_width && height == new_height;
+}
+
 Picture resampled_to(graph::Graph& graph, const Picture& input, const Extent& to,
                      const Resampling& kind, Like like) {
   check_layout({to.width.whole(), to.height.whole()},
@@ -166,10 +171,8 @@ Picture resampled_to(graph::Graph& graph, const Picture& input, const Extent& to
   const bool tells_apart =
       (input.layout.frames == 1 && from.example() == to.example()) ||
       (has_straight_alpha(input) && (is_float(input.layout.format.type) || kind.is_pillows != 0));
-  const auto is_same = [](int width, int height, int new_width, int new_height) {
-    return width == new_width && height == new_height;
-  };
-  if (tells_apart && graph.decide(is_same, from.width, from.height, to.width, to.height) != 0) {
+  if (tells_apart &&
+      graph.decide(is_same_size, from.width, from.height, to.width, to.height) != 0) {
     StageBuilder same(graph, "resize", to);
     return {input.layout, {same.finish(same.pixel(input.stage()))}};
   }
@@ -244,6 +247,17 @@ Picture resize(const Context& context, const Picture& input, const Arguments& ar
   return result;
 }
 
+// Many data sets have the frame's size already, and such an image can be padded where it lies.
+Picture resized_if_needed(graph::Graph& graph, const Picture& input, const Extent& to,
+                          const Arguments& arguments) {
+  const Picture result = resized(graph, input, to, arguments);
+  const Extent from = graph.extent_of(input);
+  if (!from.varies() || graph[input.stage()].is_computed() || input.layout.format.is_yuv())
+    return result;
+  const Number fits = graph.derive(is_same_size, from.width, from.height, to.width, to.height);
+  return chosen_among(graph, fits, input, {result, input});
+}
+
 Picture letterbox(const Context& context, const Picture& input, const Arguments& arguments) {
   graph::Graph& graph = context.graph;
   const Size frame{arguments.integer("width"), arguments.integer("height")};
@@ -256,7 +270,8 @@ Picture letterbox(const Context& context, const Picture& input, const Arguments&
   };
   const Extent from = shown_extent(graph, input);
   const std::vector inner = graph.add_derived({from.width, from.height}, 4, compute);
-  const Picture shown = with_square_pixels(resized(graph, input, {inner[0], inner[1]}, arguments));
+  const Picture shown =
+      with_square_pixels(resized_if_needed(graph, input, {inner[0], inner[1]}, arguments));
   if (shown.layout.format.is_yuv())
     return yuv::framed(context, shown, inner[2].whole(), inner[3].whole(), frame, arguments);
   return padded(graph, shown, inner[2], inner[3],
