@@ -170,9 +170,14 @@ std::map<std::string, std::vector<double>> CallNumbers::values_of(int frame) con
 }
 
 bool CallNumbers::compute(int frame, Size input, double time) {
-  values_[width_slot] = input.width;
-  values_[height_slot] = input.height;
-  values_[time_slot] = time;
+  bool is_current = std::exchange(is_complete_, false);
+  const auto set = [&](std::size_t slot, double value) {
+    is_current &= std::bit_cast<std::uint64_t>(std::exchange(values_[slot], value)) ==
+                  std::bit_cast<std::uint64_t>(value);
+  };
+  set(width_slot, input.width);
+  set(height_slot, input.height);
+  set(time_slot, time);
   std::size_t next = signature_.slots;
   for (std::size_t index = 0; has_variables_ && index < given_.size(); ++index) {
     for (const double number : given_for(index, frame)) {
@@ -180,10 +185,10 @@ bool CallNumbers::compute(int frame, Size input, double time) {
         fail<UsageError>("${} must be a finite number that a 32-bit float can hold, but is {}",
                          signature_.numbers[index].name, number);
       }
-      values_[next++] = number;
+      set(next++, number);
     }
   }
-  for (std::size_t index = 0; index < operand_places_.size(); ++index) {
+  for (std::size_t index = 0; !is_current && index < operand_places_.size(); ++index) {
     const Formula& formula = signature_.formulas[index];
     if (!has_variables_ && std::ranges::any_of(formula.operands, &Number::needs_names)) continue;
     const std::vector<int>& places = operand_places_[index];
@@ -197,6 +202,7 @@ bool CallNumbers::compute(int frame, Size input, double time) {
     formula.compute(std::span(operands_).first(places.size()),
                     std::span(values_).subspan(formula.first_slot, formula.results));
   }
+  is_complete_ = has_variables_;
   return true;
 }
 

@@ -66,6 +66,7 @@ class CallNumbers {
   std::vector<double> operands_;
   std::vector<double> values_;
   bool has_variables_ = false;
+  bool is_complete_ = false;  // Every formula has been worked out from the present values.
 };
 
 }  // namespace gaso::graph
