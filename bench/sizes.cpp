@@ -13,7 +13,7 @@
 #include <random>
 
 #include "base/error.hpp"
-#include "engine/host_link.hpp"
+#include "engine/pieces.hpp"
 #include "engine/program_cache.hpp"
 #include "engine/staging.hpp"
 #include "gaso/cuda/copy.hpp"
@@ -119,12 +119,7 @@ void time_round_trip(Device device, const Layout& layout) {
   Image output = noise_image(layout, 2);
   const Program program = Pipeline::parse("invert").compile(layout, device);
   Runner runner = program.runner();
-  const auto through_gaso = [&] {
-    engine::Staging staging(program, {});
-    runner.run(staging.to_read(input), staging.to_write(output));
-    runner.wait();
-    staging.finish();
-  };
+  const auto through_gaso = [&] { engine::Staging(program, {}).run(runner, input, output); };
   const cuda::Context context = cuda::Context::primary(cuda::Device(device.index));
   cuda::PinnedBuffer<std::byte> pinned(context, packed_size(layout));
   cuda::Buffer<std::byte> on_device(context, packed_size(layout));

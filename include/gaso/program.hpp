@@ -96,6 +96,8 @@ class Runner {
   Runner& operator=(Runner&& other) noexcept;
   ~Runner();
 
+  State& state() { return *state_; }
+
   // The views must have the program's layouts, lie on its device and not overlap.
   // On CUDA it returns once the work is queued on the runner's stream. It allocates nothing, unless
   // sizes vary from call to call and its scratch memory has to grow.

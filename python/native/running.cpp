@@ -89,13 +89,8 @@ void SharedRunner::start(const Work& work) {
 
 void SharedRunner::run_from_host(const Work& work) {
   engine::Staging staging(program(), {work.variables.data(), work.variables.size()});
-  Work moved{work.inputs,
-             staging.to_write(work.output),
-             {staging.variables().begin(), staging.variables().end()}};
-  for (ConstView& input : moved.inputs) input = staging.to_read(input);
-  start(moved);
-  runner_->wait();
-  staging.finish();
+  if (work.inputs.size() == 1) return staging.run(*runner_, work.inputs.front(), work.output);
+  staging.run(*runner_, work.inputs, work.output);
 }
 
 void SharedRunner::wait() {

@@ -1,22 +1,25 @@
 #pragma once
 
 #include <deque>
+#include <functional>
 #include <memory>
 #include <mutex>
 
+#include "engine/pace.hpp"
+#include "engine/pieces.hpp"
 #include "gaso/cuda/context.hpp"
-#include "gaso/image.hpp"
 
 namespace gaso::engine {
-
-// Into host memory that a GPU reads next. It takes several threads, since one core moves a tenth
-// of what the bus does. The views have one shape.
-void copy_for_upload(const ConstView& from, const View& to);
 
 // Takes images between ordinary host memory and one GPU, through pinned memory that it reuses.
 // Any thread may use it.
 class HostLink {
  public:
+  struct Copy {
+    ConstView from;
+    View to;
+  };
+
   // All programs on a device share one, which lasts as long as they do.
   static std::shared_ptr<HostLink> to(Device device);
 
@@ -30,12 +33,16 @@ class HostLink {
   Image borrow(const Layout& layout);
   // To or from an image that was borrowed. It waits for the copy, and for no other work.
   void copy(const ConstView& from, const View& to);
+  // Both copies go on while `compute` runs, so that the bus works in both directions at once.
+  void copy_around(const Copy& upload, const std::function<void(Pace&)>& compute,
+                   const Copy& download);
 
  private:
   struct Channel;
   struct Blocks;
 
   std::unique_ptr<Channel> take_channel(std::int64_t pieces);
+  void move(const Piece& piece, bool is_upload, std::int64_t among);
 
   Device device_;
   cuda::Context context_;

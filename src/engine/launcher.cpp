@@ -6,6 +6,7 @@
 
 #include "base/arithmetic.hpp"
 #include "graph/history.hpp"
+#include "lower/strips.hpp"
 
 namespace gaso::engine {
 
@@ -135,8 +136,7 @@ void Launcher::add_work(const CallViews& views, graph::Timeline* timeline, Piece
   }
 }
 
-void Launcher::start(const CallViews& views, graph::Timeline* timeline) {
-  if (count_ == 0) return;
+void Launcher::prepare(const CallViews& views, graph::Timeline* timeline) {
   const auto pieces = std::views::take(pieces_, count_);
   std::int64_t table_bytes = 0;
   std::int64_t bytes = 0;
@@ -159,13 +159,76 @@ void Launcher::start(const CallViews& views, graph::Timeline* timeline) {
         std::exchange(temporaries, temporaries + piece.binding.temporary_bytes() * piece.frames);
     add_work(views, timeline, piece);
   }
+}
+
+void Launcher::start_prepared(lower::Work& work) {
   // A graph that is replayed may overwrite the tables at any time.
   const bool are_made =
-      !queue_->was_captured() && std::ranges::equal(std::as_bytes(std::span(work_.tables)),
+      !queue_->was_captured() && std::ranges::equal(std::as_bytes(std::span(work.tables)),
                                                     std::as_bytes(std::span(made_tables_)));
-  are_made ? work_.tables.clear() : made_tables_.clear();
-  queue_->start(work_);
-  if (!are_made) made_tables_ = work_.tables;
+  are_made ? work.tables.clear() : made_tables_.clear();
+  queue_->start(work);
+  if (!are_made) made_tables_ = work.tables;
+}
+
+void Launcher::start(const CallViews& views, graph::Timeline* timeline) {
+  if (count_ == 0) return;
+  prepare(views, timeline);
+  start_prepared(work_);
+}
+
+void Launcher::pace_frames(const CallViews& views, Pace& pace) {
+  const std::int64_t height = views.input(0).layout.height;
+  const int frames = views.frames();
+  const int fewest = ceil_div(frames, pace.steps());
+  Piece& piece = pieces_.front();
+  for (piece.first = 0; piece.first < frames; piece.first += piece.frames) {
+    const std::int64_t rows = pace.await_input(std::min(piece.first + fewest, frames) * height);
+    piece.frames = static_cast<int>(std::min<std::int64_t>(rows / height, frames)) - piece.first;
+    start(views);
+    queue_->wait();
+    pace.has_output(std::int64_t{piece.first + piece.frames} * views.output(0).layout.height);
+  }
+}
+
+void Launcher::pace_strips(const CallViews& views, Pace& pace) {
+  const int steps = pace.steps();
+  const lower::Binding& binding = pieces_.front().binding;
+  const auto strips = lower::plan_strips(plan_, binding, numbers_.slots(), steps, 1);
+  const std::vector<lower::Span>& read = strips.at(0).made;
+  std::map<graph::StageId, lower::Span> made;
+  std::vector<std::vector<lower::Span>> held(plan_.kernels.size());
+  prepare(views, nullptr);
+  for (int first = 0, end = 0; first < steps; first = end) {
+    // All steps whose input is there share their launches, so slow kernels get large ones.
+    const std::int64_t rows = pace.await_input(read[first].end);
+    while (end < steps && read[end].end <= rows) ++end;
+    for (const auto& [id, planned] : strips) made[id] = {made[id].end, planned.made[end - 1].end};
+    lower::Work work = work_;
+    for (std::size_t index = 0; index < work.kernels.size(); ++index) {
+      if (work.kernels[index].empty()) continue;
+      lower::Arguments& run = work.kernels[index].front();
+      held[index].clear();
+      for (const Buffer& own : run.kernel->buffers) {
+        const Buffer& buffer = binding.chosen(own);
+        const auto part = made.find(buffer.stage);
+        held[index].push_back({0, part == made.end() ? buffer.size.height : part->second.end});
+      }
+      run.held_rows = held[index];
+      run.strip = made.at(run.kernel->result().stage);
+      if (run.strip->empty()) work.kernels[index].clear();
+    }
+    start_prepared(work);
+    queue_->wait();
+    pace.has_output(lower::rows_of_step(views.output(0).layout.height, end - 1, steps).end);
+  }
+}
+
+void Launcher::start_at_pace(const CallViews& views, Pace& pace) {
+  if (views.frames() > 1) return pace_frames(views, pace);
+  if (pace.steps() > 1 && lower::runs_in_strips_in_place(plan_)) return pace_strips(views, pace);
+  pace.await_input(Pace::all_rows);
+  start(views);
 }
 
 }  // namespace gaso::engine

@@ -3,6 +3,7 @@
 #include <deque>
 
 #include "engine/call_views.hpp"
+#include "engine/pace.hpp"
 #include "graph/timeline.hpp"
 #include "lower/binding.hpp"
 
@@ -27,6 +28,8 @@ class Launcher {
   bool add(const CallViews& views, int first, int frames, double time = 0);
   // With a timeline, it has one frame, which makes the present step.
   void start(const CallViews& views, graph::Timeline* timeline = nullptr);
+  // All frames were added at once. Each part starts when its input has come.
+  void start_at_pace(const CallViews& views, Pace& pace);
 
  private:
   // The lists have the entries of each kernel in turn.
@@ -46,6 +49,10 @@ class Launcher {
   lower::Plane plane_of(const CallViews& views, graph::Timeline* timeline, const Piece& piece,
                         const lower::Buffer& buffer, int index) const;
   void add_work(const CallViews& views, graph::Timeline* timeline, Piece& piece);
+  void prepare(const CallViews& views, graph::Timeline* timeline);
+  void start_prepared(lower::Work& work);
+  void pace_frames(const CallViews& views, Pace& pace);
+  void pace_strips(const CallViews& views, Pace& pace);
 
   std::shared_ptr<const Compiled> compiled_;
   const lower::Plan& plan_;

@@ -24,15 +24,14 @@ const ConstView& first_of(std::span<const ConstView> images) {
 }
 
 template <class Input>
-Image run_once(const Program& program, engine::Staging& staging, const Input& input, int frames,
+Image run_once(const Program& program, const Input& input, Variables variables, int frames,
                Device home) {
   Layout layout = program.output_layout();
   if (program.input_layout().width == any_size) layout.frames = frames;
   Image output = allocate(layout, home);
   Runner once = program.runner();
-  once.run(input, staging.to_write(output), staging.variables());
+  engine::Staging(program, variables).run(once, input, output);
   once.wait();
-  staging.finish();
   return output;
 }
 
@@ -62,9 +61,7 @@ Image Pipeline::operator()(std::span<const ConstView> images, Variables variable
 }
 
 Image Program::operator()(const ConstView& input, Variables variables) const {
-  engine::Staging staging(*this, variables);
-  Image result =
-      run_once(*this, staging, staging.to_read(input), input.layout.frames, input.device);
+  Image result = run_once(*this, input, variables, input.layout.frames, input.device);
   result.metadata() = input.metadata;
   // A program that was compiled without colour tags, and adds none, leaves the colours as they are.
   if (colour::says_the_same_of_colours(input_layout().tags, {}) &&
@@ -75,12 +72,8 @@ Image Program::operator()(const ConstView& input, Variables variables) const {
 }
 
 Image Program::operator()(std::span<const ConstView> images, Variables variables) const {
-  const Device home = first_of(images).device;
-  engine::Staging staging(*this, variables);
-  std::vector<ConstView> moved;
-  moved.reserve(images.size());
-  for (const ConstView& image : images) moved.push_back(staging.to_read(image));
-  return run_once(*this, staging, moved, static_cast<int>(images.size()), home);
+  return run_once(*this, images, variables, static_cast<int>(images.size()),
+                  first_of(images).device);
 }
 
 }  // namespace gaso

@@ -29,7 +29,7 @@ struct Runner::State {
   void start(const Stray& stray, Variables variables, double time = 0);
   void run_in_steps(Variables variables, bool frames_differ);
   Variables with_draws(Variables variables);
-  void run(Variables variables);
+  void run(Variables variables, engine::Pace* pace = nullptr);
 
   std::shared_ptr<const Program::State> program;
   CUstream_st* stream;
@@ -129,11 +129,15 @@ Variables Runner::State::with_draws(Variables variables) {
 }
 
 // Every variable is checked before any kernel starts.
-void Runner::State::run(Variables variables) {
+void Runner::State::run(Variables variables, engine::Pace* pace) {
   variables = with_draws(variables);
   const bool frames_differ =
       own.numbers().read(variables, views.frames()) || (views.is_list() && views.frames() > 1);
-  if (timeline) return run_in_steps(variables, frames_differ);
+  const auto await_input = [pace] { return pace ? pace->await_input(engine::Pace::all_rows) : 0; };
+  if (timeline) {
+    await_input();
+    return run_in_steps(variables, frames_differ);
+  }
   const bool has_room = program->compiled->plan.input.frames >= views.frames();
   const int frames = frames_differ ? 1 : views.frames();
   own.clear();
@@ -143,6 +147,8 @@ void Runner::State::run(Variables variables) {
       if (!has_room || !own.add(views, first, frames)) strays.push_back(stray(first, frames));
     });
   }
+  if (pace != nullptr && !frames_differ && strays.empty()) return own.start_at_pace(views, *pace);
+  await_input();
   own.start(views);
   for (const Stray& each : strays)
     naming_the_image(frames_differ, each.first, [&] { start(each, variables); });
@@ -157,6 +163,14 @@ Runner engine::make_runner(std::shared_ptr<const Program::State> program, CUstre
         [&](const Layout& layout) { return allocate(layout, *state->program->backend); });
   }
   return Runner(std::move(state));
+}
+
+void engine::run_at_pace(Runner& runner, const ConstView& input, const View& output,
+                         Variables variables, Pace& pace) {
+  runner.state().views.set(input, output, variables);
+  runner.state().run(variables, &pace);
+  runner.wait();
+  pace.has_output(Pace::all_rows);
 }
 
 Runner::Runner(std::unique_ptr<State> state) : state_(std::move(state)) {}

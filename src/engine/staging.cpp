@@ -5,6 +5,7 @@
 #include "engine/host_link.hpp"
 #include "engine/program_state.hpp"
 #include "graph/variables.hpp"
+#include "image/overlap.hpp"
 
 namespace gaso::engine {
 
@@ -44,8 +45,41 @@ View Staging::to_write(const View& view) {
   return outputs_.emplace_back(make_room(view.layout).view(), view).first;
 }
 
-void Staging::finish() const {
+void Staging::finish(Runner& runner, const std::function<void()>& start) const {
+  if (images_.empty()) return start();
+  try {
+    start();
+  } catch (...) {
+    runner.wait();  // Its images are about to be lent to another thread.
+    throw;
+  }
+  runner.wait();
   for (const auto& [written, wanted] : outputs_) move(written, wanted);
+}
+
+void Staging::run(Runner& runner, const ConstView& input, const View& output) {
+  const auto is_worth_overlapping = [&](const ConstView& view) {
+    return link_ && view.device == Device::cpu() && packed_size(view.layout) > least_piece_bytes;
+  };
+  if (!is_worth_overlapping(input) || !is_worth_overlapping(output) || may_overlap(input, output)) {
+    const ConstView from = to_read(input);
+    const View to = to_write(output);
+    return finish(runner, [&] { runner.run(from, to, variables_); });
+  }
+  check_view(input, "the source");
+  check_view(output, "the target");
+  const View from = make_room(input.layout).view();
+  const View to = make_room(output.layout).view();
+  const auto compute = [&](Pace& pace) { run_at_pace(runner, from, to, variables_, pace); };
+  finish(runner, [&] { link_->copy_around({input, from}, compute, {to, output}); });
+}
+
+void Staging::run(Runner& runner, std::span<const ConstView> images, const View& output) {
+  std::vector<ConstView> moved;
+  moved.reserve(images.size());
+  for (const ConstView& image : images) moved.push_back(to_read(image));
+  const View to = to_write(output);
+  finish(runner, [&] { runner.run(moved, to, variables_); });
 }
 
 }  // namespace gaso::engine

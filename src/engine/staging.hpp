@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <memory>
 #include <utility>
 #include <vector>
@@ -18,13 +19,16 @@ class Staging {
 
   // The view itself, or a copy on the device.
   ConstView to_read(const ConstView& view);
-  // The view itself, or room on the device that `finish` copies to it.
-  View to_write(const View& view);
   Variables variables() const { return variables_; }
-  // For when the work is done.
-  void finish() const;
+
+  // As Runner::run, for views that lie anywhere. If any had to be copied, it waits.
+  void run(Runner& runner, const ConstView& input, const View& output);
+  void run(Runner& runner, std::span<const ConstView> images, const View& output);
 
  private:
+  // The view itself, or room on the device that `finish` copies to it.
+  View to_write(const View& view);
+  void finish(Runner& runner, const std::function<void()>& start) const;
   Image& make_room(const Layout& layout);
   void move(const ConstView& from, const View& to) const;
 

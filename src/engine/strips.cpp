@@ -216,16 +216,8 @@ class StripRun {
       tables.reserve(code.tables.size());
       for (const auto& table : code.tables)
         tables.push_back(lower::entries_among(plan_, tables_, *table));
-      const int block = std::max(kernel.block.height, 1);
       lower::Work work{.kernels = std::vector<std::vector<lower::Arguments>>(plan_.kernels.size())};
-      work.kernels[index].push_back({&kernel,
-                                     planes,
-                                     uniforms,
-                                     tables,
-                                     0,
-                                     1,
-                                     held,
-                                     {rows.begin / block, ceil_div(rows.end, block)}});
+      work.kernels[index].push_back({&kernel, planes, uniforms, tables, 0, 1, rows, held});
       queue_->start(work);
     }
   }

@@ -85,16 +85,9 @@ void GpuLanes::run(const Program& program, const ConstView& input, const View& o
   if (own.empty()) own.push_back(std::make_shared<Filter>(program));
   Filter& lane = *own.front();
   lane.is_heavy = is_heavy;
-  engine::Staging staging(program, variables);
-  try {
-    lane.runner.reset();
-    lane.runner.run(staging.to_read(input), staging.to_write(output), staging.variables());
-  } catch (...) {
-    lane.stream.synchronize();  // Its images are about to be lent to another thread.
-    throw;
-  }
+  lane.runner.reset();
+  engine::Staging(program, variables).run(lane.runner, input, output);
   lane.runner.wait();
-  staging.finish();
   constexpr std::size_t plans_for_a_thread = 4;
   lock.lock();
   filters_.splice(filters_.begin(), own);

@@ -166,11 +166,12 @@ TEST(Strips, CoverTheImageInWholeWaves) {
     const Plan plan = plan_of("gaussian(2)", layout_of(width, height, "gray8", frames), gpu);
     const Kernel& kernel = plan.kernels.at(0);
     constexpr int slots = 396;
-    const gpu::Strips strips = gpu::fit_strips(kernel, kernel.grid, height, frames, slots);
+    const gpu::Strips strips =
+        gpu::fit_strips(kernel, kernel.grid.width, {0, height}, frames, slots);
     const int block_height = kernel.block.height / kernel.phases[0].shape.height * strips.height;
-    EXPECT_GE(strips.block_rows * block_height, height);
-    EXPECT_LT((strips.block_rows - 1) * block_height, height);
-    const int blocks = strips.block_rows * kernel.grid.width * frames;
+    EXPECT_GE(strips.block_rows.end * block_height, height);
+    EXPECT_LT((strips.block_rows.end - 1) * block_height, height);
+    const int blocks = strips.block_rows.end * kernel.grid.width * frames;
     if (height > 1) {
       EXPECT_GT(blocks, 0.85 * round_up(blocks, slots)) << width;
     }

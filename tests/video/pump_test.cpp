@@ -3,7 +3,7 @@
 #include <atomic>
 
 #include "base/error.hpp"
-#include "engine/host_link.hpp"
+#include "engine/pieces.hpp"
 #include "frames.hpp"
 #include "support/devices.hpp"
 

@@ -4,7 +4,9 @@
 #include <algorithm>
 #include <functional>
 #include <memory>
+#include <optional>
 
+#include "base/arithmetic.hpp"
 #include "base/disk_cache.hpp"
 #include "gaso/program.hpp"
 #include "lower/plan.hpp"
@@ -27,13 +29,15 @@ struct Arguments {
   std::span<const std::span<const std::uint32_t>> tables;  // Empty, unless the call makes it.
   int first_frame = 0;                                     // Its place in the batch.
   int frames = 1;
-  // For a strip of one frame on the CPU, the rows that memory holds of each buffer, and the rows of
-  // blocks to compute. The planes point to where row 0 would be. See strips.hpp.
+  // For a strip of one frame, the rows of the result to compute, and those that memory holds of
+  // each buffer. The planes point to where row 0 would be, and a GPU must hold it. See strips.hpp.
+  std::optional<Span> strip;
   std::span<const Span> held_rows;
-  Span block_rows;
 
   Span rows_of_blocks() const {
-    return held_rows.empty() ? Span{0, kernel->grid.height} : block_rows;
+    if (!strip) return {0, kernel->grid.height};
+    const int block = std::max(kernel->block.height, 1);
+    return {strip->begin / block, ceil_div(strip->end, block)};
   }
   // For a device whose memory is the host's.
   std::span<const std::uint32_t> entries_of(std::size_t table) const {

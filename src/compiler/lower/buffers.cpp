@@ -157,6 +157,7 @@ void place_temporaries(Plan& plan, int frames, const std::function<bool(StageId)
                               128);
         const std::int64_t begin = places[buffer.stage] = first_gap(taken[varies], length);
         taken[varies].push_back({begin, begin + length, last_use[buffer.stage]});
+        plan.shares_temporaries |= begin < ends[varies];
         ends[varies] = std::max(ends[varies], begin + length);
       }
       if (varies)

@@ -183,6 +183,7 @@ struct Plan {
   graph::Signature signature;
   std::int64_t temporary_bytes = 0;  // Of those whose size is known,
   int temporary_frames = 1;          // which hold this many frames.
+  bool shares_temporaries = false;   // Whether one takes memory that another has had.
   // The rest serves a Binding.
   Target target;
   std::shared_ptr<const Dependences> dependences;

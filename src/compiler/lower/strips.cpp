@@ -55,6 +55,17 @@ std::map<StageId, Span> rows_read(const Shapes& shapes, const Kernel& kernel, Sp
 
 }  // namespace
 
+bool runs_in_strips_in_place(const Plan& plan) {
+  // Rows that nothing needs may be computed from other rows, and a loop might never end on those.
+  const auto needs_all_rows = [](const Kernel& kernel) {
+    return kernel.external || !kernel.open_ended.empty();
+  };
+  const auto has_subsampling = [](const auto& port) { return port.layout.format.is_yuv(); };
+  return !plan.shares_temporaries && !plan.input.format.is_yuv() && !plan.output.format.is_yuv() &&
+         std::ranges::none_of(plan.signature.outputs, has_subsampling) &&
+         std::ranges::none_of(plan.kernels, needs_all_rows);
+}
+
 std::map<StageId, StripRows> plan_strips(const Plan& plan, const Binding& binding,
                                          graph::Slots slots, int steps, int input_rows) {
   const Shapes shapes{*plan.dependences, slots};

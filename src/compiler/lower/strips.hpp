@@ -28,6 +28,10 @@ inline Span rows_of_step(int height, int step, int steps) {
           static_cast<int>(std::int64_t{height} * (step + 1) / steps)};
 }
 
+// Whether the steps can use the memory of a whole run, where temporaries may take turns with
+// theirs.
+bool runs_in_strips_in_place(const Plan& plan);
+
 // For the first input, which is made up to multiples of `input_rows`, and for each kernel's result.
 std::map<StageId, StripRows> plan_strips(const Plan& plan, const Binding& binding,
                                          graph::Slots slots, int steps, int input_rows);

@@ -7,25 +7,6 @@
 #include "lower/regions.hpp"
 
 namespace gaso::jobs {
-namespace {
-
-// Views in other memory than the program's are copied there and back, and then this waits.
-void run_anywhere(const Program& program, Runner& runner, std::span<const ConstView> images,
-                  const View& output, const Values& values) {
-  const std::vector<Variable> variables = variables_of(values);
-  engine::Staging staging(program, variables);
-  std::vector<ConstView> moved;
-  bool was_moved = output.device != program.device().memory();
-  for (const ConstView& image : images)
-    was_moved |= moved.emplace_back(staging.to_read(image)).device != image.device;
-  runner.run(moved, staging.to_write(output), variables);
-  if (!was_moved) return;
-  runner.wait();
-  staging.finish();
-}
-
-}  // namespace
-
 std::unique_ptr<Feeder> Feeder::make(const std::shared_ptr<BatchPrograms>& programs) {
   return programs->decoder() ? make_cuda_feeder(programs) : make_cpu_feeder(programs);
 }
@@ -103,15 +84,15 @@ void Feeder::Lane::move_masks(const BatchRequest& request, std::span<const int> 
     values[std::string(filters::mask_fill_variable)] = request.mask_fill;
   std::vector<ConstView> masks;
   for (const int item : items) masks.push_back(request.items[item].mask.value());
-  run_anywhere(masks_->first, masks_->second, masks,
-               frames_of(*request.masks, first, static_cast<int>(items.size())), values);
+  engine::Staging(masks_->first, variables_of(values))
+      .run(masks_->second, masks, frames_of(*request.masks, first, static_cast<int>(items.size())));
 }
 
 void Feeder::Lane::start(BatchRequest& request, std::span<const int> items,
                          std::span<const ConstView> pixels, int first) {
   const Values values = values_for(request, items);
-  run_anywhere(programs_.images(), runner_, pixels,
-               frames_of(request.images, first, static_cast<int>(items.size())), values);
+  engine::Staging(programs_.images(), variables_of(values))
+      .run(runner_, pixels, frames_of(request.images, first, static_cast<int>(items.size())));
   if (request.masks) move_masks(request, items, values, first);
   for (std::size_t place = 0; place < items.size(); ++place) {
     std::optional<Annotations>& annotations = request.items[items[place]].annotations;

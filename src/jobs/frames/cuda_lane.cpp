@@ -4,7 +4,7 @@
 
 #include "base/error.hpp"
 #include "engine/backends.hpp"
-#include "engine/host_link.hpp"
+#include "engine/pieces.hpp"
 #include "gaso/cuda/copy.hpp"
 #include "gaso/cuda/memory.hpp"
 #include "image/layout.hpp"

@@ -213,7 +213,8 @@ void ArgumentBlock::set_alarm(int* alarm) { put(Offsets(kernel_).alarm, alarm); 
 void ArgumentBlock::set(const lower::Arguments& run) {
   const Offsets at(kernel_);
   for (std::size_t index = 0; const Buffer& buffer : run.kernel->buffers) {
-    put(at.sizes + index++ * sizeof(Size), buffer.size);
+    const int height = run.strip ? run.held_rows[index].end : buffer.size.height;
+    put(at.sizes + index++ * sizeof(Size), Size{buffer.size.width, height});
     for (int plane = 0; plane < buffer.plane_count(); ++plane) {
       const lower::Plane& given = run.planes[buffer.first_plane + plane];
       const bool is_recorded = buffer.is_scattered && run.frames == 1;
@@ -240,14 +241,14 @@ void ArgumentBlock::record(int place) {
   for (const std::size_t offset : own_words_) to = std::copy_n(&bytes_[offset], 4, to);
 }
 
-void ArgumentBlock::launch_rows(Size grid, int height, int frames, int slots,
+void ArgumentBlock::launch_rows(int columns, Span rows, int frames, int slots,
                                 const Launch& launch) {
-  const Strips strips = fit_strips(kernel_, grid, height, frames, slots);
+  const auto [height, block_rows] = fit_strips(kernel_, columns, rows, frames, slots);
   const std::size_t origin = Offsets(kernel_).origin;
-  put(origin + 2 * sizeof(int), strips.height);
-  for (int row = 0; row < strips.block_rows; row += longest_grid_side) {
+  put(origin + 2 * sizeof(int), height);
+  for (int row = block_rows.begin; row < block_rows.end; row += longest_grid_side) {
     put(origin, row);
-    launch({grid.width, std::min(strips.block_rows - row, longest_grid_side)}, frames);
+    launch({columns, std::min(block_rows.end - row, longest_grid_side)}, frames);
   }
 }
 
@@ -258,7 +259,7 @@ void ArgumentBlock::for_each_launch(std::span<const lower::Arguments> runs, int 
   if (capacity_ > 0) put(at.end, runs.size() > 1 ? static_cast<int>(own_words_.size()) : 0);
   while (capacity_ > 0 && runs.size() > 1) {
     const std::span some = runs.first(std::min<std::size_t>(runs.size(), capacity_));
-    Size grid;
+    int columns = 0;
     int height = 0;
     // Backwards, so that the block is left with the first one's addresses, which the rest count
     // from.
@@ -267,10 +268,10 @@ void ArgumentBlock::for_each_launch(std::span<const lower::Arguments> runs, int 
       set(some[place]);
       put(first_frame, some[place].first_frame - some[0].first_frame - place);
       record(place);
-      grid = {std::max(grid.width, bound.grid.width), std::max(grid.height, bound.grid.height)};
+      columns = std::max(columns, bound.grid.width);
       height = std::max(height, bound.result().size.height);
     }
-    launch_rows(grid, height, static_cast<int>(some.size()), slots, launch);
+    launch_rows(columns, {0, height}, static_cast<int>(some.size()), slots, launch);
     runs = runs.subspan(some.size());
   }
   for (const lower::Arguments& run : runs) {
@@ -278,7 +279,8 @@ void ArgumentBlock::for_each_launch(std::span<const lower::Arguments> runs, int 
     for (int frame = 0; frame < run.frames; frame += longest_grid_side) {
       put(first_frame, frame);
       record(0);
-      launch_rows(run.kernel->grid, run.kernel->result().size.height,
+      launch_rows(run.kernel->grid.width,
+                  run.strip.value_or(Span{0, run.kernel->result().size.height}),
                   std::min(run.frames - frame, longest_grid_side), slots, launch);
     }
   }

@@ -7,11 +7,13 @@
 namespace gaso::gpu {
 
 struct Strips {
-  int height = 0;      // Of a group, in any kernel.
-  int block_rows = 0;  // In the grid.
+  int height = 0;          // Of a group, in any kernel.
+  lower::Span block_rows;  // They cover the rows, and may reach beyond them at either end.
 };
 
-// `slots` is how many of the kernel's blocks the device runs at once.
-Strips fit_strips(const lower::Kernel& kernel, Size grid, int height, int frames, int slots);
+// The grid has `columns` of blocks. `slots` is how many of the kernel's blocks the device runs at
+// once.
+Strips fit_strips(const lower::Kernel& kernel, int columns, lower::Span rows, int frames,
+                  int slots);
 
 }  // namespace gaso::gpu
