@@ -5,7 +5,6 @@
 #include <map>
 
 #include "engine/backends.hpp"
-#include "engine/round_trip.hpp"
 #include "gaso/cuda/copy.hpp"
 #include "gaso/cuda/memory.hpp"
 #include "image/layout.hpp"
@@ -15,35 +14,31 @@ namespace {
 
 // The bus is half as fast on lines that are in a core's cache, so buffers take turns until they
 // have left it.
-constexpr int channels_in_turn = 32;
+constexpr std::int64_t channels_in_turn = 32;
 constexpr std::size_t most_idle_bytes = 512 << 20;
 
 }  // namespace
 
-// What one thread needs for a piece. While it fills or empties its buffer, the bus serves others.
-struct HostLink::Channel {
+class HostLink::Channel final : public Carrier {
+ public:
   explicit Channel(const cuda::Context& context)
-      : stream(context), pinned(context, most_piece_bytes) {}
+      : stream_(context), pinned_(context, most_parcel_bytes) {}
 
-  // The buffer has the device's stride, so that the bus moves one run of bytes.
-  void upload(Piece piece) {
-    std::byte* const on_device = std::exchange(piece.to, pinned.data());
-    piece.copy_to_pinned();
-    const std::size_t bytes = (piece.rows - 1) * piece.to_stride + piece.row_bytes;
-    cuda::copy_async(std::span(pinned.data(), bytes), cuda::DeviceSpan(on_device, bytes), stream);
-    stream.synchronize();
+  std::byte* memory() override { return pinned_.data(); }
+
+  void upload(std::byte* on_device, std::size_t bytes) override {
+    cuda::copy_async(std::span(memory(), bytes), cuda::DeviceSpan(on_device, bytes), stream_);
+    stream_.synchronize();
   }
 
-  void download(Piece piece) {
-    const std::byte* const on_device = std::exchange(piece.from, pinned.data());
-    const std::size_t bytes = (piece.rows - 1) * piece.from_stride + piece.row_bytes;
-    cuda::copy_async(cuda::DeviceSpan(on_device, bytes), std::span(pinned.data(), bytes), stream);
-    stream.synchronize();
-    piece.copy();
+  void download(const std::byte* on_device, std::size_t bytes) override {
+    cuda::copy_async(cuda::DeviceSpan(on_device, bytes), std::span(memory(), bytes), stream_);
+    stream_.synchronize();
   }
 
-  cuda::Stream stream;
-  cuda::PinnedBuffer<std::byte> pinned;
+ private:
+  cuda::Stream stream_;
+  cuda::PinnedBuffer<std::byte> pinned_;
 };
 
 // Device memory that has come back. Allocating and freeing would take longer than the copies.
@@ -105,44 +100,32 @@ Image HostLink::borrow(const Layout& layout) {
   return {view, std::move(memory)};
 }
 
-std::unique_ptr<HostLink::Channel> HostLink::take_channel(std::int64_t pieces) {
+std::shared_ptr<Carrier> HostLink::lend_channel(std::int64_t parcels) {
   std::unique_lock lock(mutex_);
-  if (idle_channels_.empty() || channel_count_ < std::min<std::int64_t>(pieces, channels_in_turn)) {
+  std::unique_ptr<Channel> channel;
+  if (idle_channels_.empty() || channel_count_ < std::min(2 * parcels - 1, channels_in_turn)) {
     ++channel_count_;
     lock.unlock();
-    return std::make_unique<Channel>(context_);
+    channel = std::make_unique<Channel>(context_);
+  } else {
+    channel = std::move(idle_channels_.front());
+    idle_channels_.pop_front();
+    lock.unlock();
   }
-  std::unique_ptr<Channel> channel = std::move(idle_channels_.front());
-  idle_channels_.pop_front();
-  return channel;
-}
-
-void HostLink::move(const Piece& piece, bool is_upload, std::int64_t among) {
-  std::unique_ptr<Channel> channel = take_channel(among);
-  is_upload ? channel->upload(piece) : channel->download(piece);
-  const std::scoped_lock lock(mutex_);
-  idle_channels_.push_back(std::move(channel));
+  return {channel.release(), [this](Channel* lent) {
+            const std::scoped_lock again(mutex_);
+            idle_channels_.emplace_back(lent);
+          }};
 }
 
 void HostLink::copy(const ConstView& from, const View& to) {
-  // The bus idles until the first piece of an upload is in its buffer, and after the last piece of
-  // a download. So those are the small ones.
-  const bool is_upload = to.device == device_;
-  const bool is_small = packed_size(from.layout) < 2 * least_piece_bytes;
-  std::vector<Piece> pieces =
-      pieces_of(from, to, is_small ? least_piece_bytes : least_piece_bytes / 4, most_piece_bytes);
-  if (!is_upload) std::ranges::reverse(pieces);
-  in_parallel(std::ssize(pieces),
-              [&](std::int64_t index) { move(pieces[index], is_upload, std::ssize(pieces)); });
+  Shipment shipment;
+  (to.device == device_ ? shipment.upload : shipment.download) = {from, to};
+  carry_out(shipment);
 }
 
-void HostLink::copy_around(const Copy& upload, const std::function<void(Pace&)>& compute,
-                           const Copy& download) {
-  std::vector<Piece> up = even_pieces_of(upload.from, upload.to);
-  std::vector<Piece> down = even_pieces_of(download.from, download.to);
-  const auto count = static_cast<std::int64_t>(up.size() + down.size());
-  make_round_trip(std::move(up), compute, std::move(down),
-                  [&](const Piece& piece, bool is_upload) { move(piece, is_upload, count); });
+void HostLink::carry_out(const Shipment& shipment) {
+  engine::carry_out(shipment, std::bind_front(&HostLink::lend_channel, this));
 }
 
 }  // namespace gaso::engine

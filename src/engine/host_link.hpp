@@ -1,12 +1,10 @@
 #pragma once
 
 #include <deque>
-#include <functional>
 #include <memory>
 #include <mutex>
 
-#include "engine/pace.hpp"
-#include "engine/pieces.hpp"
+#include "engine/shipment.hpp"
 #include "gaso/cuda/context.hpp"
 
 namespace gaso::engine {
@@ -15,11 +13,6 @@ namespace gaso::engine {
 // Any thread may use it.
 class HostLink {
  public:
-  struct Copy {
-    ConstView from;
-    View to;
-  };
-
   // All programs on a device share one, which lasts as long as they do.
   static std::shared_ptr<HostLink> to(Device device);
 
@@ -33,16 +26,14 @@ class HostLink {
   Image borrow(const Layout& layout);
   // To or from an image that was borrowed. It waits for the copy, and for no other work.
   void copy(const ConstView& from, const View& to);
-  // Both copies go on while `compute` runs, so that the bus works in both directions at once.
-  void copy_around(const Copy& upload, const std::function<void(Pace&)>& compute,
-                   const Copy& download);
+  // Likewise both ways, with a run between them.
+  void carry_out(const Shipment& shipment);
 
  private:
-  struct Channel;
+  class Channel;
   struct Blocks;
 
-  std::unique_ptr<Channel> take_channel(std::int64_t pieces);
-  void move(const Piece& piece, bool is_upload, std::int64_t among);
+  std::shared_ptr<Carrier> lend_channel(std::int64_t parcels);
 
   Device device_;
   cuda::Context context_;

@@ -7,6 +7,7 @@
 #include <algorithm>
 #include <cstring>
 
+#include "base/arithmetic.hpp"
 #include "engine/backends.hpp"
 #include "image/layout.hpp"
 
@@ -52,48 +53,51 @@ void Piece::copy_to_pinned() const {
 #endif
 }
 
-std::vector<Piece> pieces_of(const ConstView& from, const View& to, std::int64_t least_bytes,
-                             std::int64_t most_bytes) {
+std::vector<Piece> Piece::cut_up(std::int64_t bytes) const {
   std::vector<Piece> pieces;
-  const Layout& layout = from.layout;
-  std::int64_t done = 0;
-  const auto next_bytes = [&] { return std::clamp(done / 8, least_bytes, most_bytes); };
-  for (int plane = 0; plane < layout.format.plane_count(); ++plane) {
-    const auto& source = from.planes[plane];
-    const auto& target = to.planes[plane];
-    const std::int64_t bytes = plane_row_bytes(layout, plane);
-    const std::int64_t longest =
-        std::max({bytes, std::abs(source.row_stride), std::abs(target.row_stride)});
-    const std::int64_t rows = plane_rows(layout, plane);
-    const std::int64_t subsampling = rows < layout.height ? 2 : 1;
-    for (int frame = 0; frame < layout.frames; ++frame) {
-      for (int y = 0; y < rows; y += static_cast<int>(pieces.back().rows)) {
-        const std::int64_t at_once = std::clamp<std::int64_t>(next_bytes() / longest, 1, rows - y);
-        const std::int64_t above = std::int64_t{frame} * layout.height;
-        const std::int64_t top = above + y * subsampling;
-        const std::int64_t bottom = std::min(top + at_once * subsampling, above + layout.height);
-        for (std::int64_t start = 0; start < bytes; start += pieces.back().row_bytes) {
-          const std::int64_t length = std::min(bytes - start, next_bytes());
-          pieces.push_back({source.row(y, frame) + start, target.row(y, frame) + start,
-                            source.row_stride, target.row_stride, length, at_once, top, bottom});
-          done += length * at_once;
-        }
-      }
+  const std::int64_t longest = std::max({row_bytes, std::abs(from_stride), std::abs(to_stride)});
+  const std::int64_t at_once =
+      ceil_div(rows, ceil_div(rows, std::max<std::int64_t>(bytes / longest, 1)));
+  for (std::int64_t y = 0; y < rows; y += at_once) {
+    for (std::int64_t start = 0; start < row_bytes; start += bytes) {
+      Piece& piece = pieces.emplace_back(*this);
+      piece.from += y * from_stride + start;
+      piece.to += y * to_stride + start;
+      piece.row_bytes = std::min(row_bytes - start, bytes);
+      piece.rows = std::min(rows - y, at_once);
+      piece.top += y * subsampling;
+      piece.bottom = std::min(piece.top + piece.rows * subsampling, bottom);
     }
   }
   return pieces;
 }
 
-std::vector<Piece> even_pieces_of(const ConstView& from, const View& to) {
-  constexpr int wanted_pieces = 24;
-  const std::int64_t bytes =
-      std::clamp(static_cast<std::int64_t>(packed_size(from.layout) / wanted_pieces),
-                 least_piece_bytes, most_piece_bytes);
-  return pieces_of(from, to, bytes, bytes);
+std::vector<Piece> pieces_of(const ConstView& from, const View& to, std::int64_t most_bytes) {
+  std::vector<Piece> pieces;
+  const Layout& layout = from.layout;
+  for (int plane = 0; plane < layout.format.plane_count(); ++plane) {
+    const auto& source = from.planes[plane];
+    const auto& target = to.planes[plane];
+    const int rows = plane_rows(layout, plane);
+    for (int frame = 0; frame < layout.frames; ++frame) {
+      const std::int64_t top = std::int64_t{frame} * layout.height;
+      const Piece whole{source.row(0, frame),
+                        target.row(0, frame),
+                        source.row_stride,
+                        target.row_stride,
+                        plane_row_bytes(layout, plane),
+                        rows,
+                        top,
+                        top + layout.height,
+                        rows < layout.height ? 2 : 1};
+      std::ranges::copy(whole.cut_up(most_bytes), std::back_inserter(pieces));
+    }
+  }
+  return pieces;
 }
 
 void copy_for_upload(const ConstView& from, const View& to) {
-  const std::vector<Piece> pieces = even_pieces_of(from, to);
+  const std::vector<Piece> pieces = pieces_of(from, to, bytes_for_a_thread);
   in_parallel(std::ssize(pieces), [&](std::int64_t index) { pieces[index].copy_to_pinned(); });
 }
 

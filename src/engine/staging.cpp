@@ -3,6 +3,7 @@
 #include <string>
 
 #include "engine/host_link.hpp"
+#include "engine/pieces.hpp"
 #include "engine/program_state.hpp"
 #include "graph/variables.hpp"
 #include "image/overlap.hpp"
@@ -59,7 +60,8 @@ void Staging::finish(Runner& runner, const std::function<void()>& start) const {
 
 void Staging::run(Runner& runner, const ConstView& input, const View& output) {
   const auto is_worth_overlapping = [&](const ConstView& view) {
-    return link_ && view.device == Device::cpu() && packed_size(view.layout) > least_piece_bytes;
+    return link_ && view.device == Device::cpu() &&
+           packed_size(view.layout) > 2 * bytes_for_a_thread;
   };
   if (!is_worth_overlapping(input) || !is_worth_overlapping(output) || may_overlap(input, output)) {
     const ConstView from = to_read(input);
@@ -71,7 +73,7 @@ void Staging::run(Runner& runner, const ConstView& input, const View& output) {
   const View from = make_room(input.layout).view();
   const View to = make_room(output.layout).view();
   const auto compute = [&](Pace& pace) { run_at_pace(runner, from, to, variables_, pace); };
-  finish(runner, [&] { link_->copy_around({input, from}, compute, {to, output}); });
+  finish(runner, [&] { link_->carry_out({{{input, from}}, compute, {{to, output}}}); });
 }
 
 void Staging::run(Runner& runner, std::span<const ConstView> images, const View& output) {

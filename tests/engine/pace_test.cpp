@@ -1,9 +1,7 @@
 #include "engine/pace.hpp"
 
 #include "engine/program_cache.hpp"
-#include "engine/round_trip.hpp"
 #include "engine/staging.hpp"
-#include "gaso/error.hpp"
 #include "image/samples.hpp"
 #include "support/devices.hpp"
 #include "support/images.hpp"
@@ -68,7 +66,9 @@ class Paces : public OnEveryDevice {
                                                  {.device = device(), .specialises = specialises})
                                 .get(layout);
     const Trickle trickle(program, input);
-    EXPECT_TRUE(identical(trickle.result(), program(copy_to(device(), input)))) << chain;
+    EXPECT_TRUE(
+        identical(trickle.result(), copy_to(Device::cpu(), program(copy_to(device(), input)))))
+        << chain;
     return 1.0 * static_cast<double>(trickle.rows_come_early()) / layout.height / layout.frames;
   }
 };
@@ -106,51 +106,12 @@ TEST_P(Paces, ServeLargeImagesInHostMemory) {
                                layout_of(3'000'001, 1, "gray8")}) {
     const Program program = Pipeline::parse("flip(x) | gaussian(1)").compile(layout, device());
     Image input = noise_image(layout);
-    const Image expected = program(copy_to(device(), input));
+    const Image expected = copy_to(Device::cpu(), program(copy_to(device(), input)));
     EXPECT_TRUE(identical(program(input), expected));
     if (device() == Device::cpu()) continue;
     Runner runner = program.runner();
     engine::Staging(program, {}).run(runner, input, input);
     EXPECT_TRUE(identical(input, expected));
-  }
-}
-
-class RoundTrips : public testing::Test {
- protected:
-  void run(const Layout& layout, const engine::MovePiece& move) {
-    input_ = noise_image(layout);
-    Image from = noise_image(layout, 7);
-    Image to = noise_image(layout, 8);
-    output_ = noise_image(layout, 9);
-    const auto compute = [&](engine::Pace& pace) {
-      for (int frame = 0; frame < layout.frames; ++frame) {
-        pace.await_input(std::int64_t{frame + 1} * layout.height);
-        copy(frames_of(from.view(), frame), frames_of(to.view(), frame));
-        pace.has_output(std::int64_t{frame + 1} * layout.height);
-      }
-    };
-    engine::make_round_trip(engine::pieces_of(input_, from, 500, 3000), compute,
-                            engine::pieces_of(to, output_, 500, 3000), move);
-  }
-
-  Image input_;
-  Image output_;
-};
-
-TEST_F(RoundTrips, MoveEachPieceWhenItIsDue) {
-  for (const char* format : {"rgb8", "yuv420p", "nv12"}) {
-    run(layout_of(331, 47, format, 12), [](const engine::Piece& piece, bool) { piece.copy(); });
-    EXPECT_TRUE(identical(output_, input_)) << format;
-  }
-}
-
-TEST_F(RoundTrips, EndIfAPieceFails) {
-  for (const bool upload_fails : {true, false}) {
-    const auto move = [=](const engine::Piece& piece, bool is_upload) {
-      if (is_upload == upload_fails && piece.top == 5 * 47) throw Error("the bus failed");
-      piece.copy();
-    };
-    EXPECT_THROW(run(layout_of(331, 47, "gray8", 12), move), Error);
   }
 }
 
