@@ -67,6 +67,7 @@ DEVICE float __int_as_float(int a) { return __builtin_bit_cast(float, a); }
 DEVICE int __float_as_int(float a) { return __builtin_bit_cast(int, a); }
 DEVICE int __float2int_rz(float a) { return a != a ? 0 : a >= 0x1p31f ? 0x7fffffff : int(greater(a, -0x1p31f)); }
 DEVICE float half_to_float(unsigned short a) { return __builtin_bit_cast(_Float16, a); }
+DEVICE float upper_half_to_float(u32 a) { return half_to_float(a >> 16); }
 DEVICE int float_to_half(float a) { return __builtin_bit_cast(unsigned short, _Float16(a)); }
 DEVICE unsigned __umulhi(unsigned a, unsigned b) { return (unsigned long long)a * b >> 32; }
 DEVICE unsigned __vminu2(unsigned a, unsigned b) { return min(a & 65535, b & 65535) | unsigned(min(a >> 16, b >> 16)) << 16; }

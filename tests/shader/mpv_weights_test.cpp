@@ -1,4 +1,6 @@
 // Shaders with thousands of weights in their text.
+#include <fmt/format.h>
+
 #include <bit>
 #include <cmath>
 #include <random>

@@ -6,6 +6,7 @@
 #include "base/error.hpp"
 #include "graph/external.hpp"
 #include "graph/levels.hpp"
+#include "graph/texture_unit.hpp"
 #include "ir/bounds.hpp"
 #include "ir/ops.hpp"
 #include "opt/passes.hpp"
@@ -136,22 +137,41 @@ Picture Graph::add_source(const Layout& layout, const std::shared_ptr<const Imag
   return picture;
 }
 
-StageId Graph::add_stage(std::string name, const Extent& extent, ir::Function body) {
-  const Size size = extent.example();
-  check_layout({size.width, size.height}, fmt::format("the result of {}", name));
+opt::Geometry Graph::geometry_for(Size size) const {
   const auto extents_of = [this](int image) {
     return std::array{stages_.at(image).size.width, stages_.at(image).size.height};
   };
   const auto levels_of = [this](int image) { return stages_.at(image).levels_of; };
-  Stage stage{
-      .name = std::move(name),
-      .extent = extent,
-      .size = size,
-      .body = opt::optimize(std::move(body), {{size.width, size.height}, extents_of, levels_of})};
+  return {{size.width, size.height}, extents_of, levels_of};
+}
+
+StageId Graph::add_shader_stage(std::string name, Size size, ir::Function body) {
+  check_layout({size.width, size.height}, fmt::format("the result of {}", name));
+  const auto goes_to_texture_unit = [this](int image) {
+    return allows_estimates_ && suits_texture_unit(*this, image);
+  };
+  const auto add_coarse = [&](std::array<int, 2> texels, const ir::Function& coarse) {
+    return stages_[add_stage(name, Size{texels[0], texels[1]}, coarse)].channels;
+  };
+  body = opt::resolve_samples(std::move(body), geometry_for(size), goes_to_texture_unit);
+  body = opt::hoist_coarse_work(std::move(body), geometry_for(size), add_coarse);
+  return add_stage(std::move(name), size, std::move(body));
+}
+
+StageId Graph::add_stage(std::string name, const Extent& extent, ir::Function body) {
+  const Size size = extent.example();
+  check_layout({size.width, size.height}, fmt::format("the result of {}", name));
+  Stage stage{.name = std::move(name), .extent = extent, .size = size};
+  const auto optimized = [&](ir::Function code) {
+    code = opt::optimize(std::move(code), geometry_for(size));
+    return allows_estimates_ ? opt::contract_products(code) : code;
+  };
+  const bool has_samples = std::ranges::count(body.nodes, ir::Op::sample, &ir::Node::op) > 0;
+  if (allows_estimates_ && has_samples) stage.gpu_body = optimized(with_texture_unit(*this, body));
+  stage.body = optimized(std::move(body));
   if (allows_estimates_) {
-    const ir::Function contracted = opt::contract_products(stage.body);
-    stage.gpu_body = opt::with_estimates(contracted);
-    stage.body = opt::without_estimates(contracted);
+    stage.gpu_body = opt::with_estimates(has_samples ? stage.gpu_body : stage.body);
+    stage.body = opt::without_estimates(stage.body);
   }
   stage.holds_halves = picks_halves(*this, stage.body);
   for (int index = 0; const ir::Id result : stage.body.results) {

@@ -205,6 +205,8 @@ class Graph {
   Picture add_constant(std::shared_ptr<const Image> image);
   // Optimises `body` and adds it. References to stages do not survive this.
   StageId add_stage(std::string name, const Extent& extent, ir::Function body);
+  // Likewise, and a part of its work may become a stage before it.
+  StageId add_shader_stage(std::string name, Size size, ir::Function body);
   // While this holds, a new stage may have estimates, and differ between devices in its last bits.
   bool allows_estimates() const { return allows_estimates_; }
   void allow_estimates(bool allowed) { allows_estimates_ = allowed; }
@@ -230,6 +232,7 @@ class Graph {
   void set_output(Picture output);
 
  private:
+  opt::Geometry geometry_for(Size size) const;
   Picture add_source(const Layout& layout, const std::shared_ptr<const Image>& image);
   std::vector<Number> add_slots(std::vector<Number> operands, int results,
                                 Formula::Compute compute);

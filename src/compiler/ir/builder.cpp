@@ -101,6 +101,14 @@ Value Builder::table(const std::shared_ptr<const Table>& table, Value index) {
       table->bounds);
 }
 
+Value Builder::texture(const std::shared_ptr<const Table>& texels, int channel, Value u, Value v) {
+  return make({.op = Op::texture,
+               .type = Type::f32,
+               .channel = static_cast<std::uint8_t>(channel),
+               .immediate = find_or_add(function_.tables, texels),
+               .args = {u.id, v.id, none}});
+}
+
 Value Builder::load(const Channel& channel, Value x, Value y, Border border) {
   const auto index = static_cast<std::uint8_t>(channel.index);
   ensure(index == channel.index, "a stage has too many channels");

@@ -72,6 +72,7 @@ class Builder {
   // A width (axis 0) or height (axis 1) that is known now, but kept out of the code.
   Value extent(int axis, int value);
   Value table(const std::shared_ptr<const Table>& table, Value index);
+  Value texture(const std::shared_ptr<const Table>& texels, int channel, Value u, Value v);
   Value load(const Channel& channel, Value x, Value y, Border border);
   // The channel must be f32.
   Value sample(const Channel& channel, Value u, Value v, Border border);

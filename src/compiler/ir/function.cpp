@@ -57,6 +57,7 @@ constexpr auto op_table = std::to_array<OpInfo>({
     {"estimate", "f", 'f', true},
     {"min_number", "ff", 'f', true},
     {"max_number", "ff", 'f', true},
+    {"texture", "ff", 'f', false},
     {"read", "ii", 'n', false},
     {"read_bytes", "ii", 'i', false},
     {"word", "i", 'i', false},

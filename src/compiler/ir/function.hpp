@@ -6,6 +6,7 @@
 #include <cstdint>
 #include <limits>
 #include <memory>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -25,7 +26,7 @@ enum class Border : std::uint8_t {
   far_inside,  // Only in a kernel's code; see lower/gathers.hpp.
 };
 
-// Every operation is total, and all but three give the same bits on every device, or some NaN.
+// Every operation is total, and all but four give the same bits on every device, or some NaN.
 // Integers wrap. Floats round to nearest even, and are never contracted or reassociated.
 enum class Op : std::uint8_t {
   constant,  // `immediate` holds the bits.
@@ -90,6 +91,7 @@ enum class Op : std::uint8_t {
   estimate,    // The Estimate that `immediate` names, of an f32.
   min_number,  // As min and max on f32, but a NaN in either operand gives the other.
   max_number,
+  texture,  // As sample, from the texture in Function::tables[immediate].
 
   // Only in a kernel's code, and mostly only in a GPU's; see src/compiler/lower.
   read,        // As load, from a buffer: the column must exist, and the row is clamped.
@@ -159,6 +161,13 @@ struct Uniform {
 
 // Numbers that a kernel looks up.
 struct Table {
+  struct Texture {
+    int width = 0;
+    int height = 0;
+    bool holds_halves = false;
+    Border border = Border::clamp;
+  };
+
   Type type = Type::f32;
   std::vector<std::uint32_t> bits;
   Interval bounds;
@@ -166,7 +175,8 @@ struct Table {
   // tasks::WeightTable at this slot: its windows or its weights.
   int slot = -1;
   bool is_weights = false;
-  int multiple = 1;  // Of every entry that is made.
+  int multiple = 1;                // Of every entry that is made.
+  std::optional<Texture> texture;  // If set, `bits` are rows of texels that have four channels.
 
   static std::shared_ptr<const Table> of(const std::vector<float>& values);
   static std::shared_ptr<const Table> of(const std::vector<std::int32_t>& values);

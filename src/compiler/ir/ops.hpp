@@ -20,6 +20,8 @@ const OpInfo& info_of(Op op);
 // Parts of a loop have an identity, so two that look alike are still two.
 inline bool is_loop_part(Op op) { return op >= Op::loop && op <= Op::end_loop; }
 
+inline bool names_a_table(Op op) { return op == Op::table || op == Op::texture; }
+
 struct LoopParts {
   std::vector<Id> carried;
   std::vector<Id> carries;  // In the same order.

@@ -25,6 +25,8 @@ std::string detail(const Function& function, const Node& node) {
     }
     case Op::table:
       return fmt::format(" t{}", node.immediate);
+    case Op::texture:
+      return fmt::format(" t{}.{}", node.immediate, node.channel);
     case Op::load:
     case Op::sample:
       return fmt::format(" s{}.{} {}", node.immediate, node.channel, name_of(node.border));

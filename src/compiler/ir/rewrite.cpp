@@ -11,6 +11,10 @@ Value copy_node(const Function& source, Id id, const Node& node, Builder& target
   if (node.op == Op::table) {
     return target.table(source.tables[node.immediate], {&target, node.args[0]});
   }
+  if (node.op == Op::texture) {
+    return target.texture(source.tables[node.immediate], node.channel, {&target, node.args[0]},
+                          {&target, node.args[1]});
+  }
   // A rule may have changed what lies beneath, so derived bounds are derived again.
   if (node.op == Op::carry) return target.make(node, target.function().bounds[node.args[1]]);
   return target.make(node, info_of(node.op).pure ? Interval{} : source.bounds[id]);
@@ -87,7 +91,7 @@ void share_arguments(Function& function, std::vector<Uniform>& uniforms,
   for (Node& node : function.nodes) {
     if (node.op == Op::uniform) {
       node.immediate = find_or_add(uniforms, function.uniforms[node.immediate]);
-    } else if (node.op == Op::table) {
+    } else if (names_a_table(node.op)) {
       node.immediate = find_or_add(tables, function.tables[node.immediate]);
     }
   }

@@ -24,6 +24,8 @@ struct Reach {
   bool operator==(const Reach&) const = default;
 };
 
+inline Reach hull(Reach a, Reach b) { return {std::min(a.low, b.low), std::max(a.high, b.high)}; }
+
 // Makes `span` cover `more` too.
 void widen_to(Span& span, Span more);
 // The pixels that reads within `reach` take under `border`.

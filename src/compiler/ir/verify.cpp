@@ -66,7 +66,7 @@ class Verifier {
   void check_immediate() const {
     const auto index = static_cast<std::size_t>(node().immediate);
     if (node().op == Op::uniform) require(index < function_.uniforms.size(), "no such uniform");
-    if (node().op == Op::table) require(index < function_.tables.size(), "no such table");
+    if (names_a_table(node().op)) require(index < function_.tables.size(), "no such table");
     if (node().op == Op::floor_div) {
       const Node& divisor = function_[node().args[1]];
       require(divisor.op == Op::constant && divisor.immediate > 0, "not a positive constant");

@@ -18,8 +18,6 @@ using Kind = Coordinate::Kind;
 constexpr std::int64_t largest_term = 1 << 28;
 constexpr int deepest_search = 8;
 
-Reach hull(Reach a, Reach b) { return {std::min(a.low, b.low), std::max(a.high, b.high)}; }
-
 Coordinate offset_only(Reach offset) { return {.kind = Kind::affine, .offset = offset}; }
 bool is_offset_only(const Coordinate& c) { return c.kind == Kind::affine && c.scale == 0; }
 bool is_linear(const Coordinate& c) { return c.kind == Kind::affine && c.divisor == 1; }
@@ -31,8 +29,8 @@ Coordinate times(Coordinate c, std::int64_t factor) {
     term.factor = {term.factor.low * factor, term.factor.high * factor};
     if (factor < 0) std::swap(term.factor.low, term.factor.high);
   }
-  c.offset = hull({c.offset.low * factor, c.offset.low * factor},
-                  {c.offset.high * factor, c.offset.high * factor});
+  c.offset = ir::hull(Reach{c.offset.low * factor, c.offset.low * factor},
+                      {c.offset.high * factor, c.offset.high * factor});
   return c;
 }
 

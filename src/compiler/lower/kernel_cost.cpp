@@ -155,7 +155,9 @@ class Pricer {
       const auto cost_of = [&](const GroupCost& group) -> double {
         if (group.warm_up > 0)
           return INFINITY;  // A block of a tiled kernel is too short for a sliding window.
-        if (!is_tile && block.width % group.shape.width != 0) return INFINITY;
+        if (!is_tile &&
+            (block.width % group.shape.width != 0 || block.height % group.shape.height != 0))
+          return INFINITY;
         const auto [width, height] = rounded(group.shape);
         return (group.per_pixel + margin_cost(phase.cost, group)) * width * height *
                costs().idleness(width, height, group.shape);

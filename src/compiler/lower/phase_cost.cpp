@@ -140,7 +140,7 @@ class Estimator {
     }
     to.in_shared_loop = in_shared_loop || from.in_shared_loop;
     const Coordinate& row = access.axes[1].coordinate;
-    to.crosses_rows = from.crosses_rows || row.kind == Coordinate::Kind::unknown || row.scattered;
+    to.crosses_rows = from.crosses_rows || access.crosses_rows;
     to.is_gather =
         from.is_gather || (to.crosses_rows && !analysis_.summaries[consumer].gathers.empty());
     const bool keeps_window = slides_over(from, access);
@@ -239,26 +239,28 @@ double longest_group(const Analysis& analysis, StageId root, const Totals& pixel
                             : INFINITY;
 }
 
-std::vector<int> widths_for(const Analysis& analysis, StageId root, std::vector<StageId> stages) {
-  std::vector<int> widths = analysis.target.group_widths;
+std::vector<int> lengths_for(const Analysis& analysis, StageId root, std::vector<StageId> stages,
+                             int axis) {
+  const Target& target = analysis.target;
+  std::vector<int> lengths = axis == 0 ? target.group_widths : target.group_heights;
   stages.push_back(root);
   const auto has_thirds = [&](StageId id) {
-    return std::ranges::any_of(analysis.summaries[id].accesses, [](const Access& access) {
-      return access.axes[0].coordinate.regular() && access.axes[0].coordinate.divisor == 3;
+    return std::ranges::any_of(analysis.summaries[id].accesses, [&](const Access& access) {
+      return access.axes[axis].coordinate.regular() && access.axes[axis].coordinate.divisor == 3;
     });
   };
   if (std::ranges::any_of(stages, has_thirds))
-    std::ranges::copy(analysis.target.widths_for_thirds, std::back_inserter(widths));
-  return widths;
+    std::ranges::copy(target.lengths_for_thirds[axis], std::back_inserter(lengths));
+  return lengths;
 }
 
 std::vector<Size> shapes_for(const Analysis& analysis, StageId root, const Totals& pixel) {
   if (is_turned_in_groups(analysis, root)) return {{1, turned_rows(analysis.buffers[root])}};
   const graph::Extent& extent = analysis.graph[root].extent;
   std::vector<Size> shapes;
-  for (const int width : widths_for(analysis, root, pixel.inlined)) {
+  for (const int width : lengths_for(analysis, root, pixel.inlined, 0)) {
     if ((analysis.channelwise[root] || extent.width.is_always(1)) && width > 1) break;
-    for (const int height : analysis.target.group_heights) {
+    for (const int height : lengths_for(analysis, root, pixel.inlined, 1)) {
       if (height == 1 || !extent.height.is_always(1)) shapes.push_back({width, height});
     }
   }

@@ -45,7 +45,7 @@ std::vector<double> repetitions(const ir::Function& body) {
 double weight_of(Op op) {
   if (op == Op::div || op == Op::sqrt) return 8;
   if (op == Op::div_signed || op == Op::div_unsigned) return 20;
-  if (op == Op::table || op == Op::estimate) return 3;
+  if (ir::names_a_table(op) || op == Op::estimate) return 3;
   if (op == Op::permute) return 0;  // It is counted with the loads.
   if (op == Op::dot_pair) return 1.3;
   if (op == Op::min || op == Op::max) return 1.5;
@@ -77,7 +77,8 @@ std::vector<bool> computed_nodes(const ir::Function& body, const Summary& summar
 bool needs_real_rows(const ir::Function& body, const Summary& summary,
                      const std::vector<bool>& computed) {
   const auto strays = [](const Access& access) { return !access.axes[0].coordinate.regular(); };
-  const bool indexes = !body.tables.empty() || std::ranges::any_of(summary.accesses, strays);
+  const bool indexes = std::ranges::count(body.nodes, Op::table, &ir::Node::op) > 0 ||
+                       std::ranges::any_of(summary.accesses, strays);
   for (Id id = 0; id < body.size(); ++id) {
     if (body[id].op == Op::y && computed[id] && indexes) return true;
     if (body[id].op == Op::end_loop && !ir::ends_by_count(body, id)) return true;
@@ -153,7 +154,7 @@ bool can_slide(const Summary& summary) {
     const auto from_loads = [&](Id arg) {
       return arg != ir::none && (sources[arg] & on_loads) != 0;
     };
-    const bool looks_up = node.op == Op::load || node.op == Op::table;
+    const bool looks_up = node.op == Op::load || ir::names_a_table(node.op);
     if (node.op == Op::loop || (looks_up && std::ranges::any_of(node.args, from_loads)))
       return false;
   }
@@ -282,10 +283,13 @@ Summary summarise(const graph::Graph& graph, StageId own, const ir::Function& bo
     if (node.op == Op::load) loads[{node.immediate, node.border}].push_back(id);
   }
   Summary summary{&body};
+  const std::vector<int> sources = dependences_of(body);
   for (const auto& [source, ids] : loads) {
-    const Access& access =
-        summary.accesses.emplace_back(describe_loads(graph, stage, body, ids, counts));
+    Access& access = summary.accesses.emplace_back(describe_loads(graph, stage, body, ids, counts));
     const Coordinate& row = access.axes[1].coordinate;
+    access.crosses_rows =
+        (row.kind == Coordinate::Kind::unknown || row.scattered) &&
+        std::ranges::any_of(ids, [&](Id id) { return (sources[body[id].args[1]] & ~on_y) != 0; });
     if (row.kind == Coordinate::Kind::table) summary.row_block = static_cast<int>(row.divisor);
   }
   const std::vector<bool> computed = computed_nodes(body, summary);

@@ -23,6 +23,7 @@ struct Access {
   double points = 0;  // Different pixels, counting a loop's iterations.
   int points_in_code = 0;
   int channels = 0;
+  bool crosses_rows = false;  // The pixels of one row may read different ones.
 
   bool varies() const { return axes[0].coordinate.varies() || axes[1].coordinate.varies(); }
 };

@@ -1,6 +1,7 @@
 // What the planner knows of a device. It asks for capabilities and costs, and never for its kind.
 #pragma once
 
+#include <array>
 #include <cmath>
 #include <cstdint>
 #include <vector>
@@ -50,8 +51,9 @@ struct Target {
   Device::Kind kind = Device::Kind::cpu;  // For the engine, to find the back end.
 
   std::vector<int> group_widths{1};
-  std::vector<int> widths_for_thirds;  // Further ones, where three columns read evenly spaced ones.
   std::vector<int> group_heights{1};
+  // Further widths and heights, where three columns or rows read evenly spaced ones.
+  std::array<std::vector<int>, 2> lengths_for_thirds;
   int block_threads = 1;
   // The block of a kernel without tiles. If null, the back end cuts the image up itself.
   Size (*plain_block)(Size group, bool crosses_rows) = nullptr;

@@ -14,8 +14,9 @@ using ir::Id;
 using ir::Op;
 using ir::Value;
 
-ir::Function rewritten(const ir::Function& function,
-                       const std::function<std::optional<Value>(Id, Value a, Value b)>& rule) {
+ir::Function rewritten(
+    const ir::Function& function,
+    const std::function<std::optional<Value>(Id, Value a, Value b, Value c)>& rule) {
   ir::Builder builder;
   return builder.finish(ir::replay(function, builder, [&](Id id, ir::Node node) {
     // Their limits may have been dropped as idle, which other last bits can undo.
@@ -27,7 +28,7 @@ ir::Function rewritten(const ir::Function& function,
       return std::optional(ir::copy_node(function, id, node, builder));
     }
     if (node.type != ir::Type::f32) return std::optional<Value>();
-    return rule(id, {&builder, node.args[0]}, {&builder, node.args[1]});
+    return rule(id, {&builder, node.args[0]}, {&builder, node.args[1]}, {&builder, node.args[2]});
   }));
 }
 
@@ -50,12 +51,46 @@ Value exactly(Estimate function, Value x) {
   }
 }
 
+struct Scaled {
+  Value value;
+  double factor = 1;
+};
+
+Scaled scaled(Value value) {
+  const auto factor_of = [](Value product) -> std::optional<double> {
+    const std::optional<double> factor = product.arg(1).constant();
+    return factor && std::abs(std::log2(std::abs(*factor))) <= 16 ? factor : std::nullopt;
+  };
+  // A quotient by a constant is a·high + a·low.
+  const bool is_quotient = value.op() == Op::fma && value.arg(2).op() == Op::mul &&
+                           value.arg(2).arg(0).same_as(value.arg(0)) &&
+                           value.arg(2).arg(1).constant();
+  if ((value.op() != Op::mul && !is_quotient) || !factor_of(value)) return {value};
+  return {value.arg(0), *factor_of(value) + (is_quotient ? *value.arg(2).arg(1).constant() : 0)};
+}
+
+//   (a / 2) · (b / 12) · w    ->    a · b · (w / 24)
+ir::Function with_factors_gathered(const ir::Function& function) {
+  return rewritten(
+      function, [&](Id id, Value product, Value weight, Value sum) -> std::optional<Value> {
+        const Op op = function[id].op;
+        if ((op != Op::mul && op != Op::fma) || !weight.constant() || product.op() != Op::mul ||
+            product.arg(1).constant())
+          return {};
+        const Scaled a = scaled(product.arg(0));
+        const Scaled b = scaled(product.arg(1));
+        const double factor = *weight.constant() * a.factor * b.factor;
+        return op == Op::mul ? a.value * b.value * factor : fma(a.value * b.value, factor, sum);
+      });
+}
+
 }  // namespace
 
-ir::Function contract_products(const ir::Function& function) {
+ir::Function contract_products(const ir::Function& given) {
+  const ir::Function function = with_factors_gathered(given);
   // A product with other uses stays, so that `p - floor(p)` is never negative.
   const std::vector<int> uses = ir::use_counts(function);
-  return rewritten(function, [&](Id id, Value a, Value b) -> std::optional<Value> {
+  return rewritten(function, [&](Id id, Value a, Value b, Value) -> std::optional<Value> {
     const ir::Node& node = function[id];
     if (node.op != Op::add && node.op != Op::sub) return {};
     const auto is_lone_product = [&](int side, Value copy) {
@@ -69,7 +104,7 @@ ir::Function contract_products(const ir::Function& function) {
 }
 
 ir::Function with_estimates(const ir::Function& function) {
-  return rewritten(function, [&](Id id, Value a, Value b) -> std::optional<Value> {
+  return rewritten(function, [&](Id id, Value a, Value b, Value) -> std::optional<Value> {
     const Op op = function[id].op;
     if (op == Op::sqrt) return ir::estimated::of(Estimate::root, a);
     if (op == Op::div && function[function[id].args[1]].op == Op::sqrt && b.op() == Op::estimate) {
@@ -83,7 +118,7 @@ ir::Function with_estimates(const ir::Function& function) {
 }
 
 ir::Function without_estimates(const ir::Function& function) {
-  return rewritten(function, [&](Id id, Value a, Value) -> std::optional<Value> {
+  return rewritten(function, [&](Id id, Value a, Value, Value) -> std::optional<Value> {
     if (function[id].op != Op::estimate) return {};
     return exactly(static_cast<Estimate>(function[id].immediate), a);
   });

@@ -61,8 +61,8 @@ MaybeForm derive(const ir::Function& function, const std::vector<LinearForm>& fo
   }
 }
 
-bool is_usable(const LinearForm& form) {
-  const auto ordinary = [](double number) { return std::abs(number) < 0x1p60; };
+bool is_usable(const LinearForm& form, double largest) {
+  const auto ordinary = [largest](double number) { return std::abs(number) < largest; };
   return form.terms.size() <= most_terms && ordinary(form.constant) &&
          std::ranges::all_of(form.terms, ordinary, &Term::factor);
 }
@@ -94,12 +94,14 @@ LinearForm operator+(LinearForm a, const LinearForm& b) {
   return std::move(a) * 1;
 }
 
-std::vector<LinearForm> linear_forms(const ir::Function& function) {
+std::vector<LinearForm> linear_forms(const ir::Function& function, Sums sums) {
   std::vector<LinearForm> forms;
   forms.reserve(function.nodes.size());
   for (ir::Id id = 0; id < function.size(); ++id) {
-    MaybeForm form = may_wrap(function, id) ? std::nullopt : derive(function, forms, id);
-    forms.push_back(form && is_usable(*form) ? std::move(*form) : LinearForm{{{id}}});
+    const bool wraps = may_wrap(function, id);
+    MaybeForm form = wraps && sums == Sums::exact ? std::nullopt : derive(function, forms, id);
+    forms.push_back(form && is_usable(*form, wraps ? 0x1p31 : 0x1p60) ? std::move(*form)
+                                                                      : LinearForm{{{id}}});
   }
   return forms;
 }

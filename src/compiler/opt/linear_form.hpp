@@ -29,7 +29,12 @@ LinearForm operator+(LinearForm a, const LinearForm& b);
 // than the 1/256 of a pixel that a GPU's samplers resolve.
 inline double tolerance_for(double span) { return std::clamp(0x1p-22 * span, 0x1p-17, 0x1p-8); }
 
+enum class Sums : std::uint8_t {
+  exact,
+  wrapping,  // Those of integers hold only modulo 2^32, and those of floats mean nothing.
+};
+
 // A form for each node. One that is no sum of others is its own atom.
-std::vector<LinearForm> linear_forms(const ir::Function& function);
+std::vector<LinearForm> linear_forms(const ir::Function& function, Sums sums = Sums::exact);
 
 }  // namespace gaso::opt

@@ -25,7 +25,20 @@ inline constexpr int gather_corner = 1;
 
 // Replaces every `sample` by loads. Coordinates that miss a whole pixel, or a simple fraction of
 // one, only by the rounding of floats are moved onto it: that is part of a shader's meaning.
-ir::Function resolve_samples(ir::Function function, const Geometry& geometry);
+// Samples of the images that `leaves` names are left for a later call.
+ir::Function resolve_samples(ir::Function function, const Geometry& geometry,
+                             const std::function<bool(int image)>& leaves = {});
+
+// Is given a size and a body, and returns the channels of the new stage.
+using AddStage = std::function<std::vector<ir::Channel>(std::array<int, 2>, const ir::Function&)>;
+
+// Where a stage enlarges, what it works out alike for all pixels that share a texel becomes a
+// smaller stage. No bit changes.
+//
+//   out(x) = f(in(x / 2), in(x / 2 + 1)) · g(x)    ->    coarse(i) = f(in(i), in(i + 1))
+//                                                        out(x) = coarse(x / 2) · g(x)
+ir::Function hoist_coarse_work(ir::Function function, const Geometry& geometry,
+                               const AddStage& add_stage);
 
 // Copies a function with each long sum of products as one chain of FMAs. That changes last bits, as
 // a graphics driver does, so `optimize` leaves it to the formats that allow it.
@@ -58,7 +71,7 @@ ir::Function roll_loops(ir::Function function);
 ir::Value whole_sample(ir::Builder& builder, ir::Node level, const Levels& levels);
 
 // These three are for stages that may give up their last bits, and are all in estimates.cpp.
-// Makes an FMA of each product that is only added.
+// Makes an FMA of each product that is only added, and one constant of those that scale it.
 ir::Function contract_products(const ir::Function& function);
 // For a GPU, with estimates in place of quotients and roots too.
 ir::Function with_estimates(const ir::Function& function);

@@ -134,9 +134,10 @@ class Rewriter {
     });
   }
 
-  ir::Function resolve() {
-    return rewrite([&](Id id, const ir::Node& node) {
-      return node.op == Op::sample ? std::optional(blend(id, node)) : std::nullopt;
+  ir::Function resolve(const std::function<bool(int image)>& leaves) {
+    return rewrite([&](Id id, const ir::Node& node) -> std::optional<Value> {
+      if (node.op != Op::sample || (leaves && leaves(node.immediate))) return std::nullopt;
+      return blend(id, node);
     });
   }
 
@@ -156,7 +157,11 @@ class Rewriter {
   std::optional<Ratio> ratio_of_pixel(Id id) const {
     const LinearForm& form = snapper_.form(id);
     const auto is_pixel = [&](Id atom) { return snapper_.is_pixel(atom); };
-    if (std::ranges::count_if(form.terms, is_pixel, &Term::atom) != 1 ||
+    // In `p - fract(p)` the pixel cancels, and leaves the texel that an earlier floor has become.
+    const bool is_texel = form.terms.size() == 1 && form.terms[0].factor == 1 &&
+                          function_[form.terms[0].atom].op == Op::floor_div &&
+                          form.constant - std::floor(form.constant) == 0.5;
+    if ((!is_texel && std::ranges::count_if(form.terms, is_pixel, &Term::atom) != 1) ||
         std::ranges::count(form.terms, id, &Term::atom) != 0) {
       return std::nullopt;
     }
@@ -300,11 +305,12 @@ class Rewriter {
 
 }  // namespace
 
-ir::Function resolve_samples(ir::Function function, const Geometry& geometry) {
+ir::Function resolve_samples(ir::Function function, const Geometry& geometry,
+                             const std::function<bool(int image)>& leaves) {
   if (std::ranges::count(function.nodes, Op::sample, &ir::Node::op) == 0) return function;
   // The second time finds what is made from the first, as in `ivec2(floor(p) + 0.5)`.
   for (int time = 0; time < 2; ++time) function = Rewriter(function, geometry).snap_roundings();
-  return Rewriter(function, geometry).resolve();
+  return Rewriter(function, geometry).resolve(leaves);
 }
 
 }  // namespace gaso::opt

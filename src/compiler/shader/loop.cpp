@@ -125,8 +125,9 @@ class LoopRunner {
     const std::int64_t added = std::int64_t{facts.rounds} * facts.size;
     // A loop over the channels of a pixel is hardly larger unrolled, and its indices fold.
     const bool small = facts.rounds == 1 || (facts.rounds <= 4 && added <= 100);
-    // Unrolled, every pixel would pay for the rounds that it leaves out.
-    const bool may_leave_much = facts.kind == LoopFacts::Kind::bounded && added > most_idle_nodes;
+    // Unrolled, every pixel would pay for the rounds that it leaves out. Rolled, it pays for picks.
+    const bool may_leave_much = facts.kind == LoopFacts::Kind::bounded && added > most_idle_nodes &&
+                                4 * facts.picks < facts.size;
     // Rolled, it would need its tile in memory; see compute/cached_reads.hpp.
     const bool saves_a_tile =
         reads_a_tile && facts.kind == LoopFacts::Kind::counted && added <= unrolling_budget / 4;

@@ -51,7 +51,8 @@ class Analysis {
   }
 
   LoopFacts run(std::span<const Decision> decisions) {
-    LoopFacts facts{.size = unrolled_size()};
+    LoopFacts facts;
+    measure(facts);
     facts.progressions.resize(next_.size());
     std::vector<Decision> tests = conjuncts_of(decisions);
     if (std::ranges::none_of(tests, [&](const Decision& d) { return varies(d.test.id); })) {
@@ -140,15 +141,16 @@ class Analysis {
     return true;
   }
 
-  int unrolled_size() {
-    int size = 0;
+  void measure(LoopFacts& facts) {
     for (Id id = first_of_body(); id < function_.size(); ++id) {
       const ir::Node& node = function_[id];
-      const bool folds = known(id) || (node.op == Op::select && known(node.args[0]));
-      if (!varies(id) || folds) continue;
-      size += node.op == Op::sample && !looks_whole(node) ? nodes_in_a_blend : 1;
+      if (!varies(id) || known(id)) continue;
+      if (node.op == Op::select && known(node.args[0])) {
+        ++facts.picks;
+      } else {
+        facts.size += node.op == Op::sample && !looks_whole(node) ? nodes_in_a_blend : 1;
+      }
     }
-    return size;
   }
 
   std::vector<Id> known_nodes() {

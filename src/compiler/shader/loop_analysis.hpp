@@ -28,7 +28,8 @@ struct LoopFacts {
 
   Kind kind = Kind::unbounded;
   int rounds = 0;
-  int size = 0;  // Nodes that one round would add if the loop were unrolled.
+  int size = 0;   // Nodes that one round would add if the loop were unrolled.
+  int picks = 0;  // Further ones that it runs only if rolled, such as to index an array.
   std::vector<std::optional<Progression>> progressions;  // For each carried value.
 };
 

@@ -66,9 +66,11 @@ ir::Values color_of(ir::Builder& builder, graph::Graph& graph, const Call& call,
 
 graph::Picture add_stages(graph::Graph& graph, const Call& call, const DiskCache& cache) {
   if (!call.source.generated) check_is_fragment_shader(call.source);
-  graph::StageBuilder stage(graph, call.source.name, {call.output.width, call.output.height});
-  const ir::Values color = color_of(stage, graph, call, compile_glsl(call.source, cache));
-  return {call.output, {stage.finish(samples_of(color, call.output.format))}};
+  ir::Builder builder;
+  const ir::Values color = color_of(builder, graph, call, compile_glsl(call.source, cache));
+  return {call.output,
+          {graph.add_shader_stage(call.source.name, {call.output.width, call.output.height},
+                                  builder.finish(samples_of(color, call.output.format)))}};
 }
 
 }  // namespace gaso::shader

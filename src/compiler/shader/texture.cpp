@@ -70,7 +70,7 @@ std::vector<std::optional<ir::Channel>> add_channels(graph::Graph& graph, std::s
   std::vector<std::optional<ir::Channel>> channels(values.size());
   if (distinct.empty()) return channels;
   const graph::StageId stage =
-      graph.add_stage(std::move(name), size, distinct[0].builder->finish(distinct));
+      graph.add_shader_stage(std::move(name), size, distinct[0].builder->finish(distinct));
   for (std::size_t i = 0; i < values.size(); ++i) {
     if (!values[i].constant()) channels[i] = graph[stage].channels[place_of(values[i])];
   }
@@ -88,9 +88,9 @@ Texture add_texture(graph::Graph& graph, std::string name, Size size, const ir::
 
 Texture add_half_texture(graph::Graph& graph, std::string name, Size size, ir::Values levels) {
   std::ranges::transform(levels, levels.begin(), ir::round_to_half);
-  const graph::StageId stage = graph.size();
+  const graph::StageId first = graph.size();
   const Texture texture = add_texture(graph, std::move(name), size, levels);
-  if (graph.size() > stage) {
+  if (const graph::StageId stage = graph.size() - 1; stage >= first) {
     const Format format = format_with(graph[stage].channels.size(), SampleType::f16);
     graph.end_filter({{size.width, size.height, format}, {stage}});
   }

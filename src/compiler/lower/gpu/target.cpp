@@ -105,8 +105,8 @@ Size gpu_block(Size group, bool crosses_rows) {
 Target gpu_target() {
   return {.kind = Device::Kind::cuda,
           .group_widths = {1, 2, 4, 8, 16},
-          .widths_for_thirds = {3, 6, 12},
           .group_heights = {1, 2, 4, 8},
+          .lengths_for_thirds = {{{3, 6, 12}, {3}}},
           .block_threads = gpu_block_threads,
           .plain_block = gpu_block,
           .tile_bytes = most_gpu_tile_bytes,

@@ -71,6 +71,14 @@ std::optional<WideReads::Place> WideReads::locate(const ir::Node& read) {
     place.far_inside = true;
     return place;
   }
+  // The rows of a constant image are aligned and padded.
+  if (buffer.home == Buffer::Home::constant && code_[place.base].op == Op::constant) {
+    place.offset += code_[place.base].immediate * pixel_bytes;
+    place.base = ir::none;
+    place.step = 0;
+    place.alignment = 16;
+    return place;
+  }
   // A load may go beyond its pixel only if the interior can be narrowed to keep it in the row.
   const bool predictable = column.scale != 0 && !column.scattered;
   if (const std::int64_t step = column.scale * pixel_bytes;
@@ -124,7 +132,7 @@ void WideReads::constrain(Phase& phase) const {
     const Buffer& buffer = buffers_[chunk.buffer];
     if (buffer.home == Buffer::Home::tile) continue;  // Its rows are aligned and padded.
     phase.alignment[chunk.plane] = std::max(phase.alignment[chunk.plane], load.bytes);
-    if (chunk.far_inside) continue;
+    if (chunk.far_inside || chunk.step == 0) continue;
     const Reach bytes{load.offset, load.offset + load.bytes - 1};
     if (chunk.base == ir::none) {
       const Coordinate byte{.kind = Coordinate::Kind::affine, .scale = chunk.step, .offset = bytes};

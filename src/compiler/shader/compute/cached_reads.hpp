@@ -4,6 +4,7 @@
 
 #include <map>
 
+#include "ir/span.hpp"
 #include "opt/linear_form.hpp"
 #include "shader/compute/scatter.hpp"
 
@@ -16,7 +17,7 @@ class CachedReads {
 
   bool has_entries() const { return !entries_.empty(); }
   // What an element holds; nothing unless every thread's is the same kind of read.
-  std::optional<ir::Values> at(ir::Value element) const;
+  std::optional<ir::Values> at(ir::Value element);
 
  private:
   // A node whose operands are earlier steps; or a value that all threads share; or a coordinate.
@@ -57,20 +58,34 @@ class CachedReads {
     int work = 0;
   };
 
-  bool add_store(const Store& store, const std::vector<opt::LinearForm>& forms);
-  std::optional<int> add_step(Draft& draft, ir::Value value,
-                              const std::vector<opt::LinearForm>& forms) const;
-  std::optional<int> add_clamped(Draft& draft, ir::Value value,
-                                 const std::vector<opt::LinearForm>& forms) const;
-  std::optional<int> add_coordinate(Draft& draft, ir::Type type, const opt::LinearForm& form,
-                                    const Clamp& clamp) const;
-  std::optional<ir::Value> coordinate(const Step& step, std::span<const Entry* const> by_thread,
+  // The elements that a load may find, as a grid. Two sums give a thread's place in it.
+  struct Reading {
+    std::array<opt::LinearForm, 2> place;
+    Size size;
+    std::vector<const Entry*> entries;  // Row by row.
+  };
+
+  bool add_store(const Store& store);
+  std::optional<int> add_step(Draft& draft, ir::Value value) const;
+  std::optional<int> add_clamped(Draft& draft, ir::Value value) const;
+  std::optional<int> add_coordinate(Draft& draft, ir::Value value, const Clamp& clamp) const;
+  std::optional<Reading> by_threads(ir::Value element) const;
+  std::optional<Reading> by_rows_and_columns(ir::Value element);
+  std::optional<Reading> with_entries(Reading reading,
+                                      std::span<const std::uint32_t> elements) const;
+  std::optional<ir::Reach> reach_of(const opt::LinearForm& form);
+  std::optional<ir::Value> coordinate(const Step& step, const Reading& reading,
                                       std::size_t index) const;
-  ir::Value evenly_spaced(const Step& step, double first, std::array<double, 2> strides) const;
-  std::optional<ir::Value> clamped(ir::Value place, std::span<const Entry* const> by_thread,
+  ir::Value value_of(const opt::LinearForm& form, ir::Type type) const;
+  std::optional<ir::Value> clamped(ir::Value place, std::span<const Entry* const> entries,
                                    std::size_t index) const;
 
   Threads& threads_;
+  std::vector<opt::LinearForm> real_forms_;
+  std::vector<opt::LinearForm> whole_forms_;
+  std::vector<bool> has_division_;
+  bool stores_follow_group_ = false;
+  std::map<ir::Id, std::optional<ir::Reach>> reaches_;
   std::vector<Recipe> recipes_;
   std::vector<std::vector<Clamp>> clamps_;  // For each store, one for each coordinate.
   std::map<std::uint32_t, Entry> entries_;  // By element. Empty if any store is something else.

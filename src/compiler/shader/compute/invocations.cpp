@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <set>
 
 #include "ir/rewrite.hpp"
 #include "opt/linear_form.hpp"
@@ -21,6 +22,16 @@ bool follows(const std::vector<opt::LinearForm>& forms, Value place, Value pixel
   if (terms.empty()) return extent == 1 && constant >= 0 && constant < 1;
   return terms.size() == 1 && terms[0].atom == pixel.id &&
          std::abs(terms[0].factor - 1) * extent < slack && constant > -1e-6 && constant < 1 - slack;
+}
+
+// Constants and repeats take no channel.
+std::size_t values_in_a_stage(std::span<const Value> values) {
+  std::set<ir::Id> channels;
+  for (std::size_t count = 0; count < values.size(); ++count) {
+    if (!values[count].constant()) channels.insert(values[count].id);
+    if (channels.size() > most_channels) return count;
+  }
+  return values.size();
 }
 
 }  // namespace
@@ -46,8 +57,8 @@ Invocations::Invocations(Context& context, graph::Graph& graph, const Call& call
 
 std::vector<PerThread> Invocations::per_thread(const ir::Values& values) const {
   std::vector<PerThread> all;
-  for (std::size_t first = 0; first < values.size(); first += most_channels) {
-    const std::size_t count = std::min(most_channels, values.size() - first);
+  for (std::size_t first = 0, count = 0; first < values.size(); first += count) {
+    count = values_in_a_stage(std::span(values).subspan(first));
     ir::Function function = context_.builder.finish(std::span(values).subspan(first, count));
     context_.check_body(function);
     if (ir::Builder regrouped; regroups_sums_)

@@ -141,12 +141,20 @@ bool Threads::is_known(Value value) { return (dependencies_of(value) & on_data) 
 bool Threads::follows_group(Value value) { return (dependencies_of(value) & on_group) != 0; }
 bool Threads::follows_thread(Value value) { return (dependencies_of(value) & on_local) != 0; }
 
-Census Threads::census(const ir::Values& values) const {
+Census Threads::census(const ir::Values& values) const { return *census(values, SIZE_MAX); }
+
+std::optional<Census> Threads::quick_census(const ir::Values& values) const {
+  // So that it serves for what follows only the group's column, or only its row.
+  const Size groups = dispatch_.groups();
+  return census(values, std::max({groups.width, groups.height, 64}));
+}
+
+std::optional<Census> Threads::census(const ir::Values& values, std::size_t most_kinds) const {
   const ir::Function function = builder_.finish(values);
   Evaluator evaluator(function, dispatch_.threads);
   if (!evaluator.groups_differ()) {
     evaluator.enter_group(0, 0);
-    return {{}, {evaluator.run_threads()}};
+    return Census{{}, {evaluator.run_threads()}};
   }
   Census census;
   std::map<std::vector<std::uint32_t>, int> by_operands;
@@ -155,6 +163,7 @@ Census Threads::census(const ir::Values& values) const {
   for (int y = 0; y < groups.height; ++y) {
     for (int x = 0; x < groups.width; ++x) {
       const auto [seen, is_new] = by_operands.try_emplace(evaluator.enter_group(x, y));
+      if (by_operands.size() > most_kinds) return std::nullopt;
       if (is_new) {
         const auto [kind, is_new_kind] =
             by_results.try_emplace(evaluator.run_threads(), static_cast<int>(by_results.size()));

@@ -5,6 +5,7 @@
 
 #include <array>
 #include <cstdint>
+#include <optional>
 #include <vector>
 
 #include "shader/shader.hpp"
@@ -43,6 +44,8 @@ class Threads {
   bool follows_thread(ir::Value value);  // Within its group.
   // Every value must be known.
   Census census(const ir::Values& values) const;
+  // Likewise, but nothing if so many groups differ that it would take long.
+  std::optional<Census> quick_census(const ir::Values& values) const;
   // A known whole number less the start of the group's block, in a form that is the same in every
   // group if it can be.
   ir::Value within_block(ir::Value coordinate, int axis) const;
@@ -51,6 +54,7 @@ class Threads {
   ir::Values for_each_thread(const ir::Function& function, ir::Builder& stage) const;
 
  private:
+  std::optional<Census> census(const ir::Values& values, std::size_t most_kinds) const;
   std::uint8_t dependencies_of(ir::Value value);
 
   ir::Builder& builder_;

@@ -174,11 +174,11 @@ Texture Hooks::result_of(const Turn& turn, const Call& call) {
     }
     color = opt::regroup_sums(body, regrouped);
   }
-  const graph::StageId last = graph_.size();
+  const graph::StageId before = graph_.size();
   const Texture texture =
       add_half_texture(graph_, turn.file.source.place(turn.pass.line), size, color);
-  if (call.regroups_sums && graph_.size() > last)
-    loose_passes_.push_back({first, last, texels_of_a_thread(turn.pass)});
+  if (call.regroups_sums && graph_.size() > before)
+    loose_passes_.push_back({first, graph_.size() - 1, texels_of_a_thread(turn.pass)});
   return texture;
 }
 

@@ -38,6 +38,8 @@ struct Offsets {
 // Tables start and end at multiples of this many words, which may be loaded at once.
 constexpr std::size_t quad = 4;
 
+bool lies_in_constants(const ir::Table& table) { return table.slot < 0 && !table.texture; }
+
 std::size_t tile_count(const lower::Kernel& kernel) { return kernel.phases.size() - 1; }
 
 // A member of `Arguments` that each frame has for itself.
@@ -178,7 +180,8 @@ std::vector<std::uint32_t> constant_data(const lower::Kernel& kernel) {
   add_spans(&lower::Phase::rows, kernel.grid.height);
   for (const auto& table : kernel.tables) {
     words.resize(round_up(words.size(), quad));
-    if (table->slot < 0) words.insert(words.end(), table->bits.begin(), table->bits.end());
+    if (lies_in_constants(*table))
+      words.insert(words.end(), table->bits.begin(), table->bits.end());
   }
   words.resize(round_up(words.size(), quad));
   return words;
@@ -204,11 +207,15 @@ ArgumentBlock::ArgumentBlock(const lower::Kernel& kernel, const std::uint32_t* c
   for (std::size_t index = 0; index < kernel.tables.size(); ++index) {
     words = round_up(words, quad);
     put(at.tables + index * sizeof(void*), constants + words);
-    if (kernel.tables[index]->slot < 0) words += kernel.tables[index]->bits.size();
+    if (lies_in_constants(*kernel.tables[index])) words += kernel.tables[index]->bits.size();
   }
 }
 
 void ArgumentBlock::set_alarm(int* alarm) { put(Offsets(kernel_).alarm, alarm); }
+
+void ArgumentBlock::set_texture(std::size_t table, std::uint64_t texture) {
+  put(Offsets(kernel_).tables + table * sizeof(void*), texture);
+}
 
 void ArgumentBlock::set(const lower::Arguments& run) {
   const Offsets at(kernel_);

@@ -20,6 +20,7 @@ class ArgumentBlock {
   // `constants` is where constant_data() lies on the device.
   ArgumentBlock(const lower::Kernel& kernel, const std::uint32_t* constants);
 
+  void set_texture(std::size_t table, std::uint64_t texture);
   // An open-ended kernel sets this to 1 if it gives up on a loop.
   void set_alarm(int* alarm);
   // Fills the block in and calls `launch(blocks, frames)`. A grid has at most 65,535 rows and

@@ -4,6 +4,7 @@
 #include <atomic>
 #include <deque>
 #include <future>
+#include <map>
 #include <mutex>
 #include <optional>
 
@@ -13,6 +14,7 @@
 #include "backend/cuda/network/loaded_network.hpp"
 #include "backend/cuda/tables.hpp"
 #include "backend/cuda/tasks/pass.hpp"
+#include "backend/cuda/textures.hpp"
 #include "base/cores.hpp"
 #include "base/hash.hpp"
 #include "base/recent.hpp"
@@ -87,6 +89,10 @@ class LoadedKernel {
         constants_(upload(library_->context(), constant_data(plan))) {
     if (const cuda::Context& context = library_->context(); plan.network() != nullptr)
       network_.emplace(context, *plan.network(), tensor_cores_of(context.properties()));
+    for (std::size_t index = 0; index < plan.tables.size(); ++index) {
+      if (plan.tables[index]->texture)
+        textures_.emplace(index, upload_texture(library_->context(), *plan.tables[index]));
+    }
   }
 
   // They come before any launch. Each may be on a thread of its own.
@@ -99,7 +105,12 @@ class LoadedKernel {
   const lower::Kernel& plan() const { return plan_; }
   const PassKernel& pass() const { return pass_; }
   const std::optional<LoadedNetwork>& network() const { return network_; }
-  const std::uint32_t* constants() const { return constants_.data(); }
+
+  ArgumentBlock argument_block() const {
+    ArgumentBlock block(plan_, constants_.data());
+    for (const auto& [table, texture] : textures_) block.set_texture(table, texture.native());
+    return block;
+  }
 
   const Code& code_for(Alignment alignment) const {
     std::optional<Code>& variant = variants_[alignment.variant()];
@@ -126,6 +137,7 @@ class LoadedKernel {
   PassKernel pass_;
   std::optional<LoadedNetwork> network_;
   cuda::Buffer<std::uint32_t> constants_;
+  std::map<std::size_t, cuda::Texture> textures_;  // By their place among the tables.
   mutable std::mutex mutex_;
   mutable std::array<std::optional<Code>, Alignment::variants> variants_;
 };
@@ -147,7 +159,7 @@ class CudaQueue final : public lower::Queue {
         table_jobs_(plan.table_capacity) {
     grown(task_scratch_, plan.task_bytes);
     for (const LoadedKernel& loaded : kernels_) {
-      blocks_.emplace_back(loaded.plan(), loaded.constants());
+      blocks_.push_back(loaded.argument_block());
       if (loaded.plan().open_ended.empty()) continue;
       if (!alarms_) std::ranges::fill(alarms_.emplace(context, kernels_.size()), 0);
       blocks_.back().set_alarm(alarms_->data() + blocks_.size() - 1);

@@ -32,6 +32,17 @@ DEVICE float half_to_float(unsigned short bits) {
   asm("cvt.f32.f16 %0, %1;" : "=f"(value) : "h"(bits));
   return value;
 }
+DEVICE float upper_half_to_float(u32 bits) {
+  float value;
+  asm("{.reg .f16 low, high; mov.b32 {low, high}, %1; cvt.f32.f16 %0, high;}" : "=f"(value) : "r"(bits));
+  return value;
+}
+DEVICE float4 blended_texel(const void* texture, float u, float v) {
+  float4 texel;
+  asm("tex.2d.v4.f32.f32 {%0, %1, %2, %3}, [%4, {%5, %6}];"
+      : "=f"(texel.x), "=f"(texel.y), "=f"(texel.z), "=f"(texel.w) : "l"(texture), "f"(u), "f"(v));
+  return texel;
+}
 DEVICE int float_to_half(float value) {
   unsigned short bits;
   asm("cvt.rn.f16.f32 %0, %1;" : "=h"(bits) : "f"(value));

@@ -211,6 +211,14 @@ std::string expression_for(const ir::Function& code, Id id) {
   if (const auto value = saturated_value(code, node)) {
     return fmt::format("__saturatef({})", name_of(code, *value));
   }
+  // The conversion takes either half of a register as it is.
+  if (node.op == Op::half_to_float && code[node.args[0]].op == Op::permute) {
+    const ir::Node& picked = code[node.args[0]];
+    if (const int picks = picked.immediate & 0xFF; picks == 0x10 || picks == 0x32) {
+      return fmt::format("{}half_to_float({})", picks == 0x32 ? "upper_" : "",
+                         name_of(code, picked.args[0]));
+    }
+  }
   if (node.op == Op::floor_div && code.bounds[node.args[0]].low < 0) {
     if (const auto divisor = static_cast<unsigned>(code[node.args[1]].immediate);
         std::has_single_bit(divisor))

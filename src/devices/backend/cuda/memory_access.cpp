@@ -43,6 +43,12 @@ MemoryAccess::MemoryAccess(const lower::Kernel& kernel, const lower::Phase& phas
 
 std::string MemoryAccess::load(const ir::Node& node) {
   if (node.op == Op::table) return table_entry(node);
+  if (node.op == Op::texture) {
+    const std::string texel = lines_.shared(
+        "float4", fmt::format("blended_texel(a.tables[{}], {}, {})", node.immediate,
+                              name_of(code_, node.args[0]), name_of(code_, node.args[1])));
+    return fmt::format("{}.{}", texel, "xyzw"[node.channel]);
+  }
   return node.op == Op::read ? sample(node) : word(node);
 }
 

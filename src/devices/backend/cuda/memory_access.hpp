@@ -13,7 +13,7 @@ class MemoryAccess {
   MemoryAccess(const lower::Kernel& kernel, const lower::Phase& phase,
                const lower::Routine& routine, Alignment alignment, Lines& lines);
 
-  // The expression for an Op::table, Op::read or Op::word.
+  // The expression for an Op::table, Op::texture, Op::read or Op::word.
   std::string load(const ir::Node& node);
   // Stores the pieces of one row of one plane in row `row`, if `wanted`.
   void store(std::span<const lower::Store> pieces, const std::string& row,

@@ -126,6 +126,7 @@ class RoutineWriter {
       case Op::uniform:
         return define(id, from_bits(node.type, fmt::format("a.uniforms[{}]", node.immediate)));
       case Op::table:
+      case Op::texture:
       case Op::read:
       case Op::word:
         return define(id, memory_.load(node));
