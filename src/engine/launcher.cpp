@@ -159,6 +159,11 @@ void Launcher::prepare(const CallViews& views, graph::Timeline* timeline) {
         std::exchange(temporaries, temporaries + piece.binding.temporary_bytes() * piece.frames);
     add_work(views, timeline, piece);
   }
+  // The images of a list share their launches, and so cannot each have their own parts.
+  if (count_ > 1 || !plan_.crops_temporaries) return;
+  const std::span parts = pieces_.front().binding.parts();
+  for (std::size_t index = 0; index < parts.size(); ++index)
+    work_.kernels[index].front().part = parts[index];
 }
 
 void Launcher::start_prepared(lower::Work& work) {
@@ -215,8 +220,9 @@ void Launcher::pace_strips(const CallViews& views, Pace& pace) {
         held[index].push_back({0, part == made.end() ? buffer.size.height : part->second.end});
       }
       run.held_rows = held[index];
-      run.strip = made.at(run.kernel->result().stage);
-      if (run.strip->empty()) work.kernels[index].clear();
+      const Buffer& result = run.kernel->result();
+      run.part = {{{0, result.size.width}, made.at(result.stage)}};
+      if (made.at(result.stage).empty()) work.kernels[index].clear();
     }
     start_prepared(work);
     queue_->wait();

@@ -16,8 +16,8 @@ namespace gaso::engine {
 namespace {
 
 constexpr std::int64_t least_parcel_bytes = 512 << 10;
-constexpr int wanted_parcels = 6;
-constexpr std::int64_t piece_bytes = 64 << 10;
+constexpr int wanted_parcels = 8;
+constexpr int pieces_of_a_parcel = 10;
 // With more, threads would only queue for the bus, or memory for threads.
 constexpr std::int64_t most_parcels_under_way = 6;
 
@@ -42,12 +42,12 @@ class Cargo {
         const LendCarrier& lend)
       : lend_(lend) {
     if (!copy) return;
-    std::vector<Piece> wholes = pieces_of(
-        copy->from, copy->to,
-        std::clamp(bytes_of(copy) / wanted_parcels + 1, least_parcel_bytes, most_parcel_bytes));
+    const std::int64_t parcel_bytes =
+        std::clamp(bytes_of(copy) / wanted_parcels, least_parcel_bytes, most_parcel_bytes);
+    std::vector<Piece> wholes = pieces_of(copy->from, copy->to, parcel_bytes);
     std::ranges::stable_sort(wholes, {}, due);
     for (const Piece& whole : wholes) {
-      const std::vector<Piece> own = whole.cut_up(piece_bytes);
+      const std::vector<Piece> own = whole.cut_up(parcel_bytes / pieces_of_a_parcel);
       for (const Piece& piece : own) pieces_.push_back({piece, std::ssize(parcels_)});
       parcels_.emplace_back(whole, std::ssize(own));
     }

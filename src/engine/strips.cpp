@@ -217,7 +217,8 @@ class StripRun {
       for (const auto& table : code.tables)
         tables.push_back(lower::entries_among(plan_, tables_, *table));
       lower::Work work{.kernels = std::vector<std::vector<lower::Arguments>>(plan_.kernels.size())};
-      work.kernels[index].push_back({&kernel, planes, uniforms, tables, 0, 1, rows, held});
+      work.kernels[index].push_back({&kernel, planes, uniforms, tables, 0, 1,
+                                     lower::Part{{{0, kernel.result().size.width}, rows}}, held});
       queue_->start(work);
     }
   }

@@ -65,6 +65,8 @@ TEST_P(Agreement, GeneralGraphs) {
       {layout_of(301, 77, "gray8"), "rotate(180) | resize(150, 30, method=nearest)"},
       {layout_of(1500, 400, "gray8"), "resize(40, 13)"},
       {layout_of(3, 2, "rgb16f"), "resize(50, 31, method=lanczos) | pad(1, 0, 0, 2)"},
+      {layout_of(1700, 90, "rgb8"), "resize(short=40) | center_crop(32, 16) | gamma(2)"},
+      {layout_of(64, 48, "rgb8"), "letterbox(64, 64) | cast(f16)"},
   };
   for (unsigned index = part(); index < cases.size(); index += parts) {
     const auto& [layout, chain] = cases[index];
@@ -110,6 +112,8 @@ TEST_P(Agreement, ChainsOverManyBlocks) {
       {layout_of(800, 60, "gray8"), "resize(400, 60) | resize(397, 7, method=nearest)"},
       {layout_of(400, 60, "gray8"), "resize(600, 60) | flip(x) | crop(1, 0, 598, 3)"},
       {layout_of(1200, 30, "rgb8"), "linearize | resize(600, 15) | delinearize"},
+      {layout_of(1700, 200, "gray8"),
+       "median(7) | median(7) | crop(600, 70, 300, 64) | flip(both)"},
       {layout_of(150, 45, "rgb32f"), "gaussian(6, border=symmetric)"},
       {layout_of(70, 133, "rgba8"), "flip(x) | transpose"},
       {layout_of(130, 70, "rgba16"), "rotate(10) | resize(300, 40, method=nearest)"},

@@ -123,7 +123,8 @@ std::string host_source(const lower::Kernel& kernel, std::size_t index, gpu::Ali
   std::string text = fmt::format(
       "namespace k{0} {{\n{1}static_assert(sizeof(Batch) == {2});\n"
       "extern \"C\" void block{0}(const Batch* batch, int column, int row, int frame, byte* "
-      "tiles) {{\nconst Arguments& a = for_frame(*batch, frame);\nframe += a.first_frame;\n",
+      "tiles) {{\nconst Arguments& a = for_frame(*batch, frame);\nframe += a.first_frame;\n"
+      "column += a.first_block_column;\nrow += a.first_block_row;\n",
       index, gpu::emit_phases(kernel, alignment),
       gpu::ArgumentBlock(kernel, gpu::constant_data(kernel).data()).bytes().size());
   for (std::size_t phase = 0; phase < kernel.phases.size(); ++phase) {

@@ -5,6 +5,7 @@
 #include "engine/build_graph.hpp"
 #include "ir/interpreter.hpp"
 #include "lower/coordinates.hpp"
+#include "lower/parts.hpp"
 #include "support/images.hpp"
 #include "support/random.hpp"
 
@@ -157,6 +158,22 @@ TEST(Plan, AGroupsPixelsShareOneLoop) {
       EXPECT_LE(count_of(ir::Op::loop, phase), 1);
       EXPECT_EQ(count_of(ir::Op::read, phase), 0) << "a load of one sample";
     }
+  }
+}
+
+TEST(Parts, LeaveOutTheBlocksThatACropDrops) {
+  const auto first_part = [](std::string_view chain) {
+    const Plan plan = plan_of(chain, layout_of(4000, 3000, "gray8"), gpu, false);
+    std::vector<Part> parts(plan.kernels.size());
+    EXPECT_EQ(find_parts(plan, Binding(plan), {}, parts), plan.crops_temporaries);
+    return parts.at(0);
+  };
+  const auto [columns, rows] = first_part("invert | crop(1500, 1000, 640, 480)");
+  EXPECT_TRUE(columns.begin <= 1500 && columns.end >= 2140 && columns.size() < 2000);
+  EXPECT_TRUE(rows.begin <= 1000 && rows.end >= 1480 && rows.size() < 600);
+  for (const char* chain : {"invert | equalize | crop(0, 0, 8, 8)", "invert | flip(y)"}) {
+    EXPECT_EQ(first_part(chain)[0].size(), 4000) << chain;
+    EXPECT_EQ(first_part(chain)[1].size(), 3000) << chain;
   }
 }
 

@@ -29,15 +29,16 @@ struct Arguments {
   std::span<const std::span<const std::uint32_t>> tables;  // Empty, unless the call makes it.
   int first_frame = 0;                                     // Its place in the batch.
   int frames = 1;
-  // For a strip of one frame, the rows of the result to compute, and those that memory holds of
-  // each buffer. The planes point to where row 0 would be, and a GPU must hold it. See strips.hpp.
-  std::optional<Span> strip;
+  std::optional<Part> part;  // If only that is to be computed; see parts.hpp.
+  // For a strip of one frame, the rows that memory holds of each buffer. The planes point to where
+  // row 0 would be, and a GPU must hold it. See strips.hpp.
   std::span<const Span> held_rows;
 
-  Span rows_of_blocks() const {
-    if (!strip) return {0, kernel->grid.height};
-    const int block = std::max(kernel->block.height, 1);
-    return {strip->begin / block, ceil_div(strip->end, block)};
+  // The columns (axis 0) or the rows of the blocks to compute.
+  Span blocks(int axis) const {
+    if (!part || (axis == 0 && kernel->phases.back().slides)) return {0, kernel->grid[axis]};
+    const int length = kernel->block[axis];
+    return {(*part)[axis].begin / length, ceil_div((*part)[axis].end, length)};
   }
   // For a device whose memory is the host's.
   std::span<const std::uint32_t> entries_of(std::size_t table) const {

@@ -3,9 +3,11 @@
 #include <algorithm>
 #include <numeric>
 #include <ranges>
+#include <utility>
 
 #include "base/arithmetic.hpp"
 #include "lower/buffers.hpp"
+#include "lower/parts.hpp"
 #include "lower/regions.hpp"
 
 namespace gaso::lower {
@@ -18,6 +20,14 @@ Kernel without_code(Kernel kernel) {
   }
   kernel.uniforms = {};
   return kernel;
+}
+
+// A last block that is narrow would cost nearly as much as the others.
+int even_width(const Kernel& kernel, int planned) {
+  constexpr int widest_vector = 64;
+  const int width = kernel.result().size.width;
+  const int columns = std::max(1, (width + planned / 2) / planned);
+  return round_up(ceil_div(width, columns), widest_vector * kernel.phases.back().shape.width);
 }
 
 }  // namespace
@@ -47,6 +57,7 @@ Binding::Binding(const Plan& plan)
     : plan_(&plan),
       chosen_(plan.choices.size()),
       is_read_(plan.choices.empty() ? 0 : plan.dependences->extents.size()),
+      parts_(plan.kernels.size()),
       tables_(plan.table_slots.size()),
       room_offsets_(plan.rooms + 1) {
   for (const Kernel& kernel : plan.kernels)
@@ -56,10 +67,11 @@ Binding::Binding(const Plan& plan)
 void Binding::set(graph::Slots slots) {
   if (std::ranges::equal(slots.values, slots_)) return;
   slots_.clear();
+  has_parts_ = false;
   std::ranges::fill(room_offsets_, 0);
   if (!plan_->choices.empty()) choose(slots);
   for (std::size_t index = 0; index < kernels_.size(); ++index) {
-    if (kernels_[index] && needs(index)) set(*kernels_[index], slots);
+    if (kernels_[index] && needs(index)) set(*kernels_[index], plan_->kernels[index].block, slots);
   }
   std::exclusive_scan(room_offsets_.begin(), room_offsets_.end(), room_offsets_.begin(),
                       std::int64_t{0});
@@ -77,6 +89,11 @@ void Binding::set(graph::Slots slots) {
     table_bytes_ += round_up(std::int64_t{4} * tables_[index].layout.words(), 128);
   }
   slots_.assign(slots.values.begin(), slots.values.end());
+}
+
+std::span<const Part> Binding::parts() {
+  if (!std::exchange(has_parts_, true)) find_parts(*plan_, *this, {slots_}, parts_);
+  return parts_;
 }
 
 const Buffer& Binding::chosen(const Buffer& buffer) const {
@@ -106,7 +123,7 @@ void Binding::set(Buffer& buffer, graph::Slots slots) {
   room = std::max(room, round_up(buffer.plane_stride * buffer.plane_count(), 128));
 }
 
-void Binding::set(Kernel& kernel, graph::Slots slots) {
+void Binding::set(Kernel& kernel, Size planned_block, graph::Slots slots) {
   for (Buffer& buffer : kernel.buffers) set(buffer, slots);
   if (kernel.remake_task) kernel.task = std::make_shared<tasks::Task>(kernel.remake_task(slots));
   if (kernel.task || !plan_->target.has_interior) return;
@@ -117,6 +134,8 @@ void Binding::set(Kernel& kernel, graph::Slots slots) {
           coordinate.inside(phase.interior, static_cast<std::int64_t>(slots[width]) * unit, slots);
     }
   }
+  if (plan_->target.moves_tiles && kernel.phases.size() > 1)
+    kernel.block.width = even_width(kernel, planned_block.width);
   fit_grid(kernel);
   if (!plan_->target.moves_tiles) return;
   find_regions({*plan_->dependences, slots}, kernel);

@@ -32,6 +32,8 @@ class Binding {
   bool needs(std::size_t kernel) const {
     return plan_->choices.empty() || is_read_[plan_->kernels[kernel].result().stage];
   }
+  // For each kernel; see parts.hpp.
+  std::span<const Part> parts();
   // The buffer that a chosen one stands for.
   const Buffer& chosen(const Buffer& buffer) const;
   // In the order of Plan::table_slots.
@@ -41,7 +43,7 @@ class Binding {
   std::int64_t temporary_bytes() const { return room_offsets_.back(); }
 
  private:
-  void set(Kernel& kernel, graph::Slots slots);
+  void set(Kernel& kernel, Size planned_block, graph::Slots slots);
   void set(Buffer& buffer, graph::Slots slots);
   void choose(graph::Slots slots);
 
@@ -49,6 +51,8 @@ class Binding {
   std::vector<std::optional<Kernel>> kernels_;
   std::vector<Buffer> chosen_;  // For each choice.
   std::vector<bool> is_read_;   // For each stage.
+  std::vector<Part> parts_;
+  bool has_parts_ = false;  // For the present slots.
   std::vector<Table> tables_;
   std::int64_t table_bytes_ = 0;
   std::vector<std::int64_t> room_offsets_;  // With the end of the last.

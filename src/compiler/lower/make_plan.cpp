@@ -20,6 +20,7 @@
 #include "lower/gpu/row_spacing.hpp"
 #include "lower/gpu/widen.hpp"
 #include "lower/inline_stages.hpp"
+#include "lower/parts.hpp"
 #include "lower/regions.hpp"
 #include "lower/runaway.hpp"
 #include "lower/schedule.hpp"
@@ -192,6 +193,8 @@ Plan make_plan(const Analysis& analysis, const Schedule& schedule) {
   Plan plan = plan_of(analysis, std::move(kernels));
   place_temporaries(plan, graph::has_history(plan.signature) ? 1 : plan.output.frames,
                     [](StageId) { return true; });
+  std::vector<Part> parts(plan.kernels.size());
+  plan.crops_temporaries = plan.choices.empty() && find_parts(plan, Binding(plan), {}, parts);
   return plan;
 }
 

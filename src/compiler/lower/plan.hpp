@@ -168,6 +168,9 @@ struct Kernel {
   int plane_count() const { return buffers.back().first_plane + buffers.back().plane_count(); }
 };
 
+// Columns and rows of a kernel's result. They start and end at the edges of blocks.
+using Part = std::array<Span, 2>;
+
 struct Dependences;
 
 struct Choice {
@@ -184,6 +187,7 @@ struct Plan {
   std::int64_t temporary_bytes = 0;  // Of those whose size is known,
   int temporary_frames = 1;          // which hold this many frames.
   bool shares_temporaries = false;   // Whether one takes memory that another has had.
+  bool crops_temporaries = false;    // In the example; see parts.hpp.
   // The rest serves a Binding.
   Target target;
   std::shared_ptr<const Dependences> dependences;

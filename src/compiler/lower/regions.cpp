@@ -22,6 +22,14 @@ Span read_by(const Access& access, int axis, Span span, int extent, Edges edges,
   return {static_cast<int>(reach.low), static_cast<int>(reach.high) + 1};
 }
 
+Regions phase_reads(const Shapes& shapes, StageId result, const Phase& phase, int axis, Span span,
+                    std::pmr::memory_resource* memory) {
+  const auto is_computed = [&](StageId id, Span& /*needed*/) {
+    return id == result || std::ranges::count(phase.inlined, id) > 0;
+  };
+  return region_required(shapes, Regions({{result, span}}, memory), axis, is_computed);
+}
+
 void trace_block(const Shapes& shapes, Kernel& kernel, int axis, int block) {
   const int length = kernel.block[axis];
   // A call should not allocate, and a few dozen stages fit in this.
@@ -39,11 +47,7 @@ void trace_block(const Shapes& shapes, Kernel& kernel, int axis, int block) {
       (axis == 0 ? phase->columns : phase->rows).push_back(span);
     const bool reads_tiles = &*phase != &kernel.phases.front();
     if (!reads_tiles && (axis == 0 || phase->halo_copies.empty())) return;
-    const auto is_computed = [&](StageId id, Span& /*needed*/) {
-      return id == buffer.stage || std::ranges::count(phase->inlined, id) > 0;
-    };
-    const Regions read =
-        region_required(shapes, Regions({{buffer.stage, span}}, &memory), axis, is_computed);
+    const Regions read = phase_reads(shapes, buffer.stage, *phase, axis, span, &memory);
     for (const auto& [id, needed] : read) include(tiles, id, needed);
     for (HaloCopy& halo : phase->halo_copies) {
       if (axis == 1) halo.rows.push_back(read.at(kernel.buffers[halo.buffer].stage));
@@ -65,6 +69,29 @@ Regions region_required(const Shapes& shapes, Regions wanted, int axis, const Vi
     }
   }
   return wanted;
+}
+
+Regions kernel_reads(const Shapes& shapes, const Kernel& kernel, int axis, Span span,
+                     std::pmr::memory_resource* memory) {
+  Regions read(memory);
+  if (kernel.task || kernel.external) {
+    for (const Buffer& buffer : kernel.buffers) read[buffer.stage] = {0, buffer.size[axis]};
+    return read;
+  }
+  const int length = kernel.block[axis];
+  for (const Phase& phase : kernel.phases) {
+    const Buffer& buffer = kernel.buffers[phase.buffer];
+    Span computed{round_down(span.begin, axis == 0 ? 1 : phase.row_period), span.end};
+    if (buffer.home == Buffer::Home::tile) {
+      computed = {};
+      for (int block = span.begin / length; block * length < span.end; ++block)
+        widen_to(computed, (axis == 0 ? phase.columns : phase.rows)[block]);
+    }
+    for (const auto& [id, needed] :
+         phase_reads(shapes, buffer.stage, phase, axis, computed, memory))
+      widen_to(read[id], needed);
+  }
+  return read;
 }
 
 std::array<Span, 2> input_required(const Plan& plan, graph::Slots slots) {

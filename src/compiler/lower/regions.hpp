@@ -34,6 +34,10 @@ struct Shapes {
 Regions region_required(const Shapes& shapes, Regions wanted, int axis, const VisitRegion& visit,
                         Edges edges = Edges::applied);
 
+// For that span of the kernel's result, which starts at a block's edge.
+Regions kernel_reads(const Shapes& shapes, const Kernel& kernel, int axis, Span span,
+                     std::pmr::memory_resource* memory = std::pmr::get_default_resource());
+
 // The columns and the rows of the first input that the outputs depend on.
 std::array<Span, 2> input_required(const Plan& plan, graph::Slots slots);
 

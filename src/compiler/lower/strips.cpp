@@ -27,32 +27,6 @@ StripRows in_order(const std::vector<Span>& needed, int unit, int height) {
   return rows;
 }
 
-// Of each stage, for those rows of the kernel's result. They start at a block's first row.
-std::map<StageId, Span> rows_read(const Shapes& shapes, const Kernel& kernel, Span rows) {
-  std::map<StageId, Span> read;
-  if (kernel.task) {
-    for (const Buffer& buffer : kernel.buffers) read[buffer.stage] = {0, buffer.size.height};
-    return read;
-  }
-  for (const Phase& phase : kernel.phases) {
-    const Buffer& buffer = kernel.buffers[phase.buffer];
-    Span computed{round_down(rows.begin, phase.row_period), rows.end};
-    if (buffer.home == Buffer::Home::tile) {
-      computed = {};
-      for (int block = rows.begin / kernel.block.height; block * kernel.block.height < rows.end;
-           ++block)
-        widen_to(computed, phase.rows[block]);
-    }
-    const auto is_computed = [&](StageId id, Span& /*needed*/) {
-      return id == buffer.stage || std::ranges::count(phase.inlined, id) > 0;
-    };
-    for (const auto& [id, span] :
-         region_required(shapes, {{buffer.stage, computed}}, 1, is_computed))
-      widen_to(read[id], span);
-  }
-  return read;
-}
-
 }  // namespace
 
 bool runs_in_strips_in_place(const Plan& plan) {
@@ -85,7 +59,7 @@ std::map<StageId, StripRows> plan_strips(const Plan& plan, const Binding& bindin
         in_order(needs_of(result.stage), kernel.task ? height : kernel.block.height, height);
     for (int step = 0; step < steps; ++step) {
       if (own.made[step].empty()) continue;
-      std::map<StageId, Span> read = rows_read(shapes, kernel, own.made[step]);
+      Regions read = kernel_reads(shapes, kernel, 1, own.made[step]);
       for (const Buffer& buffer : kernel.buffers) {
         if (&buffer != &result)
           widen_to(needs_of(binding.chosen(buffer).stage)[step], read[buffer.stage]);

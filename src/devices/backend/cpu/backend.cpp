@@ -54,10 +54,10 @@ class CpuQueue final : public lower::HostQueue {
     for (const lower::Arguments& run : runs) {
       const Size size = run.kernel->result().size;
       const Size grid = run.kernel->grid;
-      pixels += std::int64_t{size.width} * size.height * run.frames * run.rows_of_blocks().size() /
-                grid.height;
-      first_blocks_.push_back(first_blocks_.back() +
-                              std::int64_t{grid.width} * run.rows_of_blocks().size() * run.frames);
+      const std::int64_t own = std::int64_t{run.blocks(0).size()} * run.blocks(1).size();
+      pixels +=
+          std::int64_t{size.width} * size.height / grid.width / grid.height * own * run.frames;
+      first_blocks_.push_back(first_blocks_.back() + own * run.frames);
       if (run.kernel->varies) room.include(compiled, *run.kernel);
     }
     const std::int64_t blocks = first_blocks_.back();

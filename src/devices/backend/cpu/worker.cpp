@@ -92,11 +92,11 @@ void Worker::bind_tile(const Buffer& tile, Span columns, Span rows) {
 void Worker::run_block(const CompiledKernel& compiled, const lower::Arguments& arguments,
                        std::int64_t block) {
   const lower::Kernel& kernel = *arguments.kernel;
-  const int column = static_cast<int>(block % kernel.grid.width);
-  const Span block_rows = arguments.rows_of_blocks();
-  const int row =
-      block_rows.begin + static_cast<int>(block / kernel.grid.width % block_rows.size());
-  const int frame = static_cast<int>(block / kernel.grid.width / block_rows.size());
+  const Span across = arguments.blocks(0);
+  const Span down = arguments.blocks(1);
+  const int column = across.begin + static_cast<int>(block % across.size());
+  const int row = down.begin + static_cast<int>(block / across.size() % down.size());
+  const int frame = static_cast<int>(block / across.size() / down.size());
   bind_images(compiled, arguments, frame);
   for (std::size_t index = 0; index < kernel.tables.size(); ++index) {
     tables_[index] = arguments.entries_of(index).data();

@@ -29,7 +29,7 @@ struct Offsets {
         interiors(alarm + sizeof(void*)),
         sizes(interiors + sizeof(Span) * kernel.phases.size()),
         origin(sizes + sizeof(Size) * kernel.buffers.size()),
-        uniforms(origin + 4 * sizeof(int)),
+        uniforms(origin + 5 * sizeof(int)),
         end(round_up(uniforms + 4 * (kernel.uniforms.size() + 1), 8)) {}
 
   std::size_t tables, regions, alarm, interiors, sizes, origin, uniforms, end;
@@ -155,7 +155,7 @@ struct Arguments {{
   volatile int* alarm;
   Span interiors[{}];
   struct {{ int width, height; }} sizes[{}];
-  int first_block_row, first_frame, strip, tile_bytes;
+  int first_block_row, first_frame, strip, tile_bytes, first_block_column;
   int uniforms[{}];
 }};
 )",
@@ -220,7 +220,7 @@ void ArgumentBlock::set_texture(std::size_t table, std::uint64_t texture) {
 void ArgumentBlock::set(const lower::Arguments& run) {
   const Offsets at(kernel_);
   for (std::size_t index = 0; const Buffer& buffer : run.kernel->buffers) {
-    const int height = run.strip ? run.held_rows[index].end : buffer.size.height;
+    const int height = run.held_rows.empty() ? buffer.size.height : run.held_rows[index].end;
     put(at.sizes + index++ * sizeof(Size), Size{buffer.size.width, height});
     for (int plane = 0; plane < buffer.plane_count(); ++plane) {
       const lower::Plane& given = run.planes[buffer.first_plane + plane];
@@ -248,14 +248,15 @@ void ArgumentBlock::record(int place) {
   for (const std::size_t offset : own_words_) to = std::copy_n(&bytes_[offset], 4, to);
 }
 
-void ArgumentBlock::launch_rows(int columns, Span rows, int frames, int slots,
+void ArgumentBlock::launch_rows(Span columns, Span rows, int frames, int slots,
                                 const Launch& launch) {
-  const auto [height, block_rows] = fit_strips(kernel_, columns, rows, frames, slots);
+  const auto [height, block_rows] = fit_strips(kernel_, columns.size(), rows, frames, slots);
   const std::size_t origin = Offsets(kernel_).origin;
   put(origin + 2 * sizeof(int), height);
+  put(origin + 4 * sizeof(int), columns.begin);
   for (int row = block_rows.begin; row < block_rows.end; row += longest_grid_side) {
     put(origin, row);
-    launch({columns, std::min(block_rows.end - row, longest_grid_side)}, frames);
+    launch({columns.size(), std::min(block_rows.end - row, longest_grid_side)}, frames);
   }
 }
 
@@ -278,7 +279,7 @@ void ArgumentBlock::for_each_launch(std::span<const lower::Arguments> runs, int 
       columns = std::max(columns, bound.grid.width);
       height = std::max(height, bound.result().size.height);
     }
-    launch_rows(columns, {0, height}, static_cast<int>(some.size()), slots, launch);
+    launch_rows({0, columns}, {0, height}, static_cast<int>(some.size()), slots, launch);
     runs = runs.subspan(some.size());
   }
   for (const lower::Arguments& run : runs) {
@@ -286,8 +287,8 @@ void ArgumentBlock::for_each_launch(std::span<const lower::Arguments> runs, int 
     for (int frame = 0; frame < run.frames; frame += longest_grid_side) {
       put(first_frame, frame);
       record(0);
-      launch_rows(run.kernel->grid.width,
-                  run.strip.value_or(Span{0, run.kernel->result().size.height}),
+      launch_rows(run.blocks(0),
+                  run.part ? (*run.part)[1] : Span{0, run.kernel->result().size.height},
                   std::min(run.frames - frame, longest_grid_side), slots, launch);
     }
   }

@@ -35,7 +35,8 @@ class ArgumentBlock {
   void put(std::size_t offset, const T& value);
   void set(const lower::Arguments& run);
   void record(int place);
-  void launch_rows(int columns, lower::Span rows, int frames, int slots, const Launch& launch);
+  void launch_rows(lower::Span columns, lower::Span rows, int frames, int slots,
+                   const Launch& launch);
 
   const lower::Kernel& kernel_;
   std::vector<std::size_t> own_words_;  // The offsets of those in a frame's record.

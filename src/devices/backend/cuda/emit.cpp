@@ -224,7 +224,7 @@ std::string emit_cuda(const Kernel& kernel, Alignment alignment) {
   text += fmt::format(
       R"({}extern "C" __global__ void __launch_bounds__({}) {}(const IN_PLACE Batch batch) {{{}  extern __shared__ __align__(16) byte tiles[];
   const Arguments& a = for_frame(batch, blockIdx.z);
-  const Place place = {{int(blockIdx.x), int(blockIdx.y) + a.first_block_row,
+  const Place place = {{int(blockIdx.x) + a.first_block_column, int(blockIdx.y) + a.first_block_row,
                        int(blockIdx.z) + a.first_frame, int(threadIdx.x)}};
 )",
       in_place_macro, kernel.threads, kernel_name, await_earlier_kernels);
