@@ -156,7 +156,10 @@ Sums shared_sums_down(graph::Graph& graph, const Stretch& stretch, Samples sampl
   const bool whole = samples == Samples::bytes;
   const int taps_per_entry = whole ? 2 : 1;  // Two whole weights share an entry of their table.
   const int step = rolled ? quad * taps_per_entry : 2;
-  const int rows = rolled ? 2 : best_shared_rows(stretch.example());
+  // Windows that do not widen as an image shrinks may lie far apart.
+  const int rows = !rolled                            ? best_shared_rows(stretch.example())
+                   : stretch.example().antialias != 0 ? 2
+                                                      : 1;
   const Rounds rounds(
       graph, stretch, rolled, step, [=, varies = stretch.varies()](const Resampling& plan) {
         return WeightTable{plan, Order::by_output, rows, shared_span(plan, rows, step, varies),
@@ -232,8 +235,9 @@ SumPass resampling_pass(graph::Graph& graph, std::string name, int axis, const g
   };
   // A CPU then loads the taps of a round at once.
   const bool in_quads = rolled && axis == 0 && samples == Samples::finite && !is_of_a_list &&
-                        plan.is_pillows == 0 && plan.inputs() > plan.outputs() &&
-                        plan.taps > quad &&
+                        plan.is_pillows == 0 &&
+                        (stretch.varies() ? plan.antialias != 0
+                                          : plan.inputs() > plan.outputs() && plan.taps > quad) &&
                         graph.decide(holds_whole_quads, stretch.from, stretch.to) != 0;
   SumPass pass{std::move(name), size,
                plain_sums(graph, axis, stretch, size[axis], rolled, in_quads ? quad : 1)};

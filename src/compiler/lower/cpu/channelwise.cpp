@@ -75,8 +75,9 @@ bool treats_channels_alike(const Analysis& analysis, StageId id) {
   for (const graph::Port& port : graph.outputs()) {
     if (std::ranges::count(port.picture.stages, id) > 0) format = port.picture.layout.format;
   }
-  if (!stage.inputs().empty()) return false;
-  if (!stage.is_computed()) format = graph.source_of(id).first.format;
+  const bool is_choice = stage.as<graph::Stage::Choice>() != nullptr;
+  if (!stage.inputs().empty() && !is_choice) return false;
+  if (!stage.is_computed() && !is_choice) format = graph.source_of(id).first.format;
   if (format ? count != channels || format->plane_count() > 1 : count % channels != 0) return false;
   if (!stage.is_computed()) return true;
   const Comparison comparison(*analysis.summaries[id].body, channels);
@@ -89,8 +90,10 @@ bool treats_channels_alike(const Analysis& analysis, StageId id) {
 // Each lane then loads a run of whole pixels, for which planes would be no better.
 bool shrinks_rows(const graph::Graph& graph, StageId reader, const Access& access) {
   const Coordinate& column = access.axes[0].coordinate;
+  // The example's size must not decide for all others.
+  const bool shrinks = column.varies() || graph[access.stage].size.width > graph[reader].size.width;
   return (column.kind == Coordinate::Kind::table || column.scale >= 4 * column.divisor) &&
-         access.points_in_code >= 4 && graph[access.stage].size.width > graph[reader].size.width;
+         access.points_in_code >= 4 && shrinks;
 }
 
 }  // namespace
@@ -107,6 +110,7 @@ std::vector<bool> find_channelwise(const Analysis& analysis) {
     found[id] = analysis.live[id] && treats_channels_alike(analysis, id);
   for (bool changed = true; std::exchange(changed, false);) {
     for (StageId id = 0; id < graph.size(); ++id) {
+      if (!graph[id].is_computed()) continue;
       for (const Access& access : analysis.summaries[id].accesses) {
         const graph::Stage& source = graph[access.stage];
         const bool has_format = !source.is_computed() || source.stored_as;
