@@ -84,39 +84,49 @@ Value limit_of(StageBuilder& stage, const Literal& level, SampleType type) {
   return to_int(clamp(number_value(stage, level), 0, 8) * (top * (1 + 0x1p-22)));
 }
 
+// One value for each direction.
+Value by_direction(Value direction, const std::function<Value(int right, int below)>& along) {
+  Value value = along(-1, 1);
+  value = select(equal(direction, falling), along(1, 1), value);
+  value = select(equal(direction, vertical), along(0, 1), value);
+  return select(equal(direction, horizontal), along(1, 0), value);
+}
+
 // Marks the pixels that are above a limit and stand out from their neighbours along the gradient.
+// Of two equals side by side or one above the other, the first is kept.
 StageId ridges(graph::Graph& graph, StageId gradients, const Arguments& arguments,
                SampleType type) {
   StageBuilder stage(graph, "canny.ridges", graph[gradients].extent);
   const auto at = [&](int right, int below) {
     const Value x = stage.x() + right;
-    const Value value = stage.load(gradients, 0, x, stage.y() + below, Border::zero);
-    return is_float(type) ? value : value >> 2;
+    return stage.load(gradients, 0, x, stage.y() + below, Border::zero);
   };
   const Value last = stage.pixel(gradients, stage.x(), stage.y(), Border::zero).back();
-  const Value direction = is_float(type) ? last : last & 3;
-  const Value is_across = equal(direction, horizontal);
-  const Value is_down = equal(direction, vertical);
-  const Value is_falling = equal(direction, falling);
-  const auto neighbour = [&](int side) {
-    Value value = at(-side, side);
-    value = select(is_falling, at(side, side), value);
-    value = select(is_down, at(0, side), value);
-    return select(is_across, at(side, 0), value);
-  };
-  const Value own = at(0, 0);
-  const Value before = neighbour(-1);
-  const Value after = neighbour(1);
   const Value first = limit_of(stage, arguments["low"], type);
   const Value second = limit_of(stage, arguments["high"], type);
-  // Of two equals side by side or one above the other, the first is kept.
-  const Value may_tie = is_across | is_down;
-  const Value keeps_tie = may_tie & equal(own, after);
-  Value stands_out = (own > after) | keeps_tie;
-  stands_out = stands_out & (own > before);
-  stands_out = stands_out & (own > min(first, second));
-  const Value mark = select(own > max(first, second), stage.integer(tasks::Hysteresis::seed),
-                            tasks::Hysteresis::candidate);
+  const Value low = min(first, second);
+  const Value high = max(first, second);
+  Value stands_out;
+  Value is_strong;
+  if (is_float(type)) {
+    const Value own = at(0, 0);
+    const Value before =
+        by_direction(last, [&](int right, int below) { return at(-right, -below); });
+    const Value after = by_direction(last, at);
+    const Value keeps_tie = (equal(last, horizontal) | equal(last, vertical)) & equal(own, after);
+    stands_out = ((own > after) | keeps_tie) & (own > before) & (own > low);
+    is_strong = own > high;
+  } else {
+    // Four times a magnitude is above a neighbour's value just if it is above its magnitude.
+    const Value own = last & ~3;
+    const Value rival = by_direction(last & 3, [&](int right, int below) {
+      return max(at(-right, -below), at(right, below) - (right == 0 || below == 0 ? 4 : 0));
+    });
+    stands_out = own > max(rival, low * 4);
+    is_strong = own > high * 4;
+  }
+  const Value mark =
+      select(is_strong, stage.integer(tasks::Hysteresis::seed), tasks::Hysteresis::candidate);
   return stage.finish(Values{select(stands_out, mark, 0)});
 }
 

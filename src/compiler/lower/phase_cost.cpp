@@ -20,6 +20,8 @@ constexpr double comfortable_words = 56;
 
 // A group takes a branch if any of its pixels does, and holds all their values meanwhile.
 constexpr int most_pixels_with_branches = 8;
+// Where the place alone decides, neighbours nearly always agree.
+constexpr int most_bytes_with_branches = 16;
 constexpr double large_table_bytes = 32 << 10;
 constexpr int widest_group_with_tables = 4;
 
@@ -34,6 +36,7 @@ struct Totals {
   int warm_up = 0;
   bool can_slide = true;
   bool has_branches = false;
+  bool branches_on_pixels = false;
   bool crosses_rows = false;
   std::vector<StageId> inlined;
   std::vector<Footprint> footprints;
@@ -95,6 +98,7 @@ class Estimator {
       }
       totals_.lookup_bytes += summary.lookup_bytes;
       totals_.has_branches = totals_.has_branches || summary.has_branches;
+      totals_.branches_on_pixels = totals_.branches_on_pixels || summary.branches_on_pixels;
       totals_.can_slide = totals_.can_slide && summary.can_slide;
       if (id != root) totals_.inlined.push_back(id);
       for (const Access& access : summary.accesses) add_access(id, demand, access);
@@ -296,7 +300,11 @@ void add_groups(const Analysis& analysis, std::span<const Placement> placements,
       continue;
     // Wide groups are stored through shared memory, which large tables need as their cache.
     if (group.lookup_bytes > large_table_bytes && shape.width > widest_group_with_tables) continue;
-    if (group.has_branches && pixels > most_pixels_with_branches && shapes.size() > 1) continue;
+    const bool may_branch =
+        pixels <= most_pixels_with_branches ||
+        (!group.branches_on_pixels &&
+         pixels * analysis.buffers[root].pixel_bytes() <= most_bytes_with_branches);
+    if (group.has_branches && !may_branch && shapes.size() > 1) continue;
     const double crowding = std::max(0.0, group.registers - costs.comfortable_registers) / 120;
     groups.push_back({shape, (burden_of(group, longest) + crowding) * group.operations / pixels,
                       pixel.operations, memory_slowdown(analysis, root, shape)});

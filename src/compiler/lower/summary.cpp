@@ -247,9 +247,13 @@ void find_branches_and_gathers(const graph::Graph& graph, StageId stage,
   families.erase(0);
   summary.has_branches = !families.empty();
   summary.can_slide = summary.can_slide && !summary.has_branches;
+  const std::vector<int> sources = dependences_of(body);
+  for (Id id = 0; id < body.size(); ++id) {
+    summary.branches_on_pixels |=
+        summary.branch_marks[id] != 0 && (sources[body[id].args[0]] & on_loads) != 0;
+  }
   // On a side that is not taken, coordinates may be anything, and would always miss.
   if (families.size() > 1 || std::ranges::count(body.nodes, Op::loop, &ir::Node::op) > 0) return;
-  const std::vector<int> sources = dependences_of(body);
   summary.gathers = find_gathers(graph, body, [&](Id load) {
     const int column = sources[body[load].args[0]];
     const int row = sources[body[load].args[1]];

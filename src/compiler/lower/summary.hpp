@@ -55,7 +55,8 @@ struct Summary {
   // Its pixels share so many floats that one after another, they would not fit in registers.
   bool needs_lockstep = false;
   bool has_branches = false;
-  std::vector<int> branch_marks;  // For each node.
+  bool branches_on_pixels = false;  // And not only on where they lie.
+  std::vector<int> branch_marks;    // For each node.
   std::map<ir::Id, Gather> gathers;
 
   const Access& access(const ir::Node& load) const;

@@ -183,16 +183,34 @@ class Widener {
     return faster ? *faster : ir::copy_node(code_, id, node, builder_);
   }
 
+  // In the mantissa of 2^23, a small integer needs only a subtraction to become a float. The
+  // instruction that picks its bits can put them there.
+  std::optional<Value> in_mantissa(Value whole) {
+    const bool is_picked = whole.op() == Op::permute && whole.bounds().within(0, 65535);
+    const bool is_masked = whole.op() == Op::bit_and && whole.arg(1).constant() &&
+                           whole.arg(1).bounds().within(0, 0x1p23 - 1);
+    if (!is_picked && !is_masked) return {};
+    // As a literal it would take the instruction's one place for a literal.
+    const Value magic = builder_.uniform({.bits = std::bit_cast<std::uint32_t>(0x1p23F)});
+    if (is_masked) return whole | magic;
+    const bool one_byte = whole.bounds().high < 256;
+    return assemble({{{whole, 0}, {one_byte ? magic : whole, 1}, {magic, 2}, {magic, 3}}});
+  }
+
   std::optional<Value> strength_reduced(const ir::Node& node, ir::Interval bounds) {
     const Value a{&builder_, node.args[0]};
-    if (node.op == Op::to_float && a.op() == Op::permute && a.bounds().within(0, 65535)) {
-      // In the mantissa of 2^23, a small integer needs only a subtraction.
-      // As a literal it would take the permute's one place for a literal from its selector.
-      const Value magic = builder_.uniform({.bits = std::bit_cast<std::uint32_t>(0x1p23F)});
-      const bool one_byte = a.bounds().high < 256;
-      const Value biased = bitcast(
-          Type::f32, assemble({{{a, 0}, {one_byte ? magic : a, 1}, {magic, 2}, {magic, 3}}}));
-      return bounded(Op::add, Type::f32, biased, builder_.real(-0x1p23F), bounds);
+    if (node.op == Op::to_float) {
+      const std::optional<Value> biased = in_mantissa(a);
+      if (!biased) return {};
+      return bounded(Op::add, Type::f32, bitcast(Type::f32, *biased), builder_.real(-0x1p23F),
+                     bounds);
+    }
+    if (node.op == Op::bit_and && a.op() == Op::floor_div) {
+      const std::optional<double> mask = Value{&builder_, node.args[1]}.constant();
+      const std::optional<double> divisor = a.arg(1).constant();
+      const bool shifts_bytes = divisor == 0x1p8 || divisor == 0x1p16 || divisor == 0x1p24;
+      if (shifts_bytes && (mask == 0xFF || mask == 0xFFFF))
+        return extract({a, 0}, mask == 0xFF ? 1 : 2, bounds);
     }
     if (node.op == Op::to_int && a.bounds().within(0, 0x1p23 - 1)) {
       const Value biased = builder_.apply(Op::floor_bits, a);
