@@ -2,9 +2,12 @@
 // that a GPU makes the very tables that the host would. It needs only + - * / on doubles.
 #ifdef __CUDACC_RTC__
 #define GASO_PORTABLE __device__
+// Inlined at each call, these would make this the slowest kernel of a plan to compile.
+#define GASO_CALLED __device__ __noinline__
 #else
 #pragma once
 #define GASO_PORTABLE
+#define GASO_CALLED
 #endif
 
 namespace gaso::tasks {
@@ -102,7 +105,7 @@ struct Resampling {
   }
 
   // The first input that an output reads. It never decreases, and keeps every tap inside the input.
-  GASO_PORTABLE int first(int output) const {
+  GASO_CALLED int first(int output) const {
     if (is_pillows != 0) return clamped(pillow_begin(output), 0, from - taps);
     const Long begin = stride != 0
                            ? static_cast<Long>(strided_centre(output) - 2 * strided_lobe() + 1)
@@ -111,7 +114,7 @@ struct Resampling {
   }
 
   // Before it is divided by the total of the output's weights.
-  GASO_PORTABLE double weight(int input, int output) const {
+  GASO_CALLED double weight(int input, int output) const {
     if (is_pillows != 0) return pillow_weight(input, output);
     if (stride != 0) return strided_weight(input, strided_centre(output));
     const Long offset = input * input_length() - centre_of(output);
