@@ -61,9 +61,7 @@ bool may_run_away(const Analysis& analysis, StageId id) {
 std::string open_ended_stages(const Analysis& analysis, const KernelSchedule& schedule) {
   std::set<std::string> names;
   for (const PhaseSchedule& phase : schedule.phases) {
-    std::vector<StageId> computed = phase.inlined;
-    computed.push_back(phase.stage);
-    for (const StageId id : computed) {
+    for (const StageId id : phase.stages()) {
       if (may_run_away(analysis, id)) names.insert(analysis.graph[id].name);
     }
   }

@@ -137,13 +137,17 @@ class Search {
 
 }  // namespace
 
+std::vector<StageId> PhaseSchedule::stages() const {
+  std::vector<StageId> all = inlined;
+  all.push_back(stage);
+  return all;
+}
+
 std::vector<StageId> sources_of(const Analysis& analysis, const PhaseSchedule& phase) {
   std::set<StageId> sources;
-  const auto add_those_of = [&](StageId id) {
+  for (const StageId id : phase.stages()) {
     for (const Access& access : analysis.summaries[id].accesses) sources.insert(access.stage);
-  };
-  add_those_of(phase.stage);
-  std::ranges::for_each(phase.inlined, add_those_of);
+  }
   for (const StageId id : phase.inlined) sources.erase(id);
   return {sources.begin(), sources.end()};
 }

@@ -10,6 +10,9 @@ struct PhaseSchedule {
   std::vector<StageId> inlined;
   Size shape;
   bool slides = false;  // See Phase::slides.
+
+  // All that it computes.
+  std::vector<StageId> stages() const;
 };
 
 struct KernelSchedule {

@@ -58,10 +58,8 @@ class Neighbours {
   double work_of(const PhaseSchedule& phase) const {
     // For each channel. A CPU is quick at it only in code that has nothing wider than bytes.
     const double lookup = analysis_.target.has_vector_lanes ? INFINITY : 8;
-    std::vector<StageId> stages = phase.inlined;
-    stages.push_back(phase.stage);
     double work = 0;
-    for (const StageId id : stages) {
+    for (const StageId id : phase.stages()) {
       const graph::Stage& stage = analysis_.graph[id];
       const Summary& summary = analysis_.summaries[id];
       const auto is_in_place = [&](const Access& access) {

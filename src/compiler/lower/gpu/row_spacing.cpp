@@ -12,10 +12,8 @@ int row_spacing_for(const Analysis& analysis, const KernelSchedule& kernel) {
       kernel.block.height / phase.shape.height % 2 != 0) {
     return 1;
   }
-  std::vector<StageId> stages = phase.inlined;
-  stages.push_back(phase.stage);
   bool gathers = false;
-  for (const StageId id : stages) {
+  for (const StageId id : phase.stages()) {
     gathers = gathers || !analysis.summaries[id].gathers.empty();
     // Any other read is best along one row, or is shared with the next.
     for (const Access& access : analysis.summaries[id].accesses) {

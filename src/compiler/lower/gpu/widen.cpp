@@ -11,6 +11,7 @@
 #include "lower/gpu/dot_products.hpp"
 #include "lower/gpu/packed_lanes.hpp"
 #include "lower/gpu/sliding_window.hpp"
+#include "lower/saturation.hpp"
 
 namespace gaso::lower {
 namespace {
@@ -129,29 +130,11 @@ class Widener {
     }
   }
 
-  // The float that a byte is truncated from, less the clamps that Op::pack_bytes makes idle.
-  std::optional<Id> unrounded(Id sample) const {
-    if (code_[sample].op != Op::to_int) return {};
-    Id real = code_[sample].args[0];
-    for (const auto& [op, limit] : {std::pair{Op::min, 255}, {Op::max, 0}}) {
-      const ir::Node& node = code_[real];
-      if (node.op == op && code_.bounds[node.args[1]].within(limit, limit + 0.9)) {
-        real = node.args[0];
-      }
-    }
-    return real;
-  }
-
   std::optional<Value> packed_floats(std::span<const Id> samples) {
     if (!target_.packs_bytes) return {};
-    std::vector<Id> reals;
-    for (const Id sample : samples) {
-      const std::optional<Id> real = unrounded(sample);
-      if (!real) return {};
-      reals.push_back(*real);
-    }
+    if (!std::ranges::all_of(samples, [&](Id id) { return code_[id].op == Op::to_int; })) return {};
     ir::Values parts;
-    for (const Id real : reals) parts.push_back(value(real));
+    for (const Id sample : samples) parts.push_back(value(unclamped_float(code_, sample, 255)));
     return builder_.apply(Op::pack_bytes, parts[0], parts[1],
                           builder_.apply(Op::pack_bytes, parts[2], parts[3], builder_.integer(0)));
   }

@@ -10,6 +10,7 @@
 
 #include "base/arithmetic.hpp"
 #include "base/error.hpp"
+#include "lower/saturation.hpp"
 
 namespace gaso::cpu {
 namespace {
@@ -243,15 +244,7 @@ Lanes LaneBuilder::saturated(const ir::Function& code, ir::Id id, int bits,
                              const std::vector<Lanes>& values) {
   if (code[id].op != Op::to_int || values[id].vector == nullptr || bits > 16) return values[id];
   const int top = (1 << bits) - 1;
-  ir::Id real = code[id].args[0];
-  const auto leave_out = [&](Op op, double limit) {
-    const auto [value, bound, unused] = code[real].args;
-    if (code[real].op == op && code.bounds[bound].within(limit, limit + 0.99) &&
-        code.bounds[value].within(-0x1p30, 0x1p30))
-      real = value;
-  };
-  leave_out(Op::min, top);
-  leave_out(Op::max, 0);
+  const ir::Id real = lower::unclamped_float(code, id, top, {-0x1p30, 0x1p30});
   // AVX-512 can also narrow without clamping.
   if (real == code[id].args[0] && processor_.vector_bytes == 64) return values[id];
   Value* whole = to_int(vector(values[real]), code.bounds[real]);
