@@ -82,7 +82,7 @@ std::vector<Launch> launches_of(const lower::Plan& plan, cuda::Architecture arch
            kernel.task ? gpu::pass_kernel(kernel).threads : kernel.threads,
            kernel.task || kernel.external
                ? 0
-               : static_cast<std::int64_t>(gpu::shared_bytes(kernel, {}))});
+               : static_cast<std::int64_t>(gpu::dynamic_shared_bytes(kernel, {}))});
       continue;
     }
     const gpu::TensorFormats formats(*kernel.network(), gpu::tensor_cores_of(architecture));

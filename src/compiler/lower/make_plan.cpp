@@ -85,6 +85,7 @@ Kernel make_kernel(const Analysis& analysis, const KernelSchedule& schedule) {
   Kernel kernel{.buffers = buffers_of(analysis, schedule),
                 .block = schedule.block,
                 .threads = schedule.threads,
+                .is_shared_by_sizes = analysis.graph.is_pinned(),
                 .open_ended = open_ended_stages(analysis, schedule)};
   for (const PhaseSchedule& scheduled : schedule.phases) {
     const auto buffer = std::ranges::find(kernel.buffers, scheduled.stage, &Buffer::stage);

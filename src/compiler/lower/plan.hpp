@@ -147,9 +147,10 @@ struct Kernel {
 
   Size block;
   Size grid;
-  int threads = 1;              // For each block.
-  std::int64_t tile_bytes = 0;  // Likewise.
-  bool varies = false;          // Its sizes, rectangles or tables may differ from call to call.
+  int threads = 1;                  // For each block.
+  std::int64_t tile_bytes = 0;      // Likewise.
+  bool is_shared_by_sizes = false;  // Plans for other sizes are meant to share its code.
+  bool varies = false;              // Its sizes, rectangles or tables may differ from call to call.
   // If frames may have their own uniforms or images, at least how many there are; otherwise 0.
   int distinct_frames = 0;
   int argument_bytes = 0;  // As in Target.

@@ -54,4 +54,13 @@ std::size_t shared_bytes(const lower::Kernel& kernel, Alignment alignment) {
   return kernel.tile_bytes + std::int64_t{kernel.threads} * staged_bytes(kernel, alignment);
 }
 
+std::size_t dynamic_shared_bytes(const lower::Kernel& kernel, Alignment alignment) {
+  return declares_shared_bytes(kernel) ? 0 : shared_bytes(kernel, alignment);
+}
+
+bool declares_shared_bytes(const lower::Kernel& kernel) {
+  constexpr int leave_room_for_few_blocks = 20 << 10;
+  return !kernel.is_shared_by_sizes && kernel.tile_bytes >= leave_room_for_few_blocks;
+}
+
 }  // namespace gaso::gpu

@@ -27,5 +27,10 @@ bool is_callers(const lower::Buffer& buffer);
 int staged_bytes(const lower::Kernel& kernel, Alignment alignment);
 // What a block needs in all.
 std::size_t shared_bytes(const lower::Kernel& kernel, Alignment alignment);
+// Those that a launch must give.
+std::size_t dynamic_shared_bytes(const lower::Kernel& kernel, Alignment alignment);
+// Whether the source states them. The compiler then spends the registers that it would otherwise
+// save for more blocks than can fit.
+bool declares_shared_bytes(const lower::Kernel& kernel);
 
 }  // namespace gaso::gpu

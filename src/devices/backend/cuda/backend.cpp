@@ -125,8 +125,9 @@ class LoadedKernel {
     Code code{library_->load(plan_, alignment, cache_)};
     if (!plan_.external) code.kernel = library_->launching_early(code.kernel);
     if (plan_.phases.back().slides) {
-      code.slots = code.kernel.occupancy(plan_.threads, shared_bytes(plan_, alignment)).blocks *
-                   library_->context().properties().multiprocessors;
+      code.slots =
+          code.kernel.occupancy(plan_.threads, dynamic_shared_bytes(plan_, alignment)).blocks *
+          library_->context().properties().multiprocessors;
     }
     return code;
   }
@@ -226,7 +227,7 @@ class CudaQueue final : public lower::Queue {
         return cuda::Extent{static_cast<std::size_t>(sides)...};
       };
       code.kernel.launch_packed({extent(blocks.width, blocks.height, frames), extent(plan.threads),
-                                 shared_bytes(plan, alignment)},
+                                 dynamic_shared_bytes(plan, alignment)},
                                 stream_, blocks_[index].bytes());
     };
     blocks_[index].for_each_launch(runs, code.slots, std::cref(launch_one));

@@ -222,12 +222,15 @@ std::string emit_phases(const Kernel& kernel, Alignment alignment) {
 std::string emit_cuda(const Kernel& kernel, Alignment alignment) {
   std::string text = std::string(device_functions()) + emit_phases(kernel, alignment);
   text += fmt::format(
-      R"({}extern "C" __global__ void __launch_bounds__({}) {}(const IN_PLACE Batch batch) {{{}  extern __shared__ __align__(16) byte tiles[];
+      R"({}extern "C" __global__ void __launch_bounds__({}) {}(const IN_PLACE Batch batch) {{{}  {};
   const Arguments& a = for_frame(batch, blockIdx.z);
   const Place place = {{int(blockIdx.x) + a.first_block_column, int(blockIdx.y) + a.first_block_row,
                        int(blockIdx.z) + a.first_frame, int(threadIdx.x)}};
 )",
-      in_place_macro, kernel.threads, kernel_name, await_earlier_kernels);
+      in_place_macro, kernel.threads, kernel_name, await_earlier_kernels,
+      declares_shared_bytes(kernel)
+          ? fmt::format("__shared__ __align__(16) byte tiles[{}]", shared_bytes(kernel, alignment))
+          : "extern __shared__ __align__(16) byte tiles[]");
   for (std::size_t index = 0; index < kernel.phases.size(); ++index) {
     text += fmt::format("{}  phase{}(a, place, tiles);\n", index == 0 ? "" : "  __syncthreads();\n",
                         index);
