@@ -86,6 +86,21 @@ TEST_P(Mpv, ScalersGiveTheirDefinitionAtAnyRatio) {
   }
 }
 
+TEST_P(Mpv, WorkOnOneFixedTexelMayDivideByItsColumn) {
+  const Image in = noise("gray16f", 70, 14);
+  const std::string text = fmt::format(R"({}vec4 hook() {{
+  float value = float(int(texelFetch(HOOKED_raw, ivec2(2), 0).x * 255.0) / 2);
+  for (int i = 0; i < 40; i++) value = abs(value * 0.5 - 3.0) + min(value, 1.0);
+  return vec4(value + gl_FragCoord.x / 64.0);
+}})",
+                                       scaling);
+  double value = std::floor(std::floor(read_sample(in, 2, 2, 0) * 255) / 2);
+  for (int i = 0; i < 40; ++i) value = std::abs(value * 0.5 - 3) + std::min(value, 1.0);
+  EXPECT_TRUE(matches(
+      filtered(text, in, arguments_for(sizes[0])),
+      [&](int x, int, int) { return value + (x + 0.5) / 64; }, half_step));
+}
+
 TEST(MpvScalers, MeasureEachTexelOnceAndKeepNoTile) {
   for (const std::string& text : {fragment, tiled}) {
     for (const Size size : sizes) {

@@ -13,20 +13,15 @@ namespace {
 constexpr int longest_side = 65536;  // On every card.
 constexpr int most_texels = 1 << 22;
 
-const Stage& samples_of(const Graph& graph, StageId id) {
-  return graph[graph[id].levels_of ? graph[id].levels_of->image : id];
-}
-
 std::shared_ptr<const ir::Table> texels_of(const Graph& graph, StageId id, ir::Border border) {
   const Stage& stage = graph[id];
-  const ConstView image = *samples_of(graph, id).as<Stage::Constant>()->image;
-  const double top = stage.levels_of ? stage.levels_of->top : 1;
+  const ConstView image = *stage.as<Stage::Constant>()->image;
   ir::Table table{.texture = {{stage.size.width, stage.size.height, stage.holds_halves, border}}};
   for (int y = 0; y < stage.size.height; ++y) {
     for (int x = 0; x < stage.size.width; ++x) {
       std::array<float, 4> texel{};
       for (int channel = 0; channel < std::ssize(stage.channels); ++channel)
-        texel.at(channel) = static_cast<float>(read_sample(image, x, y, channel) / top);
+        texel.at(channel) = static_cast<float>(read_sample(image, x, y, channel));
       for (int channel = 0; channel < 4; channel += stage.holds_halves ? 2 : 1) {
         table.bits.push_back(stage.holds_halves
                                  ? float_to_half(texel[channel]) |
@@ -41,7 +36,7 @@ std::shared_ptr<const ir::Table> texels_of(const Graph& graph, StageId id, ir::B
 }  // namespace
 
 bool suits_texture_unit(const Graph& graph, StageId id) {
-  const auto* constant = samples_of(graph, id).as<Stage::Constant>();
+  const auto* constant = graph[id].as<Stage::Constant>();
   const auto [width, height] = graph[id].size;
   return constant != nullptr && !constant->image->layout().format.is_yuv() &&
          std::max(width, height) <= longest_side && std::int64_t{width} * height <= most_texels;

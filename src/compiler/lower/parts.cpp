@@ -43,9 +43,9 @@ bool find_parts(const Plan& plan, const Binding& binding, graph::Slots slots,
       }
       crops = crops || part.size() < length;
       Regions read = kernel_reads({*plan.dependences, slots}, kernel, axis, part, &memory);
+      const bool reads_all = axis == 1 && has_surplus_rows(kernel);
       for (const Buffer& own : kernel.buffers) {
         const Buffer& buffer = binding.chosen(own);
-        const bool reads_all = axis == 1 && has_surplus_rows(kernel);
         widen_to(needs[buffer.stage], reads_all ? Span{0, buffer.size.height} : read[own.stage]);
       }
     }

@@ -93,7 +93,8 @@ ir::Function at_each_texel(ir::Function function, Pair texel, std::array<int, 2>
                            std::vector<Id> values) {
   function.results = std::move(values);
   ir::Builder builder;
-  ir::Values results = ir::replay(function, builder, [&](Id id, const ir::Node&) {
+  ir::Values results = ir::replay(function, builder, [&](Id id, const ir::Node& node) {
+    if (node.op == Op::constant) return std::optional<Value>();  // It has other uses too.
     return id == texel[0]   ? builder.x() + corner[0]
            : id == texel[1] ? builder.y() + corner[1]
                             : std::optional<Value>();

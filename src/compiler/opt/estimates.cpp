@@ -56,10 +56,11 @@ struct Scaled {
   double factor = 1;
 };
 
+// Only mild factors are taken out, so that a product keeps nearly all of its range.
 Scaled scaled(Value value) {
   const auto factor_of = [](Value product) -> std::optional<double> {
     const std::optional<double> factor = product.arg(1).constant();
-    return factor && std::abs(std::log2(std::abs(*factor))) <= 16 ? factor : std::nullopt;
+    return factor && std::abs(std::log2(std::abs(*factor))) <= 4 ? factor : std::nullopt;
   };
   // A quotient by a constant is a·high + a·low.
   const bool is_quotient = value.op() == Op::fma && value.arg(2).op() == Op::mul &&
@@ -80,6 +81,7 @@ ir::Function with_factors_gathered(const ir::Function& function) {
         const Scaled a = scaled(product.arg(0));
         const Scaled b = scaled(product.arg(1));
         const double factor = *weight.constant() * a.factor * b.factor;
+        if (!std::isnormal(static_cast<float>(factor))) return {};
         return op == Op::mul ? a.value * b.value * factor : fma(a.value * b.value, factor, sum);
       });
 }

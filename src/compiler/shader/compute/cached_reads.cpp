@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "base/lists.hpp"
+#include "ir/bounds.hpp"
 #include "ir/ops.hpp"
 #include "ir/rewrite.hpp"
 
@@ -71,6 +72,12 @@ bool CachedReads::add_store(const Store& store) {
                           std::ranges::equal(clamps_[known.store], clamps_.back(), {},
                                              &Clamp::limits, &Clamp::limits);
       if (stores_follow_group_ && !agrees) return false;
+      for (std::size_t at = 0; stores_follow_group_ && at < entry.offsets.size(); ++at) {
+        for (int side = 0; side < 2; ++side) {
+          ir::Interval& range = clamps_.back()[at].range[side];
+          range = hull(range, clamps_[known.store][at].range[side]);
+        }
+      }
       known = std::move(entry);
     }
   }
