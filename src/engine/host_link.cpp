@@ -103,6 +103,7 @@ Image HostLink::borrow(const Layout& layout) {
 std::shared_ptr<Carrier> HostLink::lend_channel(std::int64_t parcels) {
   std::unique_lock lock(mutex_);
   std::unique_ptr<Channel> channel;
+  // One parcel needs no turns. With more, each may have a buffer of its own in both directions.
   if (idle_channels_.empty() || channel_count_ < std::min(2 * parcels - 1, channels_in_turn)) {
     ++channel_count_;
     lock.unlock();

@@ -162,8 +162,9 @@ void Launcher::prepare(const CallViews& views, graph::Timeline* timeline) {
   // The images of a list share their launches, and so cannot each have their own parts.
   if (count_ > 1 || !plan_.crops_temporaries) return;
   const std::span parts = pieces_.front().binding.parts();
-  for (std::size_t index = 0; index < parts.size(); ++index)
-    work_.kernels[index].front().part = parts[index];
+  for (std::size_t index = 0; index < parts.size(); ++index) {
+    for (lower::Arguments& run : work_.kernels[index]) run.part = parts[index];
+  }
 }
 
 void Launcher::start_prepared(lower::Work& work) {

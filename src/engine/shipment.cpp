@@ -158,7 +158,8 @@ class Crew final : public Pace {
       if (shipment_.compute) shipment_.compute(*this);
       await_input(all_rows);
       finished_rows_ = all_rows;
-      has_stalled_ ? take_turns(threads, [&](std::int64_t) { help(); }) : help();
+      // The others have left if the run kept them waiting.
+      take_turns(has_stalled_ ? threads : 1, [&](std::int64_t /*turn*/) { help(); });
     });
   }
 
@@ -173,16 +174,20 @@ class Crew final : public Pace {
       if (const std::int64_t there = up_.uploaded_rows(); there >= rows) return there;
       if (!up_.upload_some(rows - 1)) std::this_thread::yield();
     }
-    return all_rows;  // Nothing more is downloaded, and the other thread's error ends the call.
+    throw Abandoned();
   }
 
   void has_output(std::int64_t rows) override { finished_rows_ = rows; }
 
  private:
+  struct Abandoned : std::exception {};
+
   void take_turns(std::int64_t count, const std::function<void(std::int64_t)>& work) {
     in_parallel(count, [&](std::int64_t turn) {
       try {
         work(turn);
+      } catch (const Abandoned&) {
+        return;  // Another thread's error ends the call.
       } catch (...) {
         has_failed_ = true;  // Or the others would wait for ever.
         throw;

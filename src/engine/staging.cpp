@@ -5,10 +5,22 @@
 #include "engine/host_link.hpp"
 #include "engine/pieces.hpp"
 #include "engine/program_state.hpp"
+#include "gaso/error.hpp"
 #include "graph/variables.hpp"
 #include "image/overlap.hpp"
 
 namespace gaso::engine {
+namespace {
+
+void settle(Runner& runner) noexcept {
+  try {
+    runner.wait();
+  } catch (const Error&) {
+    return;  // The error that came first is the one to report.
+  }
+}
+
+}  // namespace
 
 Staging::Staging(const Program& program, Variables variables)
     : device_(program.device().memory()),
@@ -51,7 +63,7 @@ void Staging::finish(Runner& runner, const std::function<void()>& start) const {
   try {
     start();
   } catch (...) {
-    runner.wait();  // Its images are about to be lent to another thread.
+    settle(runner);  // Its images are about to be lent to another thread.
     throw;
   }
   runner.wait();

@@ -28,11 +28,16 @@ struct Offsets {
         alarm(regions + 2 * sizeof(void*)),
         interiors(alarm + sizeof(void*)),
         sizes(interiors + sizeof(Span) * kernel.phases.size()),
-        origin(sizes + sizeof(Size) * kernel.buffers.size()),
-        uniforms(origin + 5 * sizeof(int)),
+        first_block_row(sizes + sizeof(Size) * kernel.buffers.size()),
+        first_frame(first_block_row + sizeof(int)),
+        strip(first_frame + sizeof(int)),
+        tile_bytes(strip + sizeof(int)),
+        first_block_column(tile_bytes + sizeof(int)),
+        uniforms(first_block_column + sizeof(int)),
         end(round_up(uniforms + 4 * (kernel.uniforms.size() + 1), 8)) {}
 
-  std::size_t tables, regions, alarm, interiors, sizes, origin, uniforms, end;
+  std::size_t tables, regions, alarm, interiors, sizes;
+  std::size_t first_block_row, first_frame, strip, tile_bytes, first_block_column, uniforms, end;
 };
 
 // Tables start and end at multiples of this many words, which may be loaded at once.
@@ -58,7 +63,7 @@ int planes_in_a_record(const Buffer& buffer) {
 std::vector<Field> own_fields(const lower::Kernel& kernel) {
   if (kernel.distinct_frames == 0) return {};
   const Offsets at(kernel);
-  std::vector<Field> fields{{"first_frame", at.origin + sizeof(int)}};
+  std::vector<Field> fields{{"first_frame", at.first_frame}};
   const auto add = [&](std::string_view name, std::size_t index, std::size_t offset,
                        bool is_pointer = false) {
     fields.push_back({fmt::format(fmt::runtime(name), index), offset, is_pointer});
@@ -200,7 +205,7 @@ ArgumentBlock::ArgumentBlock(const lower::Kernel& kernel, const std::uint32_t* c
   bytes_.resize(capacity_ == 0
                     ? at.end
                     : round_up(first_record(kernel) + 4 * own_words_.size() * capacity_, 8));
-  put(at.origin + 3 * sizeof(int), static_cast<int>(kernel.tile_bytes));
+  put(at.tile_bytes, static_cast<int>(kernel.tile_bytes));
   std::size_t words = 2 * tile_count(kernel) * kernel.grid.width;
   put(at.regions, std::array{constants, constants + words});
   words += 2 * tile_count(kernel) * kernel.grid.height;
@@ -251,11 +256,11 @@ void ArgumentBlock::record(int place) {
 void ArgumentBlock::launch_rows(Span columns, Span rows, int frames, int slots,
                                 const Launch& launch) {
   const auto [height, block_rows] = fit_strips(kernel_, columns.size(), rows, frames, slots);
-  const std::size_t origin = Offsets(kernel_).origin;
-  put(origin + 2 * sizeof(int), height);
-  put(origin + 4 * sizeof(int), columns.begin);
+  const Offsets at(kernel_);
+  put(at.strip, height);
+  put(at.first_block_column, columns.begin);
   for (int row = block_rows.begin; row < block_rows.end; row += longest_grid_side) {
-    put(origin, row);
+    put(at.first_block_row, row);
     launch({columns.size(), std::min(block_rows.end - row, longest_grid_side)}, frames);
   }
 }
@@ -263,7 +268,6 @@ void ArgumentBlock::launch_rows(Span columns, Span rows, int frames, int slots,
 void ArgumentBlock::for_each_launch(std::span<const lower::Arguments> runs, int slots,
                                     const Launch& launch) {
   const Offsets at(kernel_);
-  const std::size_t first_frame = at.origin + sizeof(int);
   if (capacity_ > 0) put(at.end, runs.size() > 1 ? static_cast<int>(own_words_.size()) : 0);
   while (capacity_ > 0 && runs.size() > 1) {
     const std::span some = runs.first(std::min<std::size_t>(runs.size(), capacity_));
@@ -274,7 +278,7 @@ void ArgumentBlock::for_each_launch(std::span<const lower::Arguments> runs, int 
     for (int place = static_cast<int>(some.size()) - 1; place >= 0; --place) {
       const lower::Kernel& bound = *some[place].kernel;
       set(some[place]);
-      put(first_frame, some[place].first_frame - some[0].first_frame - place);
+      put(at.first_frame, some[place].first_frame - some[0].first_frame - place);
       record(place);
       columns = std::max(columns, bound.grid.width);
       height = std::max(height, bound.result().size.height);
@@ -285,7 +289,7 @@ void ArgumentBlock::for_each_launch(std::span<const lower::Arguments> runs, int 
   for (const lower::Arguments& run : runs) {
     set(run);
     for (int frame = 0; frame < run.frames; frame += longest_grid_side) {
-      put(first_frame, frame);
+      put(at.first_frame, frame);
       record(0);
       launch_rows(run.blocks(0),
                   run.part ? (*run.part)[1] : Span{0, run.kernel->result().size.height},
