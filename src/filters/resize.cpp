@@ -250,7 +250,7 @@ Picture resize(const Context& context, const Picture& input, const Arguments& ar
 // Many data sets have the frame's size already, and such an image can be padded where it lies.
 Picture resized_if_needed(graph::Graph& graph, const Picture& input, const Extent& to,
                           const Arguments& arguments) {
-  const Picture result = resized(graph, input, to, arguments);
+  Picture result = resized(graph, input, to, arguments);
   const Extent from = graph.extent_of(input);
   if (!from.varies() || graph[input.stage()].is_computed() || input.layout.format.is_yuv())
     return result;

@@ -4,6 +4,7 @@
 
 #include <thread>
 
+#include "engine/devices.hpp"
 #include "jobs/still_filter.hpp"
 #include "pictures/jpeg_decode.hpp"
 #include "support/devices.hpp"
@@ -40,6 +41,8 @@ TEST_P(FolderOfJpegs, LoadsAsOnTheHost) {
 }
 
 TEST_P(FolderOfJpegs, GoesOverToTheGpuWithTheSameResults) {
+  if (const std::string problem = engine::problem_with(Device::cpu()); !problem.empty())
+    GTEST_SKIP() << problem;
   const TemporaryFolder folder;
   const Pipeline chain = Pipeline::parse(
       "keep(a) | thumbnail(60) | output($large) | use(a) | thumbnail(20, 30, cover)");

@@ -142,6 +142,7 @@ ir::Function hoist_coarse_work(ir::Function function, const Geometry& geometry,
   }
   const ir::Function coarse = at_each_texel(function, *texel, corner, values);
   std::vector<ir::Channel> stand_ins;
+  stand_ins.reserve(values.size());
   for (int index = 0; const Id result : coarse.results)
     stand_ins.push_back({0, index++, coarse[result].type});
   const ir::Function rest = at_each_pixel(function, *texel, corner, values, stand_ins);

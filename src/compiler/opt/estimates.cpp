@@ -86,10 +86,7 @@ ir::Function with_factors_gathered(const ir::Function& function) {
       });
 }
 
-}  // namespace
-
-ir::Function contract_products(const ir::Function& given) {
-  const ir::Function function = with_factors_gathered(given);
+ir::Function with_fmas(const ir::Function& function) {
   // A product with other uses stays, so that `p - floor(p)` is never negative.
   const std::vector<int> uses = ir::use_counts(function);
   return rewritten(function, [&](Id id, Value a, Value b, Value) -> std::optional<Value> {
@@ -103,6 +100,12 @@ ir::Function contract_products(const ir::Function& given) {
     if (is_lone_product(0, a)) return fma(a.arg(0), a.arg(1), node.op == Op::add ? b : -b);
     return {};
   });
+}
+
+}  // namespace
+
+ir::Function contract_products(const ir::Function& function) {
+  return with_fmas(with_factors_gathered(function));
 }
 
 ir::Function with_estimates(const ir::Function& function) {

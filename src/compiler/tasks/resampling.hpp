@@ -2,12 +2,10 @@
 // that a GPU makes the very tables that the host would. It needs only + - * / on doubles.
 #ifdef __CUDACC_RTC__
 #define GASO_PORTABLE __device__
-// Inlined at each call, these would make this the slowest kernel of a plan to compile.
-#define GASO_CALLED __device__ __noinline__
 #else
 #pragma once
 #define GASO_PORTABLE
-#define GASO_CALLED
+#define GASO_CALLED  // On a GPU, whoever compiles this says whether these are inlined.
 #endif
 
 namespace gaso::tasks {

@@ -15,17 +15,22 @@ constexpr std::string_view resampling_source =
 #include "resampling.hpp.text"
     ;
 constexpr std::size_t table_threads = 64;
+constexpr int least_capacity = 8;
 
 }  // namespace
 
 int table_capacity(const lower::Plan& plan) {
-  const std::size_t jobs = std::max<std::size_t>(plan.table_slots.size() * plan.input.frames, 8);
+  const std::size_t jobs =
+      std::max<std::size_t>(plan.table_slots.size() * plan.input.frames, least_capacity);
   return static_cast<int>(
       std::min(std::bit_ceil(jobs), plan.target.argument_bytes / sizeof(lower::TableJob)));
 }
 
 std::string table_source(int capacity) {
-  return fmt::format(R"cu({}
+  // Inlining everything pays for a batch's tables, but would make this the slowest kernel of one
+  // image's plan to compile.
+  return fmt::format(R"cu(#define GASO_CALLED __device__ {}
+{}
 struct Job {{ gaso::tasks::WeightTable layout; unsigned* memory; }};
 struct Jobs {{ Job at[{}]; }};
 {}extern "C" __global__ void {}(const IN_PLACE Jobs jobs) {{{}
@@ -34,8 +39,8 @@ struct Jobs {{ Job at[{}]; }};
   if (output < job.layout.outputs()) job.layout.fill(output, job.memory);
 }}
 )cu",
-                     resampling_source, capacity, in_place_macro, kernel_name,
-                     await_earlier_kernels);
+                     capacity > least_capacity ? "" : "__noinline__", resampling_source, capacity,
+                     in_place_macro, kernel_name, await_earlier_kernels);
 }
 
 void launch_tables(const cuda::Kernel& compiled, std::span<const lower::TableJob> jobs,
