@@ -113,8 +113,12 @@ class Pricer {
     if (group.warm_up > 0) shape.height = typical_strip;
     PricedKernel kernel{{}, cost_of(group)};
     kernel.schedule.phases.push_back({phase.stage, phase.cost.inlined, shape, group.warm_up > 0});
+    // Pixels in a square look up fewer rows, which pays unless its own rows are then too short.
+    constexpr int wide_group = 8;
+    const bool is_square =
+        phase.cost.crosses_rows || (phase.cost.looks_up_rows && shape.width >= wide_group);
     if (target().plain_block != nullptr)
-      kernel.schedule.block = target().plain_block(shape, phase.cost.crosses_rows);
+      kernel.schedule.block = target().plain_block(shape, is_square);
     kernel.schedule.threads = target().block_threads;
     return kernel;
   }

@@ -38,6 +38,7 @@ struct Totals {
   bool has_branches = false;
   bool branches_on_pixels = false;
   bool crosses_rows = false;
+  bool looks_up_rows = false;
   std::vector<StageId> inlined;
   std::vector<Footprint> footprints;
 };
@@ -206,7 +207,8 @@ class Estimator {
                       group_width_, demand.is_gather};
     const ReadCost cost = on_margin_ ? ReadCost{reads.samples() * 4} : costs().reads(reads);
     totals_.footprints.push_back(demand.footprint);
-    totals_.crosses_rows = totals_.crosses_rows || (demand.crosses_rows && !demand.is_gather);
+    (reads.buffer.home == Buffer::Home::constant ? totals_.looks_up_rows : totals_.crosses_rows) |=
+        demand.crosses_rows && !demand.is_gather;
     totals_.code += demand.copies * access.channels * (on_margin_ ? 2 : costs().code_of_a_read);
     totals_.operations += cost.operations;
     // Pixels in lockstep use each word of a tile as soon as it comes.
@@ -335,7 +337,7 @@ void add_sliding_windows(const Analysis& analysis, std::span<const Placement> pl
 PhaseCost estimate_phase(const Analysis& analysis, std::span<const Placement> placements,
                          StageId root) {
   const Totals pixel = Estimator(analysis, placements, true, false).run(root, {1, 1});
-  PhaseCost cost{pixel.inlined, pixel.footprints, {}, pixel.crosses_rows};
+  PhaseCost cost{pixel.inlined, pixel.footprints, {}, pixel.crosses_rows, pixel.looks_up_rows};
   if (is_short_enough(analysis, pixel)) add_groups(analysis, placements, root, pixel, cost.groups);
   if (analysis.target.slides && pixel.can_slide && placements[root] == Placement::memory) {
     add_sliding_windows(analysis, placements, root, cost.groups);

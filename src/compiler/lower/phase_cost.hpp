@@ -70,6 +70,7 @@ struct PhaseCost {
   std::vector<Footprint> footprints;
   std::vector<GroupCost> groups;  // The shapes worth trying; none if the code would be too long.
   bool crosses_rows = false;      // Neighbours in a row read rows that lie far apart.
+  bool looks_up_rows = false;     // Likewise, but only in a constant image.
 };
 
 PhaseCost estimate_phase(const Analysis& analysis, std::span<const Placement> placements,
