@@ -1,7 +1,7 @@
 #include "filters/interpolate.hpp"
 
 #include <algorithm>
-#include <bit>
+
 #include "filters/fill.hpp"
 #include "filters/numbers.hpp"
 #include "filters/pictures.hpp"
@@ -18,11 +18,8 @@ using ir::Values;
 // From this far outside, no tap reaches the image, whatever a tail adds.
 constexpr int outer_margin = 4;
 
-// Bytes are blended with whole weights, which place them to within one of this many in a pixel.
-constexpr int steps = 1 << 12;
-// Adding it to a number up to `farthest` leaves the nearest whole one in the low bits.
-constexpr float rounder = 0x1.8p23;
-constexpr int farthest = 1 << 22;
+constexpr int steps = position_steps;
+constexpr int farthest = (1 << 30) / steps;  // Of positions that an i32 counts in steps.
 // The total of a cubic's whole weights.
 constexpr int cubic_total = 1 << 11;
 
@@ -42,18 +39,20 @@ Cell cell_of(const Position& position, Value extent, bool repeats) {
   return {to_int(whole + carry), fraction - carry};
 }
 
+Cell cell_of_steps(Value count) {
+  const Value whole = count.builder->make({.op = ir::Op::to_int,
+                                           .immediate = ir::in_range,
+                                           .args = {floor(count).id, ir::none, ir::none}});
+  return {floor_div(whole, steps), floor_mod(whole, steps)};
+}
+
 // With its fraction in `steps` of a pixel.
-Cell whole_cell_of(const Position& position, Value extent, bool repeats, bool is_near) {
-  if (!is_near) {
-    const Cell cell = cell_of(position, extent, repeats);
-    return {cell.index, to_int(fma(clamp(cell.fraction, 0, 1), steps, 0.5))};
-  }
+Cell whole_cell_of(const Position& position, Value extent, bool repeats, bool is_small) {
+  if (position.counts_steps) return cell_of_steps(position.head);
   // Anything too far for this, or not a number, gives an index that is far outside too.
-  const Value before = position.head - 0.5;
-  const Value whole = before + rounder;
-  const Value fraction = fma(before - (whole - rounder), steps, rounder + steps * 0.5);
-  return {bitcast(ir::Type::i32, whole) - std::bit_cast<int>(rounder),
-          bitcast(ir::Type::i32, fraction) & (2 * steps - 1)};
+  if (is_small) return cell_of_steps(clamp(fma(position.head, steps, 0.5), -0x1p30, 0x1p30));
+  const Cell cell = cell_of(position, extent, repeats);
+  return {cell.index, to_int(fma(clamp(cell.fraction, 0, 1), steps, 0.5))};
 }
 
 // True halves go up, though the arithmetic may have left them just short.
@@ -147,15 +146,15 @@ Values interpolated(StageBuilder& stage, const Picture& input, const Position& x
   const int taps = method == "nearest" ? 1 : method == "bilinear" ? 2 : 4;
   const bool in_bytes = taps > 1 && format.type == SampleType::u8 && !has_straight_alpha(input);
   const graph::Extent size = stage.graph().extent_of(input);
-  const auto is_small = [](int width, int height) {
+  const auto fits_steps = [](int width, int height) {
     return std::max(width, height) < farthest - outer_margin;
   };
-  const bool is_near = in_bytes && !x.tail && (!border || x.is_near) &&
-                       stage.graph().decide(is_small, size.width, size.height) != 0;
+  const bool is_small = in_bytes && !x.tail && !x.counts_steps && !border &&
+                        stage.graph().decide(fits_steps, size.width, size.height) != 0;
   Value touches = stage.boolean(true);
   const auto cell_along = [&](int axis, const Position& position) {
     const Value extent = stage.extent_of(input.stage(), axis);
-    Cell cell = in_bytes ? whole_cell_of(position, extent, border.has_value(), is_near)
+    Cell cell = in_bytes ? whole_cell_of(position, extent, border.has_value(), is_small)
                          : cell_of(position, extent, border.has_value());
     if (taps == 1) cell.index = nearest_index(cell);
     if (!border) touches = touches & move_inside(cell.index, extent, taps);

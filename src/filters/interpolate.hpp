@@ -6,11 +6,16 @@
 
 namespace gaso::filters {
 
+// Bytes are blended with whole weights, which place them to within one of this many in a pixel.
+inline constexpr int position_steps = 1 << 12;
+
 // Along one axis, with pixel centres at whole numbers.
 struct Position {
   ir::Value head;
   std::optional<ir::Value> tail;  // See Precise.
-  bool is_near = false;           // It is known to lie within 100,000 pixels of the origin.
+  // If so, `head` rounds down to a count of steps, and is known to be under 100,000 pixels. It
+  // serves only for blending bytes.
+  bool counts_steps = false;
 };
 
 Parameter interpolation_parameter();

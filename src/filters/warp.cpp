@@ -87,6 +87,13 @@ Source precise_source(StageBuilder& stage, const Transform<Precise>& inverse, Mi
   return {position(0), position(3)};
 }
 
+// The same map, to places that round down to the nearest step; see Position::counts_steps.
+Transform<double> in_steps(Transform<double> matrix) {
+  for (std::size_t i = 0; i < 6; ++i)
+    matrix[i] = matrix[i] * position_steps + matrix[6 + i % 3] / 2;
+  return matrix;
+}
+
 Source plain_source(StageBuilder& stage, const Transform<Precise>& inverse, Mixing mixing) {
   const auto row = [&](std::size_t first) {
     const Value down = fma(inverse[first + 1].head, to_float(stage.y()), inverse[first + 2].head);
@@ -130,8 +137,11 @@ bool floats_suffice(graph::Graph& graph, const Picture& input, WayBack way, cons
 
 Picture warp_by(graph::Graph& graph, std::string name, const Picture& input, const Extent& size,
                 const WayBack& way, std::string_view method, const Arguments& arguments) {
-  const auto compute = [matrix_for = way.matrix_for](auto given, std::span<double> parts) {
-    for (std::size_t i = 0; const double number : matrix_for(given)) {
+  const bool is_plain = floats_suffice(graph, input, way, size, method);
+  const auto compute = [is_plain, matrix_for = way.matrix_for](auto given,
+                                                               std::span<double> parts) {
+    const Transform<double> matrix = matrix_for(given);
+    for (std::size_t i = 0; const double number : is_plain ? in_steps(matrix) : matrix) {
       std::ranges::copy(head_and_tail(number), &parts[2 * i++]);
     }
   };
@@ -143,9 +153,8 @@ Picture warp_by(graph::Graph& graph, std::string name, const Picture& input, con
   };
   Transform<Precise> matrix;
   for (int i = 0; i < 9; ++i) matrix[i] = {passed(2 * i), passed(2 * i + 1)};
-  const Source source = floats_suffice(graph, input, way, size, method)
-                            ? plain_source(stage, matrix, way.mixing)
-                            : precise_source(stage, matrix, way.mixing);
+  const Source source = is_plain ? plain_source(stage, matrix, way.mixing)
+                                 : precise_source(stage, matrix, way.mixing);
   const graph::StageId made =
       stage.finish(interpolated(stage, input, source.x, source.y, method, arguments));
   graph.record_move(input.stage(), made, way, border_for_masks(arguments));

@@ -117,6 +117,9 @@ inline constexpr int near_window = -2;
 // not one for one, lie within the image's sides.
 inline constexpr int within_sides = -3;
 
+// The `immediate` of a to_int whose operand is sure to lie within 2^30 of 0, whatever its bounds.
+inline constexpr int in_range = 1;
+
 // Flags in the `immediate` of an Op::dot_pair.
 inline constexpr int upper_bytes = 1;
 inline constexpr int unsigned_weights = 2;

@@ -16,6 +16,7 @@ using Kind = Coordinate::Kind;
 
 // Larger numbers could have wrapped in the code, or overflow here.
 constexpr std::int64_t largest_term = 1 << 28;
+constexpr double widest_useful_bound = 1 << 17;  // A wider one spans any usual image.
 constexpr int deepest_search = 8;
 
 Coordinate offset_only(Reach offset) { return {.kind = Kind::affine, .offset = offset}; }
@@ -86,7 +87,7 @@ class Matcher {
  private:
   Coordinate by_bounds(ir::Id id) const {
     const ir::Interval bounds = function_.bounds[id];
-    if (!bounds.within(-0x1p20, 0x1p20)) return {};
+    if (!bounds.within(-widest_useful_bound, widest_useful_bound)) return {};
     Coordinate c = offset_only(
         {static_cast<std::int64_t>(bounds.low), static_cast<std::int64_t>(bounds.high)});
     c.compiled_in = false;

@@ -13,4 +13,17 @@ ir::Id unclamped_float(const ir::Function& code, ir::Id sample, int top, ir::Int
   return real;
 }
 
+std::optional<ir::Id> unclamped_level(const ir::Function& code, ir::Id sample, int top) {
+  const ir::Node& scaled = code[code[sample].args[0]];
+  const auto is = [&](ir::Id id, double number) { return code.bounds[id].within(number, number); };
+  if (scaled.op != ir::Op::fma || !is(scaled.args[1], top) || !is(scaled.args[2], 0.5)) return {};
+  ir::Id level = scaled.args[0];
+  for (const auto& [op, limit] : {std::pair{ir::Op::min, 1}, {ir::Op::max, 0}}) {
+    const auto [value, bound, unused] = code[level].args;
+    if (code[level].op == op && is(bound, limit) && code.bounds[value].within(-1e4, 1e4))
+      level = value;
+  }
+  return level == scaled.args[0] ? std::nullopt : std::optional(level);
+}
+
 }  // namespace gaso::lower

@@ -84,6 +84,41 @@ void DotProducts::gather(Id id, std::int64_t weight, Terms& terms) const {
   add(node.args[1], node.op == Op::sub ? -1 : 1);
 }
 
+Value DotProducts::paired_weights(Id low, Id high, const Translate& translate) const {
+  const Value upper = translate(high);
+  // The two weights of a line add up to a constant, so one product makes both.
+  if (is_linear(low) && code_.bounds[low].low >= 0) {
+    const ir::Node& sum = code_[low];
+    const ir::Node& negated = code_[sum.args[0]];
+    if (sum.op == Op::add && code_[sum.args[1]].op == Op::constant && negated.op == Op::mul &&
+        negated.args[0] == high && translate(negated.args[1]).constant() == -1.0) {
+      return upper * 65535 + code_[sum.args[1]].immediate;
+    }
+  }
+  return assemble({{{translate(low), 0}, {translate(low), 1}, {upper, 0}, {upper, 1}}});
+}
+
+// Two channels of both pixels share one permute, wherever they lie in their words.
+ir::Node DotProducts::gathered_pair(Value weights, std::array<Id, 2> reads, Value sum,
+                                    const Translate& translate) const {
+  const bool is_upper = code_[reads[0]].channel % 2 == 1;
+  std::array<Byte, 4> bytes;
+  for (int index = 0; index < 2; ++index) {
+    WideReads::Place beside = reads_.place_of(reads[index]);
+    beside.offset += is_upper ? -1 : 1;
+    const std::optional<Id> other = reads_.read_at(beside);
+    const bool is_partner = other && code_[*other].channel == (code_[reads[index]].channel ^ 1);
+    bytes[index] = reads_.first_byte(reads[index], translate);
+    bytes[index + 2] = is_partner ? reads_.first_byte(*other, translate) : Byte{};
+  }
+  if (bytes[2].word.builder == nullptr || bytes[3].word.builder == nullptr)
+    return dot_pair(weights, true, {bytes[0], bytes[1]}, sum);
+  if (is_upper) std::ranges::rotate(bytes, bytes.begin() + 2);
+  return {.op = Op::dot_pair,
+          .immediate = is_upper ? ir::upper_bytes : 0,
+          .args = {weights.id, assemble(bytes).id, sum.id}};
+}
+
 std::optional<Value> DotProducts::with_computed_weights(Id sum, Terms terms, ir::Builder& builder,
                                                         const Translate& translate) const {
   std::vector<ir::Node> products;
@@ -101,13 +136,8 @@ std::optional<Value> DotProducts::with_computed_weights(Id sum, Terms terms, ir:
   for (std::size_t index = 0; index < products.size(); index += 2) {
     const auto [first, first_weight, unused] = products[index].args;
     const auto [second, second_weight, neither] = products[index + 1].args;
-    const Value low = translate(first_weight);
-    const Value high = translate(second_weight);
-    const Value weights =
-        builder.make({.op = Op::permute, .immediate = 0x5410, .args = {low.id, high.id, ir::none}});
-    const std::array bytes{reads_.first_byte(first, translate),
-                           reads_.first_byte(second, translate)};
-    total = builder.make(dot_pair(weights, true, bytes, total),
+    const Value weights = paired_weights(first_weight, second_weight, translate);
+    total = builder.make(gathered_pair(weights, {first, second}, total, translate),
                          index + 2 == products.size() ? code_.bounds[sum] : ir::Interval{});
   }
   return total;

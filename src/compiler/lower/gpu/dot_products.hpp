@@ -25,6 +25,9 @@ class DotProducts {
 
   bool is_linear(ir::Id id) const;
   void gather(ir::Id id, std::int64_t weight, Terms& terms) const;
+  ir::Value paired_weights(ir::Id low, ir::Id high, const Translate& translate) const;
+  ir::Node gathered_pair(ir::Value weights, std::array<ir::Id, 2> reads, ir::Value sum,
+                         const Translate& translate) const;
   // For sums of bytes times weights that are not constants, as in a warp.
   std::optional<ir::Value> with_computed_weights(ir::Id sum, Terms terms, ir::Builder& builder,
                                                  const Translate& translate) const;

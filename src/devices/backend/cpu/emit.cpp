@@ -71,7 +71,8 @@ class RoutineEmitter {
         shape_(shape),
         is_guarded_(!kernel.open_ended.empty()),
         builder_(function->getContext(), processor, shape.lanes),
-        memory_(builder_, kernel, code_, function->getArg(planes)),
+        memory_(builder_, kernel, code_, function->getArg(planes),
+                shape.group.height / shape.row_period),
         values_(code_.nodes.size()) {}
 
   // Each group is computed in place, or by a call to `step` if there is one.
@@ -368,19 +369,15 @@ class RoutineEmitter {
     Value* first = builder_.CreateNSWMul(x_, builder_.getInt32(run));
     Value* last_row = builder_.CreateSub(function_->getArg(bottom), builder_.getInt32(1));
     for (int row = shape_.group.height - 1; row >= 0; --row) {
-      std::vector runs(result.plane_count(), std::vector<Lanes>(run));
+      std::vector runs(result.plane_count(), std::vector<Id>(run));
       std::size_t next = places.size() * shape_.group.width * row;
       for (int column = 0; column < shape_.group.width; ++column) {
-        for (const ChannelPlace& place : places) {
-          const Id sample = code_.results[next++];
-          runs[place.plane][column * place.step + place.offset] =
-              run == 1 ? builder_.saturated(code_, sample, 8 * bytes_of(result.storage), values_)
-                       : values_[sample];
-        }
+        for (const ChannelPlace& place : places)
+          runs[place.plane][column * place.step + place.offset] = code_.results[next++];
       }
       Value* y = builder_.smaller(builder_.CreateNSWAdd(top_row, builder_.getInt32(row)), last_row);
       for (int plane = 0; plane < result.plane_count(); ++plane) {
-        memory_.write(result, plane, first, y, runs[plane]);
+        memory_.write(result, plane, first, y, runs[plane], values_);
       }
     }
   }

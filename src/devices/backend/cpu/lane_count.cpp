@@ -113,7 +113,6 @@ bool is_table_of_x(const ir::Function& code, ir::Id column) {
 // Rows that lie a power of two apart evict each other from the cache, so code that reads more rows
 // than a set holds takes a whole line of each at once.
 int lanes_for_whole_lines(const lower::Kernel& kernel, const ir::Function& code) {
-  constexpr int line_bytes = 64;
   int lanes = 1;
   for (const int index : buffers_with_many_rows_read(code)) {
     const lower::Buffer& buffer = kernel.buffers[index];
@@ -154,6 +153,9 @@ int lanes_for(const lower::Kernel& kernel, const lower::Phase& phase, const Proc
   const bool shuffles = !phase.channelwise && std::ranges::any_of(kernel.buffers, is_interleaved);
   if (!shuffles && std::ranges::count(code.nodes, Op::dot_pair, &ir::Node::op) > 0)
     return processor.vector_bytes;
+  // A turn takes its pixels apart as words. Small ones need more lanes to fill a store.
+  if (phase.needs_whole_groups && processor.has_permute)
+    return kernel.buffers[phase.buffer].pixel_bytes() > 2 ? processor.vector_bytes / 4 : 32;
   const bool gathers = lower::gathers_rows(code);
   const int copies = phase.channelwise ? kernel.buffers[phase.buffer].places[0].step : 1;
   const int vectors = permutes || gathers ? 1 : vectors_at_once(code, copies, bits, shuffles);

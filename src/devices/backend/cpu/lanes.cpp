@@ -10,7 +10,6 @@
 
 #include "base/arithmetic.hpp"
 #include "base/error.hpp"
-#include "lower/saturation.hpp"
 
 namespace gaso::cpu {
 namespace {
@@ -223,7 +222,8 @@ Lanes LaneBuilder::compute(const ir::Function& code, ir::Id id, const std::vecto
   const bool in_scalars =
       stride || std::all_of(node.args.begin(), node.args.begin() + count,
                             [&](ir::Id arg) { return values[arg].same_in_all(); });
-  const Width width = in_scalars ? Width{} : width_for(code, id);
+  // Elements that leave a register part empty are no quicker, and must be narrowed and widened.
+  const Width width = in_scalars || has_word_lanes() ? Width{} : width_for(code, id);
   Operands operands{};
   for (int index = 0; index < count; ++index) {
     const Lanes& operand = values[node.args[index]];
@@ -232,23 +232,13 @@ Lanes LaneBuilder::compute(const ir::Function& code, ir::Id id, const std::vecto
   if (!in_scalars && width.bits == 32 && divides_in_floats(code, node)) {
     return {small_quotient(operands[0], code[node.args[1]].immediate), nullptr, 0, false};
   }
+  const bool is_in_range = node.op == Op::to_int && node.immediate == ir::in_range;
+  const ir::Interval first = is_in_range ? convertible : code.bounds[node.args[0]];
   Value* result = code[node.args[0]].type == ir::Type::f32
-                      ? on_floats(node.op, operands, code.bounds[node.args[0]])
+                      ? on_floats(node.op, operands, first)
                       : on_integers(node.op, operands, width.is_signed);
   if (in_scalars) return {nullptr, result, stride.value_or(0)};
   return {result, nullptr, 0, code.bounds[id].low < 0};
-}
-
-// The instructions that narrow integers also clamp them, which saves clamping the floats.
-Lanes LaneBuilder::saturated(const ir::Function& code, ir::Id id, int bits,
-                             const std::vector<Lanes>& values) {
-  if (code[id].op != Op::to_int || values[id].vector == nullptr || bits > 16) return values[id];
-  const int top = (1 << bits) - 1;
-  const ir::Id real = lower::unclamped_float(code, id, top, {-0x1p30, 0x1p30});
-  // AVX-512 can also narrow without clamping.
-  if (real == code[id].args[0] && processor_.vector_bytes == 64) return values[id];
-  Value* whole = to_int(vector(values[real]), code.bounds[real]);
-  return {smaller(larger(whole, integer_like(whole, 0)), integer_like(whole, top))};
 }
 
 Value* LaneBuilder::on_integers(Op op, const Operands& operands, bool is_signed) {

@@ -5,6 +5,7 @@
 
 #include <map>
 #include <optional>
+#include <span>
 
 #include "backend/cpu/processor.hpp"
 #include "ir/function.hpp"
@@ -20,6 +21,9 @@ struct Lanes {
 
   bool same_in_all() const { return vector == nullptr && stride == 0; }
 };
+
+// Floats that become integers with no care for their range.
+inline constexpr ir::Interval convertible{-0x1p30, 0x1p30};
 
 // The narrowest of 8, 16 and 32 bits that hold every value within `bounds`.
 int bits_for(ir::Interval bounds);
@@ -47,6 +51,8 @@ class LaneBuilder : public llvm::IRBuilder<> {
   llvm::Value* smaller(llvm::Value* a, llvm::Value* b);
   llvm::Value* larger(llvm::Value* a, llvm::Value* b);
 
+  // On AMD's, loading lane by lane is quicker than the instruction for it.
+  bool gathers_quickly() const { return !processor_.name.starts_with("znver"); }
   bool has_word_lanes() const { return 4 * lanes_ == processor_.vector_bytes; }
   bool can_permute() const { return processor_.has_permute && has_word_lanes(); }
   // Lane i gets the lane of `words` named by the low bits of `indices[i]`.
@@ -56,6 +62,7 @@ class LaneBuilder : public llvm::IRBuilder<> {
   bool fills_registers_of(int bytes) const {
     return processor_.has_permute && bytes * lanes_ % processor_.vector_bytes == 0;
   }
+  bool can_permute_bytes() const { return processor_.has_byte_permute; }
   bool can_look_up_bytes() const { return processor_.has_byte_permute || fills_registers_of(1); }
   // Both are vectors of bytes, and there are 256 `entries`.
   llvm::Value* look_up_bytes(llvm::Value* entries, llvm::Value* indices);
@@ -66,13 +73,20 @@ class LaneBuilder : public llvm::IRBuilder<> {
   // A pure node of `code`, given the values of all nodes before it.
   Lanes compute(const ir::Function& code, ir::Id id, const std::vector<Lanes>& values);
   // The value of a node that is about to be stored in so many bits, in the form that packs best.
-  Lanes saturated(const ir::Function& code, ir::Id id, int bits, const std::vector<Lanes>& values);
+  Lanes saturated(const ir::Function& code, ir::Id sample, int bits,
+                  const std::vector<Lanes>& values);
+  // Such nodes as bytes, lane after lane. Null unless they are words that pack well.
+  llvm::Value* packed_bytes(const ir::Function& code, std::span<const ir::Id> samples,
+                            const std::vector<Lanes>& values);
 
  private:
   using Operands = std::array<llvm::Value*, 3>;
 
   llvm::Value* by_registers(llvm::Value* a, llvm::Value* b,
                             llvm::function_ref<llvm::Value*(llvm::Value*, llvm::Value*)> compute);
+  // Words that give the sample once they are clamped to 0 and `top`.
+  llvm::Value* unclamped(const ir::Function& code, ir::Id sample, int top,
+                         const std::vector<Lanes>& values);
   llvm::Value* look_up_by_permutes(llvm::Value* entries, llvm::Value* indices);
   llvm::Value* unpacked(llvm::Value* first, llvm::Value* second);
   std::vector<int> unpacked_order(int bytes) const;

@@ -187,8 +187,8 @@ Value* MemoryAccess::by_shuffle(const ir::Node& read, const std::vector<Lanes>& 
   const int lowest = std::min(0, strided->stride * (lanes - 1)) - strided->pick;
   Value* first = sample_at(buffer, values[read.args[0]].scalar, lowest * place.step);
   Value* at = address(buffer, place.plane, first, values[read.args[1]].scalar);
-  if (strided->stride > 0) prefetch_along(read, at);
   const int run = strided->stride * place.step;
+  prefetcher_.for_row(read, at, lanes * run * bytes_of(buffer.storage), stride_of(read));
   if (takes_words(run, buffer)) {
     const int shift = 8 * bytes_of(buffer.storage) * (place.offset - lowest * place.step);
     Value* shifted = builder_.CreateLShr(load_words(at, run * bytes_of(buffer.storage)), shift);
@@ -197,6 +197,8 @@ Value* MemoryAccess::by_shuffle(const ir::Node& read, const std::vector<Lanes>& 
   Value* runs = builder_.CreateAlignedLoad(
       llvm::FixedVectorType::get(element_of(buffer), lanes * std::abs(run)), at,
       Align(bytes_of(buffer.storage)));
+  // Or LLVM would part the channels by its own recipe, which uses no permutes of bytes.
+  if (builder_.can_permute_bytes()) runs = builder_.CreateFreeze(runs);
   std::vector<int> picks(lanes);
   for (int lane = 0; lane < lanes; ++lane) {
     picks[lane] = (lane * strided->stride - lowest) * place.step + place.offset;
@@ -324,7 +326,7 @@ std::pair<Value*, Value*> MemoryAccess::lane_addresses(const ir::Node& read, Val
     return builder_.CreateVectorSplat(builder_.lanes(),
                                       builder_.CreateTrunc(value, builder_.getInt32Ty()));
   };
-  Value* stride = field(plane, builder_.getInt64Ty(), offsetof(HostPlane, row_stride));
+  Value* stride = stride_of(read);
   const auto from_row = [&](Value* first, Value* rows) {
     return std::pair{
         builder_.CreatePtrAdd(
@@ -343,29 +345,10 @@ std::pair<Value*, Value*> MemoryAccess::lane_addresses(const ir::Node& read, Val
   return from_row(first, builder_.CreateSub(held, in_each_lane(first)));
 }
 
-void MemoryAccess::prefetch(Value* at, Value* bytes_ahead) {
-  constexpr int into_every_cache = 3;
-  builder_.CreateIntrinsic(llvm::Intrinsic::prefetch, {builder_.getPtrTy()},
-                           {builder_.CreatePtrAdd(at, bytes_ahead), builder_.getInt32(0),
-                            builder_.getInt32(into_every_cache), builder_.getInt32(1)});
-}
-
-// The next rows of a warp mostly read below this one, where the processor does not expect it.
-void MemoryAccess::prefetch_below(int plane, Value* at) {
-  constexpr int rows_ahead = 6;
-  Value* stride = field(plane, builder_.getInt64Ty(), offsetof(HostPlane, row_stride));
-  prefetch(at, builder_.CreateMul(stride, builder_.getInt64(rows_ahead)));
-}
-
-// A processor follows only a few rows by itself, and none if a loop's load goes from row to row.
-void MemoryAccess::prefetch_along(const ir::Node& read, Value* at) {
-  constexpr int bytes_ahead = 192;
+Value* MemoryAccess::stride_of(const ir::Node& read) {
   const Buffer& buffer = kernel_.buffers[read.immediate];
-  if (buffer.home == Buffer::Home::tile) return;
-  if (!reads_many_rows_.contains(read.immediate) && !follows_from_loops_[read.args[1]]) return;
-  if (prefetched_.emplace(buffer.first_plane + buffer.places[read.channel].plane, read.args[1])
-          .second)
-    prefetch(at, builder_.getInt64(bytes_ahead));
+  return field(buffer.first_plane + buffer.places[read.channel].plane, builder_.getInt64Ty(),
+               offsetof(HostPlane, row_stride));
 }
 
 Value* MemoryAccess::by_runs(const ir::Node& read, const std::vector<Lanes>& values) {
@@ -386,9 +369,7 @@ Value* MemoryAccess::by_runs(const ir::Node& read, const std::vector<Lanes>& val
     const auto [row, offsets] =
         lane_addresses(read, in_bytes(builder_.vector(values[own])), values);
     Value* base = builder_.CreatePtrAdd(row, in_bytes(common));
-    if (read.border == ir::Border::far_inside && loaded_runs_.size() == 1)
-      prefetch_below(plane, builder_.CreatePtrAdd(
-                                base, builder_.CreateExtractElement(offsets, std::uint64_t{0})));
+    prefetcher_.for_lanes(read, base, offsets, stride_of(read));
     words = load_runs(builder_, builder_.CreatePtrAdd(base, builder_.getInt64(run.first)), offsets,
                       run.words);
   }
@@ -434,23 +415,29 @@ Lanes MemoryAccess::read_samples(const ir::Node& read, Value* sample, Value* pix
   Value* offset = builder_.CreateNSWMul(pixels, builder_.getInt32(buffer.places[0].step));
   Value* at = builder_.CreateGEP(
       element_of(buffer), address(buffer, buffer.places[read.channel].plane, sample, row), offset);
-  prefetch_along(read, at);
+  prefetcher_.for_row(read, at, builder_.lanes() * bytes_of(buffer.storage), stride_of(read));
   Value* stored = builder_.CreateAlignedLoad(builder_.vector_of(element_of(buffer)), at,
                                              Align(bytes_of(buffer.storage)));
   return {decoded(stored, read), nullptr, 0, false};
 }
 
 void MemoryAccess::write(const Buffer& buffer, int plane, Value* first, Value* row,
-                         const std::vector<Lanes>& values) {
+                         std::span<const ir::Id> samples, const std::vector<Lanes>& values) {
   const int bytes = bytes_of(buffer.storage);
+  Value* at = address(buffer, plane, first, row);
+  if (Value* packed = bytes == 1 ? builder_.packed_bytes(code_, samples, values) : nullptr) {
+    builder_.CreateAlignedStore(packed, at, Align(1));
+    return;
+  }
   std::vector<Value*> stored;
-  for (const Lanes& value : values) {
+  for (const ir::Id sample : samples) {
+    const Lanes value =
+        samples.size() == 1 ? builder_.saturated(code_, sample, 8 * bytes, values) : values[sample];
     Value* bits = builder_.lanes() == 1 ? value.scalar : builder_.vector(value, 8 * bytes);
     if (buffer.storage == Storage::f16) bits = builder_.float_to_half(bits);
     stored.push_back(
         builder_.CreateTruncOrBitCast(bits, LaneBuilder::shaped_like(bits, element_of(buffer))));
   }
-  Value* at = address(buffer, plane, first, row);
   if (builder_.lanes() == 1) {
     for (std::size_t index = 0; index < stored.size(); ++index) {
       builder_.CreateStore(stored[index],

@@ -2,28 +2,28 @@
 #pragma once
 
 #include <map>
-#include <set>
 
 #include "backend/cpu/lanes.hpp"
+#include "backend/cpu/prefetcher.hpp"
 #include "backend/cpu/routine.hpp"
 #include "backend/cpu/runs.hpp"
 #include "backend/cpu/shared_words.hpp"
-#include "ir/rewrite.hpp"
 #include "lower/plan.hpp"
 
 namespace gaso::cpu {
 
 class MemoryAccess {
  public:
-  // `planes` points to the kernel's HostPlanes.
+  // `planes` points to the kernel's HostPlanes. `y` grows by `y_step` from a group to the next.
   MemoryAccess(LaneBuilder& builder, const lower::Kernel& kernel, const ir::Function& code,
-               llvm::Value* planes)
+               llvm::Value* planes, int y_step)
       : builder_(builder),
         kernel_(kernel),
         code_(code),
         planes_(planes),
         words_(code, kernel),
-        runs_(code, kernel) {}
+        runs_(code, kernel),
+        prefetcher_(builder, code, kernel.buffers, y_step) {}
 
   // A load of something that no routine writes.
   llvm::Value* argument(llvm::Type* type, llvm::Value* base, std::size_t offset);
@@ -35,9 +35,9 @@ class MemoryAccess {
   Lanes read_samples(const ir::Node& read, llvm::Value* sample, llvm::Value* pixels,
                      llvm::Value* row);
 
-  // Interleaves the lanes of `values`, and stores them from sample `first` of the row.
+  // Interleaves the lanes of `samples`, and stores them from sample `first` of the row.
   void write(const lower::Buffer& buffer, int plane, llvm::Value* first, llvm::Value* row,
-             const std::vector<Lanes>& values);
+             std::span<const ir::Id> samples, const std::vector<Lanes>& values);
 
  private:
   llvm::Type* element_of(const lower::Buffer& buffer);
@@ -58,9 +58,7 @@ class MemoryAccess {
   llvm::Value* by_shuffle(const ir::Node& read, const std::vector<Lanes>& values);
   std::pair<ir::Id, llvm::Value*> split_common_offset(ir::Id sum, const std::vector<Lanes>& values);
   llvm::Value* by_permute(const ir::Node& read, const std::vector<Lanes>& values);
-  void prefetch(llvm::Value* at, llvm::Value* bytes_ahead);
-  void prefetch_below(int plane, llvm::Value* at);
-  void prefetch_along(const ir::Node& read, llvm::Value* at);
+  llvm::Value* stride_of(const ir::Node& read);
   llvm::Value* by_runs(const ir::Node& read, const std::vector<Lanes>& values);
   llvm::Value* by_gather(const ir::Node& read, const std::vector<Lanes>& values);
   llvm::Value* with_further_vectors(llvm::Value* window, llvm::Value* indices, int start,
@@ -76,13 +74,11 @@ class MemoryAccess {
   llvm::Value* planes_;
   SharedWords words_;
   Runs runs_;
+  Prefetcher prefetcher_;
   // By the block, and then the plane or table, the row, the base and first byte.
   std::map<std::pair<llvm::BasicBlock*, std::array<int, 4>>, std::vector<llvm::Value*>>
       loaded_runs_;
   std::map<const ir::Table*, int> vectors_spanned_;
-  std::set<int> reads_many_rows_ = buffers_with_many_rows_read(code_);
-  std::vector<bool> follows_from_loops_ = ir::following_from(code_, {ir::Op::loop});
-  std::set<std::pair<int, ir::Id>> prefetched_;  // Planes with a row.
 };
 
 }  // namespace gaso::cpu

@@ -25,6 +25,8 @@ using RoutineFunction = int (*)(const HostPlane* planes, const std::uint32_t* un
                                 const void* const* tables, int left, int right, int top,
                                 int bottom);
 
+inline constexpr int line_bytes = 64;  // Of a cache.
+
 // How far a vector may read before or after a tile.
 inline constexpr std::size_t tile_margin = 256;
 

@@ -44,7 +44,7 @@ Run Runs::of(const ir::Node& read) const {
 // Every shuffle stays within 16 bytes, as the quick ones of x86 do.
 std::vector<Value*> load_runs(LaneBuilder& builder, Value* base, Value* offsets, int words) {
   const int lanes = builder.lanes();
-  if (words == 1) {
+  if (words == 1 && builder.gathers_quickly()) {
     return {builder.CreateMaskedGather(offsets->getType(), builder.CreatePtrAdd(base, offsets),
                                        llvm::Align(1))};
   }
