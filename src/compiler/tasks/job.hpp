@@ -78,12 +78,18 @@ template <class Body>
 [[gnu::target("avx2"), gnu::flatten]] void with_avx2(const Body& body) {
   body();
 }
+
+template <class Body>
+[[gnu::target("avx512bw,avx512dq,avx512vl"), gnu::flatten]] void with_avx512(const Body& body) {
+  body();
+}
 #endif
 
 // Calls `body`, compiled for wider vectors than the build's if this processor has them.
 template <class Body>
 void vectorised(const Body& body) {
 #ifdef __x86_64__
+  if (__builtin_cpu_supports("avx512bw")) return with_avx512(body);
   if (__builtin_cpu_supports("avx2")) return with_avx2(body);
 #endif
   body();

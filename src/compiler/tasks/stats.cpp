@@ -24,9 +24,12 @@ struct Moments {
   }
 };
 
+// Integers are exact in any order, and taller pieces take less folding.
+int piece_height(const Part& part) { return is_float(part.type) ? Stats::piece_height : 128; }
+
 Size pieces_of(const Part& part) {
   return {ceil_div(part.size.width, Stats::piece_width(part.type)),
-          ceil_div(part.size.height, Stats::piece_height)};
+          ceil_div(part.size.height, piece_height(part))};
 }
 
 std::int64_t piece_count(const Part& part) {
@@ -137,8 +140,8 @@ void sum_band(const Job& job, int frame, std::int64_t band) {
   const Part& part = job.part;
   const int piece = Stats::piece_width(part.type) * channels;
   const int span = round_down(Columns<Sample>::capacity, piece);
-  const int top = static_cast<int>(band) * Stats::piece_height;
-  const int rows = std::min(Stats::piece_height, part.size.height - top);
+  const int top = static_cast<int>(band) * piece_height(part);
+  const int rows = std::min(piece_height(part), part.size.height - top);
   const std::ptrdiff_t stride = job.source.row_stride / std::ptrdiff_t{sizeof(Sample)};
   std::array<double, channels> origins{};
   for (int c = 0; c < channels; ++c) origins[c] = origin_of<Sample>(job, c, frame);
