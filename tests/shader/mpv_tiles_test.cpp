@@ -1,4 +1,5 @@
-// Shared memory that only holds copies of texels is never made: its readers read the texture.
+// Shared memory that only holds copies of texels is never made: its readers read the texture. A
+// tile of costly values is a stage of its own.
 #include <algorithm>
 #include <cmath>
 
@@ -175,6 +176,86 @@ TEST_P(Tiles, KeepALimitThatOnlySomeStoresHave) {
   EXPECT_TRUE(matches(run(file.pipeline(), in), [&](int x, int y, int c) {
     return clamped(in, x % 4 >= 2 ? std::min(x + 1, 10) : x + 1, y, c);
   }));
+}
+
+TEST_P(Tiles, MayBeTablesThatPixelsIndex) {
+  const ShaderFile file(R"(//!HOOK MAIN
+//!BIND HOOKED
+//!COMPUTE 4 2
+shared float row[8];
+void hook() {
+  row[gl_LocalInvocationIndex] = texelFetch(HOOKED_raw, ivec2(gl_LocalInvocationIndex, 1), 0).g;
+  barrier();
+  ivec2 at = ivec2(gl_GlobalInvocationID);
+  imageStore(out_image, at, vec4(row[int(texelFetch(HOOKED_raw, at, 0).r * 12.0) - 2]));
+})");
+  const Image in = noise_image(layout_of(22, 7, "rgb16f"));
+  EXPECT_TRUE(matches(run(file.pipeline(), in), [&](int x, int y, int) {
+    return clamped(in, std::clamp(static_cast<int>(clamped(in, x, y, 0) * 12) - 2, 0, 7), 1, 1);
+  }));
+}
+
+// A bilinear scaler whose tile follows its group, and is filled two by two with costly values.
+constexpr std::string_view scaler_with_tile = R"(//!HOOK MAIN
+//!BIND HOOKED
+//!WIDTH OUTPUT.w
+//!HEIGHT OUTPUT.h
+//!COMPUTE 8 24 8 8
+#define SOURCE(at) ((vec2(at) + 0.5) * (HOOKED_size / target_size) - 0.5)
+shared float tile[12 * 28];
+float costly(ivec2 p) {
+  float texel = HOOKED_tex((vec2(p) + 0.5) * HOOKED_pt).r, value = texel;
+  for (int i = 0; i < 24; i++) value = (value + texel) * 0.5;
+  return value;
+}
+void hook() {
+  ivec2 corner = ivec2(gl_WorkGroupID) * ivec2(8, 24), start = ivec2(floor(SOURCE(corner)));
+  ivec2 pairs = (ivec2(ceil(SOURCE(corner + ivec2(8, 24)))) - start) / 2 + 1;
+  for (int i = int(gl_LocalInvocationIndex); i < pairs.x * pairs.y; i += 64) {
+    ivec2 p = ivec2(i % pairs.x, i / pairs.x) * 2;
+    for (int k = 0; k < 4; k++)
+      tile[(p.y + k / 2) * 12 + p.x + k % 2] = costly(start + p + ivec2(k % 2, k / 2));
+  }
+  barrier();
+  for (int k = 0; k < 3; k++) {
+    ivec2 at = corner + ivec2(gl_LocalInvocationID) + ivec2(0, 8 * k);
+    vec2 whole = floor(SOURCE(at)), part = SOURCE(at) - whole;
+    int i = (int(whole.y) - start.y) * 12 + int(whole.x) - start.x;
+    imageStore(out_image, at, vec4(mix(mix(tile[i], tile[i + 1], part.x),
+                                       mix(tile[i + 12], tile[i + 13], part.x), part.y)));
+  }
+})";
+
+// At 220 rows, the tile of the ninth row of groups starts within a rounding of a whole row.
+TEST_P(Tiles, OfCostlyValuesLieWhereTheirReadersExpect) {
+  const ShaderFile file(scaler_with_tile);
+  const Image in = noise_image(layout_of(15, 36, "rgb16f"));
+  for (const Size size : {Size{30, 72}, Size{75, 220}, Size{17, 60}}) {
+    for (const bool fast : {false, true}) {
+      const std::string arguments =
+          fmt::format("width={}, height={}, fast={}", size.width, size.height, fast);
+      const auto expected = [&](int x, int y, int) {
+        return bilinear(in, (x + 0.5) * 15 / size.width - 0.5, (y + 0.5) * 36 / size.height - 0.5,
+                        0);
+      };
+      EXPECT_TRUE(matches(run(file.pipeline(arguments), in), expected, 1e-3)) << arguments;
+    }
+  }
+}
+
+TEST(TilesOfCostlyValues, HoldOnlyWhatIsWrittenAndComputeEachValueOnce) {
+  const ShaderFile file(scaler_with_tile);
+  const graph::Graph graph = engine::build_graph(file.pipeline("width=16, height=48"),
+                                                 layout_of(8, 24, "rgb16f"), DiskCache());
+  std::vector<std::string> names;
+  for (graph::StageId id = 0; id < graph.size(); ++id) {
+    names.push_back(graph[id].name);
+    if (graph[id].name != "shared") continue;
+    EXPECT_EQ(graph[id].size.width, 2 * (13 * 12 + 6));
+    EXPECT_LT(count_of(graph[id].body, ir::Op::mul), 2 * 24);
+  }
+  EXPECT_EQ(std::ranges::count(names, "shared"), 1);
+  EXPECT_EQ(std::ranges::count(names, "threads"), 1);
 }
 
 }  // namespace

@@ -131,6 +131,13 @@ std::string_view name_of(Border border) {
       static_cast<std::size_t>(border));
 }
 
+bool is_inexact(const Node& node) {
+  constexpr std::array on_floats{Op::add, Op::sub,  Op::mul,   Op::div,
+                                 Op::fma, Op::sqrt, Op::floor, Op::round_even};
+  return node.op == Op::to_int ||
+         (node.type == Type::f32 && std::ranges::count(on_floats, node.op) > 0);
+}
+
 LoopParts parts_of(const Function& function, Id loop) {
   LoopParts parts;
   Id id = loop + 1;

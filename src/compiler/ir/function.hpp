@@ -119,6 +119,9 @@ inline constexpr int within_sides = -3;
 
 // The `immediate` of a to_int whose operand is sure to lie within 2^30 of 0, whatever its bounds.
 inline constexpr int in_range = 1;
+// That of arithmetic on floats, or of a rounding, whose bits the host has worked out and relies on.
+// The passes that may change last bits leave it alone.
+inline constexpr int keeps_bits = 2;
 
 // Flags in the `immediate` of an Op::dot_pair.
 inline constexpr int upper_bytes = 1;

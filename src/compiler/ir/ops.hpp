@@ -22,6 +22,12 @@ inline bool is_loop_part(Op op) { return op >= Op::loop && op <= Op::end_loop; }
 
 inline bool names_a_table(Op op) { return op == Op::table || op == Op::texture; }
 
+// Whether the node rounds, so that other ways of computing it may give other bits.
+bool is_inexact(const Node& node);
+inline bool must_keep_bits(const Node& node) {
+  return node.immediate == keeps_bits && is_inexact(node);
+}
+
 struct LoopParts {
   std::vector<Id> carried;
   std::vector<Id> carries;  // In the same order.

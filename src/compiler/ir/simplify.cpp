@@ -222,6 +222,7 @@ Found on_integers(Op op, Value a, Value b) {
 }  // namespace
 
 std::optional<Value> simplify(Builder& builder, const Node& node) {
+  if (node.op == Op::to_int && node.immediate != 0) return {};  // Another node would lose its mark.
   const Value a{&builder, node.args[0]};
   const Value b{&builder, node.args[1]};
   const Value c{&builder, node.args[2]};

@@ -27,7 +27,7 @@ ir::Function rewritten(
       }
       return std::optional(ir::copy_node(function, id, node, builder));
     }
-    if (node.type != ir::Type::f32) return std::optional<Value>();
+    if (node.type != ir::Type::f32 || ir::must_keep_bits(node)) return std::optional<Value>();
     return rule(id, {&builder, node.args[0]}, {&builder, node.args[1]}, {&builder, node.args[2]});
   }));
 }

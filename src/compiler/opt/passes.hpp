@@ -2,6 +2,7 @@
 #pragma once
 
 #include <functional>
+#include <optional>
 
 #include "ir/builder.hpp"
 
@@ -66,6 +67,13 @@ ir::Function tabulate(ir::Function function, const Geometry& geometry,
 //
 //   s += exp(a·3 + b·5); s += exp(a·2 + b·7); ...    ->    for i: s += exp(a·t[2i] + b·t[2i + 1])
 ir::Function roll_loops(ir::Function function);
+
+// `values` has as many for each of several cases. Gives those of case `which`, with the work on
+// pixels that the cases have in common written once; or nothing if they have too little. No bit
+// changes.
+//
+//   f(in(p)), f(in(p + 1))    ->    f(in(p + (which == 1 ? 1 : 0)))
+std::optional<ir::Values> merge_cases(const ir::Values& values, int cases, ir::Value which);
 
 // The load of the sample that the load `level` is made from, whose operands are in `builder`.
 ir::Value whole_sample(ir::Builder& builder, ir::Node level, const Levels& levels);

@@ -6,6 +6,7 @@
 #include <map>
 
 #include "base/error.hpp"
+#include "ir/ops.hpp"
 #include "ir/rewrite.hpp"
 #include "opt/linear_form.hpp"
 #include "opt/passes.hpp"
@@ -121,7 +122,7 @@ class Rewriter {
   ir::Function snap_roundings() {
     std::map<Id, Ratio> operands;
     for (const ir::Node& node : function_.nodes) {
-      if (!rounds(node)) continue;
+      if (!rounds(node) || ir::must_keep_bits(node)) continue;
       if (auto ratio = ratio_of_pixel(node.args[0])) operands[node.args[0]] = std::move(*ratio);
     }
     return rewrite([&](Id id, const ir::Node&) -> std::optional<Value> {

@@ -59,7 +59,7 @@ struct Context {
   int depth = 0;                 // Of the calls and loops being translated.
   int open_loops = 0;            // Of the IR, without trial ones.
   int trials = 0;                // Loops whose body is being translated only to be analysed.
-  int tile_reads_in_trials = 0;  // Those that may need no tile if their loops are unrolled.
+  int tile_reads_in_trials = 0;  // Of shared memory, which is cheaper where loops are unrolled.
   ir::Id trial_nodes = 0;        // How many of the builder's nodes those made.
   int writes = 0;                // To cells, by each thread.
   std::vector<std::pair<int, std::string>> refusals;  // With their lines.

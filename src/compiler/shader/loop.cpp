@@ -128,10 +128,12 @@ class LoopRunner {
     // Unrolled, every pixel would pay for the rounds that it leaves out. Rolled, it pays for picks.
     const bool may_leave_much = facts.kind == LoopFacts::Kind::bounded && added > most_idle_nodes &&
                                 4 * facts.picks < facts.size;
-    // Rolled, it would need its tile in memory; see compute/cached_reads.hpp.
-    const bool saves_a_tile =
-        reads_a_tile && facts.kind == LoopFacts::Kind::counted && added <= unrolling_budget / 4;
-    return small || saves_a_tile || (!may_leave_much && code_size() + added <= unrolling_budget);
+    // Rolled, it would find each element of a tile anew, or choose among an array's entries.
+    const bool is_much_slower_rolled =
+        reads_a_tile || (2 * facts.picks >= facts.size && code_size() <= 8 * unrolling_budget);
+    const bool earns_its_code = is_much_slower_rolled && facts.kind == LoopFacts::Kind::counted &&
+                                added <= unrolling_budget / 2;
+    return small || earns_its_code || (!may_leave_much && code_size() + added <= unrolling_budget);
   }
 
   void unroll(std::optional<Path> path, int rounds) {

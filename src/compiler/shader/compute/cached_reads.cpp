@@ -8,6 +8,7 @@
 #include "ir/bounds.hpp"
 #include "ir/ops.hpp"
 #include "ir/rewrite.hpp"
+#include "ir/span.hpp"
 
 namespace gaso::shader {
 namespace {
@@ -173,19 +174,6 @@ std::optional<CachedReads::Reading> CachedReads::by_threads(Value element) const
                       threads_.census({element}).values.at(0));
 }
 
-std::optional<ir::Reach> CachedReads::reach_of(const opt::LinearForm& form) {
-  const Value value = value_of(form, ir::Type::i32);
-  const auto [known, is_new] = reaches_.try_emplace(value.id);
-  if (const auto census = is_new ? threads_.quick_census({value}) : std::nullopt) {
-    known->second = ir::Reach{INT32_MAX, INT32_MIN};
-    for (const std::uint32_t bits : census->values | std::views::join) {
-      const auto number = static_cast<std::int32_t>(bits);
-      known->second = hull(*known->second, {number, number});
-    }
-  }
-  return known->second;
-}
-
 // A pass that scales reads `column + pitch · row`, where each follows its group as well.
 std::optional<CachedReads::Reading> CachedReads::by_rows_and_columns(Value element) {
   // An element that has an entry lies within the array, so its limits are idle.
@@ -202,32 +190,38 @@ std::optional<CachedReads::Reading> CachedReads::by_rows_and_columns(Value eleme
     const bool is_row = std::abs(factor) == pitch;
     reading.place[is_row ? 1 : 0].terms.push_back({atom, is_row ? factor / pitch : factor});
   }
+  const auto reach_of = [&](const opt::LinearForm& place) {
+    const ir::Interval reach =
+        threads_.reach_of(value_of(place, ir::Type::i32), element.builder->boolean(true));
+    return ir::Reach{static_cast<std::int64_t>(reach.low), static_cast<std::int64_t>(reach.high)};
+  };
   const auto columns = reach_of(reading.place[0]);
   const auto rows = reach_of(reading.place[1]);
-  if (!columns || !rows || columns->high - columns->low >= pitch) return std::nullopt;
+  if (columns.high - columns.low >= pitch) return std::nullopt;
   const auto element_at = [&](std::int64_t column, std::int64_t row) {
     return form.constant + static_cast<double>(column) + pitch * static_cast<double>(row);
   };
-  if (element_at(columns->low, rows->low) < limits.low ||
-      element_at(columns->high, rows->high) > limits.high) {
+  if (element_at(columns.low, rows.low) < limits.low ||
+      element_at(columns.high, rows.high) > limits.high) {
     return std::nullopt;
   }
   std::vector<std::uint32_t> elements;
-  for (std::int64_t row = rows->low; row <= rows->high; ++row) {
-    for (std::int64_t column = columns->low; column <= columns->high; ++column)
+  for (std::int64_t row = rows.low; row <= rows.high; ++row) {
+    for (std::int64_t column = columns.low; column <= columns.high; ++column)
       elements.push_back(static_cast<std::uint32_t>(element_at(column, row)));
   }
-  reading.place[0].constant = static_cast<double>(-columns->low);
-  reading.place[1].constant = static_cast<double>(-rows->low);
-  reading.size = {static_cast<int>(columns->high - columns->low) + 1,
-                  static_cast<int>(rows->high - rows->low) + 1};
+  reading.place[0].constant = static_cast<double>(-columns.low);
+  reading.place[1].constant = static_cast<double>(-rows.low);
+  reading.size = {static_cast<int>(columns.high - columns.low) + 1,
+                  static_cast<int>(rows.high - rows.low) + 1};
   return with_entries(std::move(reading), elements);
 }
 
 std::optional<ir::Values> CachedReads::at(Value element) {
-  if (entries_.empty() || !threads_.is_known(element)) return std::nullopt;
+  if (entries_.empty()) return std::nullopt;
+  const bool follows_only_thread = threads_.is_known(element) && !threads_.follows_group(element);
   const std::optional<Reading> reading =
-      threads_.follows_group(element) ? by_rows_and_columns(element) : by_threads(element);
+      follows_only_thread ? by_threads(element) : by_rows_and_columns(element);
   if (!reading) return std::nullopt;
 
   const Recipe& recipe = recipes_[reading->entries[0]->recipe];

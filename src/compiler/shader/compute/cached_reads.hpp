@@ -4,7 +4,6 @@
 
 #include <map>
 
-#include "ir/span.hpp"
 #include "opt/linear_form.hpp"
 #include "shader/compute/scatter.hpp"
 
@@ -15,7 +14,6 @@ class CachedReads {
   // `stores` are all that were made to one variable, whose elements have that many scalars.
   CachedReads(Threads& threads, std::span<const Store> stores, std::size_t scalars);
 
-  bool has_entries() const { return !entries_.empty(); }
   // What an element holds; nothing unless every thread's is the same kind of read.
   std::optional<ir::Values> at(ir::Value element);
 
@@ -73,7 +71,6 @@ class CachedReads {
   std::optional<Reading> by_rows_and_columns(ir::Value element);
   std::optional<Reading> with_entries(Reading reading,
                                       std::span<const std::uint32_t> elements) const;
-  std::optional<ir::Reach> reach_of(const opt::LinearForm& form);
   std::optional<ir::Value> coordinate(const Step& step, const Reading& reading,
                                       std::size_t index) const;
   ir::Value value_of(const opt::LinearForm& form, ir::Type type) const;
@@ -85,7 +82,6 @@ class CachedReads {
   std::vector<opt::LinearForm> whole_forms_;
   std::vector<bool> has_division_;
   bool stores_follow_group_ = false;
-  std::map<ir::Id, std::optional<ir::Reach>> reaches_;
   std::vector<Recipe> recipes_;
   std::vector<std::vector<Clamp>> clamps_;  // For each store, one for each coordinate.
   std::map<std::uint32_t, Entry> entries_;  // By element. Empty if any store is something else.

@@ -55,17 +55,21 @@ Invocations::Invocations(Context& context, graph::Graph& graph, const Call& call
   threads_.emplace(context.builder, dispatch);
 }
 
+ir::Function Invocations::code_for(std::span<const Value> values) const {
+  ir::Function function = context_.builder.finish(values);
+  context_.check_body(function);
+  ir::Builder regrouped;
+  return regroups_sums_ ? regrouped.finish(opt::regroup_sums(function, regrouped)) : function;
+}
+
 std::vector<PerThread> Invocations::per_thread(const ir::Values& values) const {
   std::vector<PerThread> all;
   for (std::size_t first = 0, count = 0; first < values.size(); first += count) {
     count = values_in_a_stage(std::span(values).subspan(first));
-    ir::Function function = context_.builder.finish(std::span(values).subspan(first, count));
-    context_.check_body(function);
-    if (ir::Builder regrouped; regroups_sums_)
-      function = regrouped.finish(opt::regroup_sums(function, regrouped));
+    const ir::Function function = code_for(std::span(values).subspan(first, count));
     ir::Builder stage;
-    const ir::Values computed =
-        threads_ ? threads_->for_each_thread(function, stage) : ir::replay(function, stage, {});
+    const ir::Values computed = threads_ ? threads_->for_thread(function, {stage.x(), stage.y()})
+                                         : ir::replay(function, stage, {});
     const auto channels = add_channels(graph_, "threads", size_, computed);
     for (std::size_t i = 0; i < count; ++i) all.push_back({channels[i], computed[i].node()});
   }

@@ -24,7 +24,9 @@ class Invocations {
   // Null in a fragment pass.
   Threads* threads() { return threads_ ? &*threads_ : nullptr; }
 
-  // Adds the stages that compute these values of the context's builder.
+  // The code that computes these values of the context's builder.
+  ir::Function code_for(std::span<const ir::Value> values) const;
+  // Adds the stages that compute them.
   std::vector<PerThread> per_thread(const ir::Values& values) const;
   // Whether each thread of a fragment pass names its own pixel by this column and row.
   bool is_own_pixel(ir::Value x, ir::Value y) const;

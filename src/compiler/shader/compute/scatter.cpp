@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "opt/passes.hpp"
+
 namespace gaso::shader {
 namespace {
 
@@ -16,6 +18,7 @@ struct Writer {
   Value exists;
   Value x;
   Value y;
+  Value store;  // Which of several it makes.
 };
 
 // Along one axis, thread i of a group writes the place `first + i * step` of its block.
@@ -69,7 +72,7 @@ std::optional<Writer> regular_writer(ir::Builder& stage, std::span<const std::in
   }
   const auto [in_column, x] = across.writer_at(stage.x());
   const auto [in_row, y] = down.writer_at(stage.y());
-  return Writer{in_column & in_row, x, y};
+  return Writer{in_column & in_row, x, y, stage.integer(0)};
 }
 
 Writer listed_writer(ir::Builder& stage, const std::vector<std::int32_t>& writers,
@@ -87,27 +90,31 @@ Writer listed_writer(ir::Builder& stage, const std::vector<std::int32_t>& writer
     entry = entry + kind * (block.width * block.height);
   }
   const Value found = stage.table(ir::Table::of(writers), entry);
-  const Value thread = max(found, 0);
+  const Value thread = floor_mod(max(found, 0), dispatch.group_threads());
   const Size threads = dispatch.threads;
   const Value left = group_x * threads.width;
   const Value top = group_y * threads.height;
   return {found >= 0, left + floor_mod(thread, threads.width),
-          top + floor_div(thread, threads.width)};
+          top + floor_div(thread, threads.width),
+          floor_div(max(found, 0), dispatch.group_threads())};
 }
 
-// For each kind of group, the thread that writes each place.
-std::vector<std::int32_t> writers_of(const Context& context, const Store& store,
+// For each kind of group, the last of the stores that writes each place, times the number of
+// threads, plus the thread that makes it.
+std::vector<std::int32_t> writers_of(const Context& context, std::span<const Store> stores,
                                      const Census& census, const Region& region) {
   const int threads = context.invocations->threads()->dispatch().group_threads();
   const auto [width, height] = region.block;
   const std::size_t places = static_cast<std::size_t>(width) * height;
   if (census.values.size() * places > most_table_entries) {
-    context.unsupported(store.site->line, "a store whose places differ in so many work groups");
+    context.unsupported(stores[0].site->line, "a store whose places differ in so many work groups");
   }
   std::vector<std::int32_t> writers(census.values.size() * places, nobody);
   for (std::size_t kind = 0; kind < census.values.size(); ++kind) {
-    for (int thread = 0; thread < threads; ++thread) {
-      const auto bits = std::span(census.values[kind]).subspan(std::size_t{3} * thread);
+    for (int number = 0; number < std::ssize(stores) * threads; ++number) {
+      const Store& store = stores[number / threads];
+      const std::size_t asked = number % threads * stores.size() + number / threads;
+      const auto bits = std::span(census.values[kind]).subspan(3 * asked);
       if (bits[0] == 0) continue;
       const std::int64_t x = std::int64_t{static_cast<std::int32_t>(bits[1])} - region.first;
       const std::int64_t y = static_cast<std::int32_t>(bits[2]);
@@ -119,17 +126,32 @@ std::vector<std::int32_t> writers_of(const Context& context, const Store& store,
         context.unsupported(store.site->line,
                             "letting pixels decide which thread writes to one place");
       }
-      writer = thread;
+      writer = number;
     }
   }
   return writers;
+}
+
+Writer writer_of(const Context& context, std::span<const Store> stores, const Region& region,
+                 ir::Builder& stage) {
+  const Threads& threads = *context.invocations->threads();
+  Values asked;
+  for (const Store& store : stores)
+    asked.insert(asked.end(), {store.reached, store.place[0], store.place[1]});
+  const Census census = threads.census(asked);
+  const std::vector<std::int32_t> writers = writers_of(context, stores, census, region);
+  if (stores.size() == 1) {
+    if (const auto writer =
+            regular_writer(stage, writers, region.block, threads.dispatch().threads))
+      return *writer;
+  }
+  return listed_writer(stage, writers, census, region.block, threads.dispatch());
 }
 
 }  // namespace
 
 Values after_stores(const Context& context, std::span<const Store> stores, const Region& region,
                     ir::Builder& stage, Values before) {
-  const Threads& threads = *context.invocations->threads();
   Values values;
   for (const Store& store : stores) {
     values.push_back(to_int(store.wanted));
@@ -139,17 +161,33 @@ Values after_stores(const Context& context, std::span<const Store> stores, const
 
   std::size_t next = 0;
   for (const Store& store : stores) {
-    const Census census = threads.census({store.reached, store.place[0], store.place[1]});
-    const std::vector<std::int32_t> writers = writers_of(context, store, census, region);
-    auto writer = regular_writer(stage, writers, region.block, threads.dispatch().threads);
-    if (!writer) writer = listed_writer(stage, writers, census, region.block, threads.dispatch());
-    const auto take = [&] { return written[next++].of_thread(writer->x, writer->y); };
-    const Value happens = writer->exists & !equal(take(), 0);
+    const Writer writer = writer_of(context, {&store, 1}, region, stage);
+    const auto take = [&] { return written[next++].of_thread(writer.x, writer.y); };
+    const Value happens = writer.exists & !equal(take(), 0);
     for (std::size_t i = 0; i < store.values.size(); ++i) {
       Value& value = before.at(store.first_component + i);
       value = select(happens, take(), value);
     }
   }
+  return before;
+}
+
+std::optional<Values> after_alike_stores(const Context& context, std::span<const Store> stores,
+                                         const Region& region, ir::Builder& stage, Values before) {
+  constexpr std::size_t most_stores = 16;
+  if (stores.size() > most_stores) return {};
+  Values values;
+  for (const Store& store : stores) {
+    if (store.wanted.constant() != 1.0 || store.values.size() != before.size()) return {};
+    std::ranges::copy(store.values, std::back_inserter(values));
+  }
+  const Writer writer = writer_of(context, stores, region, stage);
+  const Values all = context.invocations->threads()->for_thread(
+      context.invocations->code_for(values), {writer.x, writer.y});
+  const auto merged = opt::merge_cases(all, static_cast<int>(stores.size()), writer.store);
+  if (!merged) return {};
+  for (std::size_t i = 0; i < before.size(); ++i)
+    before[i] = select(writer.exists, (*merged)[i], before[i]);
   return before;
 }
 

@@ -27,5 +27,10 @@ struct Region {
 // What the place at the pixel of `stage` holds after the stores, if it held `before`.
 ir::Values after_stores(const Context& context, std::span<const Store> stores, const Region& region,
                         ir::Builder& stage, ir::Values before);
+// Likewise, but each place computes its own value, and so needs no stage of the threads. That takes
+// stores which do the same work, as those that fill a tile two by two do.
+std::optional<ir::Values> after_alike_stores(const Context& context, std::span<const Store> stores,
+                                             const Region& region, ir::Builder& stage,
+                                             ir::Values before);
 
 }  // namespace gaso::shader

@@ -141,6 +141,11 @@ bool Threads::is_known(Value value) { return (dependencies_of(value) & on_data) 
 bool Threads::follows_group(Value value) { return (dependencies_of(value) & on_group) != 0; }
 bool Threads::follows_thread(Value value) { return (dependencies_of(value) & on_local) != 0; }
 
+bool Threads::may_differ_by_group(const ir::Values& values) const {
+  return std::ranges::count(builder_.finish(values).uniforms, group_variable,
+                            &ir::Uniform::variable) > 0;
+}
+
 Census Threads::census(const ir::Values& values) const { return *census(values, SIZE_MAX); }
 
 std::optional<Census> Threads::quick_census(const ir::Values& values) const {
@@ -189,12 +194,43 @@ Value Threads::within_block(Value coordinate, int axis) const {
   return sum;
 }
 
-ir::Values Threads::for_each_thread(const ir::Function& function, ir::Builder& stage) const {
-  return ir::replay(function, stage, [&](Id, const ir::Node& node) -> std::optional<Value> {
+ir::Interval Threads::reach_of(Value value, Value condition) {
+  const auto [known, is_new] = reaches_.try_emplace({value.id, condition.id}, value.bounds());
+  ir::Interval& reach = known->second;
+  if (!is_new || !is_known(value)) return reach;
+  if (const std::optional<Census> census = quick_census({value, condition})) {
+    ir::Interval found{reach.high, reach.low};
+    for (const std::vector<std::uint32_t>& bits : census->values) {
+      for (std::size_t at = 0; at < bits.size(); at += 2) {
+        const double number = ir::number_of(ir::Type::i32, bits[at]);
+        if (bits[at + 1] != 0) found = {std::min(found.low, number), std::max(found.high, number)};
+      }
+    }
+    if (found.low <= found.high) reach = found;
+  } else if (value.op() == Op::add) {
+    // One term may follow the group's column, and the other its row.
+    const ir::Interval first = reach_of(value.arg(0), condition);
+    const ir::Interval second = reach_of(value.arg(1), condition);
+    const ir::Interval sum{first.low + second.low, first.high + second.high};
+    if (sum.within(reach.low, reach.high)) reach = sum;
+  }
+  return reach;
+}
+
+ir::Values Threads::for_thread(const ir::Function& function, std::array<Value, 2> place) const {
+  ir::Builder& stage = *place[0].builder;
+  std::vector<std::uint8_t> dependencies;
+  if (agrees_with_census_) find_dependencies(function, dependencies);
+  return ir::replay(function, stage, [&](Id id, ir::Node node) -> std::optional<Value> {
+    if (agrees_with_census_ && (dependencies[id] & on_data) == 0 && ir::is_inexact(node) &&
+        node.immediate == 0) {
+      node.immediate = ir::keeps_bits;
+      return stage.make(node);
+    }
     if (node.op != Op::uniform) return std::nullopt;
     const ir::Uniform& uniform = function.uniforms[node.immediate];
     if (uniform.variable != group_variable && uniform.variable != local_variable) return {};
-    const Value thread = uniform.component == 0 ? stage.x() : stage.y();
+    const Value thread = place.at(uniform.component);
     const int count = dispatch_.threads[uniform.component];
     const Value group = floor_div(thread, count);
     // As a difference, it cancels where a coordinate is made from the global number.

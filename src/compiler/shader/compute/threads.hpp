@@ -5,6 +5,7 @@
 
 #include <array>
 #include <cstdint>
+#include <map>
 #include <optional>
 #include <vector>
 
@@ -41,7 +42,8 @@ class Threads {
   // Whether the value depends only on the thread's numbers, constants and sizes.
   bool is_known(ir::Value value);
   bool follows_group(ir::Value value);
-  bool follows_thread(ir::Value value);  // Within its group.
+  bool follows_thread(ir::Value value);                      // Within its group.
+  bool may_differ_by_group(const ir::Values& values) const;  // They need not be known.
   // Every value must be known.
   Census census(const ir::Values& values) const;
   // Likewise, but nothing if so many groups differ that it would take long.
@@ -50,8 +52,14 @@ class Threads {
   // group if it can be.
   ir::Value within_block(ir::Value coordinate, int axis) const;
 
-  // Copies a function of the thread into a stage that has a pixel for each thread.
-  ir::Values for_each_thread(const ir::Function& function, ir::Builder& stage) const;
+  // Bounds of a whole number in the threads for which the known `condition` holds.
+  ir::Interval reach_of(ir::Value value, ir::Value condition);
+
+  // From now on, stages compute known values to the very bits that a census finds. Otherwise a
+  // floor might be moved onto a whole number, or its operand be made an FMA.
+  void agree_with_census() { agrees_with_census_ = true; }
+  // Copies a function of the thread into a stage, for the thread at this place among all.
+  ir::Values for_thread(const ir::Function& function, std::array<ir::Value, 2> place) const;
 
  private:
   std::optional<Census> census(const ir::Values& values, std::size_t most_kinds) const;
@@ -61,6 +69,8 @@ class Threads {
   Dispatch dispatch_;
   std::array<ir::Value, 2> group_;
   std::array<ir::Value, 2> local_;
+  bool agrees_with_census_ = false;
+  std::map<std::array<ir::Id, 2>, ir::Interval> reaches_;
   std::vector<std::uint8_t> dependencies_;  // Of the builder's nodes so far.
 };
 

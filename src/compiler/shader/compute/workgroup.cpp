@@ -4,6 +4,7 @@
 #include <set>
 
 #include "base/error.hpp"
+#include "ir/bounds.hpp"
 #include "shader/compute/words.hpp"
 #include "shader/operations/scalars.hpp"
 
@@ -226,15 +227,15 @@ Values Workgroup::element_of(const Shared& shared, Value element, Value group_x,
   for (const Scalar scalar : shared.scalars) {
     values.push_back(scalar == Scalar::real ? builder.real(0) : builder.integer(0));
   }
-  for (const auto& [first, last, channels] : shared.layers) {
+  for (const auto& [first, last, follows_group, channels] : shared.layers) {
     const Value from_first = element >= first;
     const Value inside = from_first & (element <= last);
     if (inside.constant() == 0.0) continue;
-    const Value x = group_x * (last - first + 1) + element - first;
-    for (std::size_t i = 0; i < values.size(); ++i) {
-      values[i] =
-          select(inside, builder.load(channels[i], x, group_y, ir::Border::clamp), values[i]);
-    }
+    const Value x = (follows_group ? group_x * (last - first + 1) + element : element) - first;
+    const Value y = follows_group ? group_y : builder.integer(0);
+    const ir::Border border = inside.constant() ? ir::Border::inside : ir::Border::clamp;
+    for (std::size_t i = 0; i < values.size(); ++i)
+      values[i] = select(inside, builder.load(channels[i], x, y, border), values[i]);
   }
   return values;
 }
@@ -248,17 +249,40 @@ Values Workgroup::load_element(Shared& shared, Value element, const Instruction&
     if (is_own && last.values.size() == shared.scalars.size() && has_one_writer(last))
       return last.values;
   }
+  // A loop's trial round is thrown away, and once the loop is unrolled the element may be known.
+  if (context_.trials > 0) {
+    ++context_.tile_reads_in_trials;
+    return placeholders(shared.scalars, element);
+  }
   if (shared.layers.empty()) {
     if (!shared.reads) shared.reads.emplace(threads_, shared.pending, shared.scalars.size());
     if (std::optional<Values> values = shared.reads->at(element)) return std::move(*values);
-    // A loop's trial round is thrown away, and once the loop is unrolled the element may be known.
-    if (context_.trials > 0 && shared.reads->has_entries()) {
-      ++context_.tile_reads_in_trials;
-      return placeholders(shared.scalars, element);
-    }
   }
   settle(shared);
-  return element_of(shared, element, threads_.group(0), threads_.group(1));
+  const Value reached =
+      store_on(path, instruction, builder_.integer(0), builder_.integer(0)).reached;
+  return element_of(shared, narrowed(element, reached), threads_.group(0), threads_.group(1));
+}
+
+// The same for the threads that have `reached` it. An index that is known to stay within its array
+// is limited before its constant is added, so a window's loads share one limit and one address.
+Value Workgroup::narrowed(Value element, Value reached) {
+  const auto by_constant = [](Value value, ir::Op op) {
+    return value.op() == op && value.arg(1).constant();
+  };
+  if (element.op() == ir::Op::add)
+    return narrowed(element.arg(0), reached) + narrowed(element.arg(1), reached);
+  if (by_constant(element, ir::Op::mul)) return narrowed(element.arg(0), reached) * element.arg(1);
+  Value base = element;
+  for (const ir::Op limit : {ir::Op::min, ir::Op::max}) {
+    if (by_constant(base, limit)) base = base.arg(0);
+  }
+  const double offset = by_constant(base, ir::Op::add) ? *base.arg(1).constant() : 0;
+  if (offset != 0) base = base.arg(0);
+  const ir::Interval span = threads_.reach_of(base, reached);
+  const ir::Interval limits = element.bounds();
+  if (!span.within(limits.low - offset, limits.high - offset)) return element;
+  return clamp(base, span.low, span.high) + offset;
 }
 
 Values Workgroup::load(const Instruction& instruction, const Path& path) {
@@ -342,25 +366,40 @@ void Workgroup::store_pixel(const Instruction& instruction, const Path& path) {
 
 void Workgroup::settle(Shared& shared) {
   const std::vector<Store> pending = std::exchange(shared.pending, {});
-  const Size groups = threads_.dispatch().groups();
   for (const auto& [first, last] : ranges_of(pending)) {
     std::vector<Store> stores;
     for (const Store& store : pending) {
       if (store.place[0].bounds().within(first, last)) stores.push_back(store);
     }
-    const int count = last - first + 1;
-    if (std::int64_t{groups.width} * count > max_extent) {
-      context_.unsupported(stores[0].site->line, "so much shared memory for so wide an image");
-    }
-    graph::StageBuilder stage(graph_, "shared", {groups.width * count, groups.height});
-    const Value x = stage.x();
-    const Value element = floor_mod(x, count) + first;
-    const Value group_x = floor_div(x, count);
-    const Values before = element_of(shared, element, group_x, stage.y());
-    const graph::StageId id =
-        stage.finish(after_stores(context_, stores, {first, {count, 1}}, stage, before));
-    shared.layers.push_back({first, last, graph_[id].channels});
+    add_layer(shared, stores);
   }
+}
+
+void Workgroup::add_layer(Shared& shared, std::span<const Store> stores) {
+  threads_.agree_with_census();
+  ir::Interval range = threads_.reach_of(stores[0].place[0], stores[0].reached);
+  Values all;
+  for (const Store& store : stores) {
+    range = hull(range, threads_.reach_of(store.place[0], store.reached));
+    all =
+        concatenate(concatenate(all, store.values), {store.place[0], store.reached, store.wanted});
+  }
+  const bool follows_group = std::ranges::any_of(shared.layers, &Layer::follows_group) ||
+                             threads_.may_differ_by_group(all);
+  const auto first = static_cast<int>(range.low);
+  const int count = static_cast<int>(range.high) - first + 1;
+  const Size groups = follows_group ? threads_.dispatch().groups() : Size{1, 1};
+  if (std::int64_t{groups.width} * count > max_extent)
+    context_.unsupported(stores[0].site->line, "so much shared memory for so wide an image");
+  graph::StageBuilder stage(graph_, "shared", {groups.width * count, groups.height});
+  const Value x = stage.x();
+  const Value element = floor_mod(x, count) + first;
+  const Values before = element_of(shared, element, floor_div(x, count), stage.y());
+  const Region region{first, {count, 1}};
+  std::optional<Values> after = after_alike_stores(context_, stores, region, stage, before);
+  if (!after) after = after_stores(context_, stores, region, stage, before);
+  shared.layers.push_back(
+      {first, first + count - 1, follows_group, graph_[stage.finish(*after)].channels});
 }
 
 Values Workgroup::result() {

@@ -28,6 +28,7 @@ class Workgroup {
   struct Layer {
     int first = 0;
     int last = 0;
+    bool follows_group = true;  // If not, one group's serves for all.
     std::vector<ir::Channel> channels;
   };
 
@@ -60,7 +61,9 @@ class Workgroup {
   void store(const Instruction& instruction, const Path& path);
   void store_pixel(const Instruction& instruction, const Path& path);
   Store store_on(const Path& path, const Instruction& instruction, ir::Value x, ir::Value y);
+  ir::Value narrowed(ir::Value element, ir::Value reached);
   void settle(Shared& shared);
+  void add_layer(Shared& shared, std::span<const Store> stores);
   static ir::Values element_of(const Shared& shared, ir::Value element, ir::Value group_x,
                                ir::Value group_y);
 
