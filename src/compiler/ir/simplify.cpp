@@ -102,7 +102,16 @@ Found bitwise(Op op, Value a, Value b) {
   if (is(b, 0)) return op == Op::bit_and ? b : a;
   if (is(b, all_set) && op != Op::bit_xor) return op == Op::bit_and ? a : b;
   const bool is_mask = std::has_single_bit(static_cast<std::uint32_t>(integer_of(b)) + 1);
-  if (op == Op::bit_and && is_mask && a.bounds().within(0, integer_of(b))) return a;
+  if (op != Op::bit_and || !is_mask) return {};
+  if (a.bounds().within(0, integer_of(b))) return a;
+  // A row's number times its width, plus a column, gives the column back.
+  const auto is_masked_off = [&](Value term) {
+    const Value factor = has_constant(term, Op::mul) ? term.arg(1) : term;
+    return factor.constant() && (integer_of(factor) & integer_of(b)) == 0;
+  };
+  for (int side = 0; side < 2 && a.op() == Op::add; ++side) {
+    if (is_masked_off(a.arg(side))) return a.arg(1 - side) & b;
+  }
   return {};
 }
 

@@ -20,6 +20,7 @@ constexpr double comfortable_words = 56;
 
 // A group takes a branch if any of its pixels does, and holds all their values meanwhile.
 constexpr int most_pixels_with_branches = 8;
+constexpr int most_samples_with_branches = 128;
 // Where the place alone decides, neighbours nearly always agree.
 constexpr int most_bytes_with_branches = 16;
 constexpr double large_table_bytes = 32 << 10;
@@ -32,6 +33,7 @@ struct Totals {
   double longest_stage = 0;
   double registers = 0;
   double words_loaded = 0;
+  double scattered_samples = 0;
   double lookup_bytes = 0;
   int warm_up = 0;
   bool can_slide = true;
@@ -211,6 +213,7 @@ class Estimator {
         demand.crosses_rows && !demand.is_gather;
     totals_.code += demand.copies * access.channels * (on_margin_ ? 2 : costs().code_of_a_read);
     totals_.operations += cost.operations;
+    totals_.scattered_samples += demand.axes[0].in_order ? 0 : reads.samples();
     // Pixels in lockstep use each word of a tile as soon as it comes.
     constexpr double most_words_of_a_tile = 100;
     totals_.words_loaded += reads.from_tile && analysis_.summaries[root_].needs_lockstep
@@ -303,7 +306,9 @@ void add_groups(const Analysis& analysis, std::span<const Placement> placements,
     // Wide groups are stored through shared memory, which large tables need as their cache.
     if (group.lookup_bytes > large_table_bytes && shape.width > widest_group_with_tables) continue;
     const bool may_branch =
-        pixels <= most_pixels_with_branches ||
+        pixels == 1 ||
+        (pixels <= most_pixels_with_branches &&
+         (!group.branches_on_pixels || group.scattered_samples <= most_samples_with_branches)) ||
         (!group.branches_on_pixels &&
          pixels * analysis.buffers[root].pixel_bytes() <= most_bytes_with_branches);
     if (group.has_branches && !may_branch && shapes.size() > 1) continue;

@@ -63,14 +63,24 @@ ir::Function Invocations::code_for(std::span<const Value> values) const {
 }
 
 std::vector<PerThread> Invocations::per_thread(const ir::Values& values) const {
+  return in_stages(values, size_, threads_ ? threads_->dispatch().threads : Size{});
+}
+
+std::vector<PerThread> Invocations::per_pixel(const ir::Values& values) const {
+  return in_stages(values, threads_->dispatch().image, threads_->dispatch().block);
+}
+
+std::vector<PerThread> Invocations::in_stages(const ir::Values& values, Size size,
+                                              Size threads) const {
   std::vector<PerThread> all;
   for (std::size_t first = 0, count = 0; first < values.size(); first += count) {
     count = values_in_a_stage(std::span(values).subspan(first));
     const ir::Function function = code_for(std::span(values).subspan(first, count));
     ir::Builder stage;
-    const ir::Values computed = threads_ ? threads_->for_thread(function, {stage.x(), stage.y()})
-                                         : ir::replay(function, stage, {});
-    const auto channels = add_channels(graph_, "threads", size_, computed);
+    const ir::Values computed =
+        threads_ ? threads_->for_thread(function, {stage.x(), stage.y()}, threads)
+                 : ir::replay(function, stage, {});
+    const auto channels = add_channels(graph_, "threads", size, computed);
     for (std::size_t i = 0; i < count; ++i) all.push_back({channels[i], computed[i].node()});
   }
   return all;

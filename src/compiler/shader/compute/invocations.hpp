@@ -28,12 +28,16 @@ class Invocations {
   ir::Function code_for(std::span<const ir::Value> values) const;
   // Adds the stages that compute them.
   std::vector<PerThread> per_thread(const ir::Values& values) const;
+  // Likewise, as if each group had a thread for each pixel of its block.
+  std::vector<PerThread> per_pixel(const ir::Values& values) const;
   // Whether each thread of a fragment pass names its own pixel by this column and row.
   bool is_own_pixel(ir::Value x, ir::Value y) const;
   // False only if it is certain.
   bool has_threads_on(const Path& path);
 
  private:
+  std::vector<PerThread> in_stages(const ir::Values& values, Size size, Size threads) const;
+
   const Context& context_;
   graph::Graph& graph_;
   std::optional<Threads> threads_;

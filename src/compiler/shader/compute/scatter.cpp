@@ -1,7 +1,12 @@
 #include "shader/compute/scatter.hpp"
 
 #include <algorithm>
+#include <cmath>
+#include <ranges>
+#include <set>
 
+#include "ir/ops.hpp"
+#include "opt/linear_form.hpp"
 #include "opt/passes.hpp"
 
 namespace gaso::shader {
@@ -148,6 +153,32 @@ Writer writer_of(const Context& context, std::span<const Store> stores, const Re
   return listed_writer(stage, writers, census, region.block, threads.dispatch());
 }
 
+// Whether they are the same work, on samples whose coordinates differ only in how they are written.
+bool are_equivalent(const Values& first, const Values& second) {
+  constexpr double rounding = 1e-8;
+  const ir::Function& code = first[0].builder->function();
+  const std::vector<opt::LinearForm> forms = opt::linear_forms(code);
+  std::vector<std::pair<ir::Id, ir::Id>> pending;
+  for (std::size_t i = 0; i < first.size(); ++i) pending.emplace_back(first[i].id, second[i].id);
+  std::set<std::pair<ir::Id, ir::Id>> seen;
+  while (!pending.empty()) {
+    const auto [a, b] = pending.back();
+    pending.pop_back();
+    if (a == b || !seen.emplace(a, b).second) continue;
+    ir::Node node = code[a];
+    node.args = code[b].args;
+    if (node != code[b] || ir::is_loop_part(node.op)) return false;
+    for (int i = 0; i < operand_count(node.op); ++i) {
+      const ir::Id one = code[a].args[i];
+      const ir::Id other = code[b].args[i];
+      const auto [terms, constant] = forms[one] + forms[other] * -1;
+      if (node.op != ir::Op::sample || !terms.empty() || std::abs(constant) > rounding)
+        pending.emplace_back(one, other);
+    }
+  }
+  return true;
+}
+
 }  // namespace
 
 Values after_stores(const Context& context, std::span<const Store> stores, const Region& region,
@@ -182,13 +213,41 @@ std::optional<Values> after_alike_stores(const Context& context, std::span<const
     std::ranges::copy(store.values, std::back_inserter(values));
   }
   const Writer writer = writer_of(context, stores, region, stage);
-  const Values all = context.invocations->threads()->for_thread(
-      context.invocations->code_for(values), {writer.x, writer.y});
+  const Threads& threads = *context.invocations->threads();
+  const Values all = threads.for_thread(context.invocations->code_for(values), {writer.x, writer.y},
+                                        threads.dispatch().threads);
   const auto merged = opt::merge_cases(all, static_cast<int>(stores.size()), writer.store);
   if (!merged) return {};
   for (std::size_t i = 0; i < before.size(); ++i)
     before[i] = select(writer.exists, (*merged)[i], before[i]);
   return before;
+}
+
+std::optional<Values> after_repeated_stores(const Context& context, std::span<const Store> stores,
+                                            ir::Builder& stage) {
+  const Threads& threads = *context.invocations->threads();
+  const Size block = threads.dispatch().block;
+  const auto [width, height] = threads.dispatch().threads;
+  if (stores.size() == 1 || block.width % width != 0 ||
+      std::ssize(stores) * width * height != std::int64_t{block.width} * block.height) {
+    return {};
+  }
+  for (int index = 0; const Store& store : stores) {
+    const Size corner{index * width % block.width, index * width / block.width * height};
+    ++index;
+    if (store.wanted.constant() != 1.0 ||
+        !are_equivalent(store.values, threads.shifted(stores[0].values, corner))) {
+      return {};
+    }
+    const Value is_in_column = equal(store.place[0], threads.local(0) + corner.width);
+    const Value is_in_row = equal(store.place[1], threads.local(1) + corner.height);
+    const Census census = threads.census({store.reached & is_in_column & is_in_row});
+    if (std::ranges::count(census.values | std::views::join, 0) > 0) return {};
+  }
+  Values pixel;
+  for (const PerThread& channel : context.invocations->per_pixel(stores[0].values))
+    pixel.push_back(channel.of_thread(stage.x(), stage.y()));
+  return pixel;
 }
 
 }  // namespace gaso::shader

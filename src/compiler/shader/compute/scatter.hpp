@@ -33,4 +33,9 @@ std::optional<ir::Values> after_alike_stores(const Context& context, std::span<c
                                              const Region& region, ir::Builder& stage,
                                              ir::Values before);
 
+// The pixel of `out_image`, if the stores fill each block as more threads would have: each repeats
+// the first, one whole rectangle of threads further on.
+std::optional<ir::Values> after_repeated_stores(const Context& context,
+                                                std::span<const Store> stores, ir::Builder& stage);
+
 }  // namespace gaso::shader

@@ -217,7 +217,18 @@ ir::Interval Threads::reach_of(Value value, Value condition) {
   return reach;
 }
 
-ir::Values Threads::for_thread(const ir::Function& function, std::array<Value, 2> place) const {
+ir::Values Threads::shifted(const ir::Values& values, Size distance) const {
+  const ir::Function function = builder_.finish(values);
+  return ir::replay(function, builder_, [&](Id, const ir::Node& node) -> std::optional<Value> {
+    if (node.op != Op::uniform) return std::nullopt;
+    const ir::Uniform& uniform = function.uniforms[node.immediate];
+    if (uniform.variable != local_variable) return std::nullopt;
+    return local(uniform.component) + distance[uniform.component];
+  });
+}
+
+ir::Values Threads::for_thread(const ir::Function& function, std::array<Value, 2> place,
+                               Size threads) const {
   ir::Builder& stage = *place[0].builder;
   std::vector<std::uint8_t> dependencies;
   if (agrees_with_census_) find_dependencies(function, dependencies);
@@ -231,7 +242,7 @@ ir::Values Threads::for_thread(const ir::Function& function, std::array<Value, 2
     const ir::Uniform& uniform = function.uniforms[node.immediate];
     if (uniform.variable != group_variable && uniform.variable != local_variable) return {};
     const Value thread = place.at(uniform.component);
-    const int count = dispatch_.threads[uniform.component];
+    const int count = threads[uniform.component];
     const Value group = floor_div(thread, count);
     // As a difference, it cancels where a coordinate is made from the global number.
     return uniform.variable == group_variable ? group : thread - group * count;

@@ -58,8 +58,12 @@ class Threads {
   // From now on, stages compute known values to the very bits that a census finds. Otherwise a
   // floor might be moved onto a whole number, or its operand be made an FMA.
   void agree_with_census() { agrees_with_census_ = true; }
-  // Copies a function of the thread into a stage, for the thread at this place among all.
-  ir::Values for_thread(const ir::Function& function, std::array<ir::Value, 2> place) const;
+  // Copies a function of the thread into a stage, for the thread at this place among all, if
+  // each group has `threads`.
+  ir::Values for_thread(const ir::Function& function, std::array<ir::Value, 2> place,
+                        Size threads) const;
+  // The values that a thread so much further along its group would have.
+  ir::Values shifted(const ir::Values& values, Size distance) const;
 
  private:
   std::optional<Census> census(const ir::Values& values, std::size_t most_kinds) const;

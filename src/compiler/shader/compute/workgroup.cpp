@@ -188,7 +188,7 @@ void Workgroup::move_to_cells(Shared& shared, int line) {
     const Value within = floor_mod(index, shared.words);
     const Value column = floor_mod(group, groups.width);
     const Value row = floor_div(group, groups.width);
-    Values words = element_of(shared, floor_div(within, scalars), column, row);
+    Values words = element_of(shared, {floor_div(within, scalars)}, column, row);
     for (Value& word : words) word = bitcast(ir::Type::i32, word);
     return pick(words, floor_mod(within, scalars));
   }));
@@ -221,7 +221,8 @@ Workgroup::Place Workgroup::access(const Instruction& instruction) const {
   return place;
 }
 
-Values Workgroup::element_of(const Shared& shared, Value element, Value group_x, Value group_y) {
+Values Workgroup::element_of(const Shared& shared, Index index, Value group_x, Value group_y) {
+  const auto [element, reach] = index;
   ir::Builder& builder = *element.builder;
   Values values;
   for (const Scalar scalar : shared.scalars) {
@@ -229,7 +230,8 @@ Values Workgroup::element_of(const Shared& shared, Value element, Value group_x,
   }
   for (const auto& [first, last, follows_group, channels] : shared.layers) {
     const Value from_first = element >= first;
-    const Value inside = from_first & (element <= last);
+    const Value inside =
+        reach.within(first, last) ? builder.boolean(true) : from_first & (element <= last);
     if (inside.constant() == 0.0) continue;
     const Value x = (follows_group ? group_x * (last - first + 1) + element : element) - first;
     const Value y = follows_group ? group_y : builder.integer(0);
@@ -265,24 +267,34 @@ Values Workgroup::load_element(Shared& shared, Value element, const Instruction&
 }
 
 // The same for the threads that have `reached` it. An index that is known to stay within its array
-// is limited before its constant is added, so a window's loads share one limit and one address.
-Value Workgroup::narrowed(Value element, Value reached) {
+// needs no limits, so a window's loads share one address. Other threads' are limited together.
+Workgroup::Index Workgroup::narrowed(Value element, Value reached) {
   const auto by_constant = [](Value value, ir::Op op) {
     return value.op() == op && value.arg(1).constant();
   };
-  if (element.op() == ir::Op::add)
-    return narrowed(element.arg(0), reached) + narrowed(element.arg(1), reached);
-  if (by_constant(element, ir::Op::mul)) return narrowed(element.arg(0), reached) * element.arg(1);
+  const ir::Interval limits = element.bounds();
+  if (element.op() == ir::Op::add) {
+    const auto [first, one] = narrowed(element.arg(0), reached);
+    const auto [second, other] = narrowed(element.arg(1), reached);
+    const ir::Interval sum{one.low + other.low, one.high + other.high};
+    if (sum.within(limits.low, limits.high)) return {first + second, sum};
+  }
+  if (by_constant(element, ir::Op::mul) && element.arg(1).constant() > 0) {
+    const double factor = *element.arg(1).constant();
+    const auto [index, reach] = narrowed(element.arg(0), reached);
+    const ir::Interval product{reach.low * factor, reach.high * factor};
+    if (product.within(limits.low, limits.high)) return {index * factor, product};
+  }
   Value base = element;
   for (const ir::Op limit : {ir::Op::min, ir::Op::max}) {
     if (by_constant(base, limit)) base = base.arg(0);
   }
   const double offset = by_constant(base, ir::Op::add) ? *base.arg(1).constant() : 0;
   if (offset != 0) base = base.arg(0);
-  const ir::Interval span = threads_.reach_of(base, reached);
-  const ir::Interval limits = element.bounds();
-  if (!span.within(limits.low - offset, limits.high - offset)) return element;
-  return clamp(base, span.low, span.high) + offset;
+  const auto [low, high] = threads_.reach_of(base, reached);
+  const ir::Interval reach{low + offset, high + offset};
+  if (!reach.within(limits.low, limits.high)) return {element, limits};
+  return {(reached.constant() == 1.0 ? base : clamp(base, low, high)) + offset, reach};
 }
 
 Values Workgroup::load(const Instruction& instruction, const Path& path) {
@@ -394,7 +406,7 @@ void Workgroup::add_layer(Shared& shared, std::span<const Store> stores) {
   graph::StageBuilder stage(graph_, "shared", {groups.width * count, groups.height});
   const Value x = stage.x();
   const Value element = floor_mod(x, count) + first;
-  const Values before = element_of(shared, element, floor_div(x, count), stage.y());
+  const Values before = element_of(shared, {element}, floor_div(x, count), stage.y());
   const Region region{first, {count, 1}};
   std::optional<Values> after = after_alike_stores(context_, stores, region, stage, before);
   if (!after) after = after_stores(context_, stores, region, stage, before);
@@ -407,6 +419,7 @@ Values Workgroup::result() {
   if (pixels_.empty()) {
     context_.source.reject(0, "a compute pass writes no pixel; call imageStore(out_image, ...)");
   }
+  if (auto pixel = after_repeated_stores(context_, pixels_, builder_)) return std::move(*pixel);
   return after_stores(context_, pixels_, {0, threads_.dispatch().block}, builder_,
                       Values(4, builder_.real(0)));
 }

@@ -49,6 +49,11 @@ class Workgroup {
     std::optional<ir::Value> component;  // If it is a part of an element.
   };
 
+  struct Index {
+    ir::Value element;
+    ir::Interval reach;  // It may be tighter than the value's bounds.
+  };
+
   bool is_shared(SpirvId pointer) const { return places_.contains(pointer); }
   Place access(const Instruction& instruction) const;
   void run_on_shared(const Instruction& instruction, const Path& path);
@@ -61,10 +66,10 @@ class Workgroup {
   void store(const Instruction& instruction, const Path& path);
   void store_pixel(const Instruction& instruction, const Path& path);
   Store store_on(const Path& path, const Instruction& instruction, ir::Value x, ir::Value y);
-  ir::Value narrowed(ir::Value element, ir::Value reached);
+  Index narrowed(ir::Value element, ir::Value reached);
   void settle(Shared& shared);
   void add_layer(Shared& shared, std::span<const Store> stores);
-  static ir::Values element_of(const Shared& shared, ir::Value element, ir::Value group_x,
+  static ir::Values element_of(const Shared& shared, Index index, ir::Value group_x,
                                ir::Value group_y);
 
   Context& context_;
