@@ -3,11 +3,10 @@
 #include <unistd.h>
 
 #include <algorithm>
-#include <atomic>
 #include <cstring>
 
 #include "backend/cpu/jit.hpp"
-#include "backend/cpu/worker.hpp"
+#include "backend/cpu/queue.hpp"
 #include "image/memory.hpp"
 #include "lower/cpu/strided_reads.hpp"
 #include "lower/host_backend.hpp"
@@ -15,76 +14,6 @@
 
 namespace gaso::cpu {
 namespace {
-
-// Below this, waking another thread takes longer than the work.
-constexpr std::int64_t least_pixels_for_a_thread = 1 << 14;
-
-class CpuQueue final : public lower::HostQueue {
- public:
-  CpuQueue(const std::vector<CompiledKernel>& kernels, int frames, std::int64_t task_bytes)
-      : kernels_(kernels) {
-    task_scratch_.of(task_bytes);
-    first_blocks_.reserve(frames + 1);
-    for (int index = 0; index < thread_count(); ++index) workers_.emplace_back(kernels);
-  }
-
-  void start(const lower::Work& work) override {
-    const auto make_table = [&](std::int64_t index) { make(work.tables[index]); };
-    in_parallel(std::ssize(work.tables), std::cref(make_table));
-    for (std::size_t index = 0; index < kernels_.size(); ++index) {
-      const std::span runs = work.kernels[index];
-      if (!kernels_[index].kernel->task) {
-        run_blocks(kernels_[index], runs);
-        continue;
-      }
-      for (const lower::Arguments& run : runs) {
-        const tasks::Task& task = *run.kernel->task;
-        tasks::run_on_host(task, run.planes, run.frames,
-                           task_scratch_.of(tasks::host_scratch_bytes(task, run.frames)),
-                           in_parallel);
-      }
-    }
-  }
-
- private:
-  void run_blocks(const CompiledKernel& compiled, std::span<const lower::Arguments> runs) {
-    std::int64_t pixels = 0;
-    Room room;
-    first_blocks_.assign(1, 0);
-    for (const lower::Arguments& run : runs) {
-      const Size size = run.kernel->result().size;
-      const Size grid = run.kernel->grid;
-      const std::int64_t own = std::int64_t{run.blocks(0).size()} * run.blocks(1).size();
-      pixels +=
-          std::int64_t{size.width} * size.height / grid.width / grid.height * own * run.frames;
-      first_blocks_.push_back(first_blocks_.back() + own * run.frames);
-      if (run.kernel->varies) room.include(compiled, *run.kernel);
-    }
-    const std::int64_t blocks = first_blocks_.back();
-    if (blocks == 0) return;
-    const std::int64_t threads =
-        std::min({std::ssize(workers_), blocks, pixels / least_pixels_for_a_thread + 1});
-    // A thread takes several blocks in a row, since neighbours read many of the same rows.
-    const std::int64_t batch = std::max<std::int64_t>(1, blocks / (16 * threads));
-    std::atomic<std::int64_t> next = 0;
-    const auto work = [&](std::int64_t worker) {
-      workers_[worker].make(room);
-      std::size_t run = 0;
-      for (std::int64_t first = 0; (first = next.fetch_add(batch)) < blocks;) {
-        for (std::int64_t block = first; block < std::min(first + batch, blocks); ++block) {
-          while (block >= first_blocks_[run + 1]) ++run;
-          workers_[worker].run_block(compiled, runs[run], block - first_blocks_[run]);
-        }
-      }
-    };
-    in_parallel(threads, std::cref(work));
-  }
-
-  const std::vector<CompiledKernel>& kernels_;
-  std::vector<Worker> workers_;
-  std::vector<std::int64_t> first_blocks_;  // Of each run of frames, and the end of the last.
-  lower::HostScratch task_scratch_;
-};
 
 class CpuExecutable final : public lower::Executable {
  public:
@@ -116,7 +45,7 @@ class CpuExecutable final : public lower::Executable {
   }
 
   std::unique_ptr<lower::Queue> make_queue(CUstream_st* /*stream*/) const override {
-    return std::make_unique<CpuQueue>(kernels_, frames_, scratch_bytes_);
+    return cpu::make_queue(kernels_, frames_, scratch_bytes_);
   }
   std::int64_t scratch_bytes() const override { return scratch_bytes_; }
 
