@@ -179,7 +179,7 @@ int main(int count, char** words) try {
   Timer timer(device);
   for (const Case& one : cases) {
     try {
-      if (!one.program) fail("{}", one.problem);
+      if (!one.problem.empty()) fail("{}", one.problem);
       timer.run(one);
     } catch (const Error& error) {
       std::string message = error.what();

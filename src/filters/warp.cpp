@@ -87,8 +87,10 @@ Source precise_source(StageBuilder& stage, const Transform<Precise>& inverse, Mi
   return {position(0), position(3)};
 }
 
-// The same map, to places that round down to the nearest step; see Position::counts_steps.
+// The same map, to places that round down to the nearest step; see Position::counts_steps. Its
+// divisor is positive.
 Transform<double> in_steps(Transform<double> matrix) {
+  for (const double sign = std::copysign(1, matrix[8]); double& number : matrix) number *= sign;
   for (std::size_t i = 0; i < 6; ++i)
     matrix[i] = matrix[i] * position_steps + matrix[6 + i % 3] / 2;
   return matrix;
@@ -100,10 +102,11 @@ Source plain_source(StageBuilder& stage, const Transform<Precise>& inverse, Mixi
     return fma(inverse[first].head, to_float(stage.x()), down);
   };
   Value scale = stage.real(1);
-  // The limits are idle. They tell a GPU that its quick reciprocal serves.
   if (mixing == Mixing::perspective) {
-    const Value divisor = row(6);
-    scale = ir::copysign(1 / clamp(abs(divisor), least_plain_divisor / 2, 0x1p40), divisor);
+    scale = stage.make({.op = ir::Op::div,
+                        .type = ir::Type::f32,
+                        .immediate = ir::in_range,
+                        .args = {scale.id, row(6).id, ir::none}});
   }
   return {{row(0) * scale, std::nullopt, true}, {row(3) * scale, std::nullopt, true}};
 }

@@ -47,7 +47,8 @@ std::string_view float_pattern(const ir::Function& code, const ir::Node& node) {
     case Op::mul:
       return "{0} * {1}";
     case Op::div:
-      return is_constant(code, node.args[0], 1) && is_ordinary(code, node.args[1])
+      return is_constant(code, node.args[0], 1) &&
+                     (node.immediate == ir::in_range || is_ordinary(code, node.args[1]))
                  ? "reciprocal({1})"
                  : "{0} / {1}";
     case Op::fma:
