@@ -71,8 +71,9 @@ graph::Graph Variants::graph_for(const Layout& input, const graph::Example& exam
   std::map<std::string, Layout> further = options_.inputs;
   // One image of a batch takes its own frame of each.
   for (auto& [name, layout] : further) layout.frames = input.frames == 1 ? 1 : layout.frames;
-  return build_graph(pipeline_, input, DiskCache::from_environment(), further, nullptr,
-                     {example.sizes, example.values, 1, masks_});
+  return build_graph(
+      pipeline_, input, DiskCache::from_environment(), further, nullptr,
+      {example.sizes, example.values, 1, masks_, target_.compiles_quickly && input.frames == 1});
 }
 
 std::shared_ptr<const Compiled> Variants::known(const Layout& input, const Values& values) {

@@ -31,10 +31,12 @@ struct Rounds {
   // A loop takes `step` taps in each round. `layout` is given the resampling.
   Rounds(graph::Graph& graph, const Stretch& stretch, bool rolled, int step,
          const std::function<WeightTable(const Resampling&)>& layout)
-      : tables(graph::weight_tables(graph, stretch.from, stretch.to, step,
-                                    [layout, resampling = stretch.resampling](int from, int to) {
-                                      return layout(resampling(from, to));
-                                    })),
+      : tables(graph::weight_tables(
+            graph, stretch.from, stretch.to, step,
+            [layout, resampling = stretch.resampling](int from, int to) {
+              return layout(resampling(from, to));
+            },
+            stretch.enlarges)),
         is_loop(rolled),
         taps(rolled ? step : tables.example.span) {}
 
@@ -93,8 +95,7 @@ Sums plain_sums(graph::Graph& graph, int axis, const Stretch& stretch, const gra
     const Value y = stage.y();
     const Value output = axis == 0 ? x : y;
     const Value first = stage.table(rounds.tables.windows, output);
-    const auto tap = [&](Value round, int in_round) {
-      const Value k = round * step + in_round;
+    const auto tap_at = [&](Value k) {
       const Value input = first + k;
       const Value weight =
           stage.table(rounds.tables.weights, k * length_of(stage, axis, outputs) + output);
@@ -102,9 +103,10 @@ Sums plain_sums(graph::Graph& graph, int axis, const Stretch& stretch, const gra
           stage.pixel(from, axis == 0 ? input : x, axis == 0 ? y : input, Border::inside), weight};
     };
     if (rounds.is_loop || rounds.tables.weights->type == ir::Type::i32)
-      return weighted_in_turn(stage, from, rounds, tap);
+      return weighted_in_turn(stage, from, rounds,
+                              [&](Value round, int k) { return tap_at(round * step + k); });
     return sum_of_taps(stage, rounds.taps, [&](Value k) {
-      const auto [pixel, weight] = tap(k, 0);
+      const auto [pixel, weight] = tap_at(k);
       return Tap{pixel, [found = weight](ir::Type) { return found; }};
     });
   };
@@ -152,12 +154,13 @@ int best_shared_rows(const Resampling& plan) {
   return std::ranges::min({1, 2, 4}, {}, cost);
 }
 
-Sums shared_sums_down(graph::Graph& graph, const Stretch& stretch, Samples samples, bool rolled) {
+Sums shared_sums_down(graph::Graph& graph, const Stretch& stretch, Samples samples, bool rolled,
+                      int fixed_taps) {
   const bool whole = samples == Samples::bytes;
   const int taps_per_entry = whole ? 2 : 1;  // Two whole weights share an entry of their table.
-  const int step = rolled ? quad * taps_per_entry : 2;
+  const int step = rolled ? quad * taps_per_entry : std::max(fixed_taps, 2);
   // Windows that do not widen as an image shrinks may lie far apart.
-  const int rows = !rolled                            ? best_shared_rows(stretch.example())
+  const int rows = !rolled && fixed_taps == 0         ? best_shared_rows(stretch.example())
                    : stretch.example().antialias != 0 ? 2
                                                       : 1;
   const Rounds rounds(
@@ -211,6 +214,18 @@ bool period_suits_a_cpu(const Resampling& plan, std::size_t channels) {
   return channels <= 2 ? plan.from <= 2 * plan.to : 3 * plan.from <= 2 * plan.to;
 }
 
+// A kernel that does not widen has at most so many taps at any size, so its sum needs no loop. 0 if
+// that is not so, or the size is known.
+int taps_for_every_size(graph::Graph& graph, const Stretch& stretch, Samples samples) {
+  const Resampling plan = stretch.example();
+  if (!stretch.varies() || plan.method == Method::area || plan.is_pillows != 0 || plan.parts > 1 ||
+      samples == Samples::floats || (plan.antialias != 0 && !stretch.enlarges)) {
+    return 0;
+  }
+  const int taps = 2 * static_cast<int>(plan.method);  // That is its radius.
+  return graph.decide([taps](int from) { return from >= taps; }, stretch.from) != 0 ? taps : 0;
+}
+
 }  // namespace
 
 SumPass resampling_pass(graph::Graph& graph, std::string name, int axis, const graph::Extent& size,
@@ -225,8 +240,12 @@ SumPass resampling_pass(graph::Graph& graph, std::string name, int axis, const g
     if (!in_turn) *length = {1.0 * graph.fix(*length)};
   }
   const Resampling plan = stretch.example();
-  const bool rolled = in_turn && (stretch.varies() || graph.is_pinned() ||
-                                  (!whole && plan.taps > longest_written_line));
+  stretch.enlarges = stretch.varies() && graph.compiles_quickly() &&
+                     graph.decide(std::less_equal{}, stretch.from, stretch.to) != 0;
+  const int fixed_taps = taps_for_every_size(graph, stretch, samples);
+  const bool rolled =
+      in_turn && fixed_taps == 0 &&
+      (stretch.varies() || graph.is_pinned() || (!whole && plan.taps > longest_written_line));
   // Its images are mostly small, so their windows are too short to gain from being widened.
   const bool is_of_a_list = stretch.varies() && graph.input().layout.frames > 1;
   const auto holds_whole_quads = [resampling = stretch.resampling](int from, int to) {
@@ -240,10 +259,13 @@ SumPass resampling_pass(graph::Graph& graph, std::string name, int axis, const g
                                           : plan.inputs() > plan.outputs() && plan.taps > quad) &&
                         graph.decide(holds_whole_quads, stretch.from, stretch.to) != 0;
   SumPass pass{std::move(name), size,
-               plain_sums(graph, axis, stretch, size[axis], rolled, in_quads ? quad : 1)};
+               plain_sums(graph, axis, stretch, size[axis], rolled,
+                          in_quads ? quad : std::max(fixed_taps, 1))};
   if (in_turn && axis == 1) {
-    pass.gpu_sums = shared_sums_down(graph, stretch, samples, rolled);
+    pass.gpu_sums = shared_sums_down(graph, stretch, samples, rolled, fixed_taps);
     pass.gpu_reads_samples = whole;
+  } else if (fixed_taps > 0) {
+    return pass;
   } else if (!is_of_a_list && (rolled || (in_turn && 2 * plan.inputs() >= 3 * plan.outputs() &&
                                           plan.taps >= quad))) {
     pass.gpu_sums = aligned_sums_across(graph, stretch, size[axis], samples, rolled);

@@ -18,6 +18,7 @@ struct Stretch {
   graph::Number from;
   graph::Number to;
   std::function<Resampling(int from, int to)> resampling;
+  bool enlarges = false;  // A guard ensures that it never shrinks.
 
   Resampling example() const { return resampling(from.whole(), to.whole()); }
   bool varies() const { return !from.is_constant() || !to.is_constant(); }

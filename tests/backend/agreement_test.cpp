@@ -5,6 +5,7 @@
 
 #include "engine/backends.hpp"
 #include "engine/build_graph.hpp"
+#include "gaso/io.hpp"
 #include "host_cuda.hpp"
 #include "support/files.hpp"
 #include "support/images.hpp"
@@ -67,6 +68,8 @@ TEST_P(Agreement, GeneralGraphs) {
       {layout_of(3, 2, "rgb16f"), "resize(50, 31, method=lanczos) | pad(1, 0, 0, 2)"},
       {layout_of(1700, 90, "rgb8"), "resize(short=40) | center_crop(32, 16) | gamma(2)"},
       {layout_of(64, 48, "rgb8"), "letterbox(64, 64) | cast(f16)"},
+      {layout_of(700, 90, "rgb8", 2), "resize(150, 20, method=bilinear, antialias=false)"},
+      {layout_of(40, 30, "gray16"), "resize(90, 20, antialias=false)"},
   };
   for (unsigned index = part(); index < cases.size(); index += parts) {
     const auto& [layout, chain] = cases[index];
@@ -298,6 +301,7 @@ TEST_P(Agreement, BranchesAndGathersOfShaders) {
 TEST_P(Agreement, WarpsTablesAndPyramids) {
   const std::vector<std::pair<Layout, std::string>> cases{
       {layout_of(131, 70, "rgb8", 2), "rotate(7, expand=false)"},
+      {layout_of(134, 37, "rgb8"), "warp_perspective([[-1, 0, -3], [0, -1, 2], [0.001, 0, -1]])"},
       {layout_of(131, 70, "gray8"), "invert | rotate(50, method=bicubic, border=reflect101)"},
       {layout_of(67, 50, "graya8"),
        "warp_perspective([[1, 0.1, 3], [0, 1, -2], [0.002, 0, 1]], fill=0.3)"},
@@ -325,6 +329,18 @@ TEST_P(Agreement, WarpsTablesAndPyramids) {
     expect_agreement(backend, engine::build_graph(Pipeline::parse(chain), layout, {}),
                      noise_image(layout));
   }
+}
+
+TEST_P(Agreement, WarpsByAMapThatAllFramesShare) {
+  const int width = std::array{136, 140, 134, 72}[part()];
+  const TemporaryFolder folder;
+  const Image map = Pipeline::parse(fmt::format("cast(f32) | expr(\"c * {}.0 - 3.0\")", width / 2))(
+      noise_image(layout_of(width, 21, "graya8")));
+  save(map, folder / "map.npy");
+  const Layout layout = layout_of(width, 70, "rgb8", 3);
+  const std::string chain = fmt::format("remap(\"{}\")", (folder / "map.npy").string());
+  expect_agreement(backend, engine::build_graph(Pipeline::parse(chain), layout, {}),
+                   noise_image(layout));
 }
 
 // A CPU takes these from copies of the image's sides, and gathers words that hold several pixels.

@@ -74,6 +74,22 @@ TEST_P(Sizes, AResizeThatIsCroppedOrPaddedHasTheSameBits) {
   }
 }
 
+TEST_P(Sizes, AResizeThatDoesNotWidenItsKernelHasTheSameBits) {
+  const std::vector<Size> sizes{{400, 90}, {37, 21}, {90, 40}, {89, 97}, {6, 6}, {3, 200}, {1, 1}};
+  for (const char* chain : {"resize(90, 40, method=bilinear, antialias=false)",
+                            "resize(90, 40, method=lanczos, antialias=false) | flip(x)",
+                            "resize(scale=2.3) | pad(3, 0, 0, 1)"}) {
+    expect_the_specialised_pixels(device(), chain, "rgb8", sizes);
+  }
+  expect_the_specialised_pixels(device(), "linearize | resize(90, 40, antialias=false)", "gray8",
+                                sizes);
+}
+
+TEST_P(Sizes, SidesOfAnyWidthAreFilledAlike) {
+  expect_the_specialised_pixels(device(), "letterbox(300, 20, fill=0.4) | invert", "rgb8",
+                                {{300, 20}, {299, 20}, {40, 20}, {1, 20}, {150, 31}, {700, 9}});
+}
+
 TEST_P(Sizes, AWindowThatIsWidenedStaysWithinItsRow) {
   std::vector<Size> sizes{{200, 6}};
   for (int width = 17; width < 42; ++width) sizes.push_back({width, 6});
@@ -90,10 +106,12 @@ TEST_P(Sizes, InfinitiesReachOnlyTheirOwnWindow) {
 }
 
 TEST_P(Sizes, NewSizesNeedNoNewPlan) {
+  // The CPU has a plan of its own for enlarging.
+  const std::size_t of_a_resize = device() == Device::cpu() ? 2 : 1;
   const std::pair<const char*, std::size_t> cases[] = {
-      {"gaussian(1) | resize(short=800, method=lanczos) | unsharp(1)", 1},
-      {"resize(short=256) | center_crop(224, 224) | flip(x) | normalize(0.5, 0.2)", 1},
-      {"letterbox(640, 640) | cast(f16)", 1},
+      {"gaussian(1) | resize(short=800, method=lanczos) | unsharp(1)", of_a_resize},
+      {"resize(short=256) | center_crop(224, 224) | flip(x) | normalize(0.5, 0.2)", of_a_resize},
+      {"letterbox(640, 640) | cast(f16)", of_a_resize},
       {"flip(x) | median(3) | expr('c * c')", 1},
       // The largest of these sizes need more than a float to place a warp's pixels.
       {"equalize | rotate(10, method=bicubic)", 2}};

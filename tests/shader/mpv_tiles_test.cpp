@@ -243,13 +243,15 @@ TEST_P(Tiles, OfCostlyValuesLieWhereTheirReadersExpect) {
   }
 }
 
-TEST(TilesOfCostlyValues, HoldOnlyWhatIsWrittenAndComputeEachValueOnce) {
+TEST(TilesOfCostlyValues, TakeOneStageAndTheirReadersAnother) {
   const ShaderFile file(scaler_with_tile);
   const graph::Graph graph = engine::build_graph(file.pipeline("width=16, height=48"),
                                                  layout_of(8, 24, "rgb16f"), DiskCache());
   std::vector<std::string> names;
   for (graph::StageId id = 0; id < graph.size(); ++id) {
     names.push_back(graph[id].name);
+    const bool has_each_pixel = graph[id].size == Size{16, 48};
+    EXPECT_TRUE(graph[id].name != "threads" || has_each_pixel);
     if (graph[id].name != "shared") continue;
     EXPECT_EQ(graph[id].size.width, 2 * (13 * 12 + 6));
     EXPECT_LT(count_of(graph[id].body, ir::Op::mul), 2 * 24);

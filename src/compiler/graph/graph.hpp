@@ -116,6 +116,7 @@ struct Example {
   double made_up_share = 1;  // Of its typical value, for a `$name` that is not among those.
   // If set, the input is the mask of a picture of this format, and the graph only moves it.
   std::optional<Format> masks;
+  bool compiles_quickly = false;  // Then a guard is worth while even if it only gains speed.
 };
 
 class Graph {
@@ -124,6 +125,7 @@ class Graph {
   explicit Graph(const Layout& input, Example example = {});
 
   bool is_general() const { return example_.sizes == Sizes::general; }
+  bool compiles_quickly() const { return example_.compiles_quickly; }
   const Picture& input() const { return inputs_.front().picture; }
   const Picture& output() const { return outputs_.front().picture; }
   // Those two come first.

@@ -32,7 +32,8 @@ ir::Table made_table(const tasks::WeightTable& layout, bool is_weights) {
 }
 
 WeightTables weight_tables(Graph& graph, const Number& from, const Number& to, int taps_in_a_round,
-                           const std::function<tasks::WeightTable(int from, int to)>& layout_for) {
+                           const std::function<tasks::WeightTable(int from, int to)>& layout_for,
+                           bool enlarges) {
   const auto compute = [layout_for, taps_in_a_round](auto sides, auto found) {
     const auto layout = layout_for(static_cast<int>(sides[0]), static_cast<int>(sides[1]));
     *std::ranges::copy(std::bit_cast<TableWords>(layout), found.begin()).out =
@@ -48,6 +49,7 @@ WeightTables weight_tables(Graph& graph, const Number& from, const Number& to, i
         slot >= 0 && is_weights ? empty_table(example, true) : made_table(example, is_weights);
     made.slot = slot;
     made.is_weights = is_weights;
+    made.skips_none = enlarges && example.order == tasks::WeightTable::Order::by_tap;
     if (example.order == tasks::WeightTable::Order::by_quad)
       made.multiple = tasks::WeightTable::quad;
     return std::make_shared<const ir::Table>(std::move(made));

@@ -14,7 +14,8 @@ struct WeightTables {
 
 // `layout_for` is given the two lengths.
 WeightTables weight_tables(Graph& graph, const Number& from, const Number& to, int taps_in_a_round,
-                           const std::function<tasks::WeightTable(int from, int to)>& layout_for);
+                           const std::function<tasks::WeightTable(int from, int to)>& layout_for,
+                           bool enlarges = false);
 
 // The weights, or else the windows.
 ir::Table made_table(const tasks::WeightTable& layout, bool is_weights);

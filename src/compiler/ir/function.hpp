@@ -117,7 +117,8 @@ inline constexpr int near_window = -2;
 // not one for one, lie within the image's sides.
 inline constexpr int within_sides = -3;
 
-// The `immediate` of a to_int whose operand is sure to lie within 2^30 of 0, whatever its bounds.
+// The `immediate` of a to_int whose operand is sure to lie within 2^30 of 0, whatever its bounds;
+// or of a div whose divisor is sure to be positive and far from the ends of the floats.
 inline constexpr int in_range = 1;
 // That of arithmetic on floats, or of a rounding, whose bits the host has worked out and relies on.
 // The passes that may change last bits leave it alone.
@@ -182,6 +183,7 @@ struct Table {
   int slot = -1;
   bool is_weights = false;
   int multiple = 1;                // Of every entry that is made.
+  bool skips_none = false;         // Each entry that is made is the one before it, or one more.
   std::optional<Texture> texture;  // If set, `bits` are rows of texels that have four channels.
 
   static std::shared_ptr<const Table> of(const std::vector<float>& values);

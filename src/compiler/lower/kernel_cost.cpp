@@ -5,6 +5,8 @@
 #include <optional>
 #include <set>
 
+#include "lower/cpu/turns.hpp"
+
 namespace gaso::lower {
 namespace {
 
@@ -245,7 +247,8 @@ KernelCost estimate_kernel(const Analysis& analysis, std::span<const Placement> 
     for (const Footprint& read : cost.footprints) {
       kernel.sources.push_back(read.stage);
       if (placements[read.stage] != Placement::tile) continue;
-      feasible = feasible && read.bounded;
+      // A turn needs blocks of its own shape.
+      feasible = feasible && read.bounded && !is_turned_in_groups(analysis, read.stage);
       phases.insert(read.stage);
     }
     draft.push_back({id, std::move(cost)});

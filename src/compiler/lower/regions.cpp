@@ -23,17 +23,32 @@ Span read_by(const Access& access, int axis, Span span, int extent, Edges edges,
 }
 
 Regions phase_reads(const Shapes& shapes, StageId result, const Phase& phase, int axis, Span span,
-                    std::pmr::memory_resource* memory) {
+                    std::pmr::memory_resource* memory, Edges edges = Edges::applied) {
   const auto is_computed = [&](StageId id, Span& /*needed*/) {
     return id == result || std::ranges::count(phase.inlined, id) > 0;
   };
-  return region_required(shapes, Regions({{result, span}}, memory), axis, is_computed);
+  return region_required(shapes, Regions({{result, span}}, memory), axis, is_computed, edges);
+}
+
+// A call should not allocate, and a few dozen stages fit in this.
+using Room = std::array<std::byte, 8192>;
+
+void find_halo_columns(const Shapes& shapes, std::span<const Buffer> buffers, Phase& phase) {
+  if (phase.halo_copies.empty()) return;
+  Room room;
+  std::pmr::monotonic_buffer_resource memory(room.data(), room.size());
+  const Regions read =
+      phase_reads(shapes, buffers[phase.buffer].stage, phase, 0, {0, 1}, &memory, Edges::ignored);
+  for (HaloCopy& halo : phase.halo_copies) {
+    const Span columns = read.at(buffers[halo.buffer].stage);
+    halo.left = columns.begin;
+    halo.right = columns.end - 1;
+  }
 }
 
 void trace_block(const Shapes& shapes, Kernel& kernel, int axis, int block) {
   const int length = kernel.block[axis];
-  // A call should not allocate, and a few dozen stages fit in this.
-  std::array<std::byte, 8192> room;
+  Room room;
   std::pmr::monotonic_buffer_resource memory(room.data(), room.size());
   Regions tiles({{kernel.result().stage, {block * length, (block + 1) * length}}}, &memory);
   for (auto phase = kernel.phases.rbegin(); phase != kernel.phases.rend(); ++phase) {
@@ -115,6 +130,7 @@ void find_regions(const Shapes& shapes, Kernel& kernel) {
     phase.columns.clear();
     phase.rows.clear();
     for (HaloCopy& halo : phase.halo_copies) halo.rows.clear();
+    find_halo_columns(shapes, kernel.buffers, phase);
   }
   for (int axis = 0; axis < 2; ++axis) {
     for (int block = 0; block < kernel.grid[axis]; ++block) {

@@ -42,7 +42,8 @@ Regions kernel_reads(const Shapes& shapes, const Kernel& kernel, int axis, Span 
 std::array<Span, 2> input_required(const Plan& plan, graph::Slots slots);
 
 // Gives each tile its rectangle in each block. Columns depend only on the block's column and rows
-// on its row, so two short tables hold them all. The same goes for the rows of halo copies.
+// on its row, so two short tables hold them all. The same goes for the rows of halo copies,
+// which also get their columns.
 void find_regions(const Shapes& shapes, Kernel& kernel);
 
 }  // namespace gaso::lower

@@ -75,6 +75,7 @@ struct Target {
   bool has_dot_pairs = false;      // It takes a Stage::gpu_body that sums bytes.
   bool paired_min_max = false;     // Whether Op::min_pair is one instruction.
   bool packs_bytes = false;        // Likewise Op::pack_bytes.
+  bool compiles_quickly = false;   // See graph::Example.
   int argument_bytes = 4096;       // The most that a launch can carry.
 
   Costs costs;

@@ -91,7 +91,8 @@ bool treats_channels_alike(const Analysis& analysis, StageId id) {
 bool shrinks_rows(const graph::Graph& graph, StageId reader, const Access& access) {
   const Coordinate& column = access.axes[0].coordinate;
   // The example's size must not decide for all others.
-  const bool shrinks = column.varies() || graph[access.stage].size.width > graph[reader].size.width;
+  const bool shrinks = column.varies() ? column.table == nullptr || !column.table->skips_none
+                                       : graph[access.stage].size.width > graph[reader].size.width;
   return (column.kind == Coordinate::Kind::table || column.scale >= 4 * column.divisor) &&
          access.points_in_code >= 4 && shrinks;
 }

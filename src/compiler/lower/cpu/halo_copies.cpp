@@ -16,12 +16,6 @@ using ir::Op;
 constexpr int least_margin_work = 300;
 constexpr std::int64_t most_halo_copy_bytes = 1 << 20;
 
-// The columns of a stage that a pixel needs, from its own, and the border that they come under.
-struct Need {
-  Reach columns;
-  Border border = Border::inside;
-};
-
 // Consumers first.
 template <class T>
 using ByStage = std::map<StageId, T, std::greater<>>;
@@ -48,27 +42,24 @@ bool passes_border_on(const Analysis& analysis, StageId id, Border border) {
          });
 }
 
-// Nothing unless each buffer is read along its rows, under one border.
-std::optional<ByStage<Need>> needs_of(const Analysis& analysis, StageId root, const Phase& phase) {
-  ByStage<Need> needs{{root, {}}};
-  for (const auto& [id, need] : needs) {
+// The border that each stage is read under. Nothing unless each has one, and is read along its
+// rows.
+std::optional<ByStage<Border>> borders_of(const Analysis& analysis, StageId root,
+                                          const Phase& phase) {
+  ByStage<Border> borders{{root, Border::inside}};
+  for (const auto& [id, border] : borders) {
     if (id != root && !is_inlined(phase, id)) continue;
-    if (need.border != Border::inside && !passes_border_on(analysis, id, need.border)) return {};
+    if (border != Border::inside && !passes_border_on(analysis, id, border)) return {};
     for (const Access& access : analysis.summaries[id].accesses) {
       const Coordinate& column = access.axes[0].coordinate;
-      if (!column.regular() || column.scale != 1 || column.divisor != 1 || column.varies())
-        return {};
-      const Need more{
-          {need.columns.low + column.offset.low, need.columns.high + column.offset.high},
-          access.axes[0].leaves ? access.border : need.border};
-      Need& known = needs.try_emplace(access.stage, more).first->second;
-      if (known.border == Border::inside) known.border = more.border;
-      if (more.border != Border::inside && more.border != known.border) return {};
-      known.columns = {std::min(known.columns.low, more.columns.low),
-                       std::max(known.columns.high, more.columns.high)};
+      if (!column.regular() || column.scale != 1 || column.divisor != 1) return {};
+      const Border more = access.axes[0].leaves ? access.border : border;
+      Border& known = borders.try_emplace(access.stage, more).first->second;
+      if (known == Border::inside) known = more;
+      if (more != Border::inside && more != known) return {};
     }
   }
-  return needs;
+  return borders;
 }
 
 // The group's code trusts the bounds of what it reads.
@@ -83,20 +74,19 @@ std::vector<HaloCopy> halo_copies_for(const Analysis& analysis, const Kernel& ke
   const Buffer& result = kernel.buffers[phase.buffer];
   const int margin = result.size.width - phase.interior.size();
   const bool loops = std::ranges::count(phase.pixel.code.nodes, Op::loop, &ir::Node::op) > 0;
-  if (phase.shape.width != 1 || margin == 0 ||
-      (!loops && std::int64_t{margin} * phase.pixel.code.size() < least_margin_work)) {
-    return {};
-  }
-  const std::optional<ByStage<Need>> needs = needs_of(analysis, result.stage, phase);
-  if (!needs) return {};
+  const bool may_widen = std::ranges::any_of(
+      phase.limits, [](const InteriorLimit& limit) { return limit.coordinate.varies(); });
+  const bool is_costly =
+      margin > 0 && (loops || std::int64_t{margin} * phase.pixel.code.size() >= least_margin_work);
+  if (phase.shape.width != 1 || (!is_costly && !may_widen)) return {};
+  const std::optional<ByStage<Border>> borders = borders_of(analysis, result.stage, phase);
+  if (!borders) return {};
   std::vector<HaloCopy> halo_copies;
   for (int index = 0; index < std::ssize(kernel.buffers); ++index) {
-    const auto need = needs->find(kernel.buffers[index].stage);
-    if (need == needs->end() || need->second.border == Border::inside) continue;
-    const auto [columns, border] = need->second;
-    if (border == Border::zero && !may_hold_zero(analysis.graph[need->first])) return {};
-    halo_copies.push_back(
-        {index, border, static_cast<int>(columns.low), static_cast<int>(columns.high), {}});
+    const auto found = borders->find(kernel.buffers[index].stage);
+    if (found == borders->end() || found->second == Border::inside) continue;
+    if (found->second == Border::zero && !may_hold_zero(analysis.graph[found->first])) return {};
+    halo_copies.push_back({index, found->second});
   }
   return halo_copies;
 }

@@ -8,9 +8,9 @@
 
 namespace gaso::lower {
 
-// Gives halo copies to the phases that they serve rightly and that gain by them. Needs the regions.
+// Gives halo copies to the phases that they serve rightly and that gain by them.
 void find_halo_copies(const Analysis& analysis, Kernel& kernel);
-// Comes once their rows are known.
+// Comes once `find_regions` has given them their rows and columns.
 void drop_large_halo_copies(Kernel& kernel);
 
 }  // namespace gaso::lower

@@ -53,6 +53,7 @@ Target cpu_target(std::int64_t tile_bytes) {
           .tile_block_widths = {192, 384, 768, 1536, 3072},
           .has_vector_lanes = true,
           .has_dot_pairs = true,
+          .compiles_quickly = true,
           .costs = {.tile_byte = 1,
                     .margin_slowdown = 8,
                     .rows_at_once = 64,
