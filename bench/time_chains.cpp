@@ -21,6 +21,7 @@
 #include "engine/backends.hpp"
 #include "engine/benchmark.hpp"
 #include "engine/build_graph.hpp"
+#include "engine/devices.hpp"
 #include "gaso/io.hpp"
 #include "image/samples.hpp"
 #include "lower/summary.hpp"
@@ -60,7 +61,9 @@ void compile(Case& one, Device device, bool with_reference) try {
   one.program = pipeline.compile(one.layout, device);
   one.compile_ms =
       std::chrono::duration<double, std::milli>(std::chrono::steady_clock::now() - begin).count();
-  const Device other = one.chain.find("cuda_kernel") == std::string::npos ? Device::cpu() : device;
+  const bool runs_on_cpu = one.chain.find("cuda_kernel") == std::string::npos &&
+                           engine::problem_with(Device::cpu()).empty();
+  const Device other = runs_on_cpu ? Device::cpu() : device;
   if (with_reference) one.reference = pipeline.compile(one.layout, other, {.fuse = false});
 } catch (const std::exception& error) {
   one.problem = error.what();

@@ -158,8 +158,8 @@ bool are_equivalent(const Values& first, const Values& second) {
   constexpr double rounding = 1e-8;
   const ir::Function& code = first[0].builder->function();
   const std::vector<opt::LinearForm> forms = opt::linear_forms(code);
-  std::vector<std::pair<ir::Id, ir::Id>> pending;
-  for (std::size_t i = 0; i < first.size(); ++i) pending.emplace_back(first[i].id, second[i].id);
+  std::vector<std::pair<ir::Id, ir::Id>> pending(first.size());
+  for (std::size_t i = 0; i < first.size(); ++i) pending[i] = {first[i].id, second[i].id};
   std::set<std::pair<ir::Id, ir::Id>> seen;
   while (!pending.empty()) {
     const auto [a, b] = pending.back();

@@ -189,7 +189,9 @@ std::string emit_interior(const Kernel& kernel, std::size_t index, Alignment ali
                                           : open_tile_loop(kernel, phase);
   text += phase.slides ? "    const int bottom = min(top + a.strip, rows.end);\n"
                        : fmt::format("    const int y = u32(top) / {};\n", phase.row_period);
-  return text + emit_routine(kernel, phase, phase.group, alignment) + "  }\n";
+  text += emit_routine(kernel, phase, phase.group, alignment) + "  }\n";
+  // A group that has missed is written again, and must come after its neighbour's store.
+  return stores_in_quads(kernel, alignment) ? text + "  __syncwarp();\n" : text;
 }
 
 std::string emit_phase(const Kernel& kernel, std::size_t index, Alignment alignment) {
