@@ -115,12 +115,6 @@ template <class Wide, class Piece, int N> void store_together(bool wanted, byte*
 template <class Piece, int N> void store_unaligned(bool wanted, byte* at, Team team, const Piece (&pieces)[N]) {
   store_together<byte>(wanted, at, team, pieces);
 }
-DEVICE void __syncwarp() {}
-DEVICE u32 lanes_where(bool) { return 0; }
-DEVICE void store_in_quad(bool wanted, byte* at, int rank, u32, u16 first, u16 second, u16 third) {
-  if ((unsigned long long)at % 8 != 0) __builtin_trap();
-  store_together<u16>(wanted, at - 2 * rank, {}, {first, second, third});
-}
 )";
 
 using BlockFunction = void (*)(const void* arguments, int column, int row, int frame, void* tiles);

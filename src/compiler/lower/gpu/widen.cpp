@@ -87,10 +87,7 @@ class Widener {
     reads_.constrain(phase);
     Routine routine{.warm_up = phase.group.warm_up, .may_miss = phase.group.may_miss};
     ir::Values words;
-    for (const Run& run : runs) {
-      add_stores(run, result.storage, routine.stores, words);
-      if (routine.may_miss) test_finished_gathers(code_.results.back());
-    }
+    for (const Run& run : runs) add_stores(run, result.storage, routine.stores, words);
     for (const Store& store : routine.stores) {
       int& alignment = phase.alignment[result.first_plane + store.plane];
       alignment = std::max(alignment, store.bytes);
@@ -106,15 +103,6 @@ class Widener {
     const std::size_t apart = sample_bytes == 2 ? 1 : 2;
     for (std::size_t index = 0; index + apart < run.samples.size(); ++index) {
       if ((index & apart) == 0) lanes_.search({run.samples[index], run.samples[index + apart]});
-    }
-  }
-
-  // Left to the end, the tests would keep each pixel's coordinates in registers.
-  void test_finished_gathers(Id missed) {
-    const auto is_done = [&](Id id) { return values_[id].builder != nullptr; };
-    for (Id id = missed; !is_done(id) && code_[id].op == Op::bit_or; id = code_[id].args[0]) {
-      const ir::Node& differs = code_[code_[id].args[1]];
-      if (differs.op == Op::bit_xor && is_done(code_[differs.args[0]].args[0])) value(id);
     }
   }
 

@@ -18,8 +18,7 @@ Alignment alignment_of(const lower::Kernel& kernel, std::span<const lower::Argum
   Alignment alignment;
   for (const Buffer& buffer : kernel.buffers) {
     if (!is_callers(buffer)) continue;
-    const bool is_result = &buffer == &kernel.result();
-    int& side = is_result ? alignment.writes : alignment.reads;
+    int& side = &buffer == &kernel.result() ? alignment.writes : alignment.reads;
     std::uintptr_t all_bits = 0;
     bool enough = true;
     for (int plane = buffer.first_plane; plane < buffer.first_plane + buffer.plane_count();
@@ -35,9 +34,7 @@ Alignment alignment_of(const lower::Kernel& kernel, std::span<const lower::Argum
         enough = enough && bits % phase.alignment[plane] == 0;
       }
     }
-    const bool has_quads = is_result && stores_in_quads(kernel, {});
-    if (enough && (!has_quads || all_bits % 8 == 0)) continue;
-    side = std::min(side, all_bits % 4 == 0 ? 4 : has_quads && enough ? 2 : 1);
+    if (!enough) side = std::min(side, all_bits % 4 == 0 ? 4 : 1);
   }
   return alignment;
 }
@@ -51,12 +48,6 @@ int staged_bytes(const lower::Kernel& kernel, Alignment alignment) {
       kernel.tile_bytes + std::int64_t{kernel.threads} * bytes <= lower::most_gpu_tile_bytes;
   const bool warps_lie_along_rows = std::has_single_bit<unsigned>(kernel.block.width / width);
   return bytes % 4 == 0 && !is_one_store && fits && warps_lie_along_rows ? bytes : 0;
-}
-
-bool stores_in_quads(const lower::Kernel& kernel, Alignment alignment) {
-  const lower::Phase& phase = kernel.phases.back();
-  return alignment.writes == 16 && phase.group.may_miss && phase.shape.width == 2 &&
-         kernel.result().pixel_bytes() == 3 && kernel.block.width % 8 == 0;
 }
 
 std::size_t shared_bytes(const lower::Kernel& kernel, Alignment alignment) {

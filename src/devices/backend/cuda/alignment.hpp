@@ -8,13 +8,13 @@
 namespace gaso::gpu {
 
 // What the addresses and strides of the caller's images are multiples of: 1, 4, or else 16, which
-// stands for all that the kernel needs. Those that it writes may also have 2.
+// stands for all that the kernel needs.
 struct Alignment {
   int reads = 16;
   int writes = 16;
 
-  static constexpr int variants = 12;
-  int variant() const { return std::min(reads / 4, 2) * 4 + std::min(writes / 2, 3); }
+  static constexpr int variants = 9;
+  int variant() const { return std::min(reads / 4, 2) * 3 + std::min(writes / 4, 2); }
   bool operator==(const Alignment&) const = default;
 };
 
@@ -25,9 +25,6 @@ bool is_callers(const lower::Buffer& buffer);
 // stores, so it goes through shared memory, after the tiles. Returns its bytes, or 0 if it does
 // not.
 int staged_bytes(const lower::Kernel& kernel, Alignment alignment);
-// Two RGB pixels are three small stores, which a cache that is busy with gathers feels. So four
-// threads pass their bytes along, and three of them store eight each.
-bool stores_in_quads(const lower::Kernel& kernel, Alignment alignment);
 // What a block needs in all.
 std::size_t shared_bytes(const lower::Kernel& kernel, Alignment alignment);
 // Those that a launch must give.

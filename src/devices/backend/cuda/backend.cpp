@@ -12,7 +12,6 @@
 #include "backend/cuda/compile.hpp"
 #include "backend/cuda/external.hpp"
 #include "backend/cuda/network/loaded_network.hpp"
-#include "backend/cuda/strips.hpp"
 #include "backend/cuda/tables.hpp"
 #include "backend/cuda/tasks/pass.hpp"
 #include "backend/cuda/textures.hpp"
@@ -227,7 +226,6 @@ class CudaQueue final : public lower::Queue {
       const auto extent = [](auto... sides) {
         return cuda::Extent{static_cast<std::size_t>(sides)...};
       };
-      if (takes_frames_before_rows(plan)) std::swap(blocks.height, frames);
       code.kernel.launch_packed({extent(blocks.width, blocks.height, frames), extent(plan.threads),
                                  dynamic_shared_bytes(plan, alignment)},
                                 stream_, blocks_[index].bytes());

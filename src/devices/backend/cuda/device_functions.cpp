@@ -153,17 +153,6 @@ DEVICE void store_unaligned(bool wanted, byte* at, const Team& team, const Piece
   }
   __syncwarp(team.lanes);
 }
-DEVICE u32 lanes_where(bool is_active) { return __ballot_sync(0xffffffffu, is_active); }
-// Four threads each have six bytes, in the lower halves of three words. The first three store eight.
-DEVICE void store_in_quad(bool wanted, byte* at, int rank, u32 lanes, u32 first, u32 second, u32 third) {
-  u32 head, own, low, high;
-  PERMUTE(head, first, second, 0x5410);
-  const u32 next = __shfl_down_sync(lanes, head, 1), last = __shfl_down_sync(lanes, third, rank / 2);
-  OF_THREE("prmt.b32", own, head, third, 0x3210 + 0x2222 * rank);
-  OF_THREE("prmt.b32", low, own, next, 0x3210 + 0x2200 * (rank / 2));
-  OF_THREE("prmt.b32", high, last, next, 0x5410 + 0x2244 * rank - 0x8822 * (rank / 2));
-  store_if(wanted && rank < 3, at, uint2{low, high});
-}
 )";
 
 }  // namespace

@@ -8,7 +8,6 @@
 #include "backend/cuda/device_functions.hpp"
 #include "backend/cuda/long_routines.hpp"
 #include "backend/cuda/statements.hpp"
-#include "backend/cuda/strips.hpp"
 #include "lower/runaway.hpp"
 
 namespace gaso::gpu {
@@ -119,17 +118,15 @@ std::string open_block_loop(const Kernel& kernel, const Phase& phase, Alignment 
                               ? fmt::format("i / {} * {}", across, group_height(phase))
                               : fmt::format("i / {} * {} + i / {} % {}", across * spacing,
                                             phase.shape.height * spacing, side_by_side, spacing);
-  std::string text = fmt::format(
-      R"(  #pragma unroll 1
+  std::string text =
+      fmt::format(R"(  #pragma unroll 1
   for (u32 round = 0; round < {0}; round += {1}) {{
     const u32 i = round + place.thread;
     const int x = {2} * {3} + {4}, top = rows.begin + {5};
-    const bool is_active = x >= first && x < last && top < rows.end;{6}
-    if (!is_active) continue;
+    if (x < first || x >= last || top >= rows.end) continue;
 )",
-      across * (kernel.block.height / phase.shape.height), kernel.threads,
-      phase.slides ? "(place.column - 1)" : "place.column", across, column, row,
-      stores_in_quads(kernel, alignment) ? "\n    const u32 lanes = lanes_where(is_active);" : "");
+                  across * (kernel.block.height / phase.shape.height), kernel.threads,
+                  phase.slides ? "(place.column - 1)" : "place.column", across, column, row);
   if (const int bytes = staged_bytes(kernel, alignment); bytes > 0) {
     text += fmt::format(R"(    const int leftmost = max(x & -{0}, first);
     const Team team = team_of(x - leftmost, min((x & -{0}) + {0}, last) - leftmost, place.thread, tiles + {1}, {2});
@@ -178,20 +175,17 @@ std::string open_margin_loop(const Kernel& kernel, const Phase& phase) {
 std::string emit_interior(const Kernel& kernel, std::size_t index, Alignment alignment) {
   const Phase& phase = kernel.phases[index];
   // Words around an unaligned load may reach into the next group's.
-  std::string text = fmt::format(
-      R"(  int first = max(int(u32(columns.begin) / {0}), a.interiors[{1}].begin + {2});
+  std::string text =
+      fmt::format(R"(  int first = max(int(u32(columns.begin) / {0}), a.interiors[{1}].begin + {2});
   int last = min(int(u32(columns.end) / {0}), a.interiors[{1}].end - {2});
-{3}  if (first >= last) first = last = u32(columns.begin) / {0};
+  if (first >= last) first = last = u32(columns.begin) / {0};
 )",
-      phase.shape.width, index, alignment.reads == 1 ? 1 : 0,
-      stores_in_quads(kernel, alignment) ? "  first = (first + 3) & -4, last &= -4;\n" : "");
+                  phase.shape.width, index, alignment.reads == 1 ? 1 : 0);
   text += &phase == &kernel.phases.back() ? open_block_loop(kernel, phase, alignment)
                                           : open_tile_loop(kernel, phase);
   text += phase.slides ? "    const int bottom = min(top + a.strip, rows.end);\n"
                        : fmt::format("    const int y = u32(top) / {};\n", phase.row_period);
-  text += emit_routine(kernel, phase, phase.group, alignment) + "  }\n";
-  // A group that has missed is written again, and must come after its neighbour's store.
-  return stores_in_quads(kernel, alignment) ? text + "  __syncwarp();\n" : text;
+  return text + emit_routine(kernel, phase, phase.group, alignment) + "  }\n";
 }
 
 std::string emit_phase(const Kernel& kernel, std::size_t index, Alignment alignment) {
@@ -227,18 +221,16 @@ std::string emit_phases(const Kernel& kernel, Alignment alignment) {
 
 std::string emit_cuda(const Kernel& kernel, Alignment alignment) {
   std::string text = std::string(device_functions()) + emit_phases(kernel, alignment);
-  const bool is_swapped = takes_frames_before_rows(kernel);
   text += fmt::format(
-      R"({0}extern "C" __global__ void __launch_bounds__({1}) {2}(const IN_PLACE Batch batch) {{{3}  {4};
-  const Arguments& a = for_frame(batch, blockIdx.{6});
-  const Place place = {{int(blockIdx.x) + a.first_block_column, int(blockIdx.{5}) + a.first_block_row,
-                       int(blockIdx.{6}) + a.first_frame, int(threadIdx.x)}};
+      R"({}extern "C" __global__ void __launch_bounds__({}) {}(const IN_PLACE Batch batch) {{{}  {};
+  const Arguments& a = for_frame(batch, blockIdx.z);
+  const Place place = {{int(blockIdx.x) + a.first_block_column, int(blockIdx.y) + a.first_block_row,
+                       int(blockIdx.z) + a.first_frame, int(threadIdx.x)}};
 )",
       in_place_macro, kernel.threads, kernel_name, await_earlier_kernels,
       declares_shared_bytes(kernel)
           ? fmt::format("__shared__ __align__(16) byte tiles[{}]", shared_bytes(kernel, alignment))
-          : "extern __shared__ __align__(16) byte tiles[]",
-      is_swapped ? 'z' : 'y', is_swapped ? 'y' : 'z');
+          : "extern __shared__ __align__(16) byte tiles[]");
   for (std::size_t index = 0; index < kernel.phases.size(); ++index) {
     text += fmt::format("{}  phase{}(a, place, tiles);\n", index == 0 ? "" : "  __syncthreads();\n",
                         index);

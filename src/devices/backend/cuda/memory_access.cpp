@@ -162,17 +162,8 @@ void MemoryAccess::store(std::span<const lower::Store> pieces, const std::string
                          const std::string& wanted) {
   const Buffer& result = kernel_.buffers[phase_.buffer];
   const int step = (is_group_ ? phase_.shape.width : 1) * result.pixel_bytes();
-  const auto from = [&](const std::string& column) {
-    return pointer(result, result.first_plane + pieces[0].plane, column, row);
-  };
-  if (is_group_ && stores_in_quads(kernel_, alignment_)) {
-    const auto word = [&](int index) {
-      return name_of(code_, code_.results[pieces[index].first_result]);
-    };
-    return lines_.add("store_in_quad({}, {}, x & 3, lanes, {}, {}, {});", wanted,
-                      from("u32(x - (x >> 2)) * 8"), word(0), word(1), word(2));
-  }
-  const std::string at = from(fmt::format("x * {}", step));
+  const std::string at =
+      pointer(result, result.first_plane + pieces[0].plane, fmt::format("x * {}", step), row);
   const int aligned = is_callers(result) ? alignment_.writes : 16;
   const int bytes = std::min(pieces[0].bytes, std::max(aligned, bytes_of(result.storage)));
   if (together_) {

@@ -1,17 +1,10 @@
 #include "backend/cuda/strips.hpp"
 
-#include <algorithm>
 #include <cmath>
 
 #include "base/arithmetic.hpp"
 
 namespace gaso::gpu {
-
-bool takes_frames_before_rows(const lower::Kernel& kernel) {
-  return std::ranges::any_of(kernel.buffers, [&](const lower::Buffer& buffer) {
-    return buffer.home == lower::Buffer::Home::constant && buffer.extent == kernel.result().extent;
-  });
-}
 
 Strips fit_strips(const lower::Kernel& kernel, int columns, lower::Span rows, int frames,
                   int slots) {

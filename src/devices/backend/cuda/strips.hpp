@@ -11,10 +11,6 @@ struct Strips {
   lower::Span block_rows;  // They cover the rows, and may reach beyond them at either end.
 };
 
-// Whether the grid's second axis counts frames, and its third rows. Blocks start in that order, so
-// each part of a picture that all frames read is then fetched only once.
-bool takes_frames_before_rows(const lower::Kernel& kernel);
-
 // The grid has `columns` of blocks. `slots` is how many of the kernel's blocks the device runs at
 // once.
 Strips fit_strips(const lower::Kernel& kernel, int columns, lower::Span rows, int frames,
