@@ -215,11 +215,12 @@ bool period_suits_a_cpu(const Resampling& plan, std::size_t channels) {
 }
 
 // A kernel that does not widen has at most so many taps at any size, so its sum needs no loop. 0 if
-// that is not so, or the size is known.
+// that is not so, or the size is known, or a guard is not worth while.
 int taps_for_every_size(graph::Graph& graph, const Stretch& stretch, Samples samples) {
   const Resampling plan = stretch.example();
-  if (!stretch.varies() || plan.method == Method::area || plan.is_pillows != 0 || plan.parts > 1 ||
-      samples == Samples::floats || (plan.antialias != 0 && !stretch.enlarges)) {
+  if (!stretch.varies() || !graph.compiles_quickly() || plan.method == Method::area ||
+      plan.is_pillows != 0 || plan.parts > 1 || samples == Samples::floats ||
+      (plan.antialias != 0 && !stretch.enlarges)) {
     return 0;
   }
   const int taps = 2 * static_cast<int>(plan.method);  // That is its radius.

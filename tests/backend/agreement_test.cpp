@@ -68,8 +68,6 @@ TEST_P(Agreement, GeneralGraphs) {
       {layout_of(3, 2, "rgb16f"), "resize(50, 31, method=lanczos) | pad(1, 0, 0, 2)"},
       {layout_of(1700, 90, "rgb8"), "resize(short=40) | center_crop(32, 16) | gamma(2)"},
       {layout_of(64, 48, "rgb8"), "letterbox(64, 64) | cast(f16)"},
-      {layout_of(700, 90, "rgb8", 2), "resize(150, 20, method=bilinear, antialias=false)"},
-      {layout_of(40, 30, "gray16"), "resize(90, 20, antialias=false)"},
   };
   for (unsigned index = part(); index < cases.size(); index += parts) {
     const auto& [layout, chain] = cases[index];

@@ -169,8 +169,7 @@ Picture to_rgb(graph::Graph& graph, const Picture& input, const Format& to, Chro
   } else {
     colour = rgb_levels(graph, stage, input, method);
   }
-  for (Value& level : colour)
-    level = graph::from_level(is_float(to.type) ? clamp(level, 0, 1) : level, to.type);
+  for (Value& level : colour) level = graph::from_level(clamp(level, 0, 1), to.type);
   const Format plain{is_gray(to) ? Channels::gray : Channels::rgb, to.type};
   return {layout, {stage.finish(converted(colour, plain, to))}};
 }
