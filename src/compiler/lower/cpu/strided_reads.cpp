@@ -44,7 +44,8 @@ void fit_block_to_gathers(Kernel& kernel) {
   const Phase& phase = kernel.phases.front();
   if (kernel.phases.size() > 1 || !gathers_rows(phase.group.code)) return;
   // A turn reads along its source's rows as it goes down, and longer runs are foreseen better.
-  kernel.block = {128 * phase.shape.width, phase.needs_whole_groups ? 256 : 64};
+  kernel.block = phase.needs_whole_groups ? Size{128, 256}
+                                          : Size{groups_across_a_warp * phase.shape.width, 64};
 }
 
 void fit_strided_reads(std::span<const Buffer> buffers, Phase& phase) {

@@ -112,6 +112,7 @@ class RoutineEmitter {
   void compute(const lower::Buffer& result, Value* x, Value* row) {
     x_ = x;
     y_ = builder_.CreateUDiv(row, builder_.getInt32(shape_.row_period));
+    memory_.start_group(y_);
     auto next = routine_.branches.begin();
     std::vector<OpenBranch> open;
     for (Id id = 0; id < code_.size(); ++id) {

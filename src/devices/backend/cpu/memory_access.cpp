@@ -369,7 +369,7 @@ Value* MemoryAccess::by_runs(const ir::Node& read, const std::vector<Lanes>& val
     const auto [row, offsets] =
         lane_addresses(read, in_bytes(builder_.vector(values[own])), values);
     Value* base = builder_.CreatePtrAdd(row, in_bytes(common));
-    prefetcher_.for_lanes(read, base, offsets, stride_of(read));
+    prefetcher_.for_lanes(read, base, offsets);
     words = load_runs(builder_, builder_.CreatePtrAdd(base, builder_.getInt64(run.first)), offsets,
                       run.words);
   }

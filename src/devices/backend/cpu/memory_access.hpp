@@ -25,6 +25,8 @@ class MemoryAccess {
         runs_(code, kernel),
         prefetcher_(builder, code, kernel.buffers, y_step) {}
 
+  void start_group(llvm::Value* y) { prefetcher_.start_group(y); }
+
   // A load of something that no routine writes.
   llvm::Value* argument(llvm::Type* type, llvm::Value* base, std::size_t offset);
   Lanes table(llvm::Value* entries, const ir::Node& entry, const std::vector<Lanes>& values);

@@ -12,8 +12,9 @@ namespace {
 using lower::Buffer;
 using lower::Span;
 
-// Code that gathers from many rows goes down in strips, so that their lines stay in the cache.
-// Rows a multiple of a page apart all compete for one set of it, so fewer of those fit.
+// Code that gathers from many rows, and cannot prefetch them as a warp does, goes down in strips so
+// that their lines stay in the cache. Rows a multiple of a page apart all compete for one set of it,
+// so fewer of those fit.
 int gathering_strip(const HostPlane& source, const Buffer& result) {
   const bool compete = source.row_stride % 4096 == 0;
   return compete ? std::clamp(64 / result.pixel_bytes(), 16, 64) : 64;
@@ -158,7 +159,7 @@ void Worker::run_phase(const lower::Kernel& kernel, const lower::Phase& phase,
   const Span groups{std::max(columns.begin / width, phase.interior.begin),
                     std::min(columns.end / width, phase.interior.end)};
   if (groups.size() < least) return run_margin(columns);
-  const int strip = compiled.gathers_rows
+  const int strip = compiled.gathers_rows && !phase.group.may_miss
                         ? std::max(gathering_strip(planes_[0], kernel.buffers[phase.buffer]), least)
                         : groups.size();
   for (int left = groups.begin; left < groups.end; left += strip) {
