@@ -303,6 +303,8 @@ TEST_P(Agreement, WarpsTablesAndPyramids) {
       {layout_of(131, 70, "gray8"), "invert | rotate(50, method=bicubic, border=reflect101)"},
       {layout_of(67, 50, "graya8"),
        "warp_perspective([[1, 0.1, 3], [0, 1, -2], [0.002, 0, 1]], fill=0.3)"},
+      {layout_of(131, 70, "rgb8"), "rotate(-35, border=clamp) | invert"},
+      {layout_of(90, 41, "gray16"), "warp_affine([[0.2, 0, 30], [0.05, 0.3, 9]], border=symmetric)"},
       {layout_of(67, 50, "rgb16f"), "pad(0, 9, 0, 9) | rotate(-20, border=wrap)"},
       {layout_of(131, 70, "rgba8"),
        "assume(alpha=straight) | rotate(100, method=nearest) | resize(40, 50)"},

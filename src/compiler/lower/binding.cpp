@@ -17,6 +17,7 @@ Kernel without_code(Kernel kernel) {
   for (Phase& phase : kernel.phases) {
     phase.group = {.warm_up = phase.group.warm_up};
     phase.pixel = {};
+    phase.missed_group = {};
   }
   kernel.uniforms = {};
   return kernel;

@@ -275,6 +275,15 @@ bool divides_rows(const Summary& summary) {
       summary.accesses, [](const Access& access) { return access.axes[1].coordinate.divisor > 1; });
 }
 
+// Under a border rule, every window beyond the image misses, and not only those on its edge. Longer
+// code would take more time to compile than it saves.
+bool may_miss_often(const ir::Function& pixel) {
+  constexpr int longest = 600;
+  return pixel.size() < longest && std::ranges::none_of(pixel.nodes, [](const ir::Node& node) {
+    return node.op == Op::select && node.immediate == ir::near_window;
+  });
+}
+
 }  // namespace
 
 void inline_stages(const Analysis& analysis, StageId root, std::span<const Buffer> buffers,
@@ -296,6 +305,10 @@ void inline_stages(const Analysis& analysis, StageId root, std::span<const Buffe
     group.allow_misses();
   phase.group = group.compute(root, phase.shape, phase.row_period, phase.row_spacing);
   phase.pixel = pixel.compute(root, {1, 1}, 1);
+  if (analysis.target.has_vector_lanes && phase.group.may_miss && may_miss_often(phase.pixel.code)) {
+    phase.missed_group = Inliner(analysis, buffers, &phase)
+                             .compute(root, phase.shape, phase.row_period, phase.row_spacing);
+  }
 }
 
 }  // namespace gaso::lower

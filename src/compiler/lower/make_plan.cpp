@@ -99,11 +99,11 @@ Kernel make_kernel(const Analysis& analysis, const KernelSchedule& schedule) {
                 .alignment = std::vector(kernel.plane_count(), 1)};
     inline_stages(analysis, scheduled.stage, kernel.buffers, phase);
     if (analysis.target.has_wide_accesses) widen(kernel.buffers, analysis.target, phase);
-    if (analysis.target.has_vector_lanes) {
-      tighten_loop_bounds(phase.group.code);
-      fit_strided_reads(kernel.buffers, phase);
-    }
-    for (Routine* routine : {&phase.group, &phase.pixel}) {
+    for (Routine* routine : phase.routines()) {
+      if (analysis.target.has_vector_lanes && routine != &phase.pixel) {
+        tighten_loop_bounds(routine->code);
+        fit_strided_reads(kernel.buffers, routine->code, phase);
+      }
       if (!phase.slides) routine->branches = place_branches(routine->code);
       ir::share_arguments(routine->code, kernel.uniforms, kernel.tables);
       ir::verify(routine->code);

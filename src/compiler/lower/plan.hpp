@@ -1,6 +1,7 @@
 // A graph lowered for one kind of device: what a back end needs to make and start its kernels.
 #pragma once
 
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -115,6 +116,8 @@ struct Phase {
   int row_spacing = 1;  // Between its rows; see gpu/row_spacing.hpp.
   Routine group;        // Rows below the rectangle are computed harmlessly, and must not be kept.
   Routine pixel;
+  // On a CPU, `group` with every border rule of its gathers. It takes over a vector that has missed.
+  std::optional<Routine> missed_group;
   // If so, the routines compute one row, and a thread repeats them down a strip; see
   // gpu/sliding_window.hpp.
   bool slides = false;
@@ -133,6 +136,10 @@ struct Phase {
   std::vector<Span> rows;
 
   void narrow_interior(const Coordinate& coordinate, const graph::Number& width, int unit = 1);
+  std::vector<Routine*> routines() {
+    if (missed_group) return {&group, &pixel, &*missed_group};
+    return {&group, &pixel};
+  }
   // What one run of `group` computes.
   Size group_shape() const { return {shape.width, slides ? 1 : shape.height}; }
 };

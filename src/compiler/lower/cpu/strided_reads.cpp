@@ -48,8 +48,7 @@ void fit_block_to_gathers(Kernel& kernel) {
                                           : Size{groups_across_a_warp * phase.shape.width, 64};
 }
 
-void fit_strided_reads(std::span<const Buffer> buffers, Phase& phase) {
-  const ir::Function& code = phase.group.code;
+void fit_strided_reads(std::span<const Buffer> buffers, const ir::Function& code, Phase& phase) {
   for (const ir::Node& node : code.nodes) {
     // A tile has room to spare on both sides.
     if (node.op != ir::Op::read || buffers[node.immediate].home == Buffer::Home::tile) continue;

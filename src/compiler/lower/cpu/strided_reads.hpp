@@ -32,6 +32,6 @@ inline constexpr int groups_across_a_warp = 256;  // Those of its block.
 void fit_block_to_gathers(Kernel& kernel);
 
 // Narrows the phase's interior until every run lies within its row.
-void fit_strided_reads(std::span<const Buffer> buffers, Phase& phase);
+void fit_strided_reads(std::span<const Buffer> buffers, const ir::Function& code, Phase& phase);
 
 }  // namespace gaso::lower

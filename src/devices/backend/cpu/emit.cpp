@@ -123,7 +123,7 @@ class RoutineEmitter {
         end_branch(open.back());
     }
     write_results(result, row);
-    if (routine_.may_miss) redo_lanes(builder_.vector(values_[code_.results.back()]), row);
+    if (routine_.may_miss) redo_if_missed(builder_.vector(values_[code_.results.back()]), row);
   }
 
   // Goes on in a new block if the condition holds. Returns the block that it goes to otherwise.
@@ -168,9 +168,19 @@ class RoutineEmitter {
     }
   }
 
-  // The routine for one pixel computes the groups whose gathers have missed.
-  void redo_lanes(Value* missed, Value* row) {
+  void redo_if_missed(Value* missed, Value* row) {
     llvm::BasicBlock* after = only_if(builder_.CreateOrReduce(missed));
+    if (llvm::Function* step = function_->getParent()->getFunction("missed_step")) {
+      call(step, {x_, x_, row, function_->getArg(bottom)});
+    } else {
+      redo_lanes(missed, row);
+    }
+    builder_.CreateBr(after);
+    builder_.SetInsertPoint(after);
+  }
+
+  // By the routine for one pixel.
+  void redo_lanes(Value* missed, Value* row) {
     count(builder_.getInt32(0), builder_.getInt32(shape_.lanes), 1, [&](Value* lane) {
       llvm::BasicBlock* next = only_if(builder_.CreateExtractElement(missed, lane));
       Value* width = builder_.getInt32(shape_.group.width);
@@ -182,8 +192,6 @@ class RoutineEmitter {
       builder_.CreateBr(next);
       builder_.SetInsertPoint(next);
     });
-    builder_.CreateBr(after);
-    builder_.SetInsertPoint(after);
   }
 
   // `edges` are the parameters from `left` on.
@@ -426,19 +434,24 @@ std::unique_ptr<llvm::Module> emit_phase(llvm::LLVMContext& context, const lower
   const lower::Buffer& result = kernel.buffers[phase.buffer];
   const lower::Routine group =
       phase.channelwise ? first_channel_of(phase.group.code, result.places[0].step) : phase.group;
+  const auto add_step = [&](const std::string& name, const lower::Routine& routine,
+                            RoutineShape shape) {
+    llvm::Function* step = declare_routine(*module, name + "_step", processor);
+    step->setLinkage(llvm::Function::InternalLinkage);
+    RoutineEmitter(step, kernel, routine, processor, shape).emit_step(result);
+    return step;
+  };
   const auto add = [&](const std::string& name, const lower::Routine& routine, RoutineShape shape) {
-    llvm::Function* step = nullptr;
-    if (has_many_constants(routine.code)) {
-      step = declare_routine(*module, name + "_step", processor);
-      step->setLinkage(llvm::Function::InternalLinkage);
-      RoutineEmitter(step, kernel, routine, processor, shape).emit_step(result);
-    }
+    llvm::Function* step =
+        has_many_constants(routine.code) ? add_step(name, routine, shape) : nullptr;
     RoutineEmitter(declare_routine(*module, name, processor), kernel, routine, processor, shape)
         .emit(result, step);
   };
+  const RoutineShape shape{phase.shape, phase.row_period, lanes_for(kernel, phase, processor),
+                           phase.channelwise};
   add("pixel", phase.pixel, {});
-  add("group", group,
-      {phase.shape, phase.row_period, lanes_for(kernel, phase, processor), phase.channelwise});
+  if (phase.missed_group) add_step("missed", *phase.missed_group, shape);
+  add("group", group, shape);
   return module;
 }
 

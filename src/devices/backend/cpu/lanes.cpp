@@ -361,17 +361,30 @@ Value* LaneBuilder::small_quotient(Value* value, int divisor) {
   return CreateFPToSI(real, value->getType());
 }
 
-// The instruction traps on 0, and on the least integer over -1.
+// The instruction traps on 0, and on the least integer over -1. Vectors have none, but a quotient
+// that is not whole lies further from a whole number than rounding to a double can move it.
 Value* LaneBuilder::guarded_div(Value* value, Value* divisor, bool is_signed) {
+  const auto divide = [&](Value* by) {
+    if (!value->getType()->isVectorTy() || llvm::isa<llvm::Constant>(by))
+      return is_signed ? CreateSDiv(value, by) : CreateUDiv(value, by);
+    const auto real = [&](Value* whole) {
+      llvm::Type* doubles = shaped_like(whole, getDoubleTy());
+      return is_signed ? CreateSIToFP(whole, doubles) : CreateUIToFP(whole, doubles);
+    };
+    Value* dividend = real(value);
+    Value* quotient = CreateFDiv(dividend, real(by));
+    return is_signed ? CreateFPToSI(quotient, value->getType())
+                     : CreateFPToUI(quotient, value->getType());
+  };
   Value* by_zero = CreateICmpEQ(divisor, integer_like(divisor, 0));
   Value* safe = CreateSelect(by_zero, integer_like(divisor, 1), divisor);
   Value* quotient = nullptr;
   if (is_signed) {
     Value* negates = CreateICmpEQ(divisor, integer_like(divisor, -1));
-    safe = CreateSelect(negates, integer_like(divisor, 1), safe);
-    quotient = CreateSelect(negates, CreateNeg(value), CreateSDiv(value, safe));
+    quotient = divide(CreateSelect(negates, integer_like(divisor, 1), safe));
+    quotient = CreateSelect(negates, CreateNeg(value), quotient);
   } else {
-    quotient = CreateUDiv(value, safe);
+    quotient = divide(safe);
   }
   return CreateSelect(by_zero, integer_like(value, 0), quotient);
 }
