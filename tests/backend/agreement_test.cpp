@@ -304,7 +304,8 @@ TEST_P(Agreement, WarpsTablesAndPyramids) {
       {layout_of(67, 50, "graya8"),
        "warp_perspective([[1, 0.1, 3], [0, 1, -2], [0.002, 0, 1]], fill=0.3)"},
       {layout_of(131, 70, "rgb8"), "rotate(-35, border=clamp) | invert"},
-      {layout_of(90, 41, "gray16"), "warp_affine([[0.2, 0, 30], [0.05, 0.3, 9]], border=symmetric)"},
+      {layout_of(90, 41, "gray16"),
+       "warp_affine([[0.2, 0, 30], [0.05, 0.3, 9]], border=symmetric)"},
       {layout_of(67, 50, "rgb16f"), "pad(0, 9, 0, 9) | rotate(-20, border=wrap)"},
       {layout_of(131, 70, "rgba8"),
        "assume(alpha=straight) | rotate(100, method=nearest) | resize(40, 50)"},
@@ -320,6 +321,8 @@ TEST_P(Agreement, WarpsTablesAndPyramids) {
        "assume(transfer=pq, primaries=bt2020) | tonemap(1000) | dither(8)"},
       {layout_of(131, 37, "rgb8"), "median(5) | transpose"},
       {layout_of(131, 37, "gray8"), "median(9, zero) | rotate(90)"},
+      {layout_of(75, 131, "rgb8"), "rotate(90) | gamma(2.2) | crop(3, 5, 101, 67) | flip(y)"},
+      {layout_of(53, 99, "gray8"), "invert | transpose | cast(f32) | flip(x)"},
       {layout_of(300, 70, "gray8", 2), "close(21, disk) | median(13)"},
       {layout_of(70, 20, "rgb8"), "bilateral(3, 0.1)"},
   };

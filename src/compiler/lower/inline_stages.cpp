@@ -7,7 +7,6 @@
 #include "base/arithmetic.hpp"
 #include "base/error.hpp"
 #include "ir/rewrite.hpp"
-#include "lower/cpu/turns.hpp"
 #include "lower/gpu/sliding_window.hpp"
 
 namespace gaso::lower {
@@ -279,9 +278,12 @@ bool divides_rows(const Summary& summary) {
 // code would take more time to compile than it saves.
 bool may_miss_often(const ir::Function& pixel) {
   constexpr int longest = 600;
-  return pixel.size() < longest && std::ranges::none_of(pixel.nodes, [](const ir::Node& node) {
-    return node.op == Op::select && node.immediate == ir::near_window;
-  });
+  return pixel.size() < longest && std::ranges::none_of(
+                                       pixel.nodes,
+                                       [](const ir::Node& node) {
+                                         return node.op == Op::select &&
+                                                node.immediate == ir::near_window;
+                                       });
 }
 
 }  // namespace
@@ -305,7 +307,8 @@ void inline_stages(const Analysis& analysis, StageId root, std::span<const Buffe
     group.allow_misses();
   phase.group = group.compute(root, phase.shape, phase.row_period, phase.row_spacing);
   phase.pixel = pixel.compute(root, {1, 1}, 1);
-  if (analysis.target.has_vector_lanes && phase.group.may_miss && may_miss_often(phase.pixel.code)) {
+  if (analysis.target.has_vector_lanes && phase.group.may_miss &&
+      may_miss_often(phase.pixel.code)) {
     phase.missed_group = Inliner(analysis, buffers, &phase)
                              .compute(root, phase.shape, phase.row_period, phase.row_spacing);
   }

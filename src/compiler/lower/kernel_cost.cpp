@@ -235,6 +235,7 @@ KernelCost estimate_kernel(const Analysis& analysis, std::span<const Placement> 
     return analysis.target.runs_cuda && is_one_row(result) && !is_one_row(id) &&
            analysis.summaries[id].shares_loops;
   };
+  const auto turns = [&](StageId id) { return is_turn(analysis, id); };
   // Tiles come earlier in the graph than their readers, so the loop reaches those that it adds.
   std::set<StageId, std::greater<>> phases{result};
   for (const StageId id : phases) {
@@ -243,12 +244,14 @@ KernelCost estimate_kernel(const Analysis& analysis, std::span<const Placement> 
                (!is_heavy(id) || (id == result && !reads_tiles(cost))) &&
                std::ranges::none_of(cost.inlined, is_heavy) && !starves_a_gpu(id) &&
                std::ranges::none_of(cost.inlined, starves_a_gpu);
+    // A turn needs blocks of its own shape, and those of tiles are far wider.
+    feasible =
+        feasible && (id == result || !(turns(id) || std::ranges::any_of(cost.inlined, turns)));
     kernel.sources.insert(kernel.sources.end(), cost.inlined.begin(), cost.inlined.end());
     for (const Footprint& read : cost.footprints) {
       kernel.sources.push_back(read.stage);
       if (placements[read.stage] != Placement::tile) continue;
-      // A turn needs blocks of its own shape.
-      feasible = feasible && read.bounded && !is_turned_in_groups(analysis, read.stage);
+      feasible = feasible && read.bounded;
       phases.insert(read.stage);
     }
     draft.push_back({id, std::move(cost)});

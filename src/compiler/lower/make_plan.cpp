@@ -89,14 +89,15 @@ Kernel make_kernel(const Analysis& analysis, const KernelSchedule& schedule) {
                 .open_ended = open_ended_stages(analysis, schedule)};
   for (const PhaseSchedule& scheduled : schedule.phases) {
     const auto buffer = std::ranges::find(kernel.buffers, scheduled.stage, &Buffer::stage);
-    Phase phase{.buffer = static_cast<int>(buffer - kernel.buffers.begin()),
-                .inlined = scheduled.inlined,
-                .shape = scheduled.shape,
-                .row_spacing = row_spacing_for(analysis, schedule),
-                .slides = scheduled.slides,
-                .channelwise = analysis.channelwise[scheduled.stage],
-                .needs_whole_groups = is_turned_in_groups(analysis, scheduled.stage),
-                .alignment = std::vector(kernel.plane_count(), 1)};
+    Phase phase{
+        .buffer = static_cast<int>(buffer - kernel.buffers.begin()),
+        .inlined = scheduled.inlined,
+        .shape = scheduled.shape,
+        .row_spacing = row_spacing_for(analysis, schedule),
+        .slides = scheduled.slides,
+        .channelwise = analysis.channelwise[scheduled.stage],
+        .needs_whole_groups = turned_rows(analysis, scheduled.stage, scheduled.inlined).has_value(),
+        .alignment = std::vector(kernel.plane_count(), 1)};
     inline_stages(analysis, scheduled.stage, kernel.buffers, phase);
     if (analysis.target.has_wide_accesses) widen(kernel.buffers, analysis.target, phase);
     for (Routine* routine : phase.routines()) {

@@ -1,8 +1,9 @@
 #include "lower/phase_cost.hpp"
-#include "lower/cpu/turns.hpp"
 
 #include <algorithm>
 #include <map>
+
+#include "lower/cpu/turns.hpp"
 
 namespace gaso::lower {
 namespace {
@@ -81,8 +82,9 @@ class Estimator {
             bool slides)
       : analysis_(analysis), placements_(placements), on_margin_(on_margin), slides_(slides) {}
 
-  Totals run(StageId root, Size shape) && {
+  Totals run(StageId root, Size shape, bool is_turned = false) && {
     root_ = root;
+    is_turned_ = is_turned;
     const double width = shape.width;
     const double height = shape.height;
     demands_[root] = {
@@ -204,9 +206,15 @@ class Estimator {
   }
 
   void add_reads(const Demand& demand, const Access& access) {
-    const Reads reads{analysis_,    root_,           analysis_.buffers[access.stage],
-                      access,       demand,          placements_[access.stage] == Placement::tile,
-                      group_width_, demand.is_gather};
+    const Reads reads{analysis_,
+                      root_,
+                      analysis_.buffers[access.stage],
+                      access,
+                      demand,
+                      placements_[access.stage] == Placement::tile,
+                      group_width_,
+                      demand.is_gather,
+                      is_turned_};
     const ReadCost cost = on_margin_ ? ReadCost{reads.samples() * 4} : costs().reads(reads);
     totals_.footprints.push_back(demand.footprint);
     (reads.buffer.home == Buffer::Home::constant ? totals_.looks_up_rows : totals_.crosses_rows) |=
@@ -232,6 +240,7 @@ class Estimator {
   bool on_margin_;
   bool slides_;
   StageId root_ = 0;
+  bool is_turned_ = false;
   int group_width_ = 1;
   std::map<StageId, Demand, std::greater<>> demands_;
   Totals totals_;
@@ -264,7 +273,6 @@ std::vector<int> lengths_for(const Analysis& analysis, StageId root, std::vector
 }
 
 std::vector<Size> shapes_for(const Analysis& analysis, StageId root, const Totals& pixel) {
-  if (is_turned_in_groups(analysis, root)) return {{1, turned_rows(analysis.buffers[root])}};
   const graph::Extent& extent = analysis.graph[root].extent;
   std::vector<Size> shapes;
   for (const int width : lengths_for(analysis, root, pixel.inlined, 0)) {
@@ -295,10 +303,12 @@ void add_groups(const Analysis& analysis, std::span<const Placement> placements,
                 const Totals& pixel, std::vector<GroupCost>& groups) {
   const Costs& costs = analysis.target.costs;
   const double longest = longest_group(analysis, root, pixel);
-  const std::vector<Size> shapes = shapes_for(analysis, root, pixel);
+  const std::optional<int> turned = turned_rows(analysis, root, pixel.inlined);
+  const std::vector<Size> shapes =
+      turned ? std::vector<Size>{{1, *turned}} : shapes_for(analysis, root, pixel);
   for (const Size shape : shapes) {
-    const Totals group =
-        Estimator(analysis, placements, !analysis.target.has_interior, false).run(root, shape);
+    const Totals group = Estimator(analysis, placements, !analysis.target.has_interior, false)
+                             .run(root, shape, turned.has_value());
     const int pixels = shape.width * shape.height;
     if (pixels > 1 && shapes.size() > 1 &&
         (group.code > longest || group.registers > costs.most_registers))

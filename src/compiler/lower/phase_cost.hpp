@@ -50,6 +50,7 @@ struct Reads {
   bool from_tile = false;
   int group_width = 1;
   bool is_gather = false;  // See gathers.hpp.
+  bool is_turned = false;  // See cpu/turns.hpp.
 
   double samples() const { return demand.evaluations * access.channels; }
 };

@@ -116,7 +116,8 @@ struct Phase {
   int row_spacing = 1;  // Between its rows; see gpu/row_spacing.hpp.
   Routine group;        // Rows below the rectangle are computed harmlessly, and must not be kept.
   Routine pixel;
-  // On a CPU, `group` with every border rule of its gathers. It takes over a vector that has missed.
+  // On a CPU, `group` with every border rule of its gathers. It takes over a vector that has
+  // missed.
   std::optional<Routine> missed_group;
   // If so, the routines compute one row, and a thread repeats them down a strip; see
   // gpu/sliding_window.hpp.

@@ -1,7 +1,6 @@
 // A CPU, whose vectors run a row of groups at once.
 #include <algorithm>
 
-#include "lower/cpu/turns.hpp"
 #include "lower/phase_cost.hpp"
 
 namespace gaso::lower {
@@ -9,7 +8,7 @@ namespace {
 
 ReadCost cpu_reads(const Reads& reads) {
   constexpr double gather = 20;
-  if (is_turned_in_groups(reads.analysis, reads.root)) return {reads.samples() * 4};
+  if (reads.is_turned) return {reads.samples() * 4};
   // A group waits for its gathers, however many they are.
   constexpr double wait_for_gathers = 60;
   if (reads.is_gather && reads.group_width == 1) return {reads.samples() * 5 + wait_for_gathers};

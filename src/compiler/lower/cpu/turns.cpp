@@ -4,21 +4,52 @@
 #include <numeric>
 
 namespace gaso::lower {
+namespace {
 
-bool is_turned_in_groups(const Analysis& analysis, StageId root) {
-  const Summary& summary = analysis.summaries[root];
-  if (!analysis.target.has_vector_lanes || summary.accesses.size() != 1 ||
-      summary.accesses[0].points != 1 || summary.accesses[0].axes[1].coordinate.regular()) {
+bool is_one_for_one(const Coordinate& at) {
+  return at.regular() && std::abs(at.scale) == 1 && at.divisor == 1;
+}
+
+bool reads_one_pixel(const Summary& summary) {
+  return summary.accesses.size() == 1 && summary.accesses[0].points == 1;
+}
+
+bool keeps_neighbours(const Summary& summary) {
+  return reads_one_pixel(summary) &&
+         std::ranges::all_of(summary.accesses[0].axes, [](const Access::Axis& axis) {
+           return is_one_for_one(axis.coordinate) && !axis.leaves;
+         });
+}
+
+}  // namespace
+
+bool is_turn(const Analysis& analysis, StageId id) {
+  const Summary& summary = analysis.summaries[id];
+  if (!analysis.target.has_vector_lanes || !reads_one_pixel(summary) ||
+      summary.accesses[0].axes[1].coordinate.regular()) {
     return false;
   }
   const ir::Function& body = *summary.body;
   const ir::Node& load = *std::ranges::find(body.nodes, ir::Op::load, &ir::Node::op);
-  const Coordinate column = coordinate_of(body, load.args[0], 1);
-  return column.regular() && std::abs(column.scale) == 1 && column.divisor == 1;
+  return is_one_for_one(coordinate_of(body, load.args[0], 1));
 }
 
-int turned_rows(const Buffer& result) {
-  return std::max(4, 16 / std::gcd(result.pixel_bytes(), 16));
+std::optional<int> turned_rows(const Analysis& analysis, StageId root,
+                               std::span<const StageId> inlined) {
+  constexpr double longest_code = 40;  // After the turn, since each row has a copy of it.
+  const auto source_of = [&](StageId id) { return analysis.summaries[id].accesses[0].stage; };
+  const auto is_inlined = [&](StageId id) { return std::ranges::count(inlined, id) > 0; };
+  StageId id = root;
+  for (double code = 0; !is_turn(analysis, id); id = source_of(id)) {
+    code += analysis.summaries[id].code;
+    if (!keeps_neighbours(analysis.summaries[id]) || !is_inlined(source_of(id)) ||
+        code > longest_code) {
+      return {};
+    }
+  }
+  id = source_of(id);
+  while (is_inlined(id) && reads_one_pixel(analysis.summaries[id])) id = source_of(id);
+  return std::max(4, 16 / std::gcd(analysis.buffers[id].pixel_bytes(), 16));
 }
 
 }  // namespace gaso::lower

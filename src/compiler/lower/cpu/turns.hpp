@@ -5,12 +5,17 @@
 //   run[k]
 #pragma once
 
+#include <optional>
+#include <span>
+
 #include "lower/summary.hpp"
 
 namespace gaso::lower {
 
-bool is_turned_in_groups(const Analysis& analysis, StageId root);
-// The height of such a group.
-int turned_rows(const Buffer& result);
+// Never on a GPU.
+bool is_turn(const Analysis& analysis, StageId id);
+// The height of such a group, if the phase is a turn and then only filters of single pixels.
+std::optional<int> turned_rows(const Analysis& analysis, StageId root,
+                               std::span<const StageId> inlined);
 
 }  // namespace gaso::lower

@@ -76,9 +76,9 @@ void Prefetcher::for_next_block(Value* base, Value* offsets, int pixel_bytes) {
   Value* first = builder_.CreateMul(y_, builder_.getInt32(lanes_a_row));
   const int count = std::min(lanes, ceil_div(lanes * pixel_bytes * times_covered, line_bytes));
   for (int index = 0; index < count; ++index) {
-    Value* lane = builder_.CreateURem(
-        builder_.CreateAdd(first, builder_.getInt32(index * lanes / count)),
-        builder_.getInt32(lanes));
+    Value* lane =
+        builder_.CreateURem(builder_.CreateAdd(first, builder_.getInt32(index * lanes / count)),
+                            builder_.getInt32(lanes));
     prefetch(ahead, builder_.CreateExtractElement(offsets, lane), Level::second);
   }
 }

@@ -13,8 +13,8 @@ using lower::Buffer;
 using lower::Span;
 
 // Code that gathers from many rows, and cannot prefetch them as a warp does, goes down in strips so
-// that their lines stay in the cache. Rows a multiple of a page apart all compete for one set of it,
-// so fewer of those fit.
+// that their lines stay in the cache. Rows a multiple of a page apart all compete for one set of
+// it, so fewer of those fit.
 int gathering_strip(const HostPlane& source, const Buffer& result) {
   const bool compete = source.row_stride % 4096 == 0;
   return compete ? std::clamp(64 / result.pixel_bytes(), 16, 64) : 64;
