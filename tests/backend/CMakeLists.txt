@@ -1,2 +1,2 @@
 gaso_test(gaso_test_devices)
-set_property(SOURCE processors_test.cpp PROPERTY COMPILE_DEFINITIONS $<$<BOOL:${GASO_CPU}>:GASO_CPU>)
+set_property(SOURCE cpu_test.cpp PROPERTY COMPILE_DEFINITIONS $<$<BOOL:${GASO_CPU}>:GASO_CPU>)

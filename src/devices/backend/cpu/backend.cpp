@@ -81,7 +81,7 @@ class CpuBackend final : public lower::HostBackend {
 
  private:
   Processor processor_;
-  mutable LoadedRoutines loaded_{lower::most_loaded_kernels};
+  mutable LoadedRoutines loaded_{2 * lower::most_loaded_kernels};
 };
 
 }  // namespace

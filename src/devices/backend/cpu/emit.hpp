@@ -12,7 +12,8 @@ class Module;
 
 namespace gaso::cpu {
 
-// A module with the RoutineFunctions "group" and "pixel".
+// A module with the RoutineFunctions "group" and "pixel". What it reads of the plan must be in
+// `fingerprint_of` too.
 std::unique_ptr<llvm::Module> emit_phase(llvm::LLVMContext& context, const lower::Kernel& kernel,
                                          const lower::Phase& phase, const Processor& processor);
 

@@ -12,6 +12,7 @@
 #include <bit>
 
 #include "backend/cpu/emit.hpp"
+#include "backend/cpu/fingerprint.hpp"
 #include "base/error.hpp"
 #include "base/half.hpp"
 #include "base/hash.hpp"
@@ -156,6 +157,12 @@ Loader::Loader(const Processor& processor, const DiskCache& cache, LoadedRoutine
     : processor_(processor), cache_(cache), loaded_(loaded), linker_(std::make_shared<Linker>()) {}
 
 Routines Loader::load(const lower::Kernel& kernel, const lower::Phase& phase) const {
+  return loaded_.get(fingerprint_of(kernel, phase, processor_),
+                     [&] { return emit_and_load(kernel, phase); });
+}
+
+// Phases whose tables differ may still have the same code.
+Routines Loader::emit_and_load(const lower::Kernel& kernel, const lower::Phase& phase) const {
   llvm::LLVMContext context;
   const auto module = emit_phase(context, kernel, phase, processor_);
   const std::string key =

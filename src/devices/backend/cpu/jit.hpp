@@ -19,7 +19,7 @@ struct Routines {
   std::shared_ptr<const void> memory;  // Of their code.
 };
 
-// By a digest of their code.
+// Each is kept by a digest of its code, and by the fingerprint of its phase.
 using LoadedRoutines = Recent<std::string, Routines>;
 
 // Makes phases into machine code, for any number of threads at once.
@@ -31,6 +31,8 @@ class Loader {
 
  private:
   class Linker;
+
+  Routines emit_and_load(const lower::Kernel& kernel, const lower::Phase& phase) const;
 
   const Processor& processor_;
   const DiskCache& cache_;

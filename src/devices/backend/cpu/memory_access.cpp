@@ -12,8 +12,6 @@ using llvm::Value;
 using lower::Buffer;
 using lower::Storage;
 
-constexpr int byte_values = 256;
-
 Value* MemoryAccess::argument(llvm::Type* type, Value* base, std::size_t offset) {
   llvm::LoadInst* load = builder_.CreateAlignedLoad(
       type, builder_.CreatePtrAdd(base, builder_.getInt64(offset)), Align(1));
@@ -110,7 +108,7 @@ Lanes MemoryAccess::read(const ir::Node& read, const std::vector<Lanes>& values)
   }
   if (row.same_in_all() && column.vector != nullptr && builder_.can_look_up_bytes() &&
       buffer.pixel_bytes() == 1 && buffer.home != Buffer::Home::tile &&
-      buffer.extent.width == graph::Number{byte_values}) {
+      has_a_column_for_each_byte(buffer)) {
     Value* at =
         address(buffer, buffer.places[read.channel].plane, builder_.getInt32(0), row.scalar);
     Value* entries = argument(llvm::FixedVectorType::get(builder_.getInt8Ty(), byte_values), at, 0);

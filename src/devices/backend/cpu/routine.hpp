@@ -27,6 +27,12 @@ using RoutineFunction = int (*)(const HostPlane* planes, const std::uint32_t* un
 
 inline constexpr int line_bytes = 64;  // Of a cache.
 
+inline constexpr int byte_values = 256;
+
+inline bool has_a_column_for_each_byte(const lower::Buffer& buffer) {
+  return buffer.extent.width == graph::Number{byte_values};
+}
+
 // How far a vector may read before or after a tile.
 inline constexpr std::size_t tile_margin = 256;
 

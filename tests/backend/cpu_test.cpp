@@ -1,5 +1,7 @@
-// Code for older processors runs on this one too, and must give the same bits.
+// What only the CPU's back end has. Code for older processors runs on this one too.
 #include <gtest/gtest.h>
+
+#include <map>
 
 #include "agreement.hpp"
 #include "engine/program_state.hpp"
@@ -8,6 +10,8 @@
 
 #if defined(GASO_CPU) && defined(__x86_64__)
 #include "backend/cpu/backend.hpp"
+#include "backend/cpu/fingerprint.hpp"
+#include "backend/cpu/jit.hpp"
 #endif
 
 namespace gaso::test {
@@ -36,6 +40,37 @@ TEST_P(OlderProcessor, AgreesWithTheInterpreter) {
     const Program program =
         engine::program_of(variants->find(input.layout()), variants, input.layout());
     EXPECT_TRUE(identical(program(input), interpret(pipeline, input))) << chain;
+  }
+#else
+  GTEST_SKIP() << "this build has no CPU back end for x86-64";
+#endif
+}
+
+TEST(Fingerprints, AreEqualOnlyForEqualCode) {
+#if defined(GASO_CPU) && defined(__x86_64__)
+  const cpu::Processor processor = cpu::Processor::host();
+  const auto backend = cpu::make_backend(processor);
+  std::map<std::string, std::string> code_of;
+  for (const char* chain :
+       {"box(21)", "box(23)", "clahe", "deband", "convert(yuv420p) | resize(90, 50)",
+        "erode(15) | flip(x) | rotate(10, border=wrap)", "expr('texture(image, uv * uv)')"}) {
+    const Pipeline pipeline = Pipeline::parse(chain);
+    engine::Variants variants(pipeline, CompileOptions{}, backend);
+    int repeats = 0;
+    for (const Size size : {Size{300, 200}, {302, 204}, {256, 256}, {304, 202}, {1030, 40}}) {
+      const auto compiled = variants.find(layout_of(size.width, size.height, "rgb8"));
+      for (const lower::Kernel& kernel : compiled->plan.kernels) {
+        if (kernel.task) continue;
+        std::string fingerprints;
+        for (const lower::Phase& phase : kernel.phases)
+          fingerprints += cpu::fingerprint_of(kernel, phase, processor);
+        const std::string code = cpu::emit_llvm({.kernels = {kernel}}, processor);
+        const auto [known, is_new] = code_of.try_emplace(fingerprints, code);
+        EXPECT_TRUE(known->second == code) << chain;
+        repeats += is_new ? 0 : 1;
+      }
+    }
+    EXPECT_GE(repeats, 2) << chain;
   }
 #else
   GTEST_SKIP() << "this build has no CPU back end for x86-64";
