@@ -17,7 +17,7 @@ Kernel without_code(Kernel kernel) {
   for (Phase& phase : kernel.phases) {
     phase.group = {.warm_up = phase.group.warm_up};
     phase.pixel = {};
-    phase.missed_group = {};
+    phase.missed_row = {};
   }
   kernel.uniforms = {};
   return kernel;

@@ -309,8 +309,7 @@ void inline_stages(const Analysis& analysis, StageId root, std::span<const Buffe
   phase.pixel = pixel.compute(root, {1, 1}, 1);
   if (analysis.target.has_vector_lanes && phase.group.may_miss &&
       may_miss_often(phase.pixel.code)) {
-    phase.missed_group = Inliner(analysis, buffers, &phase)
-                             .compute(root, phase.shape, phase.row_period, phase.row_spacing);
+    phase.missed_row = Inliner(analysis, buffers, &phase).compute(root, {phase.shape.width, 1}, 1);
   }
 }
 

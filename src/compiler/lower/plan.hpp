@@ -116,9 +116,8 @@ struct Phase {
   int row_spacing = 1;  // Between its rows; see gpu/row_spacing.hpp.
   Routine group;        // Rows below the rectangle are computed harmlessly, and must not be kept.
   Routine pixel;
-  // On a CPU, `group` with every border rule of its gathers. It takes over a vector that has
-  // missed.
-  std::optional<Routine> missed_group;
+  // On a CPU, one row of `group` with the borders of its gathers, for vectors that have missed.
+  std::optional<Routine> missed_row;
   // If so, the routines compute one row, and a thread repeats them down a strip; see
   // gpu/sliding_window.hpp.
   bool slides = false;
@@ -138,7 +137,7 @@ struct Phase {
 
   void narrow_interior(const Coordinate& coordinate, const graph::Number& width, int unit = 1);
   std::vector<Routine*> routines() {
-    if (missed_group) return {&group, &pixel, &*missed_group};
+    if (missed_row) return {&group, &pixel, &*missed_row};
     return {&group, &pixel};
   }
   // What one run of `group` computes.

@@ -29,8 +29,8 @@ std::string print(const Kernel& kernel) {
                         phase.slides ? "slide" : "group", phase.shape.width, phase.shape.height,
                         phase.buffer, phase.interior.begin, phase.interior.end);
     text += print(phase.group) + fmt::format("pixel for b{}\n", phase.buffer) + print(phase.pixel);
-    if (phase.missed_group)
-      text += fmt::format("missed group for b{}\n", phase.buffer) + print(*phase.missed_group);
+    if (phase.missed_row)
+      text += fmt::format("missed row for b{}\n", phase.buffer) + print(*phase.missed_row);
   }
   return text;
 }

@@ -170,25 +170,25 @@ class RoutineEmitter {
 
   void redo_if_missed(Value* missed, Value* row) {
     llvm::BasicBlock* after = only_if(builder_.CreateOrReduce(missed));
-    if (llvm::Function* step = function_->getParent()->getFunction("missed_step")) {
-      call(step, {x_, x_, row, function_->getArg(bottom)});
+    Value* end = builder_.smaller(builder_.CreateAdd(row, builder_.getInt32(shape_.group.height)),
+                                  function_->getArg(bottom));
+    if (llvm::Function* by_rows = function_->getParent()->getFunction("missed_row")) {
+      call(by_rows, {x_, builder_.CreateAdd(x_, builder_.getInt32(shape_.lanes)), row, end});
     } else {
-      redo_lanes(missed, row);
+      redo_lanes(missed, row, end);
     }
     builder_.CreateBr(after);
     builder_.SetInsertPoint(after);
   }
 
   // By the routine for one pixel.
-  void redo_lanes(Value* missed, Value* row) {
+  void redo_lanes(Value* missed, Value* row, Value* end) {
     count(builder_.getInt32(0), builder_.getInt32(shape_.lanes), 1, [&](Value* lane) {
       llvm::BasicBlock* next = only_if(builder_.CreateExtractElement(missed, lane));
       Value* width = builder_.getInt32(shape_.group.width);
       Value* first = builder_.CreateMul(builder_.CreateAdd(x_, lane), width);
-      Value* end = builder_.CreateAdd(row, builder_.getInt32(shape_.group.height));
       call(function_->getParent()->getFunction("pixel"),
-           {first, builder_.CreateAdd(first, width), row,
-            builder_.smaller(end, function_->getArg(bottom))});
+           {first, builder_.CreateAdd(first, width), row, end});
       builder_.CreateBr(next);
       builder_.SetInsertPoint(next);
     });
@@ -434,24 +434,20 @@ std::unique_ptr<llvm::Module> emit_phase(llvm::LLVMContext& context, const lower
   const lower::Buffer& result = kernel.buffers[phase.buffer];
   const lower::Routine group =
       phase.channelwise ? first_channel_of(phase.group.code, result.places[0].step) : phase.group;
-  const auto add_step = [&](const std::string& name, const lower::Routine& routine,
-                            RoutineShape shape) {
-    llvm::Function* step = declare_routine(*module, name + "_step", processor);
-    step->setLinkage(llvm::Function::InternalLinkage);
-    RoutineEmitter(step, kernel, routine, processor, shape).emit_step(result);
-    return step;
-  };
   const auto add = [&](const std::string& name, const lower::Routine& routine, RoutineShape shape) {
-    llvm::Function* step =
-        has_many_constants(routine.code) ? add_step(name, routine, shape) : nullptr;
+    llvm::Function* step = nullptr;
+    if (has_many_constants(routine.code)) {
+      step = declare_routine(*module, name + "_step", processor);
+      step->setLinkage(llvm::Function::InternalLinkage);
+      RoutineEmitter(step, kernel, routine, processor, shape).emit_step(result);
+    }
     RoutineEmitter(declare_routine(*module, name, processor), kernel, routine, processor, shape)
         .emit(result, step);
   };
-  const RoutineShape shape{phase.shape, phase.row_period, lanes_for(kernel, phase, processor),
-                           phase.channelwise};
+  const int lanes = lanes_for(kernel, phase, processor);
   add("pixel", phase.pixel, {});
-  if (phase.missed_group) add_step("missed", *phase.missed_group, shape);
-  add("group", group, shape);
+  if (phase.missed_row) add("missed_row", *phase.missed_row, {{phase.shape.width, 1}, 1, lanes});
+  add("group", group, {phase.shape, phase.row_period, lanes, phase.channelwise});
   return module;
 }
 

@@ -70,7 +70,7 @@ std::string fingerprint_of(const lower::Kernel& kernel, const lower::Phase& phas
   for (const lower::Buffer& buffer : kernel.buffers) record.add_buffer(buffer);
   record.add_routine(phase.group);
   record.add_routine(phase.pixel);
-  if (phase.missed_group) record.add_routine(*phase.missed_group);
+  if (phase.missed_row) record.add_routine(*phase.missed_row);
   return record.digest();
 }
 
