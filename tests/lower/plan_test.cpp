@@ -86,6 +86,19 @@ TEST(Plan, ALargeWindowLeavesOutCostlyWorkAndWhatOthersRead) {
   EXPECT_EQ(kernels("erode(15) | output($eroded) | invert"), 2);
 }
 
+TEST(Plan, ACpuFusesATurnOnlyWithCheapPointsOrSparseReads) {
+  const auto plan = [](std::string_view chain) {
+    return plan_of(chain, layout_of(1920, 1080, "rgb32f"), cpu_target());
+  };
+  const Plan cheap = plan("invert | transpose | flip(x) | cast(u8)");
+  ASSERT_EQ(cheap.kernels.size(), 1);
+  EXPECT_TRUE(cheap.kernels[0].phases[0].needs_whole_groups);
+  EXPECT_EQ(plan("rotate(90) | resize(scale=0.2, method=nearest)").kernels.size(), 1);
+  for (const char* chain :
+       {"rotate(90) | sobel", "rotate(90) | rotate(9)", "median(3) | transpose"})
+    EXPECT_EQ(plan(chain).kernels.size(), 2) << chain;
+}
+
 TEST(Plan, AGpusTemporariesFollowThePixelsWhateverTheShape) {
   const auto bytes_for = [](int width, int height) {
     return plan_of("denoise", layout_of(width, height, "gray8"), gpu).temporary_bytes;

@@ -82,9 +82,9 @@ class Estimator {
             bool slides)
       : analysis_(analysis), placements_(placements), on_margin_(on_margin), slides_(slides) {}
 
-  Totals run(StageId root, Size shape, bool is_turned = false) && {
+  Totals run(StageId root, Size shape, bool is_turned_group = false) && {
     root_ = root;
-    is_turned_ = is_turned;
+    is_turned_group_ = is_turned_group;
     const double width = shape.width;
     const double height = shape.height;
     demands_[root] = {
@@ -152,6 +152,7 @@ class Estimator {
     to.crosses_rows = from.crosses_rows || access.crosses_rows;
     to.is_gather =
         from.is_gather || (to.crosses_rows && !analysis_.summaries[consumer].gathers.empty());
+    to.through_turn = from.through_turn || is_turn(analysis_, consumer);
     const bool keeps_window = slides_over(from, access);
     const Reach rows = row.offset;
     to.warm_up = from.warm_up + (keeps_window ? static_cast<int>(rows.high - rows.low) : 0);
@@ -194,6 +195,7 @@ class Estimator {
     into.evaluations += more.evaluations;
     into.copies += more.copies;
     into.crosses_rows = into.crosses_rows || more.crosses_rows;
+    into.through_turn = into.through_turn || more.through_turn;
     into.footprint.bounded = into.footprint.bounded && more.footprint.bounded &&
                              into.footprint.density == more.footprint.density;
     for (int index = 0; index < 2; ++index) {
@@ -214,7 +216,7 @@ class Estimator {
                       placements_[access.stage] == Placement::tile,
                       group_width_,
                       demand.is_gather,
-                      is_turned_};
+                      is_turned_group_};
     const ReadCost cost = on_margin_ ? ReadCost{reads.samples() * 4} : costs().reads(reads);
     totals_.footprints.push_back(demand.footprint);
     (reads.buffer.home == Buffer::Home::constant ? totals_.looks_up_rows : totals_.crosses_rows) |=
@@ -240,7 +242,7 @@ class Estimator {
   bool on_margin_;
   bool slides_;
   StageId root_ = 0;
-  bool is_turned_ = false;
+  bool is_turned_group_ = false;
   int group_width_ = 1;
   std::map<StageId, Demand, std::greater<>> demands_;
   Totals totals_;

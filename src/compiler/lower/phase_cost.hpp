@@ -37,6 +37,7 @@ struct Demand {
   bool in_shared_loop = false;
   bool crosses_rows = false;
   bool is_gather = false;
+  bool through_turn = false;
   Footprint footprint;
 };
 
@@ -49,8 +50,8 @@ struct Reads {
   const Demand& demand;
   bool from_tile = false;
   int group_width = 1;
-  bool is_gather = false;  // See gathers.hpp.
-  bool is_turned = false;  // See cpu/turns.hpp.
+  bool is_gather = false;        // See gathers.hpp.
+  bool is_turned_group = false;  // See cpu/turns.hpp.
 
   double samples() const { return demand.evaluations * access.channels; }
 };

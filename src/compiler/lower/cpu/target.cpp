@@ -8,13 +8,17 @@ namespace {
 
 ReadCost cpu_reads(const Reads& reads) {
   constexpr double gather = 20;
-  if (reads.is_turned) return {reads.samples() * 4};
+  const int sample_bytes = bytes_of(reads.buffer.storage);
+  if (reads.is_turned_group) return {reads.samples() * 4};
+  // Any other group takes a line of the cache for each pixel, which pays only if it reads few.
+  constexpr double trips_through_memory = 3;
+  if (reads.demand.through_turn)
+    return {reads.samples() * trips_through_memory * 2 * sample_bytes * Costs{}.byte};
   // A group waits for its gathers, however many they are.
   constexpr double wait_for_gathers = 60;
   if (reads.is_gather && reads.group_width == 1) return {reads.samples() * 5 + wait_for_gathers};
   const Demand::Axis& across = reads.demand.axes[0];
   const bool same_row = !reads.demand.crosses_rows;
-  const int sample_bytes = bytes_of(reads.buffer.storage);
   const double stride =
       reads.analysis.channelwise[reads.root] ? 1 : across.step * reads.buffer.places[0].step;
   const double widening = reads.buffer.storage == Storage::f16 ? 2 : sample_bytes < 4 ? 0.5 : 0;

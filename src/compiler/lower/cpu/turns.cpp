@@ -36,19 +36,21 @@ bool is_turn(const Analysis& analysis, StageId id) {
 
 std::optional<int> turned_rows(const Analysis& analysis, StageId root,
                                std::span<const StageId> inlined) {
-  constexpr double longest_code = 40;  // After the turn, since each row has a copy of it.
   const auto source_of = [&](StageId id) { return analysis.summaries[id].accesses[0].stage; };
-  const auto is_inlined = [&](StageId id) { return std::ranges::count(inlined, id) > 0; };
+  // Each row of the group has a copy of the code beside the turn.
+  constexpr double longest_code = 40;
+  double code = 0;
+  int turns = 0;
   StageId id = root;
-  for (double code = 0; !is_turn(analysis, id); id = source_of(id)) {
-    code += analysis.summaries[id].code;
-    if (!keeps_neighbours(analysis.summaries[id]) || !is_inlined(source_of(id)) ||
-        code > longest_code) {
+  for (; id == root || std::ranges::count(inlined, id) > 0; id = source_of(id)) {
+    const Summary& summary = analysis.summaries[id];
+    if (is_turn(analysis, id)) {
+      ++turns;
+    } else if (code += summary.code; !keeps_neighbours(summary) || code > longest_code) {
       return {};
     }
   }
-  id = source_of(id);
-  while (is_inlined(id) && reads_one_pixel(analysis.summaries[id])) id = source_of(id);
+  if (turns != 1) return {};
   return std::max(4, 16 / std::gcd(analysis.buffers[id].pixel_bytes(), 16));
 }
 

@@ -14,7 +14,7 @@ namespace gaso::lower {
 
 // Never on a GPU.
 bool is_turn(const Analysis& analysis, StageId id);
-// The height of such a group, if the phase is a turn and then only filters of single pixels.
+// The height of such a group, if the phase has only a turn and cheap filters of single pixels.
 std::optional<int> turned_rows(const Analysis& analysis, StageId root,
                                std::span<const StageId> inlined);
 
