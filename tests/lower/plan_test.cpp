@@ -99,6 +99,13 @@ TEST(Plan, ACpuFusesATurnOnlyWithCheapPointsOrSparseReads) {
     EXPECT_EQ(plan(chain).kernels.size(), 2) << chain;
 }
 
+TEST(Plan, ACpuKeepsWholePixelsForAWarp) {
+  for (const char* chain : {"gaussian(3) | rotate(9)", "resize(scale=0.4) | rotate(9)"}) {
+    const Plan plan = plan_of(chain, layout_of(1920, 1080, "rgb8"), cpu_target());
+    EXPECT_EQ(plan.kernels.back().buffers.front().pixel_bytes(), 3) << chain;
+  }
+}
+
 TEST(Plan, AGpusTemporariesFollowThePixelsWhateverTheShape) {
   const auto bytes_for = [](int width, int height) {
     return plan_of("denoise", layout_of(width, height, "gray8"), gpu).temporary_bytes;

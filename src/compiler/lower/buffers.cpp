@@ -6,7 +6,6 @@
 #include <ranges>
 
 #include "base/arithmetic.hpp"
-#include "lower/cpu/channelwise.hpp"
 
 namespace gaso::lower {
 namespace {
@@ -67,7 +66,7 @@ std::int64_t first_gap(std::vector<Reservation> taken, std::int64_t bytes) {
 
 }  // namespace
 
-Buffer buffer_for(const graph::Graph& graph, StageId id, const Target& target, bool channelwise) {
+Buffer buffer_for(const graph::Graph& graph, StageId id, const Target& target, int interleaved) {
   const graph::Stage& stage = graph[id];
   const int channels = static_cast<int>(stage.channels.size());
   const auto output = std::ranges::find_if(graph.outputs(), [&](const graph::Port& port) {
@@ -98,7 +97,7 @@ Buffer buffer_for(const graph::Graph& graph, StageId id, const Target& target, b
     // Networks have too much code for wide groups, so a GPU should load their pixels whole.
     const bool whole_pixels = target.has_wide_accesses && stage.holds_halves && stage.ends_filter &&
                               !stage.window_part && channels % 2 == 0;
-    const int step = channelwise ? pixel_channels(graph) : whole_pixels ? channels : 1;
+    const int step = whole_pixels ? channels : interleaved;
     for (int channel = 0; channel < channels; ++channel) {
       buffer.places.push_back({channel / step, channel % step, step});
     }

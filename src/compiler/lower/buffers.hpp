@@ -6,8 +6,8 @@
 namespace gaso::lower {
 
 // The stage as a whole image. Those that gaso lays out itself take the narrowest storage that holds
-// their values, and are mostly planar unless `channelwise`.
-Buffer buffer_for(const graph::Graph& graph, StageId id, const Target& target, bool channelwise);
+// their values, and mostly have so many `interleaved` channels in a plane.
+Buffer buffer_for(const graph::Graph& graph, StageId id, const Target& target, int interleaved);
 
 // Gives the kernel's tiles room for their largest rectangles.
 void place_tiles(Kernel& kernel, const Target& target);

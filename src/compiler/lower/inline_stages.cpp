@@ -277,7 +277,7 @@ bool divides_rows(const Summary& summary) {
 // Under a border rule, every window beyond the image misses, and not only those on its edge. Longer
 // code would take more time to compile than it saves.
 bool may_miss_often(const ir::Function& pixel) {
-  constexpr int longest = 600;
+  constexpr int longest = 1200;
   return pixel.size() < longest && std::ranges::none_of(
                                        pixel.nodes,
                                        [](const ir::Node& node) {

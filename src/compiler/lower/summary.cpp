@@ -381,8 +381,9 @@ Analysis::Analysis(const graph::Graph& source, const Target& device, bool fuse)
   }
   runs_frame_by_frame = graph::has_history(graph::signature_of(graph));
   channelwise = find_channelwise(*this);
+  const std::vector<int> interleaved = interleaved_channels(*this);
   for (StageId id = 0; id < graph.size(); ++id) {
-    buffers.push_back(buffer_for(graph, id, target, channelwise[id]));
+    buffers.push_back(buffer_for(graph, id, target, interleaved[id]));
     dependences->extents.push_back(graph[id].extent);
     dependences->accesses.push_back(summaries[id].accesses);
     if (live[id])

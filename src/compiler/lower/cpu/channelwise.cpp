@@ -97,6 +97,31 @@ bool shrinks_rows(const graph::Graph& graph, StageId reader, const Access& acces
          access.points_in_code >= 4 && shrinks;
 }
 
+// A large window is left out, since it is joined with its readers by a rule.
+bool ends_a_stencil(const Analysis& analysis, StageId last) {
+  const graph::Graph& graph = analysis.graph;
+  if (!graph[last].ends_filter || graph[last].window_part) return false;
+  const auto reads_several = [](const Access& access) { return access.points > 1; };
+  for (StageId id = last; id >= 0 && (id == last || !graph[id].ends_filter); --id) {
+    if (std::ranges::any_of(analysis.summaries[id].accesses, reads_several)) return true;
+  }
+  return false;
+}
+
+// Each lane then loads whole pixels, from a place of its own.
+bool gathers_pixels(const graph::Graph& graph, const Access& access) {
+  return access.crosses_rows && graph[access.stage].ends_filter;
+}
+
+// Whether a channelwise stage is best left so, although `reader` is not.
+bool stays_channelwise(const Analysis& analysis, StageId reader, const Access& access) {
+  const graph::Graph& graph = analysis.graph;
+  const graph::Stage& source = graph[access.stage];
+  if (!source.is_computed() || source.stored_as || shrinks_rows(graph, reader, access)) return true;
+  return pixel_channels(graph) > 1 &&
+         (gathers_pixels(graph, access) || ends_a_stencil(analysis, access.stage));
+}
+
 }  // namespace
 
 int pixel_channels(const graph::Graph& graph) {
@@ -113,17 +138,30 @@ std::vector<bool> find_channelwise(const Analysis& analysis) {
     for (StageId id = 0; id < graph.size(); ++id) {
       if (!graph[id].is_computed()) continue;
       for (const Access& access : analysis.summaries[id].accesses) {
-        const graph::Stage& source = graph[access.stage];
-        const bool has_format = !source.is_computed() || source.stored_as;
-        const bool may_differ =
-            found[access.stage] && (has_format || shrinks_rows(graph, id, access));
-        if (found[id] == found[access.stage] || may_differ) continue;
+        if (found[id] == found[access.stage] ||
+            (found[access.stage] && stays_channelwise(analysis, id, access))) {
+          continue;
+        }
         found[id] = found[access.stage] = false;
         changed = true;
       }
     }
   }
   return found;
+}
+
+std::vector<int> interleaved_channels(const Analysis& analysis) {
+  const graph::Graph& graph = analysis.graph;
+  std::vector<int> counts(graph.size(), 1);
+  if (!analysis.target.has_vector_lanes) return counts;
+  for (StageId id = 0; id < graph.size(); ++id) {
+    if (analysis.channelwise[id]) counts[id] = pixel_channels(graph);
+    for (const Access& access : analysis.summaries[id].accesses) {
+      if (gathers_pixels(graph, access) && !analysis.channelwise[access.stage])
+        counts[access.stage] = static_cast<int>(graph[access.stage].channels.size());
+    }
+  }
+  return counts;
 }
 
 }  // namespace gaso::lower

@@ -12,7 +12,10 @@ namespace gaso::lower {
 int pixel_channels(const graph::Graph& graph);
 
 // For each stage, whether it is kept interleaved and computed as rows of samples. Then so is all
-// that it reads, and all that reads it, but for a pass that shrinks rows.
+// that it reads. A reader that is not takes that from it, unless planes would gain it little.
 std::vector<bool> find_channelwise(const Analysis& analysis);
+
+// For each stage, how many of its channels share a plane if gaso lays it out.
+std::vector<int> interleaved_channels(const Analysis& analysis);
 
 }  // namespace gaso::lower
