@@ -8,6 +8,7 @@
 #include "base/error.hpp"
 #include "ir/rewrite.hpp"
 #include "lower/gpu/sliding_window.hpp"
+#include "lower/schedule.hpp"
 
 namespace gaso::lower {
 namespace {
@@ -274,6 +275,18 @@ bool divides_rows(const Summary& summary) {
       summary.accesses, [](const Access& access) { return access.axes[1].coordinate.divisor > 1; });
 }
 
+// A gather cannot trust a tile to hold its window. A GPU redoes groups only after its last phase.
+bool can_redo_groups(const Analysis& analysis, StageId root, std::span<const Buffer> buffers,
+                     const Phase& phase) {
+  const std::vector<StageId> sources =
+      sources_of(analysis, {.stage = root, .inlined = phase.inlined});
+  return analysis.target.has_interior && std::ranges::none_of(buffers, [&](const Buffer& buffer) {
+           return buffer.home == Buffer::Home::tile &&
+                  (!analysis.target.has_vector_lanes ||
+                   std::ranges::count(sources, buffer.stage) > 0);
+         });
+}
+
 // Under a border rule, every window beyond the image misses, and not only those on its edge. Longer
 // code would take more time to compile than it saves.
 bool may_miss_often(const ir::Function& pixel) {
@@ -302,9 +315,7 @@ void inline_stages(const Analysis& analysis, StageId root, std::span<const Buffe
   const auto divides = [&](StageId id) { return divides_rows(analysis.summaries[id]); };
   phase.row_period =
       divides(root) || std::ranges::any_of(phase.inlined, divides) ? phase.shape.height : 1;
-  if (analysis.target.has_interior &&
-      std::ranges::count(buffers, Buffer::Home::tile, &Buffer::home) == 0)
-    group.allow_misses();
+  if (can_redo_groups(analysis, root, buffers, phase)) group.allow_misses();
   phase.group = group.compute(root, phase.shape, phase.row_period, phase.row_spacing);
   phase.pixel = pixel.compute(root, {1, 1}, 1);
   if (analysis.target.has_vector_lanes && phase.group.may_miss &&

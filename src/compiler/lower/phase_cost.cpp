@@ -150,8 +150,10 @@ class Estimator {
     to.in_shared_loop = in_shared_loop || from.in_shared_loop;
     const Coordinate& row = access.axes[1].coordinate;
     to.crosses_rows = from.crosses_rows || access.crosses_rows;
-    to.is_gather =
-        from.is_gather || (to.crosses_rows && !analysis_.summaries[consumer].gathers.empty());
+    // A CPU's lanes load runs only from the very places that were tested.
+    const bool stays_gather = !analysis_.target.has_vector_lanes || access.is_in_place();
+    to.is_gather = (from.is_gather && stays_gather) ||
+                   (to.crosses_rows && !analysis_.summaries[consumer].gathers.empty());
     to.through_turn = from.through_turn || is_turn(analysis_, consumer);
     const bool keeps_window = slides_over(from, access);
     const Reach rows = row.offset;

@@ -1,6 +1,7 @@
 // What the planner needs to know of each stage: what it reads, and how much work it does.
 #pragma once
 
+#include <algorithm>
 #include <array>
 
 #include "lower/gathers.hpp"
@@ -26,6 +27,12 @@ struct Access {
   bool crosses_rows = false;  // The pixels of one row may read different ones.
 
   bool varies() const { return axes[0].coordinate.varies() || axes[1].coordinate.varies(); }
+  bool is_in_place() const {
+    return std::ranges::all_of(axes, [](const Axis& axis) {
+      const Coordinate& at = axis.coordinate;
+      return at.fixed() && at.scale == 1 && at.offset.low == 0;
+    });
+  }
 };
 
 // For each stage, what regions are worked out from. A plan keeps this when its graph is gone.

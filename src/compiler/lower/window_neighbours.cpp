@@ -63,11 +63,7 @@ class Neighbours {
       const graph::Stage& stage = analysis_.graph[id];
       const Summary& summary = analysis_.summaries[id];
       const auto is_in_place = [&](const Access& access) {
-        return analysis_.graph[access.stage].extent == stage.extent &&
-               std::ranges::all_of(access.axes, [](const Access::Axis& axis) {
-                 const Coordinate& at = axis.coordinate;
-                 return at.fixed() && at.scale == 1 && at.offset.low == 0;
-               });
+        return analysis_.graph[access.stage].extent == stage.extent && access.is_in_place();
       };
       if (!stage.inputs().empty() || !std::ranges::all_of(summary.accesses, is_in_place))
         return INFINITY;

@@ -102,12 +102,12 @@ bool has_paired_products(const ir::Function& code) {
   return products > 1;
 }
 
-// Plus any offset. Unlike a lower::Coordinate, it may be of an x that a crop or a pad has shifted.
+// Plus any offset. Unlike a lower::Coordinate, it may be of an x that is shifted or flipped.
 bool is_table_of_x(const ir::Function& code, ir::Id column) {
   while (code[column].op == Op::add) column = code[column].args[0];
   if (code[column].op != Op::table) return false;
   const lower::Coordinate index = lower::coordinate_of(code, code[column].args[0], 0);
-  return index.regular() && index.scale > 0;
+  return index.regular() && index.scale != 0;
 }
 
 // Rows that lie a power of two apart evict each other from the cache, so code that reads more rows

@@ -46,10 +46,13 @@ Lanes MemoryAccess::table(Value* entries, const ir::Node& entry, const std::vect
     }
     return {builder_.CreateBitCast(four[offset & 3], builder_.vector_of(type))};
   }
-  if (index.vector == nullptr && (index.stride == 0 || index.stride == 1)) {
+  if (index.vector == nullptr && index.stride >= -1 && index.stride <= 1) {
     Value* first = builder_.CreateGEP(type, entries, index.scalar);
     if (index.stride == 0) return {nullptr, argument(type, first, 0)};
-    return {builder_.CreateAlignedLoad(builder_.vector_of(type), first, Align(4))};
+    const bool falls = index.stride < 0;
+    if (falls) first = builder_.CreateGEP(type, first, builder_.getInt32(1 - builder_.lanes()));
+    Value* run = builder_.CreateAlignedLoad(builder_.vector_of(type), first, Align(4));
+    return {falls ? builder_.CreateVectorReverse(run) : run};
   }
   return {builder_.CreateMaskedGather(builder_.vector_of(type),
                                       builder_.CreateGEP(type, entries, builder_.vector(index)),
@@ -224,16 +227,16 @@ Value* MemoryAccess::by_permute(const ir::Node& read, const std::vector<Lanes>& 
     return nullptr;
   const auto [entry, offset] = split_common_offset(read.args[0], values);
   if (code_[entry].op != ir::Op::table) return nullptr;
-  if (const Lanes& index = values[code_[entry].args[0]];
-      index.vector != nullptr || index.stride != 1)
-    return nullptr;
+  const Lanes& place = values[code_[entry].args[0]];
+  if (place.vector != nullptr || (place.stride != 1 && place.stride != -1)) return nullptr;
   const int lanes = builder_.lanes();
   const ir::Table& table = *code_.tables[code_[entry].immediate];
   const int vectors = table.slot >= 0 ? 2 : vectors_spanned(table);
   const bool runs_are_cheaper = vectors > 1 && runs_.of(read).samples >= 4;
   if (runs_are_cheaper || vectors > static_cast<int>(tile_margin) / (4 * lanes)) return nullptr;
 
-  Value* first = builder_.CreateExtractElement(values[entry].vector, std::uint64_t{0});
+  const int leftmost = place.stride < 0 ? lanes - 1 : 0;
+  Value* first = builder_.CreateExtractElement(values[entry].vector, leftmost);
   Value* indices =
       builder_.CreateSub(values[entry].vector, builder_.CreateVectorSplat(lanes, first));
   Value* window =
@@ -242,11 +245,14 @@ Value* MemoryAccess::by_permute(const ir::Node& read, const std::vector<Lanes>& 
   Value* result = nullptr;
   for (int index = 0; index < vectors; ++index)
     result = permuted(window, indices, builder_.getInt32(index * lanes), result);
-  return table.slot >= 0 ? with_further_vectors(window, indices, vectors * lanes, result) : result;
+  if (table.slot < 0) return result;
+  Value* last = builder_.CreateExtractElement(indices, lanes - 1 - leftmost);
+  return with_further_vectors(window, indices, vectors * lanes, last, result);
 }
 
 // If a table is made at the call, only that knows how far apart the lanes' entries lie.
-Value* MemoryAccess::with_further_vectors(Value* window, Value* indices, int start, Value* near) {
+Value* MemoryAccess::with_further_vectors(Value* window, Value* indices, int start, Value* last,
+                                          Value* near) {
   const auto new_block = [&] {
     return llvm::BasicBlock::Create(builder_.getContext(), "",
                                     builder_.GetInsertBlock()->getParent());
@@ -254,7 +260,6 @@ Value* MemoryAccess::with_further_vectors(Value* window, Value* indices, int sta
   llvm::BasicBlock* before = builder_.GetInsertBlock();
   llvm::BasicBlock* loop = new_block();
   llvm::BasicBlock* after = new_block();
-  Value* last = builder_.CreateExtractElement(indices, builder_.lanes() - 1);
   builder_.CreateCondBr(builder_.CreateICmpSGE(last, builder_.getInt32(start)), loop, after);
   const auto merged = [&](Value* at_first) {
     llvm::PHINode* phi = builder_.CreatePHI(at_first->getType(), 2);

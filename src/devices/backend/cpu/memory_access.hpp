@@ -64,7 +64,7 @@ class MemoryAccess {
   llvm::Value* by_runs(const ir::Node& read, const std::vector<Lanes>& values);
   llvm::Value* by_gather(const ir::Node& read, const std::vector<Lanes>& values);
   llvm::Value* with_further_vectors(llvm::Value* window, llvm::Value* indices, int start,
-                                    llvm::Value* near);
+                                    llvm::Value* last, llvm::Value* near);
   llvm::Value* permuted(llvm::Value* window, llvm::Value* indices, llvm::Value* first,
                         llvm::Value* earlier);
   int vectors_spanned(const ir::Table& table);
