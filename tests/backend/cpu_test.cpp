@@ -4,6 +4,7 @@
 #include <map>
 
 #include "agreement.hpp"
+#include "engine/build_graph.hpp"
 #include "engine/program_state.hpp"
 #include "support/devices.hpp"
 #include "support/images.hpp"
@@ -40,6 +41,21 @@ TEST_P(OlderProcessor, AgreesWithTheInterpreter) {
     const Program program =
         engine::program_of(variants->find(input.layout()), variants, input.layout());
     EXPECT_TRUE(identical(program(input), interpret(pipeline, input))) << chain;
+  }
+#else
+  GTEST_SKIP() << "this build has no CPU back end for x86-64";
+#endif
+}
+
+TEST(Lanes, FitANarrowImage) {
+#if defined(GASO_CPU) && defined(__x86_64__)
+  const cpu::Processor processor = cpu::Processor::host();
+  for (const int width : {12, 28, 50}) {
+    const graph::Graph graph =
+        engine::build_graph(Pipeline::parse("median(3)"), layout_of(width, 20, "gray8"), {});
+    const lower::Kernel kernel = lower::make_plan(graph, lower::cpu_target(), true).kernels.at(0);
+    for (const lower::Phase& phase : kernel.phases)
+      EXPECT_LE(cpu::lanes_for(kernel, phase, processor), width);
   }
 #else
   GTEST_SKIP() << "this build has no CPU back end for x86-64";

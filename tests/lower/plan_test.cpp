@@ -106,6 +106,14 @@ TEST(Plan, ACpuKeepsWholePixelsForAWarp) {
   }
 }
 
+TEST(Plan, ACpusLastBlockFillsItsVectors) {
+  for (const int width : {769, 1537, 1603, 3090}) {
+    const Plan plan =
+        plan_of("median(3) | gaussian(1)", layout_of(width, 500, "gray8"), cpu_target());
+    EXPECT_GT((width - 1) % plan.kernels.back().block.width, 128) << width;
+  }
+}
+
 TEST(Plan, AGpusTemporariesFollowThePixelsWhateverTheShape) {
   const auto bytes_for = [](int width, int height) {
     return plan_of("denoise", layout_of(width, height, "gray8"), gpu).temporary_bytes;

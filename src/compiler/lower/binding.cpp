@@ -23,12 +23,16 @@ Kernel without_code(Kernel kernel) {
   return kernel;
 }
 
+int block_step(const Kernel& kernel) {
+  constexpr int widest_vector = 64;
+  return widest_vector * kernel.phases.back().shape.width;
+}
+
 // A last block that is narrow would cost nearly as much as the others.
 int even_width(const Kernel& kernel, int planned) {
-  constexpr int widest_vector = 64;
   const int width = kernel.result().size.width;
   const int columns = std::max(1, (width + planned / 2) / planned);
-  return round_up(ceil_div(width, columns), widest_vector * kernel.phases.back().shape.width);
+  return round_up(ceil_div(width, columns), block_step(kernel));
 }
 
 }  // namespace
@@ -45,6 +49,14 @@ void Phase::narrow_interior(const Coordinate& coordinate, const graph::Number& w
     }
   }
   limits.push_back({coordinate, width, unit});
+}
+
+void avoid_narrow_last_block(Kernel& kernel) {
+  constexpr int most_lanes = 192;
+  const int width = kernel.result().size.width;
+  int& block = kernel.block.width;
+  while (block < width && width % block > 0 && width % block < std::min(most_lanes, block / 2))
+    block += block_step(kernel);
 }
 
 void fit_grid(Kernel& kernel) {
@@ -135,8 +147,10 @@ void Binding::set(Kernel& kernel, Size planned_block, graph::Slots slots) {
           coordinate.inside(phase.interior, static_cast<std::int64_t>(slots[width]) * unit, slots);
     }
   }
-  if (plan_->target.moves_tiles && kernel.phases.size() > 1)
+  if (plan_->target.moves_tiles && kernel.phases.size() > 1) {
     kernel.block.width = even_width(kernel, planned_block.width);
+    avoid_narrow_last_block(kernel);
+  }
   fit_grid(kernel);
   if (!plan_->target.moves_tiles) return;
   find_regions({*plan_->dependences, slots}, kernel);

@@ -10,6 +10,8 @@ namespace gaso::lower {
 
 // Counts the blocks that cover the kernel's result.
 void fit_grid(Kernel& kernel);
+// A CPU computes a block that is narrower than its vectors one pixel at a time.
+void avoid_narrow_last_block(Kernel& kernel);
 
 class Binding {
  public:

@@ -111,7 +111,8 @@ Kernel make_kernel(const Analysis& analysis, const KernelSchedule& schedule) {
     }
     kernel.phases.push_back(std::move(phase));
   }
-  if (analysis.target.has_vector_lanes) fit_block_to_gathers(kernel);
+  if (analysis.target.has_vector_lanes)
+    kernel.phases.size() > 1 ? avoid_narrow_last_block(kernel) : fit_block_to_gathers(kernel);
   if (analysis.target.has_vector_lanes && !kernel.phases.back().group.may_miss)
     find_halo_copies(analysis, kernel);
   fit_grid(kernel);

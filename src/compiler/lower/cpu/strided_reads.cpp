@@ -42,7 +42,7 @@ std::vector<bool> read_by_lanes(const Kernel& kernel) {
 
 void fit_block_to_gathers(Kernel& kernel) {
   const Phase& phase = kernel.phases.front();
-  if (kernel.phases.size() > 1 || !gathers_rows(phase.group.code)) return;
+  if (!gathers_rows(phase.group.code)) return;
   // A turn reads along its source's rows as it goes down, and longer runs are foreseen better.
   kernel.block = phase.needs_whole_groups ? Size{128, 256}
                                           : Size{groups_across_a_warp * phase.shape.width, 64};

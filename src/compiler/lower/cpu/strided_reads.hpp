@@ -27,7 +27,7 @@ bool gathers_rows(const ir::Function& code);
 // For each buffer, whether the lanes of some group read it at different places.
 std::vector<bool> read_by_lanes(const Kernel& kernel);
 
-// If the kernel has no tiles and gathers rows, a squarer block reads fewer lines of the cache.
+// For a kernel without tiles. If it gathers rows, a squarer block reads fewer lines of the cache.
 inline constexpr int groups_across_a_warp = 256;  // Those of its block.
 void fit_block_to_gathers(Kernel& kernel);
 

@@ -1,5 +1,6 @@
 // How many lanes a group routine has.
 #include <algorithm>
+#include <bit>
 #include <map>
 #include <set>
 
@@ -15,6 +16,8 @@ namespace gaso::cpu {
 namespace {
 
 using ir::Op;
+
+constexpr int fewest_lanes = 8;
 
 // For 8, 16 and 32 bits, how many vector operations of that width run.
 std::map<int, double> work_by_width(const ir::Function& code) {
@@ -122,25 +125,8 @@ int lanes_for_whole_lines(const lower::Kernel& kernel, const ir::Function& code)
   return lanes;
 }
 
-}  // namespace
-
-std::set<int> buffers_with_many_rows_read(const ir::Function& code) {
-  constexpr std::size_t most_rows = 8;
-  std::map<int, std::set<ir::Id>> rows;
-  std::set<int> buffers;
-  for (const ir::Node& node : code.nodes) {
-    if (node.op != Op::read) continue;
-    rows[node.immediate].insert(node.args[1]);
-    if (rows[node.immediate].size() > most_rows) buffers.insert(node.immediate);
-  }
-  return buffers;
-}
-
-bool lanes_leave_together(const ir::Function& code, ir::Id loop) {
-  return !lower::differs_between_lanes(code)[code[ir::parts_of(code, loop).end].args[1]];
-}
-
-int lanes_for(const lower::Kernel& kernel, const lower::Phase& phase, const Processor& processor) {
+int lanes_for_long_rows(const lower::Kernel& kernel, const lower::Phase& phase,
+                        const Processor& processor) {
   const ir::Function& code = phase.group.code;
   const bool permutes = std::ranges::any_of(code.nodes, [&](const ir::Node& node) {
     return node.op == Op::read && is_table_of_x(code, node.args[0]);
@@ -161,9 +147,39 @@ int lanes_for(const lower::Kernel& kernel, const lower::Phase& phase, const Proc
   const int vectors = permutes || gathers ? 1 : vectors_at_once(code, copies, bits, shuffles);
   const int least =
       !shuffles && !gathers && has_paired_products(code) ? processor.vector_bytes / 2 : 0;
-  const int lanes = std::max({8, least, processor.vector_bytes * 8 / bits * vectors});
+  const int lanes = std::max({fewest_lanes, least, processor.vector_bytes * 8 / bits * vectors});
   const bool is_plain = phase.channelwise && code.size() < 200 * copies;
   return is_plain ? std::clamp(lanes_for_whole_lines(kernel, code), lanes, 4 * lanes) : lanes;
+}
+
+}  // namespace
+
+std::set<int> buffers_with_many_rows_read(const ir::Function& code) {
+  constexpr std::size_t most_rows = 8;
+  std::map<int, std::set<ir::Id>> rows;
+  std::set<int> buffers;
+  for (const ir::Node& node : code.nodes) {
+    if (node.op != Op::read) continue;
+    rows[node.immediate].insert(node.args[1]);
+    if (rows[node.immediate].size() > most_rows) buffers.insert(node.immediate);
+  }
+  return buffers;
+}
+
+bool lanes_leave_together(const ir::Function& code, ir::Id loop) {
+  return !lower::differs_between_lanes(code)[code[ir::parts_of(code, loop).end].args[1]];
+}
+
+// An image that fills no vector would be computed one pixel at a time.
+int lanes_for(const lower::Kernel& kernel, const lower::Phase& phase, const Processor& processor) {
+  const int lanes = lanes_for_long_rows(kernel, phase, processor);
+  const lower::Buffer& result = kernel.buffers[phase.buffer];
+  if (!result.extent.width.is_constant() || kernel.is_shared_by_sizes) return lanes;
+  const int groups = phase.halo_copies.empty() && !kernel.varies
+                         ? phase.interior.size()
+                         : result.size.width / phase.shape.width;
+  const int room = groups * (phase.channelwise ? result.places[0].step : 1);
+  return room < fewest_lanes ? lanes : std::min<int>(lanes, std::bit_floor<unsigned>(room));
 }
 
 }  // namespace gaso::cpu
