@@ -326,6 +326,7 @@ TEST_P(Agreement, WarpsTablesAndPyramids) {
       {layout_of(131, 37, "rgb8"), "median(5) | transpose"},
       {layout_of(131, 37, "gray8"), "median(9, zero) | rotate(90)"},
       {layout_of(75, 131, "rgb8"), "rotate(90) | gamma(2.2) | crop(3, 5, 101, 67) | flip(y)"},
+      {layout_of(53, 99, "rgba8"), "rotate(270) | median(3) | transpose | resize(30, 20)"},
       {layout_of(53, 99, "gray8"), "invert | transpose | cast(f32) | flip(x)"},
       {layout_of(300, 70, "gray8", 2), "close(21, disk) | median(13)"},
       {layout_of(70, 20, "rgb8"), "bilateral(3, 0.1)"},

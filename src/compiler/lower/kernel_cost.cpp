@@ -244,6 +244,9 @@ KernelCost estimate_kernel(const Analysis& analysis, std::span<const Placement> 
                (!is_heavy(id) || (id == result && !reads_tiles(cost))) &&
                std::ranges::none_of(cost.inlined, is_heavy) && !starves_a_gpu(id) &&
                std::ranges::none_of(cost.inlined, starves_a_gpu);
+    const auto is_channelwise = [&](StageId stage) { return analysis.channelwise[stage]; };
+    feasible =
+        feasible && (!is_channelwise(id) || std::ranges::all_of(cost.inlined, is_channelwise));
     // A turn needs blocks of its own shape, and those of tiles are far wider.
     feasible =
         feasible && (id == result || !(turns(id) || std::ranges::any_of(cost.inlined, turns)));

@@ -6,6 +6,7 @@
 
 #include "ir/ops.hpp"
 #include "lower/coordinates.hpp"
+#include "lower/cpu/turns.hpp"
 
 namespace gaso::lower {
 namespace {
@@ -97,13 +98,14 @@ bool shrinks_rows(const graph::Graph& graph, StageId reader, const Access& acces
          access.points_in_code >= 4 && shrinks;
 }
 
-// A large window is left out, since it is joined with its readers by a rule.
-bool ends_a_stencil(const Analysis& analysis, StageId last) {
+// Whether the filter that the stage belongs to reads several pixels for one.
+bool is_in_stencil(const Analysis& analysis, StageId id) {
   const graph::Graph& graph = analysis.graph;
-  if (!graph[last].ends_filter || graph[last].window_part) return false;
+  while (id > 0 && !graph[id - 1].ends_filter) --id;
   const auto reads_several = [](const Access& access) { return access.points > 1; };
-  for (StageId id = last; id >= 0 && (id == last || !graph[id].ends_filter); --id) {
+  for (; id < graph.size(); ++id) {
     if (std::ranges::any_of(analysis.summaries[id].accesses, reads_several)) return true;
+    if (graph[id].ends_filter) break;
   }
   return false;
 }
@@ -118,8 +120,25 @@ bool stays_channelwise(const Analysis& analysis, StageId reader, const Access& a
   const graph::Graph& graph = analysis.graph;
   const graph::Stage& source = graph[access.stage];
   if (!source.is_computed() || source.stored_as || shrinks_rows(graph, reader, access)) return true;
-  return pixel_channels(graph) > 1 &&
-         (gathers_pixels(graph, access) || ends_a_stencil(analysis, access.stage));
+  // A large window is joined with its readers by a rule.
+  const bool ends_stencil =
+      source.ends_filter && !source.window_part && is_in_stencil(analysis, access.stage);
+  return pixel_channels(graph) > 1 && (gathers_pixels(graph, access) || ends_stencil);
+}
+
+bool is_output(const graph::Graph& graph, StageId id) {
+  return std::ranges::any_of(graph.outputs(), [&](const graph::Port& port) {
+    return std::ranges::count(port.picture.stages, id) > 0;
+  });
+}
+
+// The reverse. A turn before a stencil has a kernel of its own, and moves whole pixels best.
+bool serves_channelwise(const Analysis& analysis, StageId id, StageId reader) {
+  const graph::Stage& stage = analysis.graph[id];
+  const int channels = pixel_channels(analysis.graph);
+  return channels > 1 && std::ssize(stage.channels) == channels && stage.ends_filter &&
+         !stage.stored_as && !is_output(analysis.graph, id) && is_turn(analysis, id) &&
+         is_in_stencil(analysis, reader);
 }
 
 }  // namespace
@@ -139,7 +158,8 @@ std::vector<bool> find_channelwise(const Analysis& analysis) {
       if (!graph[id].is_computed()) continue;
       for (const Access& access : analysis.summaries[id].accesses) {
         if (found[id] == found[access.stage] ||
-            (found[access.stage] && stays_channelwise(analysis, id, access))) {
+            (found[id] ? serves_channelwise(analysis, access.stage, id)
+                       : stays_channelwise(analysis, id, access))) {
           continue;
         }
         found[id] = found[access.stage] = false;
@@ -157,7 +177,8 @@ std::vector<int> interleaved_channels(const Analysis& analysis) {
   for (StageId id = 0; id < graph.size(); ++id) {
     if (analysis.channelwise[id]) counts[id] = pixel_channels(graph);
     for (const Access& access : analysis.summaries[id].accesses) {
-      if (gathers_pixels(graph, access) && !analysis.channelwise[access.stage])
+      if (!analysis.channelwise[access.stage] &&
+          (analysis.channelwise[id] || gathers_pixels(graph, access)))
         counts[access.stage] = static_cast<int>(graph[access.stage].channels.size());
     }
   }
