@@ -66,11 +66,15 @@ TEST_P(Strips, GiveThePixelsOfAWholeRun) {
   const char* const branching =
       "keep(a) | gaussian(3) | output($soft) | blend(a) | resize(40, 77) | output($small) | "
       "use(a) | crop(9, 700, 99, 50)";
+  const char* const wavy =
+      "expr('texelFetch(image, ivec2(gl_FragCoord.xy) + (ivec2(gl_FragCoord.yx) & 3), 0)') | "
+      "gaussian(2)";
   for (const char* chain :
        {"invert", "unsharp(1) | resize(90, -1, method=lanczos)", "gaussian(12, border=reflect101)",
         "gaussian(40)", "box(41) | erode(25)", "median(13)", "resize(scale=1.7) | dither(3)",
         "box(5, border=wrap)", "flip(y) | box(3)", "transpose | resize(300, 80)", "rotate(7)",
-        "gaussian(2) | equalize | box(3)", "pad(3, 200, 5, 300) | sobel | planar", branching,
+        "rotate(7, border=wrap) | dilate(7)", wavy, "gaussian(2) | equalize | box(3)",
+        "pad(3, 200, 5, 300) | sobel | planar", branching,
         "maybe(0.5, gaussian(2)) | one_of(invert, box(7)) | add_noise(0.1)"}) {
     check(chain, layout_of(203, 1511, "rgb8"),
           {.rows_at_once = random.one_in(2) ? 1 : 48,

@@ -275,16 +275,25 @@ bool divides_rows(const Summary& summary) {
       summary.accesses, [](const Access& access) { return access.axes[1].coordinate.divisor > 1; });
 }
 
-// A gather cannot trust a tile to hold its window. A GPU redoes groups only after its last phase.
-bool can_redo_groups(const Analysis& analysis, StageId root, std::span<const Buffer> buffers,
-                     const Phase& phase) {
-  const std::vector<StageId> sources =
-      sources_of(analysis, {.stage = root, .inlined = phase.inlined});
-  return analysis.target.has_interior && std::ranges::none_of(buffers, [&](const Buffer& buffer) {
-           return buffer.home == Buffer::Home::tile &&
-                  (!analysis.target.has_vector_lanes ||
-                   std::ranges::count(sources, buffer.stage) > 0);
-         });
+bool gathers_near_its_row(const Summary& summary) {
+  return std::ranges::any_of(summary.gathers, [&](const auto& gather) {
+    return summary.access((*summary.body)[gather.first]).axes[1].coordinate.scale != 0;
+  });
+}
+
+// A gather does not clamp its rows to those that are held. So it can read no tile, and a tile's
+// surplus rows could take it beyond a strip. A GPU redoes groups only after its last phase.
+bool can_redo_groups(const Analysis& analysis, const PhaseSchedule& phase,
+                     std::span<const Buffer> buffers) {
+  if (!analysis.target.has_interior) return false;
+  if (std::ranges::count(buffers, Buffer::Home::tile, &Buffer::home) == 0) return true;
+  const auto is_tile = [&](StageId id) {
+    return std::ranges::find(buffers, id, &Buffer::stage)->home == Buffer::Home::tile;
+  };
+  const auto stays_near = [&](StageId id) { return gathers_near_its_row(analysis.summaries[id]); };
+  return analysis.target.has_vector_lanes &&
+         std::ranges::none_of(sources_of(analysis, phase), is_tile) &&
+         std::ranges::none_of(phase.stages(), stays_near);
 }
 
 // Under a border rule, every window beyond the image misses, and not only those on its edge. Longer
@@ -315,7 +324,8 @@ void inline_stages(const Analysis& analysis, StageId root, std::span<const Buffe
   const auto divides = [&](StageId id) { return divides_rows(analysis.summaries[id]); };
   phase.row_period =
       divides(root) || std::ranges::any_of(phase.inlined, divides) ? phase.shape.height : 1;
-  if (can_redo_groups(analysis, root, buffers, phase)) group.allow_misses();
+  if (can_redo_groups(analysis, {.stage = root, .inlined = phase.inlined}, buffers))
+    group.allow_misses();
   phase.group = group.compute(root, phase.shape, phase.row_period, phase.row_spacing);
   phase.pixel = pixel.compute(root, {1, 1}, 1);
   if (analysis.target.has_vector_lanes && phase.group.may_miss &&

@@ -12,8 +12,8 @@ namespace gaso::lower {
 int pixel_channels(const graph::Graph& graph);
 
 // For each stage, whether it is kept interleaved and computed as rows of samples. Then so is all
-// that it reads, but for a turn. A reader that is not takes that from it, unless planes would gain
-// it little.
+// that it reads, but for a turn. It is not if one of its readers is not, unless that reader
+// shrinks rows or gathers, or the stage is the result of a stencil.
 std::vector<bool> find_channelwise(const Analysis& analysis);
 
 // For each stage, how many of its channels share a plane if gaso lays it out.

@@ -44,8 +44,9 @@ void fit_block_to_gathers(Kernel& kernel) {
   const Phase& phase = kernel.phases.front();
   if (!gathers_rows(phase.group.code)) return;
   // A turn reads along its source's rows as it goes down, and longer runs are foreseen better.
-  kernel.block = phase.needs_whole_groups ? Size{128, 256}
-                                          : Size{groups_across_a_warp * phase.shape.width, 64};
+  kernel.block = phase.needs_whole_groups
+                     ? Size{128, 256}
+                     : Size{groups_across_a_warps_block * phase.shape.width, 64};
 }
 
 void fit_strided_reads(std::span<const Buffer> buffers, const ir::Function& code, Phase& phase) {

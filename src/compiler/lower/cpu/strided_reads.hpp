@@ -27,8 +27,9 @@ bool gathers_rows(const ir::Function& code);
 // For each buffer, whether the lanes of some group read it at different places.
 std::vector<bool> read_by_lanes(const Kernel& kernel);
 
+inline constexpr int groups_across_a_warps_block = 256;
+
 // For a kernel without tiles. If it gathers rows, a squarer block reads fewer lines of the cache.
-inline constexpr int groups_across_a_warp = 256;  // Those of its block.
 void fit_block_to_gathers(Kernel& kernel);
 
 // Narrows the phase's interior until every run lies within its row.

@@ -72,7 +72,8 @@ void Prefetcher::for_next_block(Value* base, Value* offsets, int pixel_bytes) {
   Value* span = builder_.CreateSub(builder_.CreateExtractElement(offsets, lanes - 1),
                                    builder_.CreateExtractElement(offsets, std::uint64_t{0}));
   Value* ahead = builder_.CreatePtrAdd(
-      base, builder_.CreateMul(span, builder_.getInt32(lower::groups_across_a_warp / (lanes - 1))));
+      base, builder_.CreateMul(
+                span, builder_.getInt32(lower::groups_across_a_warps_block / (lanes - 1))));
   Value* first = builder_.CreateMul(y_, builder_.getInt32(lanes_a_row));
   const int count = std::min(lanes, ceil_div(lanes * pixel_bytes * times_covered, line_bytes));
   for (int index = 0; index < count; ++index) {
