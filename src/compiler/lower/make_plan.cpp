@@ -111,10 +111,14 @@ Kernel make_kernel(const Analysis& analysis, const KernelSchedule& schedule) {
     }
     kernel.phases.push_back(std::move(phase));
   }
-  if (analysis.target.has_vector_lanes)
-    kernel.phases.size() > 1 ? avoid_narrow_last_block(kernel) : fit_block_to_gathers(kernel);
-  if (analysis.target.has_vector_lanes && !kernel.phases.back().group.may_miss)
+  if (analysis.target.has_vector_lanes) {
+    if (kernel.phases.size() > 1) {
+      avoid_narrow_last_block(kernel);
+    } else {
+      fit_block_to_gathers(kernel);
+    }
     find_halo_copies(analysis, kernel);
+  }
   fit_grid(kernel);
   find_regions({*analysis.dependences}, kernel);
   drop_large_halo_copies(kernel);

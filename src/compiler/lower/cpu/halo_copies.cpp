@@ -71,6 +71,8 @@ bool may_hold_zero(const graph::Stage& stage) {
 
 std::vector<HaloCopy> halo_copies_for(const Analysis& analysis, const Kernel& kernel,
                                       const Phase& phase) {
+  // A miss is computed again by code that reads the image itself, and not a copy of its side.
+  if (phase.group.may_miss) return {};
   const Buffer& result = kernel.buffers[phase.buffer];
   const int margin = result.size.width - phase.interior.size();
   const bool loops = std::ranges::count(phase.pixel.code.nodes, Op::loop, &ir::Node::op) > 0;
