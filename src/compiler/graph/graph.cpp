@@ -320,6 +320,12 @@ StageId Graph::add_copy(StageId from) {
   return map_pixels(*this, "copy", from, [](const ir::Values& pixel) { return pixel; });
 }
 
+const Port* Graph::output_with(StageId id) const {
+  const auto found = std::ranges::find_if(
+      outputs_, [&](const Port& port) { return std::ranges::count(port.picture.stages, id) > 0; });
+  return found != outputs_.end() ? &*found : nullptr;
+}
+
 void Graph::end_filter(const Picture& result) {
   const Format& format = result.layout.format;
   const std::vector<int> groups = channel_groups(format);

@@ -131,6 +131,8 @@ class Graph {
   // Those two come first.
   std::span<const Port> inputs() const { return inputs_; }
   std::span<const Port> outputs() const { return outputs_; }
+  // Null unless the stage is a part of an output.
+  const Port* output_with(StageId id) const;
   std::span<const Formula> formulas() const { return formulas_; }
   const Stage& operator[](StageId id) const { return stages_[id]; }
   StageId size() const { return static_cast<StageId>(stages_.size()); }

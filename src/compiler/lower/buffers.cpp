@@ -69,9 +69,6 @@ std::int64_t first_gap(std::vector<Reservation> taken, std::int64_t bytes) {
 Buffer buffer_for(const graph::Graph& graph, StageId id, const Target& target, int interleaved) {
   const graph::Stage& stage = graph[id];
   const int channels = static_cast<int>(stage.channels.size());
-  const auto output = std::ranges::find_if(graph.outputs(), [&](const graph::Port& port) {
-    return std::ranges::count(port.picture.stages, id) > 0;
-  });
   Buffer buffer{.stage = id, .extent = stage.extent, .size = stage.size};
   buffer.is_scattered = stage.extent.varies();
   if (stage.as<graph::Stage::Choice>() != nullptr) {
@@ -85,10 +82,10 @@ Buffer buffer_for(const graph::Graph& graph, StageId id, const Target& target, i
     buffer.home = buffer.image ? Buffer::Home::constant : Buffer::Home::input;
     const auto [layout, first_channel] = graph.source_of(id);
     follow_format(buffer, layout.format, first_channel, channels);
-  } else if (output != graph.outputs().end()) {
+  } else if (const graph::Port* output = graph.output_with(id)) {
     const graph::Picture& picture = output->picture;
     buffer.home = Buffer::Home::output;
-    buffer.port = static_cast<int>(output - graph.outputs().begin());
+    buffer.port = static_cast<int>(output - graph.outputs().data());
     follow_format(buffer, picture.layout.format, id == picture.stage() ? 0 : 1, channels);
   } else if (stage.stored_as) {
     follow_format(buffer, *stage.stored_as, 0, channels);

@@ -52,7 +52,8 @@ struct Buffer {
   std::int64_t plane_stride = 0;
 
   int plane_count() const { return places.back().plane + 1; }
-  int pixel_bytes() const { return places.front().step * bytes_of(storage); }  // In one plane.
+  int plane_of(int channel) const { return first_plane + places[channel].plane; }  // The kernel's.
+  int pixel_bytes() const { return places.front().step * bytes_of(storage); }      // In one plane.
   std::int64_t frame_bytes() const {
     return std::int64_t{size.width} * size.height * pixel_bytes() * plane_count();
   }

@@ -73,9 +73,7 @@ bool treats_channels_alike(const Analysis& analysis, StageId id) {
   const int channels = pixel_channels(graph);
   const int count = static_cast<int>(stage.channels.size());
   std::optional<Format> format = stage.stored_as;
-  for (const graph::Port& port : graph.outputs()) {
-    if (std::ranges::count(port.picture.stages, id) > 0) format = port.picture.layout.format;
-  }
+  if (const graph::Port* output = graph.output_with(id)) format = output->picture.layout.format;
   const bool is_choice = stage.as<graph::Stage::Choice>() != nullptr;
   if (!stage.inputs().empty() && !is_choice) return false;
   if (!stage.is_computed() && !is_choice) format = graph.source_of(id).first.format;
@@ -126,18 +124,12 @@ bool stays_channelwise(const Analysis& analysis, StageId reader, const Access& a
   return pixel_channels(graph) > 1 && (gathers_pixels(graph, access) || ends_stencil);
 }
 
-bool is_output(const graph::Graph& graph, StageId id) {
-  return std::ranges::any_of(graph.outputs(), [&](const graph::Port& port) {
-    return std::ranges::count(port.picture.stages, id) > 0;
-  });
-}
-
 // The reverse. A turn before a stencil has a kernel of its own, and moves whole pixels best.
 bool serves_channelwise(const Analysis& analysis, StageId id, StageId reader) {
   const graph::Stage& stage = analysis.graph[id];
   const int channels = pixel_channels(analysis.graph);
   return channels > 1 && std::ssize(stage.channels) == channels && stage.ends_filter &&
-         !stage.stored_as && !is_output(analysis.graph, id) && is_turn(analysis, id) &&
+         !stage.stored_as && analysis.graph.output_with(id) == nullptr && is_turn(analysis, id) &&
          is_in_stencil(analysis, reader);
 }
 

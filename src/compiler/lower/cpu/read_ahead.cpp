@@ -51,7 +51,7 @@ std::map<int, Walk> walks_of(const ir::Function& code, std::span<const Buffer> b
     const Buffer& buffer = buffers[node.immediate];
     const double slope = slopes[node.args[axis]];
     if (buffer.home == Buffer::Home::tile || slope == 0 || std::isnan(slope)) continue;
-    const int plane = buffer.first_plane + buffer.places[node.channel].plane;
+    const int plane = buffer.plane_of(node.channel);
     walks.try_emplace(plane, Walk{id, slope}).first->second.places.insert(node.args[axis]);
   }
   return walks;

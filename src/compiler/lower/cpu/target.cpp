@@ -13,7 +13,8 @@ ReadCost cpu_reads(const Reads& reads) {
   // Any other group takes a line of the cache for each pixel, which pays only if it reads few.
   constexpr double trips_through_memory = 3;
   if (reads.demand.through_turn)
-    return {reads.samples() * trips_through_memory * 2 * sample_bytes * Costs{}.byte};
+    return {reads.samples() * trips_through_memory * 2 * sample_bytes *
+            reads.analysis.target.costs.byte};
   // A group waits for its gathers, however many they are.
   constexpr double wait_for_gathers = 60;
   if (reads.is_gather && reads.group_width == 1) return {reads.samples() * 5 + wait_for_gathers};

@@ -320,7 +320,7 @@ Value* MemoryAccess::column_of(const Column& column, const std::vector<Lanes>& v
 std::pair<Value*, Value*> MemoryAccess::lane_addresses(const ir::Node& read, Value* offsets,
                                                        const std::vector<Lanes>& values) {
   const Buffer& buffer = kernel_.buffers[read.immediate];
-  const int plane = buffer.first_plane + buffer.places[read.channel].plane;
+  const int plane = buffer.plane_of(read.channel);
   Value* origin = field(plane, builder_.getPtrTy(), offsetof(HostPlane, origin));
   const Lanes& row = values[read.args[1]];
   if (row.same_in_all())
@@ -350,14 +350,14 @@ std::pair<Value*, Value*> MemoryAccess::lane_addresses(const ir::Node& read, Val
 
 Value* MemoryAccess::stride_of(const ir::Node& read) {
   const Buffer& buffer = kernel_.buffers[read.immediate];
-  return field(buffer.first_plane + buffer.places[read.channel].plane, builder_.getInt64Ty(),
+  return field(buffer.plane_of(read.channel), builder_.getInt64Ty(),
                offsetof(HostPlane, row_stride));
 }
 
 Value* MemoryAccess::by_runs(const ir::Node& read, const std::vector<Lanes>& values) {
   const Buffer& buffer = kernel_.buffers[read.immediate];
   const Run run = runs_.of(read);
-  const int plane = buffer.first_plane + buffer.places[read.channel].plane;
+  const int plane = buffer.plane_of(read.channel);
   std::vector<Value*>& words =
       loaded_runs_[{builder_.GetInsertBlock(), {plane, read.args[1], run.base, run.first}}];
   if (std::ssize(words) < run.words) {

@@ -33,7 +33,7 @@ void Prefetcher::along_row(const ir::Node& read, Value* at) {
   const lower::Buffer& buffer = buffers_[read.immediate];
   if (buffer.home == lower::Buffer::Home::tile) return;
   if (!reads_many_rows_.contains(read.immediate) && !follows_from_loops_[read.args[1]]) return;
-  if (followed_rows_.emplace(plane_of(read), read.args[1]).second)
+  if (followed_rows_.emplace(buffer.plane_of(read.channel), read.args[1]).second)
     prefetch(at, builder_.getInt64(bytes_ahead));
 }
 
@@ -50,16 +50,17 @@ void Prefetcher::for_row(const ir::Node& read, Value* at, int bytes, Value* stri
 }
 
 void Prefetcher::for_lanes(const ir::Node& read, Value* base, Value* offsets) {
+  const lower::Buffer& buffer = buffers_[read.immediate];
   if (const auto found = next_columns_.find(id_of(read)); found != next_columns_.end()) {
-    const int step = found->second * buffers_[read.immediate].pixel_bytes();
+    const int step = found->second * buffer.pixel_bytes();
     const std::int64_t ahead = std::int64_t{2} * std::max(std::abs(step), line_bytes);
     for (int lane = 0; lane < builder_.lanes(); ++lane) {
       prefetch(builder_.CreatePtrAdd(base, builder_.CreateExtractElement(offsets, lane)),
                builder_.getInt64(step < 0 ? -ahead : ahead));
     }
   } else if (read.border == ir::Border::far_inside &&
-             planes_of_next_block_.insert(plane_of(read)).second) {
-    for_next_block(base, offsets, buffers_[read.immediate].pixel_bytes());
+             planes_of_next_block_.insert(buffer.plane_of(read.channel)).second) {
+    for_next_block(base, offsets, buffer.pixel_bytes());
   }
 }
 

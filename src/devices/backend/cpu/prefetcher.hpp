@@ -25,10 +25,6 @@ class Prefetcher {
  private:
   enum class Level : std::uint8_t { second = 2, first = 3 };  // Of cache, as LLVM numbers them.
 
-  int plane_of(const ir::Node& read) const {
-    const lower::Buffer& buffer = buffers_[read.immediate];
-    return buffer.first_plane + buffer.places[read.channel].plane;
-  }
   ir::Id id_of(const ir::Node& read) const {
     return static_cast<ir::Id>(&read - code_.nodes.data());
   }
